@@ -1,0 +1,83 @@
+//! A process to start and what came of it, both as plain data.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// The descriptor under which a process and its children inherit [`Launch::shared_file`].
+pub const SHARED_DESCRIPTOR: i32 = 198;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Launch {
+    pub program: PathBuf,
+    pub args: Vec<String>,
+    pub folder: PathBuf,
+    /// Changes to Falsum's own environment; `None` removes a variable.
+    pub env: BTreeMap<String, Option<String>>,
+    pub limits: Limits,
+    /// Keeps standard output whole in this file, apart from standard error.
+    pub stdout_file: Option<PathBuf>,
+    pub shared_file: Option<PathBuf>,
+    /// Ends the process at its first attempt to write a file, use the network or start a process.
+    pub sealed: bool,
+    /// Ends the process as soon as it prints this text.
+    pub stop_at: Option<String>,
+}
+
+impl Launch {
+    pub fn new(program: impl Into<PathBuf>, folder: impl Into<PathBuf>) -> Self {
+        Self { program: program.into(), folder: folder.into(), ..Self::default() }
+    }
+
+    pub fn args<S: Into<String>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl Into<String>) -> Self {
+        self.env.insert(name.to_owned(), Some(value.into()));
+        self
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Limits {
+    pub time: Option<Duration>,
+    /// Resident bytes, summed over the process and its descendants.
+    pub memory: Option<u64>,
+    /// Bytes printed.
+    pub output: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Exited(i32),
+    /// Brought down by a fault of its own, such as an abort or a bad address.
+    Crashed(i32),
+    /// Ended by a signal that something else may have sent, such as the kernel when memory is short.
+    Signalled(i32),
+    OutOfTime,
+    OutOfMemory,
+    TooMuchOutput,
+    BrokeSeal,
+    /// Printed [`Launch::stop_at`].
+    Stopped,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finished {
+    pub ending: Ending,
+    /// Standard output and error together. The middle of a long text is left out.
+    pub output: String,
+    pub output_bytes: u64,
+    pub elapsed: Duration,
+    pub peak_memory: u64,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.ending == Ending::Exited(0)
+    }
+}

@@ -1,0 +1,27 @@
+//! Everything that Falsum asks of the operating system: mirrors, processes, limits and signals.
+
+mod family;
+mod keeper;
+mod launch;
+mod mirror;
+mod output;
+mod seal;
+mod serve;
+mod stop;
+mod tree;
+
+pub use keeper::Keeper;
+pub use launch::{Ending, Finished, Launch, Limits, SHARED_DESCRIPTOR};
+pub use mirror::{Mirror, Overlay, copy_folder, write_script};
+pub use seal::can_seal;
+pub use serve::serve_if_asked;
+pub use stop::{Stop, StopReason};
+pub use tree::Tree;
+
+use std::io;
+use std::path::Path;
+
+/// Names the path in an I/O error, which the standard library leaves out.
+pub fn at_path(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}

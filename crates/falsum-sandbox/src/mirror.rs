@@ -1,0 +1,210 @@
+//! A working copy of a project, which is brought into line by rewriting only the files that differ.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File, Permissions};
+use std::io;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::at_path;
+use crate::tree::{Entry, LARGE_FILE, Tree};
+
+/// Texts that take the place of the project's own files, or add to them, by relative path.
+pub type Overlay = BTreeMap<PathBuf, Arc<str>>;
+
+#[derive(Debug)]
+pub struct Mirror {
+    root: PathBuf,
+    kept: &'static [&'static str],
+}
+
+impl Mirror {
+    /// Opens the mirror of `original` under `home`.
+    ///
+    /// The `levels` folders above the project are rebuilt around it from links, so that paths such as
+    /// `../library` lead where they did. Build products named in `kept` outlive [`Mirror::sync`].
+    pub fn open(home: &Path, original: &Path, levels: usize, kept: &'static [&'static str]) -> io::Result<Self> {
+        let mut root = home.to_owned();
+        let steps: Vec<&Path> = original.ancestors().take(levels + 1).collect();
+        for (depth, step) in steps.iter().rev().enumerate() {
+            let name = step.file_name().unwrap_or("root".as_ref());
+            if let Some(above) = step.parent().filter(|_| depth > 0) {
+                for sibling in fs::read_dir(above).into_iter().flatten().flatten() {
+                    let link = root.join(sibling.file_name());
+                    if sibling.file_name() != name && sibling.file_name() != ".git" && !link.is_symlink() {
+                        remove(&link)?;
+                        symlink(sibling.path(), &link).map_err(at_path(&link))?;
+                    }
+                }
+            }
+            root.push(name);
+            if root.is_symlink() {
+                remove(&root)?;
+            }
+            fs::create_dir_all(&root).map_err(at_path(&root))?;
+        }
+        Ok(Self { root, kept })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Makes the mirror equal to `tree` with `overlay` on top, whatever tests or an earlier run left in it.
+    pub fn sync(&self, tree: &Tree, overlay: &Overlay) -> io::Result<()> {
+        self.remove_strays(Path::new(""), tree, overlay)?;
+        for (relative, entry) in tree.entries.iter().filter(|(path, _)| !overlay.contains_key(*path)) {
+            let path = self.root.join(relative);
+            match entry {
+                Entry::Folder => fs::create_dir_all(&path).map_err(at_path(&path))?,
+                Entry::Link(_) if path.is_symlink() => {}
+                Entry::Link(target) => symlink(target, &path).map_err(at_path(&path))?,
+                Entry::File => update(&tree.root().join(relative), &path).map_err(at_path(&path))?,
+            }
+        }
+        for (relative, text) in overlay {
+            let path = self.root.join(relative);
+            if !fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
+                remove(&path)?;
+                fs::write(&path, text.as_bytes()).map_err(at_path(&path))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes whatever is not of the kind listed, so that no later write can pass through a link.
+    fn remove_strays(&self, relative: &Path, tree: &Tree, overlay: &Overlay) -> io::Result<()> {
+        let folder = self.root.join(relative);
+        for child in fs::read_dir(&folder).map_err(at_path(&folder))? {
+            let child = child?;
+            let (relative, kind) = (relative.join(child.file_name()), child.file_type()?);
+            let listed = if overlay.contains_key(&relative) { Some(&Entry::File) } else { tree.entries.get(&relative) };
+            match listed {
+                Some(Entry::Folder) if kind.is_dir() => self.remove_strays(&relative, tree, overlay)?,
+                Some(Entry::File) if kind.is_file() => {}
+                Some(Entry::Link(target)) if fs::read_link(child.path()).is_ok_and(|old| old == *target) => {}
+                None if self.kept.iter().any(|kept| relative == Path::new(kept)) => {}
+                _ => remove(&child.path())?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A small file that differs gets the present time, which is how build tools see the change.
+fn update(source: &Path, copy: &Path) -> io::Result<()> {
+    let facts = match fs::metadata(source) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return remove(copy),
+        facts => facts?,
+    };
+    let large = facts.len() > LARGE_FILE;
+    if let Ok(old) = fs::metadata(copy)
+        && old.len() == facts.len()
+        && old.permissions() == facts.permissions()
+        && if large { old.modified()? == facts.modified()? } else { fs::read(copy)? == fs::read(source)? }
+    {
+        return Ok(());
+    }
+    remove(copy)?;
+    fs::copy(source, copy)?;
+    if large {
+        File::open(copy)?.set_modified(facts.modified()?)?;
+    }
+    Ok(())
+}
+
+fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(facts) if facts.is_dir() => fs::remove_dir_all(path).map_err(at_path(path)),
+        Ok(_) => fs::remove_file(path).map_err(at_path(path)),
+        Err(_) => Ok(()),
+    }
+}
+
+/// Copies a build folder with its files' times. The copy appears whole or not at all.
+pub fn copy_folder(source: &Path, copy: &Path) -> io::Result<()> {
+    let partial = copy.with_extension("partial");
+    remove(&partial)?;
+    copy_with_times(source, &partial).map_err(at_path(&partial))?;
+    fs::rename(&partial, copy).map_err(at_path(copy))
+}
+
+fn copy_with_times(source: &Path, copy: &Path) -> io::Result<()> {
+    let facts = fs::symlink_metadata(source)?;
+    if facts.is_symlink() {
+        return symlink(fs::read_link(source)?, copy);
+    } else if facts.is_dir() {
+        fs::create_dir(copy)?;
+        for child in fs::read_dir(source)? {
+            let child = child?;
+            copy_with_times(&child.path(), &copy.join(child.file_name()))?;
+        }
+    } else if facts.is_file() {
+        fs::copy(source, copy)?;
+    } else {
+        return Ok(());
+    }
+    File::open(copy)?.set_modified(facts.modified()?)
+}
+
+/// Writes an executable script, and leaves it alone if it is already right.
+pub fn write_script(path: &Path, text: &str) -> io::Result<()> {
+    if !fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        fs::write(path, text).map_err(at_path(path))?;
+    }
+    fs::set_permissions(path, Permissions::from_mode(0o755)).map_err(at_path(path))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn project_and_mirror() -> (tempfile::TempDir, PathBuf, Mirror) {
+        let base = tempfile::tempdir().unwrap();
+        let project = base.path().canonicalize().unwrap().join("project");
+        fs::create_dir_all(project.join("src")).unwrap();
+        fs::write(project.join("src/a.rs"), "a").unwrap();
+        fs::write(base.path().join("beside"), "beside").unwrap();
+        let mirror = Mirror::open(&project.join(".falsum/m"), &project, 1, &["target"]).unwrap();
+        (base, project, mirror)
+    }
+
+    #[test]
+    fn sync_undoes_what_tests_did_and_keeps_build_products() {
+        let (_base, project, mirror) = project_and_mirror();
+        let tree = Tree::scan(&project, &[]).unwrap();
+        mirror.sync(&tree, &Overlay::new()).unwrap();
+        for (name, text) in [("src/a.rs", "b"), ("stray", ""), ("target", "")] {
+            fs::write(mirror.root().join(name), text).unwrap();
+        }
+        mirror.sync(&tree, &Overlay::new()).unwrap();
+        assert_eq!(fs::read_to_string(mirror.root().join("src/a.rs")).unwrap(), "a");
+        assert!(!mirror.root().join("stray").exists() && mirror.root().join("target").exists());
+        assert_eq!(fs::read_to_string(mirror.root().join("../beside")).unwrap(), "beside");
+    }
+
+    #[test]
+    fn nothing_is_written_through_a_link() {
+        let (base, project, mirror) = project_and_mirror();
+        symlink(base.path().join("beside"), project.join("linked.rs")).unwrap();
+        symlink(project.join("src"), mirror.root().join("src")).unwrap();
+        let overlay = Overlay::from([("linked.rs".into(), "new".into()), ("src/a.rs".into(), "new".into())]);
+        mirror.sync(&Tree::scan(&project, &[]).unwrap(), &overlay).unwrap();
+        assert_eq!(fs::read_to_string(mirror.root().join("linked.rs")).unwrap(), "new");
+        assert_eq!(fs::read_to_string(base.path().join("beside")).unwrap(), "beside");
+        assert_eq!(fs::read_to_string(project.join("src/a.rs")).unwrap(), "a");
+    }
+
+    #[test]
+    fn the_digest_follows_content_and_a_looping_link_ends() {
+        let (base, project, _mirror) = project_and_mirror();
+        symlink(base.path(), project.join("up")).unwrap();
+        let digest = || Tree::scan(&project, &[]).unwrap().digest().unwrap();
+        let before = digest();
+        fs::write(project.join("src/a.rs"), "b").unwrap();
+        assert_ne!(digest(), before);
+        fs::write(project.join("src/a.rs"), "a").unwrap();
+        assert_eq!(digest(), before);
+    }
+}

@@ -1,0 +1,55 @@
+//! The shared signal that tells all work to end: an interrupt, a deadline or a failure.
+
+use std::io;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopReason {
+    Interrupted,
+    TimeLimit,
+    Abandoned,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Stop {
+    interrupted: Arc<AtomicBool>,
+    abandoned: Arc<AtomicBool>,
+    deadline: Arc<OnceLock<Instant>>,
+}
+
+impl Stop {
+    /// A stop that Ctrl-C, TERM and a closed terminal set off.
+    pub fn on_signals() -> io::Result<Self> {
+        let stop = Self::default();
+        for signal in [SIGINT, SIGTERM, SIGHUP] {
+            signal_hook::flag::register(signal, Arc::clone(&stop.interrupted))?;
+        }
+        Ok(stop)
+    }
+
+    /// Starts the time limit. Only the first call counts.
+    pub fn after(&self, limit: Duration) {
+        if let Some(deadline) = Instant::now().checked_add(limit) {
+            self.deadline.get_or_init(|| deadline);
+        }
+    }
+
+    /// Ends the other workers, because one has failed.
+    pub fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Relaxed);
+    }
+
+    pub fn reason(&self) -> Option<StopReason> {
+        if self.interrupted.load(Ordering::Relaxed) {
+            Some(StopReason::Interrupted)
+        } else if self.abandoned.load(Ordering::Relaxed) {
+            Some(StopReason::Abandoned)
+        } else {
+            self.deadline.get().filter(|deadline| Instant::now() >= **deadline).map(|_| StopReason::TimeLimit)
+        }
+    }
+}

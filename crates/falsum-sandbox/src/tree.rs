@@ -1,0 +1,147 @@
+//! The list of a project's files, as a mirror must hold them, and their digest.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Metadata};
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path, PathBuf};
+
+use crate::at_path;
+
+/// Past this size a file is compared by length and time, so that large data costs little.
+pub(crate) const LARGE_FILE: u64 = 4 << 20;
+const LEFT_OUT: &[&str] = &[".git", ".hg", ".jj", ".svn", ".falsum", "mutants.out", "mutants.out.old"];
+/// Installed packages: needed by tests, never mutated, and too large to copy.
+const LINKED: &[&str] = &["node_modules", ".venv"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Entry {
+    Folder,
+    File,
+    Link(PathBuf),
+}
+
+#[derive(Debug)]
+pub struct Tree {
+    root: PathBuf,
+    pub(crate) entries: BTreeMap<PathBuf, Entry>,
+}
+
+struct Scan<'a> {
+    tree: Tree,
+    leave_out: &'a [PathBuf],
+    /// Files that this process's own output is redirected to.
+    own_output: Vec<(u64, u64)>,
+    /// The real paths of the folders being read, to stop at a link that loops.
+    open: Vec<PathBuf>,
+}
+
+impl Tree {
+    /// Lists everything under `root`, git-ignored files too, except version control, caches and `leave_out`.
+    ///
+    /// What a link to the outside leads to is listed as the project's own, so nothing is written through it.
+    pub fn scan(root: &Path, leave_out: &[PathBuf]) -> io::Result<Self> {
+        let root = root.canonicalize().map_err(at_path(root))?;
+        let streams = ["/dev/stdout", "/dev/stderr"].iter().filter_map(|stream| fs::metadata(stream).ok());
+        let mut scan = Scan {
+            open: vec![root.clone()],
+            tree: Self { root, entries: BTreeMap::new() },
+            leave_out,
+            own_output: streams.map(|stream| (stream.dev(), stream.ino())).collect(),
+        };
+        scan.folder(Path::new(""))?;
+        Ok(scan.tree)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Paths of the regular files, relative to the root and in order.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.entries.iter().filter(|(_, entry)| **entry == Entry::File).map(|(path, _)| path.as_path())
+    }
+
+    /// Changes whenever a file is added, removed, renamed or edited.
+    pub fn digest(&self) -> io::Result<String> {
+        let mut hasher = blake3::Hasher::new();
+        for (path, entry) in &self.entries {
+            hasher.update(format!("{path:?} {entry:?}\n").as_bytes());
+            if *entry == Entry::File {
+                let path = self.root.join(path);
+                let facts = fs::metadata(&path).map_err(at_path(&path))?;
+                hasher.update(format!("{} {}\n", facts.len(), facts.mode() & 0o100).as_bytes());
+                if facts.len() > LARGE_FILE {
+                    hasher.update(format!("{:?}", facts.modified()?).as_bytes());
+                } else {
+                    hasher.update(&fs::read(&path).map_err(at_path(&path))?);
+                }
+            }
+        }
+        Ok(hasher.finalize().to_hex().to_string())
+    }
+}
+
+impl Scan<'_> {
+    fn folder(&mut self, relative: &Path) -> io::Result<()> {
+        let folder = self.tree.root.join(relative);
+        let listing = match fs::read_dir(&folder) {
+            // What the user cannot read, such as a container's data folder, the tests cannot need.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Ok(()),
+            listing => listing.map_err(at_path(&folder))?,
+        };
+        for child in listing {
+            let child = child.map_err(at_path(&folder))?;
+            let (name, path) = (child.file_name(), child.path());
+            if LEFT_OUT.iter().any(|left| name == *left) || self.leave_out.contains(&path) {
+                continue;
+            }
+            // An editor's temporary file may be gone already.
+            let Ok(facts) = child.metadata() else { continue };
+            let relative = relative.join(&name);
+            if LINKED.iter().any(|linked| name == *linked) {
+                self.tree.entries.insert(relative, Entry::Link(path.canonicalize().unwrap_or(path)));
+            } else if facts.is_symlink() {
+                self.link(relative, &path)?;
+            } else {
+                self.add(relative, &path, &facts)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, relative: PathBuf, path: &Path, facts: &Metadata) -> io::Result<()> {
+        if facts.is_dir() && !path.join("CACHEDIR.TAG").exists() {
+            self.tree.entries.insert(relative.clone(), Entry::Folder);
+            self.folder(&relative)?;
+        } else if facts.is_file() && !self.own_output.contains(&(facts.dev(), facts.ino())) {
+            self.tree.entries.insert(relative, Entry::File);
+        }
+        Ok(())
+    }
+
+    fn link(&mut self, relative: PathBuf, path: &Path) -> io::Result<()> {
+        let target = match path.canonicalize() {
+            Err(_) => fs::read_link(path).map_err(at_path(path))?,
+            Ok(real) => match real.strip_prefix(&self.tree.root) {
+                Ok(inside) => {
+                    let up = relative.components().skip(1).map(|_| Component::ParentDir);
+                    up.chain([Component::CurDir]).chain(inside.components()).collect()
+                }
+                Err(_) => {
+                    let facts = fs::metadata(&real).map_err(at_path(path))?;
+                    let loops = self.open.iter().any(|open| open.starts_with(&real));
+                    if !loops && (facts.is_dir() || facts.is_file()) {
+                        self.open.push(real);
+                        self.add(relative, path, &facts)?;
+                        self.open.pop();
+                        return Ok(());
+                    }
+                    real
+                }
+            },
+        };
+        self.tree.entries.insert(relative, Entry::Link(target));
+        Ok(())
+    }
+}
