@@ -1,1 +1,41 @@
+//! Runners, scheduling and the store. The engine emits events and never prints.
+//!
+//! `project` finds the code, `inventory` its mutants, a `runner` builds them, `judge` tries them against
+//! the tests, the `store` keeps each verdict, and `campaign` puts these in order.
 
+mod audit;
+mod campaign;
+mod error;
+mod event;
+mod inventory;
+mod judge;
+mod page;
+mod project;
+mod report;
+mod runner;
+mod settings;
+mod state;
+mod store;
+mod verdict;
+mod worker;
+
+/// Compiled here only so that the linter sees it; the build embeds its text.
+#[cfg(test)]
+#[path = "../runtime/switch.rs"]
+mod runtime;
+
+pub use audit::{Audit, Sample, audit};
+pub use campaign::{Outcome, find_id, list, retest, run};
+pub use error::{Error, Result};
+pub use event::{Event, Observer};
+pub use project::{Project, normalize};
+pub use report::{FileReport, Judged, Report, Tally, TestName};
+pub use settings::{Scope, Settings, Shard, Target, glob_set};
+pub use state::{clean, is_running, stored_output, stored_report, stored_settings};
+pub use verdict::{Judgement, Route, Verdict};
+
+/// Does the work of a helper process and exits, if the program was started as one. Call it first in `main`.
+pub fn serve_if_asked() {
+    falsum_sandbox::serve_if_asked();
+    runner::cargo::capture_if_asked();
+}

@@ -132,5 +132,8 @@ fn all_processes() -> Vec<Process> {
         let (id, parent) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
         Some(Process { id, parent, resident_bytes: fields.next()?.parse::<u64>().ok()? * 1024 })
     };
-    String::from_utf8_lossy(&listing.map(|done| done.stdout).unwrap_or_default()).lines().filter_map(read).collect()
+    String::from_utf8_lossy(&listing.map(|done| done.stdout).unwrap_or_default())
+        .lines()
+        .filter_map(read)
+        .collect()
 }

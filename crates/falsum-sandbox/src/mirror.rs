@@ -1,11 +1,11 @@
 //! A working copy of a project, which is brought into line by rewriting only the files that differ.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::at_path;
 use crate::tree::{Entry, LARGE_FILE, Tree};
@@ -16,7 +16,7 @@ pub type Overlay = BTreeMap<PathBuf, Arc<str>>;
 #[derive(Debug)]
 pub struct Mirror {
     root: PathBuf,
-    kept: &'static [&'static str],
+    kept: Mutex<HashSet<PathBuf>>,
 }
 
 impl Mirror {
@@ -24,7 +24,7 @@ impl Mirror {
     ///
     /// The `levels` folders above the project are rebuilt around it from links, so that paths such as
     /// `../library` lead where they did. Build products named in `kept` outlive [`Mirror::sync`].
-    pub fn open(home: &Path, original: &Path, levels: usize, kept: &'static [&'static str]) -> io::Result<Self> {
+    pub fn open(home: &Path, original: &Path, levels: usize, kept: &[&str]) -> io::Result<Self> {
         let mut root = home.to_owned();
         let steps: Vec<&Path> = original.ancestors().take(levels + 1).collect();
         for (depth, step) in steps.iter().rev().enumerate() {
@@ -44,11 +44,38 @@ impl Mirror {
             }
             fs::create_dir_all(&root).map_err(at_path(&root))?;
         }
-        Ok(Self { root, kept })
+        Ok(Self { root, kept: Mutex::new(kept.iter().map(PathBuf::from).collect()) })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Removes all but the kept folders. The next sync writes every file anew, so every build step runs again.
+    pub fn empty(&self) -> io::Result<()> {
+        for child in fs::read_dir(&self.root).map_err(at_path(&self.root))? {
+            let child = child?;
+            if !self.is_kept(child.file_name().as_ref()) {
+                remove(&child.path())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes whatever has appeared beside the project's files for a build's products, which outlive a sync.
+    pub fn keep_products(&self, tree: &Tree) {
+        let folders =
+            tree.entries.iter().filter(|(_, entry)| **entry == Entry::Folder).map(|(path, _)| path.as_path());
+        let children = folders.chain([Path::new("")]).flat_map(|folder| {
+            let listing = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+            listing.map(move |child| folder.join(child.file_name()))
+        });
+        let products: Vec<PathBuf> = children.filter(|path| !tree.entries.contains_key(path)).collect();
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner).extend(products);
+    }
+
+    fn is_kept(&self, relative: &Path) -> bool {
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner).contains(relative)
     }
 
     /// Makes the mirror equal to `tree` with `overlay` on top, whatever tests or an earlier run left in it.
@@ -79,12 +106,16 @@ impl Mirror {
         for child in fs::read_dir(&folder).map_err(at_path(&folder))? {
             let child = child?;
             let (relative, kind) = (relative.join(child.file_name()), child.file_type()?);
-            let listed = if overlay.contains_key(&relative) { Some(&Entry::File) } else { tree.entries.get(&relative) };
+            let listed = if overlay.contains_key(&relative) {
+                Some(&Entry::File)
+            } else {
+                tree.entries.get(&relative)
+            };
             match listed {
                 Some(Entry::Folder) if kind.is_dir() => self.remove_strays(&relative, tree, overlay)?,
                 Some(Entry::File) if kind.is_file() => {}
                 Some(Entry::Link(target)) if fs::read_link(child.path()).is_ok_and(|old| old == *target) => {}
-                None if self.kept.iter().any(|kept| relative == Path::new(kept)) => {}
+                None if self.is_kept(&relative) => {}
                 _ => remove(&child.path())?,
             }
         }

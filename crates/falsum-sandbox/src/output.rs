@@ -29,7 +29,9 @@ impl Output {
                 self.push(&buffer[..count]);
                 Some(true)
             }
-            Err(error) => matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted).then_some(false),
+            Err(error) => {
+                matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted).then_some(false)
+            }
         }
     }
 

@@ -16,8 +16,8 @@ mod system {
     use std::io;
 
     use seccompiler::{
-        BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
-        SeccompRule,
+        BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
+        SeccompFilter, SeccompRule,
     };
 
     const OUTWARD: &[i64] = &[
@@ -66,18 +66,28 @@ mod system {
         fn compile() -> Result<Self, BackendError> {
             let masked = |argument: u8, mask: i32, value: i32| {
                 let test = SeccompCmpOp::MaskedEq(mask as u64);
-                SeccompRule::new(vec![SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, value as u64)?])
+                SeccompRule::new(vec![SeccompCondition::new(
+                    argument,
+                    SeccompCmpArgLen::Dword,
+                    test,
+                    value as u64,
+                )?])
             };
             let writing = |argument: u8| -> Result<Vec<SeccompRule>, BackendError> {
-                [libc::O_WRONLY, libc::O_RDWR, libc::O_CREAT].map(|flag| masked(argument, flag, flag)).into_iter().collect()
+                [libc::O_WRONLY, libc::O_RDWR, libc::O_CREAT]
+                    .map(|flag| masked(argument, flag, flag))
+                    .into_iter()
+                    .collect()
             };
-            let mut rules: BTreeMap<_, _> = OUTWARD.iter().chain(OLDER).map(|call| (*call, Vec::new())).collect();
+            let mut rules: BTreeMap<_, _> =
+                OUTWARD.iter().chain(OLDER).map(|call| (*call, Vec::new())).collect();
             rules.insert(libc::SYS_openat, writing(2)?);
             #[cfg(target_arch = "x86_64")]
             rules.insert(libc::SYS_open, writing(1)?);
             rules.insert(libc::SYS_clone, vec![masked(0, libc::CLONE_THREAD, 0)?]);
             let program = |rules, action| -> Result<BpfProgram, BackendError> {
-                SeccompFilter::new(rules, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?.try_into()
+                SeccompFilter::new(rules, SeccompAction::Allow, action, std::env::consts::ARCH.try_into()?)?
+                    .try_into()
             };
             // A filter cannot read the flags of `clone3`; refused, the C library falls back to `clone`.
             let unreadable = BTreeMap::from([(libc::SYS_clone3, Vec::new())]);

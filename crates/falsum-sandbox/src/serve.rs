@@ -95,7 +95,8 @@ fn spawn(launch: &Launch, temporary: &Path) -> io::Result<(Pid, PipeReader)> {
     let prepare = move || {
         family::die_with_parent();
         // SAFETY: both descriptors are plain integers, and the first is open.
-        if shared.as_ref().is_some_and(|file| unsafe { libc::dup2(file.as_raw_fd(), SHARED_DESCRIPTOR) } < 0) {
+        if shared.as_ref().is_some_and(|file| unsafe { libc::dup2(file.as_raw_fd(), SHARED_DESCRIPTOR) } < 0)
+        {
             return Err(io::Error::last_os_error());
         }
         seal.as_ref().map_or(Ok(()), Seal::apply)

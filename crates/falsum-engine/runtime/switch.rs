@@ -1,0 +1,130 @@
+//! Runs inside the user's crates: answers each switch, records reach and counts steps.
+//!
+//! This must compile on every edition and without `std`, and must not allocate, for it may be running inside
+//! an allocator. It talks to Falsum through one shared page, laid out as `page.rs` in the engine says.
+#![allow(dead_code, unreachable_pub, unsafe_code, unused_extern_crates)]
+
+extern crate core as base;
+
+use self::base::ffi::{c_char, c_int, c_long, c_void};
+use self::base::iter::{DoubleEndedIterator, ExactSizeIterator, FusedIterator, Iterator};
+use self::base::option::Option;
+
+const MAGIC: u64 = 0x316d_7573_6c61_6621;
+const DESCRIPTOR: c_int = 198;
+const VARIABLE: &str = "FALSUM_PAGE\0";
+/// Takes the reach of processes that were given no page, such as build scripts. Filled in for each build.
+const STRAY_PAGE: &str = "{stray page}\0";
+const HEADER_BYTES: usize = 64;
+const READ_WRITE: c_int = 2;
+const HUNG: c_int = 86;
+
+#[repr(C)]
+struct Page {
+    magic: u64,
+    length: u64,
+    site: u32,
+    mutant: u32,
+    step_limit: u64,
+    steps: u64,
+    hung: u64,
+}
+
+// Threads race on the page. They write the same bytes or lose a step, and atomics are slow in a debug build.
+static mut PAGE: usize = 0;
+
+unsafe extern "C" {
+    fn _exit(status: c_int) -> !;
+    fn close(descriptor: c_int) -> c_int;
+    fn getenv(name: *const c_char) -> *const c_char;
+    fn mmap(at: usize, length: usize, access: c_int, kind: c_int, descriptor: c_int, offset: c_long)
+    -> isize;
+    fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    fn pread(descriptor: c_int, into: *mut c_void, length: usize, offset: c_long) -> isize;
+    #[cfg_attr(target_os = "macos", link_name = "__error")]
+    fn __errno_location() -> *mut c_int;
+}
+
+/// The number of the mutant that is on at this site, or zero.
+pub fn at(site: u32) -> u32 {
+    // SAFETY: the page stays mapped for good, and has a byte for every site of this build.
+    unsafe {
+        if PAGE == 0 {
+            PAGE = attach();
+        }
+        if PAGE == 1 {
+            return 0;
+        }
+        *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
+        let page = &mut *(PAGE as *mut Page);
+        page.steps += 1;
+        if page.steps > page.step_limit {
+            page.hung = 1;
+            _exit(HUNG);
+        }
+        if page.site == site { page.mutant } else { 0 }
+    }
+}
+
+/// A child process may have lost the descriptor or the variable, but seldom both. Gives 1 if there is no page.
+#[cold]
+fn attach() -> usize {
+    // SAFETY: the texts end in a zero byte, and the C library's pointers are valid or null.
+    unsafe {
+        // The code around a switch may be about to read the last error.
+        let last_error = *__errno_location();
+        let mut page = map(DESCRIPTOR);
+        for path in &[getenv(VARIABLE.as_ptr().cast()), STRAY_PAGE.as_ptr().cast()] {
+            if page == 1 && !path.is_null() {
+                let descriptor = open(*path, READ_WRITE);
+                page = map(descriptor);
+                close(descriptor);
+            }
+        }
+        *__errno_location() = last_error;
+        page
+    }
+}
+
+fn map(descriptor: c_int) -> usize {
+    let mut start = [0u64; 2];
+    // SAFETY: the buffer has the length given, and the file has the length that it states.
+    unsafe {
+        if pread(descriptor, start.as_mut_ptr().cast(), 16, 0) != 16 || start[0] != MAGIC {
+            return 1;
+        }
+        match mmap(0, start[1] as usize, 3, 1, descriptor, 0) {
+            -1 => 1,
+            address => address as usize,
+        }
+    }
+}
+
+/// An iterator or none, as one type: what a function that returns `impl Iterator` needs for a switch.
+#[derive(Clone, Debug)]
+pub struct Emptied<I>(pub Option<I>);
+
+impl<I: Iterator> Iterator for Emptied<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.0.as_mut()?.next()
+    }
+
+    fn nth(&mut self, index: usize) -> Option<I::Item> {
+        self.0.as_mut()?.nth(index)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.as_ref().map_or((0, Option::Some(0)), I::size_hint)
+    }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Emptied<I> {
+    fn next_back(&mut self) -> Option<I::Item> {
+        self.0.as_mut()?.next_back()
+    }
+}
+
+impl<I: ExactSizeIterator> ExactSizeIterator for Emptied<I> {}
+impl<I: FusedIterator> FusedIterator for Emptied<I> {}

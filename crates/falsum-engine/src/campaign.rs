@@ -1,0 +1,187 @@
+//! A campaign from start to end: take the inventory, judge what has no verdict, confirm, and report.
+
+use std::collections::{BTreeMap, HashSet};
+
+use falsum_mutate::MutantId;
+use falsum_sandbox::{Stop, StopReason};
+
+use crate::inventory::{Inventory, Subject};
+use crate::judge::{Court, Ledger};
+use crate::runner::{Method, Methods, Overrun};
+use crate::state::State;
+use crate::worker::Pool;
+use crate::{
+    Error, Event, FileReport, Judged, Judgement, Observer, Project, Report, Result, Scope, Settings, Verdict,
+};
+
+pub struct Outcome {
+    pub report: Report,
+    /// Why the campaign ended early, if it did.
+    pub stopped: Option<StopReason>,
+}
+
+/// The mutants in scope, without building anything or writing anywhere.
+pub fn list(project: &Project, scope: &Scope, observe: Observer) -> Result<Report> {
+    let inventory = Inventory::take(project, &project.scan(&[])?, scope, observe)?;
+    let files = inventory.0.into_iter().filter(|file| !file.mutants.is_empty()).map(|file| {
+        let unjudged = |mutant: falsum_mutate::Mutant| {
+            let (verdict, reason) = mutant
+                .suppressed
+                .as_deref()
+                .map_or((Verdict::Pending, "not judged yet"), |why| (Verdict::Ignored, why));
+            Judged { judgement: Judgement::new(verdict, reason), mutant }
+        };
+        let mutants = file.mutants.into_iter().map(unjudged).collect();
+        FileReport { path: file.path, language: file.language.name().to_owned(), source: file.text, mutants }
+    });
+    Ok(Report { files: files.collect(), ..Report::default() })
+}
+
+pub fn run(
+    project: &Project,
+    scope: &Scope,
+    settings: &Settings,
+    stop: &Stop,
+    observe: Observer,
+) -> Result<Outcome> {
+    settings.time_limit.inspect(|limit| stop.after(*limit));
+    let state = State::open(project, &settings.own_files)?;
+    let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
+    let methods = Methods::new(project, settings, &state)?;
+    let mut shares: BTreeMap<Option<usize>, Vec<Subject>> = BTreeMap::new();
+    inventory
+        .subjects()
+        .for_each(|subject| shares.entry(methods.target_of(&subject.file.path)).or_default().push(subject));
+    let shares = shares
+        .into_iter()
+        .map(|(target, subjects)| Ok((target, methods.first(target)?, subjects)))
+        .collect::<Result<Vec<_>>>()?;
+    let enrolled: Vec<_> = shares
+        .iter()
+        .flat_map(|(_, method, subjects)| subjects.iter().map(|subject| (*subject, method.key.as_str())))
+        .collect();
+    state.store.enrol(&state.digest, &enrolled)?;
+    state.remember(settings)?;
+
+    let court = Court { state: &state, inventory: &inventory, observe };
+    let mut pool = Pool::start(settings.workers(), stop)?;
+    let mut judge = || {
+        let mut ledgers = Vec::new();
+        for (_, method, subjects) in &shares {
+            ledgers.push(Ledger::open(&state.store, &method.key, subjects, settings.fresh, observe)?);
+        }
+        if let kept @ 1.. = ledgers.iter().map(Ledger::settled).sum() {
+            observe(Event::Note(format!(
+                "{kept} of {} verdicts are stored from an earlier run; --fresh drops them.",
+                enrolled.len()
+            )));
+        }
+        for ((_, method, subjects), ledger) in shares.iter().zip(&ledgers) {
+            judge_unsuppressed(&court, &mut pool, method, subjects, ledger)?;
+        }
+        for ((target, first, subjects), ledger) in shares.iter().zip(&ledgers).filter(|_| settings.confirm) {
+            let whole = methods.whole(*target)?;
+            let doubted = subjects.iter().filter(|subject| {
+                ledger.judgement(subject).is_some_and(|found| wants_confirming(&found, subject, first))
+            });
+            let doubted: Vec<Subject> = doubted.copied().collect();
+            if whole.key != first.key {
+                observe(Event::Step(format!("Confirming {} verdicts with the whole suite", doubted.len())));
+                let ledger =
+                    Ledger::open(&state.store, &whole.key, &doubted, settings.fresh, observe)?.showing()?;
+                court.judge(&mut pool, &*whole.runner, &whole.rules, &doubted, &ledger)?;
+            }
+        }
+        Ok(())
+    };
+    conclude(judge(), &state, inventory.subjects().map(|subject| subject.mutant.id).collect(), stop)
+}
+
+/// Judges these mutants again with the whole suite. An id may be cut short while it stays unique.
+pub fn retest(
+    project: &Project,
+    ids: &[String],
+    settings: &Settings,
+    stop: &Stop,
+    observe: Observer,
+) -> Result<Outcome> {
+    settings.time_limit.inspect(|limit| stop.after(*limit));
+    let state = State::open(project, &settings.own_files)?;
+    let inventory =
+        Inventory::take(project, &state.snapshot, &Scope { extras: true, ..Scope::default() }, observe)?;
+    let known: BTreeMap<String, MutantId> =
+        inventory.subjects().map(|subject| (subject.mutant.id.to_string(), subject.mutant.id)).collect();
+    let chosen = ids.iter().map(|id| find_id(&known, id)).collect::<Result<HashSet<_>>>()?;
+    let method = Methods::new(project, settings, &state)?.retest()?;
+
+    // After an edit, such as a new test, the campaign's other mutants stay on as pending.
+    let earlier = state.store.methods()?;
+    let enrolled = inventory.subjects().filter_map(|subject| {
+        let id = &subject.mutant.id;
+        Some((subject, if chosen.contains(id) { &method.key } else { earlier.get(id)? }.as_str()))
+    });
+    state.store.enrol(&state.digest, &enrolled.collect::<Vec<_>>())?;
+    let subjects: Vec<Subject> =
+        inventory.subjects().filter(|subject| chosen.contains(&subject.mutant.id)).collect();
+    let ledger = Ledger::open(&state.store, &method.key, &subjects, true, observe)?;
+    let court = Court { state: &state, inventory: &inventory, observe };
+    let judged =
+        judge_unsuppressed(&court, &mut Pool::start(settings.workers(), stop)?, &method, &subjects, &ledger);
+    conclude(judged, &state, chosen, stop)
+}
+
+/// The one entry whose id starts with `prefix`.
+pub fn find_id<T: Copy>(known: &BTreeMap<String, T>, prefix: &str) -> Result<T> {
+    let mut matching =
+        known.range(prefix.to_lowercase()..).take_while(|(id, _)| id.starts_with(&prefix.to_lowercase()));
+    match (matching.next(), matching.next()) {
+        (Some((_, found)), None) => Ok(*found),
+        (Some(_), Some(_)) => {
+            Err(Error::Usage(format!("more than one mutant's id starts with `{prefix}`; give more of it")))
+        }
+        (None, _) => Err(Error::Usage(format!(
+            "no mutant has the id `{prefix}`; its code may have changed. `falsum list` shows the ids."
+        ))),
+    }
+}
+
+fn judge_unsuppressed(
+    court: &Court,
+    pool: &mut Pool,
+    method: &Method,
+    subjects: &[Subject],
+    ledger: &Ledger,
+) -> Result<()> {
+    let mut live = Vec::new();
+    for subject in subjects {
+        match &subject.mutant.suppressed {
+            Some(reason) => ledger.record(subject, Judgement::new(Verdict::Ignored, reason))?,
+            None => live.push(*subject),
+        }
+    }
+    court.judge(pool, &*method.runner, &method.rules, &live, ledger)
+}
+
+/// Whether more tests, or more patience, could change a verdict.
+fn wants_confirming(judgement: &Judgement, subject: &Subject, first: &Method) -> bool {
+    match judgement.verdict {
+        Verdict::Survived | Verdict::Skipped => true,
+        Verdict::Timeout => judgement.reason.as_deref() == Some(Overrun::Steps.reason()),
+        // A fast command may build and load less than the whole suite does.
+        Verdict::Uncovered | Verdict::Ignored => {
+            !first.rules.switching && subject.mutant.suppressed.is_none()
+        }
+        _ => false,
+    }
+}
+
+fn conclude(judged: Result<()>, state: &State, ids: HashSet<MutantId>, stop: &Stop) -> Result<Outcome> {
+    let stopped = match judged {
+        Ok(()) => None,
+        Err(Error::Stopped) => stop.reason(),
+        Err(error) => return Err(error),
+    };
+    let mut report = state.store.report()?;
+    report.retain(|_, judged| ids.contains(&judged.mutant.id));
+    Ok(Outcome { report, stopped })
+}

@@ -1,0 +1,23 @@
+//! Why the engine could not finish, sorted by whose move is next.
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The flags or the configuration are wrong.
+    #[error("{0}")]
+    Usage(String),
+    /// The suite fails unmutated, no test ran, or a tool is missing.
+    #[error("{0}")]
+    CannotJudge(String),
+    /// An interrupt or the time limit. Verdicts so far are stored.
+    #[error("stopped before the end; the same command goes on from here")]
+    Stopped,
+    #[error("{0}\nVerdicts so far are stored; once this is mended, the same command goes on from here.")]
+    Io(#[from] std::io::Error),
+    #[error(
+        "the store in .falsum cannot be used: {0}\nIf the disk is full, make room and run the same command. \
+         If the store is damaged, `falsum clean` drops it."
+    )]
+    Store(#[from] rusqlite::Error),
+}

@@ -1,0 +1,116 @@
+//! The project's source files and their mutants, and the choice of those in scope.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use falsum_mutate::{Language, Lines, Mutant, language_of, mutate};
+use falsum_sandbox::{Tree, at_path};
+
+use crate::{Error, Event, Observer, Project, Result, Scope, glob_set};
+
+pub struct SourceFile {
+    pub path: String,
+    pub language: &'static dyn Language,
+    pub text: Arc<str>,
+    /// Those in scope.
+    pub mutants: Vec<Mutant>,
+}
+
+/// A mutant together with its file.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub file: &'a SourceFile,
+    pub mutant: &'a Mutant,
+}
+
+/// Every source file that could be read, in order of path, whether or not it has a mutant in scope.
+pub struct Inventory(pub Vec<SourceFile>);
+
+impl Inventory {
+    pub fn take(project: &Project, tree: &Tree, scope: &Scope, observe: Observer) -> Result<Self> {
+        let sources = project.sources(tree);
+        if sources.is_empty() {
+            return Err(Error::CannotJudge(format!(
+                "found no Rust source in {}; run Falsum in a project's folder",
+                project.root().display()
+            )));
+        }
+        let wanted = chosen_paths(project, sources.iter().map(PathBuf::as_path), scope)?;
+        let mut files = Vec::new();
+        for (path, wanted) in sources.iter().zip(wanted) {
+            let warn = |problem: String| {
+                if wanted {
+                    observe(Event::Warning(format!("{}: {problem}", path.display())));
+                }
+            };
+            let Some(language) = language_of(path) else { continue };
+            let bytes = std::fs::read(tree.root().join(path)).map_err(at_path(path))?;
+            let (Some(name), Ok(text)) = (path.to_str(), String::from_utf8(bytes)) else {
+                warn("not mutated, because it is not UTF-8".to_owned());
+                continue;
+            };
+            let mut mutants = Vec::new();
+            match wanted.then(|| mutate(language, name, &text)) {
+                None => {}
+                Some(Err(refusal)) => {
+                    warn(format!("not mutated, because {refusal}"));
+                    continue;
+                }
+                Some(Ok(mutation)) => {
+                    if let Some(line) = mutation.unparsed_line {
+                        warn(format!("cannot parse line {line}; the code around it is not mutated"));
+                    }
+                    let lines = Lines::new(&text);
+                    mutants = mutation.mutants;
+                    mutants.retain(|mutant| is_chosen(scope, name, lines.line(mutant.span.start), mutant));
+                }
+            }
+            files.push(SourceFile { path: name.to_owned(), language, text: text.into(), mutants });
+        }
+        Ok(Self(files))
+    }
+
+    pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
+        self.0.iter().flat_map(|file| file.mutants.iter().map(move |mutant| Subject { file, mutant }))
+    }
+}
+
+/// Whether each source is in scope. A path that selects nothing is a mistake, not an empty success.
+fn chosen_paths<'a>(
+    project: &Project,
+    sources: impl Iterator<Item = &'a Path> + Clone,
+    scope: &Scope,
+) -> Result<Vec<bool>> {
+    let mut chosen: Vec<bool> = sources.clone().map(|_| scope.paths.is_empty()).collect();
+    for pattern in &scope.paths {
+        let exists = project.root().join(pattern).exists();
+        let real = crate::project::resolve(project.root(), Path::new(pattern));
+        let glob = (!exists).then(|| glob_set(std::slice::from_ref(pattern))).transpose()?;
+        let matches =
+            |path: &Path| glob.as_ref().map_or_else(|| path.starts_with(&real), |glob| glob.is_match(path));
+        if !sources.clone().any(matches) {
+            let cause = if exists {
+                "holds no source to mutate (tests and examples are never mutated)"
+            } else {
+                "matches no source file"
+            };
+            return Err(Error::Usage(format!("`{pattern}` {cause}; `falsum list` shows what there is")));
+        }
+        chosen.iter_mut().zip(sources.clone()).for_each(|(chosen, path)| *chosen |= matches(path));
+    }
+    let excluded = glob_set(&scope.exclude)?;
+    Ok(chosen.into_iter().zip(sources).map(|(chosen, path)| chosen && !excluded.is_match(path)).collect())
+}
+
+fn is_chosen(scope: &Scope, path: &str, line: usize, mutant: &Mutant) -> bool {
+    // A line's mutants share a shard, so that the severity skip sees them all.
+    let in_shard = scope.shard.is_none_or(|shard| {
+        let digest = blake3::hash(format!("{path}:{line}").as_bytes());
+        digest.as_bytes()[..7].iter().fold(0, |sum, byte| sum << 8 | u64::from(*byte)) % shard.count + 1
+            == shard.index
+    });
+    in_shard
+        && (scope.extras || !mutant.extra)
+        && (scope.operators.is_empty() || scope.operators.contains(&mutant.operator))
+        && (scope.severities.is_empty() || scope.severities.contains(&mutant.operator.severity()))
+}

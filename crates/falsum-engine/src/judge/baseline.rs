@@ -1,0 +1,308 @@
+//! The unmutated run: each group whole and each test alone, to learn reach, cost and which tests to trust.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use falsum_mutate::rust::switch::Site;
+use falsum_sandbox::{Limits, can_seal};
+use globset::Glob;
+
+use super::limits::Cost;
+use super::plain::Workshop;
+use super::suite::{Batch, GroupProfile, Suite, Test};
+use super::{Court, Rules, Session};
+use crate::page::SwitchOn;
+use crate::runner::{Conditions, Fate, Outcome, Prepared, Run, excerpt, quote};
+use crate::worker::{Pool, Worker};
+use crate::{Error, Event, Observer, Result};
+
+/// One unmutated run of a batch.
+struct Observation {
+    run: Run,
+    cost: Cost,
+    reach: Vec<Site>,
+}
+
+impl Observation {
+    fn passed(&self) -> bool {
+        self.run.outcome == Outcome::Passed
+    }
+}
+
+/// Tests that fail every time.
+pub struct Failure {
+    batch: Batch,
+    failing: Vec<usize>,
+    run: Run,
+}
+
+struct Survey<'a> {
+    prepared: &'a Prepared,
+    suite: Suite,
+    observe: Observer<'a>,
+}
+
+pub fn survey(
+    court: &Court,
+    pool: &mut Pool,
+    prepared: &Prepared,
+    rules: &Rules,
+) -> Result<(Suite, Vec<Failure>)> {
+    (court.observe)(Event::Step("Running the tests without any mutant".to_owned()));
+    let mut survey = Survey { prepared, suite: list(court, pool, prepared, rules)?, observe: court.observe };
+    let suite = &survey.suite;
+    let is_shared = |group: &usize| suite.groups[*group].tests.len() > 1 && !suite.groups[*group].isolated;
+    let groups: Vec<usize> = (0..suite.groups.len()).collect();
+    let wholes = pool.map(&groups, |worker, group| {
+        is_shared(group).then(|| survey.watch(worker, &suite.whole(*group), false)).transpose()
+    })?;
+    let seals = can_seal() && !prepared.habits.opaque;
+    let tests: Vec<usize> = (0..suite.tests.len()).collect();
+    let alone = pool.map(&tests, |worker, test| {
+        let sealed = seals.then(|| survey.watch(worker, &suite.alone(*test), true)).transpose()?;
+        match sealed.filter(Observation::passed) {
+            Some(seen) => Ok((seen, true)),
+            None => Ok((survey.watch(worker, &suite.alone(*test), false)?, false)),
+        }
+    })?;
+
+    survey.suite.reach = vec![Vec::new(); prepared.last_site as usize + 1];
+    let (mut alone, mut failures) = (alone.into_iter(), Vec::new());
+    for (group, whole) in wholes.into_iter().enumerate() {
+        let own = alone.by_ref().take(survey.suite.groups[group].tests.len()).collect();
+        failures.extend(survey.settle(pool.first(), group, whole, own)?);
+    }
+    Ok((survey.suite, failures))
+}
+
+fn list(court: &Court, pool: &mut Pool, prepared: &Prepared, rules: &Rules) -> Result<Suite> {
+    let listed = pool.map(&prepared.groups, |worker, group| group.list(worker))?;
+    let skips: Vec<_> = rules
+        .skip_test
+        .iter()
+        .map(|name| (name, Glob::new(name).ok().map(|glob| glob.compile_matcher())))
+        .collect();
+    let mut unused: BTreeSet<&String> = rules.skip_test.iter().filter(|_| !prepared.habits.opaque).collect();
+    let mut suite = Suite { habits: prepared.habits, ..Suite::default() };
+    for (index, (group, names)) in prepared.groups.iter().zip(listed).enumerate() {
+        let first = suite.tests.len();
+        for name in names {
+            let matching = skips.iter().filter(|(exact, glob)| {
+                **exact == name || glob.as_ref().is_some_and(|glob| glob.is_match(&name))
+            });
+            let matching: Vec<&String> = matching.map(|(pattern, _)| *pattern).collect();
+            unused.retain(|pattern| !matching.contains(pattern));
+            if matching.is_empty() || prepared.habits.opaque {
+                suite.tests.push(Test { name, group: index, ..Test::default() });
+            }
+        }
+        let (key, tests, isolated) =
+            (group.key().to_owned(), (first..suite.tests.len()).collect(), prepared.habits.isolated);
+        suite.groups.push(GroupProfile { key, depth: group.depth(), tests, cost: Cost::default(), isolated });
+    }
+    for pattern in unused {
+        (court.observe)(Event::Warning(format!(
+            "--skip-test {} matches no test; give a test's whole name, or a glob",
+            quote(pattern)
+        )));
+    }
+    if suite.tests.is_empty() {
+        return Err(Error::CannotJudge(
+            "no test ran, so no mutant can be judged. Write a test, or check any filter after `--` and any --skip-test.".to_owned(),
+        ));
+    }
+    let names = suite.tests.iter().map(|test| (prepared.groups[test.group].file(), test.name.as_str()));
+    for (id, test) in court.state.store.test_ids(names)?.into_iter().zip(&mut suite.tests) {
+        test.id = id;
+    }
+    Ok(suite)
+}
+
+impl Survey<'_> {
+    fn watch(&self, worker: &mut Worker, batch: &Batch, sealed: bool) -> Result<Observation> {
+        worker.page.arm(SwitchOn::default(), None)?;
+        worker.page.forget_reach()?;
+        // A limit that is never met makes the keeper measure memory.
+        let conditions = Conditions {
+            sealed,
+            limits: Limits { memory: Some(u64::MAX), ..Limits::default() },
+            ..Conditions::default()
+        };
+        let mut run = self.prepared.groups[batch.group].run(worker, &self.suite.names(batch), conditions)?;
+        let done = &run.finished;
+        let cost = Cost {
+            time: done.elapsed,
+            steps: worker.page.steps()?.0,
+            memory: done.peak_memory,
+            output: done.output_bytes,
+        };
+        if run.outcome == Outcome::Passed {
+            run.finished.output = String::new();
+        }
+        Ok(Observation { run, cost, reach: worker.page.reach()? })
+    }
+
+    /// Runs a batch several times with nothing else going on. Gives a run that passed and one that failed.
+    fn repeat(
+        &self,
+        worker: &mut Worker,
+        batch: &Batch,
+    ) -> Result<(Option<Observation>, Option<Observation>)> {
+        let (mut passed, mut failed, mut spent) = (None, None, Duration::ZERO);
+        for count in 0..8 {
+            if (passed.is_some() && failed.is_some()) || (count >= 2 && spent > Duration::from_secs(2)) {
+                break;
+            }
+            let seen = self.watch(worker, batch, false)?;
+            spent += seen.cost.time;
+            if seen.passed() { passed = Some(seen) } else { failed = Some(seen) }
+        }
+        Ok((passed, failed))
+    }
+
+    /// Sorts a group's tests into sound, flaky, order-dependent and failing, and files their reach.
+    fn settle(
+        &mut self,
+        worker: &mut Worker,
+        group: usize,
+        mut whole: Option<Observation>,
+        alone: Vec<(Observation, bool)>,
+    ) -> Result<Vec<Failure>> {
+        let members = self.suite.groups[group].tests.clone();
+        let failed_together = whole
+            .as_ref()
+            .map_or_else(Vec::new, |seen| self.suite.named(&self.suite.whole(group), &seen.run.culprits));
+        let mut fail_alone = Vec::new();
+        for (test, (mut seen, contained)) in members.into_iter().zip(alone) {
+            self.suite.tests[test].contained = contained;
+            // A first failure may have come from a clash with the other workers.
+            let failed_alone = !seen.passed();
+            if failed_alone || failed_together.contains(&test) {
+                match self.repeat(worker, &self.suite.alone(test))? {
+                    (Some(passed), None) => seen = passed,
+                    (None, Some(failed)) if failed_alone => {
+                        fail_alone.push(Failure {
+                            batch: self.suite.alone(test),
+                            failing: vec![test],
+                            run: failed.run,
+                        });
+                        continue;
+                    }
+                    _ => set_aside(&self.suite, test, self.observe),
+                }
+            }
+            self.suite.tests[test].cost = seen.cost;
+            seen.reach.iter().for_each(|site| self.suite.reach[*site as usize].push(test as u32));
+        }
+
+        // A test that fails alone is believed to depend on the others only if they carry it every time.
+        let mut unsure = whole.as_ref().is_some_and(|seen| !seen.passed() || !fail_alone.is_empty());
+        while unsure {
+            let mut batch = self.suite.whole(group);
+            batch.tests.retain(|test| !self.suite.tests[*test].flaky.load(Relaxed));
+            if batch.tests.is_empty() {
+                return Ok(Vec::new());
+            }
+            let (passed, failed) = self.repeat(worker, &batch)?;
+            let culprits =
+                failed.as_ref().map_or_else(Vec::new, |seen| self.suite.named(&batch, &seen.run.culprits));
+            unsure = passed.is_some() && failed.is_some();
+            if unsure {
+                let suspects = if culprits.is_empty() { &batch.tests } else { &culprits };
+                suspects.iter().for_each(|test| set_aside(&self.suite, *test, self.observe));
+                fail_alone.retain(|failure| !suspects.contains(&failure.failing[0]));
+            } else if let Some(failed) = failed {
+                if !fail_alone.is_empty() {
+                    let failing = if culprits.is_empty() {
+                        fail_alone.iter().map(|failure| failure.failing[0]).collect()
+                    } else {
+                        culprits
+                    };
+                    return Ok(vec![Failure { batch, failing, run: failed.run }]);
+                }
+                let file = self.prepared.groups[group].file();
+                (self.observe)(Event::Note(format!(
+                    "The tests in {file} fail in one process and pass apart, so each gets its own, as under nextest."
+                )));
+                self.suite.groups[group].isolated = true;
+            }
+            whole = passed;
+        }
+        let Some(whole) = whole else {
+            self.suite.groups[group].cost = self
+                .suite
+                .members(&self.suite.whole(group))
+                .fold(Cost::default(), |cost, test| cost.then(test.cost));
+            return Ok(fail_alone);
+        };
+        self.suite.groups[group].cost = whole.cost;
+        fail_alone.iter().for_each(|failure| self.suite.tests[failure.failing[0]].dependent = true);
+        for site in whole.reach {
+            let by_own_test = self.suite.reach[site as usize]
+                .last()
+                .is_some_and(|test| self.suite.tests[*test as usize].group == group);
+            if !by_own_test || !fail_alone.is_empty() {
+                self.suite.group_reach.entry(site).or_default().push(group);
+            }
+        }
+        Ok(Vec::new())
+    }
+}
+
+pub fn set_aside(suite: &Suite, test: usize, observe: Observer) {
+    if !suite.tests[test].flaky.swap(true, Relaxed) {
+        suite.revisions.fetch_add(1, Relaxed);
+        let name = &suite.tests[test].name;
+        observe(Event::Warning(format!(
+            "`{name}` is flaky: it both passes and fails with no mutant. It is set aside and kills nothing."
+        )));
+    }
+}
+
+/// Ends the campaign over tests that fail, unless it is only the switches that they object to.
+pub fn explain(session: &Session, worker: &mut Worker, mut failures: Vec<Failure>) -> Result<()> {
+    let suite = &session.suite;
+    let is_altered = session.prepared.overlay != session.prepared.base;
+    if is_altered && !failures.is_empty() {
+        let mut workshop = Workshop::new(session, session.court.state.mirror(1)?);
+        for failure in &mut failures {
+            failure.run = workshop.run_unmutated(worker, &failure.batch)?;
+        }
+        for failure in failures.extract_if(.., |failure| failure.run.outcome == Outcome::Passed) {
+            for test in failure.failing.iter().map(|test| &suite.tests[*test]) {
+                test.needs_plain.store(true, Relaxed);
+                if session.prepared.fates.iter().any(|fate| matches!(fate, Fate::Switched { .. })) {
+                    (session.court.observe)(Event::Warning(format!(
+                        "`{0}` fails on switched code, so every mutant that the other tests miss needs a build of its own. \
+                         To save that time, add --skip-test {1}",
+                        test.name,
+                        quote(&test.name)
+                    )));
+                }
+            }
+        }
+    }
+    let Some(first) = failures.first() else { return Ok(()) };
+    let mut seen = HashSet::new();
+    let names = failures.iter().flat_map(|failure| match suite.habits.opaque {
+        true => failure.run.culprits.iter().collect::<Vec<_>>(),
+        false => failure.failing.iter().map(|test| &suite.tests[*test].name).collect(),
+    });
+    let flags: String =
+        names.filter(|name| seen.insert(*name)).map(|name| format!(" --skip-test {}", quote(name))).collect();
+    let (problem, output) = match &first.run.outcome {
+        Outcome::Broken(cause) => {
+            (format!("the tests cannot judge anything: {cause}"), &first.run.finished.output)
+        }
+        Outcome::DoesNotCompile(_) => {
+            ("the project does not build before any mutation".to_owned(), &first.run.finished.output)
+        }
+        _ => ("the tests fail before any mutation".to_owned(), &first.run.finished.output),
+    };
+    let advice = match first.run.outcome {
+        Outcome::Failed if !flags.is_empty() => format!("\n\nMend the tests, or leave them out with{flags}"),
+        _ => String::new(),
+    };
+    Err(Error::CannotJudge(format!("{problem}:\n\n{}{advice}", excerpt(output))))
+}

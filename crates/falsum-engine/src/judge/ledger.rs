@@ -1,0 +1,95 @@
+//! The verdicts under one method: each is stored as it arrives, and withdrawn if its witness proves false.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use falsum_mutate::MutantId;
+
+use crate::inventory::Subject;
+use crate::store::Store;
+use crate::verdict::TestId;
+use crate::{Event, Judgement, Observer, Result, Verdict};
+
+const KEPT_OUTPUT: usize = 8 << 10;
+
+pub struct Ledger<'a> {
+    store: &'a Store,
+    method: &'a str,
+    observe: Observer<'a>,
+    known: Mutex<HashMap<MutantId, Judgement>>,
+    /// Whether a new verdict becomes the one that its mutant shows.
+    shows: bool,
+}
+
+impl<'a> Ledger<'a> {
+    /// Takes up the stored verdicts of `subjects`, except unsettled ones, or none at all if `fresh`.
+    pub fn open(
+        store: &'a Store,
+        method: &'a str,
+        subjects: &[Subject],
+        fresh: bool,
+        observe: Observer<'a>,
+    ) -> Result<Self> {
+        let mut stored = store.judgements(method)?;
+        let (mut known, mut stale) = (HashMap::new(), Vec::new());
+        for (id, judgement) in subjects.iter().filter_map(|subject| stored.remove_entry(&subject.mutant.id)) {
+            if fresh || judgement.verdict.is_unsettled() {
+                stale.push(id);
+            } else {
+                known.insert(id, judgement);
+            }
+        }
+        store.forget(method, stale.into_iter())?;
+        Ok(Self { store, method, observe, known: Mutex::new(known), shows: false })
+    }
+
+    /// For a second phase, whose verdicts take the place of the first phase's one by one.
+    pub fn showing(self) -> Result<Self> {
+        self.known().keys().try_for_each(|id| self.store.show(*id, self.method))?;
+        Ok(Self { shows: true, ..self })
+    }
+
+    fn known(&self) -> MutexGuard<'_, HashMap<MutantId, Judgement>> {
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn is_open(&self, subject: &Subject) -> bool {
+        !self.known().contains_key(&subject.mutant.id)
+    }
+
+    pub fn settled(&self) -> usize {
+        self.known().len()
+    }
+
+    pub fn judgement(&self, subject: &Subject) -> Option<Judgement> {
+        self.known().get(&subject.mutant.id).cloned()
+    }
+
+    pub fn verdict(&self, subject: &Subject) -> Verdict {
+        self.known().get(&subject.mutant.id).map_or(Verdict::Pending, |judgement| judgement.verdict)
+    }
+
+    pub fn killer(&self, subject: &Subject) -> Option<TestId> {
+        self.known().get(&subject.mutant.id)?.killer
+    }
+
+    pub fn record(&self, subject: &Subject, mut judgement: Judgement) -> Result<()> {
+        let excess = judgement.output.len().saturating_sub(KEPT_OUTPUT);
+        let cut = (excess..).find(|offset| judgement.output.is_char_boundary(*offset)).unwrap_or(0);
+        judgement.output.drain(..cut);
+        self.store.record(subject.mutant.id, self.method, &judgement)?;
+        if self.shows {
+            self.store.show(subject.mutant.id, self.method)?;
+        }
+        (self.observe)(Event::Judged(judgement.verdict));
+        self.known().insert(subject.mutant.id, Judgement { output: String::new(), ..judgement });
+        Ok(())
+    }
+
+    /// Opens again every mutant whose verdict is in doubt.
+    pub fn withdraw(&self, is_in_doubt: impl Fn(&Judgement) -> bool) -> Result<()> {
+        let mut known = self.known();
+        self.store
+            .forget(self.method, known.extract_if(|_, judgement| is_in_doubt(judgement)).map(|(id, _)| id))
+    }
+}

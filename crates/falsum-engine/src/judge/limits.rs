@@ -1,0 +1,50 @@
+//! What a run of tests cost unmutated, and the limits under a mutant that follow from it.
+
+use std::time::Duration;
+
+use falsum_sandbox::Limits;
+
+const STEP_FACTOR: u64 = 1000;
+/// Some tenths of a second of a debug build's work.
+const STEP_FLOOR: u64 = 20_000_000;
+/// More than any machine does, so that a loop that waits on the clock gets its usual time over again.
+const STEPS_PER_SECOND: f64 = 1e9;
+const CLOCK_FLOOR: Duration = Duration::from_secs(5);
+const MEMORY_FLOOR: u64 = 2 << 30;
+const OUTPUT_FLOOR: u64 = 256 << 20;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cost {
+    pub time: Duration,
+    pub steps: u64,
+    pub memory: u64,
+    pub output: u64,
+}
+
+impl Cost {
+    pub fn then(self, next: Self) -> Self {
+        let (time, steps, output) =
+            (self.time + next.time, self.steps + next.steps, self.output + next.output);
+        Self { time, steps, output, memory: self.memory.max(next.memory) }
+    }
+
+    pub fn step_limit(self) -> u64 {
+        self.steps
+            .saturating_mul(STEP_FACTOR)
+            .max(STEP_FLOOR)
+            .max((self.time.as_secs_f64() * STEPS_PER_SECOND) as u64)
+    }
+
+    pub fn limits(self, timeout: Option<Duration>) -> Limits {
+        Limits {
+            time: Some(timeout.unwrap_or(CLOCK_FLOOR + 3 * self.time)),
+            memory: Some(MEMORY_FLOOR.max(8 * self.memory)),
+            output: Some(OUTPUT_FLOOR.max(100 * self.output)),
+        }
+    }
+
+    /// The time for a second try, long enough for a mutant that is only much slower.
+    pub fn second_try(self) -> Duration {
+        CLOCK_FLOOR + (60 * self.time).min(Duration::from_secs(20) + 5 * self.time)
+    }
+}

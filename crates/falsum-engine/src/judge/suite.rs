@@ -1,0 +1,136 @@
+//! The test suite as the baseline found it, and the turns that its tests take at shared resources.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError, RwLock};
+use std::time::Duration;
+
+use falsum_mutate::rust::switch::Site;
+
+use super::limits::Cost;
+use crate::runner::{Depth, Habits};
+use crate::verdict::TestId;
+
+/// A whole group is worth running for one mutant if it takes less than this.
+const CHEAP_GROUP: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub struct Suite {
+    pub groups: Vec<GroupProfile>,
+    pub tests: Vec<Test>,
+    pub habits: Habits,
+    /// For each site, the tests that reach it when run alone.
+    pub reach: Vec<Vec<u32>>,
+    /// Sites that a group reaches only when it runs whole.
+    pub group_reach: HashMap<Site, Vec<usize>>,
+    /// Rises whenever a test is found unreliable, so that trials under way can start again.
+    pub revisions: AtomicU32,
+    pub(super) outside_world: RwLock<()>,
+}
+
+pub struct GroupProfile {
+    pub key: String,
+    pub depth: Depth,
+    pub tests: Vec<usize>,
+    pub cost: Cost,
+    /// Its tests pass only with a process each.
+    pub isolated: bool,
+}
+
+#[derive(Default)]
+pub struct Test {
+    pub id: TestId,
+    pub name: String,
+    pub group: usize,
+    pub cost: Cost,
+    /// Shown to write no file, open no socket and start no process.
+    pub contained: bool,
+    /// Passes only after others in its group.
+    pub dependent: bool,
+    /// Passes on the code as written, but not with switches in it.
+    pub needs_plain: AtomicBool,
+    pub flaky: AtomicBool,
+    /// Seen to clash with a test in another worker.
+    pub exclusive: AtomicBool,
+    pub confirmed_kills: AtomicU32,
+    pub(super) running: Mutex<()>,
+}
+
+/// Tests of one group, to run in one process and in suite order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Batch {
+    pub group: usize,
+    pub tests: Vec<usize>,
+}
+
+impl Suite {
+    pub fn alone(&self, test: usize) -> Batch {
+        Batch { group: self.tests[test].group, tests: vec![test] }
+    }
+
+    pub fn whole(&self, group: usize) -> Batch {
+        Batch { group, tests: self.groups[group].tests.clone() }
+    }
+
+    /// The batches that run a group as the project itself would.
+    pub fn as_written(&self, group: usize) -> Vec<Batch> {
+        let profile = &self.groups[group];
+        if profile.isolated {
+            profile.tests.iter().map(|test| self.alone(*test)).collect()
+        } else {
+            vec![self.whole(group)]
+        }
+    }
+
+    pub fn is_cheap(&self, group: usize) -> bool {
+        !self.groups[group].isolated && self.groups[group].cost.time < CHEAP_GROUP
+    }
+
+    pub fn members<'a>(&'a self, batch: &'a Batch) -> impl Iterator<Item = &'a Test> + Clone {
+        batch.tests.iter().map(|test| &self.tests[*test])
+    }
+
+    pub fn names<'a>(&'a self, batch: &'a Batch) -> Vec<&'a str> {
+        self.members(batch).map(|test| test.name.as_str()).collect()
+    }
+
+    pub fn is_contained(&self, batch: &Batch) -> bool {
+        self.members(batch).all(|test| test.contained)
+    }
+
+    pub fn cost(&self, batch: &Batch) -> Cost {
+        let profile = &self.groups[batch.group];
+        let summed = self.members(batch).fold(Cost::default(), |cost, test| cost.then(test.cost));
+        let is_whole = batch.tests.len() > 1 && batch.tests.len() == profile.tests.len();
+        if is_whole || self.members(batch).any(|test| test.dependent) {
+            Cost { steps: summed.steps.max(profile.cost.steps), ..profile.cost }
+        } else {
+            summed
+        }
+    }
+
+    /// The tests of a batch that the output names as failed; or its only test.
+    pub fn named(&self, batch: &Batch, culprits: &[String]) -> Vec<usize> {
+        let is_named = |test: &usize| batch.tests.len() == 1 || culprits.contains(&self.tests[*test].name);
+        batch.tests.iter().copied().filter(is_named).collect()
+    }
+
+    /// Does `work` when the batch may run. No test that reaches outside its process runs twice at once, and
+    /// with `alone` no other such test runs at all.
+    pub fn in_turn<T>(&self, batch: &Batch, alone: bool, work: impl FnOnce() -> T) -> T {
+        let outward = self.members(batch).filter(|test| !test.contained);
+        if self.is_contained(batch) {
+            work()
+        } else if alone || outward.clone().any(|test| test.exclusive.load(Relaxed)) {
+            let _all = self.outside_world.write().unwrap_or_else(PoisonError::into_inner);
+            work()
+        } else {
+            let _shared = self.outside_world.read().unwrap_or_else(PoisonError::into_inner);
+            // A whole command is all that there is to run, so its copies must run side by side.
+            let own = outward.filter(|_| !self.habits.opaque);
+            let _own: Vec<_> =
+                own.map(|test| test.running.lock().unwrap_or_else(PoisonError::into_inner)).collect();
+            work()
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! The switched path: only the tests that reach a mutant, the likeliest killer first.
+
+use std::collections::HashMap;
+use std::sync::atomic::Ordering::Relaxed;
+
+use falsum_mutate::MutantId;
+use falsum_mutate::rust::switch::Site;
+use falsum_sandbox::Mirror;
+
+use super::Session;
+use super::suite::{Batch, Suite};
+use super::trial::{Finding, Stage, Trial};
+use crate::inventory::Subject;
+use crate::page::SwitchOn;
+use crate::runner::{Conditions, Outcome, Overrun, Run};
+use crate::verdict::TestId;
+use crate::worker::{Pool, Worker};
+use crate::{Event, Judgement, Result, Route, Verdict};
+
+/// Neighbours are judged in order by one worker, so what each learns from the last is the same in every run.
+const NEIGHBOURS: usize = 24;
+/// How many tests get a process each before the rest are run together.
+const LONE_TESTS: usize = 3;
+
+pub struct Wired<'a> {
+    pub subject: Subject<'a>,
+    pub on: SwitchOn,
+    pub probe: Site,
+}
+
+/// A mutant for the plain path, and why.
+pub type Fallback<'a> = (Subject<'a>, Option<&'static str>);
+
+/// Gives the mutants that turned out to need a build of their own.
+pub fn judge<'a>(
+    session: &Session,
+    pool: &mut Pool,
+    mirror: &Mirror,
+    wired: &[Wired<'a>],
+) -> Result<Vec<Fallback<'a>>> {
+    let is_neighbour = |a: &Wired, b: &Wired| {
+        a.subject.file.path == b.subject.file.path && a.subject.mutant.item == b.subject.mutant.item
+    };
+    let chunks: Vec<&[Wired]> =
+        wired.chunk_by(is_neighbour).flat_map(|item| item.chunks(NEIGHBOURS)).collect();
+    let last_killers = session.court.state.store.last_killers()?;
+    let mut fallbacks: Vec<Fallback> = Vec::new();
+    // Another round is needed only if a test was found unreliable and its verdicts were withdrawn.
+    loop {
+        let count = wired.iter().filter(|mutant| session.ledger.is_open(&mutant.subject)).count();
+        if count <= fallbacks.len() {
+            return Ok(fallbacks);
+        }
+        (session.court.observe)(Event::Judging { count, how: "on the switched path" });
+        let found = pool
+            .map(&chunks, |worker, chunk| judge_neighbours(session, worker, mirror, chunk, &last_killers))?;
+        fallbacks = found.into_iter().flatten().collect();
+    }
+}
+
+fn judge_neighbours<'a>(
+    session: &Session,
+    worker: &mut Worker,
+    mirror: &Mirror,
+    chunk: &[Wired<'a>],
+    last_killers: &HashMap<MutantId, TestId>,
+) -> Result<Vec<Fallback<'a>>> {
+    let (suite, ledger) = (&session.suite, session.ledger);
+    let has_plain_tests = suite.tests.iter().any(|test| test.needs_plain.load(Relaxed));
+    let (mut killers, mut fallbacks): (Vec<TestId>, _) = (Vec::new(), Vec::new());
+    for Wired { subject, on, probe } in chunk {
+        if ledger.is_open(subject) {
+            let likely: Vec<TestId> = last_killers
+                .get(&subject.mutant.id)
+                .into_iter()
+                .chain(killers.iter().rev())
+                .copied()
+                .collect();
+            let plan = plan(suite, *probe, &likely, session.rules.thorough);
+            let finding = if plan.is_empty() {
+                Finding::Judged(Judgement { verdict: Verdict::Uncovered, ..Judgement::default() })
+            } else {
+                Trial { session, worker, stage: &mut Switchboard { session, mirror, on: *on } }
+                    .judge(&plan)?
+            };
+            match finding {
+                Finding::Judged(judgement) if has_plain_tests && !judgement.verdict.is_detected() => {
+                    fallbacks.push((*subject, Some("a test fails on switched code")));
+                }
+                Finding::Judged(judgement) => {
+                    ledger.record(
+                        subject,
+                        Judgement {
+                            route: Route::Switched,
+                            covered_by: covering(suite, *probe),
+                            ..judgement
+                        },
+                    )?;
+                }
+                Finding::NeedsPlain(reason) => fallbacks.push((*subject, Some(reason))),
+            }
+        }
+        killers.extend(ledger.killer(subject));
+    }
+    Ok(fallbacks)
+}
+
+fn covering(suite: &Suite, probe: Site) -> Vec<TestId> {
+    let mut tests: Vec<usize> = suite.reach[probe as usize].iter().map(|test| *test as usize).collect();
+    for group in suite.group_reach.get(&probe).into_iter().flatten() {
+        // Which of a group's tests got there is not known, unless some cannot run alone.
+        let members = &suite.groups[*group].tests;
+        let has_dependent = members.iter().any(|test| suite.tests[*test].dependent);
+        tests.extend(members.iter().filter(|test| !has_dependent || suite.tests[**test].dependent));
+    }
+    tests.sort_unstable();
+    tests.dedup();
+    tests.into_iter().map(|test| suite.tests[test].id).collect()
+}
+
+/// The batches to try, in order. Empty if no test reaches the site.
+fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
+    let mut reaching: Vec<usize> = suite.reach[probe as usize].iter().map(|test| *test as usize).collect();
+    // Steps are the same in every run; time only sets apart the tests that wait.
+    reaching.sort_by_cached_key(|index| {
+        let test = &suite.tests[*index];
+        let slowness = (test.cost.time.as_millis() / 100).checked_ilog(4).map_or(0, |power| power + 1);
+        (
+            likely.iter().position(|id| *id == test.id).unwrap_or(usize::MAX),
+            slowness,
+            !test.contained,
+            test.cost.steps,
+        )
+    });
+    let (lone, rest) = reaching.split_at(reaching.len().min(LONE_TESTS));
+    let mut plan: Vec<Batch> = lone.iter().map(|test| suite.alone(*test)).collect();
+
+    let whole_only = suite.group_reach.get(&probe).map_or(&[][..], Vec::as_slice);
+    let reached =
+        rest.iter().chain(lone).map(|test| suite.tests[*test].group).chain(whole_only.iter().copied());
+    let is_reached = !reaching.is_empty() || !whole_only.is_empty();
+    let mut planned = vec![false; suite.groups.len()];
+    for group in reached.chain((0..suite.groups.len()).filter(|_| thorough && is_reached)) {
+        if std::mem::replace(&mut planned[group], true) {
+            continue;
+        }
+        let mut tests: Vec<usize> =
+            rest.iter().copied().filter(|test| suite.tests[*test].group == group).collect();
+        // A test can see a mutant through what an earlier one left behind, so the whole group gets a say.
+        let batches = if thorough || whole_only.contains(&group) || suite.is_cheap(group) {
+            suite.as_written(group)
+        } else if suite.groups[group].isolated {
+            tests.iter().map(|test| suite.alone(*test)).collect()
+        } else {
+            tests.sort_unstable();
+            vec![Batch { group, tests }]
+        };
+        plan.extend(
+            batches.into_iter().filter(|batch| !matches!(batch.tests[..], [only] if lone.contains(&only))),
+        );
+    }
+    plan
+}
+
+/// The one switched build, with one mutant to turn on and off.
+struct Switchboard<'a> {
+    session: &'a Session<'a>,
+    mirror: &'a Mirror,
+    on: SwitchOn,
+}
+
+impl Stage for Switchboard<'_> {
+    const SWITCHED: bool = true;
+
+    fn ready(&mut self, _: &mut Worker, _: &Batch, _: bool) -> Result<Option<Run>> {
+        Ok(None)
+    }
+
+    fn run(
+        &mut self,
+        worker: &mut Worker,
+        batch: &Batch,
+        mutated: bool,
+        conditions: Conditions,
+        step_limit: Option<u64>,
+    ) -> Result<Run> {
+        worker.page.arm(if mutated { self.on } else { SwitchOn::default() }, step_limit)?;
+        let mut run = self.session.prepared.groups[batch.group].run(
+            worker,
+            &self.session.suite.names(batch),
+            conditions,
+        )?;
+        if worker.page.steps()?.1 {
+            run.outcome = Outcome::Overran(Overrun::Steps);
+        }
+        Ok(run)
+    }
+
+    fn restore(&mut self) -> Result<()> {
+        Ok(self.mirror.sync(&self.session.court.state.snapshot, &self.session.prepared.overlay)?)
+    }
+}

@@ -1,0 +1,302 @@
+//! Trying one mutant against a plan of tests, and believing a failure only once it has been confirmed.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use super::Session;
+use super::baseline::set_aside;
+use super::limits::Cost;
+use super::suite::{Batch, Suite};
+use crate::runner::{Conditions, Outcome, Overrun, Run};
+use crate::worker::Worker;
+use crate::{Event, Judgement, Result, Verdict};
+
+/// A test's first kills are checked against the original too. After that it has earned some trust.
+const KILLS_TO_EARN_TRUST: u32 = 3;
+const CHEAP_RERUN: Duration = Duration::from_millis(100);
+const CONTROL_RUNS: usize = 12;
+const CONTROL_TIME: Duration = Duration::from_secs(3);
+
+/// Where tests can be run with a mutant and without it.
+pub trait Stage {
+    /// Whether taking the mutant out costs no build.
+    const SWITCHED: bool;
+
+    /// Gets ready to run a batch. Gives a run if that has already decided the matter.
+    fn ready(&mut self, worker: &mut Worker, batch: &Batch, mutated: bool) -> Result<Option<Run>>;
+    fn run(
+        &mut self,
+        worker: &mut Worker,
+        batch: &Batch,
+        mutated: bool,
+        conditions: Conditions,
+        step_limit: Option<u64>,
+    ) -> Result<Run>;
+    /// Undoes what tests have done to the project's files.
+    fn restore(&mut self) -> Result<()>;
+}
+
+pub enum Finding {
+    Judged(Judgement),
+    NeedsPlain(&'static str),
+}
+
+/// What came of a batch.
+enum Testimony {
+    Passed,
+    /// The mutant makes the batch pass on one run and fail on another.
+    Wavered(String),
+    /// A test was found unreliable; the batch must run again.
+    Recanted,
+    Decided(Finding),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Try {
+    First,
+    /// With no other test that reaches outside, and with the project's files restored.
+    Again,
+    Control,
+}
+
+pub struct Trial<'a, S> {
+    pub session: &'a Session<'a>,
+    pub worker: &'a mut Worker,
+    pub stage: &'a mut S,
+}
+
+impl<'a, S: Stage> Trial<'a, S> {
+    fn suite(&self) -> &'a Suite {
+        &self.session.suite
+    }
+
+    pub fn judge(&mut self, plan: &[Batch]) -> Result<Finding> {
+        let began = Instant::now();
+        loop {
+            let revisions = self.suite().revisions.load(Relaxed);
+            let finding = self.hear_all(plan)?;
+            match finding.filter(|_| self.suite().revisions.load(Relaxed) == revisions) {
+                Some(Finding::Judged(judgement)) => {
+                    return Ok(Finding::Judged(Judgement { duration: began.elapsed(), ..judgement }));
+                }
+                Some(other) => return Ok(other),
+                None => {}
+            }
+        }
+    }
+
+    fn hear_all(&mut self, plan: &[Batch]) -> Result<Option<Finding>> {
+        let (mut doubt, mut heard) = (None, false);
+        for batch in plan {
+            let batch = self.usable(batch);
+            if batch.tests.is_empty() {
+                continue;
+            }
+            heard = true;
+            match self.hear(&batch)? {
+                Testimony::Passed => {}
+                Testimony::Wavered(name) => {
+                    doubt = Some(format!("with this mutant, `{name}` both passes and fails"))
+                }
+                Testimony::Recanted => return Ok(None),
+                Testimony::Decided(finding) => return Ok(Some(finding)),
+            }
+        }
+        let doubt = doubt.or_else(|| (!heard).then(|| "only flaky tests run this code".to_owned()));
+        let survived = Judgement { verdict: Verdict::Survived, ..Judgement::default() };
+        Ok(Some(Finding::Judged(doubt.map_or(survived, |reason| Judgement::new(Verdict::Flaky, reason)))))
+    }
+
+    fn usable(&self, batch: &Batch) -> Batch {
+        let is_usable = |test: &usize| {
+            let test = &self.suite().tests[*test];
+            !(test.flaky.load(Relaxed) || (S::SWITCHED && test.needs_plain.load(Relaxed)))
+        };
+        Batch { group: batch.group, tests: batch.tests.iter().copied().filter(is_usable).collect() }
+    }
+
+    fn attempt(&mut self, batch: &Batch, kind: Try, time: Option<Duration>) -> Result<Run> {
+        let (suite, rules, mutated) = (self.suite(), self.session.rules, kind != Try::Control);
+        if let Some(decided) = self.stage.ready(self.worker, batch, mutated)? {
+            return Ok(decided);
+        }
+        let (cost, contained) = (suite.cost(batch), suite.is_contained(batch));
+        let mut limits = cost.limits(rules.timeout);
+        limits.time = if mutated { time.or(limits.time) } else { Some(2 * cost.second_try()) };
+        // A test that is cut short cannot clean up what it did outside.
+        let conditions = Conditions {
+            limits,
+            sealed: false,
+            stop_at_failure: contained && kind == Try::First,
+            switched: S::SWITCHED && mutated,
+        };
+        let step_limit = (mutated && !rules.thorough).then(|| cost.step_limit());
+        suite.in_turn(batch, kind != Try::First, || {
+            if kind != Try::First && !contained {
+                self.stage.restore()?;
+            }
+            self.stage.run(self.worker, batch, mutated, conditions, step_limit)
+        })
+    }
+
+    fn hear(&mut self, batch: &Batch) -> Result<Testimony> {
+        let mut run = self.attempt(batch, Try::First, None)?;
+        if matches!(run.outcome, Outcome::Broken(_)) {
+            run = self.attempt(batch, Try::Again, None)?;
+        }
+        let mut time = None;
+        if run.outcome == Outcome::Overran(Overrun::Clock) {
+            // The original is timed afresh, in case it is the machine that has slowed.
+            let control = self.attempt(batch, Try::Control, None)?;
+            if control.outcome != Outcome::Passed {
+                return self.recant(batch, &control);
+            }
+            let now =
+                Cost { time: control.finished.elapsed.max(self.suite().cost(batch).time), ..Cost::default() };
+            time = Some(
+                self.session
+                    .rules
+                    .timeout
+                    .map_or(now.second_try(), |timeout| timeout.max(2 * control.finished.elapsed)),
+            );
+            run = self.attempt(batch, Try::Again, time)?;
+        }
+        match run.outcome {
+            Outcome::Failed => self.confirm(batch, run, time),
+            Outcome::Overran(Overrun::Steps) if !self.suite().is_contained(batch) => {
+                self.confirm(batch, run, time)
+            }
+            _ => Ok(self.conclude(batch, run)),
+        }
+    }
+
+    /// Looks for every other reason for a failure: luck, a clash, damaged files, or the order of tests.
+    fn confirm(&mut self, batch: &Batch, failure: Run, time: Option<Duration>) -> Result<Testimony> {
+        let suite = self.suite();
+        let culprit = suite.named(batch, &failure.culprits).first().copied();
+        let mut witness = culprit
+            .filter(|test| !suite.tests[*test].dependent)
+            .map_or_else(|| batch.clone(), |test| suite.alone(test));
+        let is_trusted = culprit
+            .is_some_and(|test| suite.tests[test].confirmed_kills.load(Relaxed) >= KILLS_TO_EARN_TRUST);
+        let contained = suite.is_contained(batch);
+
+        let mut run = failure;
+        if !(is_trusted && contained && witness == *batch && suite.cost(&witness).time > CHEAP_RERUN) {
+            let mut again = self.attempt(&witness, Try::Again, time)?;
+            if again.outcome == Outcome::Passed && witness != *batch {
+                witness = batch.clone();
+                again = self.attempt(&witness, Try::Again, time)?;
+            }
+            match again.outcome {
+                Outcome::Passed => return self.weigh_disagreement(&witness, culprit),
+                Outcome::Overran(Overrun::Clock) => {}
+                _ => run = again,
+            }
+        }
+        if S::SWITCHED && !(is_trusted && contained) {
+            let control = self.attempt(&witness, Try::Control, None)?;
+            if control.outcome != Outcome::Passed {
+                return self.recant(&witness, &control);
+            }
+        }
+        // What the tests before it leave in the process may hide the mutant from this one.
+        let whole = self.usable(&suite.whole(batch.group));
+        if suite.habits.shares_state
+            && *batch != whole
+            && suite.is_cheap(batch.group)
+            && self.attempt(&whole, Try::Again, None)?.outcome == Outcome::Passed
+        {
+            return Ok(Testimony::Passed);
+        }
+        if let Some(test) = culprit {
+            suite.tests[test].confirmed_kills.fetch_add(1, Relaxed);
+        }
+        Ok(self.conclude(&witness, run))
+    }
+
+    /// A batch has failed and then passed with the same mutant.
+    fn weigh_disagreement(&mut self, batch: &Batch, culprit: Option<usize>) -> Result<Testimony> {
+        let (suite, began) = (self.suite(), Instant::now());
+        for count in 0..CONTROL_RUNS {
+            if count >= 3 && began.elapsed() > CONTROL_TIME {
+                break;
+            }
+            let control = self.attempt(batch, Try::Control, None)?;
+            if control.outcome != Outcome::Passed {
+                return self.recant(batch, &control);
+            }
+        }
+        let suspects: Vec<usize> = culprit.map_or_else(|| batch.tests.clone(), |test| vec![test]);
+        let name = suite.tests[suspects[0]].name.clone();
+        if suite.is_contained(batch) || self.attempt(batch, Try::Again, None)?.outcome != Outcome::Passed {
+            return Ok(Testimony::Wavered(name));
+        }
+        if suspects.iter().filter(|test| !suite.tests[**test].exclusive.swap(true, Relaxed)).count() > 0 {
+            suite.revisions.fetch_add(1, Relaxed);
+            (self.session.court.observe)(Event::Note(clash_note(&name)));
+            // A clash can hide a mutant as well as feign a kill.
+            let ids: Vec<_> = suspects.iter().map(|test| suite.tests[*test].id).collect();
+            self.session.ledger.withdraw(|judgement| {
+                let was_heard =
+                    judgement.covered_by.is_empty() || judgement.covered_by.iter().any(|id| ids.contains(id));
+                judgement.verdict == Verdict::Survived && was_heard
+            })?;
+        }
+        Ok(Testimony::Passed)
+    }
+
+    /// A batch has failed with no mutant, so its failing tests lose their say.
+    fn recant(&mut self, batch: &Batch, control: &Run) -> Result<Testimony> {
+        if let Outcome::Broken(cause) | Outcome::DoesNotCompile(cause) = &control.outcome {
+            return Ok(Testimony::Decided(Finding::Judged(Judgement::new(Verdict::Error, cause))));
+        }
+        let named = self.suite().named(batch, &control.culprits);
+        for test in if named.is_empty() { &batch.tests } else { &named } {
+            set_aside(self.suite(), *test, self.session.court.observe);
+            self.session
+                .ledger
+                .withdraw(|judgement| judgement.killer == Some(self.suite().tests[*test].id))?;
+        }
+        Ok(Testimony::Recanted)
+    }
+
+    fn conclude(&self, batch: &Batch, run: Run) -> Testimony {
+        let (verdict, reason) = match run.outcome {
+            Outcome::Passed => return Testimony::Passed,
+            Outcome::NeedsPlain(reason) => return Testimony::Decided(Finding::NeedsPlain(reason)),
+            Outcome::Failed => (
+                Verdict::Killed,
+                run.culprits
+                    .first()
+                    .filter(|_| self.suite().habits.opaque)
+                    .map(|name| format!("`{name}` failed")),
+            ),
+            Outcome::Overran(overrun) => (Verdict::Timeout, Some(overrun.reason().to_owned())),
+            Outcome::DoesNotCompile(complaint) => (Verdict::Unviable, Some(complaint)),
+            Outcome::Broken(cause) => (Verdict::Error, Some(cause)),
+            Outcome::BrokeSeal => {
+                (Verdict::Error, Some("the tests made a system call that is not allowed here".to_owned()))
+            }
+        };
+        let killer = self
+            .suite()
+            .named(batch, &run.culprits)
+            .first()
+            .filter(|_| verdict.is_detected())
+            .map(|test| self.suite().tests[*test].id);
+        Testimony::Decided(Finding::Judged(Judgement {
+            verdict,
+            reason,
+            killer,
+            output: run.finished.output,
+            ..Judgement::default()
+        }))
+    }
+}
+
+pub fn clash_note(name: &str) -> String {
+    format!(
+        "`{name}` clashes with other workers over a file or a port, so it now runs alone. Derive such names from FALSUM_WORKER to run in parallel."
+    )
+}

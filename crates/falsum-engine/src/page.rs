@@ -1,0 +1,70 @@
+//! The page of memory that a worker shares with the tests it runs: the switch, the step count and reach.
+//!
+//! In 64-bit words: a magic number, the length, the site and mutant that are on (32 bits each), the step
+//! limit, the steps so far, and a flag for a hang. From byte 64 comes one byte for each site.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use falsum_mutate::rust::switch::Site;
+use falsum_sandbox::at_path;
+
+pub const VARIABLE: &str = "FALSUM_PAGE";
+const MAGIC: u64 = 0x316d_7573_6c61_6621;
+const HEADER_BYTES: usize = 64;
+const SWITCH_AT: u64 = 16;
+const STEPS_AT: u64 = 32;
+
+/// The mutant that a site must answer with.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SwitchOn {
+    pub site: Site,
+    pub number: u32,
+}
+
+pub struct Page {
+    path: PathBuf,
+    file: File,
+    sites: usize,
+}
+
+impl Page {
+    pub fn create(path: PathBuf, last_site: Site) -> io::Result<Self> {
+        let sites = last_site as usize + 1;
+        let mut bytes = [MAGIC, (HEADER_BYTES + sites) as u64, 0, u64::MAX].map(u64::to_ne_bytes).concat();
+        bytes.resize(HEADER_BYTES + sites, 0);
+        std::fs::write(&path, bytes).map_err(at_path(&path))?;
+        let file = File::options().read(true).write(true).open(&path).map_err(at_path(&path))?;
+        Ok(Self { path, file, sites })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Sets the switch and starts the count of steps again.
+    pub fn arm(&self, on: SwitchOn, step_limit: Option<u64>) -> io::Result<()> {
+        let mut bytes = [on.site, on.number].map(u32::to_ne_bytes).concat();
+        bytes.extend([step_limit.unwrap_or(u64::MAX), 0, 0].map(u64::to_ne_bytes).concat());
+        self.file.write_all_at(&bytes, SWITCH_AT)
+    }
+
+    /// The steps taken since [`Page::arm`], and whether they passed the limit.
+    pub fn steps(&self) -> io::Result<(u64, bool)> {
+        let mut words = [[0; 8]; 2];
+        self.file.read_exact_at(words.as_flattened_mut(), STEPS_AT)?;
+        Ok((u64::from_ne_bytes(words[0]), words[1] != [0; 8]))
+    }
+
+    pub fn forget_reach(&self) -> io::Result<()> {
+        self.file.write_all_at(&vec![0; self.sites], HEADER_BYTES as u64)
+    }
+
+    pub fn reach(&self) -> io::Result<Vec<Site>> {
+        let mut bytes = vec![0; self.sites];
+        self.file.read_exact_at(&mut bytes, HEADER_BYTES as u64)?;
+        Ok((0..).zip(bytes).filter(|(_, reached)| *reached != 0).map(|(site, _)| site).collect())
+    }
+}

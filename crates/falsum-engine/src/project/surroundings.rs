@@ -1,0 +1,62 @@
+//! What a project needs from outside its root: path dependencies, and the rest of its repository.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use falsum_sandbox::Tree;
+
+use super::normalize;
+use crate::Result;
+
+pub struct Surroundings {
+    /// How many folders above the root a mirror must rebuild.
+    pub levels: usize,
+    packages: BTreeSet<PathBuf>,
+}
+
+impl Surroundings {
+    pub fn of(tree: &Tree) -> Self {
+        let root = tree.root();
+        let mut levels = root.ancestors().position(|above| above.join(".git").exists()).unwrap_or(0);
+        let mut packages = BTreeSet::new();
+        let settings =
+            tree.files().filter(|path| path.ends_with("Cargo.toml") || path.ends_with(".cargo/config.toml"));
+        let code = tree.files().filter(|path| path.extension().is_some_and(|end| end == "rs"));
+        let mut waiting: Vec<PathBuf> = settings.chain(code).map(|path| root.join(path)).collect();
+        while let Some(file) = waiting.pop() {
+            let base = file.ancestors().skip(1).find(|above| !above.ends_with(".cargo")).unwrap_or(root);
+            let is_code = file.extension().is_some_and(|end| end == "rs");
+            let text = fs::read_to_string(&file).unwrap_or_default();
+            let lines = text.lines().filter(|line| line.contains("path") || line.contains("include"));
+            for quoted in lines
+                .flat_map(|line| line.split(['"', '\'']))
+                .filter(|text| text.starts_with("../") || text.starts_with('/') || *text == "..")
+            {
+                let target = normalize(&base.join(quoted));
+                let is_package = !is_code && target.join("Cargo.toml").exists();
+                if quoted.starts_with("..") && (is_package || (is_code && target.is_file())) {
+                    // The path may climb higher than the place where it ends.
+                    let top = base
+                        .ancestors()
+                        .nth(quoted.split('/').take_while(|part| *part == "..").count())
+                        .unwrap_or(base);
+                    levels =
+                        levels.max(root.ancestors().position(|above| top.starts_with(above)).unwrap_or(0));
+                }
+                if is_package && !target.starts_with(root) && packages.insert(target.clone()) {
+                    waiting.push(target.join("Cargo.toml"));
+                }
+            }
+        }
+        Self { levels, packages }
+    }
+
+    /// A digest of the packages outside the root, since a change there voids verdicts too.
+    pub fn digest(&self, root: &Path) -> Result<String> {
+        self.packages
+            .iter()
+            .map(|package| Ok(Tree::scan(package, &[root.to_owned(), package.join("target")])?.digest()?))
+            .collect()
+    }
+}

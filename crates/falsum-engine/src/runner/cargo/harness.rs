@@ -1,0 +1,160 @@
+//! Test binaries: those with Rust's own harness, whose tests run by name, and those with `harness = false`.
+
+use std::fs;
+use std::path::Path;
+
+use cargo_metadata::Artifact;
+use falsum_sandbox::{Launch, Mirror};
+use toml_edit::{DocumentMut, Item};
+
+use super::capture::Capture;
+use super::messages::Messages;
+use crate::runner::{Conditions, Group, Groups, Outcome, Run, excerpt, libtest};
+use crate::worker::Worker;
+use crate::{Error, Result};
+
+/// Eight times the usual stack: room for the larger frames of switched code.
+const ROOMY_STACK: &str = "16777216";
+
+pub fn groups(captures: Vec<Capture>, messages: &Messages, mirror: &Mirror) -> Groups {
+    let describe = |Capture { launch, .. }| -> Option<Box<dyn Group>> {
+        let artifact = messages.tests.get(&launch.program)?;
+        let source = artifact.target.src_path.as_std_path();
+        let file = source.strip_prefix(mirror.root()).unwrap_or(source).to_string_lossy().into_owned();
+        let key = format!("{file} {}", artifact.target.name);
+        Some(if has_harness(artifact) {
+            Box::new(Harness { key, file, launch })
+        } else {
+            Box::new(Program { key, file, name: artifact.target.name.clone(), launch })
+        })
+    };
+    captures.into_iter().filter_map(describe).collect()
+}
+
+/// Cargo's metadata leaves this out, so it is read from the manifest.
+fn has_harness(artifact: &Artifact) -> bool {
+    let manifest =
+        fs::read_to_string(&artifact.manifest_path).ok().and_then(|text| text.parse::<DocumentMut>().ok());
+    let target = &artifact.target;
+    let kinds = [
+        ("test", target.is_test()),
+        ("bench", target.is_bench()),
+        ("example", target.is_example()),
+        ("bin", target.is_bin()),
+    ];
+    let section = kinds.into_iter().find(|(_, is)| *is).map_or("lib", |(section, _)| section);
+    let Some(stated) = manifest.as_ref().and_then(|manifest| manifest.get(section)) else { return true };
+    let mut entries = (0..).map_while(|index| stated.get(index));
+    let entry = entries.find(|entry| entry.get("name").and_then(Item::as_str) == Some(&target.name));
+    entry.unwrap_or(stated).get("harness").and_then(Item::as_bool) != Some(false)
+}
+
+pub(super) fn under(mut launch: Launch, conditions: Conditions) -> Launch {
+    launch.limits = conditions.limits;
+    launch.sealed = conditions.sealed;
+    launch
+}
+
+struct Harness {
+    key: String,
+    file: String,
+    /// With the arguments that the user gave for the tests.
+    launch: Launch,
+}
+
+impl Harness {
+    fn listed(&self, worker: &mut Worker, only_ignored: bool) -> Result<Vec<String>> {
+        let listing = worker.scratch().join("listing");
+        let mut launch = self.launch.clone().args(["--list"]).args(only_ignored.then_some("--ignored"));
+        launch.stdout_file = Some(listing.clone());
+        let finished = worker.test(launch)?;
+        if !finished.succeeded() {
+            return Err(Error::CannotJudge(format!(
+                "the tests in {} cannot be listed:\n{}",
+                self.file,
+                excerpt(&finished.output)
+            )));
+        }
+        let names = fs::read_to_string(Path::new(&listing))?;
+        Ok(names
+            .lines()
+            .filter_map(|line| line.strip_suffix(": test").or(line.strip_suffix(": benchmark")))
+            .map(str::to_owned)
+            .collect())
+    }
+}
+
+impl Group for Harness {
+    fn key(&self) -> &str {
+        &self.key
+    }
+
+    fn file(&self) -> &str {
+        &self.file
+    }
+
+    fn list(&self, worker: &mut Worker) -> Result<Vec<String>> {
+        let mut names = self.listed(worker, false)?;
+        if !names.is_empty()
+            && !self.launch.args.iter().any(|arg| arg == "--ignored" || arg == "--include-ignored")
+        {
+            let ignored: std::collections::HashSet<String> = self.listed(worker, true)?.into_iter().collect();
+            names.retain(|name| !ignored.contains(name));
+        }
+        Ok(names)
+    }
+
+    fn run(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
+        let mut launch = under(Launch { args: Vec::new(), ..self.launch.clone() }, conditions)
+            .args(["--exact", "--include-ignored", "--test-threads=1", "--color=never"])
+            .args(tests.iter().copied());
+        launch.stop_at =
+            (conditions.stop_at_failure && tests.len() > 1).then(|| libtest::FAILURE_MARK.to_owned());
+        let mut run = Run::of(worker.test(launch.clone())?);
+        let output = &run.finished.output;
+        match run.outcome {
+            Outcome::Passed
+                if libtest::announced(output).next().is_some_and(|count| count != tests.len()) =>
+            {
+                run.outcome =
+                    Outcome::Broken(format!("{} did not run the tests that it was asked to", self.file));
+            }
+            Outcome::Passed => {}
+            _ => run.culprits = libtest::culprits(output),
+        }
+        if conditions.switched
+            && run.outcome == Outcome::Failed
+            && run.finished.output.contains("has overflowed its stack")
+            && worker.test(launch.env("RUST_MIN_STACK", ROOMY_STACK))?.succeeded()
+        {
+            run.outcome = Outcome::NeedsPlain("it recurses deeply, and switched code takes more stack");
+        }
+        Ok(run)
+    }
+}
+
+/// A test with its own `main`, which can only be run whole.
+struct Program {
+    key: String,
+    file: String,
+    name: String,
+    launch: Launch,
+}
+
+impl Group for Program {
+    fn key(&self) -> &str {
+        &self.key
+    }
+
+    fn file(&self) -> &str {
+        &self.file
+    }
+
+    fn list(&self, _: &mut Worker) -> Result<Vec<String>> {
+        Ok(vec![self.name.clone()])
+    }
+
+    fn run(&self, worker: &mut Worker, _: &[&str], conditions: Conditions) -> Result<Run> {
+        Ok(Run::of(worker.test(under(self.launch.clone(), conditions))?))
+    }
+}

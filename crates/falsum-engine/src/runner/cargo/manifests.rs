@@ -1,0 +1,124 @@
+//! Changes to the manifests in a mirror: paths that stay inside it, and no dependencies that tests never use.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use falsum_sandbox::{Launch, Overlay, Tree};
+use toml_edit::{DocumentMut, Item};
+
+use super::Cargo;
+use crate::Result;
+use crate::runner::Preparation;
+
+const LOCK_FILE: &str = "Cargo.lock";
+
+/// Makes absolute paths into the project relative, so that they lead into the mirror.
+pub fn relocated(cargo: &Cargo, snapshot: &Tree) -> Overlay {
+    let root = cargo.original.to_string_lossy();
+    let relocate = |path: &Path| {
+        let text =
+            fs::read_to_string(snapshot.root().join(path)).ok().filter(|text| text.contains(&*root))?;
+        let up = format!("./{}", "../".repeat(path.components().count() - 1));
+        let moved = ["\"", "'"].iter().fold(text, |text, quote| {
+            text.replace(&format!("{quote}{root}/"), &format!("{quote}{up}"))
+                .replace(&format!("{quote}{root}{quote}"), &format!("{quote}{up}{quote}"))
+        });
+        Some((path.to_owned(), moved.into()))
+    };
+    snapshot.files().filter(|path| path.ends_with("Cargo.toml")).filter_map(relocate).collect()
+}
+
+/// The manifests without the dev-dependencies that only benchmarks name, which `cargo test` builds for nothing.
+///
+/// Gives `None` if there are none, or if they turn on a feature in a package that stays.
+pub fn without_benchmark_dependencies(
+    cargo: &Cargo,
+    job: &mut Preparation,
+    base: &Overlay,
+) -> Result<Option<Overlay>> {
+    let snapshot = &job.state.snapshot;
+    let mut pruned = base.clone();
+    for package in cargo.workspace.packages.iter().filter(|_| cargo.args.is_empty()) {
+        let benchmarks: Vec<&Path> = package
+            .crates
+            .iter()
+            .filter(|known| known.is_benchmark)
+            .map(|known| known.root.as_path())
+            .collect();
+        if benchmarks.is_empty() {
+            continue;
+        }
+        let is_benchmark =
+            |path: &&Path| benchmarks.contains(path) || path.starts_with(package.folder.join("benches"));
+        let code = snapshot.files().filter(|path| {
+            path.starts_with(&package.folder)
+                && path.extension().is_some_and(|end| end == "rs" || end == "md")
+        });
+        let (in_benchmarks, elsewhere): (Vec<&Path>, Vec<&Path>) = code.partition(is_benchmark);
+        let (in_benchmarks, elsewhere) =
+            (crates_named(snapshot, &in_benchmarks), crates_named(snapshot, &elsewhere));
+        let is_idle = |name: &&String| {
+            in_benchmarks.contains(&name.replace('-', "_")) && !elsewhere.contains(&name.replace('-', "_"))
+        };
+        let idle: Vec<&String> = package.dev_dependencies.iter().filter(is_idle).collect();
+        let path = package.folder.join("Cargo.toml");
+        let text = base
+            .get(&path)
+            .map(|text| text.to_string())
+            .or_else(|| fs::read_to_string(snapshot.root().join(&path)).ok());
+        if let Some(mut manifest) =
+            text.and_then(|text| text.parse::<DocumentMut>().ok()).filter(|_| !idle.is_empty())
+            && let Some(table) = manifest.get_mut("dev-dependencies").and_then(Item::as_table_like_mut)
+        {
+            idle.iter().for_each(|name| drop(table.remove(name)));
+            pruned.insert(path, manifest.to_string().into());
+        }
+    }
+    if pruned == *base {
+        return Ok(None);
+    }
+    let Some(before) = features(cargo, job, base)? else { return Ok(None) };
+    // The lock file of the whole project keeps the versions of what stays.
+    let lock = |overlay: &mut Overlay, root: &Path| {
+        overlay.extend(
+            fs::read_to_string(root.join(LOCK_FILE)).map(|text| (PathBuf::from(LOCK_FILE), text.into())),
+        );
+    };
+    lock(&mut pruned, job.mirror.root());
+    let is_harmless = features(cargo, job, &pruned)?.is_some_and(|after| after.is_subset(&before));
+    lock(&mut pruned, job.mirror.root());
+    Ok(is_harmless.then_some(pruned))
+}
+
+/// The words that could name a crate: those before `::`, and those after `use` or `crate`.
+fn crates_named(snapshot: &Tree, files: &[&Path]) -> HashSet<String> {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    let mut names = HashSet::new();
+    for text in files.iter().filter_map(|path| fs::read_to_string(snapshot.root().join(path)).ok()) {
+        let before = text.split("::").filter_map(|piece| piece.rsplit(|c| !is_word(c)).next());
+        let after = ["use ", "crate "].into_iter().flat_map(|word| text.split(word).skip(1));
+        names.extend(
+            before.chain(after.filter_map(|piece| piece.split(|c| !is_word(c)).next())).map(str::to_owned),
+        );
+    }
+    names
+}
+
+/// Each package in the build, with its features.
+fn features(cargo: &Cargo, job: &mut Preparation, overlay: &Overlay) -> Result<Option<HashSet<String>>> {
+    job.mirror.sync(&job.state.snapshot, overlay)?;
+    let listing = job.worker.scratch().join("listing");
+    let mut launch = Launch::new("cargo", job.mirror.root()).args([
+        "tree",
+        "--workspace",
+        "--prefix=none",
+        "--format={p} {f}",
+    ]);
+    launch.stdout_file = Some(listing.clone());
+    let finished = job.worker.run(cargo.toolchain.in_mirror(launch, job.mirror))?;
+    let lines = fs::read_to_string(listing)?;
+    Ok(finished
+        .succeeded()
+        .then(|| lines.lines().map(|line| line.trim_end_matches(" (*)").to_owned()).collect()))
+}

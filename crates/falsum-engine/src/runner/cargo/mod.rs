@@ -1,0 +1,174 @@
+//! The runner for Cargo: `cargo test` says what it would run, and Falsum starts those programs itself.
+
+mod capture;
+mod doctests;
+mod harness;
+mod manifests;
+mod markers;
+mod messages;
+mod switched;
+mod toolchain;
+
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use falsum_sandbox::{Finished, Launch, Mirror, at_path};
+
+pub use capture::capture_if_asked;
+pub use markers::Markers;
+pub use messages::complaint_in;
+pub use toolchain::Toolchain;
+
+use self::messages::Messages;
+use super::{Build, Depth, Groups, Preparation, Prepared, Runner};
+use crate::project::Workspace;
+use crate::worker::Worker;
+use crate::{Error, Result};
+
+pub struct Cargo<'a> {
+    workspace: &'a Workspace,
+    original: &'a Path,
+    toolchain: Toolchain,
+    args: Vec<String>,
+    isolated: bool,
+    /// Tests may ask the environment whether nextest is running them.
+    uses_nextest: bool,
+}
+
+/// One call of `cargo test`.
+struct Attempt {
+    messages: Messages,
+    finished: Finished,
+    /// Absent if the build failed.
+    groups: Option<Groups>,
+}
+
+impl<'a> Cargo<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        original: &'a Path,
+        toolchain: Toolchain,
+        args: &[String],
+        isolate: bool,
+    ) -> Self {
+        let uses_nextest = original.join(".config/nextest.toml").exists();
+        Self {
+            workspace,
+            original,
+            toolchain,
+            args: args.to_vec(),
+            isolated: isolate || uses_nextest,
+            uses_nextest,
+        }
+    }
+
+    fn command(&self, mirror: &Mirror, captures: &Path, depth: Depth) -> Result<Launch> {
+        let own = self.args.iter().take_while(|arg| *arg != "--");
+        let picks_packages = own.clone().any(|arg| {
+            arg.starts_with("-p") || arg.starts_with("--package") || arg == "--workspace" || arg == "--all"
+        });
+        let runner = serde_json::json!([std::env::current_exe()?, capture::ARGUMENT, captures]);
+        let mut launch = Launch::new("cargo", mirror.root())
+            .args([
+                "test",
+                "--no-fail-fast",
+                "--message-format=json",
+                "--color=never",
+                "--config",
+                "term.quiet=false",
+                "--config",
+            ])
+            .args([format!("target.\"{}\".runner={runner}", self.toolchain.target(&self.args)?)])
+            .args((!picks_packages).then_some("--workspace"))
+            .args(&self.args);
+        // Doctests are compiled by as many threads as tests may use.
+        launch.env.insert("RUST_TEST_THREADS".to_owned(), None);
+        if depth == Depth::Quick {
+            launch = launch.env("RUSTDOC", "true");
+        }
+        if self.uses_nextest {
+            launch = launch.env("NEXTEST", "1").env("NEXTEST_EXECUTION_MODE", "process-per-test");
+        }
+        Ok(self.toolchain.in_mirror(launch, mirror))
+    }
+
+    fn attempt(
+        &self,
+        worker: &mut Worker,
+        mirror: &Mirror,
+        depth: Depth,
+        limit: Option<Duration>,
+        incremental: bool,
+    ) -> Result<Attempt> {
+        let captures = mirror.root().join(crate::state::BUILD_FOLDER).join("falsum");
+        let _ = fs::remove_dir_all(&captures);
+        fs::create_dir_all(&captures).map_err(at_path(&captures))?;
+        let log = worker.scratch().join("cargo.json");
+        let mut launch = self
+            .command(mirror, &captures, depth)?
+            .env("CARGO_INCREMENTAL", if incremental { "1" } else { "0" });
+        launch.stdout_file = Some(log.clone());
+        launch.limits.time = limit;
+        let finished = worker.run(launch.clone())?;
+        let messages = Messages::read(&log)?;
+        if let Some(manifest) = messages.manifests.iter().find(|path| self.is_original(path)) {
+            return Err(loads_original(manifest));
+        }
+        let is_whole = messages.built
+            && matches!(finished.ending, falsum_sandbox::Ending::Exited(_))
+            && !super::is_disk_full(&finished);
+        let groups = if is_whole {
+            let (binaries, doctests): (Vec<_>, Vec<_>) =
+                capture::read(&captures, &launch)?.into_iter().partition(|capture| capture.token.is_none());
+            let mut groups = harness::groups(binaries, &messages, mirror);
+            groups.extend(doctests::groups(worker, doctests, &messages.text, &finished)?);
+            Some(groups)
+        } else {
+            None
+        };
+        Ok(Attempt { messages, finished, groups })
+    }
+
+    /// Whether a manifest is that of a member in the user's own tree, where no mutant is.
+    fn is_original(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else { return false };
+        real.strip_prefix(self.original).is_ok_and(|inside| {
+            self.workspace.packages.iter().any(|package| inside.parent() == Some(&package.folder))
+        })
+    }
+}
+
+fn loads_original(path: &Path) -> Error {
+    Error::CannotJudge(format!(
+        "the build loads {} from the original tree, where no mutant is.\nSomething names it by an absolute path; make that path relative.",
+        path.display()
+    ))
+}
+
+impl Runner for Cargo<'_> {
+    fn identity(&self) -> String {
+        format!("cargo {:?} {} {}", self.args, self.isolated, self.toolchain.identity())
+    }
+
+    fn prepare(&self, job: Preparation) -> Result<Prepared> {
+        switched::prepare(self, job)
+    }
+
+    fn build(
+        &self,
+        worker: &mut Worker,
+        mirror: &Mirror,
+        depth: Depth,
+        limit: Option<Duration>,
+    ) -> Result<Build> {
+        let Attempt { messages, mut finished, groups } = self.attempt(worker, mirror, depth, limit, true)?;
+        Ok(groups.map_or_else(
+            || {
+                finished.output.insert_str(0, &messages.rendered_errors());
+                Build::Failed { complaint: messages.errors.first().map(messages::summary), finished }
+            },
+            Build::Ready,
+        ))
+    }
+}

@@ -1,0 +1,87 @@
+//! The Rust toolchain, and the environment under which it builds in a mirror with lints off.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use falsum_sandbox::{Launch, Mirror, write_script};
+
+use crate::runner::quote;
+use crate::state::{BUILD_FOLDER, State};
+use crate::{Error, Result};
+
+const CAP_LINTS: &str = "--cap-lints=allow";
+const FLAGS: &[&str] = &["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTDOCFLAGS", "CARGO_BUILD_TARGET"];
+
+#[derive(Clone)]
+pub struct Toolchain {
+    /// What `rustc -vV` printed, or why it could not.
+    version: std::result::Result<String, String>,
+    rustc_wrapper: PathBuf,
+    rustdoc_wrapper: PathBuf,
+}
+
+impl Toolchain {
+    /// Lints are capped by wrappers, since `RUSTFLAGS` would replace the flags in the user's configuration.
+    pub fn find(state: &State) -> Result<Self> {
+        let chosen = |variable: &str| std::env::var(variable).ok().filter(|value| !value.is_empty());
+        let (rustc_wrapper, rustdoc_wrapper) =
+            (state.folder.join("rustc-wrapper"), state.folder.join("rustdoc-wrapper"));
+        let outer = chosen("RUSTC_WORKSPACE_WRAPPER").map_or_else(String::new, |wrapper| quote(&wrapper));
+        write_script(&rustc_wrapper, &capping_script(&outer))?;
+        write_script(
+            &rustdoc_wrapper,
+            &capping_script(&quote(&chosen("RUSTDOC").unwrap_or("rustdoc".to_owned()))),
+        )?;
+        let version = version(&chosen("RUSTC").unwrap_or("rustc".to_owned()), &state.original);
+        Ok(Self { version, rustc_wrapper, rustdoc_wrapper })
+    }
+
+    pub fn identity(&self) -> String {
+        format!("{:?} {:?}", self.version, FLAGS.iter().map(std::env::var_os).collect::<Vec<_>>())
+    }
+
+    /// The platform that tests are built for.
+    pub fn target(&self, args: &[String]) -> Result<String> {
+        let version = self
+            .version
+            .as_ref()
+            .map_err(|cause| Error::CannotJudge(format!("rustc does not work: {cause}")))?;
+        let mut words = args.iter().flat_map(|arg| arg.splitn(2, '=')).skip_while(|word| *word != "--target");
+        let stated = words.nth(1).map(str::to_owned).or_else(|| std::env::var("CARGO_BUILD_TARGET").ok());
+        let host = || version.lines().find_map(|line| line.strip_prefix("host: ")).map(str::to_owned);
+        stated
+            .or_else(host)
+            .ok_or_else(|| Error::CannotJudge(format!("`rustc -vV` names no host:\n{version}")))
+    }
+
+    /// Keeps a command's builds inside the mirror, with lints off and without debug information.
+    pub fn in_mirror(&self, mut launch: Launch, mirror: &Mirror) -> Launch {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let build_folder = text(&mirror.root().join(BUILD_FOLDER));
+        launch.env.entry("RUSTDOC".to_owned()).or_insert_with(|| Some(text(&self.rustdoc_wrapper)));
+        launch
+            .env("CARGO_TARGET_DIR", &build_folder)
+            .env("CARGO_BUILD_BUILD_DIR", build_folder)
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .env("CARGO_PROFILE_TEST_DEBUG", "false")
+            .env("CARGO_TERM_COLOR", "never")
+            .env("RUSTC_WORKSPACE_WRAPPER", text(&self.rustc_wrapper))
+    }
+}
+
+/// The flag may be given only once, and the user may have given it.
+fn capping_script(program: &str) -> String {
+    format!(
+        "#!/bin/sh\ncase \"$*\" in *--cap-lints*) exec {program} \"$@\" ;; esac\nexec {program} \"$@\" {CAP_LINTS}\n"
+    )
+}
+
+fn version(rustc: &str, folder: &Path) -> std::result::Result<String, String> {
+    let done = Command::new(rustc)
+        .arg("-vV")
+        .current_dir(folder)
+        .output()
+        .map_err(|error| format!("cannot start {rustc}: {error}"))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }
+}

@@ -1,0 +1,207 @@
+//! The runner for any test command: a shell line that passes or fails.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use falsum_sandbox::{Launch, Mirror, Overlay};
+
+use super::cargo::{Markers, Toolchain, complaint_in};
+use super::{
+    Build, Conditions, Depth, Fate, Group, Habits, Outcome, Preparation, Prepared, Run, Runner, excerpt,
+    libtest,
+};
+use crate::inventory::SourceFile;
+use crate::worker::Worker;
+use crate::{Error, Event, Result};
+
+/// No language parses this, so a command that still passes never read the file.
+const CANARY: &str = ")]} this file was spoiled on purpose {[(\n";
+
+pub struct Command {
+    test: String,
+    build: Option<String>,
+    toolchain: Toolchain,
+    original: String,
+}
+
+impl Command {
+    /// `args` go to the test command. Tests can be skipped only if that is a plain `cargo test`.
+    pub fn new(
+        test: &str,
+        build: Option<&str>,
+        args: &[String],
+        skip: &[String],
+        toolchain: Toolchain,
+        original: &Path,
+    ) -> Self {
+        let mut words: Vec<&str> = args.iter().map(String::as_str).collect();
+        if Self::can_skip(test) && !skip.is_empty() {
+            if !test.split_whitespace().chain(words.iter().copied()).any(|word| word == "--") {
+                words.push("--");
+            }
+            // rustdoc splits a name at its spaces, so a doctest goes by the item that it documents.
+            words.extend(skip.iter().flat_map(|name| ["--skip", name.split(' ').nth(2).unwrap_or(name)]));
+        }
+        let test = words.iter().fold(test.to_owned(), |line, word| format!("{line} {}", quote(word)));
+        Self {
+            test,
+            build: build.map(str::to_owned),
+            toolchain,
+            original: original.to_string_lossy().into_owned(),
+        }
+    }
+
+    pub fn can_skip(test: &str) -> bool {
+        test.starts_with("cargo test") && !test.contains([';', '&', '|', '>', '\n'])
+    }
+
+    /// A path into the project means the same place in the mirror.
+    fn launch(&self, line: &str, mirror: &Mirror) -> Launch {
+        let mut pieces = line.split(&self.original);
+        let first = pieces.next().unwrap_or_default().to_owned();
+        let line = pieces.fold(first, |line, rest| {
+            let is_whole_name = rest.chars().next().is_none_or(|next| "/'\" ;&|)".contains(next));
+            format!(
+                "{line}{}{rest}",
+                if is_whole_name { mirror.root().to_string_lossy() } else { self.original.as_str().into() }
+            )
+        });
+        self.toolchain.in_mirror(Launch::new("sh", mirror.root()).args(["-c", &line]), mirror)
+    }
+
+    /// Whether the commands still pass with these files in the mirror.
+    fn passes_with(&self, job: &mut Preparation, overlay: &Overlay) -> Result<bool> {
+        job.mirror.sync(&job.state.snapshot, overlay)?;
+        let passes = match self.build(job.worker, job.mirror, Depth::Full, None)? {
+            Build::Ready(groups) => {
+                groups[0].run(job.worker, &[], Conditions::default())?.outcome == Outcome::Passed
+            }
+            Build::Failed { .. } => false,
+        };
+        job.mirror.keep_products(&job.state.snapshot);
+        Ok(passes)
+    }
+
+    /// Finds the code that the commands never look at, where a mutant would survive for no fault of the tests.
+    fn fates(&self, job: &mut Preparation) -> Result<Vec<Fate>> {
+        let (markers, overlay) = Markers::alone(job.subjects);
+        if !self.passes_with(job, &overlay)? {
+            // Either the suite fails, which the baseline will report, or it reads its sources as text.
+            return Ok(vec![Fate::Plain(None); job.subjects.len()]);
+        }
+        if let Some(built) = markers.built(job.mirror) {
+            return Ok(built
+                .into_iter()
+                .map(|built| if built { Fate::Plain(None) } else { Fate::NotBuilt })
+                .collect());
+        }
+        let spoiled = |files: &[&SourceFile]| {
+            files.iter().map(|file| (file.path.clone().into(), CANARY.into())).collect()
+        };
+        if self.passes_with(job, &spoiled(&job.inventory.0.iter().collect::<Vec<_>>()))? {
+            return Err(Error::CannotJudge(format!(
+                "`{}` still passes when every source file is spoiled, so it tests the original tree or nothing.\n\
+                 Falsum runs it in a copy of the project; make it load the code by paths relative to its working folder.",
+                self.test
+            )));
+        }
+        let mut fates = Vec::new();
+        for in_file in job.subjects.chunk_by(|a, b| a.file.path == b.file.path) {
+            let is_loaded = !self.passes_with(job, &spoiled(&[in_file[0].file]))?;
+            fates.extend(in_file.iter().map(|_| if is_loaded { Fate::Plain(None) } else { Fate::NotLoaded }));
+        }
+        Ok(fates)
+    }
+}
+
+impl Runner for Command {
+    fn identity(&self) -> String {
+        format!("{:?} {:?} {}", self.test, self.build, self.toolchain.identity())
+    }
+
+    fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
+        (job.observe)(Event::Step(format!("Trying `{}`", self.test)));
+        let began = Instant::now();
+        let fates = self.fates(&mut job)?;
+        job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
+        match self.build(job.worker, job.mirror, Depth::Full, None)? {
+            Build::Ready(groups) => {
+                let habits = Habits { opaque: true, ..Habits::default() };
+                Ok(Prepared { groups, fates, habits, build_time: began.elapsed(), ..Prepared::default() })
+            }
+            Build::Failed { finished, .. } => Err(Error::CannotJudge(format!(
+                "the build command fails before any mutation:\n\n{}",
+                excerpt(&finished.output)
+            ))),
+        }
+    }
+
+    fn build(
+        &self,
+        worker: &mut Worker,
+        mirror: &Mirror,
+        _: Depth,
+        limit: Option<Duration>,
+    ) -> Result<Build> {
+        if let Some(line) = &self.build {
+            let mut launch = self.launch(line, mirror);
+            launch.limits.time = limit;
+            let finished = worker.run(launch)?;
+            if !finished.succeeded() {
+                return Ok(Build::Failed { complaint: complaint_in(&finished.output), finished });
+            }
+        }
+        Ok(Build::Ready(vec![Box::new(WholeCommand {
+            line: self.test.clone(),
+            launch: self.launch(&self.test, mirror),
+        })]))
+    }
+}
+
+struct WholeCommand {
+    line: String,
+    launch: Launch,
+}
+
+impl Group for WholeCommand {
+    fn key(&self) -> &str {
+        &self.line
+    }
+
+    fn file(&self) -> &str {
+        ""
+    }
+
+    fn list(&self, _: &mut Worker) -> Result<Vec<String>> {
+        Ok(vec![self.line.clone()])
+    }
+
+    fn run(&self, worker: &mut Worker, _: &[&str], conditions: Conditions) -> Result<Run> {
+        let mut run = Run::of(worker.test(Launch { limits: conditions.limits, ..self.launch.clone() })?);
+        let output = &run.finished.output;
+        let announced: Vec<usize> = libtest::announced(output).collect();
+        match run.outcome {
+            Outcome::Passed if !announced.is_empty() && announced.iter().all(|count| *count == 0) => {
+                run.outcome = Outcome::Broken("no test ran".to_owned());
+            }
+            Outcome::Failed => {
+                run.culprits = libtest::culprits(output);
+                // The command builds as well, and a mutant that does not compile is no kill.
+                if let Some(complaint) = complaint_in(output).filter(|_| run.culprits.is_empty()) {
+                    run.outcome = Outcome::DoesNotCompile(complaint);
+                }
+            }
+            _ => {}
+        }
+        Ok(run)
+    }
+}
+
+/// One word for `sh`, whatever is in it.
+pub fn quote(word: &str) -> String {
+    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-:./=".contains(c)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

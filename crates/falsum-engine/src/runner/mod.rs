@@ -1,0 +1,206 @@
+//! The runner seam: how a project is built, how its tests are listed, and how some of them are run.
+
+pub mod cargo;
+mod choice;
+mod command;
+mod libtest;
+
+use std::time::Duration;
+
+use falsum_mutate::rust::switch::Site;
+use falsum_sandbox::{Ending, Finished, Limits, Mirror, Overlay};
+
+pub use choice::{Method, Methods};
+pub use command::{Command, quote};
+
+use crate::inventory::{Inventory, Subject};
+use crate::page::{Page, SwitchOn};
+use crate::state::State;
+use crate::worker::Worker;
+use crate::{Observer, Result};
+
+pub trait Runner: Sync {
+    /// Everything about this runner that can change a verdict.
+    fn identity(&self) -> String;
+
+    /// Builds the project once in `job.mirror`, with as many mutants switched as can be.
+    fn prepare(&self, job: Preparation) -> Result<Prepared>;
+
+    /// Builds what is in a mirror as it stands.
+    fn build(
+        &self,
+        worker: &mut Worker,
+        mirror: &Mirror,
+        depth: Depth,
+        limit: Option<Duration>,
+    ) -> Result<Build>;
+}
+
+pub struct Preparation<'a> {
+    pub worker: &'a mut Worker,
+    pub state: &'a State,
+    pub mirror: &'a Mirror,
+    pub inventory: &'a Inventory,
+    pub subjects: &'a [Subject<'a>],
+    pub switching: bool,
+    pub observe: Observer<'a>,
+}
+
+#[derive(Default)]
+pub struct Prepared {
+    /// What every mirror needs in place of the project's own files.
+    pub base: Overlay,
+    /// What the prepared mirror holds.
+    pub overlay: Overlay,
+    pub groups: Groups,
+    /// One for each subject.
+    pub fates: Vec<Fate>,
+    pub last_site: Site,
+    /// Records the sites reached by processes that no switch can get to.
+    pub stray_page: Option<Page>,
+    pub habits: Habits,
+    pub build_time: Duration,
+}
+
+/// What a runner knows of a suite before running it.
+#[derive(Clone, Copy, Default)]
+pub struct Habits {
+    /// Each test needs a process of its own.
+    pub isolated: bool,
+    /// Tests in one process may see each other's state.
+    pub shares_state: bool,
+    /// One command that may build as well as test, and that Falsum cannot look into.
+    pub opaque: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Fate {
+    Switched {
+        on: SwitchOn,
+        probe: Site,
+    },
+    /// Needs a build of its own; with the reason, unless that is what was asked for.
+    Plain(Option<&'static str>),
+    Unviable(String),
+    NotBuilt,
+    NotLoaded,
+}
+
+/// Some tests are dear to build, so a plain build leaves them until the others have passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Depth {
+    Quick,
+    Full,
+}
+
+pub enum Build {
+    Ready(Groups),
+    Failed {
+        /// The compiler's first complaint about the code, if it made one.
+        complaint: Option<String>,
+        finished: Finished,
+    },
+}
+
+pub type Groups = Vec<Box<dyn Group>>;
+
+/// Tests that the project's own command runs in one process: a test binary, a doctest, a test file.
+pub trait Group: Send + Sync {
+    /// The same in every build, whatever mutant is in it.
+    fn key(&self) -> &str;
+    fn file(&self) -> &str;
+    fn depth(&self) -> Depth {
+        Depth::Quick
+    }
+    /// The tests' names, in the order in which they run.
+    fn list(&self, worker: &mut Worker) -> Result<Vec<String>>;
+    fn run(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run>;
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Conditions {
+    pub limits: Limits,
+    pub sealed: bool,
+    pub stop_at_failure: bool,
+    /// A mutant is on behind a switch.
+    pub switched: bool,
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub outcome: Outcome,
+    /// The tests that failed, or the one that was running at the end, as far as the output tells.
+    pub culprits: Vec<String>,
+    pub finished: Finished,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Overran(Overrun),
+    BrokeSeal,
+    DoesNotCompile(String),
+    /// The switch itself may be what failed, for this reason.
+    NeedsPlain(&'static str),
+    /// Says nothing about the mutant.
+    Broken(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Overrun {
+    Steps,
+    Clock,
+    Memory,
+    Output,
+}
+
+impl Run {
+    /// Reads a process's ending the usual way: only exit status 0 is a pass.
+    fn of(finished: Finished) -> Self {
+        let outcome = match finished.ending {
+            Ending::Exited(0) => Outcome::Passed,
+            _ if is_disk_full(&finished) => Outcome::Broken("the disk is full".to_owned()),
+            Ending::Exited(_) | Ending::Crashed(_) | Ending::Stopped => Outcome::Failed,
+            Ending::Signalled(signal) => Outcome::Broken(format!("the tests were ended by signal {signal}")),
+            Ending::OutOfTime => Outcome::Overran(Overrun::Clock),
+            Ending::OutOfMemory => Outcome::Overran(Overrun::Memory),
+            Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
+            Ending::BrokeSeal => Outcome::BrokeSeal,
+        };
+        Self { outcome, culprits: Vec::new(), finished }
+    }
+
+    /// A run that did not take place.
+    pub fn unstarted(outcome: Outcome, output: String) -> Self {
+        let finished = Finished {
+            ending: Ending::Exited(1),
+            output,
+            output_bytes: 0,
+            elapsed: Duration::ZERO,
+            peak_memory: 0,
+        };
+        Self { outcome, culprits: Vec::new(), finished }
+    }
+}
+
+pub fn is_disk_full(finished: &Finished) -> bool {
+    ["No space left on device", "Disk quota exceeded"].iter().any(|words| finished.output.contains(words))
+}
+
+/// The end of a tool's output, for an error message.
+pub fn excerpt(output: &str) -> String {
+    let lines: Vec<&str> = output.trim().lines().collect();
+    lines[lines.len().saturating_sub(60)..].join("\n")
+}
+
+impl Overrun {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Steps => "it ran a thousand times the usual number of steps",
+            Self::Clock => "it ran out of time twice",
+            Self::Memory => "it took memory without end",
+            Self::Output => "it printed without end",
+        }
+    }
+}

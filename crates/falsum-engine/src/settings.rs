@@ -1,0 +1,103 @@
+//! What to mutate and how to judge it, after flags and the configuration file are merged.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use falsum_mutate::{Operator, Severity};
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// Which mutants. Paths and globs are relative to the project's root; an empty list means no limit.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub paths: Vec<String>,
+    pub exclude: Vec<String>,
+    pub operators: Vec<Operator>,
+    /// Includes redundant mutants and arid code.
+    pub extras: bool,
+    pub severities: Vec<Severity>,
+    pub shard: Option<Shard>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    /// From 1.
+    pub index: u64,
+    pub count: u64,
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> std::result::Result<Self, String> {
+        let parts =
+            text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+        match parts {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err(format!("`{text}` is not a shard; write K/N with K from 1 to N, such as 2/4")),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct Settings {
+    pub jobs: Option<usize>,
+    pub fresh: bool,
+    /// Takes the place of the time limit that is derived from the tests.
+    pub timeout: Option<Duration>,
+    pub skip_test: Vec<String>,
+    pub test_cmd: Option<String>,
+    pub build_cmd: Option<String>,
+    pub confirm_cmd: Option<String>,
+    pub plain: bool,
+    pub isolate: bool,
+    pub comprehensive: bool,
+    pub confirm: bool,
+    pub time_limit: Option<Duration>,
+    pub runner_args: Vec<String>,
+    pub targets: Vec<Target>,
+    /// Files that Falsum itself writes in the project, whose changes void no verdict.
+    pub own_files: Vec<PathBuf>,
+}
+
+/// Commands for the files that match a glob.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Target {
+    pub glob: String,
+    pub test_cmd: String,
+    pub build_cmd: Option<String>,
+    pub timeout: Option<Duration>,
+}
+
+impl Settings {
+    /// All cores up to four, and one fewer above that.
+    pub(crate) fn workers(&self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        self.jobs.unwrap_or(if cores > 4 { cores - 1 } else { cores }).max(1)
+    }
+}
+
+/// Matches paths as `.gitignore` does: a folder stands for what is in it, and a bare glob for any depth.
+pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let path = pattern.trim_start_matches("./").trim_end_matches('/');
+        let path = match path {
+            "" | "." => "**".to_owned(),
+            name if !pattern.contains('/') => format!("**/{name}"),
+            path => path.to_owned(),
+        };
+        for text in [format!("{path}/**"), path] {
+            let glob = GlobBuilder::new(&text).literal_separator(true).backslash_escape(true).build();
+            set.add(
+                glob.map_err(|error| Error::Usage(format!("`{pattern}` is not a glob: {}", error.kind())))?,
+            );
+        }
+    }
+    set.build().map_err(|error| Error::Usage(error.to_string()))
+}

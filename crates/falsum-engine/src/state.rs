@@ -1,0 +1,145 @@
+//! The `.falsum` folder: its lock, its store, the snapshot of the project and the mirrors made from that.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use falsum_mutate::MutantId;
+use falsum_sandbox::{Mirror, Overlay, Tree, at_path, copy_folder};
+
+use crate::project::Surroundings;
+use crate::store::Store;
+use crate::{Error, Project, Report, Result, Settings};
+
+const FOLDER: &str = ".falsum";
+const STORE: &str = "store.sqlite";
+const SETTINGS: &str = "settings";
+const LOCK: &str = "lock";
+/// The folder of a mirror that Cargo builds in.
+pub const BUILD_FOLDER: &str = "target";
+
+/// The state of a project, held by one run at a time.
+pub struct State {
+    pub folder: PathBuf,
+    pub store: Store,
+    /// The project as it was when the run began. Later edits do not reach it.
+    pub snapshot: Tree,
+    /// Changes with the snapshot, the packages outside it, and Falsum's version.
+    pub digest: String,
+    pub original: PathBuf,
+    levels: usize,
+    _lock: File,
+}
+
+impl State {
+    pub fn open(project: &Project, own_files: &[PathBuf]) -> Result<Self> {
+        let folder = project.root().join(FOLDER);
+        fs::create_dir_all(&folder).map_err(at_path(&folder))?;
+        let ignore = folder.join(".gitignore");
+        if !fs::read(&ignore).is_ok_and(|text| text == b"*\n") {
+            fs::write(&ignore, "*\n").map_err(at_path(&ignore))?;
+        }
+        let lock = lock(&folder)?;
+        let store = Store::open(&folder.join(STORE))?;
+        let tree = project.scan(own_files)?;
+        let surroundings = Surroundings::of(&tree);
+        let copy = Mirror::open(&folder.join("snapshot"), project.root(), 0, &[])?;
+        copy.sync(&tree, &Overlay::new())?;
+        let snapshot = Tree::scan(copy.root(), &[])?;
+        let digest =
+            [env!("CARGO_PKG_VERSION"), &snapshot.digest()?, &surroundings.digest(project.root())?].join(" ");
+        Ok(Self {
+            folder,
+            store,
+            snapshot,
+            digest,
+            original: project.root().to_owned(),
+            levels: surroundings.levels,
+            _lock: lock,
+        })
+    }
+
+    /// Keeps a campaign's settings, for an audit and for reports.
+    pub fn remember(&self, settings: &Settings) -> Result<()> {
+        self.store.set_fact(SETTINGS, &serde_json::to_string(settings).map_err(std::io::Error::from)?)
+    }
+
+    /// A long-lived mirror, emptied of all but its build. A new one starts with the first one's build, so dependencies are compiled once.
+    pub fn mirror(&self, index: usize) -> Result<Mirror> {
+        let open = |index: usize| {
+            Mirror::open(
+                &self.folder.join(format!("mirror-{index}")),
+                &self.original,
+                self.levels,
+                &[BUILD_FOLDER],
+            )
+        };
+        let (first, mirror) = (open(0)?.root().join(BUILD_FOLDER), open(index)?);
+        if first.exists() && !mirror.root().join(BUILD_FOLDER).exists() {
+            copy_folder(&first, &mirror.root().join(BUILD_FOLDER))?;
+        }
+        mirror.empty()?;
+        Ok(mirror)
+    }
+}
+
+/// The system lets go of the lock however the process ends.
+fn lock(folder: &Path) -> Result<File> {
+    let path = folder.join(LOCK);
+    let mut file =
+        File::options().create(true).truncate(false).write(true).open(&path).map_err(at_path(&path))?;
+    // `falsum status` holds the lock for an instant.
+    for _ in 0..10 {
+        match file.try_lock() {
+            Ok(()) => {
+                file.set_len(0)
+                    .and_then(|()| write!(file, "{}", std::process::id()))
+                    .map_err(at_path(&path))?;
+                return Ok(file);
+            }
+            Err(TryLockError::WouldBlock) => std::thread::sleep(std::time::Duration::from_millis(20)),
+            Err(TryLockError::Error(error)) => return Err(at_path(&path)(error).into()),
+        }
+    }
+    Err(Error::CannotJudge(format!(
+        "another Falsum is already running in this project (process {}); wait for it, or watch it with `falsum status`",
+        fs::read_to_string(&path).unwrap_or_default()
+    )))
+}
+
+pub fn is_running(project: &Project) -> bool {
+    File::open(project.root().join(FOLDER).join(LOCK))
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+fn stored(project: &Project) -> Result<Option<Store>> {
+    let path = project.root().join(FOLDER).join(STORE);
+    path.exists().then(|| Store::open(&path)).transpose()
+}
+
+/// Every stored verdict. This works while a run is going on.
+pub fn stored_report(project: &Project) -> Result<Report> {
+    stored(project)?.map_or_else(|| Ok(Report::default()), |store| store.report())
+}
+
+/// The settings of the last run.
+pub fn stored_settings(project: &Project) -> Result<Option<Settings>> {
+    let text = stored(project)?.map(|store| store.fact(SETTINGS)).transpose()?.flatten();
+    Ok(text.map(|text| serde_json::from_str(&text)).transpose().map_err(std::io::Error::from)?)
+}
+
+/// What the killer or the compiler printed for a mutant.
+pub fn stored_output(project: &Project, id: MutantId) -> Result<String> {
+    stored(project)?.map_or_else(|| Ok(String::new()), |store| store.output(id))
+}
+
+/// Drops all state. Gives whether there was any.
+pub fn clean(project: &Project) -> Result<bool> {
+    let folder = project.root().join(FOLDER);
+    if !folder.exists() {
+        return Ok(false);
+    }
+    let _lock = lock(&folder)?;
+    fs::remove_dir_all(&folder).map_err(at_path(&folder))?;
+    Ok(true)
+}

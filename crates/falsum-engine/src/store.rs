@@ -1,0 +1,294 @@
+//! The SQLite store of mutants and verdicts.
+//!
+//! To change the format: never edit a step of `MIGRATIONS` that was released; add one. A store's
+//! `user_version` is the number of steps it has had, and a store from a later version is refused untouched.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use falsum_mutate::{Mutant, MutantId, Span};
+use rusqlite::types::Type;
+use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
+
+use crate::inventory::Subject;
+use crate::verdict::TestId;
+use crate::{Error, FileReport, Judged, Judgement, Report, Result, Route, TestName};
+
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE files (path TEXT PRIMARY KEY, language TEXT NOT NULL, source TEXT NOT NULL);
+    CREATE TABLE tests (id INTEGER PRIMARY KEY, file TEXT NOT NULL, name TEXT NOT NULL, UNIQUE (file, name));
+    -- A method is a digest of the settings that bear on a verdict. A mutant names the one last asked for.
+    CREATE TABLE mutants (
+        id TEXT PRIMARY KEY, path TEXT NOT NULL, rank INTEGER NOT NULL, start INTEGER NOT NULL,
+        end INTEGER NOT NULL, replacement TEXT NOT NULL, operator TEXT NOT NULL, item TEXT NOT NULL,
+        method TEXT NOT NULL
+    );
+    CREATE TABLE verdicts (
+        mutant TEXT NOT NULL, method TEXT NOT NULL, verdict TEXT NOT NULL, reason TEXT, route TEXT,
+        fallback TEXT, killer INTEGER, covered_by TEXT NOT NULL, microseconds INTEGER NOT NULL,
+        output TEXT NOT NULL, PRIMARY KEY (mutant, method)
+    );
+    -- Only a hint of which test to try first, so it outlives changes to the project.
+    CREATE TABLE last_killers (mutant TEXT PRIMARY KEY, test INTEGER NOT NULL);
+"];
+
+const JUDGEMENT: &str = "verdict, reason, route, fallback, killer, covered_by, microseconds";
+const TREE: &str = "tree";
+
+pub struct Store(Mutex<Connection>);
+
+impl Store {
+    pub fn open(path: &Path) -> Result<Self> {
+        let mut connection = Connection::open(path)?;
+        connection.busy_timeout(Duration::from_secs(30))?;
+        let version = |connection: &Connection| {
+            connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
+        };
+        let found = version(&connection)? as usize;
+        if found > MIGRATIONS.len() {
+            return Err(Error::CannotJudge(format!(
+                "{} was written by a newer Falsum (format {found}); upgrade, or drop it with `falsum clean`",
+                path.display()
+            )));
+        }
+        connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
+        if found < MIGRATIONS.len() {
+            let change = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            MIGRATIONS
+                .iter()
+                .skip(version(&change)? as usize)
+                .try_for_each(|step| change.execute_batch(step))?;
+            change.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
+            change.commit()?;
+        }
+        Ok(Self(Mutex::new(connection)))
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn fact(&self, name: &str) -> Result<Option<String>> {
+        Ok(self
+            .connection()
+            .query_row("SELECT value FROM facts WHERE name = ?", [name], |row| row.get(0))
+            .optional()?)
+    }
+
+    pub fn set_fact(&self, name: &str, value: &str) -> Result<()> {
+        self.connection().execute("REPLACE INTO facts VALUES (?, ?)", [name, value])?;
+        Ok(())
+    }
+
+    pub fn is_about(&self, tree: &str) -> Result<bool> {
+        Ok(self.fact(TREE)?.is_some_and(|stored| stored == tree))
+    }
+
+    /// Files mutants, each under its method, and drops all that was about another state of the project.
+    pub fn enrol(&self, tree: &str, subjects: &[(Subject, &str)]) -> Result<()> {
+        let is_current = self.is_about(tree)?;
+        let mut connection = self.connection();
+        let change = connection.transaction()?;
+        if !is_current {
+            change.execute_batch("DELETE FROM verdicts; DELETE FROM mutants; DELETE FROM files")?;
+            change.execute("REPLACE INTO facts VALUES (?, ?)", [TREE, tree])?;
+        }
+        for in_file in subjects.chunk_by(|(a, _), (b, _)| a.file.path == b.file.path) {
+            let file = in_file[0].0.file;
+            change.execute(
+                "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
+                [&file.path, file.language.name(), &file.text],
+            )?;
+            for (rank, (Subject { mutant, .. }, method)) in (0u32..).zip(in_file) {
+                change.prepare_cached("REPLACE INTO mutants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
+                    params![
+                        mutant.id.to_string(),
+                        file.path,
+                        rank,
+                        mutant.span.start as u32,
+                        mutant.span.end as u32,
+                        mutant.replacement,
+                        mutant.operator.name(),
+                        mutant.item,
+                        method,
+                    ],
+                )?;
+            }
+        }
+        Ok(change.commit()?)
+    }
+
+    /// Each stored mutant, with the method of the verdict that it shows.
+    pub fn methods(&self) -> Result<HashMap<MutantId, String>> {
+        let connection = self.connection();
+        let mut query = connection.prepare("SELECT id, method FROM mutants")?;
+        Ok(query.query_map([], |row| Ok((parsed(row, 0)?, row.get(1)?)))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Makes a mutant show the verdict that it has under a method.
+    pub fn show(&self, id: MutantId, method: &str) -> Result<()> {
+        self.connection()
+            .prepare_cached("UPDATE mutants SET method = ? WHERE id = ?")?
+            .execute([method, &id.to_string()])?;
+        Ok(())
+    }
+
+    pub fn record(&self, id: MutantId, method: &str, judgement: &Judgement) -> Result<()> {
+        let (route, fallback) = match &judgement.route {
+            Route::None => (None, None),
+            Route::Switched => (Some("switched"), None),
+            Route::Plain => (Some("plain"), None),
+            Route::Fallback(reason) => (Some("plain"), Some(reason)),
+        };
+        let mut connection = self.connection();
+        let change = connection.transaction()?;
+        change.prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
+            params![
+                id.to_string(),
+                method,
+                judgement.verdict.name(),
+                judgement.reason,
+                route,
+                fallback,
+                judgement.killer,
+                judgement.covered_by.iter().map(TestId::to_string).collect::<Vec<_>>().join(" "),
+                judgement.duration.as_micros() as i64,
+                judgement.output,
+            ],
+        )?;
+        if let Some(killer) = judgement.killer {
+            change
+                .prepare_cached("REPLACE INTO last_killers VALUES (?, ?)")?
+                .execute(params![id.to_string(), killer])?;
+        }
+        Ok(change.commit()?)
+    }
+
+    /// Drops these mutants' verdicts under a method.
+    pub fn forget(&self, method: &str, ids: impl Iterator<Item = MutantId>) -> Result<()> {
+        let mut connection = self.connection();
+        let change = connection.transaction()?;
+        for id in ids {
+            change
+                .prepare_cached("DELETE FROM verdicts WHERE mutant = ? AND method = ?")?
+                .execute([&id.to_string(), method])?;
+        }
+        Ok(change.commit()?)
+    }
+
+    pub fn judgements(&self, method: &str) -> Result<HashMap<MutantId, Judgement>> {
+        let connection = self.connection();
+        let mut query =
+            connection.prepare(&format!("SELECT {JUDGEMENT}, mutant FROM verdicts WHERE method = ?"))?;
+        Ok(query
+            .query_map([method], |row| Ok((parsed(row, 7)?, judgement(row)?)))?
+            .collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn last_killers(&self) -> Result<HashMap<MutantId, TestId>> {
+        let connection = self.connection();
+        let mut query = connection.prepare("SELECT mutant, test FROM last_killers")?;
+        Ok(query.query_map([], |row| Ok((parsed(row, 0)?, row.get(1)?)))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn test_ids<'a>(&self, tests: impl Iterator<Item = (&'a str, &'a str)>) -> Result<Vec<TestId>> {
+        let mut connection = self.connection();
+        let change = connection.transaction()?;
+        let upsert =
+            "INSERT INTO tests (file, name) VALUES (?, ?) ON CONFLICT DO UPDATE SET name = name RETURNING id";
+        let ids: Vec<TestId> = tests
+            .map(|test| change.prepare_cached(upsert)?.query_row(test, |row| row.get(0)))
+            .collect::<rusqlite::Result<_>>()?;
+        change.commit()?;
+        Ok(ids)
+    }
+
+    pub fn output(&self, id: MutantId) -> Result<String> {
+        let query = "SELECT output FROM mutants JOIN verdicts ON mutant = id AND verdicts.method = mutants.method WHERE id = ?";
+        Ok(self
+            .connection()
+            .query_row(query, [id.to_string()], |row| row.get(0))
+            .optional()?
+            .unwrap_or_default())
+    }
+
+    /// Every stored mutant with the verdict that it shows, and the tests that those verdicts name.
+    pub fn report(&self) -> Result<Report> {
+        let mut connection = self.connection();
+        let view = connection.transaction()?;
+        let mut files: BTreeMap<String, FileReport> = BTreeMap::new();
+        for file in view.prepare("SELECT path, language, source FROM files")?.query_map([], |row| {
+            Ok(FileReport {
+                path: row.get(0)?,
+                language: row.get(1)?,
+                source: row.get(2)?,
+                mutants: Vec::new(),
+            })
+        })? {
+            let file = file?;
+            files.insert(file.path.clone(), file);
+        }
+        let mut query = view.prepare(&format!(
+            "SELECT {JUDGEMENT}, id, path, start, end, replacement, operator, item FROM mutants
+             LEFT JOIN verdicts ON mutant = id AND verdicts.method = mutants.method ORDER BY start, rank"
+        ))?;
+        let mut rows = query.query([])?;
+        let mut named = HashSet::new();
+        while let Some(row) = rows.next()? {
+            let span = Span { start: row.get::<_, u32>(9)? as usize, end: row.get::<_, u32>(10)? as usize };
+            let (id, operator) = (parsed(row, 7)?, parsed(row, 12)?);
+            let mutant = Mutant {
+                id,
+                operator,
+                span,
+                replacement: row.get(11)?,
+                item: row.get(13)?,
+                extra: false,
+                suppressed: None,
+            };
+            let judgement = judgement(row)?;
+            named.extend(judgement.covered_by.iter().copied().chain(judgement.killer));
+            if let Some(file) = files.get_mut(&row.get::<_, String>(8)?) {
+                file.mutants.push(Judged { mutant, judgement });
+            }
+        }
+        let mut query = view.prepare("SELECT id, file, name FROM tests")?;
+        let tests = query
+            .query_map([], |row| Ok((row.get(0)?, TestName { file: row.get(1)?, name: row.get(2)? })))?;
+        let mut tests: BTreeMap<TestId, TestName> = tests.collect::<rusqlite::Result<_>>()?;
+        tests.retain(|id, _| named.contains(id));
+        Ok(Report { files: files.into_values().collect(), tests })
+    }
+}
+
+fn parsed<T: FromStr<Err: ToString>>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    let refuse = |error: T::Err| {
+        rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.to_string().into())
+    };
+    row.get::<_, String>(column)?.parse().map_err(refuse)
+}
+
+/// Reads the columns of [`JUDGEMENT`], which are empty for a mutant not yet judged.
+fn judgement(row: &Row) -> rusqlite::Result<Judgement> {
+    if row.get::<_, Option<String>>(0)?.is_none() {
+        return Ok(Judgement::new(crate::Verdict::Pending, "not judged yet"));
+    }
+    let route = match (row.get::<_, Option<String>>(2)?.as_deref(), row.get(3)?) {
+        (None, _) => Route::None,
+        (Some("switched"), _) => Route::Switched,
+        (Some(_), fallback) => Option::map_or(fallback, Route::Plain, Route::Fallback),
+    };
+    Ok(Judgement {
+        verdict: parsed(row, 0)?,
+        reason: row.get(1)?,
+        route,
+        killer: row.get(4)?,
+        covered_by: row.get::<_, String>(5)?.split(' ').filter_map(|id| id.parse().ok()).collect(),
+        duration: Duration::from_micros(row.get::<_, i64>(6)? as u64),
+        output: String::new(),
+    })
+}

@@ -1,0 +1,121 @@
+//! Verdicts, and what is known about how each was reached.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Verdict {
+    Killed,
+    Timeout,
+    Survived,
+    Uncovered,
+    Unviable,
+    Ignored,
+    Skipped,
+    #[default]
+    Pending,
+    Error,
+    Flaky,
+}
+
+impl Verdict {
+    pub const ALL: [Self; 10] = [
+        Self::Killed,
+        Self::Timeout,
+        Self::Survived,
+        Self::Uncovered,
+        Self::Unviable,
+        Self::Ignored,
+        Self::Skipped,
+        Self::Pending,
+        Self::Error,
+        Self::Flaky,
+    ];
+
+    pub fn name(self) -> &'static str {
+        [
+            "killed",
+            "timeout",
+            "survived",
+            "uncovered",
+            "unviable",
+            "ignored",
+            "skipped",
+            "pending",
+            "error",
+            "flaky",
+        ][self as usize]
+    }
+
+    /// The status in the mutation-testing-report-schema.
+    pub fn status(self) -> &'static str {
+        match self {
+            Self::Killed => "Killed",
+            Self::Timeout => "Timeout",
+            Self::Survived => "Survived",
+            Self::Uncovered => "NoCoverage",
+            Self::Unviable => "CompileError",
+            Self::Ignored => "Ignored",
+            Self::Skipped | Self::Pending => "Pending",
+            Self::Error | Self::Flaky => "RuntimeError",
+        }
+    }
+
+    pub fn is_detected(self) -> bool {
+        matches!(self, Self::Killed | Self::Timeout)
+    }
+
+    pub fn is_undetected(self) -> bool {
+        matches!(self, Self::Survived | Self::Uncovered)
+    }
+
+    /// Counted beside the score, and judged again by the next run.
+    pub fn is_unsettled(self) -> bool {
+        matches!(self, Self::Skipped | Self::Pending | Self::Error | Self::Flaky)
+    }
+}
+
+impl FromStr for Verdict {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        Self::ALL
+            .into_iter()
+            .find(|verdict| verdict.name() == name)
+            .ok_or_else(|| format!("`{name}` is not a verdict"))
+    }
+}
+
+/// The way by which a mutant was judged.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Route {
+    /// It was not built.
+    #[default]
+    None,
+    Switched,
+    Plain,
+    /// On the plain path, because it could not be switched for this reason.
+    Fallback(String),
+}
+
+/// A test's number in the store.
+pub type TestId = u32;
+
+#[derive(Clone, Debug, Default)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub reason: Option<String>,
+    pub route: Route,
+    pub killer: Option<TestId>,
+    /// Known on the switched path only.
+    pub covered_by: Vec<TestId>,
+    pub duration: Duration,
+    /// What the killer or the compiler printed. Reports leave it in the store.
+    pub output: String,
+}
+
+impl Judgement {
+    pub(crate) fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
+        Self { verdict, reason: Some(reason.into()), ..Self::default() }
+    }
+}

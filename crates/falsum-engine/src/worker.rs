@@ -1,0 +1,147 @@
+//! Workers, each with a keeper of its own, and the sharing of jobs among them.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use falsum_mutate::rust::switch::Site;
+use falsum_sandbox::{Finished, Keeper, Launch, Stop};
+
+use crate::page::{self, Page};
+use crate::{Error, Result};
+
+/// A test that rewrites its snapshots passes whatever the code does.
+const UPDATE_SWITCHES: &[&str] = &[
+    "BLESS",
+    "INSTA_FORCE_PASS",
+    "INSTA_FORCE_UPDATE",
+    "INSTA_FORCE_UPDATE_SNAPSHOTS",
+    "EXPECTORATE",
+    "GOLDIE_UPDATE",
+    "K9_UPDATE_SNAPSHOTS",
+    "MACROTEST",
+    "REGENERATE_GOLDENFILES",
+    "RUSTC_BLESS",
+    "SNAPSHOTS",
+    "TRYBUILD",
+    "TRYCMD",
+    "UPDATE_EXPECT",
+    "UPDATE_GOLDEN",
+    "UPDATE_GOLDENFILES",
+    "UPDATE_SNAPSHOT",
+    "UPDATE_SNAPSHOTS",
+];
+
+/// Backtraces and the shrinking of a failing case take long, and change no verdict.
+const TEST_SETTINGS: &[(&str, &str)] = &[
+    ("INSTA_UPDATE", "no"),
+    ("PROPTEST_MAX_SHRINK_ITERS", "0"),
+    ("RUST_BACKTRACE", "0"),
+    ("RUST_TEST_THREADS", "1"),
+];
+
+pub struct Worker {
+    /// From 0.
+    pub index: usize,
+    keeper: Keeper,
+    pub page: Page,
+}
+
+impl Worker {
+    fn start(index: usize, stop: &Stop) -> Result<Self> {
+        let keeper = Keeper::start(stop.clone())?;
+        let page = Page::create(keeper.scratch().join("page"), 0)?;
+        Ok(Self { index, keeper, page })
+    }
+
+    pub fn scratch(&self) -> &Path {
+        self.keeper.scratch()
+    }
+
+    /// Runs a tool of the build.
+    pub fn run(&mut self, mut launch: Launch) -> Result<Finished> {
+        launch.env.entry(page::VARIABLE.to_owned()).or_insert(None);
+        let launch = launch.env("FALSUM_WORKER", (self.index + 1).to_string());
+        self.keeper.run(&launch)?.ok_or(Error::Stopped)
+    }
+
+    /// Runs tests, with this worker's page and with snapshot updates off.
+    pub fn test(&mut self, mut launch: Launch) -> Result<Finished> {
+        launch.env.extend(UPDATE_SWITCHES.iter().map(|name| ((*name).to_owned(), None)));
+        launch = TEST_SETTINGS.iter().fold(launch, |launch, (name, value)| launch.env(name, *value));
+        launch.shared_file = Some(self.page.path().to_owned());
+        let page = self.page.path().to_string_lossy().into_owned();
+        self.run(launch.env(page::VARIABLE, page))
+    }
+}
+
+pub struct Pool {
+    workers: Vec<Worker>,
+    stop: Stop,
+}
+
+impl Pool {
+    pub fn start(count: usize, stop: &Stop) -> Result<Self> {
+        let workers = (0..count).map(|index| Worker::start(index, stop)).collect::<Result<_>>()?;
+        Ok(Self { workers, stop: stop.clone() })
+    }
+
+    pub fn len(&self) -> usize {
+        self.workers.len()
+    }
+
+    pub fn first(&mut self) -> &mut Worker {
+        &mut self.workers[0]
+    }
+
+    pub fn resize_pages(&mut self, last_site: Site) -> Result<()> {
+        for worker in &mut self.workers {
+            worker.page = Page::create(worker.page.path().to_owned(), last_site)?;
+        }
+        Ok(())
+    }
+
+    /// Does every job on whichever worker is free, and gives the results in the jobs' order.
+    pub fn map<J: Sync, R: Send>(
+        &mut self,
+        jobs: &[J],
+        work: impl Fn(&mut Worker, &J) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        self.map_with(&mut vec![(); self.len()], jobs, |worker, (), job| work(worker, job))
+    }
+
+    /// As [`Pool::map`], on as many workers as there are `states`, each with one to itself.
+    pub fn map_with<S: Send, J: Sync, R: Send>(
+        &mut self,
+        states: &mut [S],
+        jobs: &[J],
+        work: impl Fn(&mut Worker, &mut S, &J) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let (next, stop) = (AtomicUsize::new(0), &self.stop);
+        let take_jobs = |worker: &mut Worker, state: &mut S| -> Result<Vec<(usize, R)>> {
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+                .take_while(|number| *number < jobs.len());
+            let done: Result<Vec<_>> =
+                numbers.map(|number| Ok((number, work(worker, state, &jobs[number])?))).collect();
+            done.inspect_err(|error| {
+                if !matches!(error, Error::Stopped) {
+                    stop.abandon();
+                }
+            })
+        };
+        let mut shares: Vec<_> = std::thread::scope(|threads| {
+            let pairs = self.workers.iter_mut().zip(states);
+            let started: Vec<_> =
+                pairs.map(|(worker, state)| threads.spawn(|| take_jobs(worker, state))).collect();
+            started
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        // The failure that stopped the others is the one to report.
+        shares.sort_by_key(|share| matches!(share, Err(Error::Stopped)));
+        let mut results: Vec<_> =
+            shares.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        results.sort_by_key(|(number, _)| *number);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+}

@@ -1,0 +1,123 @@
+//! From a file's text to its mutants: one walk that asks every operator at every node.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::language::Standing;
+use crate::suppress::Suppressions;
+use crate::syntax::Node;
+use crate::{Language, Lines, Mutant, MutantId, Span, operators};
+
+pub const MAX_SOURCE_BYTES: usize = 4 << 20;
+pub const MAX_DEPTH: usize = 1000;
+const GENERATED_MARKS: &[&str] = &["@generated", "do not edit", "automatically generated", "auto-generated"];
+
+#[derive(Debug, Default)]
+pub struct Mutation {
+    /// In source order.
+    pub mutants: Vec<Mutant>,
+    /// The line of the first syntax error. Items with an error in them have no mutants.
+    pub unparsed_line: Option<usize>,
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20)]
+    TooLarge,
+    #[error("its syntax nests more than {MAX_DEPTH} levels deep")]
+    TooDeep,
+}
+
+/// What holds for a node and everything in it.
+#[derive(Clone)]
+struct Context {
+    span: Span,
+    item: String,
+    in_code: bool,
+    arid: bool,
+    suppressed: Option<String>,
+}
+
+/// Every mutant of a file. `path` is relative to the project's root, and goes into the ids.
+pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutation, Refusal> {
+    if text.len() > MAX_SOURCE_BYTES {
+        return Err(Refusal::TooLarge);
+    }
+    let syntax = language.parse(text);
+    if syntax.depth > MAX_DEPTH {
+        return Err(Refusal::TooDeep);
+    }
+    let lines = Lines::new(text);
+    let code_start = syntax.root().children().next().map_or(text.len(), |first| first.span().start);
+    let header = syntax.comments.iter().take_while(|span| span.start < code_start).take(5);
+    let header = header.map(|span| text[span.range()].to_lowercase()).collect::<String>();
+    if GENERATED_MARKS.iter().any(|mark| header.contains(mark)) {
+        return Ok(Mutation::default());
+    }
+
+    let suppressions = Suppressions::read(&syntax, &lines);
+    let whole = Span { start: 0, end: usize::MAX };
+    let mut contexts =
+        vec![Context { span: whole, item: String::new(), in_code: false, arid: false, suppressed: None }];
+    let mut skip_until = 0;
+    let mut seen = HashSet::new();
+    let mut occurrences = HashMap::new();
+    let mut mutants = Vec::new();
+    for node in syntax.root().subtree().filter(|node| node.is_named()) {
+        if node.span().start < skip_until {
+            continue;
+        }
+        while contexts.pop_if(|context| !context.span.contains(node.span())).is_some() {}
+        if !enter(language, node, &mut contexts) {
+            skip_until = node.span().end;
+            continue;
+        }
+        let Some(context) = contexts.last().filter(|context| context.in_code) else { continue };
+        for edit in operators::edits(language, node) {
+            let old = &text[edit.span.range()];
+            let same = old.split_whitespace().eq(edit.replacement.split_whitespace());
+            if same || !seen.insert((edit.span, edit.replacement.clone())) {
+                continue;
+            }
+            let parts = [path, &context.item, edit.operator.name(), old, &edit.replacement];
+            let occurrence =
+                occurrences.entry(MutantId::new(&parts, 0)).and_modify(|count| *count += 1).or_insert(0);
+            mutants.push(Mutant {
+                id: MutantId::new(&parts, *occurrence),
+                operator: edit.operator,
+                span: edit.span,
+                item: context.item.clone(),
+                extra: edit.redundant || context.arid,
+                suppressed: context
+                    .suppressed
+                    .clone()
+                    .or_else(|| suppressions.reason(edit.span, edit.operator)),
+                replacement: edit.replacement,
+            });
+        }
+    }
+    mutants.sort_by_key(|mutant| (mutant.span.start, mutant.operator));
+    Ok(Mutation { mutants, unparsed_line: syntax.errors.first().map(|span| lines.line(span.start)) })
+}
+
+/// Opens a context if the node changes it. Gives false if nothing in the node is mutated.
+fn enter(language: &dyn Language, node: Node, contexts: &mut Vec<Context>) -> bool {
+    let (standing, item) = (language.standing(node), language.item(node));
+    let holds_code = item.as_ref().is_some_and(|(_, holds_code)| *holds_code);
+    if standing == Standing::Never || node.kind() == "ERROR" || (holds_code && node.has_error()) {
+        return false;
+    }
+    if let Some(outer) = contexts.last().filter(|_| standing != Standing::Ordinary || item.is_some()) {
+        let mut context = Context { span: node.span(), ..outer.clone() };
+        if let Some((name, _)) = item {
+            context.item = if outer.item.is_empty() { name } else { format!("{}::{name}", outer.item) };
+            context.in_code = holds_code;
+        }
+        match standing {
+            Standing::Arid => context.arid = true,
+            Standing::Suppressed(reason) => context.suppressed = Some(reason),
+            Standing::Ordinary | Standing::Never => {}
+        }
+        contexts.push(context);
+    }
+    true
+}

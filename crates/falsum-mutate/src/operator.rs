@@ -1,0 +1,173 @@
+//! The catalogue of operators: their names, severities and mewt slugs.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// Ordered from the worst gap to the mildest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    High,
+    Medium,
+    Low,
+}
+
+impl Severity {
+    pub const ALL: [Self; 3] = [Self::High, Self::Medium, Self::Low];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::High => "high",
+            Self::Medium => "medium",
+            Self::Low => "low",
+        }
+    }
+}
+
+impl FromStr for Severity {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let known = Self::ALL.into_iter().find(|severity| severity.name().eq_ignore_ascii_case(name));
+        known.ok_or_else(|| format!("`{name}` is not a severity; use high, medium or low"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Operator {
+    StatementError,
+    FunctionBody,
+    DeleteStatement,
+    ConditionFalse,
+    ConditionTrue,
+    DropNegation,
+    EmptyReturn,
+    RangeBound,
+    MatchArm,
+    MatchGuard,
+    StructField,
+    LoopFalse,
+    SwapArguments,
+    LoopControl,
+    Boolean,
+    Number,
+    DropSign,
+    Arithmetic,
+    ArithmeticAssign,
+    Bitwise,
+    BitwiseAssign,
+    Shift,
+    ShiftAssign,
+    Logical,
+    Comparison,
+}
+
+struct Entry {
+    operator: Operator,
+    name: &'static str,
+    slug: Option<&'static str>,
+    severity: Severity,
+    /// What a test must do to catch this kind of mutant.
+    advice: &'static str,
+}
+
+/// In the order of [`Operator`].
+#[rustfmt::skip]
+const CATALOGUE: &[Entry] = {
+    use Operator::*;
+    use Severity::*;
+    const fn entry(
+        operator: Operator, name: &'static str, slug: Option<&'static str>, severity: Severity, advice: &'static str,
+    ) -> Entry {
+        Entry { operator, name, slug, severity, advice }
+    }
+    const RESULT: &str = "assert the exact result, with operands for which the two forms differ";
+    &[
+        entry(StatementError, "statement-error", Some("ER"), High, "add a test that runs this and expects no error"),
+        entry(FunctionBody, "function-body", None, High, "assert what this function returns or changes"),
+        entry(DeleteStatement, "delete-statement", Some("CR"), Medium, "assert the effect of this statement"),
+        entry(ConditionFalse, "condition-false", Some("IF"), Medium, "check a case where this condition holds"),
+        entry(ConditionTrue, "condition-true", Some("IT"), Medium, "check a case where this condition does not hold"),
+        entry(DropNegation, "drop-negation", Some("NR"), Medium, "check a case where the negation decides the result"),
+        entry(EmptyReturn, "empty-return", Some("RDV"), Medium, "assert the value returned here"),
+        entry(RangeBound, "range-bound", Some("RBR"), Medium, "check a case where the end of the range matters"),
+        entry(MatchArm, "match-arm", None, Medium, "check a value that only this arm handles"),
+        entry(MatchGuard, "match-guard", None, Medium, "check a value on each side of this guard"),
+        entry(StructField, "struct-field", None, Medium, "assert this field of the result"),
+        entry(LoopFalse, "loop-false", Some("WF"), Low, "check a case where this loop has work to do"),
+        entry(SwapArguments, "swap-arguments", Some("AS"), Low, "check a case where the order of arguments matters"),
+        entry(LoopControl, "loop-control", Some("LC"), Low, "check a case with more items after this point"),
+        entry(Boolean, "boolean", Some("BL"), Low, "assert something that depends on this value"),
+        entry(Number, "number", None, Low, "assert something that depends on this exact number"),
+        entry(DropSign, "drop-sign", None, Low, "assert the sign, with a value other than zero"),
+        entry(Arithmetic, "arithmetic", Some("AOS"), Low, RESULT),
+        entry(ArithmeticAssign, "arithmetic-assign", Some("AAOS"), Low, RESULT),
+        entry(Bitwise, "bitwise", Some("BOS"), Low, RESULT),
+        entry(BitwiseAssign, "bitwise-assign", Some("BAOS"), Low, RESULT),
+        entry(Shift, "shift", Some("SOS"), Low, RESULT),
+        entry(ShiftAssign, "shift-assign", Some("SAOS"), Low, RESULT),
+        entry(Logical, "logical", Some("LOS"), Low, "check a case where only one side holds"),
+        entry(Comparison, "comparison", Some("COS"), Low, "check values below, at and above the boundary"),
+    ]
+};
+
+impl Operator {
+    pub fn all() -> impl Iterator<Item = Self> {
+        CATALOGUE.iter().map(|entry| entry.operator)
+    }
+
+    pub fn name(self) -> &'static str {
+        CATALOGUE[self as usize].name
+    }
+
+    pub fn slug(self) -> Option<&'static str> {
+        CATALOGUE[self as usize].slug
+    }
+
+    pub fn severity(self) -> Severity {
+        CATALOGUE[self as usize].severity
+    }
+
+    pub fn advice(self) -> &'static str {
+        CATALOGUE[self as usize].advice
+    }
+}
+
+impl FromStr for Operator {
+    type Err = String;
+
+    /// Takes a name or a mewt slug, in any letter case.
+    fn from_str(word: &str) -> Result<Self, String> {
+        let is_named = |operator: &Self| {
+            [Some(operator.name()), operator.slug()]
+                .into_iter()
+                .flatten()
+                .any(|name| name.eq_ignore_ascii_case(word))
+        };
+        Self::all().find(is_named).ok_or_else(|| {
+            let names: Vec<_> = Self::all().map(Self::name).collect();
+            format!("`{word}` is not an operator; these are: {}", names.join(", "))
+        })
+    }
+}
+
+impl fmt::Display for Operator {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_operator_is_found_by_its_name_and_its_slug() {
+        for operator in Operator::all() {
+            assert_eq!(operator.name().parse(), Ok(operator));
+            assert!(operator.slug().is_none_or(|slug| slug.to_lowercase().parse() == Ok(operator)));
+        }
+    }
+}

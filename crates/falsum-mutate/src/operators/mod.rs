@@ -1,0 +1,46 @@
+//! The operators that all languages share, written once over their tables.
+
+mod binary;
+mod control;
+mod values;
+
+use crate::syntax::Node;
+use crate::{Language, Operator, Span};
+
+/// A splice that an operator proposes.
+pub struct Edit {
+    pub operator: Operator,
+    pub span: Span,
+    pub replacement: String,
+    /// Other mutants ask the same of the tests, so the default set leaves this one out.
+    pub redundant: bool,
+}
+
+impl Edit {
+    pub fn new(operator: Operator, node: Node, replacement: impl Into<String>) -> Self {
+        Self { operator, span: node.span(), replacement: replacement.into(), redundant: false }
+    }
+
+    pub fn redundant_if(self, redundant: bool) -> Self {
+        Self { redundant: self.redundant || redundant, ..self }
+    }
+}
+
+pub(crate) fn edits(language: &dyn Language, node: Node) -> Vec<Edit> {
+    let tables = language.tables();
+    let mut edits = Vec::new();
+    let shared = [
+        control::statement,
+        control::condition,
+        control::loop_control,
+        binary::swap_operator,
+        values::unary,
+        values::literal,
+        values::swap_arguments,
+    ];
+    for operator in shared {
+        operator(tables, node, &mut edits);
+    }
+    language.own_edits(node, &mut edits);
+    edits.into_iter().filter_map(|edit| language.refine(node, edit)).collect()
+}

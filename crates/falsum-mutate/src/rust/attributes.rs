@@ -1,0 +1,42 @@
+//! The attributes on a node, and what they say about tests and conditional compilation.
+
+use crate::syntax::Node;
+
+/// Every attribute that applies to a node: those before it, and those that the grammar puts inside it.
+pub fn on(node: Node<'_>) -> Vec<Node<'_>> {
+    let mut items: Vec<Node> =
+        node.before().take_while(|sibling| sibling.kind() == "attribute_item").collect();
+    if node.is(&["match_arm", "field_initializer", "shorthand_field_initializer"]) {
+        items.extend(node.children().take_while(|child| child.kind() == "attribute_item"));
+    } else if node.is(&["source_file", "declaration_list"]) {
+        items.extend(node.children().filter(|child| child.kind() == "inner_attribute_item"));
+    }
+    items.into_iter().filter_map(|item| item.named_children().next()).collect()
+}
+
+pub fn name(attribute: Node<'_>) -> &str {
+    attribute.children().next().map_or("", Node::text)
+}
+
+/// Whether the attribute makes its item a test, or keeps it to test builds.
+pub fn marks_test(attribute: Node) -> bool {
+    let last = name(attribute).rsplit("::").next().unwrap_or_default();
+    match last {
+        "cfg" => attribute.field("arguments").is_some_and(|list| conditions(list).any(needs_test)),
+        "bench" | "test" | "rstest" | "fixture" | "quickcheck" | "proptest" | "test_case" => true,
+        _ => last.ends_with("_test"),
+    }
+}
+
+fn conditions(list: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    list.children().filter(|token| token.kind() == "identifier")
+}
+
+fn needs_test(condition: Node) -> bool {
+    match (condition.text(), condition.next().filter(|next| next.kind() == "token_tree")) {
+        ("test" | "doctest", None) => true,
+        ("all", Some(list)) => conditions(list).any(needs_test),
+        ("any", Some(list)) => conditions(list).next().is_some() && conditions(list).all(needs_test),
+        _ => false,
+    }
+}

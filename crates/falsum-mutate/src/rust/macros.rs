@@ -1,0 +1,80 @@
+//! Parsing the arguments of well-known macros as expressions, by showing them to the parser as calls.
+
+use crate::Span;
+use crate::syntax::{Node, Syntax};
+
+/// Macros that take nothing but expressions.
+const KNOWN: &[&str] = &[
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "debug_assert",
+    "debug_assert_eq",
+    "debug_assert_ne",
+    "eprint",
+    "eprintln",
+    "format",
+    "format_args",
+    "print",
+    "println",
+    "vec",
+    "write",
+    "writeln",
+];
+
+pub fn parse_with_arguments<'a>(grammar: &tree_sitter::Language, text: &'a str) -> Syntax<'a> {
+    // The grammar takes `try` for a keyword, which in edition 2015 it is not.
+    let base = text.replace("r#try!(", "r_try_(").replace("try!(", "try_(");
+    let closed = Syntax::parse(grammar, text, base.as_bytes());
+    let mut lists: Vec<Node> = closed.root().subtree().filter(|node| can_open(*node)).collect();
+    // A macro of the project's own may share a name and take other things; that one stays closed.
+    for _ in 0..3 {
+        if lists.is_empty() {
+            break;
+        }
+        let mut bytes = base.clone().into_bytes();
+        lists.iter().for_each(|list| open(*list, &mut bytes));
+        let opened = Syntax::parse(grammar, text, &bytes);
+        let new_errors: Vec<Span> =
+            opened.errors.iter().filter(|span| !closed.errors.contains(span)).copied().collect();
+        if new_errors.is_empty() {
+            return opened;
+        }
+        let is_broken = |list: &Node| {
+            new_errors.iter().any(|error| list.span().contains(*error) || list.span().overlaps(*error))
+        };
+        lists.retain(|list| !list.lineage().any(|outer| outer.kind() == "token_tree" && is_broken(&outer)));
+    }
+    closed
+}
+
+fn can_open(node: Node) -> bool {
+    let is_known = |list: Node| {
+        macro_name(list).is_some_and(|name| KNOWN.contains(&name)) && !list.text().starts_with('{')
+    };
+    let mut lists = node.lineage().take_while(|outer| outer.kind() == "token_tree");
+    node.kind() == "token_tree"
+        && is_known(node)
+        && lists.all(|list| {
+            if macro_name(list).is_some() { is_known(list) } else { list.parent_is(&["token_tree"]) }
+        })
+}
+
+/// The macro that a bracketed list of tokens belongs to, if it follows a name and `!`.
+fn macro_name(list: Node<'_>) -> Option<&str> {
+    let mut before = list.before();
+    let (bang, name) = (before.next().filter(|bang| bang.text() == "!")?, before.next()?);
+    (name.span().end == bang.span().start && name.is_named()).then(|| name.text().rsplit("::").next())?
+}
+
+/// Turns `vec![a; n]` into `vec_(a, n)`, byte for byte.
+fn open(list: Node, bytes: &mut [u8]) {
+    if let Some(bang) = list.before().next() {
+        bytes[bang.span().start] = b'_';
+    }
+    bytes[list.span().start] = b'(';
+    bytes[list.span().end - 1] = b')';
+    for separator in list.children().filter(|token| token.text() == ";") {
+        bytes[separator.span().start] = b',';
+    }
+}

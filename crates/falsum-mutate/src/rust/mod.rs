@@ -1,0 +1,137 @@
+//! Rust: its tables, and the modules that hold what is its own.
+
+mod attributes;
+mod macros;
+mod modules;
+mod own;
+mod standing;
+pub mod switch;
+mod values;
+
+pub use modules::{ModuleFile, module_files};
+
+use crate::language::{Language, Standing, Tables};
+use crate::operators::Edit;
+use crate::syntax::{Node, Syntax};
+
+pub struct Rust;
+
+const TABLES: Tables = Tables {
+    binary: "binary_expression",
+    compound_assignment: "compound_assignment_expr",
+    precedence: &[
+        &["||"],
+        &["&&"],
+        &["==", "!=", "<", "<=", ">", ">="],
+        &["|"],
+        &["^"],
+        &["&"],
+        &["<<", ">>"],
+        &["+", "-"],
+        &["*", "/", "%"],
+    ],
+    and_or: ["&&", "||"],
+    unary: "unary_expression",
+    not: "!",
+    boolean: "boolean_literal",
+    false_true: ["false", "true"],
+    integer: "integer_literal",
+    branch: "if_expression",
+    conditional_loop: "while_expression",
+    binding_conditions: &["let_condition", "let_chain"],
+    call: "call_expression",
+    break_continue: ["break_expression", "continue_expression"],
+    statement: "expression_statement",
+    error_statement: "panic!(\"mutant\");",
+};
+
+impl Language for Rust {
+    fn name(&self) -> &'static str {
+        "rust"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["rs"]
+    }
+
+    fn grammar(&self) -> tree_sitter::Language {
+        tree_sitter_rust::LANGUAGE.into()
+    }
+
+    fn tables(&self) -> &'static Tables {
+        &TABLES
+    }
+
+    fn parse<'a>(&self, text: &'a str) -> Syntax<'a> {
+        macros::parse_with_arguments(&self.grammar(), text)
+    }
+
+    fn standing(&self, node: Node) -> Standing {
+        standing::of(node)
+    }
+
+    fn item(&self, node: Node) -> Option<(String, bool)> {
+        let name = |field| node.field(field).map(type_name);
+        match node.kind() {
+            "function_item" | "const_item" | "static_item" => Some((name("name")?.to_owned(), true)),
+            "mod_item" | "trait_item" => Some((name("name")?.to_owned(), false)),
+            "impl_item" => Some(match name("trait") {
+                Some(implemented) => (format!("<{} as {implemented}>", name("type")?), false),
+                None => (name("type")?.to_owned(), false),
+            }),
+            _ => None,
+        }
+    }
+
+    fn own_edits(&self, node: Node, edits: &mut Vec<Edit>) {
+        own::edits(node, edits);
+    }
+
+    fn refine(&self, node: Node, edit: Edit) -> Option<Edit> {
+        own::refine(node, edit)
+    }
+}
+
+/// A type's last name, without its path and arguments.
+fn type_name(mut node: Node<'_>) -> &str {
+    while let Some(inner) = match node.kind() {
+        "generic_type" | "generic_type_with_turbofish" | "reference_type" => node.field("type"),
+        "scoped_type_identifier" | "scoped_identifier" => node.field("name"),
+        _ => None,
+    } {
+        node = inner;
+    }
+    node.text().lines().next().unwrap_or_default()
+}
+
+/// The name of the function, method or macro that a node calls.
+fn callee(node: Node<'_>) -> Option<&str> {
+    let mut callee = node.field("function").or_else(|| node.field("macro"))?;
+    while let Some(inner) = match callee.kind() {
+        "generic_function" => callee.field("function"),
+        "field_expression" => callee.field("field"),
+        "scoped_identifier" => callee.field("name"),
+        _ => None,
+    } {
+        callee = inner;
+    }
+    Some(callee.text())
+}
+
+/// Whether a node invokes a macro. The name of one whose arguments were parsed ends in `!`.
+fn is_macro(node: Node) -> bool {
+    node.kind() == "macro_invocation" || callee(node).is_some_and(|name| name.ends_with('!'))
+}
+
+fn enclosing_function(node: Node<'_>) -> Option<Node<'_>> {
+    node.lineage().find(|outer| outer.kind() == "function_item")
+}
+
+fn is_const_function(node: Node) -> bool {
+    const_keyword(node).is_some()
+}
+
+fn const_keyword(function: Node<'_>) -> Option<Node<'_>> {
+    let modifiers = function.children().find(|child| child.kind() == "function_modifiers")?;
+    modifiers.children().find(|word| word.text() == "const")
+}

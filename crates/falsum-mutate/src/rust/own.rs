@@ -1,0 +1,142 @@
+//! Rust's own operators, and the cases where a shared one does not suit it.
+
+use super::{attributes, enclosing_function, is_const_function, is_macro, values};
+use crate::Operator;
+use crate::operators::Edit;
+use crate::syntax::Node;
+
+pub fn edits(node: Node, edits: &mut Vec<Edit>) {
+    match node.kind() {
+        "block" if node.parent_is(&["function_item"]) => function_body(node, edits),
+        "return_expression" => edits.extend(empty_return(node)),
+        "range_expression" => edits.extend(range_bound(node)),
+        "match_block" => match_arms(node, edits),
+        "field_initializer_list" => struct_fields(node, edits),
+        _ => {}
+    }
+    if node.role() == "condition"
+        && node.parent_is(&["match_pattern"])
+        && !node.is(&["let_condition", "let_chain"])
+    {
+        edits.extend(["false", "true"].map(|forced| Edit::new(Operator::MatchGuard, node, forced)));
+    }
+}
+
+fn return_values(function: Node) -> Vec<String> {
+    let mut values = function.field("return_type").map_or_else(|| vec!["()".to_owned()], values::of);
+    values.retain(|value| !is_const_function(function) || values::is_constant(value));
+    // `Default::default` that calls itself is a hang, and says nothing of the tests.
+    if function.field("name").is_some_and(|name| name.text() == "default") {
+        values.retain(|value| value != values::DEFAULT);
+    }
+    values
+}
+
+fn function_body(body: Node, edits: &mut Vec<Edit>) {
+    let Some(function) = body.parent().filter(|_| body.named_children().next().is_some()) else { return };
+    for value in return_values(function) {
+        let replacement = if value == "()" { "{}".to_owned() } else { format!("{{ {value} }}") };
+        edits.push(Edit::new(Operator::FunctionBody, body, replacement));
+    }
+}
+
+fn empty_return(node: Node) -> Option<Edit> {
+    let returned = node.named_children().next()?;
+    let owner =
+        node.lineage().find(|outer| outer.is(&["function_item", "closure_expression", "async_block"]))?;
+    let value =
+        return_values(enclosing_function(node).filter(|function| *function == owner)?).into_iter().next()?;
+    let is_guess = value.contains(values::DEFAULT) || value == values::EMPTY_ITERATOR || value == "()";
+    (!is_guess).then(|| Edit::new(Operator::EmptyReturn, returned, value))
+}
+
+fn range_bound(range: Node) -> Option<Edit> {
+    let dots = range.children().find(|part| !part.is_named()).filter(|dots| dots.next().is_some())?;
+    let other = if dots.text() == ".." { "..=" } else { ".." };
+    Some(Edit::new(Operator::RangeBound, range, range.span().splice(range.source(), dots.span(), other)))
+}
+
+/// An arm can go only if a wildcard is there to take its values.
+fn match_arms(arms: Node, edits: &mut Vec<Edit>) {
+    let pattern = |arm: &Node<'_>| arm.field("pattern").map_or("", Node::text).to_owned();
+    if arms.named_children().any(|arm| pattern(&arm) == "_") {
+        let unguarded =
+            |arm: &Node| arm.field("pattern").is_some_and(|pattern| pattern.field("condition").is_none());
+        let specific = arms.named_children().take_while(|arm| pattern(arm) != "_").filter(unguarded);
+        let code = specific.filter(|arm| !attributes::on(*arm).into_iter().any(attributes::marks_test));
+        edits.extend(code.map(|arm| Edit::new(Operator::MatchArm, arm, "")));
+    }
+}
+
+/// A field can go only if `..base` is there to fill it.
+fn struct_fields(list: Node, edits: &mut Vec<Edit>) {
+    if list.children().any(|part| part.kind() == "base_field_initializer") {
+        for field in
+            list.children().filter(|part| part.is(&["field_initializer", "shorthand_field_initializer"]))
+        {
+            let mut edit = Edit::new(Operator::StructField, field, "");
+            edit.span.end = field.next().map_or(edit.span.end, |comma| comma.span().end);
+            edits.push(edit);
+        }
+    }
+}
+
+pub fn refine(node: Node, mut edit: Edit) -> Option<Edit> {
+    match edit.operator {
+        Operator::StatementError | Operator::DeleteStatement if gives_value(node) => return None,
+        // With nothing in its place, the statement's attributes would pass to the next one.
+        Operator::DeleteStatement if !attributes::on(node).is_empty() => edit.replacement = "{}".to_owned(),
+        Operator::SwapArguments if is_macro(node) || !has_alike_arguments(node, &edit) => return None,
+        Operator::LoopControl if node.named_children().any(|part| part.kind() != "label") => return None,
+        Operator::Number => return Some(edit.redundant_if(is_in_constant_table(node))),
+        Operator::Logical if node.parent_is(&["let_chain"]) => {
+            edit.replacement = format!("({})", edit.replacement)
+        }
+        Operator::Comparison | Operator::Shift => bracket_cast(node, &mut edit),
+        _ => {}
+    }
+    Some(edit)
+}
+
+/// The grammar calls a closing `if` or `match` a statement, though it is the block's value.
+fn gives_value(statement: Node) -> bool {
+    let is_last = statement.next().is_none_or(|next| next.text() == "}");
+    let has_no_value = statement.children().next().is_some_and(|inner| {
+        let mut branches =
+            std::iter::successors(Some(inner), |branch| branch.field("alternative")?.named_children().next());
+        inner.is(&["for_expression", "while_expression"])
+            || branches.all(|branch| branch.kind() == "if_expression")
+    });
+    is_last && !statement.text().ends_with(';') && !has_no_value
+}
+
+/// Leaves out swaps that plainly cannot compile, such as of a closure with a number.
+fn has_alike_arguments(call: Node, edit: &Edit) -> bool {
+    let same = call.text().bytes().zip(edit.replacement.bytes()).take_while(|(old, new)| old == new).count();
+    let mut arguments = call.field("arguments").into_iter().flat_map(Node::named_children);
+    let first = arguments.find(|argument| argument.span().end >= call.span().start + same);
+    let (Some(first), Some(second)) = (first, arguments.next()) else { return false };
+    let is_plain = |node: Node| node.kind().ends_with("_literal") || node.kind() == "reference_expression";
+    let is_odd = |node: Node| node.is(&["closure_expression", "attribute_item", "async_block"]);
+    !(is_odd(first)
+        || is_odd(second)
+        || (is_plain(first) && is_plain(second) && first.kind() != second.kind()))
+}
+
+/// Data in a constant array: there may be thousands of numbers, and each costs a build.
+fn is_in_constant_table(number: Node) -> bool {
+    let mut outer = number.lineage().skip_while(|outer| outer.kind() != "array_expression");
+    outer.any(|outer| outer.is(&["const_item", "static_item"]))
+}
+
+/// In `a as usize < b`, the compiler reads `<` as the start of type arguments.
+fn bracket_cast(node: Node, edit: &mut Edit) {
+    let Some(left) = node.field("left") else { return };
+    let mut rightmost = std::iter::successors(Some(left), |operand| operand.field("right"));
+    if rightmost.any(|operand| operand.kind() == "type_cast_expression")
+        && let Some(rest) = edit.replacement.strip_prefix(left.text())
+        && rest.trim_start().starts_with('<')
+    {
+        edit.replacement = format!("({}){rest}", left.text());
+    }
+}

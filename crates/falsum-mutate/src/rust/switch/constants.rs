@@ -1,0 +1,147 @@
+//! Which `const fn`s run at compile time. Those keep their `const`, and so can hold no switch.
+
+use std::collections::{HashMap, HashSet};
+
+use super::Board;
+use crate::Language;
+use crate::rust::{Rust, callee, enclosing_function, is_const_function, type_name};
+use crate::syntax::Node;
+
+const AT_COMPILE_TIME: &str = "its function runs at compile time";
+
+/// A function as a call names it. Names are matched loosely; the compiler reports any that was missed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Callee {
+    owner: Owner,
+    name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Owner {
+    Free,
+    Type(String),
+    Any,
+}
+
+impl Callee {
+    pub fn of_function(function: Node) -> Self {
+        let name = function.field("name").map_or("", Node::text).to_owned();
+        let owner = function
+            .lineage()
+            .nth(2)
+            .filter(|outer| outer.kind() == "impl_item")
+            .and_then(|block| block.field("type"));
+        Self { owner: owner.map_or(Owner::Free, |owner| Owner::Type(type_name(owner).to_owned())), name }
+    }
+
+    /// Reads a path such as `module::Type::<T>::name`.
+    fn of_path(path: &str) -> Self {
+        let mut depth = 0;
+        let outside_arguments = path.chars().filter(|c| {
+            depth += i32::from(*c == '<') - i32::from(*c == '>');
+            depth == 0 && *c != '>'
+        });
+        let path: String = outside_arguments.collect();
+        let mut names = path.rsplit("::").filter(|name| !name.is_empty());
+        let name = names.next().unwrap_or_default().to_owned();
+        let owner = names.next().filter(|owner| owner.starts_with(char::is_uppercase));
+        Self { owner: owner.map_or(Owner::Free, |owner| Owner::Type(owner.to_owned())), name }
+    }
+
+    fn of_call(call: Node) -> Option<Self> {
+        let function = call.field("function")?;
+        let function =
+            if function.kind() == "generic_function" { function.field("function")? } else { function };
+        if function.kind() == "field_expression" {
+            return Some(Self { owner: Owner::Any, name: callee(call)?.to_owned() });
+        }
+        let own_type =
+            call.lineage().find(|outer| outer.kind() == "impl_item").and_then(|block| block.field("type"));
+        Some(Self::of_path(&function.text().replacen(
+            "Self::",
+            &format!("{}::", own_type.map_or("Self", type_name)),
+            1,
+        )))
+    }
+
+    fn loosely(&self) -> Self {
+        Self { owner: Owner::Any, name: self.name.clone() }
+    }
+}
+
+/// The calls made at compile time, over a whole project.
+#[derive(Default)]
+pub struct ConstantUse {
+    called: HashSet<Callee>,
+    /// What each `const fn` calls, until it is found to be needed.
+    calls: HashMap<Callee, Vec<Callee>>,
+}
+
+impl ConstantUse {
+    /// Reads one file. In a file that is not switched, every `const fn` stays and needs what it calls.
+    pub fn read(&mut self, text: &str, switched: bool) {
+        let syntax = Rust.parse(text);
+        for call in syntax.root().subtree().filter(|node| node.kind() == "call_expression") {
+            let Some(called) = Callee::of_call(call) else { continue };
+            let caller = enclosing_function(call).filter(|function| is_const_function(*function));
+            if is_evaluated_by_compiler(call) || (caller.is_some() && !switched) {
+                self.called.insert(called);
+            } else if let Some(caller) = caller {
+                self.calls.entry(Callee::of_function(caller)).or_default().push(called);
+            }
+        }
+        // Examples in documentation and the bodies of macros are not parsed, but a line shows the usual case.
+        let constants =
+            text.lines().filter(|line| ["const ", "static "].iter().any(|word| line.contains(word)));
+        for value in constants
+            .filter(|line| line.contains("//") || line.contains('$'))
+            .filter_map(|line| line.split_once(" = "))
+        {
+            let paths = value.1.split_inclusive('(').filter_map(|piece| piece.strip_suffix('('));
+            let paths = paths.filter_map(|piece| {
+                piece.rsplit(|c: char| !c.is_alphanumeric() && !"_:<>".contains(c)).next()
+            });
+            self.called.extend(paths.map(Callee::of_path));
+        }
+    }
+
+    /// Notes the calls that a compiler's message says cannot be made. Gives whether any is news.
+    pub fn learn(&mut self, message: &str) -> bool {
+        let paths = message.split("cannot call non-const ").skip(1).filter_map(|rest| rest.split('`').nth(1));
+        let named: HashSet<Callee> = paths.map(Callee::of_path).collect();
+        // If the exact name was known already, the call goes through an alias.
+        let new: Vec<Callee> =
+            named.into_iter().map(|c| if self.called.contains(&c) { c.loosely() } else { c }).collect();
+        let known = self.called.len();
+        self.called.extend(new);
+        self.called.len() > known
+    }
+
+    /// Gives `const` back to the functions that need it.
+    pub fn pin<'a>(&mut self, boards: impl Iterator<Item = &'a mut Board>) {
+        while let Some(needed) = self.calls.keys().find(|function| self.needs(function)).cloned() {
+            self.called.extend(self.calls.remove(&needed).unwrap_or_default());
+        }
+        for board in boards {
+            for index in 0..board.functions.len() {
+                let function = &board.functions[index];
+                if function.const_keyword.is_some() && self.needs(&function.name) {
+                    board.withdraw_function(index, AT_COMPILE_TIME);
+                }
+            }
+        }
+    }
+
+    fn needs(&self, function: &Callee) -> bool {
+        self.called.contains(function) || self.called.contains(&function.loosely())
+    }
+}
+
+/// Whether a node lies in a constant, an array's length or the like, and not in a closure there.
+pub(super) fn is_evaluated_by_compiler(node: Node) -> bool {
+    let mut within = node.lineage().take_while(|outer| !outer.is(&["function_item", "closure_expression"]));
+    within.any(|outer| {
+        outer.is(&["const_item", "static_item", "const_block", "enum_variant", "type_arguments"])
+            || outer.role() == "length"
+    })
+}

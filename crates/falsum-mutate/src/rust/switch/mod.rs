@@ -1,0 +1,163 @@
+//! Placing every mutant of a Rust file behind a run-time switch, and learning from the compiler's errors.
+//!
+//! A mutant starts *inline*, as one arm of a `match` around its own expression or statement. Where that
+//! could mislead the type checker it is *copied*: the function's body is repeated with the plain splice in
+//! it, so the compiler judges exactly what a plain build would hold. What neither suits is left for a
+//! plain build of its own.
+
+mod blame;
+mod constants;
+mod flatten;
+mod inference;
+mod place;
+mod render;
+
+pub use blame::CompileError;
+pub use constants::ConstantUse;
+pub use render::Rendering;
+
+use crate::Span;
+
+/// The module that switched code calls. The build adds it to each crate's root.
+pub const RUNTIME_MODULE: &str = "__falsum";
+
+/// A place in the code that reports when it runs. Site 0 only counts steps.
+pub type Site = u32;
+
+/// How a mutant is built. A compile error only ever moves it down this list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Inline,
+    Copied,
+    /// Needs a build of its own, for this reason.
+    Plain(&'static str),
+    /// Does not compile, with the compiler's message.
+    Unviable(String),
+}
+
+/// How a mutant is turned on and how its reach is seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wiring {
+    /// The site that must answer with the mutant's number.
+    pub switch: Site,
+    /// The site that runs whenever the mutant would.
+    pub probe: Site,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Shape {
+    Statement,
+    Expression,
+    /// A match arm, switched off by a guard after its pattern.
+    Arm {
+        pattern_end: usize,
+    },
+    /// The body of a function that returns `impl Iterator`.
+    Iterator,
+}
+
+pub struct Switch {
+    /// Above zero, and unique in the build.
+    pub number: u32,
+    pub placement: Placement,
+    /// The index in [`Board::gates`] of the conditions under which this code is compiled.
+    pub gate: usize,
+    span: Span,
+    replacement: String,
+    /// The node that an inline switch wraps.
+    host: Span,
+    shape: Shape,
+    site: Site,
+    /// Where a copied mutant's reach is recorded: before the nearest statement.
+    probe: (usize, Site),
+    scope: Option<usize>,
+    function: Option<usize>,
+    /// It names a local whose type the other arm may have fixed, so an error in it proves nothing.
+    leans_on_inference: bool,
+    assigns: bool,
+}
+
+/// A block that can be repeated with a mutant in it.
+struct Scope {
+    block: Span,
+    /// After the brace and any inner attributes.
+    entry: usize,
+    site: Site,
+    /// A copy compiles exactly when the plain splice does.
+    exact: bool,
+}
+
+struct Function {
+    span: Span,
+    name: constants::Callee,
+    /// A switch cannot run at compile time, so `const` is dropped unless something needs it.
+    const_keyword: Option<Span>,
+    pinned: bool,
+    /// Where each loop's body starts.
+    loops: Vec<usize>,
+}
+
+/// One file and the switches in it.
+pub struct Board {
+    source: std::sync::Arc<str>,
+    pub switches: Vec<Switch>,
+    /// Each is a run of `#[cfg]` attributes, which is empty for code that has none.
+    pub gates: Vec<String>,
+    scopes: Vec<Scope>,
+    functions: Vec<Function>,
+}
+
+impl Board {
+    /// `None` unless the mutant is in the switched build.
+    pub fn wiring(&self, switch: &Switch) -> Option<Wiring> {
+        match switch.placement {
+            Placement::Inline => Some(Wiring { switch: switch.site, probe: switch.site }),
+            Placement::Copied => {
+                let scope = &self.scopes[switch.scope?];
+                let probe = if switch.probe.0 == scope.entry { scope.site } else { switch.probe.1 };
+                Some(Wiring { switch: scope.site, probe })
+            }
+            Placement::Plain(_) | Placement::Unviable(_) => None,
+        }
+    }
+
+    pub fn has_switches(&self) -> bool {
+        self.switches.iter().any(|switch| self.wiring(switch).is_some())
+    }
+
+    /// Leaves the file as it was written, and sends its mutants to plain builds.
+    pub fn withdraw_all(&mut self, reason: &'static str) -> bool {
+        let touched = self.functions.iter().any(|function| !function.pinned);
+        self.functions.iter_mut().for_each(|function| function.pinned = true);
+        self.switches
+            .iter_mut()
+            .fold(touched, |moved, switch| switch.demote(Placement::Plain(reason)) || moved)
+    }
+
+    /// Leaves one function as it was written.
+    fn withdraw_function(&mut self, index: usize, reason: &'static str) -> bool {
+        for switch in self.switches.iter_mut().filter(|switch| switch.function == Some(index)) {
+            switch.demote(Placement::Plain(reason));
+        }
+        !std::mem::replace(&mut self.functions[index].pinned, true)
+    }
+}
+
+impl Switch {
+    fn demote(&mut self, mut placement: Placement) -> bool {
+        if placement == Placement::Copied && self.scope.is_none() {
+            placement = Placement::Plain("it lies where code cannot be repeated");
+        }
+        let rank = |placement: &Placement| match placement {
+            Placement::Inline => 0,
+            Placement::Copied => 1,
+            Placement::Plain(_) => 2,
+            Placement::Unviable(_) => 3,
+        };
+        let moves = rank(&placement) > rank(&self.placement);
+        if moves {
+            self.placement = placement;
+        }
+        moves
+    }
+}

@@ -1,0 +1,304 @@
+//! Choosing each mutant's first placement from the syntax alone, so that few compile rounds are needed.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use super::constants::{Callee, is_evaluated_by_compiler};
+use super::flatten::flatten;
+use super::inference::OpenLocals;
+use super::{Board, Function, Placement, Scope, Shape, Site, Switch};
+use crate::rust::{
+    Rust, attributes, callee, const_keyword, enclosing_function, is_const_function, is_macro, values,
+};
+use crate::syntax::Node;
+use crate::{Language, Mutant, Operator, Span};
+
+const LOOPS: &[&str] = &["loop_expression", "while_expression", "for_expression"];
+const DIVERGING_CALLS: &[&str] = &["abort", "bail", "exit", "panic", "todo", "unimplemented", "unreachable"];
+
+/// Gives equal keys the same site, and new keys the next one.
+fn site_for<K: Hash + Eq>(sites: &mut HashMap<K, Site>, key: K, last_site: &mut Site) -> Site {
+    *sites.entry(key).or_insert_with(|| {
+        *last_site += 1;
+        *last_site
+    })
+}
+
+impl Board {
+    /// `mutants` come with their numbers. `last_site` counts sites across the whole build.
+    pub fn new(source: Arc<str>, mutants: &[(u32, &Mutant)], last_site: &mut Site) -> Self {
+        let syntax = Rust.parse(&source);
+        let functions: Vec<Node> =
+            syntax.root().subtree().filter(|node| node.kind() == "function_item").collect();
+        let mut board = Self {
+            source: Arc::clone(&source),
+            switches: Vec::new(),
+            gates: Vec::new(),
+            scopes: Vec::new(),
+            functions: functions.iter().map(|function| describe(*function)).collect(),
+        };
+        let (mut sites, mut probes, mut scopes, mut locals) =
+            (HashMap::new(), HashMap::new(), HashMap::new(), HashMap::new());
+        for (number, mutant) in mutants {
+            let (host, shape) = host_of(syntax.covering(mutant.span), mutant);
+            let function = enclosing_function(host);
+            let item = function
+                .or_else(|| host.lineage().find(|outer| outer.is(&["const_item", "static_item"])))
+                .unwrap_or(host);
+            let locals = locals.entry(item.span()).or_insert_with(|| OpenLocals::of(item));
+            let scope = scope_of(host).map(|(block, exact)| {
+                *scopes.entry(block.span()).or_insert_with(|| {
+                    *last_site += 1;
+                    board.scopes.push(Scope {
+                        block: block.span(),
+                        entry: entry_of(block),
+                        site: *last_site,
+                        exact,
+                    });
+                    board.scopes.len() - 1
+                })
+            });
+            let probe = scope.map_or(0, |scope| probe_offset(host, &board.scopes[scope]));
+            let gate =
+                gate_of(syntax.covering(Span { end: mutant.span.start + 1, ..mutant.span }), host, mutant);
+            let mut switch = Switch {
+                number: *number,
+                placement: Placement::Inline,
+                gate: board.gates.iter().position(|known| *known == gate).unwrap_or_else(|| {
+                    board.gates.push(gate);
+                    board.gates.len() - 1
+                }),
+                span: mutant.span,
+                replacement: mutant.replacement.clone(),
+                host: host.span(),
+                shape,
+                site: site_for(&mut sites, (host.span(), shape), last_site),
+                probe: (probe, site_for(&mut probes, probe, last_site)),
+                scope,
+                function: function.map(|function| {
+                    functions.partition_point(|other| other.span().start < function.span().start)
+                }),
+                leans_on_inference: locals.named_in(mutant.span),
+                assigns: host.children().next().is_some_and(|inner| inner.kind() == "assignment_expression"),
+            };
+            switch.demote(first_placement(host, shape, mutant, locals));
+            board.switches.push(switch);
+        }
+        board
+    }
+}
+
+fn describe(function: Node) -> Function {
+    let own_loops =
+        function.subtree().filter(|node| node.is(LOOPS) && enclosing_function(*node) == Some(function));
+    let counted = own_loops.filter(|node| !is_evaluated_by_compiler(*node) && !is_quoted(*node));
+    Function {
+        span: function.span(),
+        name: Callee::of_function(function),
+        const_keyword: const_keyword(function).map(Node::span),
+        pinned: function.has_error(),
+        loops: counted.filter_map(|node| node.field("body")).map(entry_of).collect(),
+    }
+}
+
+/// The node that an inline switch for this mutant wraps.
+fn host_of<'a>(node: Node<'a>, mutant: &Mutant) -> (Node<'a>, Shape) {
+    let nearest = |kind: &str| node.lineage().find(|outer| outer.kind() == kind).unwrap_or(node);
+    match mutant.operator {
+        Operator::StatementError | Operator::DeleteStatement => {
+            (nearest("expression_statement"), Shape::Statement)
+        }
+        Operator::StructField => (nearest("struct_expression"), Shape::Expression),
+        Operator::MatchArm => {
+            let arm = nearest("match_arm");
+            (arm, Shape::Arm { pattern_end: arm.field("pattern").unwrap_or(arm).span().end })
+        }
+        Operator::FunctionBody if mutant.replacement.contains(values::EMPTY_ITERATOR) => {
+            (node, Shape::Iterator)
+        }
+        // `-128` fits in an `i8`, but `128` alone does not.
+        Operator::Number => match node.parent().filter(|parent| parent.kind() == "unary_expression") {
+            Some(signed) => (signed, Shape::Expression),
+            None => (node, Shape::Expression),
+        },
+        _ => (node, Shape::Expression),
+    }
+}
+
+fn first_placement(host: Node, shape: Shape, mutant: &Mutant, locals: &OpenLocals) -> Placement {
+    let function = enclosing_function(host);
+    if function.is_none() && is_evaluated_by_compiler(host) {
+        return Placement::Plain("it is in a constant");
+    }
+    if function.is_some_and(|function| may_drop_in_constant(function, mutant)) {
+        return Placement::Plain("it may leave a value for a `const fn` to drop");
+    }
+    let needs_copy = match mutant.operator {
+        Operator::FunctionBody if shape == Shape::Iterator => return Placement::Inline,
+        // The two kinds of range are two types.
+        Operator::FunctionBody | Operator::RangeBound => true,
+        Operator::DeleteStatement => diverges(host) || may_declare(host),
+        Operator::StatementError => may_declare(host),
+        Operator::LoopControl => host.lineage().any(|outer| outer.kind() == "loop_expression"),
+        Operator::MatchArm => !has_known_type(host.lineage().nth(2).unwrap_or(host)),
+        _ => false,
+    };
+    let is_wrappable =
+        !is_evaluated_by_compiler(host) && !is_quoted(host) && !takes_type_or_life_from_outside(host);
+    if needs_copy || !is_wrappable || locals.unsettled_by(mutant.span, &mutant.replacement) {
+        Placement::Copied
+    } else {
+        Placement::Inline
+    }
+}
+
+/// With `const` gone, the compiler would allow a destructor that the plain splice may not run.
+fn may_drop_in_constant(function: Node, mutant: &Mutant) -> bool {
+    let is_owned = |parameter: &Node| match parameter.field("type") {
+        Some(declared) => !declared.is(&["primitive_type", "reference_type", "pointer_type"]),
+        None => !parameter.text().starts_with('&'),
+    };
+    let removes_code = mutant.operator.severity() != crate::Severity::Low;
+    let mut owned = function.field("parameters").into_iter().flat_map(Node::named_children).filter(is_owned);
+    is_const_function(function)
+        && removes_code
+        && owned.any(|parameter| {
+            let name = parameter.field("pattern").map_or("self", Node::text);
+            let uses =
+                function.subtree().filter(|node| mutant.span.contains(node.span()) && node.text() == name);
+            // Reading a field moves nothing out of a value that the original could not drop either.
+            let only_reads = |used: Node| {
+                used.parent()
+                    .is_some_and(|parent| parent.kind() == "field_expression" && parent.role() != "function")
+                    || used.parent_is(&["binary_expression", "type_cast_expression", "reference_expression"])
+            };
+            !uses.into_iter().all(only_reads)
+        })
+}
+
+/// Whether later code may count on this statement never ending.
+fn diverges(statement: Node) -> bool {
+    let may_be_skipped = statement.children().next().is_some_and(|inner| {
+        inner.is(&["for_expression", "while_expression"])
+            || (inner.kind() == "if_expression" && inner.field("alternative").is_none())
+    });
+    let leaves = |node: Node| {
+        node.is(&["return_expression", "break_expression", "continue_expression", "loop_expression"])
+            || callee(node).is_some_and(|name| DIVERGING_CALLS.contains(&name))
+    };
+    !may_be_skipped && statement.subtree().any(leaves)
+}
+
+/// An unknown macro can declare names, which a switch's braces would hide.
+fn may_declare(statement: Node) -> bool {
+    statement.children().next().is_some_and(|inner| {
+        inner.kind() == "macro_invocation"
+            && !callee(inner).is_some_and(|name| DIVERGING_CALLS.contains(&name))
+    })
+}
+
+/// Whether an expression's type is given by where it stands: as a statement, or as a function's result.
+fn has_known_type(expression: Node) -> bool {
+    let passes_on = [
+        "block",
+        "expression_statement",
+        "match_arm",
+        "match_block",
+        "match_expression",
+        "if_expression",
+        "else_clause",
+    ];
+    let mut outer =
+        expression.lineage().skip(1).skip_while(|outer| outer.is(&passes_on) && !outer.text().ends_with(';'));
+    outer.next().is_some_and(|outer| {
+        outer.is(&["function_item", "expression_statement", "return_expression"]) || outer.is(LOOPS)
+    })
+}
+
+/// `assert!` puts its argument's text in the message, which a test may expect.
+fn is_quoted(node: Node) -> bool {
+    node.lineage()
+        .skip(1)
+        .any(|outer| is_macro(outer) && matches!(callee(outer), Some("assert!" | "debug_assert!")))
+}
+
+/// A cast gives a bare number its type, and `&` gives a constant a long life. Neither sees through a `match`.
+fn takes_type_or_life_from_outside(host: Node) -> bool {
+    let outward = |through: &'static [&'static str]| host.lineage().skip(1).find(|outer| !outer.is(through));
+    let cast = outward(&["parenthesized_expression", "unary_expression", "block"]);
+    let borrowed = outward(&[
+        "parenthesized_expression",
+        "unary_expression",
+        "binary_expression",
+        "array_expression",
+        "tuple_expression",
+    ]);
+    let is_literal = || host.subtree().all(|part| !part.is(&["identifier", "self"]));
+    (cast.is_some_and(|outer| outer.kind() == "type_cast_expression")
+        || borrowed.is_some_and(|outer| outer.kind() == "reference_expression"))
+        && is_literal()
+}
+
+/// The block to repeat for a copied mutant, and whether a copy of it is an exact stand-in.
+fn scope_of(host: Node<'_>) -> Option<(Node<'_>, bool)> {
+    let within = host.lineage().take_while(|outer| outer.kind() != "function_item");
+    let inner = within
+        .filter(|outer| outer.kind() == "block")
+        .find(|block| block.parent_is(&["closure_expression", "async_block"]));
+    let Some(function) = enclosing_function(host) else { return inner.map(|block| (block, false)) };
+    let body = function.field("body")?;
+    // A copy sits on one line.
+    if body.subtree().any(|node| is_macro(node) && matches!(callee(node), Some("line" | "column"))) {
+        return None;
+    }
+    // Each copy of a closure is a new type, and `impl Trait` stands for only one.
+    if function
+        .field("return_type")
+        .is_some_and(|returned| returned.subtree().any(|part| part.kind() == "abstract_type"))
+    {
+        return Some((inner.unwrap_or(body), false));
+    }
+    let is_global = |node: Node| {
+        node.kind() == "impl_item"
+            || (node.kind() == "attribute"
+                && ["export", "no_mangle"].iter().any(|word| node.text().contains(word)))
+    };
+    Some((body, !body.subtree().any(is_global)))
+}
+
+fn entry_of(block: Node) -> usize {
+    let opening = block.children().take_while(|part| part.is(&["label", ":", "{", "inner_attribute_item"]));
+    opening.last().unwrap_or(block).span().end
+}
+
+fn probe_offset(host: Node, scope: &Scope) -> usize {
+    let mut within =
+        host.lineage().take_while(|outer| outer.span() != scope.block || outer.kind() != "block");
+    let statement = within.find(|outer| {
+        outer.parent_is(&["block"])
+            && !is_quoted(*outer)
+            && (outer.kind().ends_with("_item") || !is_evaluated_by_compiler(*outer))
+    });
+    // An item is seen from the whole of its block, also from before it.
+    statement.filter(|statement| !statement.kind().ends_with("_item")).map_or(scope.entry, |statement| {
+        statement
+            .before()
+            .take_while(|sibling| sibling.kind() == "attribute_item")
+            .last()
+            .unwrap_or(statement)
+            .span()
+            .start
+    })
+}
+
+/// The `#[cfg]` attributes around a mutant. A deleted field brings its own, from inside its host.
+fn gate_of(first_token: Node, host: Node, mutant: &Mutant) -> String {
+    let field = first_token.lineage().find(|outer| outer.parent_is(&["field_initializer_list"]));
+    let innermost = field.filter(|_| mutant.operator == Operator::StructField).unwrap_or(host);
+    let conditions = innermost
+        .lineage()
+        .flat_map(attributes::on)
+        .filter(|attribute| attributes::name(*attribute) == "cfg");
+    conditions.map(|attribute| format!("#[{}] ", flatten(attribute.text()))).collect()
+}

@@ -1,0 +1,169 @@
+//! Writing the switched text: insertions around the original, each remembered so that errors can be traced.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::flatten::flatten;
+use super::{Board, Placement, RUNTIME_MODULE, Shape, Site};
+use crate::Span;
+
+/// A switched file, with the way back to the original.
+pub struct Rendering {
+    pub text: String,
+    /// Where each mutant's own text went, with its index on the board and its placement at the time.
+    pub(super) arms: Vec<(Span, usize, Placement)>,
+    /// Each insertion's place in the text, and the offset in the original that it stands at.
+    inserted: Vec<(Span, usize)>,
+}
+
+impl Rendering {
+    pub(super) fn to_original(&self, span: Span) -> Span {
+        let back = |offset: usize| match self.inserted
+            [..self.inserted.partition_point(|(span, _)| span.start <= offset)]
+            .last()
+        {
+            Some((inserted, original)) => original + offset.saturating_sub(inserted.end),
+            None => offset,
+        };
+        Span { start: back(span.start), end: back(span.end) }
+    }
+}
+
+/// Among insertions at one offset: what closes goes first, inner to outer; then what opens, outer to inner.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Order {
+    Close(Reverse<usize>, Reverse<u8>),
+    Guard,
+    Entry,
+    Probe,
+    Open(Reverse<usize>, u8),
+}
+
+/// Text to insert, and the switch whose own text it is.
+type Piece = (String, Option<usize>);
+type Insertions = BTreeMap<(usize, Order), Vec<Piece>>;
+
+fn at(site: Site) -> String {
+    format!("crate::{RUNTIME_MODULE}::at({site})")
+}
+
+impl Board {
+    pub fn render(&self) -> Rendering {
+        let mut insertions = Insertions::new();
+        self.inline_switches(&mut insertions);
+        self.copies(&mut insertions);
+        let mut source = self.source.to_string();
+        let counts_steps = self.has_switches();
+        for function in self.functions.iter().filter(|function| !function.pinned) {
+            if let Some(keyword) = function.const_keyword {
+                source.replace_range(keyword.range(), "     ");
+            }
+            // Loops count steps even where they hold no mutant, so that a hang in one is seen.
+            for entry in function.loops.iter().filter(|_| counts_steps) {
+                insertions.entry((*entry, Order::Entry)).or_default().push((format!("{};", at(0)), None));
+            }
+        }
+
+        let mut rendering = Rendering { text: String::new(), arms: Vec::new(), inserted: Vec::new() };
+        let mut copied = 0;
+        for ((offset, _), pieces) in insertions {
+            let text = &mut rendering.text;
+            text.push_str(&source[copied..offset]);
+            copied = offset;
+            let start = text.len();
+            for (piece, owner) in pieces {
+                let span = Span::from(text.len()..text.len() + piece.len());
+                rendering
+                    .arms
+                    .extend(owner.map(|index| (span, index, self.switches[index].placement.clone())));
+                text.push_str(&piece);
+            }
+            rendering.inserted.push((Span::from(start..text.len()), offset));
+        }
+        rendering.text.push_str(&source[copied..]);
+        rendering
+    }
+
+    fn inline_switches(&self, insertions: &mut Insertions) {
+        let mut sites: BTreeMap<Site, Vec<usize>> = BTreeMap::new();
+        for (index, switch) in
+            self.switches.iter().enumerate().filter(|(_, switch)| switch.placement == Placement::Inline)
+        {
+            sites.entry(switch.site).or_default().push(index);
+        }
+        for (site, members) in sites {
+            let first = &self.switches[members[0]];
+            let (host, asked) = (first.host, at(site));
+            // The original comes first, so that a clash of types is reported in the mutant's arm.
+            let (open, mut close, [before, after], end) = match first.shape {
+                Shape::Expression => (format!("(match {asked} {{ 0 => "), vec![], ["", ""], " })"),
+                Shape::Statement => {
+                    (format!("match {asked} {{ 0 => {{ "), vec![(" }".to_owned(), None)], ["{ ", " }"], " }")
+                }
+                Shape::Arm { pattern_end } => {
+                    insertions.insert(
+                        (pattern_end, Order::Guard),
+                        vec![(format!(" if {asked} == 0"), Some(members[0]))],
+                    );
+                    continue;
+                }
+                Shape::Iterator => {
+                    let wrapper = format!("crate::{RUNTIME_MODULE}::Emptied");
+                    let open = format!("{{ if {asked} != 0 {{ return {wrapper}(None); }} {wrapper}(Some(");
+                    insertions.insert(
+                        (host.start, Order::Open(Reverse(host.end), 0)),
+                        vec![(open, Some(members[0]))],
+                    );
+                    insertions.insert(
+                        (host.end, Order::Close(Reverse(host.start), Reverse(0))),
+                        vec![(")) }".to_owned(), None)],
+                    );
+                    continue;
+                }
+            };
+            for index in &members {
+                let switch = &self.switches[*index];
+                let pattern =
+                    if members.last() == Some(index) { "_".to_owned() } else { switch.number.to_string() };
+                close.push((format!(", {pattern} => {before}"), None));
+                close.push((
+                    flatten(&host.splice(&self.source, switch.span, &switch.replacement)),
+                    Some(*index),
+                ));
+                close.push((after.to_owned(), None));
+            }
+            close.push((end.to_owned(), None));
+            let depth = 1 + u8::from(first.shape == Shape::Expression);
+            insertions.insert((host.start, Order::Open(Reverse(host.end), depth)), vec![(open, None)]);
+            insertions.insert((host.end, Order::Close(Reverse(host.start), Reverse(depth))), close);
+        }
+    }
+
+    fn copies(&self, insertions: &mut Insertions) {
+        let mut scopes: BTreeMap<usize, Vec<Piece>> = BTreeMap::new();
+        let mut probes = BTreeSet::new();
+        for (index, switch) in self.switches.iter().enumerate() {
+            let (Placement::Copied, Some(scope)) = (&switch.placement, switch.scope) else { continue };
+            let copy =
+                flatten(&self.scopes[scope].block.splice(&self.source, switch.span, &switch.replacement));
+            let arm = [
+                (format!("{} => ", switch.number), None),
+                (format!("return {copy}"), Some(index)),
+                (", ".to_owned(), None),
+            ];
+            scopes.entry(scope).or_default().extend(arm);
+            if switch.probe.0 != self.scopes[scope].entry {
+                probes.insert(switch.probe);
+            }
+        }
+        for (scope, mut arms) in scopes {
+            let scope = &self.scopes[scope];
+            arms.insert(0, (format!("match {} {{ ", at(scope.site)), None));
+            arms.push(("_ => {} };".to_owned(), None));
+            insertions.insert((scope.entry, Order::Entry), arms);
+        }
+        for (offset, site) in probes {
+            insertions.insert((offset, Order::Probe), vec![(format!("{}; ", at(site)), None)]);
+        }
+    }
+}

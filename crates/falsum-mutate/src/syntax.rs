@@ -1,0 +1,201 @@
+//! A syntax tree in a flat list, in which parents and siblings are cheap and no walk recurses.
+
+use crate::Span;
+
+struct Entry {
+    kind: u16,
+    field: u16,
+    named: bool,
+    broken: bool,
+    span: Span,
+    parent: Option<usize>,
+    previous: Option<usize>,
+    /// One past the last descendant.
+    end: usize,
+}
+
+/// Nodes are in source order, each before its children. Comments are kept apart.
+pub struct Syntax<'a> {
+    text: &'a str,
+    entries: Vec<Entry>,
+    kinds: Vec<String>,
+    fields: Vec<String>,
+    pub comments: Vec<Span>,
+    /// Where the parser lost its way.
+    pub errors: Vec<Span>,
+    pub depth: usize,
+}
+
+impl<'a> Syntax<'a> {
+    /// Parses `parsed`, which is `text` or a stand-in for it with every byte in the same place.
+    pub fn parse(grammar: &tree_sitter::Language, text: &'a str, parsed: &[u8]) -> Self {
+        let mut parser = tree_sitter::Parser::new();
+        parser.set_language(grammar).expect("the grammar suits the tree-sitter that is linked");
+        let tree = parser.parse(parsed, None).expect("a parser with a language and no deadline gives a tree");
+        let kinds = (0..grammar.node_kind_count() as u16).map(|id| grammar.node_kind_for_id(id));
+        let fields = (0..=grammar.field_count() as u16).map(|id| grammar.field_name_for_id(id));
+        let mut syntax = Self {
+            text,
+            entries: Vec::new(),
+            kinds: kinds.map(|name| name.unwrap_or_default().to_owned()).collect(),
+            fields: fields.map(|name| name.unwrap_or_default().to_owned()).collect(),
+            comments: Vec::new(),
+            errors: Vec::new(),
+            depth: 0,
+        };
+        syntax.fill(tree.walk());
+        syntax
+    }
+
+    fn fill(&mut self, mut cursor: tree_sitter::TreeCursor) {
+        let mut open: Vec<usize> = Vec::new();
+        let mut previous = None;
+        loop {
+            let (node, index) = (cursor.node(), self.entries.len());
+            let span = Span::from(node.byte_range());
+            if node.is_error() || node.is_missing() {
+                self.errors.push(span);
+            }
+            if node.is_extra() && !node.is_error() {
+                self.comments.push(span);
+            } else {
+                self.entries.push(Entry {
+                    kind: node.kind_id(),
+                    field: cursor.field_id().map_or(0, |id| id.get()),
+                    named: node.is_named(),
+                    broken: node.has_error(),
+                    span,
+                    parent: open.last().copied(),
+                    previous,
+                    end: index + 1,
+                });
+                if cursor.goto_first_child() {
+                    open.push(index);
+                    self.depth = self.depth.max(open.len());
+                    previous = None;
+                    continue;
+                }
+                previous = Some(index);
+            }
+            while !cursor.goto_next_sibling() {
+                let Some(parent) = open.pop() else { return };
+                cursor.goto_parent();
+                self.entries[parent].end = self.entries.len();
+                previous = Some(parent);
+            }
+        }
+    }
+
+    pub fn text(&self) -> &'a str {
+        self.text
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        Node { syntax: self, index: 0 }
+    }
+
+    /// The smallest node that holds all of `span`.
+    pub fn covering(&self, span: Span) -> Node<'_> {
+        let index = self.entries.partition_point(|entry| entry.span.start <= span.start).saturating_sub(1);
+        let last = Node { syntax: self, index };
+        last.lineage().find(|node| node.is_named() && node.span().contains(span)).unwrap_or(self.root())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    syntax: &'a Syntax<'a>,
+    index: usize,
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl<'a> Node<'a> {
+    fn entry(self) -> &'a Entry {
+        &self.syntax.entries[self.index]
+    }
+
+    fn at(self, index: usize) -> Self {
+        Self { syntax: self.syntax, index }
+    }
+
+    pub fn kind(self) -> &'a str {
+        self.syntax.kinds.get(usize::from(self.entry().kind)).map_or("ERROR", String::as_str)
+    }
+
+    pub fn is(self, kinds: &[&str]) -> bool {
+        kinds.contains(&self.kind())
+    }
+
+    /// The name of the field that this node fills in its parent, or nothing.
+    pub fn role(self) -> &'a str {
+        &self.syntax.fields[usize::from(self.entry().field)]
+    }
+
+    pub fn is_named(self) -> bool {
+        self.entry().named
+    }
+
+    pub fn has_error(self) -> bool {
+        self.entry().broken
+    }
+
+    pub fn span(self) -> Span {
+        self.entry().span
+    }
+
+    /// The whole file.
+    pub fn source(self) -> &'a str {
+        self.syntax.text
+    }
+
+    pub fn text(self) -> &'a str {
+        &self.source()[self.span().range()]
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.entry().parent.map(|index| self.at(index))
+    }
+
+    pub fn parent_is(self, kinds: &[&str]) -> bool {
+        self.parent().is_some_and(|parent| parent.is(kinds))
+    }
+
+    /// This node, then its ancestors from the nearest.
+    pub fn lineage(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
+    /// The earlier siblings, from the nearest.
+    pub fn before(self) -> impl Iterator<Item = Self> {
+        let previous = |node: &Self| node.entry().previous.map(|index| node.at(index));
+        std::iter::successors(previous(&self), previous)
+    }
+
+    pub fn next(self) -> Option<Self> {
+        let next = self.entry().end;
+        (next < self.parent()?.entry().end).then(|| self.at(next))
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let first = (self.index + 1 < self.entry().end).then(|| self.at(self.index + 1));
+        std::iter::successors(first, |node| node.next())
+    }
+
+    pub fn named_children(self) -> impl Iterator<Item = Self> {
+        self.children().filter(|child| child.is_named())
+    }
+
+    pub fn field(self, name: &str) -> Option<Self> {
+        self.children().find(|child| child.role() == name)
+    }
+
+    /// This node and everything in it, in source order.
+    pub fn subtree(self) -> impl Iterator<Item = Self> {
+        (self.index..self.entry().end).map(move |index| self.at(index))
+    }
+}

@@ -1,0 +1,72 @@
+//! Spans of source text, and the lines and columns that reports give for them.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+/// A range of bytes, end exclusive.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    pub fn contains(self, other: Self) -> bool {
+        self.start <= other.start && other.end <= self.end
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.start < other.end && other.start < self.end
+    }
+
+    /// The text of this span, with `replacement` in the place of the span `inner`.
+    pub fn splice(self, text: &str, inner: Self, replacement: &str) -> String {
+        [&text[self.start..inner.start], replacement, &text[inner.end..self.end]].concat()
+    }
+}
+
+impl From<Range<usize>> for Span {
+    fn from(range: Range<usize>) -> Self {
+        Self { start: range.start, end: range.end }
+    }
+}
+
+/// Both count from 1, and the column is in UTF-16 units.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+/// An index of where a text's lines start.
+pub struct Lines<'a> {
+    text: &'a str,
+    starts: Vec<usize>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(text: &'a str) -> Self {
+        let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
+        Self { text, starts: std::iter::once(0).chain(breaks).collect() }
+    }
+
+    pub fn line(&self, offset: usize) -> usize {
+        self.starts.partition_point(|start| *start <= offset)
+    }
+
+    pub fn position(&self, offset: usize) -> Position {
+        let line = self.line(offset);
+        Position { line, column: self.text[self.starts[line - 1]..offset].encode_utf16().count() + 1 }
+    }
+
+    /// The span widened to whole lines, without the last line break.
+    pub fn around(&self, span: Span) -> Span {
+        let end = self.starts.get(self.line(span.end)).map_or(self.text.len(), |next| next - 1);
+        Span { start: self.starts[self.line(span.start) - 1], end }
+    }
+}

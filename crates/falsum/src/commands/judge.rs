@@ -1,0 +1,130 @@
+//! `run` and `test`: the commands that judge mutants, and the exit code that follows.
+
+use std::io::{self, Write};
+use std::time::Instant;
+
+use console::style;
+use falsum_engine::{Error, Observer, Outcome, Report, Result, Settings, Tally, Verdict};
+use falsum_sandbox::{Stop, StopReason};
+
+use super::Context;
+use crate::exit::Exit;
+use crate::flags::{Format, How, Out, What};
+use crate::progress::{Progress, say};
+use crate::report::findings::{self, Room};
+use crate::report::{Destination, duration, percent, plural, summary};
+
+/// On a terminal the worst gaps should not scroll out of sight.
+const SCREENFUL: Room = Room { functions: 6, mutants_each: 3 };
+
+pub fn run(context: &Context, what: What, how: How, out: Out) -> Result<Exit> {
+    let (scope, destination) = (context.scope(what)?, Destination::new(out.or(&context.config.out))?);
+    let campaign = |settings: &Settings, stop: &Stop, observe: Observer| {
+        falsum_engine::run(&context.project, &scope, settings, stop, observe)
+    };
+    let room = if destination.is_terminal() { SCREENFUL } else { Room::UNLIMITED };
+    judge(context, how, &destination, campaign, |out, report| table(out, report, room))
+}
+
+pub fn test(context: &Context, given: &[String], how: How, out: Out) -> Result<Exit> {
+    let mut ids = Vec::new();
+    for id in given {
+        let text = if id == "-" {
+            io::read_to_string(io::stdin())
+                .map_err(|error| Error::Usage(format!("cannot read ids: {error}")))?
+        } else {
+            id.clone()
+        };
+        ids.extend(
+            text.split(|c: char| c.is_whitespace() || c == ',' || c == '\u{feff}')
+                .filter(|id| !id.is_empty())
+                .map(str::to_owned),
+        );
+    }
+    let campaign = |settings: &Settings, stop: &Stop, observe: Observer| {
+        falsum_engine::retest(&context.project, &ids, settings, stop, observe)
+    };
+    judge(context, how, &context.destination(out)?, campaign, |out, report| {
+        findings::write(out, report, &findings::gather(report, |_, _| true), Room::UNLIMITED)?;
+        writeln!(out, "{}", summary::headline(&report.tally()))
+    })
+}
+
+fn judge(
+    context: &Context,
+    how: How,
+    destination: &Destination,
+    campaign: impl FnOnce(&Settings, &Stop, Observer) -> Result<Outcome>,
+    table: impl FnOnce(&mut dyn Write, &Report) -> io::Result<()>,
+) -> Result<Exit> {
+    let (settings, min_score) = context.settings(how, destination)?;
+    let (began, progress) = (Instant::now(), Progress::new());
+    let Outcome { report, stopped } =
+        campaign(&settings, &Stop::on_signals()?, &|event| progress.observe(event))?;
+    drop(progress);
+    let tally = report.tally();
+    let pending = plural(tally.count(Verdict::Pending), "mutant");
+    if stopped == Some(StopReason::Interrupted) {
+        say(style(""), &format!("Interrupted with {pending} pending. The same command goes on from here."));
+        return Ok(Exit::Interrupted);
+    }
+    if report.files.is_empty() {
+        say(style("note: ").cyan().bold(), "There is no mutant in scope.");
+    } else {
+        say(style(""), &format!("Done in {}: {}.\n", duration(began.elapsed()), summary::routes(&report)));
+    }
+    destination.mutants(&report, context.about(Some(&settings), min_score), |out| table(out, &report))?;
+    if destination.format != Format::Table || destination.file.is_some() {
+        say(style(""), &console::strip_ansi_codes(&summary::headline(&tally)));
+    }
+    if stopped.is_some() {
+        say(
+            style("note: ").cyan().bold(),
+            &format!("Stopped at the time limit with {pending} pending. The same command goes on from here."),
+        );
+    }
+    Ok(exit(&tally, min_score, stopped.is_some()))
+}
+
+fn exit(tally: &Tally, min_score: Option<f64>, stopped: bool) -> Exit {
+    let fail = |text: &str| say(style("error: ").red().bold(), text);
+    if !stopped && tally.score().is_none() && tally.count(Verdict::Error) + tally.count(Verdict::Flaky) > 0 {
+        fail("no mutant could be judged; `falsum results --status error,flaky` says why");
+        return Exit::CannotJudge;
+    }
+    let score = if stopped { tally.reachable_score() } else { tally.assured_score() };
+    match min_score.filter(|needed| score.is_some_and(|score| score < *needed)) {
+        Some(needed) => {
+            let counting = match (stopped, tally.sum(Verdict::is_unsettled)) {
+                (true, _) => " even if every pending mutant is detected",
+                (false, 0) => "",
+                (false, _) => " with unsettled mutants taken as undetected",
+            };
+            fail(&format!(
+                "the score is {}{counting}, which is below the threshold of {needed}%",
+                percent(score)
+            ));
+            Exit::Failed
+        }
+        None if stopped => Exit::TimeLimit,
+        None => Exit::Done,
+    }
+}
+
+/// The gaps, then the files, then the score, so that the score is what stays on the screen.
+pub fn table(out: &mut dyn Write, report: &Report, room: Room) -> io::Result<()> {
+    if report.files.is_empty() {
+        return Ok(());
+    }
+    let gaps = findings::gather(report, |_, judged| judged.judgement.verdict.is_undetected());
+    let left_out = findings::write(out, report, &gaps, room)?;
+    summary::write(out, report)?;
+    if let Some(worst) = gaps.first() {
+        writeln!(out, "\n{} {}", style("Next:").bold(), worst.next_step())?;
+        writeln!(out, "Then check it with `falsum test {}`.", worst.mutants[0].mutant.id)?;
+    }
+    if left_out > 0 {
+        writeln!(out, "`falsum results` shows the other {}.", plural(left_out, "undetected mutant"))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! `results`, `show` and `status`: the commands that only read the store.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::io::{self, Write};
+
+use console::style;
+use falsum_engine::{FileReport, Judged, Report, Result, Scope, Verdict, find_id, glob_set};
+use falsum_mutate::Lines;
+use serde_json::json;
+
+use super::{Context, judge};
+use crate::exit::Exit;
+use crate::flags::{Filter, Format, Out};
+use crate::progress::say;
+use crate::report::diff::Diff;
+use crate::report::findings::{self, Room};
+use crate::report::{json, plural, printable, summary};
+
+/// The stored report, with a word on standard error if it is empty or out of date.
+fn read(context: &Context) -> Result<Report> {
+    let report = falsum_engine::stored_report(&context.project)?;
+    let is_changed = |file: &&FileReport| {
+        !std::fs::read(context.project.root().join(&file.path)).is_ok_and(|now| now == file.source.as_bytes())
+    };
+    if report.files.is_empty() {
+        say(style("note: ").cyan().bold(), "No verdict is stored; start with `falsum run`.");
+    } else if let Some(file) = report.files.iter().find(is_changed) {
+        say(
+            style("warning: ").yellow().bold(),
+            &format!("{} has changed since these verdicts; `falsum run` renews them.", file.path),
+        );
+    }
+    Ok(report)
+}
+
+pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
+    let filter = Filter { target: context.all_rooted(filter.target)?, ..filter }.or(&context.config.results);
+    let Filter { status, target, line, operator, severity, limit } = &filter;
+    let (destination, mut report) = (context.destination(out)?, read(context)?);
+    let settings = falsum_engine::stored_settings(&context.project)?;
+    let about = context.about(settings.as_ref(), None);
+    if status.is_none()
+        && target.is_none()
+        && line.is_none()
+        && operator.is_none()
+        && severity.is_none()
+        && limit.is_none()
+    {
+        destination.mutants(&report, about, |out| judge::table(out, &report, Room::UNLIMITED))?;
+        return Ok(Exit::Done);
+    }
+
+    let files = target.as_deref().map(glob_set).transpose()?;
+    let lines: HashMap<&str, Lines> =
+        report.files.iter().map(|file| (file.path.as_str(), Lines::new(&file.source))).collect();
+    let is_chosen = |file: &FileReport, Judged { mutant, judgement }: &Judged| {
+        status
+            .as_ref()
+            .is_none_or(|chosen| chosen.iter().any(|status| status.0.0.contains(&judgement.verdict)))
+            && files.as_ref().is_none_or(|files| {
+                files.is_match(&file.path)
+                    || target.iter().flatten().any(|path| path.trim_start_matches("./") == file.path)
+            })
+            && line.is_none_or(|line| lines[file.path.as_str()].line(mutant.span.start) == line)
+            && operator
+                .as_ref()
+                .is_none_or(|chosen| chosen.iter().any(|operator| operator.0 == mutant.operator))
+            && severity
+                .as_ref()
+                .is_none_or(|chosen| chosen.iter().any(|severity| severity.0 == mutant.operator.severity()))
+    };
+    let mut ranked: Vec<&Judged> =
+        findings::gather(&report, is_chosen).into_iter().flat_map(|finding| finding.mutants).collect();
+    ranked.sort_by_key(|judged| findings::rank(judged));
+    let (matching, kept) = (ranked.len(), ranked.iter().take(limit.unwrap_or(usize::MAX)));
+    let kept: HashSet<_> = kept.map(|judged| judged.mutant.id).collect();
+    if destination.format == Format::Table {
+        destination.write(|out| {
+            findings::write(
+                out,
+                &report,
+                &findings::gather(&report, |_, judged| kept.contains(&judged.mutant.id)),
+                Room::UNLIMITED,
+            )?;
+            writeln!(out, "{} of {} that match.", kept.len(), plural(matching, "mutant"))
+        })?;
+    } else {
+        report.retain(|_, judged| kept.contains(&judged.mutant.id));
+        destination.mutants(&report, about, |_| Ok(()))?;
+    }
+    Ok(Exit::Done)
+}
+
+pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
+    let (destination, mut report) = (context.destination(out)?, read(context)?);
+    if !report.mutants().any(|(_, judged)| judged.mutant.id.to_string().starts_with(&id.to_lowercase())) {
+        // An id from `falsum list` is good before any run.
+        report = falsum_engine::list(&context.project, &Scope { extras: true, ..Scope::default() }, &|_| {})?;
+    }
+    let known: BTreeMap<String, _> =
+        report.mutants().map(|found| (found.1.mutant.id.to_string(), found)).collect();
+    let (file, judged) = find_id(&known, id)?;
+    let (Judged { mutant, judgement }, lines) = (judged, Lines::new(&file.source));
+    let output = falsum_engine::stored_output(&context.project, mutant.id)?;
+    let name = |id: &u32| report.tests.get(id).map(|test| test.name.as_str());
+    let covering: Vec<&str> = judgement.covered_by.iter().filter_map(name).collect();
+    let (killer, diff) = (judgement.killer.as_ref().and_then(name), Diff::new(&file.source, &lines, mutant));
+    let (judged_on, fallback_reason) = json::route(&judgement.route);
+    destination.write(|out| match destination.format {
+        Format::Ids => writeln!(out, "{}", mutant.id),
+        Format::Json => write_json(
+            out,
+            &json!({
+                "id": mutant.id.to_string(), "path": file.path, "item": mutant.item,
+                "location": { "start": lines.position(mutant.span.start), "end": lines.position(mutant.span.end) },
+                "mutatorName": mutant.operator.name(), "severity": mutant.operator.severity(),
+                "original": file.source[mutant.span.range()], "replacement": mutant.replacement, "diff": diff.plain(),
+                "status": judgement.verdict.status(), "verdict": judgement.verdict.name(), "statusReason": judgement.reason,
+                "judgedOn": judged_on, "fallbackReason": fallback_reason,
+                "coveredBy": covering, "killedBy": Vec::from_iter(killer), "output": output,
+            }),
+        ),
+        Format::Table => {
+            writeln!(out, "{}\nin {}\n", findings::headline(file, &lines, judged), style(printable(&mutant.item)).bold())?;
+            diff.write(out, usize::MAX)?;
+            let path = judged_on.map(|path| format!("the {path} path{}", fallback_reason.map_or(String::new(), |why| format!(", because {why}"))));
+            let advice = (judgement.verdict == Verdict::Survived).then(|| mutant.operator.advice());
+            let covering = (!covering.is_empty()).then(|| format!("{}\n  {}", plural(covering.len(), "test"), covering.join("\n  ")));
+            let output = (!output.trim().is_empty()).then(|| format!("\n{}", output.trim_matches('\n')));
+            writeln!(out)?;
+            let facts = [
+                ("Reason:", judgement.reason.as_deref()),
+                ("Judged on:", path.as_deref()),
+                ("To catch it:", advice),
+                ("Run by:", covering.as_deref()),
+                ("Killed by:", killer),
+                ("Output:", output.as_deref()),
+            ];
+            let mut present = facts.into_iter().filter_map(|(label, text)| Some((label, text?)));
+            present.try_for_each(|(label, text)| writeln!(out, "{} {}", style(label).bold(), printable(text)))
+        }
+    })?;
+    Ok(Exit::Done)
+}
+
+pub fn status(context: &Context, out: Out) -> Result<Exit> {
+    let (destination, report) = (context.destination(out)?, read(context)?);
+    let (tally, running) = (report.tally(), falsum_engine::is_running(&context.project));
+    let (total, pending) = (tally.sum(|_| true), tally.count(Verdict::Pending));
+    destination.write(|out| match destination.format {
+        Format::Ids => {
+            let mut waiting = report.mutants().filter(|(_, judged)| judged.judgement.verdict == Verdict::Pending);
+            waiting.try_for_each(|(_, judged)| writeln!(out, "{}", judged.mutant.id))
+        }
+        Format::Json => {
+            let counts: BTreeMap<_, _> = Verdict::ALL.into_iter().map(|verdict| (verdict.name(), tally.count(verdict))).collect();
+            write_json(out, &json!({ "running": running, "total": total, "judged": total - pending, "score": tally.score(), "counts": counts }))
+        }
+        Format::Table if total == 0 => Ok(()),
+        Format::Table => {
+            summary::write(out, &report)?;
+            let state = match (running, pending) {
+                (true, _) => " A run is going on.",
+                (false, 0) => "",
+                (false, _) => " `falsum run` goes on from here.",
+            };
+            writeln!(out, "{} of {} judged.{state}", total - pending, plural(total, "mutant"))
+        }
+    })?;
+    Ok(Exit::Done)
+}
+
+pub fn write_json(out: &mut dyn Write, value: &serde_json::Value) -> io::Result<()> {
+    writeln!(out, "{value:#}")
+}

@@ -1,0 +1,187 @@
+//! Reading `falsum.toml`. Its keys are the flags' own names, and any other key is an error.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use clap::Args;
+use falsum_engine::{Error, Project, Result, Target};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::de::{DeTable, DeValue};
+
+use crate::flags::{Filter, How, Out, Sampling, What};
+use crate::values::{Parsed, Time};
+
+pub const TEMPLATE: &str = include_str!("falsum.toml");
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 1 << 20;
+const TARGET_KEYS: &[&str] = &["glob", "test-cmd", "build-cmd", "timeout"];
+
+#[derive(Default)]
+pub struct Config {
+    pub what: What,
+    pub how: How,
+    pub out: Out,
+    pub results: Filter,
+    pub audit: Sampling,
+    pub targets: Vec<Target>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    version: Option<u32>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Sections {
+    results: Filter,
+    audit: Sampling,
+    target: Vec<TargetTable>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+struct TargetTable {
+    glob: String,
+    test_cmd: String,
+    build_cmd: Option<String>,
+    timeout: Option<Parsed<Time>>,
+}
+
+impl Config {
+    pub fn load(root: &Path) -> Result<Self> {
+        let mut text = String::new();
+        let read = File::open(root.join(Project::CONFIGURATION))
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
+        let parsed = match read {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                Err(": it is not UTF-8; save it as UTF-8".to_owned())
+            }
+            Err(error) => Err(format!(": {error}")),
+            Ok(length) if length as u64 > MAX_BYTES => Err(": it is larger than 1 MiB".to_owned()),
+            Ok(_) => Self::parse(&text),
+        };
+        let mut config =
+            parsed.map_err(|problem| Error::Usage(format!("{}{problem}", Project::CONFIGURATION)))?;
+        config.out.output = config.out.output.map(|path| root.join(path));
+        Ok(config)
+    }
+
+    /// A problem reads on from the file's name: `:3: …`.
+    fn parse(text: &str) -> std::result::Result<Self, String> {
+        if let Some(version) = section::<Version>(text)?.version.filter(|version| *version > VERSION) {
+            return Err(format!(
+                ": its version is {version}, and this Falsum reads up to {VERSION}; upgrade Falsum"
+            ));
+        }
+        let table = DeTable::parse(text).map_err(|error| describe(text, &error))?;
+        let top = [
+            keys::<What>(),
+            keys::<How>(),
+            keys::<Out>(),
+            ["version", "target", "results", "audit"].map(String::from).to_vec(),
+        ]
+        .concat();
+        check_keys(text, table.get_ref(), &top, "")?;
+        for (name, value) in table.get_ref() {
+            let (known, place) = match name.get_ref().as_ref() {
+                "results" => (keys::<Filter>(), " in [results]"),
+                "audit" => (keys::<Sampling>(), " in [audit]"),
+                "target" => (TARGET_KEYS.iter().map(|key| (*key).to_owned()).collect(), " in [[target]]"),
+                _ => continue,
+            };
+            let tables =
+                value.get_ref().as_array().map_or_else(|| vec![value], |tables| tables.iter().collect());
+            for inner in tables.into_iter().filter_map(|inner| DeValue::as_table(inner.get_ref())) {
+                check_keys(text, inner, &known, place)?;
+            }
+        }
+        let Sections { results, audit, target } = section(text)?;
+        let targets = target.into_iter().map(|TargetTable { glob, test_cmd, build_cmd, timeout }| Target {
+            glob,
+            test_cmd,
+            build_cmd,
+            timeout: timeout.map(|time| time.0.0),
+        });
+        Ok(Self {
+            what: section(text)?,
+            how: section(text)?,
+            out: section(text)?,
+            results,
+            audit,
+            targets: targets.collect(),
+        })
+    }
+}
+
+fn section<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
+    toml::from_str(text).map_err(|error| describe(text, &error))
+}
+
+fn describe(text: &str, error: &toml::de::Error) -> String {
+    let Some(span) = error.span() else { return format!(": {}", error.message()) };
+    let number = line_of(text, span.start);
+    let line: String = text.lines().nth(number - 1).unwrap_or_default().trim().chars().take(120).collect();
+    format!(":{number}: {}\n    {line}", error.message())
+}
+
+fn line_of(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
+}
+
+fn keys<T: Args>() -> Vec<String> {
+    T::augment_args(clap::Command::new(""))
+        .get_arguments()
+        .map(|flag| flag.get_id().as_str().replace('_', "-"))
+        .collect()
+}
+
+fn check_keys(text: &str, table: &DeTable, known: &[String], place: &str) -> std::result::Result<(), String> {
+    let unknown = table.keys().filter(|key| !known.iter().any(|name| name == key.get_ref()));
+    let Some(key) = unknown.min_by_key(|key| key.span().start) else { return Ok(()) };
+    let name: String = key.get_ref().chars().take(80).collect();
+    let likeness = |other: &&String| strsim::jaro_winkler(&name.to_lowercase().replace('_', "-"), other);
+    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map_or("", String::as_str);
+    Err(format!(
+        ":{}: unknown key `{name}`{place}; did you mean `{nearest}`?",
+        line_of(text, key.span().start)
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_template_shows_every_key_and_each_of_its_examples_is_valid() {
+        let lines = TEMPLATE
+            .lines()
+            .map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line));
+        let uncommented = lines.collect::<Vec<_>>().join("\n");
+        let config = Config::parse(&uncommented).unwrap();
+        assert_eq!(config.targets.len(), 1);
+        for key in
+            [keys::<What>(), keys::<How>(), keys::<Out>(), keys::<Filter>(), keys::<Sampling>()].concat()
+        {
+            assert!(uncommented.contains(&format!("\n{key} = ")), "{key}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_key_is_named_with_its_line_and_the_nearest_key() {
+        let problem = |text| Config::parse(text).err().unwrap();
+        assert_eq!(
+            problem("jobs = 2\nmin_score = 3"),
+            ":2: unknown key `min_score`; did you mean `min-score`?"
+        );
+        assert_eq!(
+            problem("[[target]]\nglob = 'a'\ntest = 'b'"),
+            ":3: unknown key `test` in [[target]]; did you mean `test-cmd`?"
+        );
+        assert!(problem("\ntimeout = 'soon'").starts_with(":2: `soon` is not a time"));
+        assert!(problem("version = 2\nnew-key = 1").contains("upgrade"));
+    }
+}

@@ -1,0 +1,24 @@
+//! The exit codes, which programs rely on.
+
+use falsum_engine::Error;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Done = 0,
+    /// The score is below the threshold, or an audit found a wrong verdict.
+    Failed = 1,
+    Usage = 2,
+    CannotJudge = 3,
+    TimeLimit = 4,
+    Interrupted = 130,
+}
+
+impl From<&Error> for Exit {
+    fn from(error: &Error) -> Self {
+        match error {
+            Error::Usage(_) => Self::Usage,
+            Error::Stopped => Self::Interrupted,
+            Error::CannotJudge(_) | Error::Io(_) | Error::Store(_) => Self::CannotJudge,
+        }
+    }
+}

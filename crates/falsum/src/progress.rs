@@ -1,0 +1,102 @@
+//! Progress on standard error: a bar with the time left on a terminal, and plain lines elsewhere.
+
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use console::{StyledObject, style};
+use falsum_engine::{Event, Tally, Verdict};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::report::{duration, printable};
+
+const LINE_INTERVAL: Duration = Duration::from_secs(5);
+
+pub struct Progress {
+    bar: ProgressBar,
+    counts: Mutex<Counts>,
+}
+
+struct Counts {
+    tally: Tally,
+    done: usize,
+    total: usize,
+    began: Instant,
+    last_line: Instant,
+}
+
+/// Prints a message whose text may hold a user's own.
+pub fn say(label: StyledObject<&str>, text: &str) {
+    // There is nowhere left to report a closed standard error.
+    let _ = writeln!(std::io::stderr(), "{}{}", label.for_stderr(), printable(text));
+}
+
+impl Progress {
+    pub fn new() -> Self {
+        let now = Instant::now();
+        let counts = Counts { tally: Tally::default(), done: 0, total: 0, began: now, last_line: now };
+        Self { bar: ProgressBar::no_length(), counts: Mutex::new(counts) }
+    }
+
+    pub fn observe(&self, event: Event) {
+        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        match event {
+            Event::Step(step) => {
+                counts.total = 0;
+                self.show("{spinner:.cyan} {wide_msg} {elapsed:.dim}", &step);
+            }
+            Event::Judging { count, how } => {
+                (counts.done, counts.total, counts.began) = (0, count, Instant::now());
+                self.bar.set_length(count as u64);
+                self.bar.set_position(0);
+                self.show(
+                    "{bar:24.cyan/dim} {pos}/{len} {wide_msg}",
+                    &format!("Judging {count} mutants {how}"),
+                );
+            }
+            Event::Judged(verdict) => {
+                counts.tally.add(verdict);
+                if counts.done < counts.total {
+                    counts.done += 1;
+                    self.advance(&mut counts);
+                }
+            }
+            Event::Note(note) => self.bar.suspend(|| say(style("note: ").cyan().bold(), &note)),
+            Event::Warning(warning) => self.bar.suspend(|| say(style("warning: ").yellow().bold(), &warning)),
+        }
+    }
+
+    fn show(&self, template: &str, message: &str) {
+        if self.bar.is_hidden() {
+            return say(style(""), message);
+        }
+        self.bar.set_style(
+            ProgressStyle::with_template(template).expect("the template is valid").progress_chars("━╸─"),
+        );
+        self.bar.set_message(printable(message));
+        self.bar.enable_steady_tick(Duration::from_millis(100));
+    }
+
+    fn advance(&self, counts: &mut Counts) {
+        let left = counts.began.elapsed().mul_f64((counts.total - counts.done) as f64 / counts.done as f64);
+        let (caught, missed) =
+            (counts.tally.sum(Verdict::is_detected), counts.tally.sum(Verdict::is_undetected));
+        let message = format!(
+            "{caught} detected, {missed} undetected, about {} left",
+            duration(Duration::from_secs(left.as_secs() + 1))
+        );
+        if !self.bar.is_hidden() {
+            self.bar.set_position(counts.done as u64);
+            self.bar.set_message(message);
+        } else if counts.last_line.elapsed() >= LINE_INTERVAL && counts.done < counts.total {
+            counts.last_line = Instant::now();
+            say(style(""), &format!("{}/{}: {message}", counts.done, counts.total));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
