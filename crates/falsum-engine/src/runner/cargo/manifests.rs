@@ -69,9 +69,17 @@ pub fn without_benchmark_dependencies(
             .or_else(|| fs::read_to_string(snapshot.root().join(&path)).ok());
         if let Some(mut manifest) =
             text.and_then(|text| text.parse::<DocumentMut>().ok()).filter(|_| !idle.is_empty())
-            && let Some(table) = manifest.get_mut("dev-dependencies").and_then(Item::as_table_like_mut)
         {
-            idle.iter().for_each(|name| drop(table.remove(name)));
+            remove_dev_dependencies(manifest.as_item_mut(), &idle);
+            for (_, platform) in manifest
+                .as_table_mut()
+                .get_mut("target")
+                .and_then(Item::as_table_like_mut)
+                .into_iter()
+                .flat_map(|table| table.iter_mut())
+            {
+                remove_dev_dependencies(platform, &idle);
+            }
             pruned.insert(path, manifest.to_string().into());
         }
     }
@@ -89,6 +97,14 @@ pub fn without_benchmark_dependencies(
     let is_harmless = features(cargo, job, &pruned)?.is_some_and(|after| after.is_subset(&before));
     lock(&mut pruned, job.mirror.root());
     Ok(is_harmless.then_some(pruned))
+}
+
+fn remove_dev_dependencies(owner: &mut Item, names: &[&String]) {
+    let table =
+        owner.as_table_like_mut().and_then(|owner| owner.get_mut("dev-dependencies")?.as_table_like_mut());
+    if let Some(table) = table {
+        names.iter().for_each(|name| drop(table.remove(name)));
+    }
 }
 
 /// The words that could name a crate: those before `::`, and those after `use` or `crate`.

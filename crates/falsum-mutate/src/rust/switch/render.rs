@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::flatten::flatten;
-use super::{Board, Placement, RUNTIME_MODULE, Shape, Site};
+use super::{Board, Placement, RUNTIME_MODULE, Shape, Site, Switch};
 use crate::Span;
 
 /// A switched file, with the way back to the original.
@@ -139,13 +139,31 @@ impl Board {
         }
     }
 
+    /// A block with the plain splice in it, on one line. Its loops count steps as the original's do.
+    fn copy(&self, switch: &Switch, block: Span) -> String {
+        let loops = switch.function.iter().flat_map(|function| &self.functions[*function].loops);
+        let entries = loops.map(|entry| Span::from(*entry..*entry));
+        let count = format!("{};", at(0));
+        let mut edits: Vec<(Span, &str)> = entries
+            .filter(|entry| block.overlaps(*entry) && !switch.span.overlaps(*entry))
+            .map(|entry| (entry, count.as_str()))
+            .collect();
+        edits.push((switch.span, &switch.replacement));
+        edits.sort();
+        let (mut text, mut copied) = (String::new(), block.start);
+        for (span, replacement) in edits {
+            text.extend([&self.source[copied..span.start], replacement]);
+            copied = span.end;
+        }
+        flatten(&(text + &self.source[copied..block.end]))
+    }
+
     fn copies(&self, insertions: &mut Insertions) {
         let mut scopes: BTreeMap<usize, Vec<Piece>> = BTreeMap::new();
         let mut probes = BTreeSet::new();
         for (index, switch) in self.switches.iter().enumerate() {
             let (Placement::Copied, Some(scope)) = (&switch.placement, switch.scope) else { continue };
-            let copy =
-                flatten(&self.scopes[scope].block.splice(&self.source, switch.span, &switch.replacement));
+            let copy = self.copy(switch, self.scopes[scope].block);
             let arm = [
                 (format!("{} => ", switch.number), None),
                 (format!("return {copy}"), Some(index)),
