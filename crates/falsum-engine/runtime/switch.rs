@@ -9,6 +9,7 @@ extern crate core as base;
 use self::base::ffi::{c_char, c_int, c_long, c_void};
 use self::base::iter::{DoubleEndedIterator, ExactSizeIterator, FusedIterator, Iterator};
 use self::base::option::Option;
+use self::base::sync::atomic::{Ordering, fence};
 
 const MAGIC: u64 = 0x316d_7573_6c61_6621;
 const DESCRIPTOR: c_int = 198;
@@ -17,6 +18,7 @@ const VARIABLE: &str = "FALSUM_PAGE\0";
 const STRAY_PAGE: &str = "{stray page}\0";
 const HEADER_BYTES: usize = 64;
 const READ_WRITE: c_int = 2;
+const REFILL: i32 = 1024;
 const HUNG: c_int = 86;
 
 #[repr(C)]
@@ -30,8 +32,13 @@ struct Page {
     hung: u64,
 }
 
-// Threads race on the page. They write the same bytes or lose a step, and atomics are slow in a debug build.
+// Threads race on these and on the page. They write the same bytes or lose a step, and atomics are slow in
+// a debug build.
 static mut PAGE: usize = 0;
+/// Steps that are paid for on the page already. It stays at zero while reach is recorded.
+static mut FUEL: i32 = 0;
+static mut SITE: u32 = 0;
+static mut MUTANT: u32 = 0;
 
 unsafe extern "C" {
     fn _exit(status: c_int) -> !;
@@ -47,22 +54,41 @@ unsafe extern "C" {
 
 /// The number of the mutant that is on at this site, or zero.
 pub fn at(site: u32) -> u32 {
+    // SAFETY: these are plain integers, and any value of them is valid.
+    unsafe {
+        if FUEL > 0 {
+            FUEL -= 1;
+        } else {
+            report(site);
+        }
+        if SITE == site { MUTANT } else { 0 }
+    }
+}
+
+fn report(site: u32) {
     // SAFETY: the page stays mapped for good, and has a byte for every site of this build.
     unsafe {
         if PAGE == 0 {
             PAGE = attach();
         }
         if PAGE == 1 {
-            return 0;
+            return;
         }
-        *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
         let page = &mut *(PAGE as *mut Page);
-        page.steps += 1;
+        if page.mutant == 0 {
+            *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
+            page.steps += 1;
+            return;
+        }
+        page.steps += REFILL as u64;
         if page.steps > page.step_limit {
             page.hung = 1;
             _exit(HUNG);
         }
-        if page.site == site { page.mutant } else { 0 }
+        SITE = page.site;
+        MUTANT = page.mutant;
+        fence(Ordering::SeqCst);
+        FUEL = REFILL;
     }
 }
 

@@ -166,7 +166,9 @@ fn judge_unsuppressed(
 fn wants_confirming(judgement: &Judgement, subject: &Subject, first: &Method) -> bool {
     match judgement.verdict {
         Verdict::Survived | Verdict::Skipped => true,
-        Verdict::Timeout => judgement.reason.as_deref() == Some(Overrun::Steps.reason()),
+        Verdict::Timeout => [Overrun::Steps, Overrun::Deadlock]
+            .iter()
+            .any(|kind| judgement.reason.as_deref() == Some(kind.reason())),
         // A fast command may build and load less than the whole suite does.
         Verdict::Uncovered | Verdict::Ignored => {
             !first.rules.switching && subject.mutant.suppressed.is_none()

@@ -59,6 +59,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
     let mut contexts =
         vec![Context { span: whole, item: String::new(), in_code: false, arid: false, suppressed: None }];
     let mut skip_until = 0;
+    let mut errors = syntax.errors.clone();
     let mut seen = HashSet::new();
     let mut occurrences = HashMap::new();
     let mut mutants = Vec::new();
@@ -69,6 +70,9 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         while contexts.pop_if(|context| !context.span.contains(node.span())).is_some() {}
         if !enter(language, node, &mut contexts) {
             skip_until = node.span().end;
+            if node.has_error() && language.standing(node) == Standing::Never {
+                errors.retain(|error| !node.span().contains(*error));
+            }
             continue;
         }
         let Some(context) = contexts.last().filter(|context| context.in_code) else { continue };
@@ -96,7 +100,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         }
     }
     mutants.sort_by_key(|mutant| (mutant.span.start, mutant.operator));
-    Ok(Mutation { mutants, unparsed_line: syntax.errors.first().map(|span| lines.line(span.start)) })
+    Ok(Mutation { mutants, unparsed_line: errors.first().map(|span| lines.line(span.start)) })
 }
 
 /// Opens a context if the node changes it. Gives false if nothing in the node is mutated.

@@ -49,6 +49,8 @@ pub struct Limits {
     pub memory: Option<u64>,
     /// Bytes printed.
     pub output: Option<u64>,
+    /// Ends a process whose threads all wait, with no deadline, for each other.
+    pub deadlock: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +61,7 @@ pub enum Ending {
     /// Ended by a signal that something else may have sent, such as the kernel when memory is short.
     Signalled(i32),
     OutOfTime,
+    Deadlocked,
     OutOfMemory,
     TooMuchOutput,
     BrokeSeal,

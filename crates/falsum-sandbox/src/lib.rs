@@ -1,5 +1,6 @@
 //! Everything that Falsum asks of the operating system: mirrors, processes, limits and signals.
 
+mod deadlock;
 mod family;
 mod keeper;
 mod launch;

@@ -14,7 +14,7 @@ use rustix::process::{Pid, Resource, Rlimit, setrlimit};
 
 use crate::output::Output;
 use crate::seal::Seal;
-use crate::{Ending, Finished, Launch, SHARED_DESCRIPTOR, at_path, family};
+use crate::{Ending, Finished, Launch, SHARED_DESCRIPTOR, at_path, deadlock, family};
 
 pub(crate) const KEEPER_ARGUMENT: &str = "--internal-keeper";
 const LIMIT_CHECK: Duration = Duration::from_millis(50);
@@ -120,6 +120,7 @@ fn watch(
     let began = Instant::now();
     let mut next_check = LIMIT_CHECK;
     let mut pipe_open = true;
+    let mut standstill = None;
     let requests = rustix::stdio::stdin();
     loop {
         let wait = Timespec::try_from(next_check.saturating_sub(began.elapsed())).unwrap_or_default();
@@ -153,6 +154,12 @@ fn watch(
                 *peak_memory = family::resident_bytes().max(*peak_memory);
                 if *peak_memory > limit {
                     return Ok(Some(Ending::OutOfMemory));
+                }
+            }
+            if launch.limits.deadlock {
+                let now = deadlock::standstill(leader);
+                if now.is_some() && now == std::mem::replace(&mut standstill, now.clone()) {
+                    return Ok(Some(Ending::Deadlocked));
                 }
             }
             if launch.limits.time.is_some_and(|limit| began.elapsed() > limit) {

@@ -13,7 +13,7 @@ use super::plain::Workshop;
 use super::suite::{Batch, GroupProfile, Suite, Test};
 use super::{Court, Rules, Session};
 use crate::page::SwitchOn;
-use crate::runner::{Conditions, Fate, Outcome, Prepared, Run, excerpt, quote};
+use crate::runner::{Conditions, Fate, Outcome, Prepared, Run, Switches, excerpt, quote};
 use crate::worker::{Pool, Worker};
 use crate::{Error, Event, Observer, Result};
 
@@ -40,6 +40,7 @@ pub struct Failure {
 struct Survey<'a> {
     prepared: &'a Prepared,
     suite: Suite,
+    is_switched: bool,
     observe: Observer<'a>,
 }
 
@@ -50,7 +51,9 @@ pub fn survey(
     rules: &Rules,
 ) -> Result<(Suite, Vec<Failure>)> {
     (court.observe)(Event::Step("Running the tests without any mutant".to_owned()));
-    let mut survey = Survey { prepared, suite: list(court, pool, prepared, rules)?, observe: court.observe };
+    let is_switched = prepared.fates.iter().any(|fate| matches!(fate, Fate::Switched { .. }));
+    let mut survey =
+        Survey { prepared, is_switched, suite: list(court, pool, prepared, rules)?, observe: court.observe };
     let suite = &survey.suite;
     let is_shared = |group: &usize| suite.groups[*group].tests.len() > 1 && !suite.groups[*group].isolated;
     let groups: Vec<usize> = (0..suite.groups.len()).collect();
@@ -124,8 +127,10 @@ impl Survey<'_> {
         worker.page.arm(SwitchOn::default(), None)?;
         worker.page.forget_reach()?;
         // A limit that is never met makes the keeper measure memory.
+        let switches = if self.is_switched { Switches::AllOff } else { Switches::None };
         let conditions = Conditions {
             sealed,
+            switches,
             limits: Limits { memory: Some(u64::MAX), ..Limits::default() },
             ..Conditions::default()
         };

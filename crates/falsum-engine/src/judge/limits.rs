@@ -40,6 +40,7 @@ impl Cost {
             time: Some(timeout.unwrap_or(CLOCK_FLOOR + 3 * self.time)),
             memory: Some(MEMORY_FLOOR.max(8 * self.memory)),
             output: Some(OUTPUT_FLOOR.max(100 * self.output)),
+            deadlock: false,
         }
     }
 

@@ -104,9 +104,12 @@ impl Court<'_> {
                 }
                 Fate::Plain(reason) => unwired.push((*subject, *reason)),
                 Fate::Unviable(message) => settle(Judgement {
-                    route: Route::Switched,
+                    route: if switching { Route::Switched } else { Route::Plain },
                     ..Judgement::new(Verdict::Unviable, message)
                 })?,
+                Fate::Equivalent(proof) => {
+                    settle(Judgement::new(Verdict::Ignored, format!("equivalent: {proof}")))?
+                }
                 Fate::NotBuilt => settle(Judgement::new(Verdict::Ignored, "not in this build"))?,
                 Fate::NotLoaded => {
                     settle(Judgement::new(Verdict::Uncovered, "the tests do not load this file"))?

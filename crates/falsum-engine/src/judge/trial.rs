@@ -7,7 +7,7 @@ use super::Session;
 use super::baseline::set_aside;
 use super::limits::Cost;
 use super::suite::{Batch, Suite};
-use crate::runner::{Conditions, Outcome, Overrun, Run};
+use crate::runner::{Conditions, Outcome, Overrun, Run, Switches};
 use crate::worker::Worker;
 use crate::{Event, Judgement, Result, Verdict};
 
@@ -123,13 +123,16 @@ impl<'a, S: Stage> Trial<'a, S> {
         let (cost, contained) = (suite.cost(batch), suite.is_contained(batch));
         let mut limits = cost.limits(rules.timeout);
         limits.time = if mutated { time.or(limits.time) } else { Some(2 * cost.second_try()) };
-        // A test that is cut short cannot clean up what it did outside.
-        let conditions = Conditions {
-            limits,
-            sealed: false,
-            stop_at_failure: contained && kind == Try::First,
-            switched: S::SWITCHED && mutated,
+        // Nothing outside can wake a test that keeps to itself.
+        limits.deadlock = mutated && contained && !rules.thorough;
+        let switches = match (S::SWITCHED, mutated) {
+            (false, _) => Switches::None,
+            (true, false) => Switches::AllOff,
+            (true, true) => Switches::OneOn,
         };
+        // A test that is cut short cannot clean up what it did outside.
+        let conditions =
+            Conditions { limits, sealed: false, stop_at_failure: contained && kind == Try::First, switches };
         let step_limit = (mutated && !rules.thorough).then(|| cost.step_limit());
         suite.in_turn(batch, kind != Try::First, || {
             if kind != Try::First && !contained {
@@ -162,7 +165,7 @@ impl<'a, S: Stage> Trial<'a, S> {
             run = self.attempt(batch, Try::Again, time)?;
         }
         match run.outcome {
-            Outcome::Failed => self.confirm(batch, run, time),
+            Outcome::Failed | Outcome::Overran(Overrun::Deadlock) => self.confirm(batch, run, time),
             Outcome::Overran(Overrun::Steps) if !self.suite().is_contained(batch) => {
                 self.confirm(batch, run, time)
             }

@@ -82,6 +82,7 @@ pub enum Fate {
     /// Needs a build of its own; with the reason, unless that is what was asked for.
     Plain(Option<&'static str>),
     Unviable(String),
+    Equivalent(&'static str),
     NotBuilt,
     NotLoaded,
 }
@@ -122,8 +123,15 @@ pub struct Conditions {
     pub limits: Limits,
     pub sealed: bool,
     pub stop_at_failure: bool,
-    /// A mutant is on behind a switch.
-    pub switched: bool,
+    pub switches: Switches,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Switches {
+    #[default]
+    None,
+    AllOff,
+    OneOn,
 }
 
 #[derive(Debug)]
@@ -150,6 +158,7 @@ pub enum Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overrun {
     Steps,
+    Deadlock,
     Clock,
     Memory,
     Output,
@@ -164,6 +173,7 @@ impl Run {
             Ending::Exited(_) | Ending::Crashed(_) | Ending::Stopped => Outcome::Failed,
             Ending::Signalled(signal) => Outcome::Broken(format!("the tests were ended by signal {signal}")),
             Ending::OutOfTime => Outcome::Overran(Overrun::Clock),
+            Ending::Deadlocked => Outcome::Overran(Overrun::Deadlock),
             Ending::OutOfMemory => Outcome::Overran(Overrun::Memory),
             Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
             Ending::BrokeSeal => Outcome::BrokeSeal,
@@ -198,6 +208,7 @@ impl Overrun {
     pub fn reason(self) -> &'static str {
         match self {
             Self::Steps => "it ran a thousand times the usual number of steps",
+            Self::Deadlock => "every thread waits for another",
             Self::Clock => "it ran out of time twice",
             Self::Memory => "it took memory without end",
             Self::Output => "it printed without end",

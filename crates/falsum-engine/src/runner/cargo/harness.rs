@@ -1,7 +1,7 @@
 //! Test binaries: those with Rust's own harness, whose tests run by name, and those with `harness = false`.
 
 use std::fs;
-use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cargo_metadata::Artifact;
 use falsum_sandbox::{Launch, Mirror};
@@ -9,7 +9,7 @@ use toml_edit::{DocumentMut, Item};
 
 use super::capture::Capture;
 use super::messages::Messages;
-use crate::runner::{Conditions, Group, Groups, Outcome, Run, excerpt, libtest};
+use crate::runner::{Conditions, Group, Groups, Outcome, Run, Switches, excerpt, libtest};
 use crate::worker::Worker;
 use crate::{Error, Result};
 
@@ -23,7 +23,7 @@ pub fn groups(captures: Vec<Capture>, messages: &Messages, mirror: &Mirror) -> G
         let file = source.strip_prefix(mirror.root()).unwrap_or(source).to_string_lossy().into_owned();
         let key = format!("{file} {}", artifact.target.name);
         Some(if has_harness(artifact) {
-            Box::new(Harness { key, file, launch })
+            Box::new(Harness { key, file, launch, needs_room: AtomicBool::new(false) })
         } else {
             Box::new(Program { key, file, name: artifact.target.name.clone(), launch })
         })
@@ -60,6 +60,8 @@ struct Harness {
     file: String,
     /// With the arguments that the user gave for the tests.
     launch: Launch,
+    /// Its tests overflow the usual stack on switched code, even with no mutant on.
+    needs_room: AtomicBool,
 }
 
 impl Harness {
@@ -75,7 +77,7 @@ impl Harness {
                 excerpt(&finished.output)
             )));
         }
-        let names = fs::read_to_string(Path::new(&listing))?;
+        let names = fs::read_to_string(&listing)?;
         Ok(names
             .lines()
             .filter_map(|line| line.strip_suffix(": test").or(line.strip_suffix(": benchmark")))
@@ -110,7 +112,22 @@ impl Group for Harness {
             .args(tests.iter().copied());
         launch.stop_at =
             (conditions.stop_at_failure && tests.len() > 1).then(|| libtest::FAILURE_MARK.to_owned());
-        let mut run = Run::of(worker.test(launch.clone())?);
+        let roomy = launch.clone().env("RUST_MIN_STACK", ROOMY_STACK);
+        let has_room = self.needs_room.load(Relaxed);
+        let mut run = Run::of(worker.test(if has_room { roomy.clone() } else { launch })?);
+        if conditions.switches != Switches::None
+            && !has_room
+            && run.outcome == Outcome::Failed
+            && run.finished.output.contains("has overflowed its stack")
+        {
+            let with_room = Run::of(worker.test(roomy)?);
+            if conditions.switches == Switches::AllOff {
+                self.needs_room.store(true, Relaxed);
+                run = with_room;
+            } else if with_room.outcome == Outcome::Passed {
+                run.outcome = Outcome::NeedsPlain("it needs much stack, and switched code needs more");
+            }
+        }
         let output = &run.finished.output;
         match run.outcome {
             Outcome::Passed
@@ -121,13 +138,6 @@ impl Group for Harness {
             }
             Outcome::Passed => {}
             _ => run.culprits = libtest::culprits(output),
-        }
-        if conditions.switched
-            && run.outcome == Outcome::Failed
-            && run.finished.output.contains("has overflowed its stack")
-            && worker.test(launch.env("RUST_MIN_STACK", ROOMY_STACK))?.succeeded()
-        {
-            run.outcome = Outcome::NeedsPlain("it recurses deeply, and switched code takes more stack");
         }
         Ok(run)
     }

@@ -146,7 +146,7 @@ impl Switchboard {
                 package.is_some_and(|package| package.crates.iter().any(|known| known.is_proc_macro));
             let is_switched = job.switching && !in_compiler;
             if !is_switched {
-                board.withdraw_all("a procedural macro runs inside the compiler");
+                board.withdraw_switches("a procedural macro runs inside the compiler");
             }
             switchboard.constants.read(&file.text, is_switched);
             let markers = switchboard.markers.add(&board);
@@ -265,6 +265,7 @@ impl Switchboard {
                         probe: wiring.probe,
                     },
                     (Placement::Unviable(message), _) => Fate::Unviable(message.clone()),
+                    (Placement::Equivalent, _) => Fate::Equivalent("the constant keeps its value"),
                     (Placement::Plain(reason), _) if job.switching => Fate::Plain(Some(reason)),
                     _ => Fate::Plain(None),
                 };

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use super::render::{Arm, Part};
 use super::{Board, Placement, Rendering, Shape};
 use crate::Span;
 
@@ -28,16 +29,27 @@ impl Board {
         let mut explained = HashSet::new();
         let mut elsewhere = Vec::new();
         for error in errors {
-            let arm_at = |span: &Span| rendering.arms.iter().find(|(arm, ..)| arm.contains(*span));
+            let arm_at = |span: &Span| rendering.arms.iter().find(|arm| arm.span.contains(*span));
             let (arm, is_primary) = match error.primary.as_ref().and_then(arm_at) {
                 Some(arm) => (Some(arm), true),
                 None => (error.others.iter().find_map(arm_at), false),
             };
-            let Some((arm, index, placement)) = arm else {
+            let Some(Arm { span: arm, switch: index, placement, part }) = arm else {
                 elsewhere.push(error);
                 continue;
             };
             let switch = &mut self.switches[*index];
+            if matches!(placement, Placement::Plain(_)) {
+                changed |= switch.twin.take().is_some();
+                match (is_primary, part) {
+                    (true, Part::Mutant) => switch.demote(Placement::Unviable(error.message.to_owned())),
+                    (true, Part::Comparison) if error.code == MISMATCH => {
+                        switch.demote(Placement::Equivalent)
+                    }
+                    _ => false,
+                };
+                continue;
+            }
             let is_proof = is_primary
                 && match (placement, switch.shape) {
                     (Placement::Copied, _) => {

@@ -31,6 +31,8 @@ pub enum Placement {
     Copied,
     /// Needs a build of its own, for this reason.
     Plain(&'static str),
+    /// In a constant, and leaves its value as it was.
+    Equivalent,
     /// Does not compile, with the compiler's message.
     Unviable(String),
 }
@@ -75,6 +77,15 @@ pub struct Switch {
     /// It names a local whose type the other arm may have fixed, so an error in it proves nothing.
     leans_on_inference: bool,
     assigns: bool,
+    twin: Option<Twin>,
+}
+
+/// A second constant with the mutant in it, which lets the compiler say whether the value changes.
+struct Twin {
+    item: Span,
+    name: Span,
+    declared_type: Span,
+    value: Span,
 }
 
 /// A block that can be repeated with a mutant in it.
@@ -117,7 +128,7 @@ impl Board {
                 let probe = if switch.probe.0 == scope.entry { scope.site } else { switch.probe.1 };
                 Some(Wiring { switch: scope.site, probe })
             }
-            Placement::Plain(_) | Placement::Unviable(_) => None,
+            Placement::Plain(_) | Placement::Equivalent | Placement::Unviable(_) => None,
         }
     }
 
@@ -125,13 +136,19 @@ impl Board {
         self.switches.iter().any(|switch| self.wiring(switch).is_some())
     }
 
-    /// Leaves the file as it was written, and sends its mutants to plain builds.
-    pub fn withdraw_all(&mut self, reason: &'static str) -> bool {
+    /// Sends all of the file's mutants to plain builds. Gives whether anything changed.
+    pub fn withdraw_switches(&mut self, reason: &'static str) -> bool {
         let touched = self.functions.iter().any(|function| !function.pinned);
         self.functions.iter_mut().for_each(|function| function.pinned = true);
         self.switches
             .iter_mut()
-            .fold(touched, |moved, switch| switch.demote(Placement::Plain(reason)) || moved)
+            .fold(touched, |moved, switch| switch.demote(Placement::Plain(reason)) | moved)
+    }
+
+    /// As [`Board::withdraw_switches`], and leaves the file just as it was written.
+    pub fn withdraw_all(&mut self, reason: &'static str) -> bool {
+        let had_twins = self.switches.iter_mut().filter_map(|switch| switch.twin.take()).count() > 0;
+        self.withdraw_switches(reason) || had_twins
     }
 
     /// Leaves one function as it was written.
@@ -152,7 +169,8 @@ impl Switch {
             Placement::Inline => 0,
             Placement::Copied => 1,
             Placement::Plain(_) => 2,
-            Placement::Unviable(_) => 3,
+            Placement::Equivalent => 3,
+            Placement::Unviable(_) => 4,
         };
         let moves = rank(&placement) > rank(&self.placement);
         if moves {

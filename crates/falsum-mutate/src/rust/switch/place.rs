@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::constants::{Callee, is_evaluated_by_compiler};
 use super::flatten::flatten;
 use super::inference::OpenLocals;
-use super::{Board, Function, Placement, Scope, Shape, Site, Switch};
+use super::{Board, Function, Placement, Scope, Shape, Site, Switch, Twin};
 use crate::rust::{
     Rust, attributes, callee, const_keyword, enclosing_function, is_const_function, is_macro, values,
 };
@@ -79,6 +79,8 @@ impl Board {
                 function: function.map(|function| {
                     functions.partition_point(|other| other.span().start < function.span().start)
                 }),
+                twin: twin_of(item)
+                    .filter(|twin| twin.value.contains(mutant.span) && is_evaluated_by_compiler(host)),
                 leans_on_inference: locals.named_in(mutant.span),
                 assigns: host.children().next().is_some_and(|inner| inner.kind() == "assignment_expression"),
             };
@@ -100,6 +102,23 @@ fn describe(function: Node) -> Function {
         pinned: function.has_error(),
         loops: counted.filter_map(|node| node.field("body")).map(entry_of).collect(),
     }
+}
+
+/// Only a whole number, a boolean or a character can be compared at compile time. An associated constant is
+/// not worked out until it is used.
+fn twin_of(item: Node) -> Option<Twin> {
+    let is_free = item.kind() == "const_item"
+        && item.lineage().skip(1).all(|outer| outer.is(&["source_file", "mod_item", "declaration_list"]));
+    let declared = item.field("type").filter(|declared| {
+        is_free && declared.kind() == "primitive_type" && !declared.text().starts_with(['f', 's'])
+    })?;
+    let name = item.field("name").filter(|name| name.text() != "_")?;
+    Some(Twin {
+        item: item.span(),
+        name: name.span(),
+        declared_type: declared.span(),
+        value: item.field("value")?.span(),
+    })
 }
 
 /// The node that an inline switch for this mutant wraps.

@@ -10,10 +10,25 @@ use crate::Span;
 /// A switched file, with the way back to the original.
 pub struct Rendering {
     pub text: String,
-    /// Where each mutant's own text went, with its index on the board and its placement at the time.
-    pub(super) arms: Vec<(Span, usize, Placement)>,
+    pub(super) arms: Vec<Arm>,
     /// Each insertion's place in the text, and the offset in the original that it stands at.
     inserted: Vec<(Span, usize)>,
+}
+
+/// Where a mutant's own text went.
+pub(super) struct Arm {
+    pub span: Span,
+    /// The switch's index on the board, and its placement at the time.
+    pub switch: usize,
+    pub placement: Placement,
+    pub part: Part,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Part {
+    Mutant,
+    /// Of a constant with its twin.
+    Comparison,
 }
 
 impl Rendering {
@@ -40,7 +55,7 @@ enum Order {
 }
 
 /// Text to insert, and the switch whose own text it is.
-type Piece = (String, Option<usize>);
+type Piece = (String, Option<(usize, Part)>);
 type Insertions = BTreeMap<(usize, Order), Vec<Piece>>;
 
 fn at(site: Site) -> String {
@@ -52,6 +67,7 @@ impl Board {
         let mut insertions = Insertions::new();
         self.inline_switches(&mut insertions);
         self.copies(&mut insertions);
+        self.twins(&mut insertions);
         let mut source = self.source.to_string();
         let counts_steps = self.has_switches();
         for function in self.functions.iter().filter(|function| !function.pinned) {
@@ -73,9 +89,12 @@ impl Board {
             let start = text.len();
             for (piece, owner) in pieces {
                 let span = Span::from(text.len()..text.len() + piece.len());
-                rendering
-                    .arms
-                    .extend(owner.map(|index| (span, index, self.switches[index].placement.clone())));
+                rendering.arms.extend(owner.map(|(switch, part)| Arm {
+                    span,
+                    switch,
+                    placement: self.switches[switch].placement.clone(),
+                    part,
+                }));
                 text.push_str(&piece);
             }
             rendering.inserted.push((Span::from(start..text.len()), offset));
@@ -103,7 +122,7 @@ impl Board {
                 Shape::Arm { pattern_end } => {
                     insertions.insert(
                         (pattern_end, Order::Guard),
-                        vec![(format!(" if {asked} == 0"), Some(members[0]))],
+                        vec![(format!(" if {asked} == 0"), Some((members[0], Part::Mutant)))],
                     );
                     continue;
                 }
@@ -112,7 +131,7 @@ impl Board {
                     let open = format!("{{ if {asked} != 0 {{ return {wrapper}(None); }} {wrapper}(Some(");
                     insertions.insert(
                         (host.start, Order::Open(Reverse(host.end), 0)),
-                        vec![(open, Some(members[0]))],
+                        vec![(open, Some((members[0], Part::Mutant)))],
                     );
                     insertions.insert(
                         (host.end, Order::Close(Reverse(host.start), Reverse(0))),
@@ -128,7 +147,7 @@ impl Board {
                 close.push((format!(", {pattern} => {before}"), None));
                 close.push((
                     flatten(&host.splice(&self.source, switch.span, &switch.replacement)),
-                    Some(*index),
+                    Some((*index, Part::Mutant)),
                 ));
                 close.push((after.to_owned(), None));
             }
@@ -136,6 +155,27 @@ impl Board {
             let depth = 1 + u8::from(first.shape == Shape::Expression);
             insertions.insert((host.start, Order::Open(Reverse(host.end), depth)), vec![(open, None)]);
             insertions.insert((host.end, Order::Close(Reverse(host.start), Reverse(depth))), close);
+        }
+    }
+
+    /// The array's length is wrong exactly when the twin equals the original.
+    fn twins(&self, insertions: &mut Insertions) {
+        for (index, switch) in self.switches.iter().enumerate() {
+            let (Placement::Plain(_), Some(twin)) = (&switch.placement, &switch.twin) else { continue };
+            let (gate, name) = (&self.gates[switch.gate], format!("__FALSUM_{}", switch.number));
+            insertions.entry((twin.item.end, Order::Guard)).or_default().extend([
+                (format!(" {gate}const {name}: {} = ", &self.source[twin.declared_type.range()]), None),
+                (
+                    flatten(&twin.value.splice(&self.source, switch.span, &switch.replacement)),
+                    Some((index, Part::Mutant)),
+                ),
+                (format!("; {gate}const _: [(); 1] = "), None),
+                (
+                    format!("[(); ({name} != {}) as usize]", &self.source[twin.name.range()]),
+                    Some((index, Part::Comparison)),
+                ),
+                (";".to_owned(), None),
+            ]);
         }
     }
 
@@ -166,7 +206,7 @@ impl Board {
             let copy = self.copy(switch, self.scopes[scope].block);
             let arm = [
                 (format!("{} => ", switch.number), None),
-                (format!("return {copy}"), Some(index)),
+                (format!("return {copy}"), Some((index, Part::Mutant))),
                 (", ".to_owned(), None),
             ];
             scopes.entry(scope).or_default().extend(arm);
