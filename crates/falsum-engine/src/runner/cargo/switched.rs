@@ -153,7 +153,16 @@ impl Switchboard {
             switchboard.files.insert(file.path.clone().into(), File { board, markers });
         }
         for path in snapshot.files().filter(|path| job.switching && !switchboard.files.contains_key(*path)) {
-            rust_text(snapshot.root(), path).inspect(|text| switchboard.constants.read(text, false));
+            match (path.extension().and_then(|end| end.to_str()), || {
+                fs::read_to_string(snapshot.root().join(path)).unwrap_or_default()
+            }) {
+                (Some("md" | "in"), text) => switchboard.constants.read_words(&text()),
+                (Some("rs"), text) => match text() {
+                    text if text.len() > MAX_SOURCE_BYTES => switchboard.constants.read_words(&text),
+                    text => switchboard.constants.read(&text, false),
+                },
+                _ => {}
+            }
         }
         switchboard.pin();
 

@@ -39,15 +39,13 @@ impl Board {
                 continue;
             };
             let switch = &mut self.switches[*index];
-            if matches!(placement, Placement::Plain(_)) {
+            if *part != Part::Mutant {
                 changed |= switch.twin.take().is_some();
-                match (is_primary, part) {
-                    (true, Part::Mutant) => switch.demote(Placement::Unviable(error.message.to_owned())),
-                    (true, Part::Comparison) if error.code == MISMATCH => {
-                        switch.demote(Placement::Equivalent)
-                    }
-                    _ => false,
-                };
+                switch.demote(match part {
+                    Part::Twin if is_primary => Placement::Unviable(error.message.to_owned()),
+                    Part::Comparison if is_primary && error.code == MISMATCH => Placement::Equivalent,
+                    _ => Placement::Plain(REFUSED),
+                });
                 continue;
             }
             let is_proof = is_primary

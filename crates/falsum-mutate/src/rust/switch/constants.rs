@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Board;
+use super::{Board, IN_CONSTANT, Placement};
 use crate::Language;
 use crate::rust::{Rust, callee, enclosing_function, is_const_function, type_name};
 use crate::syntax::Node;
@@ -75,11 +75,14 @@ pub struct ConstantUse {
     called: HashSet<Callee>,
     /// What each `const fn` calls, until it is found to be needed.
     calls: HashMap<Callee, Vec<Callee>>,
+    /// In how many files each word in capitals stands.
+    mentions: HashMap<String, usize>,
 }
 
 impl ConstantUse {
     /// Reads one file. In a file that is not switched, every `const fn` stays and needs what it calls.
     pub fn read(&mut self, text: &str, switched: bool) {
+        self.read_words(text);
         let syntax = Rust.parse(text);
         for call in syntax.root().subtree().filter(|node| node.kind() == "call_expression") {
             let Some(called) = Callee::of_call(call) else { continue };
@@ -105,6 +108,17 @@ impl ConstantUse {
         }
     }
 
+    /// Notes the names of constants in any text that may hold code, such as a README.
+    pub fn read_words(&mut self, text: &str) {
+        let words: HashSet<&str> = text
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|word| !word.contains(char::is_lowercase))
+            .collect();
+        for word in words.into_iter().filter(|word| word.contains(char::is_uppercase)) {
+            *self.mentions.entry(word.to_owned()).or_default() += 1;
+        }
+    }
+
     /// Notes the calls that a compiler's message says cannot be made. Gives whether any is news.
     pub fn learn(&mut self, message: &str) -> bool {
         let paths = message.split("cannot call non-const ").skip(1).filter_map(|rest| rest.split('`').nth(1));
@@ -117,15 +131,22 @@ impl ConstantUse {
         self.called.len() > known
     }
 
-    /// Gives `const` back to the functions that need it.
+    /// Gives `const` back to the functions that need it, and withdraws the switches that this rules out.
     pub fn pin<'a>(&mut self, boards: impl Iterator<Item = &'a mut Board>) {
         while let Some(needed) = self.calls.keys().find(|function| self.needs(function)).cloned() {
             self.called.extend(self.calls.remove(&needed).unwrap_or_default());
         }
         for board in boards {
+            // A constant is switched only where its own file reads it.
+            for switch in &mut board.switches {
+                let name = switch.twin.map(|twin| &board.source[board.constants[twin].name.range()]);
+                if name.is_some_and(|name| self.mentions.get(name) != Some(&1)) {
+                    switch.demote(Placement::Plain(IN_CONSTANT));
+                }
+            }
             for index in 0..board.functions.len() {
                 let function = &board.functions[index];
-                if function.const_keyword.is_some() && self.needs(&function.name) {
+                if function.pinned || (function.const_keyword.is_some() && self.needs(&function.name)) {
                     board.withdraw_function(index, AT_COMPILE_TIME);
                 }
             }

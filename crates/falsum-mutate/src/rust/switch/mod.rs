@@ -11,6 +11,7 @@ mod flatten;
 mod inference;
 mod place;
 mod render;
+mod twins;
 
 pub use blame::CompileError;
 pub use constants::ConstantUse;
@@ -20,6 +21,8 @@ use crate::Span;
 
 /// The module that switched code calls. The build adds it to each crate's root.
 pub const RUNTIME_MODULE: &str = "__falsum";
+
+const IN_CONSTANT: &str = "it is in a constant";
 
 /// A place in the code that reports when it runs. Site 0 only counts steps.
 pub type Site = u32;
@@ -56,6 +59,8 @@ enum Shape {
     },
     /// The body of a function that returns `impl Iterator`.
     Iterator,
+    /// A constant, switched wherever it is read.
+    Constant,
 }
 
 pub struct Switch {
@@ -77,15 +82,8 @@ pub struct Switch {
     /// It names a local whose type the other arm may have fixed, so an error in it proves nothing.
     leans_on_inference: bool,
     assigns: bool,
-    twin: Option<Twin>,
-}
-
-/// A second constant with the mutant in it, which lets the compiler say whether the value changes.
-struct Twin {
-    item: Span,
-    name: Span,
-    declared_type: Span,
-    value: Span,
+    /// The index of the constant that it has a twin of.
+    twin: Option<usize>,
 }
 
 /// A block that can be repeated with a mutant in it.
@@ -116,6 +114,7 @@ pub struct Board {
     pub gates: Vec<String>,
     scopes: Vec<Scope>,
     functions: Vec<Function>,
+    constants: Vec<twins::Constant>,
 }
 
 impl Board {
@@ -153,8 +152,14 @@ impl Board {
 
     /// Leaves one function as it was written.
     fn withdraw_function(&mut self, index: usize, reason: &'static str) -> bool {
-        for switch in self.switches.iter_mut().filter(|switch| switch.function == Some(index)) {
-            switch.demote(Placement::Plain(reason));
+        let span = self.functions[index].span;
+        for switch in &mut self.switches {
+            let mut reads = switch.twin.iter().flat_map(|twin| self.constants[*twin].reads.iter().flatten());
+            if switch.function == Some(index) {
+                switch.demote(Placement::Plain(reason));
+            } else if reads.any(|read| read.function == span) {
+                switch.demote(Placement::Plain(IN_CONSTANT));
+            }
         }
         !std::mem::replace(&mut self.functions[index].pinned, true)
     }

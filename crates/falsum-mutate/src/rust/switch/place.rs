@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::constants::{Callee, is_evaluated_by_compiler};
 use super::flatten::flatten;
 use super::inference::OpenLocals;
-use super::{Board, Function, Placement, Scope, Shape, Site, Switch, Twin};
+use super::twins::Constant;
+use super::{Board, Function, IN_CONSTANT, Placement, Scope, Shape, Site, Switch};
 use crate::rust::{
     Rust, attributes, callee, const_keyword, enclosing_function, is_const_function, is_macro, values,
 };
@@ -36,16 +37,32 @@ impl Board {
             switches: Vec::new(),
             gates: Vec::new(),
             scopes: Vec::new(),
+            constants: Vec::new(),
             functions: functions.iter().map(|function| describe(*function)).collect(),
         };
         let (mut sites, mut probes, mut scopes, mut locals) =
             (HashMap::new(), HashMap::new(), HashMap::new(), HashMap::new());
         for (number, mutant) in mutants {
-            let (host, shape) = host_of(syntax.covering(mutant.span), mutant);
+            let (host, mut shape) = host_of(syntax.covering(mutant.span), mutant);
             let function = enclosing_function(host);
             let item = function
                 .or_else(|| host.lineage().find(|outer| outer.is(&["const_item", "static_item"])))
                 .unwrap_or(host);
+            if board.constants.last().is_none_or(|last| last.item != item.span()) {
+                board.constants.extend(Constant::of(item, &syntax));
+            }
+            let constant = board.constants.last().filter(|last| {
+                last.value.contains(mutant.span) && is_evaluated_by_compiler(host) && function.is_none()
+            });
+            let twin = constant.map(|_| board.constants.len() - 1);
+            if constant.is_some_and(|constant| constant.reads.is_some()) {
+                shape = Shape::Constant;
+            }
+            let site = site_for(
+                &mut sites,
+                (if shape == Shape::Constant { item } else { host }.span(), shape),
+                last_site,
+            );
             let locals = locals.entry(item.span()).or_insert_with(|| OpenLocals::of(item));
             let scope = scope_of(host).map(|(block, exact)| {
                 *scopes.entry(block.span()).or_insert_with(|| {
@@ -73,14 +90,13 @@ impl Board {
                 replacement: mutant.replacement.clone(),
                 host: host.span(),
                 shape,
-                site: site_for(&mut sites, (host.span(), shape), last_site),
+                site,
                 probe: (probe, site_for(&mut probes, probe, last_site)),
                 scope,
                 function: function.map(|function| {
                     functions.partition_point(|other| other.span().start < function.span().start)
                 }),
-                twin: twin_of(item)
-                    .filter(|twin| twin.value.contains(mutant.span) && is_evaluated_by_compiler(host)),
+                twin,
                 leans_on_inference: locals.named_in(mutant.span),
                 assigns: host.children().next().is_some_and(|inner| inner.kind() == "assignment_expression"),
             };
@@ -102,23 +118,6 @@ fn describe(function: Node) -> Function {
         pinned: function.has_error(),
         loops: counted.filter_map(|node| node.field("body")).map(entry_of).collect(),
     }
-}
-
-/// Only a whole number, a boolean or a character can be compared at compile time. An associated constant is
-/// not worked out until it is used.
-fn twin_of(item: Node) -> Option<Twin> {
-    let is_free = item.kind() == "const_item"
-        && item.lineage().skip(1).all(|outer| outer.is(&["source_file", "mod_item", "declaration_list"]));
-    let declared = item.field("type").filter(|declared| {
-        is_free && declared.kind() == "primitive_type" && !declared.text().starts_with(['f', 's'])
-    })?;
-    let name = item.field("name").filter(|name| name.text() != "_")?;
-    Some(Twin {
-        item: item.span(),
-        name: name.span(),
-        declared_type: declared.span(),
-        value: item.field("value")?.span(),
-    })
 }
 
 /// The node that an inline switch for this mutant wraps.
@@ -148,7 +147,7 @@ fn host_of<'a>(node: Node<'a>, mutant: &Mutant) -> (Node<'a>, Shape) {
 fn first_placement(host: Node, shape: Shape, mutant: &Mutant, locals: &OpenLocals) -> Placement {
     let function = enclosing_function(host);
     if function.is_none() && is_evaluated_by_compiler(host) {
-        return Placement::Plain("it is in a constant");
+        return if shape == Shape::Constant { Placement::Inline } else { Placement::Plain(IN_CONSTANT) };
     }
     if function.is_some_and(|function| may_drop_in_constant(function, mutant)) {
         return Placement::Plain("it may leave a value for a `const fn` to drop");

@@ -27,6 +27,7 @@ pub(super) struct Arm {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Part {
     Mutant,
+    Twin,
     /// Of a constant with its twin.
     Comparison,
 }
@@ -60,6 +61,16 @@ type Insertions = BTreeMap<(usize, Order), Vec<Piece>>;
 
 fn at(site: Site) -> String {
     format!("crate::{RUNTIME_MODULE}::at({site})")
+}
+
+/// Of two wrappings of the same span, the one with the lower `depth` is the outer.
+fn wrap(insertions: &mut Insertions, host: Span, depth: u8, open: Piece, close: Vec<Piece>) {
+    insertions.insert((host.start, Order::Open(Reverse(host.end), depth)), vec![open]);
+    insertions.insert((host.end, Order::Close(Reverse(host.start), Reverse(depth))), close);
+}
+
+fn twin_name(switch: &Switch) -> String {
+    format!("__FALSUM_{}", switch.number)
 }
 
 impl Board {
@@ -112,62 +123,87 @@ impl Board {
         }
         for (site, members) in sites {
             let first = &self.switches[members[0]];
-            let (host, asked) = (first.host, at(site));
-            // The original comes first, so that a clash of types is reported in the mutant's arm.
-            let (open, mut close, [before, after], end) = match first.shape {
-                Shape::Expression => (format!("(match {asked} {{ 0 => "), vec![], ["", ""], " })"),
+            let (host, asked, own) = (first.host, at(site), Some((members[0], Part::Mutant)));
+            let spliced =
+                |switch: &Switch| flatten(&host.splice(&self.source, switch.span, &switch.replacement));
+            match first.shape {
+                Shape::Expression => self.wrap_expression(insertions, host, &members, spliced),
                 Shape::Statement => {
-                    (format!("match {asked} {{ 0 => {{ "), vec![(" }".to_owned(), None)], ["{ ", " }"], " }")
+                    let mut close = vec![(" }".to_owned(), None)];
+                    close.extend(self.arms(&members, ["{ ", " }"], spliced));
+                    close.push((" }".to_owned(), None));
+                    wrap(insertions, host, 1, (format!("match {asked} {{ 0 => {{ "), None), close);
                 }
                 Shape::Arm { pattern_end } => {
-                    insertions.insert(
-                        (pattern_end, Order::Guard),
-                        vec![(format!(" if {asked} == 0"), Some((members[0], Part::Mutant)))],
-                    );
-                    continue;
+                    insertions.insert((pattern_end, Order::Guard), vec![(format!(" if {asked} == 0"), own)]);
                 }
                 Shape::Iterator => {
                     let wrapper = format!("crate::{RUNTIME_MODULE}::Emptied");
                     let open = format!("{{ if {asked} != 0 {{ return {wrapper}(None); }} {wrapper}(Some(");
-                    insertions.insert(
-                        (host.start, Order::Open(Reverse(host.end), 0)),
-                        vec![(open, Some((members[0], Part::Mutant)))],
-                    );
-                    insertions.insert(
-                        (host.end, Order::Close(Reverse(host.start), Reverse(0))),
-                        vec![(")) }".to_owned(), None)],
-                    );
-                    continue;
+                    wrap(insertions, host, 0, (open, own), vec![(")) }".to_owned(), None)]);
                 }
-            };
-            for index in &members {
-                let switch = &self.switches[*index];
-                let pattern =
-                    if members.last() == Some(index) { "_".to_owned() } else { switch.number.to_string() };
-                close.push((format!(", {pattern} => {before}"), None));
-                close.push((
-                    flatten(&host.splice(&self.source, switch.span, &switch.replacement)),
-                    Some((*index, Part::Mutant)),
-                ));
-                close.push((after.to_owned(), None));
+                Shape::Constant => {
+                    for read in
+                        first.twin.iter().flat_map(|twin| self.constants[*twin].reads.iter().flatten())
+                    {
+                        let twin = |switch: &Switch| {
+                            flatten(&read.path.splice(&self.source, read.name, &twin_name(switch)))
+                        };
+                        self.wrap_expression(insertions, read.path, &members, twin);
+                    }
+                }
             }
-            close.push((end.to_owned(), None));
-            let depth = 1 + u8::from(first.shape == Shape::Expression);
-            insertions.insert((host.start, Order::Open(Reverse(host.end), depth)), vec![(open, None)]);
-            insertions.insert((host.end, Order::Close(Reverse(host.start), Reverse(depth))), close);
         }
+    }
+
+    /// The original comes first, so that a clash of types is reported in the mutant's arm.
+    fn wrap_expression(
+        &self,
+        insertions: &mut Insertions,
+        host: Span,
+        members: &[usize],
+        text: impl Fn(&Switch) -> String,
+    ) {
+        let first = &self.switches[members[0]];
+        let mut close = self.arms(members, ["", ""], text);
+        close.push((" })".to_owned(), None));
+        let depth = 2 + u8::from(first.shape == Shape::Constant);
+        wrap(insertions, host, depth, (format!("(match {} {{ 0 => ", at(first.site)), None), close);
+    }
+
+    fn arms(
+        &self,
+        members: &[usize],
+        [before, after]: [&str; 2],
+        text: impl Fn(&Switch) -> String,
+    ) -> Vec<Piece> {
+        let arm = |index: &usize| {
+            let switch = &self.switches[*index];
+            let pattern =
+                if members.last() == Some(index) { "_".to_owned() } else { switch.number.to_string() };
+            [
+                (format!(", {pattern} => {before}"), None),
+                (text(switch), Some((*index, Part::Mutant))),
+                (after.to_owned(), None),
+            ]
+        };
+        members.iter().flat_map(arm).collect()
     }
 
     /// The array's length is wrong exactly when the twin equals the original.
     fn twins(&self, insertions: &mut Insertions) {
         for (index, switch) in self.switches.iter().enumerate() {
-            let (Placement::Plain(_), Some(twin)) = (&switch.placement, &switch.twin) else { continue };
-            let (gate, name) = (&self.gates[switch.gate], format!("__FALSUM_{}", switch.number));
+            let (Placement::Inline | Placement::Plain(_), Some(twin)) = (&switch.placement, switch.twin)
+            else {
+                continue;
+            };
+            let twin = &self.constants[twin];
+            let (gate, name) = (&self.gates[switch.gate], twin_name(switch));
             insertions.entry((twin.item.end, Order::Guard)).or_default().extend([
                 (format!(" {gate}const {name}: {} = ", &self.source[twin.declared_type.range()]), None),
                 (
                     flatten(&twin.value.splice(&self.source, switch.span, &switch.replacement)),
-                    Some((index, Part::Mutant)),
+                    Some((index, Part::Twin)),
                 ),
                 (format!("; {gate}const _: [(); 1] = "), None),
                 (
