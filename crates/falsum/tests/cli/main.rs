@@ -1,0 +1,9 @@
+//! Tests of the `falsum` program against real Cargo projects, as one binary so that it links once.
+
+mod commands;
+mod machine;
+mod plain_path;
+mod sources;
+mod support;
+mod syntax;
+mod verdicts;

@@ -1,0 +1,260 @@
+//! A fixture copied to a temporary folder, and ways to run Falsum there and read its report.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+pub struct Fixture {
+    pub base: tempfile::TempDir,
+    pub root: PathBuf,
+    pub env: Vec<(&'static str, String)>,
+}
+
+#[derive(Debug)]
+pub struct Done {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Fixture {
+    pub fn new(name: &str) -> Self {
+        Self::at(&format!("fixtures/{name}"), "project")
+    }
+
+    pub fn at(source: &str, folder: &str) -> Self {
+        let base = tempfile::tempdir().unwrap();
+        let root = base.path().canonicalize().unwrap().join(folder);
+        fs::create_dir_all(root.parent().unwrap()).unwrap();
+        falsum_sandbox::copy_folder(&repository().join(source), &root).unwrap();
+        let _ = fs::remove_dir_all(root.join(".falsum"));
+        let notes = base.path().join("notes");
+        fs::create_dir(&notes).unwrap();
+        Self { base, root, env: vec![("NOTES", notes.display().to_string())] }
+    }
+
+    pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
+        let path = self.root.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        assert!(self.read(path).contains(old), "{path} lacks {old}");
+        self.write(path, self.read(path).replacen(old, new, 1));
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_falsum"));
+        command.args(args).current_dir(&self.root).envs(self.env.iter().cloned()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn start(&self, args: &[&str]) -> Child {
+        self.command(args).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    }
+
+    pub fn falsum(&self, args: &[&str]) -> Done {
+        finish(self.start(args))
+    }
+
+    /// Runs a command that must succeed, and reads its JSON report.
+    pub fn report(&self, args: &[&str]) -> Report {
+        let done = self.falsum(&[&args[..1], &["--format", "json"], &args[1..]].concat()).expect(0);
+        Report::parse(&done.stdout, done.stderr.clone())
+    }
+
+    /// Judges on both paths, asserts that they agree, and gives the switched path's report.
+    pub fn judged(&self, args: &[&str]) -> Report {
+        let switched = self.report(&[&["run", "--jobs", "2"], args].concat());
+        let notes = self.base.path().join("notes");
+        fs::remove_dir_all(&notes).and_then(|()| fs::create_dir(notes)).unwrap();
+        let plain = self.report(&[&["run", "--jobs", "2", "--plain", "--comprehensive"], args].concat());
+        assert!(plain.mutants.iter().all(|mutant| mutant.json["judgedOn"] != "switched"));
+        assert_eq!(switched.outcomes(), plain.outcomes(), "{}\n{}", switched.stderr, plain.stderr);
+        switched
+    }
+
+    pub fn git(&self, args: &[&str]) -> String {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=test", "-c", "user.email=test@example.test"])
+            .args(args)
+            .current_dir(&self.root);
+        let done = git.output().unwrap();
+        assert!(done.status.success(), "{done:?}");
+        String::from_utf8(done.stdout).unwrap()
+    }
+
+    pub fn commit(&self) {
+        self.git(&["init", "-q"]);
+        self.git(&["add", "-A"]);
+        self.git(&["commit", "-qm", "fixture"]);
+    }
+
+    /// The processes that were started with this fixture's environment, or that name its folder.
+    pub fn processes(&self) -> Vec<String> {
+        let listing = Command::new("ps").args(["axeww", "-o", "stat,command"]).output().unwrap().stdout;
+        let name = self.base.path().file_name().unwrap().to_str().unwrap();
+        let listing = String::from_utf8_lossy(&listing);
+        listing
+            .lines()
+            .filter(|line| line.contains(name) && !line.starts_with('Z'))
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
+pub fn finish(child: Child) -> Done {
+    let output = child.wait_with_output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Done {
+        code: output.status.code().unwrap_or(-1),
+        stdout: text(output.stdout),
+        stderr: text(output.stderr),
+    }
+}
+
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let began = Instant::now();
+    while !holds() {
+        assert!(began.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+impl Done {
+    #[track_caller]
+    pub fn expect(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no `{text}` in:\n{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "no `{text}` in:\n{}", self.stdout);
+        self
+    }
+}
+
+pub struct Report {
+    pub json: Value,
+    pub mutants: Vec<Mutant>,
+    pub stderr: String,
+}
+
+#[derive(Debug)]
+pub struct Mutant {
+    pub path: String,
+    pub id: String,
+    pub item: String,
+    pub old: String,
+    pub new: String,
+    pub verdict: String,
+    pub json: Value,
+}
+
+impl Report {
+    pub fn parse(text: &str, stderr: String) -> Self {
+        let json: Value = serde_json::from_str(text).unwrap();
+        let mut mutants = Vec::new();
+        for (path, file) in json["files"].as_object().unwrap() {
+            let source = file["source"].as_str().unwrap();
+            let offset = |position: &Value| {
+                let [line, column] =
+                    ["line", "column"].map(|key| position[key].as_u64().unwrap() as usize - 1);
+                let start: usize = source.split_inclusive('\n').take(line).map(str::len).sum();
+                start
+                    + String::from_utf16(&source[start..].encode_utf16().take(column).collect::<Vec<_>>())
+                        .unwrap()
+                        .len()
+            };
+            for mutant in file["mutants"].as_array().unwrap() {
+                let text = |key: &str| mutant[key].as_str().unwrap().to_owned();
+                let old = source[offset(&mutant["location"]["start"])..offset(&mutant["location"]["end"])]
+                    .to_owned();
+                let (id, item, new, verdict) =
+                    (text("id"), text("item"), text("replacement"), text("verdict"));
+                mutants.push(Mutant {
+                    path: path.clone(),
+                    id,
+                    item,
+                    old,
+                    new,
+                    verdict,
+                    json: mutant.clone(),
+                });
+            }
+        }
+        Self { json, mutants, stderr }
+    }
+
+    /// The first mutant in `item` whose old text holds `old`, and whose new text is `new`.
+    #[track_caller]
+    pub fn find(&self, item: &str, old: &str, new: &str) -> &Mutant {
+        let found = self
+            .mutants
+            .iter()
+            .find(|mutant| mutant.item == item && mutant.old.contains(old) && mutant.new == new);
+        let Some(mutant) = found else {
+            panic!("no mutant `{old}` to `{new}` in {item}: {:#?}", self.verdicts())
+        };
+        mutant
+    }
+
+    #[track_caller]
+    pub fn assert(&self, expected: &[(&str, &str, &str, &str)]) {
+        for (item, old, new, verdict) in expected {
+            let mutant = self.find(item, old, new);
+            assert_eq!(mutant.verdict, *verdict, "{mutant:#?}\n{}", self.stderr);
+        }
+    }
+
+    pub fn killer(&self, mutant: &Mutant) -> &str {
+        let mut tests = self.json["testFiles"]
+            .as_object()
+            .unwrap()
+            .values()
+            .flat_map(|file| file["tests"].as_array().unwrap());
+        tests.find(|test| test["id"] == mutant.json["killedBy"][0]).unwrap()["name"].as_str().unwrap()
+    }
+
+    pub fn verdicts(&self) -> BTreeMap<String, &str> {
+        let describe =
+            |mutant: &Mutant| format!("{} {} {:?} {:?}", mutant.id, mutant.item, mutant.old, mutant.new);
+        self.mutants.iter().map(|mutant| (describe(mutant), mutant.verdict.as_str())).collect()
+    }
+
+    /// Verdicts as the plain path can know them: it does not see reach.
+    pub fn outcomes(&self) -> BTreeMap<String, &str> {
+        let mut verdicts = self.verdicts();
+        verdicts
+            .values_mut()
+            .filter(|verdict| **verdict == "uncovered")
+            .for_each(|verdict| *verdict = "survived");
+        verdicts
+    }
+
+    pub fn count(&self, verdict: &str) -> usize {
+        self.mutants.iter().filter(|mutant| mutant.verdict == verdict).count()
+    }
+}
+
+pub const ERROR: &str = "panic!(\"mutant\");";

@@ -1,0 +1,48 @@
+//! Rust syntax in which a switch is hard to place. The plain splice decides each verdict.
+
+use crate::support::{ERROR, Fixture};
+
+#[test]
+fn impl_trait_async_inference_patterns_and_macro_arguments_get_the_plain_verdict() {
+    let report = Fixture::new("syntax").judged(&[]);
+    report.assert(&[
+        ("evens", "", "{ core::iter::empty() }", "killed"),
+        ("adder", "+", "value - step", "killed"),
+        ("below", "..", "u8::MIN..=end", "killed"),
+        ("stored", ".await", "", "killed"),
+        ("counted", "push", "", "unviable"),
+        ("counted", "push", ERROR, "unviable"),
+        ("assigned", "letter = 'y';", ERROR, "unviable"),
+        ("renewed", "text = ", "", "unviable"),
+        ("renewed", "drop", "", "survived"),
+        ("wide", "4294967298", "4294967299", "killed"),
+        ("promoted", "3", "4", "killed"),
+        ("difference", "late - early", "late + early", "unviable"),
+        ("options", "loud,", "", "killed"),
+        ("options", "name", "", "survived"),
+        ("kind", "0..=9", "", "killed"),
+        ("kind", "strict", "true", "survived"),
+        ("first_word", "continue", "break", "killed"),
+        ("first_word", "break", "continue", "killed"),
+        ("narrow", ">", "small as usize >= large", "survived"),
+    ]);
+    let plain: Vec<_> = report.mutants.iter().filter(|mutant| mutant.json["judgedOn"] == "plain").collect();
+    assert!(plain.iter().all(|mutant| ["below", "line"].contains(&mutant.item.as_str())), "{plain:#?}");
+}
+
+#[test]
+fn every_edition_and_no_std_take_the_switched_path() {
+    let report = Fixture::new("editions").judged(&[]);
+    assert!(report.mutants.iter().all(|mutant| mutant.json["judgedOn"] == "switched"));
+    assert!(
+        report.mutants.iter().filter(|mutant| mutant.item == "yes").all(|mutant| mutant.verdict == "killed")
+    );
+    report.assert(&[("inner::parse", "", "{ Ok(false) }", "killed"), ("all", "true", "false", "killed")]);
+    assert_eq!(report.killer(report.find("no", "false", "true")), "e2024/src/lib.rs - no (line 9)");
+}
+
+#[test]
+fn a_procedural_macro_is_judged_by_what_it_expands_to() {
+    let report = Fixture::new("proc-macro").judged(&[]);
+    report.assert(&[("number", "42", "43", "killed"), ("answer", "", "{ Default::default() }", "unviable")]);
+}
