@@ -48,11 +48,12 @@ fn a_project_without_cargo_is_judged_by_its_own_commands() {
 
 #[test]
 fn a_command_that_tests_the_original_tree_is_led_to_the_mirror_or_refused() {
-    let mut fixture = Fixture::new("basic");
+    let fixture = Fixture::new("basic");
     let by_path = format!("cd '{}' && cargo test", fixture.root.display());
     fixture
         .report(&["run", "--operators", "comparison", "--test-cmd", &by_path])
         .assert(&[("is_adult", "", "true", "killed")]);
+    let mut fixture = Fixture::new("basic");
     fixture.env.push(("ORIGINAL", fixture.root.display().to_string()));
     fixture.falsum(&["run", "--test-cmd", "cd \"$ORIGINAL\" && cargo test"]).expect(3).says("original tree");
 }

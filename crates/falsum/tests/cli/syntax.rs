@@ -12,7 +12,7 @@ fn impl_trait_async_inference_patterns_and_macro_arguments_get_the_plain_verdict
         ("stored", ".await", "", "killed"),
         ("counted", "push", "", "unviable"),
         ("counted", "push", ERROR, "unviable"),
-        ("assigned", "letter = 'y';", ERROR, "unviable"),
+        ("assigned", "letter = 'y';", "", "unviable"),
         ("renewed", "text = ", "", "unviable"),
         ("renewed", "drop", "", "survived"),
         ("wide", "4294967298", "4294967299", "killed"),

@@ -168,7 +168,11 @@ impl Board {
 impl Switch {
     fn demote(&mut self, mut placement: Placement) -> bool {
         if placement == Placement::Copied && self.scope.is_none() {
-            placement = Placement::Plain("it lies where code cannot be repeated");
+            placement = Placement::Plain(if self.function.is_none() {
+                IN_CONSTANT
+            } else {
+                "its function cannot be repeated on one line"
+            });
         }
         let rank = |placement: &Placement| match placement {
             Placement::Inline => 0,

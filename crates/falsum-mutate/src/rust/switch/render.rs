@@ -200,7 +200,13 @@ impl Board {
             let twin = &self.constants[twin];
             let (gate, name) = (&self.gates[switch.gate], twin_name(switch));
             insertions.entry((twin.item.end, Order::Guard)).or_default().extend([
-                (format!(" {gate}const {name}: {} = ", &self.source[twin.declared_type.range()]), None),
+                (
+                    format!(
+                        " {gate}pub(crate) const {name}: {} = ",
+                        &self.source[twin.declared_type.range()]
+                    ),
+                    None,
+                ),
                 (
                     flatten(&twin.value.splice(&self.source, switch.span, &switch.replacement)),
                     Some((index, Part::Twin)),

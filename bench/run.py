@@ -1,0 +1,90 @@
+#!/usr/bin/env python3
+"""Measure Falsum against its peers on published crates, check its verdicts, and print the manual's tables."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+import checks
+import measure
+import projects
+from measure import Campaign
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+# Falsum gets no credit for testing more than this many times the peer's mutants.
+MOST_CREDIT = 1.25
+
+
+def ratio(peer: Campaign, ours: Campaign) -> float:
+    credited = min(ours.tested, MOST_CREDIT * peer.tested)
+    return (peer.usage.seconds / peer.tested) / (ours.usage.seconds / credited)
+
+
+def cells(campaign: Campaign) -> list[str]:
+    time = f"{campaign.usage.seconds:.1f} s" + (" (stopped)" if campaign.usage.stopped else "")
+    return [campaign.tool, str(campaign.tested), time, f"{campaign.usage.peak_megabytes:.0f} MB"]
+
+
+def print_table(heads: list[str], rows: list[list[str]]) -> None:
+    if rows:
+        print("\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *rows]), end="\n\n")
+
+
+def progress(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def main() -> int:
+    corpus = projects.corpus()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"default: {' '.join(corpus)}")
+    parser.add_argument("--no-peers", action="store_true", help="only run Falsum and replay its verdicts")
+    parser.add_argument("--replay", type=int, metavar="N", help="verdicts to replay (default: as corpus.toml says)")
+    parser.add_argument("--limit", type=float, default=1800, metavar="SECONDS", help="stop a campaign after this")
+    parser.add_argument("--home", type=Path, default=Path.home() / ".cache/falsum-bench", help="where to install")
+    args = parser.parse_args()
+    if unknown := set(args.projects) - set(corpus):
+        parser.error(f"not in corpus.toml: {' '.join(unknown)}")
+
+    build = ["cargo", "build", "--release", "--locked", "--target-dir", "target"]
+    subprocess.run(build, cwd=REPOSITORY, check=True)
+    speed, truth, problems = [], [], []
+    for project in (corpus[name] for name in args.projects or corpus):
+        folder = args.home.resolve() / project.name / project.name
+        progress(f"{project.name}: Falsum")
+        projects.install(project, folder)
+        ours, report = measure.falsum(REPOSITORY / "target/release/falsum", folder, args.limit)
+        peers = [] if args.no_peers else project.peers
+        if peers:
+            speed.append([project.name, *cells(ours), "", ""])
+        for name in peers:
+            progress(f"{project.name}: {name}")
+            program = projects.install_peer(name, args.home.resolve() / "peers")
+            projects.install(project, folder)
+            peer = measure.PEERS[name](program, folder, args.limit)
+            gaps = checks.missed_gaps(report, peer.survivors)
+            gaps = [gap for gap in gaps if f"{gap.path}:{gap.line}" not in project.equivalent]
+            problems += [f"{project.name}: only {name} found {gap.path}:{gap.line} {gap.description}" for gap in gaps]
+            speed.append([project.name, *cells(peer), f"{ratio(peer, ours):.1f}", str(len(gaps))])
+            progress(" ".join(speed[-1]))
+
+        progress(f"{project.name}: replay")
+        projects.install(project, folder)
+        replayed, wrong = checks.replay(report, folder, args.replay or project.replay)
+        problems += [f"{project.name}: {verdict}" for verdict in wrong]
+        every = [mutant for _, mutant in checks.mutants(report)]
+        plain = sum(mutant.get("judgedOn") == "plain" for mutant in every) / len(every)
+        figures = [len(every), f"{ours.usage.seconds:.0f} s", f"{plain:.1%}", replayed, len(wrong)]
+        truth.append([project.name, project.kind, *map(str, figures)])
+        progress(" ".join(truth[-1]))
+
+    print_table(["Project", "Tool", "Tested", "Time", "Peak memory", "Falsum's ratio", "Gaps missed"], speed)
+    print_table(["Project", "Kind", "Mutants", "Time", "Plain path", "Replayed", "Wrong"], truth)
+    for problem in problems:
+        print(problem)
+    return 1 if problems else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
