@@ -85,9 +85,8 @@ def replay(report: Report, folder: Path, size: int) -> tuple[int, list[str]]:
             found = "passes" if cargo_test(folder, [], limit) else "fails"
         (folder / path).write_bytes(source.encode())
         if found != CLAIMS[mutant["status"]]:
-            wrong.append(
-                f"{path}:{mutant['location']['start']['line']} {mutant['id']} is {mutant['status']} but {found}"
-            )
+            line = mutant["location"]["start"]["line"]
+            wrong.append(f"{path}:{line} {mutant['id']} is {mutant['status']} but {found}")
     return len(chosen), wrong
 
 

@@ -27,8 +27,8 @@ pub struct Sample {
     pub size: usize,
     pub seed: u64,
     pub jobs: Option<usize>,
-    /// As in [`Settings::own_files`].
-    pub own_files: Vec<PathBuf>,
+    /// The file that the report goes to.
+    pub output: Option<PathBuf>,
 }
 
 /// Replays verdicts under the last run's settings, taking each kind of verdict in turn.
@@ -36,9 +36,9 @@ pub fn audit(project: &Project, wanted: &Sample, stop: &Stop, observe: Observer)
     let stored = stored_settings(project)?.ok_or_else(|| {
         Error::CannotJudge("there is no verdict to audit; start with `falsum run`".to_owned())
     })?;
-    let mut settings = Settings { jobs: wanted.jobs, ..stored };
-    settings.own_files.extend_from_slice(&wanted.own_files);
-    let state = State::open(project, &settings.own_files)?;
+    let settings = Settings { jobs: wanted.jobs, ..stored };
+
+    let state = State::open(project, wanted.output.as_deref())?;
     if !state.store.is_about(&state.digest)? {
         return Err(Error::CannotJudge(
             "the project has changed since its verdicts were stored; `falsum run` renews them".to_owned(),

@@ -45,7 +45,7 @@ pub fn run(
     observe: Observer,
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
-    let state = State::open(project, &settings.own_files)?;
+    let state = State::open(project, settings.output.as_deref())?;
     let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
     let methods = Methods::new(project, settings, &state)?;
     let mut shares: BTreeMap<Option<usize>, Vec<Subject>> = BTreeMap::new();
@@ -106,7 +106,7 @@ pub fn retest(
     observe: Observer,
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
-    let state = State::open(project, &settings.own_files)?;
+    let state = State::open(project, settings.output.as_deref())?;
     let inventory =
         Inventory::take(project, &state.snapshot, &Scope { extras: true, ..Scope::default() }, observe)?;
     let known: BTreeMap<String, MutantId> =

@@ -60,8 +60,8 @@ pub struct Settings {
     pub time_limit: Option<Duration>,
     pub runner_args: Vec<String>,
     pub targets: Vec<Target>,
-    /// Files that Falsum itself writes in the project, whose changes void no verdict.
-    pub own_files: Vec<PathBuf>,
+    /// The file that the report goes to.
+    pub output: Option<PathBuf>,
 }
 
 /// Commands for the files that match a glob.

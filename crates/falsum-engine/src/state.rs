@@ -1,5 +1,6 @@
 //! The `.falsum` folder: its lock, its store, the snapshot of the project and the mirrors made from that.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use crate::{Error, Project, Report, Result, Settings};
 const FOLDER: &str = ".falsum";
 const STORE: &str = "store.sqlite";
 const SETTINGS: &str = "settings";
+const REPORTS: &str = "reports";
 const LOCK: &str = "lock";
 /// The folder of a mirror that Cargo builds in.
 pub const BUILD_FOLDER: &str = "target";
@@ -32,7 +34,8 @@ pub struct State {
 }
 
 impl State {
-    pub fn open(project: &Project, own_files: &[PathBuf]) -> Result<Self> {
+    /// `output` is the file that this command's report goes to.
+    pub fn open(project: &Project, output: Option<&Path>) -> Result<Self> {
         let folder = project.root().join(FOLDER);
         fs::create_dir_all(&folder).map_err(at_path(&folder))?;
         let ignore = folder.join(".gitignore");
@@ -41,7 +44,15 @@ impl State {
         }
         let lock = lock(&folder)?;
         let store = Store::open(&folder.join(STORE))?;
-        let tree = project.scan(own_files)?;
+        // Falsum's own reports are no part of the project, so writing one voids no verdict.
+        let earlier = store.fact(REPORTS)?.unwrap_or_default();
+        let mut reports: Vec<PathBuf> =
+            earlier.split('\0').map(PathBuf::from).filter(|path| path.exists()).collect();
+        reports.extend(output.map(Path::to_owned));
+        let tree = project.scan(&reports)?;
+        let reports: BTreeSet<_> =
+            reports.iter().chain(&tree.redirected).map(|path| path.to_string_lossy()).collect();
+        store.set_fact(REPORTS, &Vec::from_iter(reports).join("\0"))?;
         let surroundings = Surroundings::of(&tree);
         let copy = Mirror::open(&folder.join("snapshot"), project.root(), 0, &[])?;
         copy.sync(&tree, &Overlay::new())?;

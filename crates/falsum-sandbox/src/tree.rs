@@ -25,6 +25,8 @@ pub(crate) enum Entry {
 pub struct Tree {
     root: PathBuf,
     pub(crate) entries: BTreeMap<PathBuf, Entry>,
+    /// The files that were left out because this process prints to them.
+    pub redirected: Vec<PathBuf>,
 }
 
 struct Scan<'a> {
@@ -45,7 +47,7 @@ impl Tree {
         let streams = ["/dev/stdout", "/dev/stderr"].iter().filter_map(|stream| fs::metadata(stream).ok());
         let mut scan = Scan {
             open: vec![root.clone()],
-            tree: Self { root, entries: BTreeMap::new() },
+            tree: Self { root, entries: BTreeMap::new(), redirected: Vec::new() },
             leave_out,
             own_output: streams.map(|stream| (stream.dev(), stream.ino())).collect(),
         };
@@ -114,7 +116,9 @@ impl Scan<'_> {
         if facts.is_dir() && !path.join("CACHEDIR.TAG").exists() {
             self.tree.entries.insert(relative.clone(), Entry::Folder);
             self.folder(&relative)?;
-        } else if facts.is_file() && !self.own_output.contains(&(facts.dev(), facts.ino())) {
+        } else if self.own_output.contains(&(facts.dev(), facts.ino())) {
+            self.tree.redirected.push(path.to_owned());
+        } else if facts.is_file() {
             self.tree.entries.insert(relative, Entry::File);
         }
         Ok(())

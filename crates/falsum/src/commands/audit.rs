@@ -19,7 +19,7 @@ pub fn audit(context: &Context, sampling: Sampling, out: Out) -> Result<Exit> {
         size: sampling.sample.map_or(20, usize::from),
         seed: sampling.seed.unwrap_or(1),
         jobs: sampling.jobs.or(context.config.how.jobs).map(|jobs| jobs.0.0),
-        own_files: destination.file.iter().cloned().collect(),
+        output: destination.file.clone(),
     };
     let progress = Progress::new();
     let audit = falsum_engine::audit(&context.project, &sample, &Stop::on_signals()?, &|event| {

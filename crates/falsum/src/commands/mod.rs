@@ -166,7 +166,7 @@ impl Context {
             time_limit: how.time_limit.map(|time| time.0.0),
             runner_args: how.args.unwrap_or_default(),
             targets: self.config.targets.clone(),
-            own_files: destination.file.iter().cloned().collect(),
+            output: destination.file.clone(),
         };
         Ok((settings, min_score))
     }
