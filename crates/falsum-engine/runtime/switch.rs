@@ -126,31 +126,51 @@ fn map(descriptor: c_int) -> usize {
     }
 }
 
-/// An iterator or none, as one type: what a function that returns `impl Iterator` needs for a switch.
+/// Two iterators as one type: what a function that returns `impl Iterator` needs for a switch.
 #[derive(Clone, Debug)]
-pub struct Emptied<I>(pub Option<I>);
+pub enum Either<L, R> {
+    Left(L),
+    Right(R),
+}
 
-impl<I: Iterator> Iterator for Emptied<I> {
-    type Item = I::Item;
+macro_rules! on_either {
+    ($either:expr, $inner:pat => $result:expr) => {
+        match $either {
+            Either::Left($inner) => $result,
+            Either::Right($inner) => $result,
+        }
+    };
+}
 
-    fn next(&mut self) -> Option<I::Item> {
-        self.0.as_mut()?.next()
+impl<L: Iterator, R: Iterator<Item = L::Item>> Iterator for Either<L, R> {
+    type Item = L::Item;
+
+    fn next(&mut self) -> Option<L::Item> {
+        on_either!(self, inner => inner.next())
     }
 
-    fn nth(&mut self, index: usize) -> Option<I::Item> {
-        self.0.as_mut()?.nth(index)
+    fn nth(&mut self, index: usize) -> Option<L::Item> {
+        on_either!(self, inner => inner.nth(index))
+    }
+
+    fn count(self) -> usize {
+        on_either!(self, inner => inner.count())
+    }
+
+    fn last(self) -> Option<L::Item> {
+        on_either!(self, inner => inner.last())
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.as_ref().map_or((0, Option::Some(0)), I::size_hint)
+        on_either!(self, inner => inner.size_hint())
     }
 }
 
-impl<I: DoubleEndedIterator> DoubleEndedIterator for Emptied<I> {
-    fn next_back(&mut self) -> Option<I::Item> {
-        self.0.as_mut()?.next_back()
+impl<L: DoubleEndedIterator, R: DoubleEndedIterator<Item = L::Item>> DoubleEndedIterator for Either<L, R> {
+    fn next_back(&mut self) -> Option<L::Item> {
+        on_either!(self, inner => inner.next_back())
     }
 }
 
-impl<I: ExactSizeIterator> ExactSizeIterator for Emptied<I> {}
-impl<I: FusedIterator> FusedIterator for Emptied<I> {}
+impl<L: ExactSizeIterator, R: ExactSizeIterator<Item = L::Item>> ExactSizeIterator for Either<L, R> {}
+impl<L: FusedIterator, R: FusedIterator<Item = L::Item>> FusedIterator for Either<L, R> {}

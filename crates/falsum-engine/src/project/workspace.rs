@@ -16,6 +16,8 @@ use crate::{Error, Result};
 pub struct Workspace {
     pub packages: Vec<Package>,
     pub build_folder: PathBuf,
+    /// The manifest says which members `cargo test` is for.
+    pub has_default_members: bool,
 }
 
 /// Paths are relative to the workspace's root.
@@ -84,8 +86,16 @@ impl Workspace {
                     .collect(),
             })
         });
-        let workspace =
-            Self { packages: packages.collect(), build_folder: metadata.target_directory.clone().into() };
+        let manifest = fs::read_to_string(stated.join("Cargo.toml"))
+            .ok()
+            .and_then(|text| text.parse::<toml_edit::DocumentMut>().ok());
+        let workspace = Self {
+            has_default_members: manifest.is_some_and(|manifest| {
+                manifest.get("workspace").is_some_and(|table| table.get("default-members").is_some())
+            }),
+            packages: packages.collect(),
+            build_folder: metadata.target_directory.clone().into(),
+        };
         Ok((stated.canonicalize().map_err(at_path(stated))?, workspace))
     }
 

@@ -25,6 +25,11 @@ const KNOWN: &[&str] = &[
 pub fn parse_with_arguments<'a>(grammar: &tree_sitter::Language, text: &'a str) -> Syntax<'a> {
     // The grammar takes `try` for a keyword, which in edition 2015 it is not.
     let base = text.replace("r#try!(", "r_try_(").replace("try!(", "try_(");
+    // Nor does it know the safe items of an `unsafe extern` block.
+    let base = base
+        .replace("unsafe extern \"C\" {", "       extern \"C\" {")
+        .replace(" safe fn ", "      fn ")
+        .replace(" safe static ", "      static ");
     let closed = Syntax::parse(grammar, text, base.as_bytes());
     let mut lists: Vec<Node> = closed.root().subtree().filter(|node| can_open(*node)).collect();
     // A macro of the project's own may share a name and take other things; that one stays closed.

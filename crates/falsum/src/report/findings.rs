@@ -73,8 +73,8 @@ pub fn write(out: &mut dyn Write, report: &Report, findings: &[Finding], room: R
         for judged in finding.mutants.iter().take(shown) {
             writeln!(out, "  {}", headline(file, lines, judged))?;
             Diff::new(&file.source, lines, &judged.mutant).write(out, DIFF_LINES)?;
-            if let Some(hint) = hint(report, judged, finding.never_runs) {
-                writeln!(out, "        {}", style(printable(&hint)).cyan())?;
+            for line in printable(&hint(report, judged, finding.never_runs).unwrap_or_default()).lines() {
+                writeln!(out, "        {}", style(line).cyan())?;
             }
         }
         if let more @ 1.. = finding.mutants.len().saturating_sub(shown) {
@@ -143,9 +143,9 @@ fn hint(report: &Report, judged: &Judged, never_runs: bool) -> Option<String> {
         Verdict::Uncovered => Some("No test runs this code.".to_owned()),
         Verdict::Survived => {
             Some(match (judgement.covered_by.first().and_then(name), judgement.covered_by.len()) {
-                (Some(test), 1) => format!("To catch it, {advice}. Run by `{test}`."),
+                (Some(test), 1) => format!("To catch it, {advice}.\nRun by `{test}`."),
                 (Some(test), count) => {
-                    format!("To catch it, {advice}. Run by `{test}` and {}.", plural(count - 1, "other"))
+                    format!("To catch it, {advice}.\nRun by `{test}` and {}.", plural(count - 1, "other"))
                 }
                 (None, _) => format!("To catch it, {advice}."),
             })

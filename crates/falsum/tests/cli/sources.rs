@@ -199,3 +199,46 @@ fn a_dependency_of_benchmarks_alone_is_not_built() {
     fixture.edit("tests/join.rs", "    assert_eq", "    heavy::measure();\n    assert_eq");
     assert!(is_built());
 }
+
+#[test]
+fn tests_start_through_the_runner_in_cargos_configuration() {
+    let fixture = Fixture::new("basic");
+    fixture.edit(
+        "src/lib.rs",
+        "assert!(is_adult(40));",
+        "assert!(is_adult(40) && std::env::var(\"WRAPPED\").is_ok());",
+    );
+    let settings = "[target.'cfg(target_os = \"none\")']\nrunner = 'false'\n[target.'cfg(unix)']\nrunner = 'env WRAPPED=1'\n";
+    fixture.write(".cargo/config.toml", settings);
+    fixture
+        .judged(&["--operators", "comparison"])
+        .assert(&[("is_adult", "", "true", "killed"), ("is_adult", "", "age > 18", "survived")]);
+}
+
+#[test]
+fn default_members_are_the_ones_tested() {
+    let fixture = Fixture::new("editions");
+    fixture.write("Cargo.toml", fixture.read("Cargo.toml") + "default-members = [\"bare\"]\n");
+    fixture.write("e2018/src/lib.rs", "compile_error!(\"for another platform\");\n");
+    fixture
+        .report(&["run"])
+        .assert(&[("yes", "true", "false", "killed"), ("no", "false", "true", "ignored")]);
+}
+
+#[test]
+fn a_test_that_includes_an_example_stays_on_the_switched_path() {
+    let fixture = Fixture::new("basic");
+    fixture.write("examples/demo.rs", "fn main() {}\n");
+    fixture.write("tests/demo.rs", "include!(\"../examples/demo.rs\");\n");
+    assert!(fixture.report(&["run"]).mutants.iter().all(|mutant| mutant.json["judgedOn"] == "switched"));
+}
+
+#[test]
+fn a_report_redirected_into_the_project_voids_no_verdict() {
+    let fixture = Fixture::new("basic");
+    let report = fs::File::create(fixture.root.join("report.txt")).unwrap();
+    assert!(fixture.command(&["run"]).stdout(report).output().unwrap().status.success());
+    assert!(
+        !fixture.falsum(&["run"]).expect(0).says("stored from an earlier run").stderr.contains("Building")
+    );
+}

@@ -27,7 +27,7 @@ fn impl_trait_async_inference_patterns_and_macro_arguments_get_the_plain_verdict
         ("narrow", ">", "small as usize >= large", "survived"),
     ]);
     let plain: Vec<_> = report.mutants.iter().filter(|mutant| mutant.json["judgedOn"] == "plain").collect();
-    assert!(plain.iter().all(|mutant| ["below", "line"].contains(&mutant.item.as_str())), "{plain:#?}");
+    assert!(plain.iter().all(|mutant| mutant.item == "line"), "{plain:#?}");
 }
 
 #[test]
@@ -45,4 +45,35 @@ fn every_edition_and_no_std_take_the_switched_path() {
 fn a_procedural_macro_is_judged_by_what_it_expands_to() {
     let report = Fixture::new("proc-macro").judged(&[]);
     report.assert(&[("number", "42", "43", "killed"), ("answer", "", "{ Default::default() }", "unviable")]);
+}
+
+#[test]
+fn code_that_settles_a_type_cannot_be_removed_unnoticed() {
+    Fixture::new("inference").judged(&[]).assert(&[
+        ("parsed", "*port = number;", "{}", "killed"),
+        ("folded", "lengths.insert", "", "unviable"),
+        ("folded", "lengths.insert", "lengths.insert(word.len(), *word)", "survived"),
+        ("closure_result", "is_empty", "", "unviable"),
+        ("widened", "sink.push", "", "killed"),
+        ("imported", "", "{ None }", "killed"),
+        ("shown", "", "{ core::iter::empty() }", "unviable"),
+        ("forgotten", "forget", "", "unviable"),
+        ("inner", "true", "false", "killed"),
+    ]);
+}
+
+#[test]
+fn a_switch_changes_no_capture_no_temporary_and_no_callers_line() {
+    Fixture::new("drops").judged(&[]).assert(&[
+        ("setter", "cell.set", "", "killed"),
+        ("bump", "store", "true", "killed"),
+        ("moves_on", "..", "u8::MIN..=rounds", "survived"),
+    ]);
+}
+
+#[test]
+fn a_doctest_that_must_not_compile_kills_mutants_of_compile_time_checks() {
+    Fixture::new("compile-fail")
+        .judged(&[])
+        .assert(&[("sized", "N != 0", "true", "killed"), ("refuse", "always", "false", "killed")]);
 }

@@ -17,8 +17,18 @@ const MERGED_INDEX: &str = "RUSTDOC_DOCTEST_RUN_NB_TEST";
 struct Doctest {
     key: String,
     name: String,
-    /// How to run it and whether it must panic; or what rustdoc said when it would not compile as it should.
-    program: std::result::Result<(Launch, bool), String>,
+    program: Program,
+}
+
+enum Program {
+    Runs {
+        launch: Launch,
+        must_panic: bool,
+    },
+    /// A `no_run` or `compile_fail` test, which has passed already.
+    OnlyCompiled,
+    /// With what rustdoc said when it did not compile as it should.
+    Refused(String),
 }
 
 /// `report` is what rustdoc printed, with each captured program taken to have panicked.
@@ -40,13 +50,18 @@ pub fn groups(
                 .position(|capture| capture.token.as_ref().is_some_and(|token| said.contains(token)));
             add(
                 line.name,
-                found.map(|index| (captures.remove(index).launch, false)).ok_or_else(|| said.to_owned()),
+                match found {
+                    Some(index) => Program::Runs { launch: captures.remove(index).launch, must_panic: false },
+                    None => Program::Refused(said.to_owned()),
+                },
             );
-        } else if line.result == "ok" && !line.suffix.starts_with(" - compile") {
+        } else if line.suffix.starts_with(" - compile") {
+            add(line.name, Program::OnlyCompiled);
+        } else if line.result == "ok" {
             must_panic.push(line.name);
         }
     }
-    for Capture { launch, token } in captures {
+    for Capture { launch, program, token, .. } in captures {
         // A merged program's output goes straight through, and that of one that must panic is dropped.
         if token.is_some_and(|token| report.contains(&token)) {
             // With `true` to start in its own place, it lists its tests in order and runs none.
@@ -57,13 +72,18 @@ pub fn groups(
             })?;
             let listing = std::fs::read_to_string(listing)?;
             for (index, line) in libtest::lines(&listing).enumerate() {
-                if !line.result.starts_with("ignored") && !line.suffix.starts_with(" - compile") {
+                if line.suffix.starts_with(" - compile") {
+                    add(line.name, Program::OnlyCompiled);
+                } else if !line.result.starts_with("ignored") {
                     let own = launch.clone().env(MERGED_INDEX, index.to_string());
-                    add(line.name, Ok((own, line.suffix == " - should panic")));
+                    add(
+                        line.name,
+                        Program::Runs { launch: own, must_panic: line.suffix == " - should panic" },
+                    );
                 }
             }
         } else {
-            let bytes = std::fs::read(&launch.program)?;
+            let bytes = std::fs::read(&program)?;
             let is_named = |name: &&str| {
                 let symbol = format!("_{}_", line_number(name));
                 let mains = bytes.windows(14).enumerate().filter(|(_, start)| *start == b"_doctest_main_");
@@ -74,7 +94,7 @@ pub fn groups(
             let index = must_panic.iter().position(is_named).unwrap_or(0);
             add(
                 if must_panic.is_empty() { "a doctest that must panic" } else { must_panic.remove(index) },
-                Ok((launch, true)),
+                Program::Runs { launch, must_panic: true },
             );
         }
     }
@@ -82,7 +102,7 @@ pub fn groups(
         doctests.push(Doctest {
             key: String::new(),
             name: "doctests".to_owned(),
-            program: Err(excerpt(&cargo.output)),
+            program: Program::Refused(excerpt(&cargo.output)),
         });
     }
 
@@ -126,8 +146,9 @@ impl Group for Doctest {
 
     fn run(&self, worker: &mut Worker, _: &[&str], conditions: Conditions) -> Result<Run> {
         let (launch, must_panic) = match &self.program {
-            Ok(program) => program,
-            Err(said) => return Ok(Run::unstarted(Outcome::Failed, said.clone())),
+            Program::Runs { launch, must_panic } => (launch, must_panic),
+            Program::OnlyCompiled => return Ok(Run::unstarted(Outcome::Passed, String::new())),
+            Program::Refused(said) => return Ok(Run::unstarted(Outcome::Failed, said.clone())),
         };
         let mut run = Run::of(worker.test(under(launch.clone(), conditions))?);
         match run.outcome {

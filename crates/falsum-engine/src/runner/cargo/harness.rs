@@ -17,15 +17,15 @@ use crate::{Error, Result};
 const ROOMY_STACK: &str = "16777216";
 
 pub fn groups(captures: Vec<Capture>, messages: &Messages, mirror: &Mirror) -> Groups {
-    let describe = |Capture { launch, .. }| -> Option<Box<dyn Group>> {
-        let artifact = messages.tests.get(&launch.program)?;
+    let describe = |Capture { launch, program, args, .. }| -> Option<Box<dyn Group>> {
+        let artifact = messages.tests.get(&program)?;
         let source = artifact.target.src_path.as_std_path();
         let file = source.strip_prefix(mirror.root()).unwrap_or(source).to_string_lossy().into_owned();
         let key = format!("{file} {}", artifact.target.name);
         Some(if has_harness(artifact) {
-            Box::new(Harness { key, file, launch, needs_room: AtomicBool::new(false) })
+            Box::new(Harness { key, file, launch, args, needs_room: AtomicBool::new(false) })
         } else {
-            Box::new(Program { key, file, name: artifact.target.name.clone(), launch })
+            Box::new(Program { key, file, name: artifact.target.name.clone(), launch: launch.args(args) })
         })
     };
     captures.into_iter().filter_map(describe).collect()
@@ -58,8 +58,9 @@ pub(super) fn under(mut launch: Launch, conditions: Conditions) -> Launch {
 struct Harness {
     key: String,
     file: String,
-    /// With the arguments that the user gave for the tests.
     launch: Launch,
+    /// What the user gave for the tests, such as a filter.
+    args: Vec<String>,
     /// Its tests overflow the usual stack on switched code, even with no mutant on.
     needs_room: AtomicBool,
 }
@@ -67,7 +68,8 @@ struct Harness {
 impl Harness {
     fn listed(&self, worker: &mut Worker, only_ignored: bool) -> Result<Vec<String>> {
         let listing = worker.scratch().join("listing");
-        let mut launch = self.launch.clone().args(["--list"]).args(only_ignored.then_some("--ignored"));
+        let mut launch =
+            self.launch.clone().args(&self.args).args(["--list"]).args(only_ignored.then_some("--ignored"));
         launch.stdout_file = Some(listing.clone());
         let finished = worker.test(launch)?;
         if !finished.succeeded() {
@@ -97,8 +99,7 @@ impl Group for Harness {
 
     fn list(&self, worker: &mut Worker) -> Result<Vec<String>> {
         let mut names = self.listed(worker, false)?;
-        if !names.is_empty()
-            && !self.launch.args.iter().any(|arg| arg == "--ignored" || arg == "--include-ignored")
+        if !names.is_empty() && !self.args.iter().any(|arg| arg == "--ignored" || arg == "--include-ignored")
         {
             let ignored: std::collections::HashSet<String> = self.listed(worker, true)?.into_iter().collect();
             names.retain(|name| !ignored.contains(name));
@@ -107,7 +108,7 @@ impl Group for Harness {
     }
 
     fn run(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
-        let mut launch = under(Launch { args: Vec::new(), ..self.launch.clone() }, conditions)
+        let mut launch = under(self.launch.clone(), conditions)
             .args(["--exact", "--include-ignored", "--test-threads=1", "--color=never"])
             .args(tests.iter().copied());
         launch.stop_at =

@@ -16,8 +16,8 @@ use crate::state::BUILD_FOLDER;
 pub struct Markers {
     /// New for each build, so that what earlier builds left behind is not read.
     prefix: String,
-    /// For each subject, its marker.
-    of_subjects: Vec<String>,
+    /// For each subject, its marker, if its file can hold one.
+    of_subjects: Vec<Option<String>>,
 }
 
 impl Markers {
@@ -43,7 +43,15 @@ impl Markers {
     /// Takes in a file's subjects, in order, and gives the text to add at its end.
     pub fn add(&mut self, board: &Board) -> String {
         let file = self.of_subjects.len();
-        self.of_subjects.extend(board.switches.iter().map(|switch| format!("{file}_{}", switch.gate)));
+        self.of_subjects.extend(
+            board
+                .switches
+                .iter()
+                .map(|switch| (!board.is_fragment).then(|| format!("{file}_{}", switch.gate))),
+        );
+        if board.is_fragment {
+            return String::new();
+        }
         board
             .gates
             .iter()
@@ -64,8 +72,12 @@ impl Markers {
             .flat_map(|record| record.lines())
             .filter_map(|line| Some(line.split_once(&self.prefix)?.1));
         let met: HashSet<&str> = names.collect();
-        (!met.is_empty())
-            .then(|| self.of_subjects.iter().map(|marker| met.contains(marker.as_str())).collect())
+        (!met.is_empty()).then(|| {
+            self.of_subjects
+                .iter()
+                .map(|marker| marker.as_deref().is_none_or(|marker| met.contains(marker)))
+                .collect()
+        })
     }
 
     /// Every file that the compiler read for a marked crate.

@@ -8,12 +8,13 @@ mod markers;
 mod messages;
 mod switched;
 mod toolchain;
+mod wrapper;
 
 use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use falsum_sandbox::{Finished, Launch, Mirror, at_path};
+use falsum_sandbox::{Finished, Launch, Mirror, at_path, write_script};
 
 pub use capture::capture_if_asked;
 pub use markers::Markers;
@@ -21,7 +22,7 @@ pub use messages::complaint_in;
 pub use toolchain::Toolchain;
 
 use self::messages::Messages;
-use super::{Build, Depth, Groups, Preparation, Prepared, Runner};
+use super::{Build, Depth, Groups, Preparation, Prepared, Runner, quote};
 use crate::project::Workspace;
 use crate::worker::Worker;
 use crate::{Error, Result};
@@ -63,12 +64,11 @@ impl<'a> Cargo<'a> {
         }
     }
 
-    fn command(&self, mirror: &Mirror, captures: &Path, depth: Depth) -> Result<Launch> {
+    fn command(&self, mirror: &Mirror, recorder: &Path, depth: Depth) -> Result<Launch> {
         let own = self.args.iter().take_while(|arg| *arg != "--");
         let picks_packages = own.clone().any(|arg| {
             arg.starts_with("-p") || arg.starts_with("--package") || arg == "--workspace" || arg == "--all"
         });
-        let runner = serde_json::json!([std::env::current_exe()?, capture::ARGUMENT, captures]);
         let mut launch = Launch::new("cargo", mirror.root())
             .args([
                 "test",
@@ -77,10 +77,9 @@ impl<'a> Cargo<'a> {
                 "--color=never",
                 "--config",
                 "term.quiet=false",
-                "--config",
             ])
-            .args([format!("target.\"{}\".runner={runner}", self.toolchain.target(&self.args)?)])
-            .args((!picks_packages).then_some("--workspace"))
+            .env(&wrapper::variable(&self.toolchain.target(&self.args)?), recorder.to_string_lossy())
+            .args((!picks_packages && !self.workspace.has_default_members).then_some("--workspace"))
             .args(&self.args);
         // Doctests are compiled by as many threads as tests may use.
         launch.env.insert("RUST_TEST_THREADS".to_owned(), None);
@@ -104,9 +103,14 @@ impl<'a> Cargo<'a> {
         let captures = mirror.root().join(crate::state::BUILD_FOLDER).join("falsum");
         let _ = fs::remove_dir_all(&captures);
         fs::create_dir_all(&captures).map_err(at_path(&captures))?;
+        // Cargo splits a runner at its spaces, which the project's path may have.
+        let recorder = worker.scratch().join("record");
+        let words = [&std::env::current_exe()?, Path::new(capture::ARGUMENT), &captures]
+            .map(|word| quote(&word.to_string_lossy()));
+        write_script(&recorder, &format!("#!/bin/sh\nexec {} \"$@\"\n", words.join(" ")))?;
         let log = worker.scratch().join("cargo.json");
         let mut launch = self
-            .command(mirror, &captures, depth)?
+            .command(mirror, &recorder, depth)?
             .env("CARGO_INCREMENTAL", if incremental { "1" } else { "0" });
         launch.stdout_file = Some(log.clone());
         launch.limits.time = limit;
@@ -120,7 +124,9 @@ impl<'a> Cargo<'a> {
             && !super::is_disk_full(&finished);
         let groups = if is_whole {
             let (binaries, doctests): (Vec<_>, Vec<_>) =
-                capture::read(&captures, &launch)?.into_iter().partition(|capture| capture.token.is_none());
+                capture::read(&captures, &launch, &self.toolchain.target(&self.args)?)?
+                    .into_iter()
+                    .partition(|capture| capture.token.is_none());
             let mut groups = harness::groups(binaries, &messages, mirror);
             groups.extend(doctests::groups(worker, doctests, &messages.text, &finished)?);
             Some(groups)

@@ -118,10 +118,12 @@ fn build(
                 .attempt(job.worker, job.mirror, Depth::Quick, None, false)
                 .map(|plain| if plain.groups.is_some() { attempt } else { plain })?));
         }
-        (job.observe)(Event::Step(format!(
-            "Building again without what the compiler refused (round {})",
-            round + 1
-        )));
+        if !errors.is_empty() || needs_const {
+            (job.observe)(Event::Step(format!(
+                "Building again without what the compiler refused (round {})",
+                round + 1
+            )));
+        }
     }
     unreachable!("the rounds end once nothing is left to withdraw")
 }
@@ -168,7 +170,19 @@ impl Switchboard {
 
         let runtime =
             RUNTIME.replace("\"{stray page}\\0\"", &format!("{:?}", format!("{}\0", stray_page.display())));
-        for known in cargo.workspace.crates().filter(|known| !known.is_benchmark) {
+        // A root that another includes as text would bring a second runtime with it.
+        let texts = snapshot.files().filter_map(|path| Some((path, rust_text(snapshot.root(), path)?)));
+        let included: Vec<PathBuf> = texts
+            .flat_map(|(path, text)| {
+                let named = text.split("include!(\"").skip(1).filter_map(|rest| rest.split('"').next());
+                named.map(|name| resolve(snapshot.root(), &path.with_file_name(name))).collect::<Vec<_>>()
+            })
+            .collect();
+        for known in cargo
+            .workspace
+            .crates()
+            .filter(|known| !known.is_benchmark && (known.is_product || !included.contains(&known.root)))
+        {
             // Older compilers do not know `unsafe extern`, and edition 2024 demands it.
             let (name, text) = if known.is_2024 {
                 ("switch.rs", runtime.clone())

@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 
 use super::render::{Arm, Part};
-use super::{Board, Placement, Rendering, Shape};
+use super::{Board, Placement, Rendering, Scope, Shape};
 use crate::Span;
 
 /// A missing operator, method or trait, which no other arm of a switch can have caused.
 const OWN_FAULTS: &[&str] = &["E0067", "E0277", "E0368", "E0369", "E0599", "E0600", "E0614"];
 /// Errors that hold for the plain splice even where a copy is not an exact stand-in.
 const LOCAL_FAULTS: &[&str] = &["E0368", "E0369", "E0381", "E0384", "E0599", "E0600"];
+const UNTOLD: &[&str] = &["E0271", "E0277", "E0282", "E0283", "E0284", "E0308"];
 const MISMATCH: &str = "E0308";
 const REFUSED: &str = "the compiler refuses a switch there";
 
@@ -51,7 +52,11 @@ impl Board {
             let is_proof = is_primary
                 && match (placement, switch.shape) {
                     (Placement::Copied, _) => {
-                        switch.scope.is_some_and(|scope| self.scopes[scope].exact)
+                        // Behind `Either`, a copy is not told what type it should have.
+                        let is_exact = |scope: &Scope| {
+                            scope.exact && !(scope.joins_iterators && UNTOLD.contains(&error.code))
+                        };
+                        switch.scope.is_some_and(|scope| is_exact(&self.scopes[scope]))
                             || LOCAL_FAULTS.contains(&error.code)
                     }
                     (_, Shape::Expression) if !switch.leans_on_inference => {
@@ -62,7 +67,7 @@ impl Board {
                 };
             changed |= switch.demote(match placement {
                 _ if is_proof => Placement::Unviable(error.message.to_owned()),
-                Placement::Inline if switch.shape != Shape::Iterator => Placement::Copied,
+                Placement::Inline => Placement::Copied,
                 _ => Placement::Plain(REFUSED),
             });
             explained.insert(switch.function);
@@ -98,11 +103,7 @@ impl Board {
             if (misses_value && switch.assigns)
                 || spans.iter().any(|span| span.overlaps(switch.host) || switch.host.contains(*span))
             {
-                moved |= switch.demote(if switch.shape == Shape::Iterator {
-                    Placement::Plain(REFUSED)
-                } else {
-                    Placement::Copied
-                });
+                moved |= switch.demote(Placement::Copied);
             }
         }
         moved

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Board, IN_CONSTANT, Placement};
+use super::{Board, IN_CONSTANT, ON_ONE_LINE, Placement};
 use crate::Language;
 use crate::rust::{Rust, callee, enclosing_function, is_const_function, type_name};
 use crate::syntax::Node;
@@ -69,7 +69,7 @@ impl Callee {
     }
 }
 
-/// The calls made at compile time, over a whole project.
+/// What a whole project does at compile time, and with the lines of its calls.
 #[derive(Default)]
 pub struct ConstantUse {
     called: HashSet<Callee>,
@@ -77,6 +77,11 @@ pub struct ConstantUse {
     calls: HashMap<Callee, Vec<Callee>>,
     /// In how many files each word in capitals stands.
     mentions: HashMap<String, usize>,
+    /// Some doctest must fail to compile, and a constant may be what makes it.
+    expects_failure: bool,
+    /// Functions that note where they were called from, and whether anything reads such a line.
+    locators: HashSet<String>,
+    reads_lines: bool,
 }
 
 impl ConstantUse {
@@ -93,23 +98,36 @@ impl ConstantUse {
                 self.calls.entry(Callee::of_function(caller)).or_default().push(called);
             }
         }
+        let notes_caller =
+            |node: &Node| node.kind() == "function_item" && node.text().contains("Location::caller");
+        self.locators.extend(
+            syntax
+                .root()
+                .subtree()
+                .filter(notes_caller)
+                .filter_map(|function| Some(format!("{}(", function.field("name")?.text()))),
+        );
+        self.reads_lines |= text.contains(".line()");
         // Examples in documentation and the bodies of macros are not parsed, but a line shows the usual case.
         let constants =
             text.lines().filter(|line| ["const ", "static "].iter().any(|word| line.contains(word)));
-        for value in constants
+        let values = constants
             .filter(|line| line.contains("//") || line.contains('$'))
-            .filter_map(|line| line.split_once(" = "))
-        {
-            let paths = value.1.split_inclusive('(').filter_map(|piece| piece.strip_suffix('('));
-            let paths = paths.filter_map(|piece| {
-                piece.rsplit(|c: char| !c.is_alphanumeric() && !"_:<>".contains(c)).next()
-            });
-            self.called.extend(paths.map(Callee::of_path));
-        }
+            .filter_map(|line| line.split_once(" = "));
+        self.called.extend(values.flat_map(|(_, value)| calls_in(value)));
     }
 
     /// Notes the names of constants in any text that may hold code, such as a README.
     pub fn read_words(&mut self, text: &str) {
+        for example in text
+            .split("```")
+            .filter(|block| block.lines().next().is_some_and(|tags| tags.contains("compile_fail")))
+        {
+            self.expects_failure = true;
+            self.called.extend(
+                calls_in(example).filter(|_| example.contains("const")).map(|callee| callee.loosely()),
+            );
+        }
         let words: HashSet<&str> = text
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .filter(|word| !word.contains(char::is_lowercase))
@@ -143,6 +161,22 @@ impl ConstantUse {
                 if name.is_some_and(|name| self.mentions.get(name) != Some(&1)) {
                     switch.demote(Placement::Plain(IN_CONSTANT));
                 }
+                if self.expects_failure && switch.touches_constant && switch.function.is_some() {
+                    switch.demote(Placement::Plain("a `compile_fail` test may depend on it"));
+                }
+                // In a copy, every call is on the same line.
+                let copied = switch
+                    .scope
+                    .map(|scope| board.scopes[scope].block)
+                    .filter(|block| self.reads_lines && *block != switch.span);
+                if copied.is_some_and(|block| {
+                    self.locators.iter().any(|call| board.source[block.range()].contains(call))
+                }) {
+                    switch.scope = None;
+                    if switch.placement == Placement::Copied {
+                        switch.demote(Placement::Plain(ON_ONE_LINE));
+                    }
+                }
             }
             for index in 0..board.functions.len() {
                 let function = &board.functions[index];
@@ -156,6 +190,14 @@ impl ConstantUse {
     fn needs(&self, function: &Callee) -> bool {
         self.called.contains(function) || self.called.contains(&function.loosely())
     }
+}
+
+/// The calls in text that is not parsed.
+fn calls_in(text: &str) -> impl Iterator<Item = Callee> {
+    let pieces = text.split_inclusive('(').filter_map(|piece| piece.strip_suffix('('));
+    pieces
+        .filter_map(|piece| piece.rsplit(|c: char| !c.is_alphanumeric() && !"_:<>".contains(c)).next())
+        .map(Callee::of_path)
 }
 
 /// Whether a node lies in a constant, an array's length or the like, and not in a closure there.

@@ -15,6 +15,7 @@ const CHOSEN_BY_CALLER: &[&str] = &[
     "cast",
     "channel",
     "collect",
+    "decode",
     "deserialize",
     "Err",
     "from_iter",
@@ -37,12 +38,21 @@ const CHOSEN_BY_CALLER: &[&str] = &[
     "with_capacity_and_hasher",
     "with_hasher",
 ];
+/// Calls whose result has one type, whatever they are called on.
+const FIXED_RESULT: &[&str] =
+    &["contains", "contains_key", "count", "format!", "is_empty", "len", "to_string"];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Openness {
+    /// A bare number, which any one use in a typed place settles.
+    Number,
+    Other,
+}
 
 struct Local<'a> {
     name: &'a str,
     declared: Span,
-    /// A bare number, which any one use in a typed place settles.
-    numeric: bool,
+    openness: Openness,
     uses: Vec<Node<'a>>,
 }
 
@@ -50,37 +60,131 @@ pub struct OpenLocals<'a>(Vec<Local<'a>>);
 
 impl<'a> OpenLocals<'a> {
     pub fn of(item: Node<'a>) -> Self {
-        let mut locals: Vec<Local> = Vec::new();
+        let mut locals = Self(Vec::new());
         for node in item.subtree() {
-            let value = node.field("value");
-            let (pattern, numeric) = match node.kind() {
-                "let_declaration" if is_open(node) => {
-                    (node.field("pattern"), value.is_some_and(is_bare_number))
-                }
-                "for_expression" if value.is_some_and(is_bare_number) => (node.field("pattern"), true),
-                "closure_expression" if node.parent_is(&["let_declaration"]) => {
-                    (node.field("parameters"), false)
-                }
-                "identifier" => {
-                    let named = locals.iter_mut().filter(|local| local.name == node.text());
-                    named
-                        .filter(|local| local.declared != node.span())
-                        .for_each(|local| local.uses.push(node));
-                    continue;
-                }
-                _ => continue,
-            };
-            let names =
-                pattern.into_iter().flat_map(Node::subtree).filter(|part| part.kind() == "identifier");
-            let untyped = names.filter(|name| !name.parent_is(&["parameter"]));
-            locals.extend(untyped.map(|name| Local {
-                name: name.text(),
-                declared: name.span(),
-                numeric,
-                uses: Vec::new(),
-            }));
+            if node.kind() == "identifier" {
+                let named = locals.0.iter_mut().filter(|local| local.name == node.text());
+                named.filter(|local| local.declared != node.span()).for_each(|local| local.uses.push(node));
+            } else if let Some((pattern, openness)) = locals.binding(node) {
+                let names = pattern
+                    .subtree()
+                    .filter(|part| part.kind() == "identifier" && !part.parent_is(&["parameter"]));
+                let own = names.filter(|name| {
+                    !name.text().starts_with(char::is_uppercase)
+                        && !name
+                            .lineage()
+                            .any(|outer| outer.role() == "condition" && pattern.span().contains(outer.span()))
+                });
+                locals.0.extend(own.map(|name| Local {
+                    name: name.text(),
+                    declared: name.span(),
+                    openness,
+                    uses: Vec::new(),
+                }));
+            }
         }
-        Self(locals)
+        locals
+    }
+
+    /// The pattern that a node binds, if what it binds is open.
+    fn binding(&self, node: Node<'a>) -> Option<(Node<'a>, Openness)> {
+        let openness = match node.kind() {
+            "let_declaration" => match (node.field("value"), node.field("type")) {
+                // With no value, it is the later assignments that make the local usable at all.
+                (None, _) => Some(Openness::Other),
+                (_, Some(stated)) => {
+                    stated.subtree().any(|part| part.text() == "_").then_some(Openness::Other)
+                }
+                (Some(value), None) => self.openness(value),
+            },
+            "let_condition" | "for_expression" => self.openness(node.field("value")?),
+            "match_arm" => self.openness(node.lineage().nth(2)?.field("value")?),
+            "closure_expression" => return Some((node.field("parameters")?, self.openness_around(node)?)),
+            _ => None,
+        };
+        Some((node.field("pattern")?, openness?))
+    }
+
+    fn openness(&self, value: Node) -> Option<Openness> {
+        let is_fixed = value.kind() == "type_cast_expression"
+            || callee(value).is_some_and(|name| FIXED_RESULT.contains(&name));
+        if self.is_number(value) {
+            Some(Openness::Number)
+        } else {
+            (value.kind() == "closure_expression"
+                || (!is_fixed && value.subtree().any(|part| self.is_open(part))))
+            .then_some(Openness::Other)
+        }
+    }
+
+    /// A closure's parameters get their types from the chain of calls that it is passed to.
+    fn openness_around(&self, closure: Node) -> Option<Openness> {
+        let call = closure.lineage().nth(2).filter(|_| closure.parent_is(&["arguments"]));
+        let Some(call) = call else { return Some(Openness::Other) };
+        let mut around = call.subtree().filter(|part| *part != call && !closure.span().contains(part.span()));
+        around
+            .any(|part| {
+                self.is_open(part)
+                    || (part.kind() == "range_expression" && self.is_number(part))
+                    || (part.parent() == closure.parent() && part.is_named() && self.is_number(part))
+            })
+            .then_some(Openness::Other)
+    }
+
+    fn is_known_as(&self, name: Node, openness: Openness) -> bool {
+        self.0.iter().any(|local| local.openness == openness && local.name == name.text())
+    }
+
+    fn is_open(&self, node: Node) -> bool {
+        let holds_number = |list: Node| list.named_children().any(|part| self.is_number(part));
+        match node.kind() {
+            "identifier" => node.text() == "None" || self.is_known_as(node, Openness::Other),
+            "array_expression" | "tuple_expression" => {
+                node.named_children().next().is_none() || holds_number(node)
+            }
+            "reference_expression" => holds_number(node),
+            "macro_invocation" => true,
+            "call_expression" => {
+                let (Some(function), Some(arguments)) = (node.field("function"), node.field("arguments"))
+                else {
+                    return false;
+                };
+                let is_stated = function.text().starts_with("String::")
+                    || (function.kind() == "generic_function"
+                        && !function.subtree().any(|part| part.text() == "_"));
+                let says_nothing = match function.field("value") {
+                    Some(receiver) => self.is_number(receiver),
+                    None => arguments.named_children().next().is_none() || holds_number(arguments),
+                };
+                !is_stated && (CHOSEN_BY_CALLER.contains(&callee(node).unwrap_or_default()) || says_nothing)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether a value is made of nothing but numbers that have no type yet.
+    fn is_number(&self, value: Node) -> bool {
+        let holds = |part: Option<Node>| part.is_some_and(|part| self.is_number(part));
+        match value.kind() {
+            "integer_literal" | "float_literal" => {
+                !["u", "i", "f32", "f64"].iter().any(|suffix| value.text().contains(suffix))
+            }
+            "identifier" => self.is_known_as(value, Openness::Number),
+            "binary_expression"
+                if value.field("operator").is_some_and(|sign| ["<<", ">>"].contains(&sign.text())) =>
+            {
+                holds(value.field("left"))
+            }
+            "unary_expression" | "binary_expression" | "parenthesized_expression" | "range_expression" => {
+                value.named_children().all(|part| self.is_number(part))
+            }
+            "block" | "expression_statement" | "else_clause" => holds(value.named_children().last()),
+            "if_expression" => holds(value.field("consequence")) && holds(value.field("alternative")),
+            "match_expression" => value
+                .field("body")
+                .is_some_and(|arms| arms.named_children().any(|arm| holds(arm.field("value")))),
+            _ => false,
+        }
     }
 
     /// Whether code in `span` names an open local that was declared outside it.
@@ -90,18 +194,18 @@ impl<'a> OpenLocals<'a> {
 
     /// Whether putting `replacement` in the place of `span` may leave a local's type unsettled.
     pub fn unsettled_by(&self, span: Span, replacement: &str) -> bool {
-        let is_kept = |name: &str| {
-            replacement.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
-        };
-        self.at_stake(span).any(|local| !is_kept(local.name))
+        self.at_stake(span).any(|local| !mentions(replacement, local.name))
     }
 
     fn at_stake(&self, span: Span) -> impl Iterator<Item = &Local<'a>> {
         self.0.iter().filter(move |local| {
-            let mut others = local.uses.iter().filter(|used| !span.contains(used.span()));
             let is_receiver = |used: &Node| used.parent_is(&["field_expression"]);
-            let mut is_settled =
-                || local.numeric && !local.uses.iter().any(is_receiver) && others.any(|used| settles(*used));
+            let settles_elsewhere = |used: &Node| !span.contains(used.span()) && settles(*used);
+            let is_settled = || {
+                local.openness == Openness::Number
+                    && !local.uses.iter().any(is_receiver)
+                    && local.uses.iter().any(settles_elsewhere)
+            };
             !span.contains(local.declared)
                 && local.uses.iter().any(|used| span.contains(used.span()))
                 && !is_settled()
@@ -109,54 +213,24 @@ impl<'a> OpenLocals<'a> {
     }
 }
 
-fn is_open(declaration: Node) -> bool {
-    // With no value, it is the later assignments that make the local usable at all.
-    let Some(value) = declaration.field("value") else { return true };
-    if let Some(stated) = declaration.field("type") {
-        return stated.subtree().any(|part| part.text() == "_");
-    }
-    is_bare_number(value) || value.kind() == "closure_expression" || value.subtree().any(leaves_type_open)
+pub fn mentions(code: &str, name: &str) -> bool {
+    code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
 }
 
-fn leaves_type_open(node: Node) -> bool {
-    match node.kind() {
-        "identifier" => node.text() == "None",
-        "array_expression" | "tuple_expression" => {
-            node.named_children().next().is_none() || holds_number(node)
-        }
-        "macro_invocation" => true,
-        "call_expression" => {
-            let (Some(function), Some(arguments)) = (node.field("function"), node.field("arguments")) else {
-                return false;
-            };
-            let name = callee(node).unwrap_or_default();
-            let is_method = function.kind() == "field_expression";
-            let is_stated = function.text().starts_with("String::")
-                || (function.kind() == "generic_function"
-                    && !function.subtree().any(|part| part.text() == "_"));
-            let says_nothing = arguments.named_children().next().is_none() || holds_number(arguments);
-            !is_stated && (CHOSEN_BY_CALLER.contains(&name) || (!is_method && says_nothing))
-        }
+/// Whether code in `span` gives a closure, an async block or a loop around it a result, and so perhaps its type.
+pub fn gives_result(host: Node, span: Span) -> bool {
+    let is_inferred = |outer: &Node| {
+        outer.is(&["closure_expression", "async_block"]) && outer.field("return_type").is_none()
+    };
+    let in_inferred = host
+        .lineage()
+        .skip(1)
+        .take_while(|outer| outer.kind() != "function_item")
+        .any(|outer| is_inferred(&outer));
+    host.subtree().filter(|part| span.contains(part.span())).any(|part| match part.kind() {
+        "return_expression" | "try_expression" => in_inferred,
+        "break_expression" => part.named_children().any(|value| value.kind() != "label"),
         _ => false,
-    }
-}
-
-fn holds_number(list: Node) -> bool {
-    list.named_children().any(is_bare_number)
-}
-
-/// An expression of numbers alone, none with a suffix.
-fn is_bare_number(node: Node) -> bool {
-    node.subtree().filter(|part| part.is_named()).all(|part| match part.kind() {
-        "integer_literal" | "float_literal" => {
-            !["u", "i", "f32", "f64"].iter().any(|suffix| part.text().contains(suffix))
-        }
-        _ => part.is(&[
-            "unary_expression",
-            "binary_expression",
-            "parenthesized_expression",
-            "range_expression",
-        ]),
     })
 }
 

@@ -7,6 +7,7 @@
 
 mod blame;
 mod constants;
+mod drops;
 mod flatten;
 mod inference;
 mod place;
@@ -22,6 +23,7 @@ use crate::Span;
 /// The module that switched code calls. The build adds it to each crate's root.
 pub const RUNTIME_MODULE: &str = "__falsum";
 
+const ON_ONE_LINE: &str = "its function cannot be repeated with the mutant in it";
 const IN_CONSTANT: &str = "it is in a constant";
 
 /// A place in the code that reports when it runs. Site 0 only counts steps.
@@ -57,8 +59,6 @@ enum Shape {
     Arm {
         pattern_end: usize,
     },
-    /// The body of a function that returns `impl Iterator`.
-    Iterator,
     /// A constant, switched wherever it is read.
     Constant,
 }
@@ -82,6 +82,8 @@ pub struct Switch {
     /// It names a local whose type the other arm may have fixed, so an error in it proves nothing.
     leans_on_inference: bool,
     assigns: bool,
+    /// It changes what the compiler works out, which a `compile_fail` test can see.
+    touches_constant: bool,
     /// The index of the constant that it has a twin of.
     twin: Option<usize>,
 }
@@ -94,6 +96,8 @@ struct Scope {
     site: Site,
     /// A copy compiles exactly when the plain splice does.
     exact: bool,
+    /// Its function returns `impl Iterator`, so the copies' types are joined into one.
+    joins_iterators: bool,
 }
 
 struct Function {
@@ -112,6 +116,8 @@ pub struct Board {
     pub switches: Vec<Switch>,
     /// Each is a run of `#[cfg]` attributes, which is empty for code that has none.
     pub gates: Vec<String>,
+    /// The file is an expression for `include!`, so no item can be added to it.
+    pub is_fragment: bool,
     scopes: Vec<Scope>,
     functions: Vec<Function>,
     constants: Vec<twins::Constant>,
@@ -168,11 +174,7 @@ impl Board {
 impl Switch {
     fn demote(&mut self, mut placement: Placement) -> bool {
         if placement == Placement::Copied && self.scope.is_none() {
-            placement = Placement::Plain(if self.function.is_none() {
-                IN_CONSTANT
-            } else {
-                "its function cannot be repeated on one line"
-            });
+            placement = Placement::Plain(if self.function.is_none() { IN_CONSTANT } else { ON_ONE_LINE });
         }
         let rank = |placement: &Placement| match placement {
             Placement::Inline => 0,

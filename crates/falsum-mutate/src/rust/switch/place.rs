@@ -6,12 +6,10 @@ use std::sync::Arc;
 
 use super::constants::{Callee, is_evaluated_by_compiler};
 use super::flatten::flatten;
-use super::inference::OpenLocals;
+use super::inference::{OpenLocals, gives_result};
 use super::twins::Constant;
-use super::{Board, Function, IN_CONSTANT, Placement, Scope, Shape, Site, Switch};
-use crate::rust::{
-    Rust, attributes, callee, const_keyword, enclosing_function, is_const_function, is_macro, values,
-};
+use super::{Board, Function, IN_CONSTANT, Placement, Scope, Shape, Site, Switch, drops};
+use crate::rust::{Rust, attributes, callee, const_keyword, enclosing_function, is_macro, values};
 use crate::syntax::Node;
 use crate::{Language, Mutant, Operator, Span};
 
@@ -36,6 +34,10 @@ impl Board {
             source: Arc::clone(&source),
             switches: Vec::new(),
             gates: Vec::new(),
+            is_fragment: syntax
+                .root()
+                .children()
+                .any(|top| top.kind() == "expression_statement" && !top.text().ends_with(';')),
             scopes: Vec::new(),
             constants: Vec::new(),
             functions: functions.iter().map(|function| describe(*function)).collect(),
@@ -64,19 +66,16 @@ impl Board {
                 last_site,
             );
             let locals = locals.entry(item.span()).or_insert_with(|| OpenLocals::of(item));
-            let scope = scope_of(host).map(|(block, exact)| {
-                *scopes.entry(block.span()).or_insert_with(|| {
+            // What a closure owns is decided where it is made, whether or not it ever runs.
+            let anchor = function.and_then(|function| drops::changes_captures(function, host, mutant));
+            let scope = scope_of(anchor.unwrap_or(host)).map(|scope| {
+                *scopes.entry(scope.block).or_insert_with(|| {
                     *last_site += 1;
-                    board.scopes.push(Scope {
-                        block: block.span(),
-                        entry: entry_of(block),
-                        site: *last_site,
-                        exact,
-                    });
+                    board.scopes.push(Scope { site: *last_site, ..scope });
                     board.scopes.len() - 1
                 })
             });
-            let probe = scope.map_or(0, |scope| probe_offset(host, &board.scopes[scope]));
+            let probe = scope.map_or(0, |scope| probe_offset(anchor.unwrap_or(host), &board.scopes[scope]));
             let gate =
                 gate_of(syntax.covering(Span { end: mutant.span.start + 1, ..mutant.span }), host, mutant);
             let mut switch = Switch {
@@ -97,10 +96,13 @@ impl Board {
                     functions.partition_point(|other| other.span().start < function.span().start)
                 }),
                 twin,
+                touches_constant: is_evaluated_by_compiler(host)
+                    || host.subtree().any(|part| part.is(&["const_block", "const_item"])),
                 leans_on_inference: locals.named_in(mutant.span),
                 assigns: host.children().next().is_some_and(|inner| inner.kind() == "assignment_expression"),
             };
             switch.demote(first_placement(host, shape, mutant, locals));
+            switch.demote(anchor.map_or(Placement::Inline, |_| Placement::Copied));
             board.switches.push(switch);
         }
         board
@@ -132,9 +134,6 @@ fn host_of<'a>(node: Node<'a>, mutant: &Mutant) -> (Node<'a>, Shape) {
             let arm = nearest("match_arm");
             (arm, Shape::Arm { pattern_end: arm.field("pattern").unwrap_or(arm).span().end })
         }
-        Operator::FunctionBody if mutant.replacement.contains(values::EMPTY_ITERATOR) => {
-            (node, Shape::Iterator)
-        }
         // `-128` fits in an `i8`, but `128` alone does not.
         Operator::Number => match node.parent().filter(|parent| parent.kind() == "unary_expression") {
             Some(signed) => (signed, Shape::Expression),
@@ -149,11 +148,10 @@ fn first_placement(host: Node, shape: Shape, mutant: &Mutant, locals: &OpenLocal
     if function.is_none() && is_evaluated_by_compiler(host) {
         return if shape == Shape::Constant { Placement::Inline } else { Placement::Plain(IN_CONSTANT) };
     }
-    if function.is_some_and(|function| may_drop_in_constant(function, mutant)) {
+    if function.is_some_and(|function| drops::may_drop_in_constant(function, host, mutant)) {
         return Placement::Plain("it may leave a value for a `const fn` to drop");
     }
     let needs_copy = match mutant.operator {
-        Operator::FunctionBody if shape == Shape::Iterator => return Placement::Inline,
         // The two kinds of range are two types.
         Operator::FunctionBody | Operator::RangeBound => true,
         Operator::DeleteStatement => diverges(host) || may_declare(host),
@@ -162,37 +160,13 @@ fn first_placement(host: Node, shape: Shape, mutant: &Mutant, locals: &OpenLocal
         Operator::MatchArm => !has_known_type(host.lineage().nth(2).unwrap_or(host)),
         _ => false,
     };
-    let is_wrappable =
-        !is_evaluated_by_compiler(host) && !is_quoted(host) && !takes_type_or_life_from_outside(host);
-    if needs_copy || !is_wrappable || locals.unsettled_by(mutant.span, &mutant.replacement) {
-        Placement::Copied
-    } else {
-        Placement::Inline
-    }
-}
-
-/// With `const` gone, the compiler would allow a destructor that the plain splice may not run.
-fn may_drop_in_constant(function: Node, mutant: &Mutant) -> bool {
-    let is_owned = |parameter: &Node| match parameter.field("type") {
-        Some(declared) => !declared.is(&["primitive_type", "reference_type", "pointer_type"]),
-        None => !parameter.text().starts_with('&'),
-    };
-    let removes_code = mutant.operator.severity() != crate::Severity::Low;
-    let mut owned = function.field("parameters").into_iter().flat_map(Node::named_children).filter(is_owned);
-    is_const_function(function)
-        && removes_code
-        && owned.any(|parameter| {
-            let name = parameter.field("pattern").map_or("self", Node::text);
-            let uses =
-                function.subtree().filter(|node| mutant.span.contains(node.span()) && node.text() == name);
-            // Reading a field moves nothing out of a value that the original could not drop either.
-            let only_reads = |used: Node| {
-                used.parent()
-                    .is_some_and(|parent| parent.kind() == "field_expression" && parent.role() != "function")
-                    || used.parent_is(&["binary_expression", "type_cast_expression", "reference_expression"])
-            };
-            !uses.into_iter().all(only_reads)
-        })
+    let is_wrappable = !is_evaluated_by_compiler(host)
+        && !is_quoted(host)
+        && !takes_type_or_life_from_outside(host)
+        && !(shape == Shape::Expression && drops::ends_temporaries_early(host));
+    let may_unsettle = locals.unsettled_by(mutant.span, &mutant.replacement)
+        || (shape != Shape::Expression && gives_result(host, mutant.span));
+    if needs_copy || !is_wrappable || may_unsettle { Placement::Copied } else { Placement::Inline }
 }
 
 /// Whether later code may count on this statement never ending.
@@ -258,31 +232,60 @@ fn takes_type_or_life_from_outside(host: Node) -> bool {
         && is_literal()
 }
 
-/// The block to repeat for a copied mutant, and whether a copy of it is an exact stand-in.
-fn scope_of(host: Node<'_>) -> Option<(Node<'_>, bool)> {
+/// The block to repeat for a copied mutant. Its site is not chosen yet.
+fn scope_of(host: Node) -> Option<Scope> {
+    let scope = |block: Node, exact, joins_iterators| Scope {
+        block: block.span(),
+        entry: entry_of(block),
+        site: 0,
+        exact,
+        joins_iterators,
+    };
     let within = host.lineage().take_while(|outer| outer.kind() != "function_item");
     let inner = within
         .filter(|outer| outer.kind() == "block")
         .find(|block| block.parent_is(&["closure_expression", "async_block"]));
-    let Some(function) = enclosing_function(host) else { return inner.map(|block| (block, false)) };
+    let Some(function) = enclosing_function(host) else {
+        return inner.map(|block| scope(block, false, false));
+    };
     let body = function.field("body")?;
     // A copy sits on one line.
-    if body.subtree().any(|node| is_macro(node) && matches!(callee(node), Some("line" | "column"))) {
-        return None;
-    }
-    // Each copy of a closure is a new type, and `impl Trait` stands for only one.
-    if function
-        .field("return_type")
-        .is_some_and(|returned| returned.subtree().any(|part| part.kind() == "abstract_type"))
+    if host != body
+        && body.subtree().any(|node| is_macro(node) && matches!(callee(node), Some("line" | "column")))
     {
-        return Some((inner.unwrap_or(body), false));
+        return None;
     }
     let is_global = |node: Node| {
         node.kind() == "impl_item"
             || (node.kind() == "attribute"
                 && ["export", "no_mangle"].iter().any(|word| node.text().contains(word)))
     };
-    Some((body, !body.subtree().any(is_global)))
+    let opaque = function
+        .field("return_type")
+        .into_iter()
+        .flat_map(Node::subtree)
+        .filter(|part| part.kind() == "abstract_type")
+        .count();
+    let exact = !body.subtree().any(is_global);
+    // Each copy of a closure is a new type, and `impl Trait` stands for only one.
+    match opaque {
+        0 => Some(scope(body, exact, false)),
+        1 if returns_iterator_at_end(function, body) => Some(scope(body, exact, true)),
+        _ if host == body => None,
+        _ => Some(scope(inner.unwrap_or(body), false, false)),
+    }
+}
+
+fn returns_iterator_at_end(function: Node, body: Node) -> bool {
+    let owner = |node: Node<'_>| {
+        node.lineage().find(|outer| outer.is(&["function_item", "closure_expression"])).map(Node::span)
+    };
+    let returns_early =
+        body.subtree().any(|node| node.kind() == "return_expression" && owner(node) == Some(function.span()));
+    !returns_early
+        && function
+            .field("return_type")
+            .is_some_and(|returned| values::of(returned) == [values::EMPTY_ITERATOR])
 }
 
 fn entry_of(block: Node) -> usize {

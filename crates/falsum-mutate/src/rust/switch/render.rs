@@ -1,7 +1,7 @@
 //! Writing the switched text: insertions around the original, each remembered so that errors can be traced.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::flatten::flatten;
 use super::{Board, Placement, RUNTIME_MODULE, Shape, Site, Switch};
@@ -64,9 +64,20 @@ fn at(site: Site) -> String {
 }
 
 /// Of two wrappings of the same span, the one with the lower `depth` is the outer.
-fn wrap(insertions: &mut Insertions, host: Span, depth: u8, open: Piece, close: Vec<Piece>) {
-    insertions.insert((host.start, Order::Open(Reverse(host.end), depth)), vec![open]);
+fn wrap(insertions: &mut Insertions, host: Span, depth: u8, open: String, close: Vec<Piece>) {
+    insertions.insert((host.start, Order::Open(Reverse(host.end), depth)), vec![(open, None)]);
     insertions.insert((host.end, Order::Close(Reverse(host.start), Reverse(depth))), close);
+}
+
+/// The text around one of `count` values that gives them all one type: a path through a tree of `Either`.
+fn either(mut index: usize, mut count: usize) -> (String, String) {
+    let (mut before, mut after) = (String::new(), String::new());
+    while count > 1 {
+        before += &format!("crate::{RUNTIME_MODULE}::Either::{}(", ["Left", "Right"][index % 2]);
+        after.push(')');
+        (index, count) = (index / 2, (count + 1 - index % 2) / 2);
+    }
+    (before, after)
 }
 
 fn twin_name(switch: &Switch) -> String {
@@ -123,7 +134,7 @@ impl Board {
         }
         for (site, members) in sites {
             let first = &self.switches[members[0]];
-            let (host, asked, own) = (first.host, at(site), Some((members[0], Part::Mutant)));
+            let (host, asked) = (first.host, at(site));
             let spliced =
                 |switch: &Switch| flatten(&host.splice(&self.source, switch.span, &switch.replacement));
             match first.shape {
@@ -132,15 +143,13 @@ impl Board {
                     let mut close = vec![(" }".to_owned(), None)];
                     close.extend(self.arms(&members, ["{ ", " }"], spliced));
                     close.push((" }".to_owned(), None));
-                    wrap(insertions, host, 1, (format!("match {asked} {{ 0 => {{ "), None), close);
+                    wrap(insertions, host, 1, format!("match {asked} {{ 0 => {{ "), close);
                 }
                 Shape::Arm { pattern_end } => {
-                    insertions.insert((pattern_end, Order::Guard), vec![(format!(" if {asked} == 0"), own)]);
-                }
-                Shape::Iterator => {
-                    let wrapper = format!("crate::{RUNTIME_MODULE}::Emptied");
-                    let open = format!("{{ if {asked} != 0 {{ return {wrapper}(None); }} {wrapper}(Some(");
-                    wrap(insertions, host, 0, (open, own), vec![(")) }".to_owned(), None)]);
+                    insertions.insert(
+                        (pattern_end, Order::Guard),
+                        vec![(format!(" if {asked} == 0"), Some((members[0], Part::Mutant)))],
+                    );
                 }
                 Shape::Constant => {
                     for read in
@@ -168,7 +177,7 @@ impl Board {
         let mut close = self.arms(members, ["", ""], text);
         close.push((" })".to_owned(), None));
         let depth = 2 + u8::from(first.shape == Shape::Constant);
-        wrap(insertions, host, depth, (format!("(match {} {{ 0 => ", at(first.site)), None), close);
+        wrap(insertions, host, depth, format!("(match {} {{ 0 => ", at(first.site)), close);
     }
 
     fn arms(
@@ -241,29 +250,38 @@ impl Board {
     }
 
     fn copies(&self, insertions: &mut Insertions) {
-        let mut scopes: BTreeMap<usize, Vec<Piece>> = BTreeMap::new();
-        let mut probes = BTreeSet::new();
+        let mut scopes: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for (index, switch) in self.switches.iter().enumerate() {
             let (Placement::Copied, Some(scope)) = (&switch.placement, switch.scope) else { continue };
-            let copy = self.copy(switch, self.scopes[scope].block);
-            let arm = [
-                (format!("{} => ", switch.number), None),
-                (format!("return {copy}"), Some((index, Part::Mutant))),
-                (", ".to_owned(), None),
-            ];
-            scopes.entry(scope).or_default().extend(arm);
+            scopes.entry(scope).or_default().push(index);
             if switch.probe.0 != self.scopes[scope].entry {
-                probes.insert(switch.probe);
+                insertions.insert(
+                    (switch.probe.0, Order::Probe),
+                    vec![(format!("{}; ", at(switch.probe.1)), None)],
+                );
             }
         }
-        for (scope, mut arms) in scopes {
+        for (scope, members) in scopes {
             let scope = &self.scopes[scope];
-            arms.insert(0, (format!("match {} {{ ", at(scope.site)), None));
-            arms.push(("_ => {} };".to_owned(), None));
-            insertions.insert((scope.entry, Order::Entry), arms);
-        }
-        for (offset, site) in probes {
-            insertions.insert((offset, Order::Probe), vec![(format!("{}; ", at(site)), None)]);
+            let joined = |index: usize| {
+                if scope.joins_iterators { either(index, members.len() + 1) } else { Default::default() }
+            };
+            let mut open = vec![(format!("match {} {{ ", at(scope.site)), None)];
+            for (place, index) in members.iter().enumerate() {
+                let (switch, (before, after)) = (&self.switches[*index], joined(place));
+                open.push((format!("{} => ", switch.number), None));
+                open.push((
+                    format!("return {before}{}{after}", self.copy(switch, scope.block)),
+                    Some((*index, Part::Mutant)),
+                ));
+                open.push((", ".to_owned(), None));
+            }
+            // The original gets braces of its own, so that the copies do not see what it imports.
+            let (before, after) = joined(members.len());
+            open.push((format!("_ => {{}} }}; {before}{{"), None));
+            insertions.insert((scope.entry, Order::Entry), open);
+            let last = (scope.block.end - 1, Order::Close(Reverse(scope.block.start), Reverse(0)));
+            insertions.insert(last, vec![(format!("}}{after}"), None)]);
         }
     }
 }
