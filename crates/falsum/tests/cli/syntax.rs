@@ -51,6 +51,7 @@ fn a_procedural_macro_is_judged_by_what_it_expands_to() {
 fn code_that_settles_a_type_cannot_be_removed_unnoticed() {
     Fixture::new("inference").judged(&[]).assert(&[
         ("parsed", "*port = number;", "{}", "killed"),
+        ("matched", "Ok(number)", "", "unviable"),
         ("folded", "lengths.insert", "", "unviable"),
         ("folded", "lengths.insert", "lengths.insert(word.len(), *word)", "survived"),
         ("closure_result", "is_empty", "", "unviable"),

@@ -192,6 +192,10 @@ impl<'a> OpenLocals<'a> {
         self.at_stake(span).next().is_some()
     }
 
+    pub fn declared_in(&self, span: Span) -> bool {
+        self.0.iter().any(|local| span.contains(local.declared))
+    }
+
     /// Whether putting `replacement` in the place of `span` may leave a local's type unsettled.
     pub fn unsettled_by(&self, span: Span, replacement: &str) -> bool {
         self.at_stake(span).any(|local| !mentions(replacement, local.name))

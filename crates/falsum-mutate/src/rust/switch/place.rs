@@ -157,7 +157,9 @@ fn first_placement(host: Node, shape: Shape, mutant: &Mutant, locals: &OpenLocal
         Operator::DeleteStatement => diverges(host) || may_declare(host),
         Operator::StatementError => may_declare(host),
         Operator::LoopControl => host.lineage().any(|outer| outer.kind() == "loop_expression"),
-        Operator::MatchArm => !has_known_type(host.lineage().nth(2).unwrap_or(host)),
+        Operator::MatchArm => {
+            locals.declared_in(host.span()) || !has_known_type(host.lineage().nth(2).unwrap_or(host))
+        }
         _ => false,
     };
     let is_wrappable = !is_evaluated_by_compiler(host)
