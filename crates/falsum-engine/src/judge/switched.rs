@@ -80,8 +80,7 @@ fn judge_neighbours<'a>(
             let finding = if plan.is_empty() {
                 Finding::Judged(Judgement { verdict: Verdict::Uncovered, ..Judgement::default() })
             } else {
-                Trial { session, worker, stage: &mut Switchboard { session, mirror, on: *on } }
-                    .judge(&plan)?
+                Trial { session, worker, stage: &mut Switch { session, mirror, on: *on } }.judge(&plan)?
             };
             match finding {
                 Finding::Judged(judgement) if has_plain_tests && !judgement.verdict.is_detected() => {
@@ -163,13 +162,13 @@ fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Ba
 }
 
 /// The one switched build, with one mutant to turn on and off.
-struct Switchboard<'a> {
+struct Switch<'a> {
     session: &'a Session<'a>,
     mirror: &'a Mirror,
     on: SwitchOn,
 }
 
-impl Stage for Switchboard<'_> {
+impl Stage for Switch<'_> {
     const SWITCHED: bool = true;
 
     fn ready(&mut self, _: &mut Worker, _: &Batch, _: bool) -> Result<Option<Run>> {

@@ -189,7 +189,7 @@ fn a_dependency_of_benchmarks_alone_is_not_built() {
         let built = fs::read_dir(
             fixture
                 .root
-                .join(".falsum/mirror-0/".to_owned())
+                .join(".falsum/mirror-0")
                 .join(fixture.base.path().file_name().unwrap())
                 .join("project/target/debug/deps"),
         );

@@ -22,7 +22,7 @@ struct Doctest {
 
 enum Program {
     Runs {
-        launch: Launch,
+        launch: Box<Launch>,
         must_panic: bool,
     },
     /// A `no_run` or `compile_fail` test, which has passed already.
@@ -51,7 +51,9 @@ pub fn groups(
             add(
                 line.name,
                 match found {
-                    Some(index) => Program::Runs { launch: captures.remove(index).launch, must_panic: false },
+                    Some(index) => {
+                        Program::Runs { launch: captures.remove(index).launch.into(), must_panic: false }
+                    }
                     None => Program::Refused(said.to_owned()),
                 },
             );
@@ -78,7 +80,7 @@ pub fn groups(
                     let own = launch.clone().env(MERGED_INDEX, index.to_string());
                     add(
                         line.name,
-                        Program::Runs { launch: own, must_panic: line.suffix == " - should panic" },
+                        Program::Runs { launch: own.into(), must_panic: line.suffix == " - should panic" },
                     );
                 }
             }
@@ -94,7 +96,7 @@ pub fn groups(
             let index = must_panic.iter().position(is_named).unwrap_or(0);
             add(
                 if must_panic.is_empty() { "a doctest that must panic" } else { must_panic.remove(index) },
-                Program::Runs { launch, must_panic: true },
+                Program::Runs { launch: launch.into(), must_panic: true },
             );
         }
     }
@@ -150,7 +152,7 @@ impl Group for Doctest {
             Program::OnlyCompiled => return Ok(Run::unstarted(Outcome::Passed, String::new())),
             Program::Refused(said) => return Ok(Run::unstarted(Outcome::Failed, said.clone())),
         };
-        let mut run = Run::of(worker.test(under(launch.clone(), conditions))?);
+        let mut run = Run::of(worker.test(under(Launch::clone(launch), conditions))?);
         match run.outcome {
             Outcome::Passed if *must_panic => {
                 run.outcome = Outcome::Failed;

@@ -6,6 +6,7 @@ mod harness;
 mod manifests;
 mod markers;
 mod messages;
+mod switchboard;
 mod switched;
 mod toolchain;
 mod wrapper;

@@ -162,13 +162,13 @@ fn first_placement(host: Node, shape: Shape, mutant: &Mutant, locals: &OpenLocal
         }
         _ => false,
     };
-    let is_wrappable = !is_evaluated_by_compiler(host)
-        && !is_quoted(host)
-        && !takes_type_or_life_from_outside(host)
-        && !(shape == Shape::Expression && drops::ends_temporaries_early(host));
+    let cannot_wrap = is_evaluated_by_compiler(host)
+        || is_quoted(host)
+        || takes_type_or_life_from_outside(host)
+        || (shape == Shape::Expression && drops::ends_temporaries_early(host));
     let may_unsettle = locals.unsettled_by(mutant.span, &mutant.replacement)
         || (shape != Shape::Expression && gives_result(host, mutant.span));
-    if needs_copy || !is_wrappable || may_unsettle { Placement::Copied } else { Placement::Inline }
+    if needs_copy || cannot_wrap || may_unsettle { Placement::Copied } else { Placement::Inline }
 }
 
 /// Whether later code may count on this statement never ending.
