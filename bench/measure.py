@@ -1,6 +1,7 @@
 """Timing one cold campaign of each tool, and reading what it found."""
 
 import json
+import math
 import re
 import signal
 import subprocess
@@ -53,10 +54,10 @@ def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
     return Usage(time.monotonic() - began, peak / 1024, stopped)
 
 
-def falsum(program: Path, folder: Path, limit: float) -> tuple[Campaign, Report]:
+def falsum(program: Path, folder: Path) -> tuple[Campaign, Report]:
     output = folder.parent / "falsum.json"
     output.unlink(missing_ok=True)
-    usage = timed([program, "run", "--jobs", WORKERS, "--format", "json", "--output", output], folder, limit)
+    usage = timed([program, "run", "--jobs", WORKERS, "--format", "json", "--output", output], folder, math.inf)
     if not output.exists():
         raise SystemExit(f"Falsum wrote no report; see {folder.parent / 'falsum.log'}")
     report: Report = json.loads(output.read_text())

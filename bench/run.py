@@ -41,7 +41,7 @@ def main() -> int:
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"default: {' '.join(corpus)}")
     parser.add_argument("--no-peers", action="store_true", help="only run Falsum and replay its verdicts")
     parser.add_argument("--replay", type=int, metavar="N", help="verdicts to replay (default: as corpus.toml says)")
-    parser.add_argument("--limit", type=float, default=1800, metavar="SECONDS", help="stop a campaign after this")
+    parser.add_argument("--limit", type=float, default=900, metavar="SECONDS", help="stop a peer after this")
     parser.add_argument("--home", type=Path, default=Path.home() / ".cache/falsum-bench", help="where to install")
     args = parser.parse_args()
     if unknown := set(args.projects) - set(corpus):
@@ -54,7 +54,7 @@ def main() -> int:
         folder = args.home.resolve() / project.name / project.name
         progress(f"{project.name}: Falsum")
         projects.install(project, folder)
-        ours, report = measure.falsum(REPOSITORY / "target/release/falsum", folder, args.limit)
+        ours, report = measure.falsum(REPOSITORY / "target/release/falsum", folder)
         peers = [] if args.no_peers else project.peers
         if peers:
             speed.append([project.name, *cells(ours), "", ""])
@@ -75,12 +75,12 @@ def main() -> int:
         problems += [f"{project.name}: {verdict}" for verdict in wrong]
         every = [mutant for _, mutant in checks.mutants(report)]
         plain = sum(mutant.get("judgedOn") == "plain" for mutant in every) / len(every)
-        figures = [len(every), f"{ours.usage.seconds:.0f} s", f"{plain:.1%}", replayed, len(wrong)]
+        figures = [len(every),  f"{plain:.1%}", replayed, len(wrong)]
         truth.append([project.name, project.kind, *map(str, figures)])
         progress(" ".join(truth[-1]))
 
     print_table(["Project", "Tool", "Tested", "Time", "Peak memory", "Falsum's ratio", "Gaps missed"], speed)
-    print_table(["Project", "Kind", "Mutants", "Time", "Plain path", "Replayed", "Wrong"], truth)
+    print_table(["Project", "Kind", "Mutants", "Plain path", "Replayed", "Wrong"], truth)
     for problem in problems:
         print(problem)
     return 1 if problems else 0

@@ -8,7 +8,7 @@ use falsum_sandbox::{Stop, StopReason};
 use crate::inventory::{Inventory, Subject};
 use crate::judge::{Court, Ledger};
 use crate::runner::{Method, Methods, Overrun};
-use crate::state::State;
+use crate::state::{State, stored_settings};
 use crate::worker::Pool;
 use crate::{
     Error, Event, FileReport, Judged, Judgement, Observer, Project, Report, Result, Scope, Settings, Verdict,
@@ -22,7 +22,7 @@ pub struct Outcome {
 
 /// The mutants in scope, without building anything or writing anywhere.
 pub fn list(project: &Project, scope: &Scope, observe: Observer) -> Result<Report> {
-    let inventory = Inventory::take(project, &project.scan(&[])?, scope, observe)?;
+    let inventory = Inventory::take(project, &project.scan(None)?, scope, observe)?;
     let files = inventory.0.into_iter().filter(|file| !file.mutants.is_empty()).map(|file| {
         let unjudged = |mutant: falsum_mutate::Mutant| {
             let (verdict, reason) = mutant
@@ -60,6 +60,19 @@ pub fn run(
         .iter()
         .flat_map(|(_, method, subjects)| subjects.iter().map(|subject| (*subject, method.key.as_str())))
         .collect();
+    if !state.store.is_about(&state.digest)? && !state.store.methods()?.is_empty() {
+        observe(Event::Note(
+            "The project's files have changed since the last run, so its verdicts are dropped.".to_owned(),
+        ));
+    }
+    for (index, target) in settings.targets.iter().enumerate() {
+        if !inventory.0.iter().any(|file| methods.target_of(&file.path) == Some(index)) {
+            observe(Event::Warning(format!(
+                "the [[target]] for `{}` applies to no source file",
+                target.glob
+            )));
+        }
+    }
     state.store.enrol(&state.digest, &enrolled)?;
     state.remember(settings)?;
 
@@ -86,7 +99,7 @@ pub fn run(
             });
             let doubted: Vec<Subject> = doubted.copied().collect();
             if whole.key != first.key {
-                observe(Event::Step(format!("Confirming {} verdicts with the whole suite", doubted.len())));
+                observe(Event::Step("Confirming with the whole suite".to_owned()));
                 let ledger =
                     Ledger::open(&state.store, &whole.key, &doubted, settings.fresh, observe)?.showing()?;
                 court.judge(&mut pool, &*whole.runner, &whole.rules, &doubted, &ledger)?;
@@ -112,6 +125,7 @@ pub fn retest(
     let known: BTreeMap<String, MutantId> =
         inventory.subjects().map(|subject| (subject.mutant.id.to_string(), subject.mutant.id)).collect();
     let chosen = ids.iter().map(|id| find_id(&known, id)).collect::<Result<HashSet<_>>>()?;
+    let settings = &settings.clone().continuing(stored_settings(project)?.unwrap_or_default());
     let method = Methods::new(project, settings, &state)?.retest()?;
 
     // After an edit, such as a new test, the campaign's other mutants stay on as pending.

@@ -75,6 +75,29 @@ pub struct Target {
 }
 
 impl Settings {
+    /// Takes over how the last run chose its tests, where these settings say nothing of that.
+    pub(crate) fn continuing(mut self, last: Self) -> Self {
+        if self.test_cmd.is_none() && self.confirm_cmd.is_none() {
+            if self.runner_args.is_empty() {
+                self.runner_args = last.cargo_args().to_vec();
+            }
+            if self.skip_test.is_empty() {
+                self.skip_test = last.skip_test;
+            }
+            self.isolate |= last.isolate;
+        }
+        self
+    }
+
+    /// The arguments after `--`, unless they were meant for a command that is not Cargo's.
+    pub(crate) fn cargo_args(&self) -> &[String] {
+        if self.test_cmd.as_ref().is_none_or(|command| command.starts_with("cargo test")) {
+            &self.runner_args
+        } else {
+            &[]
+        }
+    }
+
     /// All cores up to four, and one fewer above that.
     pub(crate) fn workers(&self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);

@@ -1,8 +1,7 @@
 //! The `.falsum` folder: its lock, its store, the snapshot of the project and the mirrors made from that.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::MutantId;
@@ -15,7 +14,8 @@ use crate::{Error, Project, Report, Result, Settings};
 const FOLDER: &str = ".falsum";
 const STORE: &str = "store.sqlite";
 const SETTINGS: &str = "settings";
-const REPORTS: &str = "reports";
+/// Stands near the start of every JSON report that Falsum writes.
+const REPORT_MARK: &str = r#""framework":{"name":"Falsum""#;
 const LOCK: &str = "lock";
 /// The folder of a mirror that Cargo builds in.
 pub const BUILD_FOLDER: &str = "target";
@@ -44,21 +44,17 @@ impl State {
         }
         let lock = lock(&folder)?;
         let store = Store::open(&folder.join(STORE))?;
-        // Falsum's own reports are no part of the project, so writing one voids no verdict.
-        let earlier = store.fact(REPORTS)?.unwrap_or_default();
-        let mut reports: Vec<PathBuf> =
-            earlier.split('\0').map(PathBuf::from).filter(|path| path.exists()).collect();
-        reports.extend(output.map(Path::to_owned));
-        let tree = project.scan(&reports)?;
-        let reports: BTreeSet<_> =
-            reports.iter().chain(&tree.redirected).map(|path| path.to_string_lossy()).collect();
-        store.set_fact(REPORTS, &Vec::from_iter(reports).join("\0"))?;
+        let tree = project.scan(output)?;
         let surroundings = Surroundings::of(&tree);
         let copy = Mirror::open(&folder.join("snapshot"), project.root(), 0, &[])?;
         copy.sync(&tree, &Overlay::new())?;
         let snapshot = Tree::scan(copy.root(), &[])?;
-        let digest =
-            [env!("CARGO_PKG_VERSION"), &snapshot.digest()?, &surroundings.digest(project.root())?].join(" ");
+        let digest = [
+            env!("CARGO_PKG_VERSION"),
+            &snapshot.digest(|path| !is_report(path))?,
+            &surroundings.digest(project.root())?,
+        ]
+        .join(" ");
         Ok(Self {
             folder,
             store,
@@ -92,6 +88,14 @@ impl State {
         mirror.empty()?;
         Ok(mirror)
     }
+}
+
+/// Writing a report beside the sources must not void the verdicts in it.
+fn is_report(path: &Path) -> bool {
+    let mut start = Vec::new();
+    path.extension().is_some_and(|end| end == "json")
+        && File::open(path).and_then(|file| file.take(128).read_to_end(&mut start)).is_ok()
+        && String::from_utf8_lossy(&start).contains(REPORT_MARK)
 }
 
 /// The system lets go of the lock however the process ends.

@@ -35,7 +35,10 @@ fn every_operator_makes_its_mutants() {
         (SwapArguments, "(g(a, b, c), g(a, a), g(a, |x| x), min(a, b))", &["g(b, a, c)", "g(a, c, b)"]),
         (LoopControl, "'o: loop { continue 'o; break; break 1; }", &["break 'o", "continue"]),
         (Boolean, "match true { false => a }", &["false"]),
-        (Number, "let a: [u8; 4] = t.0[7];", &["8"]),
+        (Number, "let a: [u8; 4] = t.0[7];", &["8", "6"]),
+        (Text, r#"g("a", "", 'b', b"c", format!("d"), e.expect("f"))"#, &[r#""""#, r#""xyzzy""#, r"'\0'"]),
+        (SwapMethod, "a.iter().any(g).max(b)", &["a.iter().any(g).min(b)", "a.iter().all(g)"]),
+        (UnwrapError, "g()?", &["g().unwrap()"]),
         (DropSign, "-a", &["a"]),
         (Arithmetic, "a + b", &["a - b", "a * b"]),
         (ArithmeticAssign, "a *= b", &["a += b", "a /= b"]),
@@ -112,7 +115,8 @@ fn each_suppression_covers_what_it_says() {
     impl S { fn h() { g(12) } }";
     let live = all(text)
         .into_iter()
-        .filter(|mutant| mutant.operator == Operator::Number && mutant.suppressed.is_none());
+        .filter(|mutant| mutant.operator == Operator::Number && mutant.suppressed.is_none())
+        .step_by(2);
     assert_eq!(
         live.map(|mutant| &text[mutant.span.range()]).collect::<Vec<_>>(),
         ["3", "6", "9", "10", "11"]
@@ -126,7 +130,7 @@ fn an_item_with_a_syntax_error_is_left_and_the_others_are_mutated() {
     assert_eq!(mutation.unparsed_line, Some(2));
     assert_eq!(
         mutation.mutants.iter().map(|mutant| mutant.item.as_str()).collect::<Vec<_>>(),
-        ["a", "a", "c", "c"]
+        ["a", "a", "a", "c", "c", "c"]
     );
 }
 

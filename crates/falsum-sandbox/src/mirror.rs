@@ -64,18 +64,32 @@ impl Mirror {
 
     /// Takes whatever has appeared beside the project's files for a build's products, which outlive a sync.
     pub fn keep_products(&self, tree: &Tree) {
+        let products = self.strays(tree);
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner).extend(products);
+    }
+
+    fn strays(&self, tree: &Tree) -> Vec<PathBuf> {
         let folders =
             tree.entries.iter().filter(|(_, entry)| **entry == Entry::Folder).map(|(path, _)| path.as_path());
         let children = folders.chain([Path::new("")]).flat_map(|folder| {
             let listing = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
             listing.map(move |child| folder.join(child.file_name()))
         });
-        let products: Vec<PathBuf> = children.filter(|path| !tree.entries.contains_key(path)).collect();
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner).extend(products);
+        children.filter(|path| !tree.entries.contains_key(path)).collect()
     }
 
     fn is_kept(&self, relative: &Path) -> bool {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner).contains(relative)
+    }
+
+    /// Whether tests have added, changed or removed anything since the last [`Mirror::sync`].
+    pub fn is_littered(&self, tree: &Tree, overlay: &Overlay) -> bool {
+        let is_altered = |relative: &&Path| {
+            !overlay.contains_key(*relative)
+                && !is_current(&tree.root().join(relative), &self.root.join(relative)).unwrap_or(false)
+        };
+        self.strays(tree).iter().any(|stray| !self.is_kept(stray) && !overlay.contains_key(stray))
+            || tree.files().any(|path| is_altered(&path))
     }
 
     /// Makes the mirror equal to `tree` with `overlay` on top, whatever tests or an earlier run left in it.
@@ -123,23 +137,29 @@ impl Mirror {
     }
 }
 
+fn is_current(source: &Path, copy: &Path) -> io::Result<bool> {
+    let (facts, old) = (fs::metadata(source)?, fs::metadata(copy)?);
+    Ok(old.len() == facts.len()
+        && old.permissions() == facts.permissions()
+        && if facts.len() > LARGE_FILE {
+            old.modified()? == facts.modified()?
+        } else {
+            fs::read(copy)? == fs::read(source)?
+        })
+}
+
 /// A small file that differs gets the present time, which is how build tools see the change.
 fn update(source: &Path, copy: &Path) -> io::Result<()> {
-    let facts = match fs::metadata(source) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return remove(copy),
-        facts => facts?,
-    };
-    let large = facts.len() > LARGE_FILE;
-    if let Ok(old) = fs::metadata(copy)
-        && old.len() == facts.len()
-        && old.permissions() == facts.permissions()
-        && if large { old.modified()? == facts.modified()? } else { fs::read(copy)? == fs::read(source)? }
-    {
+    if is_current(source, copy).unwrap_or(false) {
         return Ok(());
     }
     remove(copy)?;
+    let facts = match fs::metadata(source) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+        facts => facts?,
+    };
     fs::copy(source, copy)?;
-    if large {
+    if facts.len() > LARGE_FILE {
         File::open(copy)?.set_modified(facts.modified()?)?;
     }
     Ok(())
@@ -231,7 +251,7 @@ mod tests {
     fn the_digest_follows_content_and_a_looping_link_ends() {
         let (base, project, _mirror) = project_and_mirror();
         symlink(base.path(), project.join("up")).unwrap();
-        let digest = || Tree::scan(&project, &[]).unwrap().digest().unwrap();
+        let digest = || Tree::scan(&project, &[]).unwrap().digest(|_| true).unwrap();
         let before = digest();
         fs::write(project.join("src/a.rs"), "b").unwrap();
         assert_ne!(digest(), before);

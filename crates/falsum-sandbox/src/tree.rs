@@ -25,8 +25,6 @@ pub(crate) enum Entry {
 pub struct Tree {
     root: PathBuf,
     pub(crate) entries: BTreeMap<PathBuf, Entry>,
-    /// The files that were left out because this process prints to them.
-    pub redirected: Vec<PathBuf>,
 }
 
 struct Scan<'a> {
@@ -47,7 +45,7 @@ impl Tree {
         let streams = ["/dev/stdout", "/dev/stderr"].iter().filter_map(|stream| fs::metadata(stream).ok());
         let mut scan = Scan {
             open: vec![root.clone()],
-            tree: Self { root, entries: BTreeMap::new(), redirected: Vec::new() },
+            tree: Self { root, entries: BTreeMap::new() },
             leave_out,
             own_output: streams.map(|stream| (stream.dev(), stream.ino())).collect(),
         };
@@ -64,10 +62,10 @@ impl Tree {
         self.entries.iter().filter(|(_, entry)| **entry == Entry::File).map(|(path, _)| path.as_path())
     }
 
-    /// Changes whenever a file is added, removed, renamed or edited.
-    pub fn digest(&self) -> io::Result<String> {
+    /// Changes whenever a file that `counts` is added, removed, renamed or edited.
+    pub fn digest(&self, counts: impl Fn(&Path) -> bool) -> io::Result<String> {
         let mut hasher = blake3::Hasher::new();
-        for (path, entry) in &self.entries {
+        for (path, entry) in self.entries.iter().filter(|(path, _)| counts(&self.root.join(path))) {
             hasher.update(format!("{path:?} {entry:?}\n").as_bytes());
             if *entry == Entry::File {
                 let path = self.root.join(path);
@@ -116,9 +114,7 @@ impl Scan<'_> {
         if facts.is_dir() && !path.join("CACHEDIR.TAG").exists() {
             self.tree.entries.insert(relative.clone(), Entry::Folder);
             self.folder(&relative)?;
-        } else if self.own_output.contains(&(facts.dev(), facts.ino())) {
-            self.tree.redirected.push(path.to_owned());
-        } else if facts.is_file() {
+        } else if facts.is_file() && !self.own_output.contains(&(facts.dev(), facts.ino())) {
             self.tree.entries.insert(relative, Entry::File);
         }
         Ok(())

@@ -5,15 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use falsum_mutate::rust::switch::Site;
-use falsum_sandbox::{Limits, can_seal};
-use globset::Glob;
+use falsum_sandbox::{Limits, Mirror, can_seal};
 
 use super::limits::Cost;
 use super::plain::Workshop;
 use super::suite::{Batch, GroupProfile, Suite, Test};
 use super::{Court, Rules, Session};
 use crate::page::SwitchOn;
-use crate::runner::{Conditions, Fate, Outcome, Prepared, Run, Switches, excerpt, quote};
+use crate::runner::{Conditions, Fate, Outcome, Prepared, Run, Runner, Switches, excerpt, names_test, quote};
 use crate::worker::{Pool, Worker};
 use crate::{Error, Event, Observer, Result};
 
@@ -40,20 +39,33 @@ pub struct Failure {
 struct Survey<'a> {
     prepared: &'a Prepared,
     suite: Suite,
+    runner: &'a dyn Runner,
     is_switched: bool,
+    time_limit: Option<Duration>,
     observe: Observer<'a>,
 }
 
 pub fn survey(
     court: &Court,
     pool: &mut Pool,
+    runner: &dyn Runner,
     prepared: &Prepared,
     rules: &Rules,
 ) -> Result<(Suite, Vec<Failure>)> {
     (court.observe)(Event::Step("Running the tests without any mutant".to_owned()));
     let is_switched = prepared.fates.iter().any(|fate| matches!(fate, Fate::Switched { .. }));
-    let mut survey =
-        Survey { prepared, is_switched, suite: list(court, pool, prepared, rules)?, observe: court.observe };
+    // A whole command may have a build to do first.
+    let time_limit = rules.timeout.map(|timeout| {
+        2 * timeout + if prepared.habits.opaque { prepared.build_time } else { Duration::ZERO }
+    });
+    let mut survey = Survey {
+        prepared,
+        runner,
+        is_switched,
+        time_limit,
+        suite: list(court, pool, prepared, rules)?,
+        observe: court.observe,
+    };
     let suite = &survey.suite;
     let is_shared = |group: &usize| suite.groups[*group].tests.len() > 1 && !suite.groups[*group].isolated;
     let groups: Vec<usize> = (0..suite.groups.len()).collect();
@@ -81,20 +93,13 @@ pub fn survey(
 
 fn list(court: &Court, pool: &mut Pool, prepared: &Prepared, rules: &Rules) -> Result<Suite> {
     let listed = pool.map(&prepared.groups, |worker, group| group.list(worker))?;
-    let skips: Vec<_> = rules
-        .skip_test
-        .iter()
-        .map(|name| (name, Glob::new(name).ok().map(|glob| glob.compile_matcher())))
-        .collect();
     let mut unused: BTreeSet<&String> = rules.skip_test.iter().filter(|_| !prepared.habits.opaque).collect();
     let mut suite = Suite { habits: prepared.habits, ..Suite::default() };
     for (index, (group, names)) in prepared.groups.iter().zip(listed).enumerate() {
         let first = suite.tests.len();
         for name in names {
-            let matching = skips.iter().filter(|(exact, glob)| {
-                **exact == name || glob.as_ref().is_some_and(|glob| glob.is_match(&name))
-            });
-            let matching: Vec<&String> = matching.map(|(pattern, _)| *pattern).collect();
+            let matching: Vec<&String> =
+                rules.skip_test.iter().filter(|pattern| names_test(pattern, &name)).collect();
             unused.retain(|pattern| !matching.contains(pattern));
             if matching.is_empty() || prepared.habits.opaque {
                 suite.tests.push(Test { name, group: index, ..Test::default() });
@@ -131,7 +136,7 @@ impl Survey<'_> {
         let conditions = Conditions {
             sealed,
             switches,
-            limits: Limits { memory: Some(u64::MAX), ..Limits::default() },
+            limits: Limits { memory: Some(u64::MAX), time: self.time_limit, ..Limits::default() },
             ..Conditions::default()
         };
         let mut run = self.prepared.groups[batch.group].run(worker, &self.suite.names(batch), conditions)?;
@@ -194,7 +199,11 @@ impl Survey<'_> {
                         });
                         continue;
                     }
-                    _ => set_aside(&self.suite, test, self.observe),
+                    (passed, failed) => {
+                        let culprits = failed.map(|seen| seen.run.culprits).unwrap_or_default();
+                        set_aside(self.runner, &self.suite, test, &culprits, self.observe);
+                        seen = passed.unwrap_or(seen);
+                    }
                 }
             }
             self.suite.tests[test].cost = seen.cost;
@@ -215,7 +224,9 @@ impl Survey<'_> {
             unsure = passed.is_some() && failed.is_some();
             if unsure {
                 let suspects = if culprits.is_empty() { &batch.tests } else { &culprits };
-                suspects.iter().for_each(|test| set_aside(&self.suite, *test, self.observe));
+                suspects
+                    .iter()
+                    .for_each(|test| set_aside(self.runner, &self.suite, *test, &[], self.observe));
                 fail_alone.retain(|failure| !suspects.contains(&failure.failing[0]));
             } else if let Some(failed) = failed {
                 if !fail_alone.is_empty() {
@@ -255,14 +266,42 @@ impl Survey<'_> {
     }
 }
 
-pub fn set_aside(suite: &Suite, test: usize, observe: Observer) {
-    if !suite.tests[test].flaky.swap(true, Relaxed) {
-        suite.revisions.fetch_add(1, Relaxed);
-        let name = &suite.tests[test].name;
-        observe(Event::Warning(format!(
-            "`{name}` is flaky: it both passes and fails with no mutant. It is set aside and kills nothing."
-        )));
+/// Takes a flaky test's say away. Within a whole command, `culprits` are the tests that really failed.
+pub fn set_aside(runner: &dyn Runner, suite: &Suite, test: usize, culprits: &[String], observe: Observer) {
+    let name = culprits.first().filter(|_| suite.habits.opaque).unwrap_or(&suite.tests[test].name);
+    let fate = if suite.habits.opaque && runner.excuse(culprits) {
+        "It is"
+    } else if suite.tests[test].flaky.swap(true, Relaxed) {
+        return;
+    } else if suite.habits.opaque {
+        "Leave it out of the test command, which as a whole is"
+    } else {
+        "It is"
+    };
+    suite.revisions.fetch_add(1, Relaxed);
+    observe(Event::Warning(format!(
+        "`{name}` is flaky: it both passes and fails with no mutant. {fate} set aside and kills nothing."
+    )));
+}
+
+/// Finds the tests that leave files in the project. Each must find it tidy, so it runs with no other.
+pub fn find_litterers(session: &Session, worker: &mut Worker, mirror: &Mirror) -> Result<()> {
+    let (suite, snapshot, overlay) =
+        (&session.suite, &session.court.state.snapshot, &session.prepared.overlay);
+    let is_littered = || -> Result<bool> {
+        let found = mirror.is_littered(snapshot, overlay);
+        mirror.sync(snapshot, overlay)?;
+        Ok(found)
+    };
+    if is_littered()? && !suite.habits.opaque {
+        for test in suite.tests.iter().filter(|test| !test.contained) {
+            worker.page.arm(SwitchOn::default(), None)?;
+            let conditions = Conditions { limits: test.cost.limits(None), ..Conditions::default() };
+            session.prepared.groups[test.group].run(worker, &[&test.name], conditions)?;
+            test.exclusive.store(is_littered()?, Relaxed);
+        }
     }
+    Ok(())
 }
 
 /// Ends the campaign over tests that fail, unless it is only the switches that they object to.
@@ -271,7 +310,9 @@ pub fn explain(session: &Session, worker: &mut Worker, mut failures: Vec<Failure
     let is_altered = session.prepared.overlay != session.prepared.base;
     if is_altered && !failures.is_empty() {
         let mut workshop = Workshop::new(session, session.court.state.mirror(1)?);
-        for failure in &mut failures {
+        for failure in
+            failures.iter_mut().filter(|failure| !matches!(failure.run.outcome, Outcome::Overran(_)))
+        {
             failure.run = workshop.run_unmutated(worker, &failure.batch)?;
         }
         for failure in failures.extract_if(.., |failure| failure.run.outcome == Outcome::Passed) {
@@ -303,10 +344,16 @@ pub fn explain(session: &Session, worker: &mut Worker, mut failures: Vec<Failure
         Outcome::DoesNotCompile(_) => {
             ("the project does not build before any mutation".to_owned(), &first.run.finished.output)
         }
+        Outcome::Overran(_) => (
+            "the tests take longer than --timeout before any mutation".to_owned(),
+            &first.run.finished.output,
+        ),
         _ => ("the tests fail before any mutation".to_owned(), &first.run.finished.output),
     };
     let advice = match first.run.outcome {
-        Outcome::Failed if !flags.is_empty() => format!("\n\nMend the tests, or leave them out with{flags}"),
+        Outcome::Failed | Outcome::Overran(_) if !flags.is_empty() => {
+            format!("\n\nMend the tests, or leave them out with{flags}")
+        }
         _ => String::new(),
     };
     Err(Error::CannotJudge(format!("{problem}:\n\n{}{advice}", excerpt(output))))

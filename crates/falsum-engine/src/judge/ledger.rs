@@ -45,7 +45,10 @@ impl<'a> Ledger<'a> {
 
     /// For a second phase, whose verdicts take the place of the first phase's one by one.
     pub fn showing(self) -> Result<Self> {
-        self.known().keys().try_for_each(|id| self.store.show(*id, self.method))?;
+        self.known()
+            .iter()
+            .filter(|(_, judgement)| overrules(judgement))
+            .try_for_each(|(id, _)| self.store.show(*id, self.method))?;
         Ok(Self { shows: true, ..self })
     }
 
@@ -78,7 +81,7 @@ impl<'a> Ledger<'a> {
         let cut = (excess..).find(|offset| judgement.output.is_char_boundary(*offset)).unwrap_or(0);
         judgement.output.drain(..cut);
         self.store.record(subject.mutant.id, self.method, &judgement)?;
-        if self.shows {
+        if self.shows && overrules(&judgement) {
             self.store.show(subject.mutant.id, self.method)?;
         }
         (self.observe)(Event::Judged(judgement.verdict));
@@ -92,4 +95,9 @@ impl<'a> Ledger<'a> {
         self.store
             .forget(self.method, known.extract_if(|_, judgement| is_in_doubt(judgement)).map(|(id, _)| id))
     }
+}
+
+/// A suite that does not build some code has nothing to say against one that did.
+fn overrules(judgement: &Judgement) -> bool {
+    judgement.verdict != Verdict::Ignored
 }

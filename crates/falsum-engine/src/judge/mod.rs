@@ -46,6 +46,7 @@ struct Session<'a> {
     rules: &'a Rules,
     prepared: Prepared,
     suite: Suite,
+    workers: usize,
     ledger: &'a Ledger<'a>,
 }
 
@@ -75,10 +76,10 @@ impl Court<'_> {
             observe,
         })?;
         pool.resize_pages(prepared.last_site)?;
-        let (suite, failures) = baseline::survey(self, pool, &prepared, rules)?;
-        let session = Session { court: self, runner, rules, prepared, suite, ledger };
+        let (suite, failures) = baseline::survey(self, pool, runner, &prepared, rules)?;
+        let session = Session { court: self, runner, rules, prepared, suite, workers: pool.len(), ledger };
         baseline::explain(&session, pool.first(), failures)?;
-        mirror.sync(&state.snapshot, &session.prepared.overlay)?;
+        baseline::find_litterers(&session, pool.first(), &mirror)?;
 
         let stray =
             session.prepared.stray_page.as_ref().map(|page| page.reach()).transpose()?.unwrap_or_default();

@@ -17,6 +17,8 @@ use crate::runner::{Build, Conditions, Depth, Groups, Outcome, Run, excerpt, is_
 use crate::worker::{Pool, Worker};
 use crate::{Error, Event, Judgement, Result, Route, Verdict};
 
+/// How often tests that have failed beside other workers are run alone, to tell a clash from bad luck.
+const PROOF_RUNS: usize = 6;
 const BUILD_FLOOR: Duration = Duration::from_secs(30);
 
 pub fn judge(session: &Session, pool: &mut Pool, first: Mirror, mutants: &[Fallback]) -> Result<()> {
@@ -125,22 +127,32 @@ impl<'a> Workshop<'a> {
             }
             self.ready(worker, &batch, false)?;
             let run = suite.in_turn(&batch, false, || self.run_unmutated(worker, &batch))?;
-            if suite.habits.opaque {
+            if suite.habits.needs_leftovers {
                 self.mirror.keep_products(&self.session.court.state.snapshot);
             }
             if run.outcome == Outcome::Passed {
                 continue;
             }
-            let alone = suite.in_turn(&batch, true, || self.run_unmutated(worker, &batch))?;
-            if alone.outcome != Outcome::Passed {
+            let mut passes = 0;
+            for _ in 0..PROOF_RUNS {
+                self.restore()?;
+                passes += usize::from(
+                    suite.in_turn(&batch, true, || self.run_unmutated(worker, &batch))?.outcome
+                        == Outcome::Passed,
+                );
+            }
+            if passes == 0 {
                 return Err(Error::CannotJudge(format!(
                     "the tests passed once with no mutant, but now fail with none:\n\n{}",
-                    excerpt(&alone.finished.output)
+                    excerpt(&run.finished.output)
                 )));
             }
             for test in suite.named(&batch, &run.culprits) {
-                if suite.tests[test].contained {
-                    set_aside(suite, test, observe);
+                if passes < PROOF_RUNS || suite.tests[test].contained || self.session.workers == 1 {
+                    set_aside(self.session.runner, suite, test, &run.culprits, observe);
+                    self.session
+                        .ledger
+                        .withdraw(|judgement| judgement.killer == Some(suite.tests[test].id))?;
                 } else if !suite.tests[test].exclusive.swap(true, Relaxed) {
                     suite.revisions.fetch_add(1, Relaxed);
                     observe(Event::Note(clash_note(&suite.tests[test].name)));

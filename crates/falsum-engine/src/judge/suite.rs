@@ -50,7 +50,7 @@ pub struct Test {
     /// Passes on the code as written, but not with switches in it.
     pub needs_plain: AtomicBool,
     pub flaky: AtomicBool,
-    /// Seen to clash with a test in another worker.
+    /// Leaves files in the project, or was seen to clash with a test in another worker.
     pub exclusive: AtomicBool,
     pub confirmed_kills: AtomicU32,
     pub(super) running: Mutex<()>,
@@ -98,6 +98,10 @@ impl Suite {
         self.members(batch).all(|test| test.contained)
     }
 
+    pub fn is_exclusive(&self, batch: &Batch) -> bool {
+        self.members(batch).any(|test| test.exclusive.load(Relaxed))
+    }
+
     pub fn cost(&self, batch: &Batch) -> Cost {
         let profile = &self.groups[batch.group];
         let summed = self.members(batch).fold(Cost::default(), |cost, test| cost.then(test.cost));
@@ -121,7 +125,7 @@ impl Suite {
         let outward = self.members(batch).filter(|test| !test.contained);
         if self.is_contained(batch) {
             work()
-        } else if alone || outward.clone().any(|test| test.exclusive.load(Relaxed)) {
+        } else if alone || self.is_exclusive(batch) {
             let _all = self.outside_world.write().unwrap_or_else(PoisonError::into_inner);
             work()
         } else {

@@ -11,8 +11,10 @@ use crate::runner::{Conditions, Outcome, Overrun, Run, Switches};
 use crate::worker::Worker;
 use crate::{Event, Judgement, Result, Verdict};
 
-/// A test's first kills are checked against the original too. After that it has earned some trust.
+/// A test's first kills are repeated more often, and checked against the original if that is cheap.
+/// After that it has earned some trust.
 const KILLS_TO_EARN_TRUST: u32 = 3;
+const FIRST_KILL_RERUNS: usize = 3;
 const CHEAP_RERUN: Duration = Duration::from_millis(100);
 const CONTROL_RUNS: usize = 12;
 const CONTROL_TIME: Duration = Duration::from_secs(3);
@@ -134,8 +136,9 @@ impl<'a, S: Stage> Trial<'a, S> {
         let conditions =
             Conditions { limits, sealed: false, stop_at_failure: contained && kind == Try::First, switches };
         let step_limit = (mutated && !rules.thorough).then(|| cost.step_limit());
-        suite.in_turn(batch, kind != Try::First, || {
-            if kind != Try::First && !contained {
+        let alone = kind != Try::First || suite.is_exclusive(batch);
+        suite.in_turn(batch, alone, || {
+            if alone && !contained {
                 self.stage.restore()?;
             }
             self.stage.run(self.worker, batch, mutated, conditions, step_limit)
@@ -185,7 +188,13 @@ impl<'a, S: Stage> Trial<'a, S> {
         let contained = suite.is_contained(batch);
 
         let mut run = failure;
-        if !(is_trusted && contained && witness == *batch && suite.cost(&witness).time > CHEAP_RERUN) {
+        let usual = suite.cost(&witness).time;
+        let reruns = match is_trusted {
+            true if contained && witness == *batch && usual > CHEAP_RERUN => 0,
+            false if run.outcome == Outcome::Failed && usual < 10 * CHEAP_RERUN => FIRST_KILL_RERUNS,
+            _ => 1,
+        };
+        for _ in 0..reruns {
             let mut again = self.attempt(&witness, Try::Again, time)?;
             if again.outcome == Outcome::Passed && witness != *batch {
                 witness = batch.clone();
@@ -232,7 +241,10 @@ impl<'a, S: Stage> Trial<'a, S> {
         }
         let suspects: Vec<usize> = culprit.map_or_else(|| batch.tests.clone(), |test| vec![test]);
         let name = suite.tests[suspects[0]].name.clone();
-        if suite.is_contained(batch) || self.attempt(batch, Try::Again, None)?.outcome != Outcome::Passed {
+        if suite.is_contained(batch)
+            || self.session.workers == 1
+            || self.attempt(batch, Try::Again, None)?.outcome != Outcome::Passed
+        {
             return Ok(Testimony::Wavered(name));
         }
         if suspects.iter().filter(|test| !suite.tests[**test].exclusive.swap(true, Relaxed)).count() > 0 {
@@ -256,7 +268,13 @@ impl<'a, S: Stage> Trial<'a, S> {
         }
         let named = self.suite().named(batch, &control.culprits);
         for test in if named.is_empty() { &batch.tests } else { &named } {
-            set_aside(self.suite(), *test, self.session.court.observe);
+            set_aside(
+                self.session.runner,
+                self.suite(),
+                *test,
+                &control.culprits,
+                self.session.court.observe,
+            );
             self.session
                 .ledger
                 .withdraw(|judgement| judgement.killer == Some(self.suite().tests[*test].id))?;

@@ -50,8 +50,8 @@ impl Project {
         &self.root
     }
 
-    pub(crate) fn scan(&self, reports: &[PathBuf]) -> Result<Tree> {
-        let mut leave_out = reports.to_vec();
+    pub(crate) fn scan(&self, output: Option<&Path>) -> Result<Tree> {
+        let mut leave_out = Vec::from_iter(output.map(Path::to_owned));
         // Settings that bear on a verdict are part of its key, so the file need not void any.
         leave_out.push(self.root.join(Self::CONFIGURATION));
         leave_out.extend(

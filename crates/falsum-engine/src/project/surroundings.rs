@@ -13,6 +13,8 @@ pub struct Surroundings {
     /// How many folders above the root a mirror must rebuild.
     pub levels: usize,
     packages: BTreeSet<PathBuf>,
+    /// Single files that the code includes, and Cargo's settings in the folders above.
+    files: BTreeSet<PathBuf>,
 }
 
 impl Surroundings {
@@ -20,6 +22,8 @@ impl Surroundings {
         let root = tree.root();
         let mut levels = root.ancestors().position(|above| above.join(".git").exists()).unwrap_or(0);
         let mut packages = BTreeSet::new();
+        let mut files: BTreeSet<PathBuf> =
+            root.ancestors().skip(1).map(|above| above.join(".cargo/config.toml")).collect();
         let settings =
             tree.files().filter(|path| path.ends_with("Cargo.toml") || path.ends_with(".cargo/config.toml"));
         let code = tree.files().filter(|path| path.extension().is_some_and(|end| end == "rs"));
@@ -44,19 +48,26 @@ impl Surroundings {
                     levels =
                         levels.max(root.ancestors().position(|above| top.starts_with(above)).unwrap_or(0));
                 }
-                if is_package && !target.starts_with(root) && packages.insert(target.clone()) {
+                if is_code && quoted.starts_with("..") && !target.starts_with(root) && target.is_file() {
+                    files.insert(target);
+                } else if is_package && !target.starts_with(root) && packages.insert(target.clone()) {
                     waiting.push(target.join("Cargo.toml"));
                 }
             }
         }
-        Self { levels, packages }
+        Self { levels, packages, files }
     }
 
-    /// A digest of the packages outside the root, since a change there voids verdicts too.
+    /// A change outside the root voids verdicts too.
     pub fn digest(&self, root: &Path) -> Result<String> {
-        self.packages
+        let packages = self.packages.iter().map(|package| {
+            Ok(Tree::scan(package, &[root.to_owned(), package.join("target")])?.digest(|_| true)?)
+        });
+        let files = self
+            .files
             .iter()
-            .map(|package| Ok(Tree::scan(package, &[root.to_owned(), package.join("target")])?.digest()?))
-            .collect()
+            .filter_map(|file| fs::read(file).ok())
+            .map(|bytes| Ok(blake3::hash(&bytes).to_string()));
+        packages.chain(files).collect()
     }
 }

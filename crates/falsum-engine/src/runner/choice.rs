@@ -66,8 +66,7 @@ impl<'a> Methods<'a> {
         }
         let rules = Rules { thorough: true, severity_skip: false, ..self.rules() };
         match command {
-            // The arguments after `--` were meant for the fast command.
-            None if settings.test_cmd.is_some() => self.method(None, None, &[], rules),
+            None if settings.test_cmd.is_some() => self.method(None, None, settings.cargo_args(), rules),
             _ => self.general(command, rules),
         }
     }
@@ -106,7 +105,7 @@ impl<'a> Methods<'a> {
     ) -> Result<Method<'a>> {
         let (root, toolchain) = (self.project.root(), self.toolchain.clone());
         let runner: Box<dyn Runner> = match (command, &self.project.workspace) {
-            (Some(command), _) if !rules.skip_test.is_empty() && !Command::can_skip(command) => {
+            (Some(command), _) if !rules.skip_test.is_empty() && !Command::is_cargo(command) => {
                 return Err(Error::Usage(format!(
                     "--skip-test cannot reach into `{command}`; leave the test out in the command itself"
                 )));

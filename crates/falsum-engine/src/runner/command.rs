@@ -1,11 +1,13 @@
 //! The runner for any test command: a shell line that passes or fails.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use falsum_sandbox::{Launch, Mirror, Overlay};
 
 use super::cargo::{Markers, Toolchain, complaint_in};
+use super::excused::{Excused, for_harness};
 use super::{
     Build, Conditions, Depth, Fate, Group, Habits, Outcome, Preparation, Prepared, Run, Runner, excerpt,
     libtest,
@@ -19,6 +21,7 @@ const CANARY: &str = ")]} this file was spoiled on purpose {[(\n";
 
 pub struct Command {
     test: String,
+    excused: Arc<Excused>,
     build: Option<String>,
     toolchain: Toolchain,
     original: String,
@@ -34,24 +37,19 @@ impl Command {
         toolchain: Toolchain,
         original: &Path,
     ) -> Self {
-        let mut words: Vec<&str> = args.iter().map(String::as_str).collect();
-        if Self::can_skip(test) && !skip.is_empty() {
-            if !test.split_whitespace().chain(words.iter().copied()).any(|word| word == "--") {
-                words.push("--");
-            }
-            // rustdoc splits a name at its spaces, so a doctest goes by the item that it documents.
-            words.extend(skip.iter().flat_map(|name| ["--skip", name.split(' ').nth(2).unwrap_or(name)]));
-        }
-        let test = words.iter().fold(test.to_owned(), |line, word| format!("{line} {}", quote(word)));
+        let test = args.iter().fold(test.to_owned(), |line, word| format!("{line} {}", quote(word)));
+        let excused = Arc::new(Excused::default());
+        excused.add(skip);
         Self {
             test,
+            excused,
             build: build.map(str::to_owned),
             toolchain,
             original: original.to_string_lossy().into_owned(),
         }
     }
 
-    pub fn can_skip(test: &str) -> bool {
+    pub fn is_cargo(test: &str) -> bool {
         test.starts_with("cargo test") && !test.contains([';', '&', '|', '>', '\n'])
     }
 
@@ -72,14 +70,26 @@ impl Command {
     /// Whether the commands still pass with these files in the mirror.
     fn passes_with(&self, job: &mut Preparation, overlay: &Overlay) -> Result<bool> {
         job.mirror.sync(&job.state.snapshot, overlay)?;
-        let passes = match self.build(job.worker, job.mirror, Depth::Full, None)? {
-            Build::Ready(groups) => {
-                groups[0].run(job.worker, &[], Conditions::default())?.outcome == Outcome::Passed
-            }
-            Build::Failed { .. } => false,
+        let Build::Ready(groups) = self.build(job.worker, job.mirror, Depth::Full, None)? else {
+            return Ok(false);
         };
         job.mirror.keep_products(&job.state.snapshot);
-        Ok(passes)
+        Ok(groups[0].run(job.worker, &[], Conditions::default())?.outcome == Outcome::Passed)
+    }
+
+    /// What tests leave behind could hide a mutant, so it is removed, unless a build step in the command made it.
+    fn needs_leftovers(&self, job: &mut Preparation) -> Result<bool> {
+        let (snapshot, none) = (&job.state.snapshot, Overlay::new());
+        if !self.passes_with(job, &none)?
+            || !job.mirror.is_littered(snapshot, &none)
+            || self.passes_with(job, &none)?
+        {
+            return Ok(false);
+        }
+        job.mirror.empty()?;
+        self.passes_with(job, &none)?;
+        job.mirror.keep_products(snapshot);
+        Ok(true)
     }
 
     /// Finds the code that the commands never look at, where a mutant would survive for no fault of the tests.
@@ -119,14 +129,30 @@ impl Runner for Command {
         format!("{:?} {:?} {}", self.test, self.build, self.toolchain.identity())
     }
 
+    fn excuse(&self, tests: &[String]) -> bool {
+        let can = Self::is_cargo(&self.test) && !tests.is_empty();
+        if can {
+            self.excused.add(tests);
+        }
+        can
+    }
+
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
         (job.observe)(Event::Step(format!("Trying `{}`", self.test)));
         let began = Instant::now();
+        if !self.excused.is_empty() {
+            job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
+            self.excused.learn_names(
+                &job.worker.test(self.launch(&for_harness(&self.test, " --list"), job.mirror))?.output,
+            );
+            job.mirror.empty()?;
+        }
+        let needs_leftovers = self.needs_leftovers(&mut job)?;
         let fates = self.fates(&mut job)?;
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
         match self.build(job.worker, job.mirror, Depth::Full, None)? {
             Build::Ready(groups) => {
-                let habits = Habits { opaque: true, ..Habits::default() };
+                let habits = Habits { opaque: true, needs_leftovers, ..Habits::default() };
                 Ok(Prepared { groups, fates, habits, build_time: began.elapsed(), ..Prepared::default() })
             }
             Build::Failed { finished, .. } => Err(Error::CannotJudge(format!(
@@ -153,6 +179,7 @@ impl Runner for Command {
         }
         Ok(Build::Ready(vec![Box::new(WholeCommand {
             line: self.test.clone(),
+            excused: Arc::clone(&self.excused),
             launch: self.launch(&self.test, mirror),
         })]))
     }
@@ -160,6 +187,7 @@ impl Runner for Command {
 
 struct WholeCommand {
     line: String,
+    excused: Arc<Excused>,
     launch: Launch,
 }
 
@@ -177,15 +205,23 @@ impl Group for WholeCommand {
     }
 
     fn run(&self, worker: &mut Worker, _: &[&str], conditions: Conditions) -> Result<Run> {
-        let mut run = Run::of(worker.test(Launch { limits: conditions.limits, ..self.launch.clone() })?);
+        let mut launch = Launch { limits: conditions.limits, ..self.launch.clone() };
+        launch.args[1] = self.excused.applied_to(&launch.args[1]);
+        let mut run = Run::of(worker.test(launch)?);
         let output = &run.finished.output;
         let announced: Vec<usize> = libtest::announced(output).collect();
         match run.outcome {
-            Outcome::Passed if !announced.is_empty() && announced.iter().all(|count| *count == 0) => {
+            Outcome::Passed
+                if (!announced.is_empty() || output.contains("  Executable "))
+                    && announced.iter().all(|count| *count == 0) =>
+            {
                 run.outcome = Outcome::Broken("no test ran".to_owned());
             }
             Outcome::Failed => {
-                run.culprits = libtest::culprits(output);
+                let Some(culprits) = self.excused.culprits(output) else {
+                    return Ok(Run { outcome: Outcome::Passed, ..run });
+                };
+                run.culprits = culprits;
                 // The command builds as well, and a mutant that does not compile is no kill.
                 if let Some(complaint) = complaint_in(output).filter(|_| run.culprits.is_empty()) {
                     run.outcome = Outcome::DoesNotCompile(complaint);

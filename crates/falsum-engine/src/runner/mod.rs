@@ -3,6 +3,7 @@
 pub mod cargo;
 mod choice;
 mod command;
+mod excused;
 mod libtest;
 
 use std::time::Duration;
@@ -12,6 +13,7 @@ use falsum_sandbox::{Ending, Finished, Limits, Mirror, Overlay};
 
 pub use choice::{Method, Methods};
 pub use command::{Command, quote};
+pub use excused::names_test;
 
 use crate::inventory::{Inventory, Subject};
 use crate::page::{Page, SwitchOn};
@@ -34,6 +36,11 @@ pub trait Runner: Sync {
         depth: Depth,
         limit: Option<Duration>,
     ) -> Result<Build>;
+
+    /// Disregards these tests within a whole command from now on. Gives whether that is possible.
+    fn excuse(&self, _tests: &[String]) -> bool {
+        false
+    }
 }
 
 pub struct Preparation<'a> {
@@ -71,6 +78,8 @@ pub struct Habits {
     pub shares_state: bool,
     /// One command that may build as well as test, and that Falsum cannot look into.
     pub opaque: bool,
+    /// The command fails unless what its first run left in the project stays there.
+    pub needs_leftovers: bool,
 }
 
 #[derive(Clone, Debug)]

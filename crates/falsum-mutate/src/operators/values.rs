@@ -25,15 +25,18 @@ pub fn literal(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     if node.kind() == tables.boolean {
         let [no, yes] = tables.false_true;
         edits.push(Edit::new(Operator::Boolean, node, if node.text() == no { yes } else { no }));
-    } else if node.kind() == tables.integer
-        && let Some(neighbour) = neighbour(node.text())
-    {
-        edits.push(Edit::new(Operator::Number, node, neighbour));
+    } else if node.kind() == tables.integer {
+        edits.extend(
+            neighbours(node.text())
+                .into_iter()
+                .flatten()
+                .map(|neighbour| Edit::new(Operator::Number, node, neighbour)),
+        );
     }
 }
 
-/// The next integer, in the same base and with the same suffix.
-fn neighbour(literal: &str) -> Option<String> {
+/// The integers on either side, in the same base and with the same suffix.
+fn neighbours(literal: &str) -> Option<Vec<String>> {
     let (prefix, radix) = [("0x", 16), ("0o", 8), ("0b", 2), ("", 10)]
         .into_iter()
         .find(|(prefix, _)| literal.starts_with(prefix))?;
@@ -41,15 +44,15 @@ fn neighbour(literal: &str) -> Option<String> {
     let (digits, suffix) =
         rest.split_at(rest.find(|c: char| !c.is_digit(radix) && c != '_').unwrap_or(rest.len()));
     let value = u128::from_str_radix(&digits.replace('_', ""), radix).ok()?;
-    // One becomes zero, and the largest value of a type steps down so as to stay in it.
-    let is_largest = value >= 127 && value.checked_add(1).is_none_or(u128::is_power_of_two);
-    let value = if value == 1 || is_largest { value - 1 } else { value + 1 };
-    Some(match radix {
+    // The largest value of a type has no neighbour above.
+    let above = value.checked_add(1).filter(|above| value < 127 || !above.is_power_of_two());
+    let spelled = above.into_iter().chain(value.checked_sub(1)).map(|value| match radix {
         16 => format!("0x{value:x}{suffix}"),
         8 => format!("0o{value:o}{suffix}"),
         2 => format!("0b{value:b}{suffix}"),
         _ => format!("{value}{suffix}"),
-    })
+    });
+    Some(spelled.collect())
 }
 
 pub fn swap_arguments(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
@@ -71,20 +74,19 @@ pub fn swap_arguments(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
 
 #[cfg(test)]
 mod tests {
-    use super::neighbour;
+    use super::neighbours;
 
     #[test]
-    fn a_neighbour_keeps_its_base_and_stays_in_its_type() {
+    fn neighbours_keep_their_base_and_stay_in_their_type() {
         let pairs = [
             ("0", "1"),
-            ("1", "0"),
-            ("1_000u32", "1001u32"),
+            ("1_000u32", "1001u32 999u32"),
             ("0xff", "0xfe"),
-            ("0b10", "0b11"),
-            ("2f64", "3f64"),
+            ("0b10", "0b11 0b1"),
+            ("2f64", "3f64 1f64"),
         ];
         for (literal, expected) in pairs {
-            assert_eq!(neighbour(literal).as_deref(), Some(expected));
+            assert_eq!(neighbours(literal).unwrap().join(" "), expected);
         }
     }
 }

@@ -1,15 +1,32 @@
 //! Rust's own operators, and the cases where a shared one does not suit it.
 
-use super::{attributes, enclosing_function, is_const_function, is_macro, values};
+use super::{attributes, callee, enclosing_function, is_const_function, is_macro, values};
 use crate::Operator;
 use crate::operators::Edit;
 use crate::syntax::Node;
+
+const OPPOSITES: &[[&str; 2]] = &[
+    ["all", "any"],
+    ["first", "last"],
+    ["is_err", "is_ok"],
+    ["is_none", "is_some"],
+    ["max", "min"],
+    ["starts_with", "ends_with"],
+    ["trim_start", "trim_end"],
+];
 
 pub fn edits(node: Node, edits: &mut Vec<Edit>) {
     match node.kind() {
         "block" if node.parent_is(&["function_item"]) => function_body(node, edits),
         "return_expression" => edits.extend(empty_return(node)),
         "range_expression" => edits.extend(range_bound(node)),
+        "try_expression" => edits.push(Edit::new(
+            Operator::UnwrapError,
+            node,
+            format!("{}.unwrap()", &node.text()[..node.text().len() - 1]),
+        )),
+        "string_literal" | "raw_string_literal" | "char_literal" => edits.extend(text(node)),
+        "call_expression" => edits.extend(swap_method(node)),
         "match_block" => match_arms(node, edits),
         "field_initializer_list" => struct_fields(node, edits),
         _ => {}
@@ -54,6 +71,37 @@ fn range_bound(range: Node) -> Option<Edit> {
     let dots = range.children().find(|part| !part.is_named()).filter(|dots| dots.next().is_some())?;
     let other = if dots.text() == ".." { "..=" } else { ".." };
     Some(Edit::new(Operator::RangeBound, range, range.span().splice(range.source(), dots.span(), other)))
+}
+
+fn text(literal: Node) -> Option<Edit> {
+    let call = literal.lineage().nth(2).filter(|_| literal.parent_is(&["arguments"]));
+    let replacement = match (literal.kind(), literal.text()) {
+        ("char_literal", old) => format!(
+            "{}'{}'",
+            if old.starts_with('b') { "b" } else { "" },
+            if old.ends_with("'\\0'") { "x" } else { "\\0" }
+        ),
+        // A format must stay a literal, and the length of a byte string is part of its type.
+        (_, old)
+            if old.starts_with(['b', 'c'])
+                || call.is_some_and(is_macro)
+                || literal.parent_is(&["extern_modifier"]) =>
+        {
+            return None;
+        }
+        (_, "\"\"") => "\"xyzzy\"".to_owned(),
+        _ => "\"\"".to_owned(),
+    };
+    let is_message = call.and_then(callee).is_some_and(|name| name.starts_with("expect"));
+    let costs_build = literal.lineage().any(|outer| outer.is(&["const_item", "static_item"]));
+    Some(Edit::new(Operator::Text, literal, replacement).redundant_if(is_message || costs_build))
+}
+
+fn swap_method(call: Node) -> Option<Edit> {
+    let name = call.field("function")?.field("field")?;
+    let pair = OPPOSITES.iter().find(|pair| pair.contains(&name.text()))?;
+    let other = pair[usize::from(pair[0] == name.text())];
+    Some(Edit::new(Operator::SwapMethod, call, call.span().splice(call.source(), name.span(), other)))
 }
 
 /// An arm can go only if a wildcard is there to take its values.

@@ -40,6 +40,15 @@ impl Destination {
                 ))
             })
         };
+        let is_code = |path: &&PathBuf| {
+            falsum_mutate::language_of(path).is_some() || path.extension().is_some_and(|end| end == "toml")
+        };
+        if let Some(path) = out.output.as_ref().filter(is_code) {
+            return Err(Error::Usage(format!(
+                "cannot write to {}: a report does not belong in code or settings",
+                path.display()
+            )));
+        }
         let file = out.output.map(resolve).transpose()?;
         if file.is_some() {
             console::set_colors_enabled(false);

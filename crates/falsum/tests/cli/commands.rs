@@ -62,7 +62,7 @@ fn stored_verdicts_are_reused_filtered_and_shown() {
         count(&["--status", "survived,NoCoverage"]),
         first.count("survived") + first.count("uncovered")
     );
-    assert_eq!([count(&["--line", "2"]), count(&["--operator", "COS"]), count(&["--limit", "2"])], [4, 3, 2]);
+    assert_eq!([count(&["--line", "2"]), count(&["--operator", "COS"]), count(&["--limit", "2"])], [5, 3, 2]);
     assert_eq!(
         [count(&["--target", "src"]), count(&["--target", "tests/**"]), count(&["--severity", "medium"])],
         [first.mutants.len(), 0, 1]
@@ -116,7 +116,9 @@ fn flags_choose_the_mutants_and_listing_writes_nothing() {
 #[test]
 fn bad_usage_exits_with_2_and_names_the_cause() {
     let fixture = Fixture::new("basic");
-    let cases: [(&[&str], &str); 9] = [
+    let cases: [(&[&str], &str); 11] = [
+        (&["--output", "src/lib.rs"], "does not belong in code"),
+        (&["--", "--bogus"], "does not take the arguments"),
         (&["--operators", "comparision"], "is not an operator"),
         (&["--shard", "3/2"], "is not a shard"),
         (&["--jobs", "0"], "is not a number of workers"),
@@ -142,7 +144,7 @@ fn the_configuration_is_read_flags_win_and_an_unknown_key_is_an_error() {
     fixture.falsum(&["init"]).expect(2).says("exists already");
     assert_eq!(
         [ids(&fixture, &["list"]).len(), ids(&fixture, &["list", "--operators", "COS"]).len()],
-        [1, 3]
+        [2, 3]
     );
     fixture.falsum(&["run"]).expect(1).says("the score is 0.0%, which is below the threshold of 50%");
     fixture.falsum(&["run", "--min-score", "0"]).expect(0);

@@ -193,5 +193,5 @@ fn a_damaged_or_newer_store_is_refused_with_the_way_out() {
     fixture.write(".falsum/store.sqlite", [b'x'; 4096]);
     fixture.falsum(&["results"]).expect(3).says("falsum clean");
     fixture.falsum(&["clean"]).expect(0);
-    assert_eq!(fixture.report(&["run", "--operators", "number"]).count("survived"), 1);
+    assert_eq!(fixture.report(&["run", "--operators", "number"]).count("survived"), 2);
 }

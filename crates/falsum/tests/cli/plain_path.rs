@@ -32,6 +32,7 @@ fn a_command_that_builds_too_does_not_count_a_compile_error_as_a_kill() {
 fn a_project_without_cargo_is_judged_by_its_own_commands() {
     let fixture = Fixture::new("basic");
     std::fs::remove_file(fixture.root.join("Cargo.toml")).unwrap();
+    fixture.write("falsum.toml", "");
     fixture.write("src/idle.rs", "fn idle() -> u8 { 3 }\n");
     fixture.falsum(&["run"]).expect(3).says("--test-cmd");
     let commands = ["--build-cmd", "rustc --test src/lib.rs -o suite", "--test-cmd", "./suite"];
@@ -114,4 +115,61 @@ fn each_worker_has_its_own_number_folder_and_temporary_folder() {
         "{first}{second}"
     );
     assert!(!std::path::Path::new(first.split_whitespace().nth(1).unwrap()).exists());
+}
+
+#[test]
+fn the_second_phase_builds_the_same_features_as_the_first() {
+    let fixture = Fixture::new("features");
+    fixture.edit("src/lib.rs", "assert!(extra::extra());", "extra::extra();");
+    let survives = [("extra", "true", "false", "survived")];
+    let run = ["run", "src/extra.rs", "--operators", "boolean"];
+    fixture
+        .report(&[&run[..], &["--test-cmd", "cargo test --all-features", "--confirm"]].concat())
+        .assert(&survives);
+    let report = fixture.report(&[&run[..], &["--", "--all-features"]].concat());
+    fixture.report(&["test", &report.mutants[0].id]).assert(&survives);
+}
+
+#[test]
+fn a_skipped_test_takes_no_other_with_it_whose_name_holds_its_own() {
+    let fixture = Fixture::new("basic");
+    fixture.write(
+        "src/lib.rs",
+        fixture.read("src/lib.rs")
+            + "#[test]\nfn adults() { panic!() }\n#[test]\nfn slow_one() { loop {} }\n",
+    );
+    let skips = ["--skip-test", "adults", "--skip-test", "slow_*"];
+    let report = fixture
+        .report(&[&["run", "--operators", "comparison", "--test-cmd", "cargo test"], &skips[..]].concat());
+    report.assert(&[("is_adult", "", "true", "killed"), ("is_adult", "", "age > 18", "survived")]);
+    fixture
+        .falsum(&["run", "--timeout", "1", "--skip-test", "adults"])
+        .expect(3)
+        .says("--skip-test slow_one");
+}
+
+#[test]
+fn a_flaky_test_within_a_command_is_named_and_the_others_still_judge() {
+    let report =
+        Fixture::new("flaky").report(&["run", "--jobs", "1", "--comprehensive", "--test-cmd", "cargo test"]);
+    assert!(report.stderr.contains("`fickle` is flaky"), "{}", report.stderr);
+    assert!(
+        report
+            .mutants
+            .iter()
+            .all(|mutant| mutant.verdict == if mutant.item == "checked" { "killed" } else { "survived" })
+    );
+}
+
+#[test]
+fn what_a_test_leaves_in_the_project_hides_no_mutant_but_what_a_build_script_leaves_stays() {
+    let fixture = Fixture::new("basic");
+    let code = "pub fn save() { std::fs::write(\"saved\", \"\").unwrap(); }\n#[test]\nfn saves() { save(); std::fs::read(\"saved\").unwrap(); }\n";
+    fixture.write("src/lib.rs", fixture.read("src/lib.rs") + code);
+    let killed = [("save", "write", "", "killed")];
+    fixture.judged(&["--operators", "CR"]).assert(&killed);
+    fixture.report(&["run", "--operators", "CR", "--test-cmd", "cargo test"]).assert(&killed);
+
+    let by_command = ["run", "--jobs", "2", "--operators", "boolean", "--test-cmd", "cargo test"];
+    Fixture::new("workspace").report(&by_command).assert(&[("at_run_time", "true", "false", "killed")]);
 }

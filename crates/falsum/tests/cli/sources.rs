@@ -236,8 +236,8 @@ fn a_test_that_includes_an_example_stays_on_the_switched_path() {
 #[test]
 fn a_report_redirected_into_the_project_voids_no_verdict() {
     let fixture = Fixture::new("basic");
-    let report = fs::File::create(fixture.root.join("report.txt")).unwrap();
-    assert!(fixture.command(&["run"]).stdout(report).output().unwrap().status.success());
+    let report = fs::File::create(fixture.root.join("report.json")).unwrap();
+    assert!(fixture.command(&["run", "--format", "json"]).stdout(report).output().unwrap().status.success());
     assert!(
         !fixture.falsum(&["run"]).expect(0).says("stored from an earlier run").stderr.contains("Building")
     );

@@ -27,6 +27,12 @@ pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
     let prepared = match prepared {
         Some(prepared) => prepared,
         None => build(cargo, &mut job, whole)?.map_err(|attempt| {
+            if attempt.finished.output.contains("Usage: cargo test") {
+                return Error::Usage(format!(
+                    "`cargo test` does not take the arguments after `--`:\n{}",
+                    excerpt(&attempt.finished.output)
+                ));
+            }
             let said = format!("{}{}", attempt.messages.rendered_errors(), excerpt(&attempt.finished.output));
             Error::CannotJudge(format!("the project does not build before any mutation:\n\n{said}"))
         })?,
@@ -37,7 +43,7 @@ pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
         .files()
         .filter_map(|path| rust_text(job.state.snapshot.root(), path))
         .any(|text| has_globals(&text));
-    let habits = Habits { isolated: cargo.isolated, shares_state, opaque: false };
+    let habits = Habits { isolated: cargo.isolated, shares_state, ..Habits::default() };
     Ok(Prepared { habits, build_time: began.elapsed(), ..prepared })
 }
 

@@ -167,7 +167,8 @@ fn first_placement(host: Node, shape: Shape, mutant: &Mutant, locals: &OpenLocal
         || takes_type_or_life_from_outside(host)
         || (shape == Shape::Expression && drops::ends_temporaries_early(host));
     let may_unsettle = locals.unsettled_by(mutant.span, &mutant.replacement)
-        || (shape != Shape::Expression && gives_result(host, mutant.span));
+        || ((shape != Shape::Expression || mutant.operator == Operator::UnwrapError)
+            && gives_result(host, mutant.span));
     if needs_copy || cannot_wrap || may_unsettle { Placement::Copied } else { Placement::Inline }
 }
 
