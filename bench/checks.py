@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from measure import Report, Survivor
+from measure import MEMORY_LIMIT, Report, Survivor
 
 Mutant = dict[str, Any]
 CLAIMS = {
@@ -23,7 +23,6 @@ CLAIMS = {
     "Ignored": "passes",
     "CompileError": "does not compile",
 }
-MEMORY_LIMIT = 8 << 30
 
 
 def cargo_test(folder: Path, flags: list[str], limit: float) -> bool:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import resource
 import signal
 import subprocess
 import time
@@ -12,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 WORKERS = "2"
+# Not every peer stops a mutant that allocates without end.
+MEMORY_LIMIT = 8 << 30
 Report = dict[str, Any]
 
 
@@ -44,6 +47,7 @@ def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
     with (folder.parent / f"{Path(command[0]).name}.log").open("w") as log:
         began, peak, stopped = time.monotonic(), 0, False
         tool = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        resource.prlimit(tool.pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
         while tool.poll() is None:
             found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{tool.pid}/status").read_text())
             peak = int(found[1]) if found else peak

@@ -58,6 +58,7 @@ def main() -> int:
         peers = [] if args.no_peers else project.peers
         if peers:
             speed.append([project.name, *cells(ours), "", ""])
+            progress(" ".join(speed[-1]))
         for name in peers:
             progress(f"{project.name}: {name}")
             program = projects.install_peer(name, args.home.resolve() / "peers")
@@ -75,7 +76,7 @@ def main() -> int:
         problems += [f"{project.name}: {verdict}" for verdict in wrong]
         every = [mutant for _, mutant in checks.mutants(report)]
         plain = sum(mutant.get("judgedOn") == "plain" for mutant in every) / len(every)
-        figures = [len(every),  f"{plain:.1%}", replayed, len(wrong)]
+        figures = [len(every), f"{plain:.1%}", replayed, len(wrong)]
         truth.append([project.name, project.kind, *map(str, figures)])
         progress(" ".join(truth[-1]))
 
