@@ -1,6 +1,6 @@
 //! Replaying a sample of stored verdicts on the plain path, which is what defines them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use falsum_mutate::MutantId;
@@ -48,26 +48,32 @@ pub fn audit(project: &Project, wanted: &Sample, stop: &Stop, observe: Observer)
     let chosen = draw(&sample, wanted.size, wanted.seed);
     sample.retain(|_, judged| chosen.contains_key(&judged.mutant.id));
 
-    let inventory =
-        Inventory::take(project, &state.snapshot, &Scope { extras: true, ..Scope::default() }, &|_| {})?;
+    let inventory = Inventory::take(
+        project,
+        &state.snapshot,
+        &Scope { extras: true, aside: true, ..Scope::default() },
+        &|_| {},
+    )?;
     let (methods, used) = (Methods::new(project, &settings, &state)?, state.store.methods()?);
     let mut candidates = Vec::new();
-    for target in (0..settings.targets.len()).map(Some).chain([None]) {
-        candidates.extend([methods.first(target), methods.whole(target)].into_iter().flatten());
+    for share in inventory.0.iter().map(|file| methods.share_of(file)).collect::<BTreeSet<_>>() {
+        let found = [methods.first(share), methods.whole(share), methods.retest(share.unit)];
+        candidates.extend(found.into_iter().flatten().map(|method| (share.unit, method)));
     }
-    candidates.extend(methods.retest());
-    let court = Court { state: &state, inventory: &inventory, observe };
+    let court = Court { state: &state, files: inventory.0.iter().collect(), observe };
     let mut pool = Pool::start(settings.workers(), stop)?;
     let mut replayed = HashMap::new();
-    for method in candidates {
+    for (unit, mut method) in candidates {
         let is_due = |id: &MutantId| {
             chosen.contains_key(id) && used.get(id) == Some(&method.key) && !replayed.contains_key(id)
         };
-        let subjects: Vec<Subject> =
-            inventory.subjects().filter(|subject| is_due(&subject.mutant.id)).collect();
+        let subjects: Vec<Subject> = inventory
+            .subjects()
+            .filter(|subject| subject.file.unit == unit && is_due(&subject.mutant.id))
+            .collect();
         let ledger = Ledger::open(&state.store, METHOD, &subjects, true, observe)?;
-        let rules = Rules { switching: false, severity_skip: false, replaying: true, ..method.rules };
-        court.judge(&mut pool, &*method.runner, &rules, &subjects, &ledger)?;
+        method.rules = Rules { switching: false, severity_skip: false, replaying: true, ..method.rules };
+        court.judge(&mut pool, &method, &subjects, &ledger)?;
         replayed.extend(subjects.iter().map(|subject| (subject.mutant.id, ledger.verdict(subject))));
     }
     // Verdicts from a run with other settings cannot be replayed under these.

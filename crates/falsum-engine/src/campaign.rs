@@ -1,5 +1,6 @@
 //! A campaign from start to end: take the inventory, judge what has no verdict, confirm, and report.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 
 use falsum_mutate::MutantId;
@@ -7,7 +8,7 @@ use falsum_sandbox::{Stop, StopReason};
 
 use crate::inventory::{Inventory, Subject};
 use crate::judge::{Court, Ledger};
-use crate::runner::{Method, Methods, Overrun};
+use crate::runner::{Method, Methods, Overrun, Share};
 use crate::state::{State, stored_settings};
 use crate::worker::Pool;
 use crate::{
@@ -48,13 +49,13 @@ pub fn run(
     let state = State::open(project, settings.output.as_deref())?;
     let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
     let methods = Methods::new(project, settings, &state)?;
-    let mut shares: BTreeMap<Option<usize>, Vec<Subject>> = BTreeMap::new();
+    let mut shares: BTreeMap<Share, Vec<Subject>> = BTreeMap::new();
     inventory
         .subjects()
-        .for_each(|subject| shares.entry(methods.target_of(&subject.file.path)).or_default().push(subject));
+        .for_each(|subject| shares.entry(methods.share_of(subject.file)).or_default().push(subject));
     let shares = shares
         .into_iter()
-        .map(|(target, subjects)| Ok((target, methods.first(target)?, subjects)))
+        .map(|(share, subjects)| Ok((share, methods.first(share)?, subjects)))
         .collect::<Result<Vec<_>>>()?;
     let enrolled: Vec<_> = shares
         .iter()
@@ -76,7 +77,7 @@ pub fn run(
     state.store.enrol(&state.digest, &enrolled)?;
     state.remember(settings)?;
 
-    let court = Court { state: &state, inventory: &inventory, observe };
+    let court = Court { state: &state, files: inventory.0.iter().collect(), observe };
     let mut pool = Pool::start(settings.workers(), stop)?;
     let mut judge = || {
         let mut ledgers = Vec::new();
@@ -92,8 +93,8 @@ pub fn run(
         for ((_, method, subjects), ledger) in shares.iter().zip(&ledgers) {
             judge_unsuppressed(&court, &mut pool, method, subjects, ledger)?;
         }
-        for ((target, first, subjects), ledger) in shares.iter().zip(&ledgers).filter(|_| settings.confirm) {
-            let whole = methods.whole(*target)?;
+        for ((share, first, subjects), ledger) in shares.iter().zip(&ledgers).filter(|_| settings.confirm) {
+            let whole = methods.whole(*share)?;
             let doubted = subjects.iter().filter(|subject| {
                 ledger.judgement(subject).is_some_and(|found| wants_confirming(&found, subject, first))
             });
@@ -102,7 +103,7 @@ pub fn run(
                 observe(Event::Step("Confirming with the whole suite".to_owned()));
                 let ledger =
                     Ledger::open(&state.store, &whole.key, &doubted, settings.fresh, observe)?.showing()?;
-                court.judge(&mut pool, &*whole.runner, &whole.rules, &doubted, &ledger)?;
+                court.judge(&mut pool, &whole, &doubted, &ledger)?;
             }
         }
         Ok(())
@@ -120,27 +121,41 @@ pub fn retest(
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
     let state = State::open(project, settings.output.as_deref())?;
-    let inventory =
-        Inventory::take(project, &state.snapshot, &Scope { extras: true, ..Scope::default() }, observe)?;
+    let inventory = Inventory::take(
+        project,
+        &state.snapshot,
+        &Scope { extras: true, aside: true, ..Scope::default() },
+        observe,
+    )?;
     let known: BTreeMap<String, MutantId> =
         inventory.subjects().map(|subject| (subject.mutant.id.to_string(), subject.mutant.id)).collect();
     let chosen = ids.iter().map(|id| find_id(&known, id)).collect::<Result<HashSet<_>>>()?;
     let settings = &settings.clone().continuing(stored_settings(project)?.unwrap_or_default());
-    let method = Methods::new(project, settings, &state)?.retest()?;
+    let methods = Methods::new(project, settings, &state)?;
+    let mut shares: BTreeMap<usize, (Method, Vec<Subject>)> = BTreeMap::new();
+    for subject in inventory.subjects().filter(|subject| chosen.contains(&subject.mutant.id)) {
+        match shares.entry(subject.file.unit) {
+            Entry::Occupied(share) => share.into_mut().1.push(subject),
+            Entry::Vacant(share) => drop(share.insert((methods.retest(subject.file.unit)?, vec![subject]))),
+        }
+    }
 
     // After an edit, such as a new test, the campaign's other mutants stay on as pending.
     let earlier = state.store.methods()?;
     let enrolled = inventory.subjects().filter_map(|subject| {
         let id = &subject.mutant.id;
-        Some((subject, if chosen.contains(id) { &method.key } else { earlier.get(id)? }.as_str()))
+        Some((
+            subject,
+            if chosen.contains(id) { &shares[&subject.file.unit].0.key } else { earlier.get(id)? }.as_str(),
+        ))
     });
     state.store.enrol(&state.digest, &enrolled.collect::<Vec<_>>())?;
-    let subjects: Vec<Subject> =
-        inventory.subjects().filter(|subject| chosen.contains(&subject.mutant.id)).collect();
-    let ledger = Ledger::open(&state.store, &method.key, &subjects, true, observe)?;
-    let court = Court { state: &state, inventory: &inventory, observe };
-    let judged =
-        judge_unsuppressed(&court, &mut Pool::start(settings.workers(), stop)?, &method, &subjects, &ledger);
+    let court = Court { state: &state, files: inventory.0.iter().collect(), observe };
+    let mut pool = Pool::start(settings.workers(), stop)?;
+    let judged = shares.values().try_for_each(|(method, subjects)| {
+        let ledger = Ledger::open(&state.store, &method.key, subjects, true, observe)?;
+        judge_unsuppressed(&court, &mut pool, method, subjects, &ledger)
+    });
     conclude(judged, &state, chosen, stop)
 }
 
@@ -173,7 +188,7 @@ fn judge_unsuppressed(
             None => live.push(*subject),
         }
     }
-    court.judge(pool, &*method.runner, &method.rules, &live, ledger)
+    court.judge(pool, method, &live, ledger)
 }
 
 /// Whether more tests, or more patience, could change a verdict.

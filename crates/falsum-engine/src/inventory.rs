@@ -1,15 +1,19 @@
 //! The project's source files and their mutants, and the choice of those in scope.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use falsum_mutate::{Language, Lines, Mutant, language_of, mutate};
 use falsum_sandbox::{Tree, at_path};
 
+use crate::project::Source;
 use crate::{Error, Event, Observer, Project, Result, Scope, glob_set};
 
 pub struct SourceFile {
     pub path: String,
+    /// Its index among the project's units.
+    pub unit: usize,
     pub language: &'static dyn Language,
     pub text: Arc<str>,
     /// Those in scope.
@@ -31,13 +35,15 @@ impl Inventory {
         let sources = project.sources(tree);
         if sources.is_empty() {
             return Err(Error::CannotJudge(format!(
-                "found no Rust source in {}; run Falsum in a project's folder",
+                "found no Rust, JavaScript, TypeScript, Python or Go source in {}; run Falsum in a project's folder",
                 project.root().display()
             )));
         }
-        let wanted = chosen_paths(project, sources.iter().map(PathBuf::as_path), scope)?;
+        let wanted = chosen_paths(project, &sources, scope)?;
         let mut files = Vec::new();
-        for (path, wanted) in sources.iter().zip(wanted) {
+        for ((path, source), wanted) in
+            sources.iter().zip(wanted).filter(|((_, source), wanted)| *wanted || !source.is_aside)
+        {
             let warn = |problem: String| {
                 if wanted {
                     observe(Event::Warning(format!("{}: {problem}", path.display())));
@@ -65,7 +71,13 @@ impl Inventory {
                     mutants.retain(|mutant| is_chosen(scope, name, lines.line(mutant.span.start), mutant));
                 }
             }
-            files.push(SourceFile { path: name.to_owned(), language, text: text.into(), mutants });
+            files.push(SourceFile {
+                path: name.to_owned(),
+                unit: source.unit,
+                language,
+                text: text.into(),
+                mutants,
+            });
         }
         Ok(Self(files))
     }
@@ -76,12 +88,10 @@ impl Inventory {
 }
 
 /// Whether each source is in scope. A path that selects nothing is a mistake, not an empty success.
-fn chosen_paths<'a>(
-    project: &Project,
-    sources: impl Iterator<Item = &'a Path> + Clone,
-    scope: &Scope,
-) -> Result<Vec<bool>> {
-    let mut chosen: Vec<bool> = sources.clone().map(|_| scope.paths.is_empty()).collect();
+fn chosen_paths(project: &Project, all: &BTreeMap<PathBuf, Source>, scope: &Scope) -> Result<Vec<bool>> {
+    let sources = all.keys().map(PathBuf::as_path);
+    let mut chosen: Vec<bool> =
+        all.values().map(|source| scope.paths.is_empty() && (scope.aside || !source.is_aside)).collect();
     for pattern in &scope.paths {
         let exists = project.root().join(pattern).exists();
         let real = crate::project::resolve(project.root(), Path::new(pattern));
@@ -96,7 +106,11 @@ fn chosen_paths<'a>(
             };
             return Err(Error::Usage(format!("`{pattern}` {cause}; `falsum list` shows what there is")));
         }
-        chosen.iter_mut().zip(sources.clone()).for_each(|(chosen, path)| *chosen |= matches(path));
+        let means_aside = all.iter().all(|(path, source)| source.is_aside || !matches(path));
+        chosen
+            .iter_mut()
+            .zip(all)
+            .for_each(|(chosen, (path, source))| *chosen |= matches(path) && source.is_aside == means_aside);
     }
     let excluded = glob_set(&scope.exclude)?;
     Ok(chosen.into_iter().zip(sources).map(|(chosen, path)| chosen && !excluded.is_match(path)).collect())

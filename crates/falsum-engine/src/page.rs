@@ -1,14 +1,15 @@
 //! The page of memory that a worker shares with the tests it runs: the switch, the step count and reach.
 //!
 //! In 64-bit words: a magic number, the length, the site and mutant that are on (32 bits each), the step
-//! limit, the steps so far, and a flag for a hang. From byte 64 comes one byte for each site.
+//! limit, the steps so far, and a flag for a hang. From byte 64 comes one byte for each site: 1 once it is
+//! reached, and 2 if that was in code which a warm process does not load again.
 
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use falsum_mutate::rust::switch::Site;
+use falsum_mutate::Site;
 use falsum_sandbox::at_path;
 
 pub const VARIABLE: &str = "FALSUM_PAGE";
@@ -40,6 +41,10 @@ impl Page {
         Ok(Self { path, file, sites })
     }
 
+    pub fn last_site(&self) -> Site {
+        self.sites as Site - 1
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -62,9 +67,27 @@ impl Page {
         self.file.write_all_at(&vec![0; self.sites], HEADER_BYTES as u64)
     }
 
+    /// Does `work` with no mutant on, and then sets the switch as it was.
+    pub fn disarmed<T>(&self, work: impl FnOnce() -> T) -> io::Result<T> {
+        let mut armed = [0; HEADER_BYTES - SWITCH_AT as usize];
+        self.file.read_exact_at(&mut armed, SWITCH_AT)?;
+        self.arm(SwitchOn::default(), None)?;
+        let result = work();
+        self.file.write_all_at(&armed, SWITCH_AT)?;
+        Ok(result)
+    }
+
     pub fn reach(&self) -> io::Result<Vec<Site>> {
+        self.marked(1)
+    }
+
+    pub fn stale(&self) -> io::Result<Vec<Site>> {
+        self.marked(2)
+    }
+
+    fn marked(&self, least: u8) -> io::Result<Vec<Site>> {
         let mut bytes = vec![0; self.sites];
         self.file.read_exact_at(&mut bytes, HEADER_BYTES as u64)?;
-        Ok((0..).zip(bytes).filter(|(_, reached)| *reached != 0).map(|(site, _)| site).collect())
+        Ok((0..).zip(bytes).filter(|(_, reached)| *reached >= least).map(|(site, _)| site).collect())
     }
 }

@@ -18,6 +18,8 @@ pub struct Scope {
     pub operators: Vec<Operator>,
     /// Includes redundant mutants and arid code.
     pub extras: bool,
+    /// Includes the files that are mutated only when a path asks for them.
+    pub aside: bool,
     pub severities: Vec<Severity>,
     pub shard: Option<Shard>,
 }
@@ -89,7 +91,7 @@ impl Settings {
         self
     }
 
-    /// The arguments after `--`, unless they were meant for a command that is not Cargo's.
+    /// The arguments after `--`, unless they were meant for a command of the user's own.
     pub(crate) fn cargo_args(&self) -> &[String] {
         if self.test_cmd.as_ref().is_none_or(|command| command.starts_with("cargo test")) {
             &self.runner_args

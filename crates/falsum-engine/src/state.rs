@@ -3,11 +3,12 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use falsum_mutate::MutantId;
-use falsum_sandbox::{Mirror, Overlay, Tree, at_path, copy_folder};
+use falsum_sandbox::{Keeper, Mirror, Overlay, Stop, Tree, at_path, copy_folder};
 
-use crate::project::Surroundings;
+use crate::project::{Kind, Surroundings};
 use crate::store::Store;
 use crate::{Error, Project, Report, Result, Settings};
 
@@ -23,14 +24,34 @@ pub const BUILD_FOLDER: &str = "target";
 /// The state of a project, held by one run at a time.
 pub struct State {
     pub folder: PathBuf,
-    pub store: Store,
+    pub store: Arc<Store>,
     /// The project as it was when the run began. Later edits do not reach it.
     pub snapshot: Tree,
     /// Changes with the snapshot, the packages outside it, and Falsum's version.
     pub digest: String,
     pub original: PathBuf,
+    /// What makes a path in a unit relative to the project's root: nothing, or a folder and a slash.
+    pub prefix: String,
     levels: usize,
+    hold: Arc<Hold>,
+}
+
+struct Hold {
+    /// Vitest and Jest would find the tests in a copy under `.falsum`. So with a Node unit, copies go to a
+    /// keeper's folder, which is removed however Falsum ends.
+    keeper: Option<Keeper>,
     _lock: File,
+}
+
+impl Hold {
+    /// Where the copies go for a state that is kept in `folder`.
+    fn home(&self, folder: &Path) -> Result<PathBuf> {
+        let Some(keeper) = &self.keeper else { return Ok(folder.to_owned()) };
+        Ok(keeper
+            .scratch()
+            .canonicalize()?
+            .join(folder.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.')))
+    }
 }
 
 impl State {
@@ -43,10 +64,13 @@ impl State {
             fs::write(&ignore, "*\n").map_err(at_path(&ignore))?;
         }
         let lock = lock(&folder)?;
-        let store = Store::open(&folder.join(STORE))?;
+        let store = Arc::new(Store::open(&folder.join(STORE))?);
+        let has_node = project.units.iter().any(|unit| matches!(unit.kind, Kind::Node { .. }));
+        let hold =
+            Hold { keeper: has_node.then(|| Keeper::start(Stop::default())).transpose()?, _lock: lock };
         let tree = project.scan(output)?;
         let surroundings = Surroundings::of(&tree);
-        let copy = Mirror::open(&folder.join("snapshot"), project.root(), 0, &[])?;
+        let copy = Mirror::open(&hold.home(&folder)?.join("snapshot"), project.root(), 0, &[])?;
         copy.sync(&tree, &Overlay::new())?;
         let snapshot = Tree::scan(copy.root(), &[])?;
         let digest = [
@@ -62,8 +86,39 @@ impl State {
             digest,
             original: project.root().to_owned(),
             levels: surroundings.levels,
-            _lock: lock,
+            prefix: String::new(),
+            hold: Arc::new(hold),
         })
+    }
+
+    /// The state as a unit in a folder of the project sees it: with that folder for its root.
+    pub fn of_unit(&self, inside: &Path) -> Result<Self> {
+        let folder = self
+            .folder
+            .join(format!("unit-{:.12}", blake3::hash(inside.as_os_str().as_encoded_bytes()).to_hex()));
+        fs::create_dir_all(&folder).map_err(at_path(&folder))?;
+        Ok(Self {
+            folder,
+            store: Arc::clone(&self.store),
+            snapshot: Tree::scan(&self.snapshot.root().join(inside), &[])?,
+            digest: self.digest.clone(),
+            original: self.original.join(inside),
+            prefix: format!("{}/", inside.display()),
+            levels: self.levels + inside.iter().count(),
+            hold: Arc::clone(&self.hold),
+        })
+    }
+
+    /// Writes the files that run inside the user's tests, and gives their folder.
+    pub fn install(&self, name: &str, files: &[(&str, &str)]) -> Result<PathBuf> {
+        let folder = self.folder.join(name);
+        fs::create_dir_all(&folder).map_err(at_path(&folder))?;
+        for (path, text) in files.iter().map(|(name, text)| (folder.join(name), text)) {
+            if !fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
+                fs::write(&path, text).map_err(at_path(&path))?;
+            }
+        }
+        Ok(folder)
     }
 
     /// Keeps a campaign's settings, for an audit and for reports.
@@ -73,13 +128,12 @@ impl State {
 
     /// A long-lived mirror, emptied of all but its build. A new one starts with the first one's build, so dependencies are compiled once.
     pub fn mirror(&self, index: usize) -> Result<Mirror> {
+        // Cargo's build is worth keeping between runs, unless the copy around it has tests for Node.
+        let has_only_rust = self.original.join("Cargo.toml").exists()
+            && !self.snapshot.files().any(|path| path.ends_with("package.json"));
+        let home = if has_only_rust { self.folder.clone() } else { self.hold.home(&self.folder)? };
         let open = |index: usize| {
-            Mirror::open(
-                &self.folder.join(format!("mirror-{index}")),
-                &self.original,
-                self.levels,
-                &[BUILD_FOLDER],
-            )
+            Mirror::open(&home.join(format!("mirror-{index}")), &self.original, self.levels, &[BUILD_FOLDER])
         };
         let (first, mirror) = (open(0)?.root().join(BUILD_FOLDER), open(index)?);
         if first.exists() && !mirror.root().join(BUILD_FOLDER).exists() {

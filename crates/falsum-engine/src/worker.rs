@@ -1,10 +1,12 @@
 //! Workers, each with a keeper of its own, and the sharing of jobs among them.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use falsum_mutate::rust::switch::Site;
-use falsum_sandbox::{Finished, Keeper, Launch, Stop};
+use falsum_mutate::Site;
+use falsum_sandbox::{Ending, Finished, Keeper, Launch, Stop};
 
 use crate::page::{self, Page};
 use crate::{Error, Result};
@@ -39,18 +41,31 @@ const TEST_SETTINGS: &[(&str, &str)] = &[
     ("RUST_TEST_THREADS", "1"),
 ];
 
+const MOST_RESIDENTS: usize = 8;
+
 pub struct Worker {
     /// From 0.
     pub index: usize,
     keeper: Keeper,
-    pub page: Page,
+    pub page: Arc<Page>,
+    /// The least recently used comes first.
+    residents: Vec<Resident>,
+    stop: Stop,
+}
+
+/// A warm process, under a keeper of its own.
+struct Resident {
+    key: String,
+    keeper: Keeper,
+    /// What it has loaded once.
+    topics: HashSet<String>,
 }
 
 impl Worker {
     fn start(index: usize, stop: &Stop) -> Result<Self> {
         let keeper = Keeper::start(stop.clone())?;
         let page = Page::create(keeper.scratch().join("page"), 0)?;
-        Ok(Self { index, keeper, page })
+        Ok(Self { index, keeper, page: Arc::new(page), residents: Vec::new(), stop: stop.clone() })
     }
 
     pub fn scratch(&self) -> &Path {
@@ -64,13 +79,60 @@ impl Worker {
         self.keeper.run(&launch)?.ok_or(Error::Stopped)
     }
 
-    /// Runs tests, with this worker's page and with snapshot updates off.
-    pub fn test(&mut self, mut launch: Launch) -> Result<Finished> {
+    pub fn test(&mut self, launch: Launch) -> Result<Finished> {
+        self.keeper.run(&self.for_tests(launch))?.ok_or(Error::Stopped)
+    }
+
+    /// Gives a command this worker's page, with snapshot updates off.
+    fn for_tests(&self, mut launch: Launch) -> Launch {
         launch.env.extend(UPDATE_SWITCHES.iter().map(|name| ((*name).to_owned(), None)));
         launch = TEST_SETTINGS.iter().fold(launch, |launch, (name, value)| launch.env(name, *value));
         launch.shared_file = Some(self.page.path().to_owned());
-        let page = self.page.path().to_string_lossy().into_owned();
-        self.run(launch.env(page::VARIABLE, page))
+        launch
+            .env(page::VARIABLE, self.page.path().to_string_lossy())
+            .env("FALSUM_WORKER", (self.index + 1).to_string())
+    }
+
+    pub fn is_warm(&self, key: &str, topic: &str) -> bool {
+        self.residents.iter().any(|resident| resident.key == key && resident.topics.contains(topic))
+    }
+
+    /// Puts a question about `topic` to the warm process of this key.
+    pub fn ask(&mut self, key: &str, topic: &str, launch: Launch) -> Result<Finished> {
+        let mut resident = match self.residents.iter().position(|resident| resident.key == key) {
+            Some(index) => self.residents.remove(index),
+            None => Resident {
+                key: key.to_owned(),
+                keeper: Keeper::start(self.stop.clone())?,
+                topics: HashSet::new(),
+            },
+        };
+        let finished = resident.keeper.run(&self.for_tests(launch))?.ok_or(Error::Stopped)?;
+        if finished.ending == Ending::Answered {
+            if !resident.topics.contains(topic) {
+                resident.topics.insert(topic.to_owned());
+            }
+            self.residents.drain(..self.residents.len().saturating_sub(MOST_RESIDENTS - 1));
+            self.residents.push(resident);
+        }
+        Ok(finished)
+    }
+
+    /// Ends the warm process that was asked last.
+    pub fn dismiss_last(&mut self) {
+        self.residents.pop();
+    }
+
+    pub fn dismiss_all(&mut self) {
+        self.residents.clear();
+    }
+
+    pub fn resize_page(&mut self, last_site: Site) -> Result<()> {
+        if self.page.last_site() != last_site {
+            self.dismiss_all();
+            self.page = Arc::new(Page::create(self.page.path().to_owned(), last_site)?);
+        }
+        Ok(())
     }
 }
 
@@ -94,8 +156,15 @@ impl Pool {
     }
 
     pub fn resize_pages(&mut self, last_site: Site) -> Result<()> {
+        self.workers.iter_mut().try_for_each(|worker| worker.resize_page(last_site))
+    }
+
+    /// Ends all warm processes, and forgets what they reached.
+    pub fn clear(&mut self) -> Result<()> {
         for worker in &mut self.workers {
-            worker.page = Page::create(worker.page.path().to_owned(), last_site)?;
+            worker.dismiss_all();
+            worker.page.arm(page::SwitchOn::default(), None)?;
+            worker.page.forget_reach()?;
         }
         Ok(())
     }

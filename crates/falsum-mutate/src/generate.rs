@@ -9,6 +9,8 @@ use crate::{Language, Lines, Mutant, MutantId, Span, operators};
 
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 pub const MAX_DEPTH: usize = 1000;
+/// The item of code that is in no function or class.
+const TOP_LEVEL: &str = "(top level)";
 const GENERATED_MARKS: &[&str] = &["@generated", "do not edit", "automatically generated", "auto-generated"];
 
 #[derive(Debug, Default)]
@@ -56,8 +58,9 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
 
     let suppressions = Suppressions::read(&syntax, &lines);
     let whole = Span { start: 0, end: usize::MAX };
+    let in_code = language.tables().runs_top_level;
     let mut contexts =
-        vec![Context { span: whole, item: String::new(), in_code: false, arid: false, suppressed: None }];
+        vec![Context { span: whole, item: String::new(), in_code, arid: false, suppressed: None }];
     let mut skip_until = 0;
     let mut errors = syntax.errors.clone();
     let mut seen = HashSet::new();
@@ -75,21 +78,25 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
             }
             continue;
         }
-        let Some(context) = contexts.last().filter(|context| context.in_code) else { continue };
-        for edit in operators::edits(language, node) {
+        let Some(context) = contexts.last().filter(|context| context.in_code && !node.has_error()) else {
+            continue;
+        };
+        let item = if context.item.is_empty() { TOP_LEVEL } else { &context.item };
+        for mut edit in operators::edits(language, node) {
             let old = &text[edit.span.range()];
             let same = old.split_whitespace().eq(edit.replacement.split_whitespace());
+            keep_words_apart(text, edit.span, &mut edit.replacement);
             if same || !seen.insert((edit.span, edit.replacement.clone())) {
                 continue;
             }
-            let parts = [path, &context.item, edit.operator.name(), old, &edit.replacement];
+            let parts = [path, item, edit.operator.name(), old, &edit.replacement];
             let occurrence =
                 occurrences.entry(MutantId::new(&parts, 0)).and_modify(|count| *count += 1).or_insert(0);
             mutants.push(Mutant {
                 id: MutantId::new(&parts, *occurrence),
                 operator: edit.operator,
                 span: edit.span,
-                item: context.item.clone(),
+                item: item.to_owned(),
                 extra: edit.redundant || context.arid,
                 suppressed: context
                     .suppressed
@@ -103,6 +110,17 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
     Ok(Mutation { mutants, unparsed_line: errors.first().map(|span| lines.line(span.start)) })
 }
 
+/// In `return!a`, only the sign keeps two words apart.
+fn keep_words_apart(text: &str, span: Span, replacement: &mut String) {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    if text[..span.start].ends_with(is_word) && replacement.starts_with(is_word) {
+        replacement.insert(0, ' ');
+    }
+    if text[span.end..].starts_with(is_word) && replacement.ends_with(is_word) {
+        replacement.push(' ');
+    }
+}
+
 /// Opens a context if the node changes it. Gives false if nothing in the node is mutated.
 fn enter(language: &dyn Language, node: Node, contexts: &mut Vec<Context>) -> bool {
     let (standing, item) = (language.standing(node), language.item(node));
@@ -113,7 +131,11 @@ fn enter(language: &dyn Language, node: Node, contexts: &mut Vec<Context>) -> bo
     if let Some(outer) = contexts.last().filter(|_| standing != Standing::Ordinary || item.is_some()) {
         let mut context = Context { span: node.span(), ..outer.clone() };
         if let Some((name, _)) = item {
-            context.item = if outer.item.is_empty() { name } else { format!("{}::{name}", outer.item) };
+            context.item = if outer.item.is_empty() {
+                name
+            } else {
+                [&outer.item, language.tables().separator, &name].concat()
+            };
             context.in_code = holds_code;
         }
         match standing {

@@ -2,34 +2,45 @@
 
 use std::path::Path;
 
+use crate::go::Go;
 use crate::operators::Edit;
+use crate::python::Python;
 use crate::rust::Rust;
+use crate::script::Script;
 use crate::syntax::{Node, Syntax};
 
 /// The node kinds and words that the shared operators work from.
 pub struct Tables {
     /// Nodes with the fields `left`, `operator` and `right`.
-    pub binary: &'static str,
+    pub binary: &'static [&'static str],
     pub compound_assignment: &'static str,
     /// Binary operators, from the loosest binding to the tightest.
     pub precedence: &'static [&'static [&'static str]],
     pub and_or: [&'static str; 2],
+    /// The usual way to write `==` and `!=`.
+    pub equality: [&'static str; 2],
     /// Nodes of a prefix operator and its operand.
-    pub unary: &'static str,
+    pub unary: &'static [&'static str],
     pub not: &'static str,
-    pub boolean: &'static str,
+    pub boolean: &'static [&'static str],
     pub false_true: [&'static str; 2],
-    pub integer: &'static str,
+    pub number: &'static [&'static str],
     /// Nodes with the field `condition`.
-    pub branch: &'static str,
-    pub conditional_loop: &'static str,
-    /// Conditions that also bind names, and so cannot be forced.
-    pub binding_conditions: &'static [&'static str],
-    /// Nodes with the fields `function` and `arguments`.
-    pub call: &'static str,
+    pub branch: &'static [&'static str],
+    pub conditional_loop: &'static [&'static str],
+    /// Conditions that bind names or are left empty, and so cannot be forced.
+    pub fixed_conditions: &'static [&'static str],
+    /// Nodes with the field `arguments`.
+    pub call: &'static [&'static str],
+    /// Arguments that cannot trade places with a neighbour, or plainly should not.
+    pub fixed_arguments: &'static [&'static str],
     pub break_continue: [&'static str; 2],
-    pub statement: &'static str,
+    pub statement: &'static [&'static str],
     pub error_statement: &'static str,
+    /// Joins the names of nested items.
+    pub separator: &'static str,
+    /// Whether code outside any item runs.
+    pub runs_top_level: bool,
 }
 
 /// What becomes of the mutants in a node.
@@ -55,6 +66,11 @@ pub trait Language: Sync {
         Syntax::parse(&self.grammar(), text, text.as_bytes())
     }
 
+    /// Whether the name of a file marks it as a test, a setting or the like, which is never mutated.
+    fn is_auxiliary(&self, _file_name: &str) -> bool {
+        false
+    }
+
     fn standing(&self, node: Node) -> Standing;
 
     /// The name that this node adds to the path of items, and whether code in it is mutated.
@@ -69,7 +85,8 @@ pub trait Language: Sync {
     }
 }
 
-const LANGUAGES: &[&dyn Language] = &[&Rust];
+pub const LANGUAGES: &[&dyn Language] =
+    &[&Rust, &Script::JavaScript, &Script::TypeScript, &Script::Tsx, &Python, &Go];
 
 pub fn language_of(path: &Path) -> Option<&'static dyn Language> {
     let extension = path.extension()?.to_str()?;
@@ -88,18 +105,21 @@ mod tests {
     fn every_kind_in_a_table_is_in_its_grammar() {
         for language in LANGUAGES {
             let t = language.tables();
-            let single = [
+            let single = [t.compound_assignment, t.break_continue[0], t.break_continue[1]];
+            let lists = [
                 t.binary,
-                t.compound_assignment,
                 t.unary,
                 t.boolean,
-                t.integer,
+                t.number,
                 t.branch,
                 t.conditional_loop,
+                t.fixed_conditions,
                 t.call,
+                t.fixed_arguments,
                 t.statement,
+                &single,
             ];
-            for kind in single.iter().chain(t.binding_conditions).chain(&t.break_continue) {
+            for kind in lists.concat() {
                 assert_ne!(language.grammar().id_for_node_kind(kind, true), 0, "{}: {kind}", language.name());
             }
         }

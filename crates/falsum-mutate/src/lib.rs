@@ -1,17 +1,22 @@
 //! Languages, mutation operators and switch placement: text in, text out.
 
 mod generate;
+pub mod go;
 mod language;
 mod mutant;
 mod operator;
 mod operators;
+pub mod python;
 pub mod rust;
+pub mod script;
 mod suppress;
 mod syntax;
 mod text;
+mod weave;
 
 pub use generate::{MAX_DEPTH, MAX_SOURCE_BYTES, Mutation, Refusal, mutate};
-pub use language::{Language, language_named, language_of};
+pub use language::{LANGUAGES, Language, language_named, language_of};
 pub use mutant::{Mutant, MutantId};
 pub use operator::{Operator, Severity};
 pub use text::{Lines, Position, Span};
+pub use weave::{Site, Woven};

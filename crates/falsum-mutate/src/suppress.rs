@@ -1,6 +1,6 @@
 //! Comments that ask for mutants to be ignored: Falsum's own, Stryker's and mutmut's.
 
-use crate::syntax::Syntax;
+use crate::syntax::{Node, Syntax};
 use crate::{Lines, Operator, Span};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,6 +22,8 @@ const DIRECTIVES: &[(&str, Reach)] = &[
     ("Stryker disable next-line", Reach::NextLine),
     ("Stryker disable", Reach::Start),
     ("Stryker restore", Reach::End),
+    ("pragma: no mutate start", Reach::Start),
+    ("pragma: no mutate end", Reach::End),
     ("pragma: no mutate", Reach::Near),
 ];
 
@@ -99,7 +101,10 @@ fn operators_and_reason(rest: &str) -> (Vec<Operator>, &str) {
 
 /// The statement or item after a comment, with the attributes that lead up to it.
 fn next_node(syntax: &Syntax, comment: Span) -> Span {
-    let mut later = syntax.covering(comment).named_children().filter(|node| node.span().start >= comment.end);
-    let next = later.find(|node| !node.kind().contains("attribute"));
+    // In Python a comment may count to the block before it, so the search widens.
+    let mut later = syntax.covering(comment).lineage().flat_map(Node::named_children);
+    let next = later.find(|node| node.span().start >= comment.end && !node.kind().contains("attribute_item"));
+    let first_in = |node: &Node| node.is(&["statement_list", "block"]) && !node.text().starts_with('{');
+    let next = next.and_then(|node| if first_in(&node) { node.named_children().next() } else { Some(node) });
     Span::from(comment.end..next.map_or(comment.end, |node| node.span().end))
 }

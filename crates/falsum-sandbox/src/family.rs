@@ -85,6 +85,18 @@ pub(crate) fn end_all(leader: Pid) {
     let _ = kill_process_group(leader, Signal::KILL);
 }
 
+/// Ends the processes that have fallen to the keeper while `leader` goes on, and what they started.
+pub(crate) fn end_orphans(leader: Pid) {
+    let mut spared = vec![leader.as_raw_pid()];
+    for process in descendants().iter().filter(|process| process.id != leader.as_raw_pid()) {
+        if spared.contains(&process.parent) {
+            spared.push(process.id);
+        } else if let Some(id) = Pid::from_raw(process.id) {
+            let _ = kill_process(id, Signal::KILL);
+        }
+    }
+}
+
 fn any_child_left() -> bool {
     loop {
         match wait(WaitOptions::NOHANG) {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// The descriptor under which a process and its children inherit [`Launch::shared_file`].
 pub const SHARED_DESCRIPTOR: i32 = 198;
+pub const CONTROL_VARIABLE: &str = "FALSUM_CONTROL";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Launch {
@@ -24,6 +25,19 @@ pub struct Launch {
     pub sealed: bool,
     /// Ends the process as soon as it prints this text.
     pub stop_at: Option<String>,
+    pub question: Option<Question>,
+}
+
+/// A line for a process that connects to the socket named in [`CONTROL_VARIABLE`], and answers with a line.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Question {
+    pub text: String,
+    /// Whether to start the process if it is not waiting from the last question.
+    pub may_start: bool,
+    /// Leaves the process waiting for the next question.
+    pub stay: bool,
+    /// Afterwards, ends the processes that have lost their parent.
+    pub sweep: bool,
 }
 
 impl Launch {
@@ -67,6 +81,8 @@ pub enum Ending {
     BrokeSeal,
     /// Printed [`Launch::stop_at`].
     Stopped,
+    /// Answered [`Launch::question`].
+    Answered,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -77,9 +93,22 @@ pub struct Finished {
     pub output_bytes: u64,
     pub elapsed: Duration,
     pub peak_memory: u64,
+    pub answer: String,
 }
 
 impl Finished {
+    /// For a process that never ran.
+    pub fn unstarted(ending: Ending, output: String) -> Self {
+        Self {
+            ending,
+            output,
+            output_bytes: 0,
+            elapsed: Duration::ZERO,
+            peak_memory: 0,
+            answer: String::new(),
+        }
+    }
+
     pub fn succeeded(&self) -> bool {
         self.ending == Ending::Exited(0)
     }

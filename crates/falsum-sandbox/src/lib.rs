@@ -1,6 +1,8 @@
 //! Everything that Falsum asks of the operating system: mirrors, processes, limits and signals.
 
+mod child;
 mod deadlock;
+mod dialogue;
 mod family;
 mod keeper;
 mod launch;
@@ -12,9 +14,9 @@ mod stop;
 mod tree;
 
 pub use keeper::Keeper;
-pub use launch::{Ending, Finished, Launch, Limits, SHARED_DESCRIPTOR};
+pub use launch::{Ending, Finished, Launch, Limits, Question, SHARED_DESCRIPTOR};
 pub use mirror::{Mirror, Overlay, copy_folder, write_script};
-pub use seal::can_seal;
+pub use seal::{can_seal, seal_filters};
 pub use serve::serve_if_asked;
 pub use stop::{Stop, StopReason};
 pub use tree::Tree;

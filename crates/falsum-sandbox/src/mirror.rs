@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::at_path;
-use crate::tree::{Entry, LARGE_FILE, Tree};
+use crate::tree::{Entry, LARGE_FILE, Tree, is_tool_cache};
 
 /// Texts that take the place of the project's own files, or add to them, by relative path.
 pub type Overlay = BTreeMap<PathBuf, Arc<str>>;
@@ -17,6 +17,8 @@ pub type Overlay = BTreeMap<PathBuf, Arc<str>>;
 pub struct Mirror {
     root: PathBuf,
     kept: Mutex<HashSet<PathBuf>>,
+    /// The paths in the last overlay.
+    overlaid: Mutex<Vec<PathBuf>>,
 }
 
 impl Mirror {
@@ -44,7 +46,11 @@ impl Mirror {
             }
             fs::create_dir_all(&root).map_err(at_path(&root))?;
         }
-        Ok(Self { root, kept: Mutex::new(kept.iter().map(PathBuf::from).collect()) })
+        Ok(Self {
+            root,
+            overlaid: Mutex::default(),
+            kept: Mutex::new(kept.iter().map(PathBuf::from).collect()),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -68,6 +74,23 @@ impl Mirror {
         self.kept.lock().unwrap_or_else(PoisonError::into_inner).extend(products);
     }
 
+    /// For a build that writes over files of the project, such as an old `dist`: those outlive a sync too.
+    pub fn keep_changes(&self, tree: &Tree) {
+        let overlaid = self.overlaid();
+        let changed =
+            tree.files().filter(|path| self.differs(tree, path) && !overlaid.iter().any(|own| own == path));
+        let changed: Vec<PathBuf> = changed.map(Path::to_owned).collect();
+        self.kept.lock().unwrap_or_else(PoisonError::into_inner).extend(changed);
+    }
+
+    pub fn overlaid(&self) -> Vec<PathBuf> {
+        self.overlaid.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn differs(&self, tree: &Tree, relative: &Path) -> bool {
+        !is_current(&tree.root().join(relative), &self.root.join(relative)).unwrap_or(false)
+    }
+
     fn strays(&self, tree: &Tree) -> Vec<PathBuf> {
         let folders =
             tree.entries.iter().filter(|(_, entry)| **entry == Entry::Folder).map(|(path, _)| path.as_path());
@@ -79,14 +102,13 @@ impl Mirror {
     }
 
     fn is_kept(&self, relative: &Path) -> bool {
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner).contains(relative)
+        is_tool_cache(relative) || self.kept.lock().unwrap_or_else(PoisonError::into_inner).contains(relative)
     }
 
     /// Whether tests have added, changed or removed anything since the last [`Mirror::sync`].
     pub fn is_littered(&self, tree: &Tree, overlay: &Overlay) -> bool {
         let is_altered = |relative: &&Path| {
-            !overlay.contains_key(*relative)
-                && !is_current(&tree.root().join(relative), &self.root.join(relative)).unwrap_or(false)
+            !overlay.contains_key(*relative) && !self.is_kept(relative) && self.differs(tree, relative)
         };
         self.strays(tree).iter().any(|stray| !self.is_kept(stray) && !overlay.contains_key(stray))
             || tree.files().any(|path| is_altered(&path))
@@ -101,9 +123,11 @@ impl Mirror {
                 Entry::Folder => fs::create_dir_all(&path).map_err(at_path(&path))?,
                 Entry::Link(_) if path.is_symlink() => {}
                 Entry::Link(target) => symlink(target, &path).map_err(at_path(&path))?,
+                Entry::File if self.is_kept(relative) => {}
                 Entry::File => update(&tree.root().join(relative), &path).map_err(at_path(&path))?,
             }
         }
+        *self.overlaid.lock().unwrap_or_else(PoisonError::into_inner) = overlay.keys().cloned().collect();
         for (relative, text) in overlay {
             let path = self.root.join(relative);
             if !fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {

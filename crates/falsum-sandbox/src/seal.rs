@@ -10,6 +10,11 @@ pub fn can_seal() -> bool {
     actions.is_ok_and(|actions| actions.contains("kill_process")) && Seal::new().is_ok()
 }
 
+/// The seal as BPF programs, for a process that must put it on by itself once it has started.
+pub fn seal_filters() -> Vec<Vec<u8>> {
+    Seal::new().map_or_else(|_| Vec::new(), |seal| seal.bytes())
+}
+
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod system {
     use std::collections::BTreeMap;
@@ -97,6 +102,13 @@ mod system {
             ]))
         }
 
+        pub fn bytes(&self) -> Vec<Vec<u8>> {
+            let step = |step: &seccompiler::sock_filter| {
+                [&step.code.to_ne_bytes()[..], &[step.jt, step.jf], &step.k.to_ne_bytes()].concat()
+            };
+            self.0.iter().map(|program| program.iter().flat_map(step).collect()).collect()
+        }
+
         pub fn apply(&self) -> io::Result<()> {
             self.0.iter().try_for_each(|program| seccompiler::apply_filter(program)).map_err(io::Error::other)
         }
@@ -112,6 +124,10 @@ mod system {
     impl Seal {
         pub fn new() -> io::Result<Self> {
             Err(io::ErrorKind::Unsupported.into())
+        }
+
+        pub fn bytes(&self) -> Vec<Vec<u8>> {
+            match *self {}
         }
 
         pub fn apply(&self) -> io::Result<()> {

@@ -10,9 +10,24 @@ use crate::at_path;
 
 /// Past this size a file is compared by length and time, so that large data costs little.
 pub(crate) const LARGE_FILE: u64 = 4 << 20;
-const LEFT_OUT: &[&str] = &[".git", ".hg", ".jj", ".svn", ".falsum", "mutants.out", "mutants.out.old"];
-/// Installed packages: needed by tests, never mutated, and too large to copy.
-const LINKED: &[&str] = &["node_modules", ".venv"];
+const LEFT_OUT: &[&str] = &[
+    ".git",
+    ".hg",
+    ".jj",
+    ".svn",
+    ".falsum",
+    "mutants.out",
+    "mutants.out.old",
+    ".stryker-tmp",
+    "__pycache__",
+    ".coverage",
+    ".hypothesis",
+    ".nox",
+    ".tox",
+    ".nyc_output",
+    ".DS_Store",
+];
+pub(crate) const PACKAGES: &str = "node_modules";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Entry {
@@ -57,6 +72,18 @@ impl Tree {
         &self.root
     }
 
+    /// The part of the tree in one of its folders.
+    pub fn below(&self, folder: &Path) -> Self {
+        let inside = self
+            .entries
+            .iter()
+            .filter_map(|(path, entry)| Some((path.strip_prefix(folder).ok()?.to_owned(), entry.clone())));
+        Self {
+            root: self.root.join(folder).components().collect(),
+            entries: inside.filter(|(path, _)| !path.as_os_str().is_empty()).collect(),
+        }
+    }
+
     /// Paths of the regular files, relative to the root and in order.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.entries.iter().filter(|(_, entry)| **entry == Entry::File).map(|(path, _)| path.as_path())
@@ -82,6 +109,12 @@ impl Tree {
     }
 }
 
+pub(crate) fn is_tool_cache(path: &Path) -> bool {
+    let is_cache = |name: &str| [".cache", ".tmp", ".vite"].iter().any(|start| name.starts_with(start));
+    path.parent().is_some_and(|folder| folder.ends_with(PACKAGES))
+        && path.file_name().and_then(|name| name.to_str()).is_some_and(is_cache)
+}
+
 impl Scan<'_> {
     fn folder(&mut self, relative: &Path) -> io::Result<()> {
         let folder = self.tree.root.join(relative);
@@ -99,7 +132,10 @@ impl Scan<'_> {
             // An editor's temporary file may be gone already.
             let Ok(facts) = child.metadata() else { continue };
             let relative = relative.join(&name);
-            if LINKED.iter().any(|linked| name == *linked) {
+            // Installed packages are needed by tests, never mutated, and too large to copy.
+            if name == PACKAGES && path.is_dir() {
+                self.packages(relative)?;
+            } else if name == ".venv" || (!facts.is_file() && path.join("pyvenv.cfg").exists()) {
                 self.tree.entries.insert(relative, Entry::Link(path.canonicalize().unwrap_or(path)));
             } else if facts.is_symlink() {
                 self.link(relative, &path)?;
@@ -107,6 +143,28 @@ impl Scan<'_> {
                 self.add(relative, &path, &facts)?;
             }
         }
+        Ok(())
+    }
+
+    /// A folder of links, so that tools keep their caches in the mirror and a workspace's links lead there.
+    fn packages(&mut self, relative: PathBuf) -> io::Result<()> {
+        let folder = self.tree.root.join(&relative);
+        for child in fs::read_dir(&folder).map_err(at_path(&folder))?.flatten() {
+            let (name, path) = (child.file_name(), child.path());
+            let (Ok(real), name) = (path.canonicalize(), name.to_string_lossy()) else { continue };
+            let is_own = real
+                .strip_prefix(&self.tree.root)
+                .is_ok_and(|inside| !inside.iter().any(|part| part == PACKAGES));
+            let inner = relative.join(&*name);
+            if (name.starts_with('@') || name == ".bin") && real.is_dir() {
+                self.packages(inner)?;
+            } else if is_own {
+                self.link(inner, &path)?;
+            } else if !is_tool_cache(&inner) {
+                self.tree.entries.insert(inner, Entry::Link(real));
+            }
+        }
+        self.tree.entries.insert(relative, Entry::Folder);
         Ok(())
     }
 

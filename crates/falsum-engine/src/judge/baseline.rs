@@ -1,26 +1,26 @@
 //! The unmutated run: each group whole and each test alone, to learn reach, cost and which tests to trust.
 
-use std::collections::{BTreeSet, HashSet};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use falsum_mutate::rust::switch::Site;
+use falsum_mutate::Site;
 use falsum_sandbox::{Limits, Mirror, can_seal};
 
 use super::limits::Cost;
-use super::plain::Workshop;
-use super::suite::{Batch, GroupProfile, Suite, Test};
+use super::listing::list;
+use super::suite::{Batch, Suite};
 use super::{Court, Rules, Session};
 use crate::page::SwitchOn;
-use crate::runner::{Conditions, Fate, Outcome, Prepared, Run, Runner, Switches, excerpt, names_test, quote};
+use crate::runner::{Conditions, Fate, Outcome, Prepared, Run, Runner, Switches, Warmth};
 use crate::worker::{Pool, Worker};
-use crate::{Error, Event, Observer, Result};
+use crate::{Event, Observer, Result};
 
 /// One unmutated run of a batch.
 struct Observation {
     run: Run,
     cost: Cost,
     reach: Vec<Site>,
+    stale: Vec<Site>,
 }
 
 impl Observation {
@@ -31,9 +31,9 @@ impl Observation {
 
 /// Tests that fail every time.
 pub struct Failure {
-    batch: Batch,
-    failing: Vec<usize>,
-    run: Run,
+    pub batch: Batch,
+    pub failing: Vec<usize>,
+    pub run: Run,
 }
 
 struct Survey<'a> {
@@ -58,21 +58,12 @@ pub fn survey(
     let time_limit = rules.timeout.map(|timeout| {
         2 * timeout + if prepared.habits.opaque { prepared.build_time } else { Duration::ZERO }
     });
-    let mut survey = Survey {
-        prepared,
-        runner,
-        is_switched,
-        time_limit,
-        suite: list(court, pool, prepared, rules)?,
-        observe: court.observe,
-    };
+    let (suite, loaded) = list(court, pool, prepared, rules)?;
+    let mut survey = Survey { prepared, runner, is_switched, time_limit, suite, observe: court.observe };
+    let wholes = survey.run_groups(pool, &loaded)?;
     let suite = &survey.suite;
-    let is_shared = |group: &usize| suite.groups[*group].tests.len() > 1 && !suite.groups[*group].isolated;
-    let groups: Vec<usize> = (0..suite.groups.len()).collect();
-    let wholes = pool.map(&groups, |worker, group| {
-        is_shared(group).then(|| survey.watch(worker, &suite.whole(*group), false)).transpose()
-    })?;
-    let seals = can_seal() && !prepared.habits.opaque;
+    // A runner with a driver reports what its tests did, and needs no help from the kernel for that.
+    let seals = (can_seal() || prepared.habits.warmth == Warmth::Reused) && !prepared.habits.opaque;
     let tests: Vec<usize> = (0..suite.tests.len()).collect();
     let alone = pool.map(&tests, |worker, test| {
         let sealed = seals.then(|| survey.watch(worker, &suite.alone(*test), true)).transpose()?;
@@ -88,46 +79,59 @@ pub fn survey(
         let own = alone.by_ref().take(survey.suite.groups[group].tests.len()).collect();
         failures.extend(survey.settle(pool.first(), group, whole, own)?);
     }
+    survey.suite.find_cheap_files();
     Ok((survey.suite, failures))
 }
 
-fn list(court: &Court, pool: &mut Pool, prepared: &Prepared, rules: &Rules) -> Result<Suite> {
-    let listed = pool.map(&prepared.groups, |worker, group| group.list(worker))?;
-    let mut unused: BTreeSet<&String> = rules.skip_test.iter().filter(|_| !prepared.habits.opaque).collect();
-    let mut suite = Suite { habits: prepared.habits, ..Suite::default() };
-    for (index, (group, names)) in prepared.groups.iter().zip(listed).enumerate() {
-        let first = suite.tests.len();
-        for name in names {
-            let matching: Vec<&String> =
-                rules.skip_test.iter().filter(|pattern| names_test(pattern, &name)).collect();
-            unused.retain(|pattern| !matching.contains(pattern));
-            if matching.is_empty() || prepared.habits.opaque {
-                suite.tests.push(Test { name, group: index, ..Test::default() });
-            }
-        }
-        let (key, tests, isolated) =
-            (group.key().to_owned(), (first..suite.tests.len()).collect(), prepared.habits.isolated);
-        suite.groups.push(GroupProfile { key, depth: group.depth(), tests, cost: Cost::default(), isolated });
-    }
-    for pattern in unused {
-        (court.observe)(Event::Warning(format!(
-            "--skip-test {} matches no test; give a test's whole name, or a glob",
-            quote(pattern)
-        )));
-    }
-    if suite.tests.is_empty() {
-        return Err(Error::CannotJudge(
-            "no test ran, so no mutant can be judged. Write a test, or check any filter after `--` and any --skip-test.".to_owned(),
-        ));
-    }
-    let names = suite.tests.iter().map(|test| (prepared.groups[test.group].file(), test.name.as_str()));
-    for (id, test) in court.state.store.test_ids(names)?.into_iter().zip(&mut suite.tests) {
-        test.id = id;
-    }
-    Ok(suite)
-}
-
 impl Survey<'_> {
+    /// Runs each group whole, and finds the groups and the sites that a warm process will not do for.
+    fn run_groups(&mut self, pool: &mut Pool, loaded: &[Vec<Site>]) -> Result<Vec<Option<Observation>>> {
+        let (suite, warmth) = (&self.suite, self.prepared.habits.warmth);
+        let groups: Vec<usize> = (0..suite.groups.len()).collect();
+        let is_shared = |group: usize| suite.groups[group].tests.len() > 1 && !suite.groups[group].isolated;
+        let mut wholes = pool.map(&groups, |worker, group| {
+            let batch = suite.whole(*group);
+            if !is_shared(*group) && (warmth == Warmth::None || batch.tests.is_empty()) {
+                return Ok(None);
+            }
+            let mut seen = self.watch(worker, &batch, false)?;
+            if warmth == Warmth::Reused && seen.passed() {
+                // What ran the first time and not the second has left something behind in the process.
+                let first = std::mem::replace(&mut seen, self.watch(worker, &batch, false)?);
+                let earlier = first.reach.iter().chain(&loaded[*group]);
+                seen.stale.extend(
+                    earlier.filter(|site| seen.reach.binary_search(site).is_err()).chain(&first.stale),
+                );
+            }
+            Ok(Some(seen))
+        })?;
+        for (group, whole) in wholes.iter_mut().enumerate().filter(|_| warmth != Warmth::None) {
+            let batch = self.suite.whole(group);
+            // The failure may have come from a clash with the other workers.
+            if let Some(seen) = whole.as_mut().filter(|seen| !seen.passed()) {
+                pool.clear()?;
+                let fails_warm = self.repeat(pool.first(), &batch)?.1.is_some();
+                self.suite.groups[group].cold = fails_warm;
+                let (passed, failed) =
+                    if fails_warm { self.repeat(pool.first(), &batch)? } else { (None, None) };
+                self.suite.groups[group].cold = passed.is_some() && failed.is_none();
+                if let Some(fresh) = passed.filter(|_| failed.is_none()) {
+                    (self.observe)(Event::Note(format!(
+                        "The tests in {} do not pass in a warm process, so they get a new one for each mutant.",
+                        self.prepared.groups[group].key()
+                    )));
+                    *seen = Observation { stale: Vec::new(), ..fresh };
+                }
+            }
+            if let Some(seen) = whole.as_ref().filter(|seen| seen.passed()) {
+                self.suite.stale.extend(&seen.stale);
+            }
+            let profile = &self.suite.groups[group];
+            whole.take_if(|_| profile.tests.len() < 2 || profile.isolated);
+        }
+        Ok(wholes)
+    }
+
     fn watch(&self, worker: &mut Worker, batch: &Batch, sealed: bool) -> Result<Observation> {
         worker.page.arm(SwitchOn::default(), None)?;
         worker.page.forget_reach()?;
@@ -136,6 +140,7 @@ impl Survey<'_> {
         let conditions = Conditions {
             sealed,
             switches,
+            fresh: self.suite.groups[batch.group].cold || self.prepared.habits.isolated,
             limits: Limits { memory: Some(u64::MAX), time: self.time_limit, ..Limits::default() },
             ..Conditions::default()
         };
@@ -150,7 +155,7 @@ impl Survey<'_> {
         if run.outcome == Outcome::Passed {
             run.finished.output = String::new();
         }
-        Ok(Observation { run, cost, reach: worker.page.reach()? })
+        Ok(Observation { run, cost, reach: worker.page.reach()?, stale: worker.page.stale()? })
     }
 
     /// Runs a batch several times with nothing else going on. Gives a run that passed and one that failed.
@@ -166,6 +171,9 @@ impl Survey<'_> {
             }
             let seen = self.watch(worker, batch, false)?;
             spent += seen.cost.time;
+            if !seen.passed() && self.prepared.habits.warmth == Warmth::Reused {
+                worker.dismiss_all();
+            }
             if seen.passed() { passed = Some(seen) } else { failed = Some(seen) }
         }
         Ok((passed, failed))
@@ -296,65 +304,11 @@ pub fn find_litterers(session: &Session, worker: &mut Worker, mirror: &Mirror) -
     if is_littered()? && !suite.habits.opaque {
         for test in suite.tests.iter().filter(|test| !test.contained) {
             worker.page.arm(SwitchOn::default(), None)?;
-            let conditions = Conditions { limits: test.cost.limits(None), ..Conditions::default() };
+            let fresh = suite.groups[test.group].cold;
+            let conditions = Conditions { limits: test.cost.limits(None), fresh, ..Conditions::default() };
             session.prepared.groups[test.group].run(worker, &[&test.name], conditions)?;
             test.exclusive.store(is_littered()?, Relaxed);
         }
     }
     Ok(())
-}
-
-/// Ends the campaign over tests that fail, unless it is only the switches that they object to.
-pub fn explain(session: &Session, worker: &mut Worker, mut failures: Vec<Failure>) -> Result<()> {
-    let suite = &session.suite;
-    let is_altered = session.prepared.overlay != session.prepared.base;
-    if is_altered && !failures.is_empty() {
-        let mut workshop = Workshop::new(session, session.court.state.mirror(1)?);
-        for failure in
-            failures.iter_mut().filter(|failure| !matches!(failure.run.outcome, Outcome::Overran(_)))
-        {
-            failure.run = workshop.run_unmutated(worker, &failure.batch)?;
-        }
-        for failure in failures.extract_if(.., |failure| failure.run.outcome == Outcome::Passed) {
-            for test in failure.failing.iter().map(|test| &suite.tests[*test]) {
-                test.needs_plain.store(true, Relaxed);
-                if session.prepared.fates.iter().any(|fate| matches!(fate, Fate::Switched { .. })) {
-                    (session.court.observe)(Event::Warning(format!(
-                        "`{0}` fails on switched code, so every mutant that the other tests miss needs a build of its own. \
-                         To save that time, add --skip-test {1}",
-                        test.name,
-                        quote(&test.name)
-                    )));
-                }
-            }
-        }
-    }
-    let Some(first) = failures.first() else { return Ok(()) };
-    let mut seen = HashSet::new();
-    let names = failures.iter().flat_map(|failure| match suite.habits.opaque {
-        true => failure.run.culprits.iter().collect::<Vec<_>>(),
-        false => failure.failing.iter().map(|test| &suite.tests[*test].name).collect(),
-    });
-    let flags: String =
-        names.filter(|name| seen.insert(*name)).map(|name| format!(" --skip-test {}", quote(name))).collect();
-    let (problem, output) = match &first.run.outcome {
-        Outcome::Broken(cause) => {
-            (format!("the tests cannot judge anything: {cause}"), &first.run.finished.output)
-        }
-        Outcome::DoesNotCompile(_) => {
-            ("the project does not build before any mutation".to_owned(), &first.run.finished.output)
-        }
-        Outcome::Overran(_) => (
-            "the tests take longer than --timeout before any mutation".to_owned(),
-            &first.run.finished.output,
-        ),
-        _ => ("the tests fail before any mutation".to_owned(), &first.run.finished.output),
-    };
-    let advice = match first.run.outcome {
-        Outcome::Failed | Outcome::Overran(_) if !flags.is_empty() => {
-            format!("\n\nMend the tests, or leave them out with{flags}")
-        }
-        _ => String::new(),
-    };
-    Err(Error::CannotJudge(format!("{problem}:\n\n{}{advice}", excerpt(output))))
 }

@@ -4,11 +4,9 @@ use std::time::Duration;
 
 use falsum_sandbox::Limits;
 
+use crate::runner::Pace;
+
 const STEP_FACTOR: u64 = 1000;
-/// Some tenths of a second of a debug build's work.
-const STEP_FLOOR: u64 = 20_000_000;
-/// More than any machine does, so that a loop that waits on the clock gets its usual time over again.
-const STEPS_PER_SECOND: f64 = 1e9;
 const CLOCK_FLOOR: Duration = Duration::from_secs(5);
 const MEMORY_FLOOR: u64 = 2 << 30;
 const OUTPUT_FLOOR: u64 = 256 << 20;
@@ -28,11 +26,11 @@ impl Cost {
         Self { time, steps, output, memory: self.memory.max(next.memory) }
     }
 
-    pub fn step_limit(self) -> u64 {
+    pub fn step_limit(self, pace: Pace) -> u64 {
         self.steps
             .saturating_mul(STEP_FACTOR)
-            .max(STEP_FLOOR)
-            .max((self.time.as_secs_f64() * STEPS_PER_SECOND) as u64)
+            .max(pace.floor)
+            .max((self.time.as_secs_f64() * pace.per_second) as u64)
     }
 
     pub fn limits(self, timeout: Option<Duration>) -> Limits {

@@ -1,28 +1,31 @@
 //! Judging mutants with one runner: build, baseline, then the switched path and the plain one.
 
 mod baseline;
+mod explain;
 mod ledger;
 mod limits;
+mod listing;
 mod plain;
 mod suite;
 mod switched;
 mod trial;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 pub use ledger::Ledger;
 
 use self::suite::Suite;
-use crate::inventory::{Inventory, Subject};
-use crate::runner::{Fate, Preparation, Prepared, Runner};
+use crate::inventory::{SourceFile, Subject};
+use crate::runner::{Fate, Method, Preparation, Prepared, Runner};
 use crate::state::State;
 use crate::worker::Pool;
-use crate::{Judgement, Observer, Result, Route, Verdict};
+use crate::{Event, Judgement, Observer, Result, Route, Verdict};
 
 /// What all judging in one campaign shares.
 pub struct Court<'a> {
     pub state: &'a State,
-    pub inventory: &'a Inventory,
+    pub files: Vec<&'a SourceFile>,
     pub observe: Observer<'a>,
 }
 
@@ -55,22 +58,53 @@ impl Court<'_> {
     pub fn judge(
         &self,
         pool: &mut Pool,
+        method: &Method,
+        subjects: &[Subject],
+        ledger: &Ledger,
+    ) -> Result<()> {
+        let (runner, rules) = (&*method.runner, &method.rules);
+        let Some(first) = subjects.iter().find(|subject| ledger.is_open(subject)) else { return Ok(()) };
+        let own = self.files.iter().copied().filter(|file| file.unit == first.file.unit);
+        if method.folder.as_os_str().is_empty() {
+            return Court { files: own.collect(), ..*self }.judge_here(pool, runner, rules, subjects, ledger);
+        }
+        // A runner knows only its own unit, so paths start from there.
+        let state = self.state.of_unit(method.folder)?;
+        (self.observe)(Event::Note(format!("In {}:", state.prefix)));
+        let files: Vec<SourceFile> = own
+            .map(|file| SourceFile {
+                path: file.path[state.prefix.len()..].to_owned(),
+                mutants: Vec::new(),
+                text: file.text.clone(),
+                ..*file
+            })
+            .collect();
+        let by_path: HashMap<&str, &SourceFile> =
+            files.iter().map(|file| (file.path.as_str(), file)).collect();
+        let subjects: Vec<Subject> = subjects
+            .iter()
+            .map(|subject| Subject { file: by_path[&subject.file.path[state.prefix.len()..]], ..*subject })
+            .collect();
+        Court { state: &state, files: files.iter().collect(), ..*self }
+            .judge_here(pool, runner, rules, &subjects, ledger)
+    }
+
+    fn judge_here(
+        &self,
+        pool: &mut Pool,
         runner: &dyn Runner,
         rules: &Rules,
         subjects: &[Subject],
         ledger: &Ledger,
     ) -> Result<()> {
-        if !subjects.iter().any(|subject| ledger.is_open(subject)) {
-            return Ok(());
-        }
         let mirror = self.state.mirror(0)?;
-        let (state, inventory, observe, switching) =
-            (self.state, self.inventory, self.observe, rules.switching);
+        let (state, observe, switching) = (self.state, self.observe, rules.switching);
+        pool.clear()?;
         let prepared = runner.prepare(Preparation {
             worker: pool.first(),
             state,
             mirror: &mirror,
-            inventory,
+            files: &self.files,
             subjects,
             switching,
             observe,
@@ -78,7 +112,7 @@ impl Court<'_> {
         pool.resize_pages(prepared.last_site)?;
         let (suite, failures) = baseline::survey(self, pool, runner, &prepared, rules)?;
         let session = Session { court: self, runner, rules, prepared, suite, workers: pool.len(), ledger };
-        baseline::explain(&session, pool.first(), failures)?;
+        explain::explain(&session, pool.first(), failures)?;
         baseline::find_litterers(&session, pool.first(), &mirror)?;
 
         let stray =
@@ -118,6 +152,7 @@ impl Court<'_> {
             }
         }
         unwired.extend(switched::judge(&session, pool, &mirror, &wired)?);
+        pool.clear()?;
         plain::judge(&session, pool, mirror, &unwired)
     }
 }

@@ -47,7 +47,8 @@ pub fn judge(session: &Session, pool: &mut Pool, first: Mirror, mutants: &[Fallb
             pool.map_with(&mut workshops, &wave, |worker, workshop, (subject, reason)| {
                 workshop.prove(worker, &plan)?;
                 workshop.load(Some(*subject));
-                let Finding::Judged(judgement) = Trial { session, worker, stage: workshop }.judge(&plan)?
+                let Finding::Judged(judgement) =
+                    Trial { session, worker, stage: workshop, fresh: false }.judge(&plan)?
                 else {
                     unreachable!("only a switched run asks for the plain path")
                 };
@@ -177,6 +178,9 @@ impl<'a> Workshop<'a> {
         self.restore()?;
         let build = self.session.runner.build(worker, &self.mirror, depth, limit)?;
         self.mirror.keep_products(&self.session.court.state.snapshot);
+        if self.session.prepared.habits.builds_in_place {
+            self.mirror.keep_changes(&self.session.court.state.snapshot);
+        }
         Ok(build)
     }
 

@@ -1,11 +1,11 @@
 //! The test suite as the baseline found it, and the turns that its tests take at shared resources.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
-use falsum_mutate::rust::switch::Site;
+use falsum_mutate::Site;
 
 use super::limits::Cost;
 use crate::runner::{Depth, Habits};
@@ -23,11 +23,16 @@ pub struct Suite {
     pub reach: Vec<Vec<u32>>,
     /// Sites that a group reaches only when it runs whole.
     pub group_reach: HashMap<Site, Vec<usize>>,
+    /// Sites in code that a warm process does not load again, whose mutants need a fresh start.
+    pub stale: HashSet<Site>,
+    /// The tests of each file, if they are cheap to run together.
+    pub(super) cheap_files: HashMap<usize, Vec<usize>>,
     /// Rises whenever a test is found unreliable, so that trials under way can start again.
     pub revisions: AtomicU32,
     pub(super) outside_world: RwLock<()>,
 }
 
+#[derive(Default)]
 pub struct GroupProfile {
     pub key: String,
     pub depth: Depth,
@@ -35,6 +40,10 @@ pub struct GroupProfile {
     pub cost: Cost,
     /// Its tests pass only with a process each.
     pub isolated: bool,
+    /// Its tests pass only from a fresh start.
+    pub cold: bool,
+    /// The steps that loading it takes.
+    pub load_steps: u64,
 }
 
 #[derive(Default)]
@@ -42,6 +51,8 @@ pub struct Test {
     pub id: TestId,
     pub name: String,
     pub group: usize,
+    /// The first test of the same file.
+    pub file: usize,
     pub cost: Cost,
     /// Shown to write no file, open no socket and start no process.
     pub contained: bool,
@@ -50,6 +61,8 @@ pub struct Test {
     /// Passes on the code as written, but not with switches in it.
     pub needs_plain: AtomicBool,
     pub flaky: AtomicBool,
+    /// Seen to pass from a fresh start, with only its own file loaded.
+    pub passes_fresh: AtomicBool,
     /// Leaves files in the project, or was seen to clash with a test in another worker.
     pub exclusive: AtomicBool,
     pub confirmed_kills: AtomicU32,
@@ -84,6 +97,32 @@ impl Suite {
 
     pub fn is_cheap(&self, group: usize) -> bool {
         !self.groups[group].isolated && self.groups[group].cost.time < CHEAP_GROUP
+    }
+
+    pub(super) fn find_cheap_files(&mut self) {
+        for group in self.groups.iter().filter(|group| !group.isolated) {
+            // The quickest test shows what a run costs besides its tests.
+            let overhead =
+                group.tests.iter().map(|test| self.tests[*test].cost.time).min().unwrap_or_default();
+            let mut files: HashMap<usize, Vec<usize>> = HashMap::new();
+            group.tests.iter().for_each(|test| files.entry(self.tests[*test].file).or_default().push(*test));
+            let time = |tests: &[usize]| {
+                tests.iter().map(|test| self.tests[*test].cost.time - overhead).sum::<Duration>()
+            };
+            if files.len() > 1 {
+                self.cheap_files.extend(files.into_iter().filter(|(_, tests)| time(tests) < CHEAP_GROUP));
+            }
+        }
+    }
+
+    /// The tests that share state with this one, as far as it is cheap to run them with it.
+    pub fn company(&self, test: usize) -> &[usize] {
+        let Test { group, file, .. } = &self.tests[test];
+        if self.is_cheap(*group) {
+            &self.groups[*group].tests
+        } else {
+            self.cheap_files.get(file).map_or(&[], Vec::as_slice)
+        }
     }
 
     pub fn members<'a>(&'a self, batch: &'a Batch) -> impl Iterator<Item = &'a Test> + Clone {

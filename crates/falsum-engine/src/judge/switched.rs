@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::atomic::Ordering::Relaxed;
 
 use falsum_mutate::MutantId;
-use falsum_mutate::rust::switch::Site;
+use falsum_mutate::Site;
 use falsum_sandbox::Mirror;
 
 use super::Session;
-use super::suite::{Batch, Suite};
+use super::suite::{Batch, Suite, Test};
 use super::trial::{Finding, Stage, Trial};
 use crate::inventory::Subject;
 use crate::page::SwitchOn;
@@ -80,7 +80,13 @@ fn judge_neighbours<'a>(
             let finding = if plan.is_empty() {
                 Finding::Judged(Judgement { verdict: Verdict::Uncovered, ..Judgement::default() })
             } else {
-                Trial { session, worker, stage: &mut Switch { session, mirror, on: *on } }.judge(&plan)?
+                Trial {
+                    session,
+                    worker,
+                    stage: &mut Switch { session, mirror, on: *on },
+                    fresh: suite.stale.contains(probe),
+                }
+                .judge(&plan)?
             };
             match finding {
                 Finding::Judged(judgement) if has_plain_tests && !judgement.verdict.is_detected() => {
@@ -105,6 +111,9 @@ fn judge_neighbours<'a>(
 }
 
 fn covering(suite: &Suite, probe: Site) -> Vec<TestId> {
+    if suite.stale.contains(&probe) {
+        return suite.tests.iter().map(|test| test.id).collect();
+    }
     let mut tests: Vec<usize> = suite.reach[probe as usize].iter().map(|test| *test as usize).collect();
     for group in suite.group_reach.get(&probe).into_iter().flatten() {
         // Which of a group's tests got there is not known, unless some cannot run alone.
@@ -117,16 +126,19 @@ fn covering(suite: &Suite, probe: Site) -> Vec<TestId> {
     tests.into_iter().map(|test| suite.tests[test].id).collect()
 }
 
+fn slowness(test: &Test) -> u32 {
+    (test.cost.time.as_millis() / 100).checked_ilog(4).map_or(0, |power| power + 1)
+}
+
 /// The batches to try, in order. Empty if no test reaches the site.
 fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
     let mut reaching: Vec<usize> = suite.reach[probe as usize].iter().map(|test| *test as usize).collect();
     // Steps are the same in every run; time only sets apart the tests that wait.
     reaching.sort_by_cached_key(|index| {
         let test = &suite.tests[*index];
-        let slowness = (test.cost.time.as_millis() / 100).checked_ilog(4).map_or(0, |power| power + 1);
         (
             likely.iter().position(|id| *id == test.id).unwrap_or(usize::MAX),
-            slowness,
+            slowness(test),
             !test.contained,
             test.cost.steps,
         )
@@ -137,7 +149,10 @@ fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Ba
     let whole_only = suite.group_reach.get(&probe).map_or(&[][..], Vec::as_slice);
     let reached =
         rest.iter().chain(lone).map(|test| suite.tests[*test].group).chain(whole_only.iter().copied());
-    let is_reached = !reaching.is_empty() || !whole_only.is_empty();
+    // Any test may see what was made when the code was loaded.
+    let is_stale = suite.stale.contains(&probe);
+    let thorough = thorough || is_stale;
+    let is_reached = !reaching.is_empty() || !whole_only.is_empty() || is_stale;
     let mut planned = vec![false; suite.groups.len()];
     for group in reached.chain((0..suite.groups.len()).filter(|_| thorough && is_reached)) {
         if std::mem::replace(&mut planned[group], true) {
@@ -151,8 +166,16 @@ fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Ba
         } else if suite.groups[group].isolated {
             tests.iter().map(|test| suite.alone(*test)).collect()
         } else {
+            let files: HashMap<usize, usize> = reaching
+                .iter()
+                .filter(|test| suite.tests[**test].group == group)
+                .map(|test| (suite.tests[*test].file, *test))
+                .collect();
+            tests.extend(files.into_values().flat_map(|test| suite.company(test)));
             tests.sort_unstable();
-            vec![Batch { group, tests }]
+            tests.dedup();
+            let (quick, slow) = tests.into_iter().partition(|test| slowness(&suite.tests[*test]) == 0);
+            vec![Batch { group, tests: quick }, Batch { group, tests: slow }]
         };
         plan.extend(
             batches.into_iter().filter(|batch| !matches!(batch.tests[..], [only] if lone.contains(&only))),

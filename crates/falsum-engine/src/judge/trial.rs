@@ -7,7 +7,7 @@ use super::Session;
 use super::baseline::set_aside;
 use super::limits::Cost;
 use super::suite::{Batch, Suite};
-use crate::runner::{Conditions, Outcome, Overrun, Run, Switches};
+use crate::runner::{Conditions, Outcome, Overrun, Run, Switches, Warmth};
 use crate::worker::Worker;
 use crate::{Event, Judgement, Result, Verdict};
 
@@ -65,6 +65,8 @@ pub struct Trial<'a, S> {
     pub session: &'a Session<'a>,
     pub worker: &'a mut Worker,
     pub stage: &'a mut S,
+    /// Whether no warm process will do for this mutant.
+    pub fresh: bool,
 }
 
 impl<'a, S: Stage> Trial<'a, S> {
@@ -117,12 +119,30 @@ impl<'a, S: Stage> Trial<'a, S> {
         Batch { group: batch.group, tests: batch.tests.iter().copied().filter(is_usable).collect() }
     }
 
+    fn is_warm(&self, batch: &Batch) -> bool {
+        let (habits, cold) = (self.suite().habits, self.suite().groups[batch.group].cold);
+        S::SWITCHED && habits.warmth != Warmth::None && !(self.fresh || cold || habits.isolated)
+    }
+
+    fn is_reusing(&self, batch: &Batch) -> bool {
+        self.is_warm(batch) && self.suite().habits.warmth == Warmth::Reused
+    }
+
+    /// What an earlier run left in the process may be to blame, so the trial begins again in new ones.
+    fn start_afresh(&mut self) -> Testimony {
+        self.worker.dismiss_last();
+        self.fresh = true;
+        Testimony::Recanted
+    }
+
     fn attempt(&mut self, batch: &Batch, kind: Try, time: Option<Duration>) -> Result<Run> {
         let (suite, rules, mutated) = (self.suite(), self.session.rules, kind != Try::Control);
         if let Some(decided) = self.stage.ready(self.worker, batch, mutated)? {
             return Ok(decided);
         }
-        let (cost, contained) = (suite.cost(batch), suite.is_contained(batch));
+        let (mut cost, contained) = (suite.cost(batch), suite.is_contained(batch));
+        let fresh = !self.is_warm(batch);
+        cost.steps += suite.groups[batch.group].load_steps;
         let mut limits = cost.limits(rules.timeout);
         limits.time = if mutated { time.or(limits.time) } else { Some(2 * cost.second_try()) };
         // Nothing outside can wake a test that keeps to itself.
@@ -132,10 +152,10 @@ impl<'a, S: Stage> Trial<'a, S> {
             (true, false) => Switches::AllOff,
             (true, true) => Switches::OneOn,
         };
-        // A test that is cut short cannot clean up what it did outside.
-        let conditions =
-            Conditions { limits, sealed: false, stop_at_failure: contained && kind == Try::First, switches };
-        let step_limit = (mutated && !rules.thorough).then(|| cost.step_limit());
+        // A test that is cut short cannot clean up what it did outside; a driver stops only between tests.
+        let stop_at_failure = (contained && kind == Try::First) || suite.habits.warmth != Warmth::None;
+        let conditions = Conditions { limits, sealed: false, stop_at_failure, switches, fresh };
+        let step_limit = (mutated && !rules.thorough).then(|| cost.step_limit(suite.habits.pace));
         let alone = kind != Try::First || suite.is_exclusive(batch);
         suite.in_turn(batch, alone, || {
             if alone && !contained {
@@ -169,7 +189,9 @@ impl<'a, S: Stage> Trial<'a, S> {
         }
         match run.outcome {
             Outcome::Failed | Outcome::Overran(Overrun::Deadlock) => self.confirm(batch, run, time),
-            Outcome::Overran(Overrun::Steps) if !self.suite().is_contained(batch) => {
+            Outcome::Overran(Overrun::Steps)
+                if !self.suite().is_contained(batch) || self.is_reusing(batch) =>
+            {
                 self.confirm(batch, run, time)
             }
             _ => Ok(self.conclude(batch, run)),
@@ -188,9 +210,15 @@ impl<'a, S: Stage> Trial<'a, S> {
         let contained = suite.is_contained(batch);
 
         let mut run = failure;
-        let usual = suite.cost(&witness).time;
+        let usual = suite.cost(&witness).time.max(if self.is_warm(batch) {
+            Duration::ZERO
+        } else {
+            run.finished.elapsed
+        });
+        let company = culprit.and_then(|test| self.company(batch, test));
         let reruns = match is_trusted {
-            true if contained && witness == *batch && usual > CHEAP_RERUN => 0,
+            // The run in company repeats the failure.
+            true if contained && ((witness == *batch && usual > CHEAP_RERUN) || company.is_some()) => 0,
             false if run.outcome == Outcome::Failed && usual < 10 * CHEAP_RERUN => FIRST_KILL_RERUNS,
             _ => 1,
         };
@@ -206,18 +234,17 @@ impl<'a, S: Stage> Trial<'a, S> {
                 _ => run = again,
             }
         }
-        if S::SWITCHED && !(is_trusted && contained) {
+        let is_new_start = self.fresh && suite.members(&witness).any(|test| !test.passes_fresh.load(Relaxed));
+        if S::SWITCHED && (!(is_trusted && contained) || self.is_reusing(batch) || is_new_start) {
             let control = self.attempt(&witness, Try::Control, None)?;
             if control.outcome != Outcome::Passed {
                 return self.recant(&witness, &control);
+            } else if self.fresh && witness.tests.len() == 1 {
+                suite.tests[witness.tests[0]].passes_fresh.store(true, Relaxed);
             }
         }
-        // What the tests before it leave in the process may hide the mutant from this one.
-        let whole = self.usable(&suite.whole(batch.group));
-        if suite.habits.shares_state
-            && *batch != whole
-            && suite.is_cheap(batch.group)
-            && self.attempt(&whole, Try::Again, None)?.outcome == Outcome::Passed
+        if let Some(company) = company
+            && self.attempt(&company, Try::Again, None)?.outcome == Outcome::Passed
         {
             return Ok(Testimony::Passed);
         }
@@ -227,8 +254,19 @@ impl<'a, S: Stage> Trial<'a, S> {
         Ok(self.conclude(&witness, run))
     }
 
+    /// The tests up to a killer, if it ran without some of them. What they leave behind may hide the mutant from it.
+    fn company(&self, batch: &Batch, killer: usize) -> Option<Batch> {
+        let tests = self.suite().company(killer).iter().copied().filter(|test| *test <= killer).collect();
+        let company = self.usable(&Batch { group: batch.group, tests });
+        let is_new = company.tests.iter().any(|test| batch.tests.binary_search(test).is_err());
+        (self.suite().habits.shares_state && is_new).then_some(company)
+    }
+
     /// A batch has failed and then passed with the same mutant.
     fn weigh_disagreement(&mut self, batch: &Batch, culprit: Option<usize>) -> Result<Testimony> {
+        if self.is_reusing(batch) {
+            return Ok(self.start_afresh());
+        }
         let (suite, began) = (self.suite(), Instant::now());
         for count in 0..CONTROL_RUNS {
             if count >= 3 && began.elapsed() > CONTROL_TIME {
@@ -263,7 +301,13 @@ impl<'a, S: Stage> Trial<'a, S> {
 
     /// A batch has failed with no mutant, so its failing tests lose their say.
     fn recant(&mut self, batch: &Batch, control: &Run) -> Result<Testimony> {
-        if let Outcome::Broken(cause) | Outcome::DoesNotCompile(cause) = &control.outcome {
+        let whole = self.usable(&self.suite().whole(batch.group));
+        if self.is_reusing(batch) {
+            return Ok(self.start_afresh());
+        } else if self.suite().habits.warmth == Warmth::Forked && self.fresh && *batch != whole {
+            // These tests may need what other files do when they are loaded.
+            return self.hear(&whole);
+        } else if let Outcome::Broken(cause) | Outcome::DoesNotCompile(cause) = &control.outcome {
             return Ok(Testimony::Decided(Finding::Judged(Judgement::new(Verdict::Error, cause))));
         }
         let named = self.suite().named(batch, &control.culprits);

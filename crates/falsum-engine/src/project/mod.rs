@@ -1,14 +1,17 @@
-//! Finding the project: its root, its manifests, and which of its files are code to mutate.
+//! Finding the project: its root, the units in it, and which of its files are code to mutate.
 
+mod sources;
 mod surroundings;
+mod units;
 mod workspace;
 
-use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
 use falsum_sandbox::{Tree, at_path};
 
+pub use sources::Source;
 pub use surroundings::Surroundings;
+pub use units::{Kind, Unit};
 pub use workspace::Workspace;
 
 use crate::{Error, Result};
@@ -18,13 +21,14 @@ const TEST_FOLDERS: &[&str] = &["benches", "examples", "test", "tests"];
 #[derive(Debug)]
 pub struct Project {
     root: PathBuf,
-    pub(crate) workspace: Option<Workspace>,
+    /// At least one.
+    pub(crate) units: Vec<Unit>,
 }
 
 impl Project {
     pub const CONFIGURATION: &str = "falsum.toml";
 
-    /// The Cargo workspace around a folder; failing that, the nearest folder that Falsum was set up in.
+    /// The package or workspace around a folder; failing that, the nearest folder that Falsum was set up in.
     pub fn find(folder: &Path) -> Result<Self> {
         let folder = folder.canonicalize().map_err(at_path(folder))?;
         if folder.to_str().is_none() {
@@ -33,17 +37,8 @@ impl Project {
                 folder.display()
             )));
         }
-        let holding = |name: &str| folder.ancestors().find(|above| above.join(name).exists());
-        match holding("Cargo.toml") {
-            Some(package) => {
-                let (root, workspace) = Workspace::read(package)?;
-                Ok(Self { root, workspace: Some(workspace) })
-            }
-            None => {
-                let root = holding(Self::CONFIGURATION).or_else(|| holding(".falsum")).unwrap_or(&folder);
-                Ok(Self { root: root.to_owned(), workspace: None })
-            }
-        }
+        let (root, workspace) = units::root_of(&folder)?;
+        Ok(Self { units: units::below(&root, workspace)?, root })
     }
 
     pub fn root(&self) -> &Path {
@@ -54,25 +49,21 @@ impl Project {
         let mut leave_out = Vec::from_iter(output.map(Path::to_owned));
         // Settings that bear on a verdict are part of its key, so the file need not void any.
         leave_out.push(self.root.join(Self::CONFIGURATION));
-        leave_out.extend(
-            self.workspace
-                .iter()
-                .flat_map(|workspace| [workspace.build_folder.clone(), self.root.join("target")]),
-        );
-        Ok(Tree::scan(&self.root, &leave_out)?)
-    }
-
-    /// The files of the product itself, without tests, examples and build scripts.
-    pub(crate) fn sources(&self, tree: &Tree) -> BTreeSet<PathBuf> {
-        match &self.workspace {
-            Some(workspace) => workspace.sources(tree),
-            None => {
-                let code = tree.files().filter(|path| falsum_mutate::language_of(path).is_some());
-                code.filter(|path| !path.iter().any(|part| TEST_FOLDERS.iter().any(|name| part == *name)))
-                    .map(Path::to_owned)
-                    .collect()
+        for unit in &self.units {
+            let folder = self.root.join(&unit.folder);
+            match &unit.kind {
+                Kind::Cargo(workspace) => {
+                    leave_out.extend([workspace.build_folder.clone(), folder.join("target")])
+                }
+                Kind::Node { .. }
+                    if folder.join("coverage").is_dir() && !folder.join("coverage/package.json").exists() =>
+                {
+                    leave_out.push(folder.join("coverage"));
+                }
+                _ => {}
             }
         }
+        Ok(Tree::scan(&self.root, &leave_out)?)
     }
 }
 

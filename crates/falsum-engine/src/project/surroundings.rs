@@ -9,6 +9,9 @@ use falsum_sandbox::Tree;
 use super::normalize;
 use crate::Result;
 
+const MANIFESTS: &[&str] =
+    &["Cargo.toml", "go.mod", "go.work", "package.json", "pyproject.toml", ".cargo/config.toml"];
+
 pub struct Surroundings {
     /// How many folders above the root a mirror must rebuild.
     pub levels: usize,
@@ -24,21 +27,24 @@ impl Surroundings {
         let mut packages = BTreeSet::new();
         let mut files: BTreeSet<PathBuf> =
             root.ancestors().skip(1).map(|above| above.join(".cargo/config.toml")).collect();
-        let settings =
-            tree.files().filter(|path| path.ends_with("Cargo.toml") || path.ends_with(".cargo/config.toml"));
+        let settings = tree.files().filter(|path| MANIFESTS.iter().any(|name| path.ends_with(name)));
         let code = tree.files().filter(|path| path.extension().is_some_and(|end| end == "rs"));
         let mut waiting: Vec<PathBuf> = settings.chain(code).map(|path| root.join(path)).collect();
         while let Some(file) = waiting.pop() {
             let base = file.ancestors().skip(1).find(|above| !above.ends_with(".cargo")).unwrap_or(root);
             let is_code = file.extension().is_some_and(|end| end == "rs");
             let text = fs::read_to_string(&file).unwrap_or_default();
-            let lines = text.lines().filter(|line| line.contains("path") || line.contains("include"));
+            let is_go = file.ends_with("go.mod") || file.ends_with("go.work");
+            let lines = text.lines().filter(|line| {
+                is_go || ["path", "include", "\"file:", "\"link:"].iter().any(|word| line.contains(word))
+            });
             for quoted in lines
-                .flat_map(|line| line.split(['"', '\'']))
+                .flat_map(|line| line.split(|c: char| c == '"' || c == '\'' || (is_go && c.is_whitespace())))
+                .map(|text| text.trim_start_matches("file:").trim_start_matches("link:"))
                 .filter(|text| text.starts_with("../") || text.starts_with('/') || *text == "..")
             {
                 let target = normalize(&base.join(quoted));
-                let is_package = !is_code && target.join("Cargo.toml").exists();
+                let is_package = !is_code && MANIFESTS.iter().any(|name| target.join(name).exists());
                 if quoted.starts_with("..") && (is_package || (is_code && target.is_file())) {
                     // The path may climb higher than the place where it ends.
                     let top = base
@@ -51,7 +57,7 @@ impl Surroundings {
                 if is_code && quoted.starts_with("..") && !target.starts_with(root) && target.is_file() {
                     files.insert(target);
                 } else if is_package && !target.starts_with(root) && packages.insert(target.clone()) {
-                    waiting.push(target.join("Cargo.toml"));
+                    waiting.extend(MANIFESTS[..2].iter().map(|name| target.join(name)));
                 }
             }
         }

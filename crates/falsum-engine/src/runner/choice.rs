@@ -1,10 +1,16 @@
 //! Which runner judges which mutants, given the settings, and the digest under which its verdicts are kept.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::cargo::{Cargo, Toolchain};
+use super::go::Go;
+use super::node::Node;
+use super::python::Python;
+use super::woven::Setup;
 use super::{Command, Runner};
+use crate::inventory::SourceFile;
 use crate::judge::Rules;
+use crate::project::{Kind, Unit};
 use crate::state::State;
 use crate::{Error, Project, Result, Settings, glob_set};
 
@@ -12,11 +18,20 @@ use crate::{Error, Project, Result, Settings, glob_set};
 pub struct Method<'a> {
     pub runner: Box<dyn Runner + 'a>,
     pub rules: Rules,
+    /// Where the runner works, relative to the project's root.
+    pub folder: &'a Path,
     /// The same whenever the verdicts would be.
     pub key: String,
 }
 
-/// The methods of a campaign: one for each `[[target]]`, and one for all other files.
+/// The files that are judged alike: those of one unit that the same `[[target]]` applies to, or none.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Share {
+    pub unit: usize,
+    target: Option<usize>,
+}
+
+/// The methods of a campaign, one for each share.
 pub struct Methods<'a> {
     project: &'a Project,
     settings: &'a Settings,
@@ -39,42 +54,49 @@ impl<'a> Methods<'a> {
         self.globs.iter().position(|glob| glob.is_match(Path::new(path)))
     }
 
+    pub fn share_of(&self, file: &SourceFile) -> Share {
+        Share { unit: file.unit, target: self.target_of(&file.path) }
+    }
+
     /// What a mutant meets first.
-    pub fn first(&self, target: Option<usize>) -> Result<Method<'a>> {
+    pub fn first(&self, Share { unit, target }: Share) -> Result<Method<'a>> {
         let settings = self.settings;
         match target.map(|index| &settings.targets[index]) {
             Some(target) => {
                 let build = target.build_cmd.as_ref().or(settings.build_cmd.as_ref());
-                self.method(
-                    Some(&target.test_cmd),
+                self.command(
+                    &target.test_cmd,
                     build,
                     &[],
                     Rules { timeout: target.timeout.or(settings.timeout), ..self.rules() },
                 )
             }
-            None => self.general(settings.test_cmd.as_ref(), self.rules()),
+            None => self.general(unit, settings.test_cmd.as_ref(), self.rules()),
         }
     }
 
     /// The whole suite, for a mutant that has got past the first.
-    pub fn whole(&self, target: Option<usize>) -> Result<Method<'a>> {
+    pub fn whole(&self, share: Share) -> Result<Method<'a>> {
         let settings = self.settings;
-        let is_broadest = target.is_some() || self.project.workspace.is_none();
-        let command = settings.confirm_cmd.as_ref().or(settings.test_cmd.as_ref().filter(|_| is_broadest));
-        if command.is_none() && self.project.workspace.is_none() {
-            return self.first(target);
-        }
+        let is_loose = matches!(self.project.units[share.unit].kind, Kind::Loose);
+        let command = settings
+            .confirm_cmd
+            .as_ref()
+            .or(settings.test_cmd.as_ref().filter(|_| share.target.is_some() || is_loose));
         let rules = Rules { thorough: true, severity_skip: false, ..self.rules() };
         match command {
-            None if settings.test_cmd.is_some() => self.method(None, None, settings.cargo_args(), rules),
-            _ => self.general(command, rules),
+            None if is_loose => self.first(share),
+            None if settings.test_cmd.is_some() => {
+                self.detected(share.unit, None, settings.cargo_args(), rules)
+            }
+            _ => self.general(share.unit, command, rules),
         }
     }
 
     /// For `falsum test`: the test command if one is set, and never a target's own.
-    pub fn retest(&self) -> Result<Method<'a>> {
+    pub fn retest(&self, unit: usize) -> Result<Method<'a>> {
         let command = self.settings.confirm_cmd.as_ref().or(self.settings.test_cmd.as_ref());
-        self.general(command, Rules { thorough: true, severity_skip: false, ..self.rules() })
+        self.general(unit, command, Rules { thorough: true, severity_skip: false, ..self.rules() })
     }
 
     fn rules(&self) -> Rules {
@@ -88,49 +110,75 @@ impl<'a> Methods<'a> {
         }
     }
 
-    fn general(&self, command: Option<&String>, rules: Rules) -> Result<Method<'a>> {
-        let build = self.settings.build_cmd.as_ref();
-        // A build step of the user's own must see each mutant, which only the plain path allows.
-        let implied =
-            build.filter(|_| self.project.workspace.is_some()).map(|_| "cargo test --workspace".to_owned());
-        self.method(command.or(implied.as_ref()), build, &self.settings.runner_args, rules)
+    fn general(&self, unit: usize, command: Option<&String>, rules: Rules) -> Result<Method<'a>> {
+        let (build, args) = (self.settings.build_cmd.as_ref(), &self.settings.runner_args);
+        let Unit { folder, kind } = &self.project.units[unit];
+        match (command, kind) {
+            (Some(command), _) => self.command(command, build, args, rules),
+            // A build step of the user's own must see each mutant, which only the plain path allows.
+            (None, Kind::Cargo(_)) if build.is_some() => {
+                Ok(Method { folder, ..self.command("cargo test --workspace", build, args, rules)? })
+            }
+            (None, _) => self.detected(unit, build, args, rules),
+        }
     }
 
-    fn method(
+    fn command(
         &self,
-        command: Option<&String>,
+        line: &str,
         build: Option<&String>,
         args: &[String],
-        mut rules: Rules,
+        rules: Rules,
     ) -> Result<Method<'a>> {
-        let (root, toolchain) = (self.project.root(), self.toolchain.clone());
-        let runner: Box<dyn Runner> = match (command, &self.project.workspace) {
-            (Some(command), _) if !rules.skip_test.is_empty() && !Command::is_cargo(command) => {
-                return Err(Error::Usage(format!(
-                    "--skip-test cannot reach into `{command}`; leave the test out in the command itself"
-                )));
+        if !rules.skip_test.is_empty() && !Command::is_cargo(line) {
+            return Err(Error::Usage(format!(
+                "--skip-test cannot reach into `{line}`; leave the test out in the command itself"
+            )));
+        }
+        let runner = Command::new(
+            line,
+            build.map(String::as_str),
+            args,
+            &rules.skip_test,
+            self.toolchain.clone(),
+            self.project.root(),
+        );
+        Ok(Method::new(Box::new(runner), Rules { switching: false, ..rules }, Path::new("")))
+    }
+
+    /// The runner that a unit's manifests call for.
+    fn detected(
+        &self,
+        unit: usize,
+        build: Option<&String>,
+        args: &[String],
+        rules: Rules,
+    ) -> Result<Method<'a>> {
+        let Unit { folder, kind } = &self.project.units[unit];
+        let original: PathBuf = self.project.root().join(folder).components().collect();
+        let isolated = self.settings.isolate;
+        let setup =
+            || Setup { original: original.clone(), args: args.to_vec(), build: build.cloned(), isolated };
+        let runner: Box<dyn Runner> = match kind {
+            Kind::Cargo(workspace) => {
+                Box::new(Cargo::new(workspace, original, self.toolchain.clone(), args, isolated))
             }
-            (Some(command), _) => {
-                rules.switching = false;
-                Box::new(Command::new(
-                    command,
-                    build.map(String::as_str),
-                    args,
-                    &rules.skip_test,
-                    toolchain,
-                    root,
-                ))
-            }
-            (None, Some(workspace)) => {
-                Box::new(Cargo::new(workspace, root, toolchain, args, self.settings.isolate))
-            }
-            (None, None) => {
+            Kind::Node { members } => Box::new(Node::new(setup(), members)?),
+            Kind::Python => Box::new(Python::new(setup())?),
+            Kind::Go => Box::new(Go::new(setup())?),
+            Kind::Loose => {
                 return Err(Error::CannotJudge(format!(
-                    "found no Cargo.toml in {} or above it; say how to run the tests with --test-cmd",
-                    root.display()
+                    "found no Cargo.toml, package.json, pyproject.toml or go.mod in {}; say how to run the tests with --test-cmd",
+                    original.display()
                 )));
             }
         };
+        Ok(Method::new(runner, rules, folder))
+    }
+}
+
+impl<'a> Method<'a> {
+    fn new(runner: Box<dyn Runner + 'a>, mut rules: Rules, folder: &'a Path) -> Self {
         rules.severity_skip &= !rules.switching;
         // The plain path always runs the whole of its command, by the clock.
         rules.thorough &= rules.switching;
@@ -139,6 +187,6 @@ impl<'a> Methods<'a> {
             runner.identity(),
             (rules.switching, rules.thorough, rules.timeout, &rules.skip_test)
         );
-        Ok(Method { runner, rules, key: blake3::hash(facts.as_bytes()).to_hex()[..16].to_owned() })
+        Self { runner, rules, folder, key: blake3::hash(facts.as_bytes()).to_hex()[..16].to_owned() }
     }
 }

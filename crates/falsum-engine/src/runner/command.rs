@@ -9,8 +9,8 @@ use falsum_sandbox::{Launch, Mirror, Overlay};
 use super::cargo::{Markers, Toolchain, complaint_in};
 use super::excused::{Excused, for_harness};
 use super::{
-    Build, Conditions, Depth, Fate, Group, Habits, Outcome, Preparation, Prepared, Run, Runner, excerpt,
-    libtest,
+    Build, Conditions, Depth, Fate, Group, Groups, Habits, Outcome, Preparation, Prepared, Run, Runner,
+    excerpt, libtest,
 };
 use crate::inventory::SourceFile;
 use crate::worker::Worker;
@@ -64,7 +64,11 @@ impl Command {
                 if is_whole_name { mirror.root().to_string_lossy() } else { self.original.as_str().into() }
             )
         });
-        self.toolchain.in_mirror(Launch::new("sh", mirror.root()).args(["-c", &line]), mirror)
+        // Python trusts its cached code if a file has the same size and second, as two mutants may.
+        let launch = shell(&line, mirror.root())
+            .env("PYTHONDONTWRITEBYTECODE", "1")
+            .env("TS_NODE_TRANSPILE_ONLY", "true");
+        self.toolchain.in_mirror(launch, mirror)
     }
 
     /// Whether the commands still pass with these files in the mirror.
@@ -74,6 +78,7 @@ impl Command {
             return Ok(false);
         };
         job.mirror.keep_products(&job.state.snapshot);
+        job.mirror.keep_changes(&job.state.snapshot);
         Ok(groups[0].run(job.worker, &[], Conditions::default())?.outcome == Outcome::Passed)
     }
 
@@ -94,7 +99,8 @@ impl Command {
 
     /// Finds the code that the commands never look at, where a mutant would survive for no fault of the tests.
     fn fates(&self, job: &mut Preparation) -> Result<Vec<Fate>> {
-        let (markers, overlay) = Markers::alone(job.subjects);
+        let is_rust = job.subjects.iter().all(|subject| subject.file.language.name() == "rust");
+        let (markers, overlay) = Markers::alone(if is_rust { job.subjects } else { &[] });
         if !self.passes_with(job, &overlay)? {
             // Either the suite fails, which the baseline will report, or it reads its sources as text.
             return Ok(vec![Fate::Plain(None); job.subjects.len()]);
@@ -108,7 +114,7 @@ impl Command {
         let spoiled = |files: &[&SourceFile]| {
             files.iter().map(|file| (file.path.clone().into(), CANARY.into())).collect()
         };
-        if self.passes_with(job, &spoiled(&job.inventory.0.iter().collect::<Vec<_>>()))? {
+        if self.passes_with(job, &spoiled(job.files))? {
             return Err(Error::CannotJudge(format!(
                 "`{}` still passes when every source file is spoiled, so it tests the original tree or nothing.\n\
                  Falsum runs it in a copy of the project; make it load the code by paths relative to its working folder.",
@@ -152,7 +158,12 @@ impl Runner for Command {
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
         match self.build(job.worker, job.mirror, Depth::Full, None)? {
             Build::Ready(groups) => {
-                let habits = Habits { opaque: true, needs_leftovers, ..Habits::default() };
+                let habits = Habits {
+                    opaque: true,
+                    needs_leftovers,
+                    builds_in_place: self.build.is_some(),
+                    ..Habits::default()
+                };
                 Ok(Prepared { groups, fates, habits, build_time: began.elapsed(), ..Prepared::default() })
             }
             Build::Failed { finished, .. } => Err(Error::CannotJudge(format!(
@@ -177,12 +188,18 @@ impl Runner for Command {
                 return Ok(Build::Failed { complaint: complaint_in(&finished.output), finished });
             }
         }
-        Ok(Build::Ready(vec![Box::new(WholeCommand {
-            line: self.test.clone(),
-            excused: Arc::clone(&self.excused),
-            launch: self.launch(&self.test, mirror),
-        })]))
+        let (line, launch) = (self.test.clone(), self.launch(&self.test, mirror));
+        Ok(Build::Ready(vec![Box::new(WholeCommand { line, excused: Arc::clone(&self.excused), launch })]))
     }
+}
+
+pub fn shell(line: &str, folder: &Path) -> Launch {
+    Launch::new("sh", folder).args(["-c", line])
+}
+
+/// A shell line as a suite's only group.
+pub fn whole_command(name: String, launch: Launch) -> Groups {
+    vec![Box::new(WholeCommand { line: name, excused: Arc::default(), launch })]
 }
 
 struct WholeCommand {

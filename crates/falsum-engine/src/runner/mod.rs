@@ -3,19 +3,24 @@
 pub mod cargo;
 mod choice;
 mod command;
+mod driven;
 mod excused;
+mod go;
 mod libtest;
+mod node;
+mod python;
+mod woven;
 
 use std::time::Duration;
 
-use falsum_mutate::rust::switch::Site;
+use falsum_mutate::Site;
 use falsum_sandbox::{Ending, Finished, Limits, Mirror, Overlay};
 
-pub use choice::{Method, Methods};
+pub use choice::{Method, Methods, Share};
 pub use command::{Command, quote};
 pub use excused::names_test;
 
-use crate::inventory::{Inventory, Subject};
+use crate::inventory::{SourceFile, Subject};
 use crate::page::{Page, SwitchOn};
 use crate::state::State;
 use crate::worker::Worker;
@@ -41,13 +46,19 @@ pub trait Runner: Sync {
     fn excuse(&self, _tests: &[String]) -> bool {
         false
     }
+
+    /// The next step, if this output of failing tests shows that a dependency is missing.
+    fn advice(&self, _output: &str) -> Option<String> {
+        None
+    }
 }
 
 pub struct Preparation<'a> {
     pub worker: &'a mut Worker,
     pub state: &'a State,
     pub mirror: &'a Mirror,
-    pub inventory: &'a Inventory,
+    /// Every source file of the unit, with or without a mutant in scope.
+    pub files: &'a [&'a SourceFile],
     pub subjects: &'a [Subject<'a>],
     pub switching: bool,
     pub observe: Observer<'a>,
@@ -80,6 +91,37 @@ pub struct Habits {
     pub opaque: bool,
     /// The command fails unless what its first run left in the project stays there.
     pub needs_leftovers: bool,
+    /// The build writes over files of the project.
+    pub builds_in_place: bool,
+    pub warmth: Warmth,
+    pub pace: Pace,
+}
+
+/// What a run of tests inherits from before it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Warmth {
+    /// Nothing: it is a new process.
+    #[default]
+    None,
+    /// A copy of a process that has loaded the code with no mutant on.
+    Forked,
+    /// The process of earlier runs, with the project's modules loaded anew.
+    Reused,
+}
+
+/// How fast switched code takes its steps.
+#[derive(Clone, Copy)]
+pub struct Pace {
+    /// The steps of some tenths of a second.
+    pub floor: u64,
+    /// More than any machine does, so that a loop that waits on the clock gets its usual time over again.
+    pub per_second: f64,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self { floor: 20_000_000, per_second: 1e9 }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -97,8 +139,9 @@ pub enum Fate {
 }
 
 /// Some tests are dear to build, so a plain build leaves them until the others have passed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
+    #[default]
     Quick,
     Full,
 }
@@ -119,6 +162,10 @@ pub trait Group: Send + Sync {
     /// The same in every build, whatever mutant is in it.
     fn key(&self) -> &str;
     fn file(&self) -> &str;
+    /// The file of a listed test, in a group that spans several.
+    fn file_of(&self, _test: &str) -> &str {
+        self.file()
+    }
     fn depth(&self) -> Depth {
         Depth::Quick
     }
@@ -133,6 +180,8 @@ pub struct Conditions {
     pub sealed: bool,
     pub stop_at_failure: bool,
     pub switches: Switches,
+    /// With the mutant on from before any of the project is loaded.
+    pub fresh: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -177,7 +226,7 @@ impl Run {
     /// Reads a process's ending the usual way: only exit status 0 is a pass.
     fn of(finished: Finished) -> Self {
         let outcome = match finished.ending {
-            Ending::Exited(0) => Outcome::Passed,
+            Ending::Exited(0) | Ending::Answered => Outcome::Passed,
             _ if is_disk_full(&finished) => Outcome::Broken("the disk is full".to_owned()),
             Ending::Exited(_) | Ending::Crashed(_) | Ending::Stopped => Outcome::Failed,
             Ending::Signalled(signal) => Outcome::Broken(format!("the tests were ended by signal {signal}")),
@@ -192,14 +241,7 @@ impl Run {
 
     /// A run that did not take place.
     pub fn unstarted(outcome: Outcome, output: String) -> Self {
-        let finished = Finished {
-            ending: Ending::Exited(1),
-            output,
-            output_bytes: 0,
-            elapsed: Duration::ZERO,
-            peak_memory: 0,
-        };
-        Self { outcome, culprits: Vec::new(), finished }
+        Self { outcome, culprits: Vec::new(), finished: Finished::unstarted(Ending::Exited(1), output) }
     }
 }
 

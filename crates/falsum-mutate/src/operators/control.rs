@@ -6,23 +6,29 @@ use crate::language::Tables;
 use crate::syntax::Node;
 
 pub fn statement(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
-    if node.kind() == tables.statement {
+    if node.is(tables.statement) {
         edits.push(Edit::new(Operator::StatementError, node, tables.error_statement));
         edits.push(Edit::new(Operator::DeleteStatement, node, ""));
     }
 }
 
 pub fn condition(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
-    if node.role() != "condition" || node.is(tables.binding_conditions) {
+    // The brackets may belong to the statement, so what is in them is replaced.
+    let is_bracket = |node: Node| node.kind() == "parenthesized_expression" && node.role() == "condition";
+    let whole = node.parent().filter(|parent| is_bracket(*parent)).unwrap_or(node);
+    if whole.role() != "condition" || is_bracket(node) || node.is(tables.fixed_conditions) {
         return;
     }
-    let [no, yes] = tables.false_true;
-    if node.parent_is(&[tables.branch]) {
-        edits.push(Edit::new(Operator::ConditionFalse, node, no));
-        edits.push(Edit::new(Operator::ConditionTrue, node, yes));
-    } else if node.parent_is(&[tables.conditional_loop]) {
-        edits.push(Edit::new(Operator::LoopFalse, node, no));
+    if whole.parent_is(tables.branch) {
+        edits.extend(forced(tables, node));
+    } else if whole.parent_is(tables.conditional_loop) {
+        edits.push(Edit::new(Operator::LoopFalse, node, tables.false_true[0]));
     }
+}
+
+pub fn forced(tables: &Tables, condition: Node) -> [Edit; 2] {
+    let [no, yes] = tables.false_true;
+    [Edit::new(Operator::ConditionFalse, condition, no), Edit::new(Operator::ConditionTrue, condition, yes)]
 }
 
 pub fn loop_control(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {

@@ -2,7 +2,13 @@
 
 mod binary;
 mod control;
+mod regex;
 mod values;
+
+pub(crate) use binary::{alternatives, rewrite};
+pub(crate) use control::forced;
+pub(crate) use regex::regex_edits;
+pub(crate) use values::{FILLER, other_text, swap_method, with_comma};
 
 use crate::syntax::Node;
 use crate::{Language, Operator, Span};
@@ -19,6 +25,11 @@ pub struct Edit {
 impl Edit {
     pub fn new(operator: Operator, node: Node, replacement: impl Into<String>) -> Self {
         Self { operator, span: node.span(), replacement: replacement.into(), redundant: false }
+    }
+
+    /// The whole of `node`, with `text` in the place of a part of it.
+    pub fn within(operator: Operator, node: Node, part: Span, text: &str) -> Self {
+        Self::new(operator, node, node.span().splice(node.source(), part, text))
     }
 
     pub fn redundant_if(self, redundant: bool) -> Self {

@@ -1,16 +1,18 @@
 //! Operators on single values: negations, literals and the order of arguments.
 
 use super::Edit;
-use crate::Operator;
 use crate::language::Tables;
 use crate::syntax::Node;
+use crate::{Operator, Span};
 
+/// What an empty string or list is filled with.
+pub const FILLER: &str = "xyzzy";
 /// Calls whose two arguments may come in either order.
 const SYMMETRIC: &[&str] = &["min", "max", "swap", "eq"];
 
 pub fn unary(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     let mut parts = node.children();
-    if node.kind() == tables.unary
+    if node.is(tables.unary)
         && let (Some(sign), Some(operand)) = (parts.next(), parts.next())
     {
         if sign.text() == tables.not {
@@ -22,10 +24,10 @@ pub fn unary(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
 }
 
 pub fn literal(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
-    if node.kind() == tables.boolean {
+    if node.is(tables.boolean) {
         let [no, yes] = tables.false_true;
         edits.push(Edit::new(Operator::Boolean, node, if node.text() == no { yes } else { no }));
-    } else if node.kind() == tables.integer {
+    } else if node.is(tables.number) {
         edits.extend(
             neighbours(node.text())
                 .into_iter()
@@ -39,7 +41,7 @@ pub fn literal(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
 fn neighbours(literal: &str) -> Option<Vec<String>> {
     let (prefix, radix) = [("0x", 16), ("0o", 8), ("0b", 2), ("", 10)]
         .into_iter()
-        .find(|(prefix, _)| literal.starts_with(prefix))?;
+        .find(|(prefix, _)| literal.to_ascii_lowercase().starts_with(prefix))?;
     let rest = &literal[prefix.len()..];
     let (digits, suffix) =
         rest.split_at(rest.find(|c: char| !c.is_digit(radix) && c != '_').unwrap_or(rest.len()));
@@ -56,19 +58,44 @@ fn neighbours(literal: &str) -> Option<Vec<String>> {
 }
 
 pub fn swap_arguments(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
-    let Some(list) = node.field("arguments").filter(|_| node.kind() == tables.call) else { return };
+    let Some(list) = node.field("arguments").filter(|_| node.is(tables.call)) else { return };
     let callee = node.field("function").map_or("", Node::text);
     let name = callee.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or(callee);
     let arguments: Vec<Node> = list.named_children().collect();
-    for pair in arguments.windows(2) {
+    for pair in arguments.windows(2).filter(|pair| !pair.iter().any(|one| one.is(tables.fixed_arguments))) {
         let (first, second) = (pair[0], pair[1]);
         let between = &node.source()[first.span().end..second.span().start];
         let swapped = [second.text(), between, first.text()].concat();
-        let replacement =
-            node.span().splice(node.source(), (first.span().start..second.span().end).into(), &swapped);
+        let both = (first.span().start..second.span().end).into();
         edits.push(
-            Edit::new(Operator::SwapArguments, node, replacement).redundant_if(SYMMETRIC.contains(&name)),
+            Edit::within(Operator::SwapArguments, node, both, &swapped)
+                .redundant_if(SYMMETRIC.contains(&name)),
         );
+    }
+}
+
+/// Gives a call the opposite of its method, whose name is the node `name`.
+pub fn swap_method(call: Node, name: Node, opposites: &[[&str; 2]]) -> Option<Edit> {
+    let pair = opposites.iter().find(|pair| pair.contains(&name.text()))?;
+    Some(Edit::within(Operator::SwapMethod, call, name.span(), pair[usize::from(pair[0] == name.text())]))
+}
+
+/// Empties a string, or fills an empty one. `quote` opens and closes the new one.
+pub fn other_text(literal: Node, is_empty: bool, prefix: &str, quote: &str) -> Edit {
+    Edit::new(Operator::Text, literal, [prefix, quote, if is_empty { FILLER } else { "" }, quote].concat())
+}
+
+/// The span of one item in a list, with the comma that would be left over without it.
+pub fn with_comma(item: Node) -> Span {
+    match item.next().filter(|next| next.text() == ",") {
+        Some(comma) => {
+            let next = comma.next().filter(|next| next.is_named());
+            (item.span().start..next.map_or(comma.span().end, |next| next.span().start)).into()
+        }
+        None => {
+            let comma = item.before().next().filter(|before| before.text() == ",");
+            (comma.unwrap_or(item).span().start..item.span().end).into()
+        }
     }
 }
 
@@ -83,6 +110,8 @@ mod tests {
             ("1_000u32", "1001u32 999u32"),
             ("0xff", "0xfe"),
             ("0b10", "0b11 0b1"),
+            ("0X1F", "0x20 0x1e"),
+            ("1.5", "2.5 0.5"),
             ("2f64", "3f64 1f64"),
         ];
         for (literal, expected) in pairs {

@@ -17,7 +17,7 @@ use crate::syntax::{Node, Syntax};
 pub struct Rust;
 
 const TABLES: Tables = Tables {
-    binary: "binary_expression",
+    binary: &["binary_expression"],
     compound_assignment: "compound_assignment_expr",
     precedence: &[
         &["||"],
@@ -31,18 +31,22 @@ const TABLES: Tables = Tables {
         &["*", "/", "%"],
     ],
     and_or: ["&&", "||"],
-    unary: "unary_expression",
+    equality: ["==", "!="],
+    unary: &["unary_expression"],
     not: "!",
-    boolean: "boolean_literal",
+    boolean: &["boolean_literal"],
     false_true: ["false", "true"],
-    integer: "integer_literal",
-    branch: "if_expression",
-    conditional_loop: "while_expression",
-    binding_conditions: &["let_condition", "let_chain"],
-    call: "call_expression",
+    number: &["integer_literal"],
+    branch: &["if_expression"],
+    conditional_loop: &["while_expression"],
+    fixed_conditions: &["let_condition", "let_chain"],
+    call: &["call_expression"],
+    fixed_arguments: &[],
     break_continue: ["break_expression", "continue_expression"],
-    statement: "expression_statement",
+    statement: &["expression_statement"],
     error_statement: "panic!(\"mutant\");",
+    separator: "::",
+    runs_top_level: false,
 };
 
 impl Language for Rust {

@@ -2,7 +2,7 @@
 
 use super::{attributes, callee, enclosing_function, is_const_function, is_macro, values};
 use crate::Operator;
-use crate::operators::Edit;
+use crate::operators::{Edit, swap_method};
 use crate::syntax::Node;
 
 const OPPOSITES: &[[&str; 2]] = &[
@@ -26,7 +26,10 @@ pub fn edits(node: Node, edits: &mut Vec<Edit>) {
             format!("{}.unwrap()", &node.text()[..node.text().len() - 1]),
         )),
         "string_literal" | "raw_string_literal" | "char_literal" => edits.extend(text(node)),
-        "call_expression" => edits.extend(swap_method(node)),
+        "call_expression" => {
+            let name = node.field("function").and_then(|callee| callee.field("field"));
+            edits.extend(name.and_then(|name| swap_method(node, name, OPPOSITES)));
+        }
         "match_block" => match_arms(node, edits),
         "field_initializer_list" => struct_fields(node, edits),
         _ => {}
@@ -70,7 +73,7 @@ fn empty_return(node: Node) -> Option<Edit> {
 fn range_bound(range: Node) -> Option<Edit> {
     let dots = range.children().find(|part| !part.is_named()).filter(|dots| dots.next().is_some())?;
     let other = if dots.text() == ".." { "..=" } else { ".." };
-    Some(Edit::new(Operator::RangeBound, range, range.span().splice(range.source(), dots.span(), other)))
+    Some(Edit::within(Operator::RangeBound, range, dots.span(), other))
 }
 
 fn text(literal: Node) -> Option<Edit> {
@@ -95,13 +98,6 @@ fn text(literal: Node) -> Option<Edit> {
     let is_message = call.and_then(callee).is_some_and(|name| name.starts_with("expect"));
     let costs_build = literal.lineage().any(|outer| outer.is(&["const_item", "static_item"]));
     Some(Edit::new(Operator::Text, literal, replacement).redundant_if(is_message || costs_build))
-}
-
-fn swap_method(call: Node) -> Option<Edit> {
-    let name = call.field("function")?.field("field")?;
-    let pair = OPPOSITES.iter().find(|pair| pair.contains(&name.text()))?;
-    let other = pair[usize::from(pair[0] == name.text())];
-    Some(Edit::new(Operator::SwapMethod, call, call.span().splice(call.source(), name.span(), other)))
 }
 
 /// An arm can go only if a wildcard is there to take its values.

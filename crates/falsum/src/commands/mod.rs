@@ -131,6 +131,7 @@ impl Context {
                 .or(&self.config.what);
         let operators = what.operators.unwrap_or_default();
         Ok(Scope {
+            aside: false,
             paths: what.paths.unwrap_or_default(),
             exclude: what.exclude.unwrap_or_default(),
             extras: operators.iter().any(|choice| choice.0.0.is_none()),

@@ -95,7 +95,11 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
     let (destination, mut report) = (context.destination(out)?, read(context)?);
     if !report.mutants().any(|(_, judged)| judged.mutant.id.to_string().starts_with(&id.to_lowercase())) {
         // An id from `falsum list` is good before any run.
-        report = falsum_engine::list(&context.project, &Scope { extras: true, ..Scope::default() }, &|_| {})?;
+        report = falsum_engine::list(
+            &context.project,
+            &Scope { extras: true, aside: true, ..Scope::default() },
+            &|_| {},
+        )?;
     }
     let known: BTreeMap<String, _> =
         report.mutants().map(|found| (found.1.mutant.id.to_string(), found)).collect();

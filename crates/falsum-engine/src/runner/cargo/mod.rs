@@ -12,7 +12,7 @@ mod toolchain;
 mod wrapper;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use falsum_sandbox::{Finished, Launch, Mirror, at_path, write_script};
@@ -30,7 +30,7 @@ use crate::{Error, Result};
 
 pub struct Cargo<'a> {
     workspace: &'a Workspace,
-    original: &'a Path,
+    original: PathBuf,
     toolchain: Toolchain,
     args: Vec<String>,
     isolated: bool,
@@ -49,7 +49,7 @@ struct Attempt {
 impl<'a> Cargo<'a> {
     pub fn new(
         workspace: &'a Workspace,
-        original: &'a Path,
+        original: PathBuf,
         toolchain: Toolchain,
         args: &[String],
         isolate: bool,
@@ -140,7 +140,7 @@ impl<'a> Cargo<'a> {
     /// Whether a manifest is that of a member in the user's own tree, where no mutant is.
     fn is_original(&self, path: &Path) -> bool {
         let Ok(real) = path.canonicalize() else { return false };
-        real.strip_prefix(self.original).is_ok_and(|inside| {
+        real.strip_prefix(&self.original).is_ok_and(|inside| {
             self.workspace.packages.iter().any(|package| inside.parent() == Some(&package.folder))
         })
     }

@@ -5,10 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
-use falsum_mutate::rust::switch::{
-    Board, CompileError, ConstantUse, Placement, RUNTIME_MODULE, Rendering, Site,
-};
-use falsum_mutate::{MAX_SOURCE_BYTES, Span};
+use falsum_mutate::rust::switch::{Board, CompileError, ConstantUse, Placement, RUNTIME_MODULE, Rendering};
+use falsum_mutate::{MAX_SOURCE_BYTES, Site, Span};
 use falsum_sandbox::{Overlay, at_path};
 
 use super::{Cargo, Markers, messages};
@@ -45,7 +43,7 @@ impl Switchboard {
             roots: BTreeMap::new(),
         };
         let mut numbered = (1..).zip(job.subjects).peekable();
-        for file in &job.inventory.0 {
+        for file in job.files {
             let own = std::iter::from_fn(|| numbered.next_if(|(_, subject)| subject.file.path == file.path));
             let mutants: Vec<_> = own.map(|(number, subject)| (number, subject.mutant)).collect();
             let mut board = Board::new(file.text.clone(), &mutants, &mut switchboard.last_site);
@@ -179,7 +177,7 @@ impl Switchboard {
     }
 
     pub fn is_original_of_mutated(&self, cargo: &Cargo, path: &Path) -> bool {
-        let file = path.strip_prefix(cargo.original).ok().and_then(|inside| self.files.get(inside));
+        let file = path.strip_prefix(&cargo.original).ok().and_then(|inside| self.files.get(inside));
         file.is_some_and(|file| !file.board.switches.is_empty())
     }
 

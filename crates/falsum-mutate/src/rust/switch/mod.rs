@@ -18,16 +18,13 @@ pub use blame::CompileError;
 pub use constants::ConstantUse;
 pub use render::Rendering;
 
-use crate::Span;
+use crate::{Site, Span};
 
 /// The module that switched code calls. The build adds it to each crate's root.
 pub const RUNTIME_MODULE: &str = "__falsum";
 
 const ON_ONE_LINE: &str = "its function cannot be repeated with the mutant in it";
 const IN_CONSTANT: &str = "it is in a constant";
-
-/// A place in the code that reports when it runs. Site 0 only counts steps.
-pub type Site = u32;
 
 /// How a mutant is built. A compile error only ever moves it down this list.
 #[derive(Clone, Debug, PartialEq, Eq)]

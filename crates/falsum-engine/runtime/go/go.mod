@@ -1,0 +1,3 @@
+module falsum/runtime
+
+go 1.18

@@ -1,0 +1,77 @@
+'use strict';
+// The driver's end of the socket on which Falsum asks, a line of JSON each way.
+
+const { writeSync } = require('node:fs');
+const { connect } = require('node:net');
+const { sep } = require('node:path');
+
+/**
+ * With neither `only` nor `except`, tests are listed but not run.
+ * @typedef {object} Request
+ * @property {boolean} discover
+ * @property {string} file
+ * @property {string} project
+ * @property {string[]} [only]
+ * @property {string[]} [except]
+ * @property {string[]} files
+ * @property {boolean} stop
+ * @property {boolean} fresh
+ */
+
+const { parse, stringify } = JSON;
+const { rss } = process.memoryUsage;
+const { FALSUM_ORIGINAL: original = '', FALSUM_MIRROR: mirror = '' } = process.env;
+const isWarm = Boolean(process.env.FALSUM_WARM);
+/** A process is replaced once it has grown this much since it last loaded a file for the first time. */
+const MOST_GROWTH = 300 * 2 ** 20;
+const MEMORY_CHECK = 16;
+
+class Control {
+  /** @type {string[]} */
+  #lines = [''];
+  /** @type {(() => void) | undefined} */
+  #wake;
+  #answers = 0;
+  #loaded = 0;
+  socket = connect(process.env.FALSUM_CONTROL ?? '');
+
+  constructor() {
+    this.socket.setEncoding('utf8').on('data', (text) => {
+      this.#lines.push(...(this.#lines.pop() + String(text)).split('\n'));
+      this.#wake?.();
+    });
+  }
+
+  /** @returns {Promise<Request>} */
+  async next() {
+    this.socket.ref();
+    while (this.#lines.length < 2) await new Promise((resolve) => (this.#wake = () => resolve(undefined)));
+    return parse(this.#lines.shift() ?? '');
+  }
+
+  /** @param {{ [key: string]: unknown, tests?: unknown[], spent?: boolean }} answer */
+  answer(answer) {
+    if (answer.tests?.length || this.#loaded === 0) this.#loaded = rss();
+    const hasGrown = ++this.#answers % MEMORY_CHECK === 0 && rss() > this.#loaded + MOST_GROWTH;
+    // A lone half of a surrogate pair is not valid in UTF-8.
+    const text = stringify({ ...answer, spent: answer.spent || hasGrown }).replace(/(?<!\\)((?:\\\\)*)\\ud[89a-f]../g, '$1?');
+    this.socket.write(`${text}\n`);
+  }
+}
+
+/** @param {string} path */
+function isDependency(path) {
+  return path.includes(`${sep}node_modules${sep}`);
+}
+
+/**
+ * Tells Falsum if a loaded file is the user's own, and not its copy.
+ * @param {string} path
+ */
+function checkOrigin(path) {
+  if (path.startsWith(original + sep) && !path.startsWith(mirror + sep) && !isDependency(path)) {
+    writeSync(2, `falsum-original: ${path}\n`);
+  }
+}
+
+module.exports = { Control, checkOrigin, isDependency, isWarm };

@@ -1,0 +1,172 @@
+'use strict';
+// Jest's `testRunner` for one file. It keeps the environment, and runs jest-circus in it again for each request.
+
+const vm = require('node:vm');
+
+const { checkOrigin, isDependency, isWarm } = require('./control.cjs');
+const { Realm } = require('./realm.cjs');
+const switches = require('./switch.cjs');
+
+/** @typedef {import('./selection.cjs').Selection} Selection */
+
+/** Where jest 29 and 30 keep what `jest.mock` and its like have said. */
+const MOCK_STATE = /^_?(explicit|virtual|mockFactories|moduleMockFactories|cjsFactories|esmFactories)/;
+const { setImmediate } = globalThis;
+
+/** @type {{ resolve: (stage: Stage) => void, reject: (error: unknown) => void }} */
+let opening;
+
+class Stage {
+  /** @type {Selection | undefined} */
+  #selection;
+  /** @type {Map<unknown, string>} */
+  #names = new Map();
+
+  /** @param {any[]} args What jest gives a `testRunner`. */
+  constructor([globalConfig, config, environment, runtime, path]) {
+    this.args = [{ ...globalConfig, noStackTrace: true }, config, environment, runtime, path];
+    [this.config, this.environment, this.runtime] = [config, environment, runtime];
+    this.realm = new Realm(environment.global);
+    const registries = runtime.registries ?? {};
+    /** @type {() => Map<string, unknown>} */
+    this.modules = () => runtime._moduleRegistry ?? registries.moduleRegistry;
+    /** @type {Map<string, unknown>} */
+    this.internals = runtime._internalModuleRegistry ?? registries.internalModuleRegistry;
+    const state = Object.entries(runtime.mockState ?? runtime).filter(([key, map]) => MOCK_STATE.test(key) && map instanceof Map);
+    /** @type {Map<unknown, unknown>[]} */
+    this.mocks = state.map(([, map]) => map);
+
+    const handle = environment.handleTestEvent?.bind(environment);
+    environment.handleTestEvent = (/** @type {any} */ event, /** @type {any} */ state) => {
+      this.#hear(event, state);
+      return handle?.(event, state);
+    };
+    if (runtime.createScriptFromCode) {
+      runtime.createScriptFromCode = remembering(runtime.createScriptFromCode.bind(runtime), (_, file) => file);
+    }
+  }
+
+  /**
+   * @param {any} event
+   * @param {any} state
+   */
+  #hear(event, state) {
+    const selection = this.#selection;
+    if (event.name === 'setup') this.realm.registerHooks();
+    if (event.name === 'run_start') this.#prune(state.rootDescribeBlock, []);
+    if (event.name === 'test_start' && selection?.shouldStop) event.test.mode = 'skip';
+    if (event.name === 'test_done' && event.test.errors.length > 0 && !this.environment.global[Symbol.for('RETRY_TIMES')]) {
+      selection?.fail(this.#names.get(event.test), [event.test.errors[0]].flat().find(Boolean));
+    }
+  }
+
+  /**
+   * Leaves only the chosen tests in a block.
+   * @param {any} block
+   * @param {string[]} titles
+   * @returns {boolean} Whether there are any.
+   */
+  #prune(block, titles) {
+    block.children = block.children.filter((/** @type {any} */ child) => {
+      if (child.mode === 'skip' || child.mode === 'todo') return false;
+      if (child.children) return this.#prune(child, [...titles, child.name]);
+      const name = this.#selection?.choose([...titles, child.name]);
+      return name !== undefined && this.#names.set(child, name);
+    });
+    if (block.children.length === 0) block.hooks = [];
+    return block.children.length > 0;
+  }
+
+  /** @param {import('./control.cjs').Request} request */
+  run(request) {
+    return this.realm.run(request, async (selection) => {
+      [this.#selection, this.#names] = [selection, new Map()];
+      const listeners = ['uncaughtException', 'unhandledRejection', 'rejectionHandled'].map((event) => ({ event, all: process.rawListeners(event) }));
+      try {
+        for (const path of isWarm ? this.config.setupFiles : []) await this.#setUp(path);
+        const result = await require(this.config.circus)(...this.args);
+        if (selection.passed && (result.numFailingTests > 0 || result.testExecError)) selection.fail(undefined, result.failureMessage);
+        await new Promise((done) => setImmediate(done));
+      } finally {
+        for (const { event, all } of listeners) {
+          process.removeAllListeners(event);
+          all.forEach((listener) => process.on(event, /** @type {any} */ (listener)));
+        }
+        this.rewind();
+      }
+    });
+  }
+
+  /** @param {string} path */
+  async #setUp(path) {
+    if (this.runtime.unstable_shouldLoadAsEsm(path)) return this.runtime.unstable_importModule(path);
+    const exported = this.runtime.requireModule(path);
+    return typeof exported === 'function' ? exported() : undefined;
+  }
+
+  rewind() {
+    const { environment, runtime } = this;
+    const loaded = [...this.modules()];
+    // A dependency may have been given a mock, so it stays only where there are none.
+    const lasting = this.mocks.some((map) => map.size > 0) ? [] : loaded.filter(([path]) => isDependency(path));
+    loaded.forEach(([path]) => checkOrigin(path));
+    environment.fakeTimersModern?.useRealTimers();
+    environment.fakeTimers?.useRealTimers();
+    runtime.restoreAllMocks();
+    runtime.resetModules();
+    this.mocks.forEach((map) => map.clear());
+    lasting.forEach(([path, module]) => this.modules().set(path, module));
+    for (const path of this.internals.keys()) if (path.includes('/jest-circus/build/')) this.internals.delete(path);
+    delete environment.global[Symbol.for('EVENT_HANDLERS')];
+  }
+}
+
+/**
+ * Compiles the same code once.
+ * @param {(code: string, ...rest: any[]) => unknown} compile
+ * @param {(code: string, ...rest: any[]) => string} nameOf
+ */
+function remembering(compile, nameOf) {
+  /** @type {Map<string, { code: string, result: unknown }>} */
+  const known = new Map();
+  return (/** @type {string} */ code, /** @type {any[]} */ ...rest) => {
+    const name = nameOf(code, ...rest);
+    if (known.get(name)?.code !== code) known.set(name, { code, result: compile(code, ...rest) });
+    return known.get(name)?.result;
+  };
+}
+
+/** @type {WeakMap<object, (code: string, ...rest: any[]) => any>} */
+const compilers = new WeakMap();
+const { compileFunction } = vm;
+vm.compileFunction = (code, parameters, options) => {
+  const context = options?.parsingContext;
+  if (!context) return compileFunction(code, parameters, options);
+  if (!compilers.has(context)) compilers.set(context, remembering(compileFunction, (_, names, { filename }) => `${filename} ${names}`));
+  return compilers.get(context)?.(code, parameters, options);
+};
+
+/** @param {any[]} args */
+function testRunner(...args) {
+  const stage = new Stage(args);
+  if (isWarm) stage.rewind();
+  opening.resolve(stage);
+  return new Promise(() => {});
+}
+
+/**
+ * @param {() => unknown} start Has jest run a file with this module for its `testRunner`.
+ * @returns {Promise<Stage>}
+ */
+testRunner.open = (start) =>
+  new Promise((resolve, reject) => {
+    opening = { resolve, reject };
+    switches.begin();
+    start();
+  });
+
+/** @param {unknown} error */
+testRunner.refuse = (error) => opening.reject(error);
+testRunner.Stage = Stage;
+
+module.exports = testRunner;

@@ -1,0 +1,63 @@
+'use strict';
+// Noticing that tests reach outside their process, and ending what they leave open there.
+
+const childProcess = require('node:child_process');
+const dgram = require('node:dgram');
+const fs = require('node:fs');
+const { syncBuiltinESMExports } = require('node:module');
+const net = require('node:net');
+
+const WRITES = 'appendFile chmod copyFile cp link mkdir mkdtemp rename rm rmdir symlink truncate unlink writeFile';
+
+let [reached, hasAddon] = [false, false];
+/** @type {(() => void)[]} */
+let closers = [];
+
+/**
+ * @param {any} owner
+ * @param {string} name
+ * @param {(self: any, args: any[]) => void} [notice]
+ */
+function watch(owner, name, notice = () => (reached = true)) {
+  if (typeof owner[name] !== 'function') return;
+  owner[name] = new Proxy(owner[name], {
+    apply(inner, self, args) {
+      notice(self, args);
+      return Reflect.apply(inner, self, args);
+    },
+  });
+}
+
+/** @param {(opened: any) => void} close */
+function opening(close) {
+  return (/** @type {unknown} */ opened) => {
+    reached = true;
+    closers.push(() => close(opened));
+  };
+}
+
+for (const [owner, suffix] of /** @type {const} */ ([[fs, ''], [fs, 'Sync'], [fs.promises, '']])) {
+  for (const name of WRITES.split(' ')) watch(owner, name + suffix);
+  watch(owner, `open${suffix}`, (_, [, flags]) => (reached ||= typeof flags === 'number' ? flags % 4 > 0 : /^[wa]|\+/.test(flags)));
+}
+for (const name of ['execFileSync', 'execSync', 'spawnSync']) watch(childProcess, name);
+watch(childProcess.ChildProcess.prototype, 'spawn', opening((child) => child.kill('SIGKILL')));
+watch(net.Server.prototype, 'listen', opening((server) => server.listening && server.close()));
+watch(net.Socket.prototype, 'connect');
+watch(dgram.Socket.prototype, 'bind');
+// Nothing can be known of what native code does.
+watch(process, 'dlopen', (_, [, file]) => (hasAddon ||= !/swc|oxc|rollup|rolldown|unrs|fsevents|lightningcss/.test(file)));
+syncBuiltinESMExports();
+
+/** What was opened before this call stays open, such as a compiler's service. */
+function begin() {
+  [reached, closers] = [false, []];
+}
+
+/** Gives whether anything outside was reached since `begin`. */
+function end() {
+  closers.splice(0).forEach((close) => close());
+  return reached || hasAddon;
+}
+
+module.exports = { begin, end };

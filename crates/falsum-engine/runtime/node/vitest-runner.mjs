@@ -1,0 +1,148 @@
+// Vitest's `runner` in the one worker. It never gets to its own file, and runs those that Falsum asks for.
+
+import { createRequire } from 'node:module';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import vm from 'node:vm';
+
+import { Control, checkOrigin, isDependency } from './control.cjs';
+import { Realm } from './realm.cjs';
+
+/** @typedef {import('./selection.cjs').Selection} Selection */
+
+/** Questions to the main process whose answers do not change. */
+const REMEMBERED = ['fetch', 'fetchWarmModules', 'resolve', 'resolveId', 'resolveSnapshotPath', 'transform'];
+const { FALSUM_RUNNER: home = '', FALSUM_FOLDER: folder = '' } = process.env;
+const { setImmediate } = globalThis;
+const require = createRequire(join(home, 'package.json'));
+const load = (/** @type {string} */ path) => import(pathToFileURL(path).href);
+
+const { TestRunner, vi } = await load(join(home, 'dist/index.js'));
+const Base = TestRunner ?? (await load(join(home, 'dist/runners.js'))).VitestTestRunner;
+const isBundled = !require('./package.json').dependencies['@vitest/runner'];
+const { startTests } = await load(require.resolve(isBundled ? 'vitest/internal/browser' : '@vitest/runner'));
+/** @type {any} */
+const global = globalThis;
+
+/** @type {Map<string | undefined, { code: string, body: unknown }>} */
+const compiled = new Map();
+const { runInThisContext } = vm;
+vm.runInThisContext = (code, options) => {
+  if (typeof options !== 'object' || !code.startsWith("'use strict';async (")) return runInThisContext(code, options);
+  if (compiled.get(options.filename)?.code !== code) {
+    checkOrigin(options.filename ?? '');
+    compiled.set(options.filename, { code, body: runInThisContext(code, options) });
+  }
+  return compiled.get(options.filename)?.body;
+};
+
+/**
+ * Keeps results from the main process, which has no use for them.
+ * @param {any} rpc
+ * @param {(error: unknown) => void} onError
+ */
+function quiet(rpc, onError) {
+  /** @type {Map<string, unknown>} */
+  const answers = new Map();
+  const remembering = (/** @type {string} */ name) => (/** @type {unknown[]} */ ...args) => {
+    const key = JSON.stringify([name, args]);
+    if (!answers.has(key)) answers.set(key, rpc[name](...args));
+    return answers.get(key);
+  };
+  return new Proxy({}, {
+    get(_, name) {
+      if (name === 'onUnhandledError') return onError;
+      if (typeof name !== 'string' || name === 'then') return undefined;
+      if (REMEMBERED.includes(name)) return remembering(name);
+      return /^(on[A-Z]|snapshotSaved)/.test(name) ? async (/** @type {unknown[]} */ ...args) => args[1] : rpc[name];
+    },
+  });
+}
+
+/** @param {any} state */
+function forgetModules(state) {
+  global.__vitest_mocker__.reset();
+  vi.resetModules();
+  /** @type {Map<string, any>} */
+  const modules = state.evaluatedModules?.idToModuleMap ?? state.moduleCache;
+  for (const id of modules.keys()) if (id.startsWith('mock:')) modules.delete(id);
+  for (const path of Object.keys(require.cache)) {
+    if (isDependency(path) || path.endsWith('.node')) continue;
+    checkOrigin(path);
+    delete require.cache[path];
+  }
+}
+
+export default class extends Base {
+  /** @type {Selection | undefined} */
+  #selection;
+  /** @type {Map<unknown, string>} */
+  #names = new Map();
+
+  async onBeforeCollect() {
+    if (this.#selection) return;
+    const state = global.__vitest_worker__;
+    state.rpc = quiet(state.rpc, (error) => this.#selection?.fail(undefined, error));
+    const [control, realm] = [new Control(), new Realm(globalThis)];
+    this.realm = realm;
+    for (;;) control.answer(await realm.run(await control.next(), (selection) => this.#runOnce(state, selection)));
+  }
+
+  /**
+   * @param {any} state
+   * @param {Selection} selection
+   */
+  async #runOnce(state, selection) {
+    [this.#selection, this.#names, this.cancelRun] = [selection, new Map(), false];
+    state.filepath = resolve(folder, selection.request.file);
+    const [file] = await startTests([{ filepath: state.filepath }], this);
+    // A promise that was rejected with nobody waiting is reported a moment later.
+    await new Promise((done) => setImmediate(done));
+    const report = (/** @type {any} */ task) => {
+      const error = task.result?.state === 'fail' && (task.result.errors?.[0] ?? (task.tasks ? undefined : 'failed'));
+      if (error) selection.fail(this.#names.get(task), error);
+      task.tasks?.forEach(report);
+    };
+    report(file);
+    for (const undo of ['useRealTimers', 'resetConfig', 'restoreAllMocks', 'unstubAllEnvs', 'unstubAllGlobals']) vi[undo]();
+    forgetModules(state);
+  }
+
+  /**
+   * @param {string} path
+   * @param {string} source
+   */
+  importFile(path, source) {
+    if (path === (this.config.setupFiles[0] ?? path)) this.realm?.registerHooks();
+    return super.importFile(path, source);
+  }
+
+  /** @param {any[]} files */
+  onBeforeRunFiles([file]) {
+    this.#prune(file, []);
+  }
+
+  /**
+   * Skips all but the chosen tests. Gives whether any is left.
+   * @param {any} suite
+   * @param {string[]} titles
+   * @returns {boolean}
+   */
+  #prune(suite, titles) {
+    let any = false;
+    for (const task of suite.tasks) {
+      const isDue = task.mode === 'run' || task.mode === 'queued';
+      const name = isDue && !task.tasks ? this.#selection?.choose([...titles, task.name]) : undefined;
+      if (name !== undefined) this.#names.set(task, name);
+      if (name !== undefined || (task.tasks && this.#prune(task, [...titles, task.name]))) any = true;
+      else if (isDue) task.mode = 'skip';
+    }
+    return any;
+  }
+
+  /** @param {any} test */
+  onAfterRunTask(test) {
+    if (test.result?.state === 'fail' && this.#selection?.request.stop) this.cancelRun = true;
+    return super.onAfterRunTask(test);
+  }
+}

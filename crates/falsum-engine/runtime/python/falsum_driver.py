@@ -1,0 +1,31 @@
+"""Starts a project's tests under Falsum: `falsum_driver.py FRAMEWORK ORIGINAL PACKAGES [ARGUMENT...]`."""
+
+import json
+import sys
+from pathlib import Path
+
+import falsum_switch
+import falsum_unittest
+from falsum_imports import Imports
+from falsum_server import Server
+
+
+def main() -> None:
+    framework, original, packages, *args = sys.argv[1:]
+    server, imports = Server(), Imports(Path(original), Path.cwd())
+    falsum_switch.begin(loading=server.is_warm and not server.first.fresh)
+    own = sys.path.pop(0)
+    imports.redirect(json.loads(packages))
+    sys.path.append(own)
+    sys.argv = [framework, *args]
+    if framework == "pytest":
+        # pytest may not be installed, so this import must wait.
+        import falsum_pytest
+
+        falsum_pytest.main(server, imports, args)
+    kind = falsum_unittest.DjangoSuite if framework == "django" else falsum_unittest.Suite
+    falsum_unittest.main(server, kind(imports, args))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,147 @@
+"""The pytest plugin that takes over the session: collect once, then run what Falsum asks for."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Generator
+from typing import Any, NoReturn
+
+import pytest
+
+import falsum_switch
+from falsum_imports import Imports
+from falsum_server import Answer, Request, Server, seal
+
+# Options of plugins that lint, or that rewrite what a test expects.
+SWITCHED_OFF = (
+    "black", "flake8", "flakes", "force_regen", "isort", "mypy", "pycodestyle", "pydocstyle", "pylint", "regen_all",
+    "ruff", "ruff_format", "snapshot_update", "update_goldens", "update_snapshots", "usepdb",
+)  # fmt: skip
+ADDED_FLAGS = {
+    "xdist": ["-n0", "--dist=no"],
+    "pytest_cov": ["--no-cov"],
+    "randomly": ["--randomly-dont-reorganize", "--randomly-seed=0"],
+    "hypothesispytest": ["--hypothesis-seed=0"],
+}
+LOADED_TOO_EARLY = 87
+
+
+class Plugin:
+    def __init__(self, server: Server, imports: Imports, request: Request | None) -> None:
+        """With a request, the session serves that alone."""
+        self.server, self.imports, self.request = server, imports, request
+        self.answer = Answer()
+        self.names: list[str] = []
+        self.modules: frozenset[str] = frozenset()
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self, early_config: pytest.Config, args: list[str]) -> Generator[None, None, None]:
+        for plugin, flags in ADDED_FLAGS.items():
+            args.extend(flags if early_config.pluginmanager.hasplugin(plugin) else [])
+        early_config.known_args_namespace.cov_source = []
+        yield
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> None:
+        for name in filter(vars(config.option).get, SWITCHED_OFF):
+            setattr(config.option, name, False)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> bool:
+        if session.config.pluginmanager.hasplugin("hypothesispytest"):
+            calm_hypothesis()
+        if self.request is None and self.server.first.fresh and self.server.is_warm:
+            if falsum_switch.was_used:
+                os._exit(LOADED_TOO_EARLY)
+            self.server.serve(Answer(), lambda request: self.collect_and_run(session, request))
+        if request := self.request or (None if self.server.is_warm else self.server.first):
+            self.collect_and_run(session, request)
+            raise Done
+        self.collect_and_run(session, self.server.first)
+        if not self.answer.passed:
+            self.server.finish(self.answer)
+        listing, self.answer = self.answer, Answer()
+        self.server.serve(listing, lambda request: self.run(session, request))
+
+    def collect_and_run(self, session: pytest.Session, request: Request) -> Answer:
+        session.perform_collect([str(self.imports.mirror / file) for file in request.files] or None)
+        self.imports.report_originals()
+        self.names = [item.nodeid for item in session.items]
+        self.modules = frozenset(sys.modules)
+        if request.is_listing:
+            self.answer.tests = [(item.nodeid, os.path.relpath(item.path, self.imports.mirror)) for item in session.items]
+        return self.run(session, request) if self.answer.passed and not request.is_listing else self.answer
+
+    def run(self, session: pytest.Session, request: Request) -> Answer:
+        items = [session.items[place] for place in request.choose(self.names, self.answer)]
+        session.items = items
+        if request.seal:
+            seal(request.seal)
+        for item, following in zip(items, [*items[1:], None], strict=False):
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            if request.stop and not self.answer.passed:
+                # The fixtures that the next test would have shared are still set up.
+                vars(session)["_setupstate"].teardown_exact(None)
+                break
+        self.imports.report_originals(self.modules)
+        return self.answer
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.answer.fail(report.nodeid, without_pytest(report.longreprtext))
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.answer.fail(None, f"{report.nodeid} does not load:\n{without_pytest(report.longreprtext)}")
+
+    def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
+        if not isinstance(excinfo.value, Done):
+            self.answer.fail(None, repr(excinfo.value))
+
+
+class Done(KeyboardInterrupt):
+    """Ends the session without running the tests a second time."""
+
+
+def without_pytest(trace: str) -> str:
+    frames = trace.split('\n  File "')
+    own = [frame for frame in frames[:-1] if "/_pytest/" not in frame and "/pluggy/" not in frame]
+    return '\n  File "'.join([*own, frames[-1]])
+
+
+def calm_hypothesis() -> None:
+    """Switched code is slower, a smaller example changes no verdict, and a saved one would reach the next mutant."""
+    hypothesis = __import__("hypothesis")
+    phases = [phase for phase in hypothesis.settings().phases if phase.name not in ("shrink", "explain")]
+    checks = [hypothesis.HealthCheck.too_slow, *hypothesis.settings().suppress_health_check]
+    hypothesis.settings.register_profile(
+        "falsum", hypothesis.settings(), deadline=None, database=None, phases=phases, suppress_health_check=checks
+    )
+    hypothesis.settings.load_profile("falsum")
+
+
+def session(server: Server, imports: Imports, args: list[str], request: Request | None) -> Answer:
+    plugin = Plugin(server, imports, request)
+    flags = ["-q", "--tb=native", "--color=no", "--maxfail=0", "-o", f"cache_dir={tempfile.gettempdir()}/pytest"]
+    try:
+        code = pytest.main([*args, *flags], [plugin])
+    except Done:
+        code = pytest.ExitCode.INTERRUPTED
+    if code != pytest.ExitCode.INTERRUPTED:
+        plugin.answer.fail(None, f"pytest ended with {code!r}")
+    return plugin.answer
+
+
+def main(server: Server, imports: Imports, args: list[str]) -> NoReturn:
+    # pytest-django gives the test database this suffix.
+    os.environ.setdefault("TOX_PARALLEL_ENV", f"falsum{os.environ['FALSUM_WORKER']}")
+    if server.is_warm and server.first.fresh:
+        # Forking a configured session saves most of the start, unless configuring it already ran the project's code.
+        child = os.fork()
+        if not child:
+            server.finish(session(server, imports, args, None))
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        if code != LOADED_TOO_EARLY:
+            os._exit(code and 1)
+        server.serve(Answer(), lambda request: session(server, imports, args, request))
+    server.finish(session(server, imports, args, None))

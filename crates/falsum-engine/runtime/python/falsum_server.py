@@ -1,0 +1,155 @@
+"""Answering Falsum's questions, each in a copy of this process that is thrown away afterwards."""
+
+import contextlib
+import ctypes
+import gc
+import json
+import os
+import signal
+import socket
+import sys
+import threading
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import falsum_switch
+
+PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
+FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+KEPT_OUTPUT = 4000
+_exit = os._exit
+
+
+@dataclass
+class Request:
+    only: list[str] | None
+    left_out: list[str] | None
+    files: list[str]
+    stop: bool
+    seal: list[list[int]] | None
+    fresh: bool
+
+    @property
+    def is_listing(self) -> bool:
+        return self.only is None and self.left_out is None
+
+    def choose(self, names: list[str], answer: "Answer") -> list[int]:
+        """The places of the tests to run."""
+        named, wanted = set(self.only or self.left_out or ()), self.only is not None
+        chosen = [place for place, name in enumerate(names) if (name in named) == wanted]
+        answer.missing = wanted and len(chosen) < len(named)
+        return chosen
+
+
+@dataclass
+class Answer:
+    passed: bool = True
+    failed: list[str] = field(default_factory=list)
+    tests: list[tuple[str, str]] = field(default_factory=list)
+    output: str = ""
+    missing: bool = False
+    outward: bool = False
+    broken: str | None = None
+
+    def fail(self, name: str | None, text: str) -> None:
+        self.passed = False
+        if name and sum(map(len, self.failed)) + len(name) < KEPT_OUTPUT / 4:
+            self.failed.append(name)
+        self.output = f"{self.output}{name or ''}\n{text}\n"[-KEPT_OUTPUT:]
+
+    def line(self) -> bytes:
+        return json.dumps(vars(self)).encode() + b"\n"
+
+
+def seal(filters: list[list[int]]) -> None:
+    """Have the kernel end this process at its first effect on the outside."""
+    sys.dont_write_bytecode = True
+    prctl, word = ctypes.CDLL(None).prctl, ctypes.c_ulong
+    prctl(PR_SET_NO_NEW_PRIVS, word(1), word(0), word(0), word(0))
+    for program in filters:
+        code = ctypes.create_string_buffer(bytes(program))
+        if prctl(PR_SET_SECCOMP, word(SECCOMP_MODE_FILTER), (word * 2)(len(program) // 8, ctypes.addressof(code))):
+            os.kill(os.getpid(), signal.SIGSYS)
+
+
+class Server:
+    def __init__(self) -> None:
+        self.link = socket.socket(socket.AF_UNIX)
+        self.link.connect(os.environ.pop("FALSUM_CONTROL"))
+        self.lines = self.link.makefile("rb")
+        self.is_warm = bool(os.environ.pop("FALSUM_WARM", ""))
+        self.first = self.read()
+
+    def read(self) -> Request:
+        line = self.lines.readline()
+        if not line:
+            _exit(0)
+        asked: dict[str, Any] = json.loads(line)
+        return Request(
+            asked.get("only"), asked.get("except"), asked["files"], asked["stop"], asked.get("seal"), asked["fresh"]
+        )
+
+    def requests(self) -> Iterator[Request]:
+        yield self.first
+        while True:
+            yield self.read()
+
+    def finish(self, answer: Answer) -> NoReturn:
+        """Give a last answer."""
+        self.link.sendall(answer.line())
+        _exit(0)
+
+    def serve(self, listing: Answer, run: Callable[[Request], Answer]) -> NoReturn:
+        if not self.is_warm:
+            self.finish(attempt(run, self.first))
+        # Otherwise the collector touches every object, and each copy pays for the pages.
+        gc.freeze()
+        for request in self.requests():
+            if request.is_listing:
+                answer = listing.line()
+            elif threading.active_count() > 1:
+                answer = Answer(passed=False, output="a thread was started on import, and a fork would lose it").line()
+            else:
+                answer = self.in_fork(run, request)
+            self.link.sendall(answer)
+        _exit(0)
+
+    def in_fork(self, run: Callable[[Request], Answer], request: Request) -> bytes:
+        # `random` seeds itself again in a copy, which would undo a seed that was set on import.
+        random = sys.modules.get("random")
+        state = random and random.getstate()
+        reader, writer = os.pipe()
+        child = os.fork()
+        if not child:
+            try:
+                if random:
+                    random.setstate(state)
+                falsum_switch.begin(loading=False)
+                own, line = os.getpid(), attempt(run, request).line()
+                if os.getpid() == own:
+                    os.write(writer, line)
+            finally:
+                _exit(0)
+        os.close(writer)
+        self.link.sendall(b"%d\n" % child)
+        # An answer fits in the pipe, so there is no need to read it before the end.
+        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        os.set_blocking(reader, False)
+        with open(reader, "rb") as pipe:
+            line = pipe.read()
+        broken = f"the tests were ended by signal {-code}" if -code in FROM_OUTSIDE else None
+        return line or Answer(passed=code == 0, outward=code == -signal.SIGSYS, broken=broken).line()
+
+
+def attempt(run: Callable[[Request], Answer], request: Request) -> Answer:
+    try:
+        answer = run(request)
+    except BaseException:
+        answer = Answer(passed=False, output=traceback.format_exc()[-KEPT_OUTPUT:])
+    if answer.passed:
+        # A thread that never ends would keep the real test run from ending.
+        with contextlib.suppress(Exception):
+            vars(threading)["_shutdown"]()
+    return answer

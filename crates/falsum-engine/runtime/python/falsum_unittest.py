@@ -1,0 +1,96 @@
+"""Suites of `unittest`, found as `python -m unittest` finds them, or by Django's runner."""
+
+import importlib
+import os
+import re
+import sys
+import unittest
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NoReturn
+
+from falsum_imports import Imports
+from falsum_server import Answer, Request, Server, seal
+
+
+def flatten(suite: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.TestCase]:
+    if isinstance(suite, unittest.TestSuite):
+        for member in suite:
+            yield from flatten(member)
+    else:
+        yield suite
+
+
+class Suite:
+    def __init__(self, imports: Imports, args: list[str]) -> None:
+        self.imports, self.args = imports, args
+        self.tests: list[unittest.TestCase] = []
+
+    def find(self) -> unittest.TestSuite:
+        loader = unittest.TestLoader()
+        if self.args:
+            return loader.loadTestsFromNames(self.args)
+        # Discovery enters only packages, so a plain folder of tests must be named.
+        plain = [name for name in ("tests", "test") if Path(name).is_dir() and not Path(name, "__init__.py").exists()]
+        return unittest.TestSuite([loader.discover("."), *(unittest.TestLoader().discover(name) for name in plain)])
+
+    def execute(self, suite: unittest.TestSuite, result: unittest.TestResult) -> None:
+        suite.run(result)
+
+    def load(self, _: Request) -> Answer:
+        self.tests = list(flatten(self.find()))
+        self.imports.report_originals()
+        answer = Answer()
+        for test in self.tests:
+            file = getattr(sys.modules.get(type(test).__module__), "__file__", None) or "."
+            answer.tests.append((test.id(), os.path.relpath(file, self.imports.mirror)))
+        return answer
+
+    def run(self, request: Request) -> Answer:
+        answer, result, modules = Answer(), unittest.TestResult(), frozenset(sys.modules)
+        chosen = [self.tests[place] for place in request.choose([test.id() for test in self.tests], answer)]
+        result.failfast = request.stop
+        if request.seal:
+            seal(request.seal)
+        self.execute(unittest.TestSuite(chosen), result)
+        for test, trace in [*result.errors, *result.failures]:
+            answer.fail(getattr(test, "test_case", test).id(), trace)
+        for test in result.unexpectedSuccesses:
+            answer.fail(test.id(), "it was expected to fail")
+        self.imports.report_originals(modules)
+        return answer
+
+    def load_and_run(self, request: Request) -> Answer:
+        listing = self.load(request)
+        return listing if request.is_listing else self.run(request)
+
+
+class DjangoSuite(Suite):
+    runner: Any
+
+    def find(self) -> unittest.TestSuite:
+        if named := re.search(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""", Path("manage.py").read_text()):
+            os.environ.setdefault("DJANGO_SETTINGS_MODULE", named[1])
+        sys.argv = ["manage.py", "test"]
+        importlib.import_module("django").setup()
+        settings = importlib.import_module("django.conf").settings
+        for database in settings.DATABASES.values():
+            if "sqlite" not in database["ENGINE"]:
+                database.setdefault("TEST", {})["NAME"] = f"test_{database['NAME']}_falsum{os.environ['FALSUM_WORKER']}"
+        self.runner = importlib.import_module("django.test.utils").get_runner(settings)(verbosity=0, interactive=False)
+        self.runner.setup_test_environment()
+        suite: unittest.TestSuite = self.runner.build_suite(self.args)
+        return suite
+
+    def execute(self, suite: unittest.TestSuite, result: unittest.TestResult) -> None:
+        databases = self.runner.setup_databases(aliases=self.runner.get_databases(suite))
+        try:
+            suite.run(result)
+        finally:
+            self.runner.teardown_databases(databases)
+
+
+def main(server: Server, suite: Suite) -> NoReturn:
+    if server.first.fresh:
+        server.serve(Answer(), suite.load_and_run)
+    server.serve(suite.load(server.first), suite.run)

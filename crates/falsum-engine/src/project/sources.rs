@@ -1,0 +1,98 @@
+//! Which files are the product's own code, and which unit each belongs to.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use falsum_mutate::language_of;
+use falsum_sandbox::Tree;
+
+use super::{Kind, Project, TEST_FOLDERS};
+
+const MORE_TEST_FOLDERS: &[&str] = &[
+    "__fixtures__",
+    "__mocks__",
+    "__tests__",
+    "bench",
+    "benchmark",
+    "benchmarks",
+    "cypress",
+    "e2e",
+    "example",
+    "fixtures",
+    "spec",
+    "testdata",
+];
+const ASIDE: &[&str] =
+    &["build", "dist", "doc", "docs", "migrations", "out", "scripts", "third_party", "vendor"];
+
+pub struct Source {
+    pub unit: usize,
+    /// Probably built, copied or a tool, and so mutated only when a path asks for it.
+    pub is_aside: bool,
+}
+
+pub fn is_for_tests(folder: &Path) -> bool {
+    folder.iter().any(|part| TEST_FOLDERS.iter().chain(MORE_TEST_FOLDERS).any(|name| part == *name))
+}
+
+/// Deeper down, such names are often a product's own modules.
+pub fn is_aside(folder: &Path) -> bool {
+    folder.iter().next().is_some_and(|first| ASIDE.iter().any(|name| first == *name))
+        || folder.ends_with("migrations")
+}
+
+impl Project {
+    /// The files of the product itself, without tests, examples and build scripts.
+    pub(crate) fn sources(&self, tree: &Tree) -> BTreeMap<PathBuf, Source> {
+        let mut sources = BTreeMap::new();
+        // An inner unit comes later, and takes its files over.
+        for (index, unit) in self.units.iter().enumerate() {
+            if let Kind::Cargo(workspace) = &unit.kind {
+                let own = workspace.sources(&tree.below(&unit.folder)).into_iter();
+                sources.extend(
+                    own.map(|path| (unit.folder.join(path), Source { unit: index, is_aside: false })),
+                );
+                continue;
+            }
+            let members = if let Kind::Node { members } = &unit.kind { &members[..] } else { &[] };
+            for (path, inside) in
+                tree.files().filter_map(|path| Some((path, path.strip_prefix(&unit.folder).ok()?)))
+            {
+                let Some(language) =
+                    language_of(path).filter(|language| unit.kind.has_language(language.name()))
+                else {
+                    continue;
+                };
+                let in_package = members
+                    .iter()
+                    .rev()
+                    .find_map(|member| inside.strip_prefix(member).ok())
+                    .unwrap_or(inside);
+                let folder = in_package.parent().unwrap_or(in_package);
+                let is_hidden = inside.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+                if is_hidden
+                    || is_for_tests(folder)
+                    || language.is_auxiliary(&path.file_name().unwrap_or_default().to_string_lossy())
+                {
+                    sources.remove(path);
+                } else {
+                    let is_aside = is_aside(folder)
+                        || (language.name() == "javascript" && is_compiled(&tree.root().join(path)));
+                    sources.insert(path.to_owned(), Source { unit: index, is_aside });
+                }
+            }
+        }
+        sources
+    }
+}
+
+/// Whether a compiler or a bundler wrote this JavaScript.
+fn is_compiled(path: &Path) -> bool {
+    let marks = ["\n//# sourceMappingURL=", "Object.defineProperty(exports, \"__esModule\""];
+    let has_origin = path.ancestors().skip(2).take(6).any(|package| {
+        let below_output: PathBuf = path.strip_prefix(package).into_iter().flatten().skip(1).collect();
+        ["ts", "tsx"].iter().any(|end| package.join("src").join(&below_output).with_extension(end).exists())
+    });
+    has_origin || fs::read_to_string(path).is_ok_and(|text| marks.iter().any(|mark| text.contains(mark)))
+}

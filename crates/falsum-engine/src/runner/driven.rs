@@ -1,0 +1,240 @@
+//! Tests that run under a driver: a program of Falsum's inside the test runner, which answers questions in JSON.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use falsum_sandbox::{Ending, Launch, Limits, Question, seal_filters};
+use serde::{Deserialize, Serialize};
+
+use super::{Conditions, Group, Outcome, Run, Warmth, excerpt};
+use crate::worker::Worker;
+use crate::{Error, Result};
+
+/// A driver prints this, and a path, when a test loads code from the user's own tree.
+const ORIGINAL_MARK: &str = "falsum-original: ";
+
+/// With neither `only` nor `except`, the tests are loaded and listed but not run.
+#[derive(Default, Serialize)]
+struct Request<'a> {
+    /// Asks for the test files.
+    discover: bool,
+    file: &'a str,
+    project: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    only: Option<&'a [&'a str]>,
+    /// Tests whose names a mutant has changed are run too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    except: Option<Vec<&'a str>>,
+    /// The files that hold the tests, if it is enough to load those.
+    files: Vec<&'a str>,
+    /// Stop at the first failure.
+    stop: bool,
+    /// BPF programs for a driver that can use them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seal: Option<Vec<Vec<u8>>>,
+    fresh: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Answer {
+    pub files: Vec<Topic>,
+    /// Each with its file.
+    tests: Vec<(String, String)>,
+    passed: bool,
+    failed: Vec<String>,
+    output: String,
+    /// Not every test asked for was there.
+    missing: bool,
+    /// A test wrote a file, used the network or started a process.
+    outward: bool,
+    /// The process should not be used again.
+    spent: bool,
+    /// Why the answer says nothing about the tests.
+    pub broken: Option<String>,
+}
+
+/// What a driver loads and lists as one: a test file, or a whole session.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Topic {
+    pub file: String,
+    pub project: String,
+    /// Topics of one realm can share a process.
+    pub realm: String,
+    #[serde(skip)]
+    listing: OnceLock<Listing>,
+    /// The longest that a process took to start and load it, in milliseconds.
+    #[serde(skip)]
+    startup: AtomicU64,
+}
+
+struct Listing {
+    names: Vec<String>,
+    files: HashMap<String, String>,
+}
+
+pub struct Driven {
+    pub topic: Arc<Topic>,
+    pub key: String,
+    /// What comes before the driver's file names, to make them relative to the unit.
+    pub folder: String,
+    /// Names the warm process.
+    pub resident: String,
+    pub launch: Launch,
+    /// `None` gives every run a new process.
+    pub warmth: Warmth,
+}
+
+fn asking(launch: &Launch, request: &Request, limits: Limits, question: Question) -> Launch {
+    let text = serde_json::to_string(request).unwrap_or_default();
+    Launch { limits, question: Some(Question { text, ..question }), ..launch.clone() }
+}
+
+/// Asks a driver for its test files. `resident` names the process, if it is to stay.
+pub fn discover(worker: &mut Worker, resident: Option<&str>, launch: &Launch) -> Result<(Run, Answer)> {
+    let question = Question { may_start: true, stay: resident.is_some(), ..Question::default() };
+    let launch =
+        asking(launch, &Request { discover: true, ..Request::default() }, Limits::default(), question);
+    read(Run::of(match resident {
+        Some(key) => worker.ask(&format!("{key} false"), "", launch.env("FALSUM_WARM", "1"))?,
+        None => worker.test(launch)?,
+    }))
+}
+
+fn read(mut run: Run) -> Result<(Run, Answer)> {
+    if let Some(path) = run.finished.output.lines().find_map(|line| line.split_once(ORIGINAL_MARK)) {
+        return Err(Error::CannotJudge(format!(
+            "the tests load {} from the original tree, where no mutant is.\nSomething names it by an absolute path, or links to it from outside the project; make that path relative.",
+            path.1
+        )));
+    }
+    if run.finished.ending != Ending::Answered {
+        return Ok((run, Answer::default()));
+    }
+    let mut answer: Answer =
+        serde_json::from_str(&std::mem::take(&mut run.finished.answer)).map_err(std::io::Error::from)?;
+    run.finished.output += &answer.output;
+    run.culprits = std::mem::take(&mut answer.failed);
+    run.outcome = match &answer.broken {
+        Some(cause) => Outcome::Broken(cause.clone()),
+        None if answer.passed => Outcome::Passed,
+        None if super::is_disk_full(&run.finished) => Outcome::Broken("the disk is full".to_owned()),
+        None => Outcome::Failed,
+    };
+    Ok((run, answer))
+}
+
+impl Driven {
+    fn request(&self, fresh: bool) -> Request<'_> {
+        Request {
+            file: &self.topic.file,
+            project: &self.topic.project,
+            fresh: fresh || self.warmth == Warmth::None,
+            ..Request::default()
+        }
+    }
+
+    fn exchange(&self, worker: &mut Worker, request: &Request, mut limits: Limits) -> Result<(Run, Answer)> {
+        let is_listing = request.only.is_none() && request.except.is_none();
+        let startup = Duration::from_millis(self.topic.startup.load(Relaxed));
+        if request.fresh || is_listing {
+            limits.time = limits.time.map(|time| time + 3 * startup);
+        }
+        let once = Question { may_start: true, ..Question::default() };
+        if request.fresh && self.warmth != Warmth::Forked {
+            return read(Run::of(worker.test(asking(&self.launch, request, limits, once))?));
+        }
+        // A server that forks before the project is loaded is a process of its own.
+        let resident = format!("{} {}", self.resident, request.fresh);
+        if !is_listing && !worker.is_warm(&resident, &self.key) {
+            let patience = Limits { time: Some(Duration::from_secs(60) + 10 * startup), ..Limits::default() };
+            let (run, _) = Arc::clone(&worker.page)
+                .disarmed(|| self.exchange(worker, &self.request(request.fresh), patience))??;
+            if run.outcome != Outcome::Passed {
+                worker.dismiss_all();
+                let outcome = Outcome::Broken("the tests do not load".to_owned());
+                return Ok((Run { outcome, ..run }, Answer::default()));
+            }
+        }
+        let question =
+            Question { may_start: is_listing, stay: true, sweep: !limits.deadlock, ..Question::default() };
+        let launch = asking(&self.launch, request, limits, question).env("FALSUM_WARM", "1");
+        let (run, answer) = read(Run::of(worker.ask(&resident, &self.key, launch)?))?;
+        if answer.spent {
+            worker.dismiss_last();
+        }
+        Ok((run, answer))
+    }
+}
+
+impl Group for Driven {
+    fn key(&self) -> &str {
+        &self.key
+    }
+
+    fn file(&self) -> &str {
+        &self.key
+    }
+
+    fn file_of(&self, test: &str) -> &str {
+        self.topic.listing.get().and_then(|listing| listing.files.get(test)).map_or(&self.key, String::as_str)
+    }
+
+    fn list(&self, worker: &mut Worker) -> Result<Vec<String>> {
+        let (mut run, mut answer) = self.exchange(worker, &self.request(false), Limits::default())?;
+        if run.outcome != Outcome::Passed && self.warmth == Warmth::Reused {
+            worker.dismiss_all();
+            (run, answer) = self.exchange(worker, &self.request(true), Limits::default())?;
+        }
+        self.topic.startup.fetch_max(run.finished.elapsed.as_millis() as u64 + 1000, Relaxed);
+        if let Outcome::Broken(cause) = &run.outcome {
+            return Err(Error::CannotJudge(
+                format!("{cause}\n\n{}", excerpt(&run.finished.output)).trim_end().to_owned(),
+            ));
+        }
+        // A file can fail as it loads, so one with no test to run counts as a test itself.
+        if answer.tests.is_empty() && (!self.topic.file.is_empty() || run.outcome != Outcome::Passed) {
+            answer.tests.push((self.key.clone(), self.topic.file.clone()));
+        }
+        let names = answer.tests.iter().map(|(name, _)| name.clone()).collect();
+        let files =
+            answer.tests.into_iter().map(|(name, file)| (name, format!("{}{file}", self.folder))).collect();
+        Ok(self.topic.listing.get_or_init(|| Listing { names, files }).names.clone())
+    }
+
+    fn run(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
+        let listed = self.topic.listing.get().map_or(&[][..], |listing| &listing.names);
+        let others = || {
+            let chosen: HashSet<&str> = tests.iter().copied().collect();
+            listed.iter().map(String::as_str).filter(|name| !chosen.contains(name)).collect()
+        };
+        let mut request = Request {
+            stop: conditions.stop_at_failure,
+            seal: conditions.sealed.then(seal_filters),
+            ..self.request(conditions.fresh)
+        };
+        if 2 * tests.len() > listed.len() {
+            request.except = Some(others());
+        } else {
+            request.only = Some(tests);
+            request.files =
+                tests.iter().filter_map(|test| self.file_of(test).strip_prefix(&self.folder)).collect();
+            request.files.dedup();
+        }
+        let (mut run, mut answer) = self.exchange(worker, &request, conditions.limits)?;
+        if answer.missing && run.outcome == Outcome::Passed {
+            (run, answer) = self.exchange(
+                worker,
+                &Request { only: None, except: Some(others()), files: Vec::new(), ..request },
+                conditions.limits,
+            )?;
+        }
+        if answer.outward && conditions.sealed {
+            run.outcome = Outcome::BrokeSeal;
+        }
+        Ok(run)
+    }
+}

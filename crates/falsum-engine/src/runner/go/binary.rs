@@ -1,0 +1,65 @@
+//! A package's test binary, as `go test` built it and would have run it.
+
+use falsum_sandbox::Launch;
+
+use crate::Result;
+use crate::runner::{Conditions, Group, Outcome, Run};
+use crate::worker::Worker;
+
+pub struct Binary {
+    /// The package's folder, relative to the unit.
+    pub key: String,
+    pub launch: Launch,
+    /// The user's `-run`: its part for tests, and the rest for subtests.
+    pub filter: (String, String),
+    /// The file of each test function.
+    pub files: std::collections::HashMap<String, String>,
+}
+
+impl Group for Binary {
+    fn key(&self) -> &str {
+        &self.key
+    }
+
+    fn file(&self) -> &str {
+        &self.key
+    }
+
+    fn file_of(&self, test: &str) -> &str {
+        self.files.get(test).unwrap_or(&self.key)
+    }
+
+    fn list(&self, worker: &mut Worker) -> Result<Vec<String>> {
+        let finished = worker.test(self.launch.clone().args([format!("-test.list={}", self.filter.0)]))?;
+        let is_test = |line: &&str| {
+            ["Test", "Example", "Fuzz"].iter().any(|start| line.starts_with(start))
+                && line.chars().all(|c| c.is_alphanumeric() || c == '_')
+        };
+        let names: Vec<String> = finished.output.lines().filter(is_test).map(str::to_owned).collect();
+        // A `TestMain` or an `init` that fails is reported when this runs.
+        Ok(if finished.succeeded() { names } else { vec![self.key.clone()] })
+    }
+
+    fn run(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
+        let mut launch = self
+            .launch
+            .clone()
+            .args([format!("-test.run=^({})${}", tests.join("|"), self.filter.1)])
+            .args(conditions.stop_at_failure.then_some("-test.failfast"));
+        (launch.limits, launch.sealed) = (conditions.limits, conditions.sealed);
+        let mut run = Run::of(worker.test(launch)?);
+        let output = &run.finished.output;
+        if run.outcome == Outcome::Passed
+            && self.filter.1.is_empty()
+            && output.contains("testing: warning: no tests to run")
+        {
+            run.outcome = Outcome::Broken(format!("{} did not run the tests that it was asked to", self.key));
+        }
+        run.culprits = output
+            .lines()
+            .filter_map(|line| line.strip_prefix("--- FAIL: ")?.split(' ').next())
+            .map(str::to_owned)
+            .collect();
+        Ok(run)
+    }
+}

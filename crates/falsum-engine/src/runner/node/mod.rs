@@ -1,0 +1,388 @@
+//! The runner for Node: vitest, jest, mocha and `node:test` under drivers, and any other test script as a whole.
+
+mod package;
+mod script;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use falsum_sandbox::{Finished, Launch, Mirror, Tree};
+
+use self::package::{Package, version, without_modes};
+use self::script::{Framework, Role, Step};
+use super::command::{shell, whole_command};
+use super::driven::{Driven, Topic, discover};
+use super::woven::{Setup, ask_tool, does_not_build, embedded, failure, weave, withdraw};
+use super::{
+    Build, Depth, Group, Groups, Habits, Outcome, Pace, Preparation, Prepared, Runner, Warmth, excerpt, quote,
+};
+use crate::worker::Worker;
+use crate::{Error, Event, Result};
+
+const RUNTIME: &[(&str, &str)] = embedded!("node": "control.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "realm.cjs", "selection.cjs", "switch.cjs", "vitest-host.mjs", "vitest-runner.mjs");
+/// Test runners leave alone what is in a folder of this name.
+const RUNTIME_FOLDER: &str = "node_modules/falsum";
+/// The first with `process.getBuiltinModule`, by which switched code finds its runtime.
+const OLDEST_NODE: (u32, u32) = (20, 16);
+const PACE: Pace = Pace { floor: 10_000_000, per_second: 5e8 };
+
+pub struct Node {
+    setup: Setup,
+    version: String,
+    /// The root comes first.
+    packages: Vec<Package>,
+    /// The steps of the test scripts, each with its package.
+    steps: Vec<(usize, Step)>,
+    plan: OnceLock<Plan>,
+}
+
+/// How every mirror is built and tested.
+struct Plan {
+    runtime: PathBuf,
+    builds: Vec<String>,
+    /// For each step that a driver runs, its index and its topics. `None` if the scripts run as a whole.
+    suites: Option<Suites>,
+}
+
+type Suites = Vec<(usize, Vec<Arc<Topic>>)>;
+
+impl Node {
+    pub fn new(setup: Setup, members: &[PathBuf]) -> Result<Self> {
+        let version = ask_tool("node", &["--version"], &setup.original).map_err(|cause| {
+            Error::CannotJudge(format!("cannot start node ({cause}); install Node.js, or put it on PATH"))
+        })?;
+        let folders = std::iter::once(Path::new("")).chain(members.iter().map(PathBuf::as_path));
+        let mut packages =
+            folders.map(|folder| Package::read(&setup.original, folder)).collect::<Result<Vec<_>>>()?;
+        if packages.iter().all(|package| package.steps("test").is_empty()) {
+            packages[0].assume_node_test();
+        }
+        let of = |index: usize| packages[index].steps("test").into_iter().map(move |step| (index, step));
+        let mut steps: Vec<_> = of(0).collect();
+        if steps.is_empty() || steps.iter().any(|(_, step)| step.role == Role::Dispatch) {
+            steps.retain(|(_, step)| step.role != Role::Dispatch);
+            steps.extend((1..packages.len()).flat_map(of));
+        }
+        Ok(Self { setup, version, packages, steps, plan: OnceLock::new() })
+    }
+
+    fn tests(&self) -> impl Iterator<Item = (usize, &Package, &Step)> {
+        let all = self
+            .steps
+            .iter()
+            .enumerate()
+            .map(|(index, (package, step))| (index, &self.packages[*package], step));
+        all.filter(|(.., step)| step.role != Role::Build)
+    }
+
+    fn install_advice(&self) -> String {
+        let locks = [
+            ("pnpm-lock.yaml", "pnpm"),
+            ("pnpm-workspace.yaml", "pnpm"),
+            ("yarn.lock", "yarn"),
+            ("bun.lock", "bun"),
+        ];
+        let manager = locks
+            .iter()
+            .find(|(lock, _)| self.setup.original.join(lock).exists())
+            .map_or("npm", |(_, manager)| manager);
+        format!(
+            "Dependencies are missing. To install them, run in {}:\n    {manager} install",
+            self.setup.original.display()
+        )
+    }
+
+    /// The user's build command; or the builds whose output the tests seem to load, then those in the test scripts.
+    fn builds(&self, tree: &Tree) -> Vec<String> {
+        if let Some(line) = &self.setup.build {
+            return vec![self.packages[0].within(line)];
+        }
+        let is_test = |path: &&Path| {
+            falsum_mutate::language_of(path).is_some()
+                && ["test", "spec"].iter().any(|word| path.to_string_lossy().contains(word))
+        };
+        let mut needed: Vec<&Package> = Vec::new();
+        for (index, package) in self.packages.iter().enumerate() {
+            let signs = package.signs_of_output();
+            let own = self.steps.iter().filter(|(owner, _)| *owner == index).map(|(_, step)| step);
+            let files = tree.files().filter(|path| path.starts_with(&package.prefix)).filter(is_test);
+            let texts = files.filter_map(|path| fs::read_to_string(tree.root().join(path)).ok());
+            let is_loaded = || {
+                (package.output().is_some() && self.packages.iter().any(|other| other.depends_on(package)))
+                    || own
+                        .clone()
+                        .map(|step| step.words.join(" "))
+                        .chain(texts)
+                        .any(|text| signs.iter().any(|sign| text.contains(sign)))
+            };
+            if !signs.is_empty()
+                && (index > 0 || self.packages.len() == 1)
+                && own.clone().all(|step| step.role != Role::Build)
+                && is_loaded()
+            {
+                needed.insert(
+                    needed.iter().position(|other| other.depends_on(package)).unwrap_or(needed.len()),
+                    package,
+                );
+            }
+        }
+        let implied = needed.into_iter().flat_map(|package| {
+            package.steps("build").into_iter().map(|step| package.line(&step)).collect::<Vec<_>>()
+        });
+        let stated = self
+            .steps
+            .iter()
+            .filter(|(_, step)| step.role == Role::Build)
+            .map(|(package, step)| self.packages[*package].line(step));
+        implied.chain(stated).collect()
+    }
+
+    fn launch(&self, line: &str, mirror: &Mirror) -> Launch {
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mut launch =
+            shell(line, mirror.root()).env("TS_NODE_TRANSPILE_ONLY", "true").env("NO_COLOR", "1");
+        launch.env.extend(
+            ["NODE_V8_COVERAGE", "NODE_TEST_CONTEXT", "FORCE_COLOR"].map(|name| (name.to_owned(), None)),
+        );
+        launch.env("FALSUM_ORIGINAL", text(&self.setup.original)).env("FALSUM_MIRROR", text(mirror.root()))
+    }
+
+    fn run_builds(
+        &self,
+        builds: &[String],
+        worker: &mut Worker,
+        mirror: &Mirror,
+        limit: Option<Duration>,
+    ) -> Result<Option<Finished>> {
+        if builds.is_empty() {
+            Ok(None)
+        } else {
+            failure(worker, self.launch(&builds.join(" && "), mirror), limit)
+        }
+    }
+
+    /// Why a step cannot run under a driver, if it cannot.
+    fn objection(&self, package: &Package, step: &Step) -> Result<Option<String>> {
+        let Role::Known(framework, flags, _) = &step.role else {
+            return Ok(Some(format!("Falsum does not know the runner in `{}`", step.words.join(" "))));
+        };
+        let known = match framework {
+            Framework::Vitest => 3..=5,
+            Framework::Jest => 29..=30,
+            Framework::Mocha => 9..=12,
+            Framework::NodeTest => {
+                return Ok(flags
+                    .iter()
+                    .any(|flag| flag == "--test-only")
+                    .then(|| "the tests run with --test-only".to_owned()));
+            }
+        };
+        let name = framework.name();
+        let installed = package.installed(name).ok_or_else(|| {
+            Error::CannotJudge(format!("{name} is not installed. {}", self.install_advice()))
+        })?;
+        Ok((!known.contains(&installed.version.0))
+            .then(|| format!("Falsum does not know {name} {}", installed.version.0)))
+    }
+
+    fn driver(&self, index: usize, runtime: &Path, mirror: &Mirror) -> Launch {
+        let (package, step) = (&self.packages[self.steps[index].0], &self.steps[index].1);
+        let Role::Known(framework, flags, args) = &step.role else {
+            unreachable!("only known runners have drivers")
+        };
+        let home = package.installed(framework.name()).map(|installed| installed.folder).unwrap_or_default();
+        let path = |folder: &Path, name: &str| quote(&folder.join(name).to_string_lossy());
+        let (program, own) = match framework {
+            Framework::Vitest => (path(runtime, "vitest-host.mjs"), String::new()),
+            Framework::Jest => (
+                path(&home, "bin/jest.js"),
+                format!(
+                    "--runner={} --ci --coverage=false --silent --no-watchman --cacheDirectory={}",
+                    path(runtime, "jest-runner.cjs"),
+                    path(runtime, "jest-cache")
+                ),
+            ),
+            Framework::Mocha => (
+                path(&home, "bin/mocha.js"),
+                format!("--require={} --no-parallel --no-watch", path(runtime, "mocha.cjs")),
+            ),
+            Framework::NodeTest => (
+                format!(
+                    "--test-reporter={} {}",
+                    path(runtime, "node-test-reporter.cjs"),
+                    path(runtime, "node-test.cjs")
+                ),
+                String::new(),
+            ),
+        };
+        let words = [
+            &step.variables[..],
+            &["node".to_owned()],
+            flags,
+            &[program, own],
+            &without_modes(*framework, args),
+        ]
+        .concat();
+        self.launch(&package.within(&(words.join(" ") + &self.setup.quoted_args())), mirror)
+            .env("FALSUM_RUNNER", home.to_string_lossy())
+    }
+
+    /// Asks each driver for its test files. Gives the reason if the scripts must run as a whole.
+    fn suites(&self, job: &mut Preparation, runtime: &Path) -> Result<std::result::Result<Suites, String>> {
+        let mut suites = Vec::new();
+        for (index, package, step) in self.tests() {
+            if let Some(objection) = self.objection(package, step)? {
+                return Ok(Err(objection));
+            }
+            let resident = job.switching.then(|| format!("{index} "));
+            let (run, answer) =
+                discover(job.worker, resident.as_deref(), &self.driver(index, runtime, job.mirror))?;
+            let output = excerpt(&run.finished.output);
+            match (answer.broken, run.outcome) {
+                (Some(objection), _) => return Ok(Err(objection)),
+                (None, Outcome::Passed) => {
+                    suites.push((index, answer.files.into_iter().map(Arc::new).collect()))
+                }
+                _ if ["No tests found", "No test files found"].iter().any(|words| output.contains(words)) => {
+                }
+                _ => {
+                    return Err(Error::CannotJudge(
+                        format!(
+                            "`{}` does not start:\n\n{output}\n\n{}",
+                            step.words.join(" "),
+                            self.advice(&output).unwrap_or_default()
+                        )
+                        .trim_end()
+                        .to_owned(),
+                    ));
+                }
+            }
+        }
+        Ok(Ok(suites))
+    }
+
+    fn groups(&self, plan: &Plan, mirror: &Mirror, warmth: Warmth) -> Groups {
+        let Some(suites) = &plan.suites else {
+            let with_args = |step: &Step| Step {
+                words: [&step.words[..], &[self.setup.quoted_args()]].concat(),
+                ..step.clone()
+            };
+            let lines: Vec<String> =
+                self.tests().map(|(_, package, step)| package.line(&with_args(step))).collect();
+            return whole_command(
+                "npm test".to_owned(),
+                self.launch(&lines.join(" && "), mirror).env("CI", "true"),
+            );
+        };
+        let mut groups: Vec<Box<dyn Group>> = Vec::new();
+        for (index, topics) in suites {
+            let (launch, folder) =
+                (self.driver(*index, &plan.runtime, mirror), &self.packages[self.steps[*index].0].prefix);
+            for topic in topics {
+                let mut key =
+                    format!("{folder}{}", if topic.file.is_empty() { "mocha" } else { &topic.file });
+                if groups.iter().any(|group| group.key() == key) {
+                    key = format!(
+                        "{key} ({})",
+                        if topic.project.is_empty() {
+                            (index + 1).to_string()
+                        } else {
+                            topic.project.clone()
+                        }
+                    );
+                }
+                let resident = format!("{index} {}", topic.realm);
+                groups.push(Box::new(Driven {
+                    topic: Arc::clone(topic),
+                    key,
+                    folder: folder.clone(),
+                    resident,
+                    launch: launch.clone(),
+                    warmth,
+                }));
+            }
+        }
+        groups
+    }
+}
+
+impl Runner for Node {
+    fn identity(&self) -> String {
+        format!("node {} {}", self.version, self.setup.identity())
+    }
+
+    fn advice(&self, output: &str) -> Option<String> {
+        let is_unfound =
+            ["Cannot find", "not found", "Failed to resolve", "Could not resolve", "MISSING DEP"]
+                .iter()
+                .any(|words| output.contains(words));
+        (is_unfound && self.packages.iter().any(Package::lacks_dependencies)).then(|| self.install_advice())
+    }
+
+    fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
+        (job.observe)(Event::Step("Preparing the sources".to_owned()));
+        if job.switching && version(&self.version) < OLDEST_NODE {
+            (job.observe)(Event::Warning(format!(
+                "Node {} is older than 20.16, so no mutant can be switched.",
+                self.version
+            )));
+            job.switching = false;
+        }
+        let runtime = job.state.install(RUNTIME_FOLDER, RUNTIME)?;
+        let switch = serde_json::json!(runtime.join("switch.cjs"));
+        let loader = format!(
+            "(globalThis.__falsumSwitch||globalThis[\"process\"].getBuiltinModule(\"module\").createRequire({switch})({switch}).attach)()"
+        );
+        let mut prepared = weave(&mut job, &runtime, |file, mutants, _, last_site| {
+            falsum_mutate::script::switch(file.language, &file.text, mutants, &loader, last_site)
+        })?;
+        let (builds, began) = (self.builds(&job.state.snapshot), Instant::now());
+        while let Some(finished) = self.run_builds(&builds, job.worker, job.mirror, None)? {
+            if !withdraw(&job, &mut prepared, |path| finished.output.contains(path))?
+                && !withdraw(&job, &mut prepared, |_| true)?
+            {
+                return Err(self
+                    .advice(&finished.output)
+                    .map_or_else(|| does_not_build(&finished), Error::CannotJudge));
+            }
+        }
+        let build_time = began.elapsed();
+        job.mirror.keep_products(&job.state.snapshot);
+        job.mirror.keep_changes(&job.state.snapshot);
+        let suites = self.suites(&mut job, &runtime)?;
+        if let Err(objection) = &suites {
+            (job.observe)(Event::Note(format!(
+                "The whole test script runs in a new process for each mutant, because {objection}."
+            )));
+        }
+        let (opaque, builds_in_place) = (suites.is_err(), !builds.is_empty());
+        let plan = self.plan.get_or_init(|| Plan { runtime, builds, suites: suites.ok() });
+        let warmth = if job.switching && !opaque { Warmth::Reused } else { Warmth::None };
+        let habits = Habits {
+            warmth,
+            opaque,
+            builds_in_place,
+            isolated: self.setup.isolated,
+            shares_state: true,
+            pace: PACE,
+            ..Habits::default()
+        };
+        Ok(Prepared { groups: self.groups(plan, job.mirror, warmth), habits, build_time, ..prepared })
+    }
+
+    fn build(
+        &self,
+        worker: &mut Worker,
+        mirror: &Mirror,
+        _: Depth,
+        limit: Option<Duration>,
+    ) -> Result<Build> {
+        let Some(plan) = self.plan.get() else { unreachable!("a build follows the preparation") };
+        Ok(match self.run_builds(&plan.builds, worker, mirror, limit)? {
+            Some(finished) => Build::Failed { complaint: None, finished },
+            None => Build::Ready(self.groups(plan, mirror, Warmth::None)),
+        })
+    }
+}

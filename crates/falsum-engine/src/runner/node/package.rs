@@ -1,0 +1,195 @@
+//! A Node package: what its manifest says, what is installed for it, and the commands that follow.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::script::{Framework, Role, Step, steps};
+use crate::runner::quote;
+use crate::{Error, Result};
+
+const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "lib", "out"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Manifest {
+    name: String,
+    version: String,
+    scripts: BTreeMap<String, Value>,
+    dependencies: BTreeMap<String, Value>,
+    dev_dependencies: BTreeMap<String, Value>,
+    main: Value,
+    exports: Value,
+}
+
+pub struct Package {
+    /// Relative to the unit: nothing, or a folder and a slash.
+    pub prefix: String,
+    original: PathBuf,
+    manifest: Manifest,
+    scripts: BTreeMap<String, String>,
+}
+
+/// A dependency as it is installed.
+pub struct Installed {
+    pub folder: PathBuf,
+    pub version: (u32, u32),
+}
+
+fn manifest(folder: &Path) -> Result<Manifest> {
+    let path = folder.join("package.json");
+    let text = fs::read_to_string(&path).unwrap_or("{}".to_owned());
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| Error::CannotJudge(format!("cannot read {}: {error}", path.display())))
+}
+
+pub fn version(text: &str) -> (u32, u32) {
+    let mut numbers = text.trim_start_matches('v').split('.').map(|number| number.parse().unwrap_or(0));
+    (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
+}
+
+impl Framework {
+    pub fn name(self) -> &'static str {
+        ["vitest", "jest", "mocha", "node:test"][self as usize]
+    }
+}
+
+impl Package {
+    pub fn read(unit: &Path, folder: &Path) -> Result<Self> {
+        let original: PathBuf = unit.join(folder).components().collect();
+        let manifest = manifest(&original)?;
+        let scripts = manifest
+            .scripts
+            .iter()
+            .filter_map(|(name, line)| Some((name.clone(), line.as_str()?.to_owned())));
+        let mut scripts: BTreeMap<String, String> =
+            scripts.filter(|(_, line)| !line.contains("no test specified")).collect();
+        let declared = [Framework::Vitest, Framework::Jest, Framework::Mocha]
+            .map(Framework::name)
+            .into_iter()
+            .find(|name| manifest.dev_dependencies.contains_key(*name));
+        if let Some(line) = declared.filter(|_| !scripts.contains_key("test")) {
+            scripts.insert("test".to_owned(), line.to_owned());
+        }
+        let prefix =
+            if folder.as_os_str().is_empty() { String::new() } else { format!("{}/", folder.display()) };
+        Ok(Self { prefix, original, manifest, scripts })
+    }
+
+    pub fn assume_node_test(&mut self) {
+        self.scripts.entry("test".to_owned()).or_insert("node --test".to_owned());
+    }
+
+    /// The steps of a script. A test script that only seems to build is taken to test.
+    pub fn steps(&self, script: &str) -> Vec<Step> {
+        let mut steps = steps(&self.scripts, script);
+        if let Some(last) = steps.last_mut().filter(|last| script == "test" && last.role == Role::Build) {
+            last.role = Role::OtherTests;
+        }
+        if script == "test" && steps.iter().any(|step| matches!(step.role, Role::Known(..))) {
+            steps.pop_if(|last| ["echo", "rm", "rimraf"].contains(&last.words[0].as_str()));
+        }
+        steps
+    }
+
+    pub fn installed(&self, name: &str) -> Option<Installed> {
+        let folder = self
+            .original
+            .ancestors()
+            .find_map(|above| above.join("node_modules").join(name).canonicalize().ok())?;
+        Some(Installed { version: version(&manifest(&folder).ok()?.version), folder })
+    }
+
+    pub fn lacks_dependencies(&self) -> bool {
+        let mut declared = self.manifest.dependencies.keys().chain(self.manifest.dev_dependencies.keys());
+        declared.any(|name| self.installed(name).is_none())
+    }
+
+    pub fn depends_on(&self, other: &Self) -> bool {
+        [&self.manifest.dependencies, &self.manifest.dev_dependencies]
+            .iter()
+            .any(|list| list.contains_key(&other.manifest.name))
+    }
+
+    /// The folder of built code that the manifest's entry points are in.
+    pub fn output(&self) -> Option<&'static str> {
+        let entries = format!("{}{}", self.manifest.main, self.manifest.exports).replace("\"./", "\"");
+        OUTPUT_FOLDERS.iter().copied().find(|name| entries.contains(&format!("\"{name}/")))
+    }
+
+    /// The words by which a test would load this package's built code, if it has a build.
+    pub fn signs_of_output(&self) -> Vec<String> {
+        let output = self.output().unwrap_or(OUTPUT_FOLDERS[0]);
+        let mut signs =
+            vec![format!("./{output}"), format!(" {output}/"), format!("'{output}/"), format!("\"{output}/")];
+        if self.output().is_some() {
+            signs.extend(['\'', '"'].into_iter().flat_map(|quote| {
+                [self.manifest.name.as_str(), "..", "../"].map(|name| format!("{quote}{name}{quote}"))
+            }));
+        }
+        signs.retain(|_| self.scripts.contains_key("build"));
+        signs
+    }
+
+    /// A step as the shell should run it, with type checks, coverage, watching and snapshot updates off.
+    pub fn line(&self, step: &Step) -> String {
+        let mut words = step.words.clone();
+        match &step.role {
+            Role::Known(framework, ..) if *framework != Framework::NodeTest => {
+                words = without_modes(*framework, &words);
+                words.extend(
+                    ["--run --coverage.enabled=false", "--ci --coverage=false -i", ""]
+                        .get(*framework as usize)
+                        .map(|flags| (*flags).to_owned()),
+                );
+            }
+            _ if words[0].ends_with("tsc") => {
+                match self.installed("typescript").map(|typescript| typescript.version >= (5, 6)) {
+                    Some(true) => words.push("--noCheck".to_owned()),
+                    // Older ones end with 2 when they have written their output in spite of type errors.
+                    _ if !words.iter().any(|flag| flag == "-b" || flag == "--build") => {
+                        words.push("--noEmitOnError false || [ $? = 2 ]".to_owned())
+                    }
+                    _ => {}
+                }
+            }
+            _ => {}
+        }
+        self.within(&format!("{} {}", step.variables.join(" "), words.join(" ")))
+    }
+
+    /// Runs a command as `npm test` would: in this package's folder, with its tools on the path.
+    pub fn within(&self, command: &str) -> String {
+        let (folder, name, version) =
+            (quote(&format!("./{}", self.prefix)), quote(&self.manifest.name), quote(&self.manifest.version));
+        let tools: String = (0..=self.prefix.matches('/').count())
+            .map(|up| format!("$PWD/{}node_modules/.bin:", "../".repeat(up)))
+            .collect();
+        format!(
+            "(cd {folder} && export PATH=\"{tools}$PATH\" npm_lifecycle_event=test npm_package_name={name} npm_package_version={version} && {{ {command}; }})"
+        )
+    }
+}
+
+/// A runner's arguments without those that watch, measure coverage or update snapshots.
+pub fn without_modes(framework: Framework, words: &[String]) -> Vec<String> {
+    let is_mode = |word: &&String| {
+        let flag = word.split('=').next().unwrap_or_default();
+        [
+            "--update",
+            "--updateSnapshot",
+            "--watch",
+            "--watchAll",
+            "--coverage",
+            "--collectCoverage",
+            "--ui",
+            "--parallel",
+        ]
+        .contains(&flag)
+            || (flag == "-u" && framework != Framework::Mocha)
+    };
+    words.iter().filter(|word| !is_mode(word)).cloned().collect()
+}

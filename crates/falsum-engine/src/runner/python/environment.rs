@@ -1,0 +1,87 @@
+//! The Python that a project's tests are meant to run under.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::runner::woven::ask_tool;
+use crate::{Error, Result};
+
+const PROBE: &str = "import sys, importlib.util as u; print(sys.version_info >= (3, 10), bool(u.find_spec('pytest')), sys.executable, sys.version.split()[0], sep='\\n')";
+
+pub struct Environment {
+    pub program: PathBuf,
+    pub version: String,
+    pub has_pytest: bool,
+}
+
+impl Environment {
+    /// An active virtual environment, the project's own, Poetry's, or whatever `python3` is.
+    pub fn find(project: &Path) -> Result<Self> {
+        let variable = |name: &str| {
+            std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| project.join(value))
+        };
+        let depth = project.ancestors().position(|above| above.join(".git").exists()).unwrap_or(0);
+        let own = project
+            .ancestors()
+            .take(depth + 1)
+            .flat_map(|above| [".venv", "venv", "env"].map(|name| above.join(name)));
+        let poetry = std::iter::once_with(|| {
+            uses_poetry(project)
+                .then(|| ask_tool("poetry", &["env", "info", "--path"], project).ok())?
+                .map(PathBuf::from)
+        });
+        let folders = ["VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"]
+            .into_iter()
+            .filter_map(variable)
+            .chain(own)
+            .chain(poetry.flatten());
+        let program = folders
+            .map(|folder| folder.join("bin/python"))
+            .find(|program| program.exists())
+            .unwrap_or("python3".into());
+        let said = ask_tool(&program, &["-B", "-c", PROBE], project)
+            .map_err(|cause| Error::CannotJudge(format!("cannot start {} ({cause}); install Python 3.10 or later, or activate the project's environment", program.display())))?;
+        match said.lines().collect::<Vec<_>>()[..] {
+            [.., "True", pytest, program, version] => Ok(Self {
+                program: program.into(),
+                version: version.to_owned(),
+                has_pytest: pytest == "True",
+            }),
+            _ => Err(Error::CannotJudge(format!(
+                "{} is Python {}, and Falsum needs 3.10 or later; activate a newer environment, or use --test-cmd",
+                program.display(),
+                said.lines().last().unwrap_or_default()
+            ))),
+        }
+    }
+
+    /// The command that installs what the project's tests need.
+    pub fn install_command(&self, project: &Path) -> String {
+        let python = crate::runner::quote(
+            &self.program.strip_prefix(project).unwrap_or(&self.program).to_string_lossy(),
+        );
+        let lists = ["requirements.txt", "requirements-dev.txt", "requirements-test.txt"]
+            .into_iter()
+            .filter(|name| project.join(name).exists());
+        let is_package = project.join("setup.py").exists() || manifest(project).contains("[project]");
+        if project.join("uv.lock").exists() {
+            "uv sync --all-extras".to_owned()
+        } else if uses_poetry(project) {
+            "poetry install".to_owned()
+        } else {
+            format!(
+                "{python} -m pip install pytest{}{}",
+                if is_package { " -e ." } else { "" },
+                lists.map(|name| format!(" -r {name}")).collect::<String>()
+            )
+        }
+    }
+}
+
+fn manifest(project: &Path) -> String {
+    fs::read_to_string(project.join("pyproject.toml")).unwrap_or_default()
+}
+
+fn uses_poetry(project: &Path) -> bool {
+    project.join("poetry.lock").exists() || manifest(project).contains("[tool.poetry")
+}

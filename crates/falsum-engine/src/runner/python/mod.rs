@@ -1,0 +1,216 @@
+//! The runner for Python: pytest or unittest under a driver that forks for each run.
+
+mod environment;
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use falsum_sandbox::{Launch, Mirror, Tree};
+
+use self::environment::Environment;
+use super::driven::{Driven, Topic};
+use super::woven::{Setup, does_not_build, embedded, failure, weave, withdraw};
+use super::{Build, Depth, Groups, Habits, Pace, Preparation, Prepared, Runner, Warmth};
+use crate::worker::Worker;
+use crate::{Error, Event, Result};
+
+const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
+const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
+const PACE: Pace = Pace { floor: 1_500_000, per_second: 2e7 };
+
+pub struct Python {
+    setup: Setup,
+    environment: Environment,
+    topic: Arc<Topic>,
+    driver: OnceLock<Driver>,
+}
+
+struct Driver {
+    folder: PathBuf,
+    framework: &'static str,
+    /// As JSON: each package or module of the project, with the folder that it is imported from.
+    packages: String,
+}
+
+impl Python {
+    pub fn new(setup: Setup) -> Result<Self> {
+        Ok(Self {
+            environment: Environment::find(&setup.original)?,
+            setup,
+            topic: Arc::default(),
+            driver: OnceLock::new(),
+        })
+    }
+
+    fn framework(&self, tree: &Tree) -> Result<&'static str> {
+        let is_test = |path: &&Path| {
+            path.extension().is_some_and(|end| end == "py") && path.to_string_lossy().contains("test")
+        };
+        let texts = || {
+            tree.files().filter(is_test).filter_map(|path| fs::read_to_string(tree.root().join(path)).ok())
+        };
+        let needs_pytest = || {
+            tree.files().any(|path| path.ends_with("conftest.py") || path.ends_with("pytest.ini"))
+                || texts().any(|text| {
+                    text.contains("import pytest")
+                        || text.contains("from pytest")
+                        || text.contains("\ndef test")
+                })
+        };
+        let is_django =
+            tree.root().join("manage.py").exists() && !needs_pytest() && !configures_pytest(tree.root());
+        match (self.environment.has_pytest, is_django) {
+            (_, true) => Ok("django"),
+            (true, _) => Ok("pytest"),
+            _ if needs_pytest() => {
+                Err(Error::CannotJudge(format!("the tests need pytest. {}", self.install_advice())))
+            }
+            _ => Ok("unittest"),
+        }
+    }
+
+    fn install_advice(&self) -> String {
+        let command = self.environment.install_command(&self.setup.original);
+        format!(
+            "{} lacks a dependency. To install it, run in {}:\n    {command}",
+            self.environment.program.display(),
+            self.setup.original.display()
+        )
+    }
+
+    fn python(&self, mirror: &Mirror) -> Launch {
+        let bin = self.environment.program.parent().unwrap_or(Path::new("")).display();
+        Launch::new(&self.environment.program, mirror.root())
+            .env("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap_or_default()))
+    }
+
+    fn compile(&self, mirror: &Mirror) -> Launch {
+        self.python(mirror)
+            .args(["-ISB", "-Wignore", "-c", COMPILE])
+            .args(mirror.overlaid().iter().map(|path| path.to_string_lossy()))
+    }
+
+    fn groups(&self, mirror: &Mirror, warmth: Warmth) -> Groups {
+        let Some(Driver { folder, framework, packages }) = self.driver.get() else { return Vec::new() };
+        let text = |path: &Path| path.to_string_lossy().into_owned();
+        let mut launch = self
+            .python(mirror)
+            .args([
+                &text(&folder.join("falsum_driver.py")),
+                *framework,
+                &text(&self.setup.original),
+                packages,
+            ])
+            .args(&self.setup.args);
+        // Cached code is trusted if a file has the same size and second, as two plain mutants may.
+        launch = match warmth {
+            Warmth::None => launch.env("PYTHONDONTWRITEBYTECODE", "1"),
+            _ => launch
+                .env("PYTHONDONTWRITEBYTECODE", "")
+                .env("PYTHONPYCACHEPREFIX", text(&folder.join("cache"))),
+        };
+        let (key, resident) = ((*framework).to_owned(), (*framework).to_owned());
+        vec![Box::new(Driven {
+            topic: Arc::clone(&self.topic),
+            key,
+            folder: String::new(),
+            resident,
+            launch,
+            warmth,
+        })]
+    }
+}
+
+fn configures_pytest(root: &Path) -> bool {
+    ["pyproject.toml", "setup.cfg", "tox.ini"].iter().any(|name| {
+        fs::read_to_string(root.join(name)).is_ok_and(|text| text.contains("DJANGO_SETTINGS_MODULE"))
+    })
+}
+
+/// The top-level names that the sources are imported by, each with its folder.
+fn packages(job: &Preparation) -> BTreeSet<(String, String)> {
+    let root = job.state.snapshot.root();
+    let top = |path: &Path| {
+        let is_top = |part: &&Path| {
+            part.parent().is_none_or(|above| {
+                above.as_os_str().is_empty() || !root.join(above).join("__init__.py").exists()
+            })
+        };
+        let top = path
+            .ancestors()
+            .find(|part| part.parent().is_some_and(|above| above.ends_with("src")))
+            .or_else(|| path.ancestors().find(is_top))?;
+        Some((top.file_stem()?.to_str()?.to_owned(), top.parent()?.to_str()?.to_owned()))
+    };
+    job.files.iter().filter_map(|file| top(Path::new(&file.path))).collect()
+}
+
+impl Runner for Python {
+    fn identity(&self) -> String {
+        format!(
+            "python {:?} {} {}",
+            self.environment.program,
+            self.environment.version,
+            self.setup.identity()
+        )
+    }
+
+    fn advice(&self, output: &str) -> Option<String> {
+        ["ModuleNotFoundError", "unrecognized arguments", "Missing required plugins"]
+            .iter()
+            .any(|words| output.contains(words))
+            .then(|| self.install_advice())
+    }
+
+    fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
+        (job.observe)(Event::Step("Preparing the sources".to_owned()));
+        let folder = job.state.install("python", RUNTIME)?;
+        let switch = serde_json::json!(folder.join("falsum_switch.py"));
+        let loader = format!(
+            "hasattr(__import__('builtins'), '_falsum_') or exec(__import__('pathlib').Path({switch}).read_bytes(), {{'__file__': {switch}}})"
+        );
+        let mut prepared = weave(&mut job, &folder, |file, mutants, _, last_site| {
+            falsum_mutate::python::switch(&file.text, mutants, &loader, last_site)
+        })?;
+        if let Some(refusal) = failure(job.worker, self.compile(job.mirror), None)? {
+            withdraw(&job, &mut prepared, |path| {
+                refusal.output.lines().any(|line| line.starts_with(&format!("{path}: ")))
+            })?;
+        }
+        if let Some(finished) = self.setup.run_build(job.worker, job.mirror, None)? {
+            return Err(does_not_build(&finished));
+        }
+        job.mirror.keep_products(&job.state.snapshot);
+        job.mirror.keep_changes(&job.state.snapshot);
+        let (framework, packages) =
+            (self.framework(&job.state.snapshot)?, serde_json::json!(packages(&job)).to_string());
+        self.driver.get_or_init(|| Driver { folder, framework, packages });
+        let warmth = if job.switching { Warmth::Forked } else { Warmth::None };
+        let (isolated, builds_in_place) = (self.setup.isolated, self.setup.build.is_some());
+        let habits =
+            Habits { warmth, isolated, builds_in_place, shares_state: true, pace: PACE, ..Habits::default() };
+        Ok(Prepared { groups: self.groups(job.mirror, warmth), habits, ..prepared })
+    }
+
+    fn build(
+        &self,
+        worker: &mut Worker,
+        mirror: &Mirror,
+        _: Depth,
+        limit: Option<Duration>,
+    ) -> Result<Build> {
+        if let Some(finished) = failure(worker, self.compile(mirror), limit)? {
+            return Ok(Build::Failed {
+                complaint: finished.output.lines().next().map(str::to_owned),
+                finished,
+            });
+        }
+        Ok(match self.setup.run_build(worker, mirror, limit)? {
+            Some(finished) => Build::Failed { complaint: None, finished },
+            None => Build::Ready(self.groups(mirror, Warmth::None)),
+        })
+    }
+}

@@ -1,0 +1,127 @@
+//! Go: its tables, what is never mutated, and the modules that hold what is its own.
+
+mod own;
+mod switch;
+
+pub use switch::{Shape, switch};
+
+use crate::language::{Language, Standing, Tables};
+use crate::operators::Edit;
+use crate::syntax::Node;
+
+pub struct Go;
+
+const TABLES: Tables = Tables {
+    binary: &["binary_expression"],
+    compound_assignment: "assignment_statement",
+    precedence: &[
+        &["||"],
+        &["&&"],
+        &["==", "!=", "<", "<=", ">", ">="],
+        &["+", "-", "|", "^"],
+        &["*", "/", "%", "<<", ">>", "&", "&^"],
+    ],
+    and_or: ["&&", "||"],
+    equality: ["==", "!="],
+    unary: &["unary_expression"],
+    not: "!",
+    boolean: &["false", "true"],
+    false_true: ["false", "true"],
+    number: &["int_literal", "float_literal"],
+    branch: &["if_statement"],
+    conditional_loop: &["for_clause"],
+    fixed_conditions: &[],
+    call: &["call_expression"],
+    fixed_arguments: &["func_literal", "variadic_argument", "slice_type", "map_type", "channel_type"],
+    break_continue: ["break_statement", "continue_statement"],
+    statement: &[
+        "expression_statement",
+        "assignment_statement",
+        "inc_statement",
+        "dec_statement",
+        "send_statement",
+        "go_statement",
+        "defer_statement",
+        "return_statement",
+        "break_statement",
+        "continue_statement",
+    ],
+    error_statement: "panic(\"mutant\")",
+    separator: ".",
+    runs_top_level: false,
+};
+
+const NOT_CODE: &[&str] =
+    &["array_type", "import_declaration", "parameter_list", "struct_type", "type_declaration"];
+const LOGGERS: &[&str] = &["log", "logger", "slog", "klog", "logrus"];
+
+impl Language for Go {
+    fn name(&self) -> &'static str {
+        "go"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["go"]
+    }
+
+    fn grammar(&self) -> tree_sitter::Language {
+        tree_sitter_go::LANGUAGE.into()
+    }
+
+    fn tables(&self) -> &'static Tables {
+        &TABLES
+    }
+
+    fn is_auxiliary(&self, file_name: &str) -> bool {
+        file_name.ends_with("_test.go") || file_name.starts_with(['_', '.'])
+    }
+
+    fn standing(&self, node: Node) -> Standing {
+        let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
+        let callee = call.and_then(|call| call.field("function")).map_or("", Node::text);
+        let mut names = callee.rsplit('.');
+        let logs =
+            names.next().is_some_and(|method| !method.starts_with("Fatal") && !method.starts_with("Panic"))
+                && names.next().is_some_and(|owner| LOGGERS.contains(&owner));
+        let is_capacity = || {
+            let earlier: Vec<Node> = node.before().filter(|argument| argument.is_named()).collect();
+            node.lineage()
+                .nth(2)
+                .and_then(|call| call.field("function"))
+                .is_some_and(|name| name.text() == "make")
+                && (earlier.len() == 2 || earlier.last().is_some_and(|made| made.kind() == "map_type"))
+        };
+        if node.is(NOT_CODE) {
+            Standing::Never
+        } else if logs || (node.parent_is(&["argument_list"]) && is_capacity()) {
+            Standing::Arid
+        } else {
+            Standing::Ordinary
+        }
+    }
+
+    fn item(&self, node: Node) -> Option<(String, bool)> {
+        let name = node.field("name")?.text();
+        let name = match node.kind() {
+            "function_declaration" => name.to_owned(),
+            "method_declaration" => {
+                let owner =
+                    node.field("receiver")?.subtree().find(|part| part.kind() == "type_identifier")?;
+                format!("{}.{name}", owner.text())
+            }
+            "var_spec" | "const_spec" if !node.lineage().any(|outer| outer.kind() == "block") => {
+                name.to_owned()
+            }
+            _ => return None,
+        };
+        Some((name, true))
+    }
+
+    fn own_edits(&self, node: Node, edits: &mut Vec<Edit>) {
+        own::edits(node, edits);
+    }
+
+    fn refine(&self, node: Node, edit: Edit) -> Option<Edit> {
+        own::refine(node, edit)
+    }
+}

@@ -1,0 +1,91 @@
+//! Where the switches go in Python, and how they are spelled. A statement's switch needs lines of its own.
+
+use super::{Python, is_inert};
+use crate::syntax::{Node, Syntax};
+use crate::weave::{Host, numbered, weave};
+use crate::{Language, Mutant, Operator, Site, Woven};
+
+/// Each with the indentation of its block.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Shape {
+    /// The statements of a function, after its docstring.
+    Body(String),
+    Statement(String),
+    Expression,
+}
+
+/// Switches a file's mutants. `loader` is a statement that makes `_falsum_` a built-in function.
+pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Site) -> Woven {
+    let syntax = Python.parse(text);
+    let hosts = mutants.iter().map(|mutant| host(&syntax, mutant)).collect();
+    let statements =
+        syntax.root().subtree().filter(|node| node.is_named() && node.parent_is(&["block", "module"]));
+    let crowded = statements.filter(|statement| own_indentation(*statement).is_none());
+    let mut extras: Vec<_> =
+        crowded.map(|statement| (statement.span().start, format!("\n{}", indentation(statement)))).collect();
+    let is_header = |statement: &Node| is_inert(*statement) || statement.kind() == "future_import_statement";
+    if let Some(first) = syntax.root().named_children().find(|statement| !is_header(statement)) {
+        extras.push((first.span().start, format!("{loader}\n")));
+    }
+    weave(text, mutants, hosts, extras, last_site, |site, host, forms| {
+        let on = format!("_falsum_({site})");
+        match &host.shape {
+            Shape::Body(indent) => [format!("if {on}: return\n{indent}"), String::new()],
+            Shape::Statement(indent) => {
+                let others = numbered(&forms, |number, form| match number {
+                    Some(number) => format!("\n{indent}elif {on} == {number}: {form}"),
+                    None => format!("\n{indent}else: {form}"),
+                });
+                [format!("if not {on}: "), others]
+            }
+            Shape::Expression => {
+                let others = numbered(&forms, |number, form| match number {
+                    Some(number) => format!("({form}) if {on} == {number} else "),
+                    None => format!("({form})"),
+                });
+                ["((".to_owned(), format!(") if not {on} else {others})")]
+            }
+        }
+    })
+}
+
+fn host(syntax: &Syntax, mutant: &Mutant) -> Option<Host<Shape>> {
+    let node = syntax.covering(mutant.span);
+    let statement = syntax
+        .covering((mutant.span.start..mutant.span.start + 1).into())
+        .lineage()
+        .find(|outer| outer.parent_is(&["block", "module"]))?;
+    let indent = indentation(statement);
+    Some(match mutant.operator {
+        Operator::FunctionBody if mutant.replacement != "None" => {
+            Host { span: mutant.span, shape: Shape::Body(indent) }
+        }
+        Operator::StatementError
+        | Operator::DeleteStatement
+        | Operator::LoopControl
+        | Operator::ArithmeticAssign
+        | Operator::BitwiseAssign
+        | Operator::ShiftAssign => Host { span: statement.span(), shape: Shape::Statement(indent) },
+        _ => {
+            // An f-string may print the text of its parts, and before Python 3.12 it restricts them.
+            let string = node.lineage().filter(|outer| outer.is(&["string", "concatenated_string"])).last();
+            Host { span: string.map_or(mutant.span, Node::span), shape: Shape::Expression }
+        }
+    })
+}
+
+/// What stands before a statement, if it is the first on its line.
+fn own_indentation(statement: Node<'_>) -> Option<&str> {
+    let before = &statement.source()[..statement.span().start];
+    let lead = before[before.rfind('\n').map_or(0, |end| end + 1)..].trim_start_matches('\u{feff}');
+    lead.trim().is_empty().then_some(lead)
+}
+
+/// The indentation of a statement once each has a line to itself.
+fn indentation(statement: Node) -> String {
+    let first = statement.parent().and_then(|block| block.named_children().next()).unwrap_or(statement);
+    match own_indentation(first) {
+        Some(own) => own.to_owned(),
+        None => statement.lineage().nth(2).and_then(own_indentation).unwrap_or_default().to_owned() + " ",
+    }
+}

@@ -1,0 +1,51 @@
+//! Writing a mutated form on one line, so that the lines after it keep their numbers.
+
+use crate::Language;
+
+/// Statements that a line break can end.
+const NEED_SEMICOLON: &[&str] = &[
+    "break_statement",
+    "continue_statement",
+    "do_statement",
+    "expression_statement",
+    "lexical_declaration",
+    "return_statement",
+    "throw_statement",
+    "type_alias_declaration",
+    "variable_declaration",
+];
+/// Code in which a line break means something that one line cannot say.
+const NEED_LINES: &[&str] = &[
+    "class_body",
+    "interface_body",
+    "jsx_element",
+    "jsx_attribute",
+    "object_type",
+    "string",
+    "template_string",
+    "type_arguments",
+];
+
+/// Gives `None` if the form must keep its lines.
+pub fn flatten(language: &dyn Language, form: &str, is_statement: bool) -> Option<String> {
+    if !form.contains('\n') {
+        return None;
+    }
+    let (open, close) = if is_statement { ("{", "}") } else { ("(", ")") };
+    let text = [open, form, close].concat();
+    let syntax = language.parse(&text);
+    let nodes = || syntax.root().subtree();
+    if !syntax.errors.is_empty() || nodes().any(|node| node.is(NEED_LINES) && node.text().contains('\n')) {
+        return None;
+    }
+    let mut bytes = text.clone().into_bytes();
+    syntax.comments.iter().for_each(|comment| bytes[comment.range()].fill(b' '));
+    let mut ends: Vec<usize> = nodes()
+        .filter(|node| node.is(NEED_SEMICOLON) && !node.text().ends_with(';') && node.span().end < text.len())
+        .map(|node| node.span().end)
+        .collect();
+    ends.sort_unstable();
+    ends.into_iter().rev().for_each(|end| bytes.insert(end, b';'));
+    let spaced = String::from_utf8(bytes).ok()?;
+    Some(spaced[1..spaced.len() - 1].lines().map(str::trim).collect::<Vec<_>>().join(" "))
+}

@@ -1,0 +1,226 @@
+//! JavaScript and TypeScript, with or without JSX: their tables, and the modules that hold what is their own.
+
+mod flatten;
+mod own;
+mod standing;
+mod switch;
+
+pub use switch::switch;
+
+use crate::language::{Language, Standing, Tables};
+use crate::operators::Edit;
+use crate::syntax::{Node, Syntax};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Script {
+    JavaScript,
+    TypeScript,
+    Tsx,
+}
+
+const TABLES: Tables = Tables {
+    binary: &["binary_expression"],
+    compound_assignment: "augmented_assignment_expression",
+    precedence: &[
+        &["??"],
+        &["||"],
+        &["&&"],
+        &["|"],
+        &["^"],
+        &["&"],
+        &["==", "!=", "===", "!=="],
+        &["<", "<=", ">", ">=", "in", "instanceof"],
+        &["<<", ">>", ">>>"],
+        &["+", "-"],
+        &["*", "/", "%"],
+        &["**"],
+    ],
+    and_or: ["&&", "||"],
+    equality: ["===", "!=="],
+    unary: &["unary_expression"],
+    not: "!",
+    boolean: &["false", "true"],
+    false_true: ["false", "true"],
+    number: &["number"],
+    branch: &["if_statement", "ternary_expression"],
+    conditional_loop: &["while_statement", "do_statement", "for_statement"],
+    fixed_conditions: &["empty_statement"],
+    call: &["call_expression", "new_expression"],
+    fixed_arguments: &[
+        "arrow_function",
+        "function_expression",
+        "object",
+        "regex",
+        "string_fragment",
+        "template_substitution",
+        "escape_sequence",
+    ],
+    break_continue: ["break_statement", "continue_statement"],
+    statement: &[
+        "expression_statement",
+        "return_statement",
+        "throw_statement",
+        "break_statement",
+        "continue_statement",
+    ],
+    error_statement: "throw new Error(\"mutant\");",
+    separator: ".",
+    runs_top_level: true,
+};
+
+const FUNCTIONS: &[&str] = &[
+    "arrow_function",
+    "function_declaration",
+    "function_expression",
+    "generator_function",
+    "generator_function_declaration",
+    "method_definition",
+];
+/// Links of a chain such as `a?.b[0](c)`.
+const LINKS: &[&str] = &["call_expression", "member_expression", "subscript_expression"];
+/// The last part but one of a file's name, as in `parser.test.ts`.
+const AUXILIARY: &[&str] = &[
+    "bench",
+    "conf",
+    "config",
+    "cy",
+    "d",
+    "e2e",
+    "min",
+    "mock",
+    "setup",
+    "spec",
+    "stories",
+    "test",
+    "test-d",
+    "tst",
+    "workspace",
+];
+
+impl Language for Script {
+    fn name(&self) -> &'static str {
+        if *self == Self::JavaScript { "javascript" } else { "typescript" }
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        match self {
+            Self::JavaScript => &["js", "jsx", "mjs", "cjs"],
+            Self::TypeScript => &["ts", "mts", "cts"],
+            Self::Tsx => &["tsx"],
+        }
+    }
+
+    fn grammar(&self) -> tree_sitter::Language {
+        match self {
+            Self::JavaScript => tree_sitter_javascript::LANGUAGE.into(),
+            Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+            Self::Tsx => tree_sitter_typescript::LANGUAGE_TSX.into(),
+        }
+    }
+
+    fn tables(&self) -> &'static Tables {
+        &TABLES
+    }
+
+    /// The grammar reads `a + b!` as `(a + b)!` and `!f<T>()` as `(!f)<T>()`, so it gets a text without those marks.
+    fn parse<'a>(&self, text: &'a str) -> Syntax<'a> {
+        let mut stand_in = text.as_bytes().to_vec();
+        let mut syntax = Syntax::parse(&self.grammar(), text, &stand_in);
+        if *self == Self::JavaScript {
+            return syntax;
+        }
+        if !syntax.errors.is_empty() && blank_variance(text, &mut stand_in) {
+            syntax = Syntax::parse(&self.grammar(), text, &stand_in);
+        }
+        let is_mark = |node: &Node| match node.kind() {
+            "!" => node.parent_is(&["non_null_expression"]),
+            "type_arguments" => node.parent_is(&["call_expression"]),
+            _ => false,
+        };
+        match syntax
+            .root()
+            .subtree()
+            .filter(is_mark)
+            .map(|mark| stand_in[mark.span().range()].fill(b' '))
+            .count()
+        {
+            0 => syntax,
+            _ => Syntax::parse(&self.grammar(), text, &stand_in),
+        }
+    }
+
+    fn is_auxiliary(&self, file_name: &str) -> bool {
+        let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
+        file_name.starts_with('.')
+            || stem.rsplit_once('.').is_some_and(|(_, mark)| AUXILIARY.contains(&mark))
+            || ["test", "tests", "spec", "setupTests", "gulpfile", "Gruntfile"].contains(&stem)
+            || ["test-", "vitest.", "jest."].iter().any(|start| stem.starts_with(start))
+            || ["-test", "_test", "-spec", "_spec"].iter().any(|end| stem.ends_with(end))
+    }
+
+    fn standing(&self, node: Node) -> Standing {
+        standing::of(node)
+    }
+
+    fn item(&self, node: Node) -> Option<(String, bool)> {
+        let name = |node: Node| {
+            let name = ["name", "property", "key", "left"].into_iter().find_map(|field| node.field(field))?;
+            Some(name.text().trim_matches(['"', '\'']).lines().next()?.to_owned())
+        };
+        let holds_function = || {
+            ["value", "right"]
+                .into_iter()
+                .filter_map(|field| node.field(field))
+                .any(|value| value.is(FUNCTIONS))
+        };
+        match node.kind() {
+            "function_declaration"
+            | "generator_function_declaration"
+            | "method_definition"
+            | "field_definition"
+            | "public_field_definition" => Some((name(node)?, true)),
+            "class_declaration" | "abstract_class_declaration" => Some((name(node)?, !node.has_error())),
+            "variable_declarator" if holds_function() || !node.lineage().any(|outer| outer.is(FUNCTIONS)) => {
+                Some((name(node).filter(|name| !name.starts_with(['{', '[']))?, true))
+            }
+            "pair" | "assignment_expression" if holds_function() => Some((name(node)?, true)),
+            _ => None,
+        }
+    }
+
+    fn own_edits(&self, node: Node, edits: &mut Vec<Edit>) {
+        own::edits(node, edits);
+    }
+
+    fn refine(&self, node: Node, edit: Edit) -> Option<Edit> {
+        own::refine(node, edit)
+    }
+}
+
+/// The grammar does not know `<in T, out U>`. Gives whether there was any.
+fn blank_variance(text: &str, stand_in: &mut [u8]) -> bool {
+    let mut any = false;
+    for (start, _) in text.match_indices(['<', ',']) {
+        let from = text.len() - text[start + 1..].trim_start().len();
+        let word = ["in out ", "in ", "out "].into_iter().find(|word| text[from..].starts_with(word));
+        if let Some(word) = word.filter(|word| text[from + word.len()..].starts_with(char::is_uppercase)) {
+            stand_in[from..from + word.len()].fill(b' ');
+            any = true;
+        }
+    }
+    any
+}
+
+/// What a link of a chain applies to.
+fn receiver(link: Node<'_>) -> Option<Node<'_>> {
+    link.field("object").or_else(|| link.field("function")).filter(|_| link.is(LINKS))
+}
+
+fn optional_mark(link: Node<'_>) -> Option<Node<'_>> {
+    link.children().find(|part| part.text() == "?.")
+}
+
+fn starts_statement(node: Node) -> bool {
+    let mut starting_here = node.lineage().take_while(|outer| outer.span().start == node.span().start);
+    starting_here.any(|outer| outer.kind() == "expression_statement")
+}

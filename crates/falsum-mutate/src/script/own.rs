@@ -1,0 +1,210 @@
+//! The operators of JavaScript and TypeScript, and the cases where a shared one does not suit them.
+
+use super::standing::is_directive;
+use super::{FUNCTIONS, LINKS, TABLES, optional_mark, receiver, starts_statement};
+use crate::Operator;
+use crate::operators::{Edit, FILLER, other_text, regex_edits, rewrite, swap_method};
+use crate::syntax::Node;
+
+const OPPOSITES: &[[&str; 2]] = &[
+    ["ceil", "floor"],
+    ["every", "some"],
+    ["indexOf", "lastIndexOf"],
+    ["max", "min"],
+    ["padEnd", "padStart"],
+    ["pop", "shift"],
+    ["startsWith", "endsWith"],
+    ["toLocaleLowerCase", "toLocaleUpperCase"],
+    ["toLowerCase", "toUpperCase"],
+    ["trimEnd", "trimStart"],
+    ["trimLeft", "trimRight"],
+];
+/// Methods that give a value of the kind they are called on.
+const DROPPABLE: &[&str] = &[
+    "charAt",
+    "filter",
+    "reverse",
+    "slice",
+    "sort",
+    "substr",
+    "substring",
+    "toReversed",
+    "toSorted",
+    "trim",
+];
+const LOOPS: &[&str] = &["do_statement", "for_in_statement", "for_statement", "while_statement"];
+
+pub fn edits(node: Node, edits: &mut Vec<Edit>) {
+    let only = node.named_children().next();
+    if node.role() == "body" && node.parent_is(FUNCTIONS) {
+        edits.extend(function_body(node));
+    } else if node.role() == "right" && node.parent_is(&["for_in_statement"]) {
+        edits.push(Edit::new(Operator::LoopFalse, node, "[]"));
+    }
+    if let Some(mark) = optional_mark(node).filter(|_| node.is(LINKS)) {
+        let plain = if node.kind() == "member_expression" { "." } else { "" };
+        edits.push(Edit::within(Operator::OptionalChain, node, mark.span(), plain));
+    }
+    match (node.kind(), only) {
+        ("return_statement", Some(value)) if !is_whole_body(node) => {
+            edits.push(Edit::new(Operator::EmptyReturn, value, "undefined"));
+        }
+        ("await_expression", Some(promise)) => {
+            edits.push(Edit::new(Operator::DropAwait, node, promise.text()))
+        }
+        ("unary_expression", Some(operand)) if node.text().starts_with(['+', '~']) => {
+            edits.push(Edit::new(Operator::DropSign, node, operand.text()));
+        }
+        ("update_expression", _) => edits.extend(node.field("operator").map(|sign| {
+            let other = if sign.text() == "++" { "--" } else { "++" };
+            Edit::within(Operator::ArithmeticAssign, node, sign.span(), other)
+        })),
+        ("string" | "template_string", _) if node.role() != "arguments" => {
+            edits.push(other_text(node, node.text().len() == 2, "", &node.text()[..1]));
+        }
+        ("regex", Some(pattern)) => edits.extend(regex_edits(node, pattern.span())),
+        ("array", None) => edits.push(Edit::new(Operator::EmptyCollection, node, format!("[\"{FILLER}\"]"))),
+        ("array", _) => edits.push(Edit::new(Operator::EmptyCollection, node, "[]")),
+        ("object", Some(_)) if !node.parent().is_some_and(is_export) => {
+            edits.push(Edit::new(Operator::EmptyCollection, node, "{}"));
+        }
+        ("binary_expression" | "augmented_assignment_expression", _) => {
+            edits.extend(nullish(node).into_iter().flatten())
+        }
+        ("call_expression", _) => edits.extend(method(node)),
+        _ => {}
+    }
+}
+
+fn function_body(body: Node) -> Option<Edit> {
+    if body.kind() != "statement_block" {
+        return Some(Edit::new(Operator::FunctionBody, body, "undefined"));
+    }
+    let has_work = body.named_children().any(|statement| !is_directive(statement));
+    (has_work && !body.named_children().any(calls_super))
+        .then(|| Edit::new(Operator::FunctionBody, body, "{}"))
+}
+
+/// `a ?? b` becomes `a || b`, which differs for 0, and `a && b`, which differs for all.
+fn nullish(node: Node) -> Option<Vec<Edit>> {
+    let sign = node.field("operator").filter(|sign| sign.text().starts_with("??"))?;
+    let swaps =
+        [(Operator::Nullish, "||"), (Operator::Logical, "&&")].into_iter().filter_map(|(operator, other)| {
+            if sign.text() == "??=" {
+                return Some(Edit::within(operator, node, sign.span(), &format!("{other}=")));
+            }
+            // `??` may not stand beside `||` or `&&` without brackets.
+            let text = rewrite(&TABLES, node, sign, other)?;
+            Some(Edit::new(
+                operator,
+                node,
+                if node.parent_is(&["binary_expression"]) { format!("({text})") } else { text },
+            ))
+        });
+    Some(swaps.collect())
+}
+
+fn method(call: Node) -> Option<Edit> {
+    let callee = call.field("function").filter(|callee| callee.kind() == "member_expression")?;
+    let name = callee.field("property")?;
+    if DROPPABLE.contains(&name.text()) {
+        let value = receiver(callee).filter(|value| value.kind() != "super")?;
+        Some(Edit::new(Operator::DropMethod, call, value.text()))
+    } else {
+        swap_method(call, name, OPPOSITES)
+    }
+}
+
+pub fn refine(node: Node, mut edit: Edit) -> Option<Edit> {
+    let is_statement = matches!(edit.operator, Operator::StatementError | Operator::DeleteStatement);
+    let inner = if is_statement { node.children().next()? } else { node };
+    // TypeScript needs `super()` at the top of its constructor, and Node finds exports by reading the text.
+    if calls_super(inner)
+        || (is_statement
+            && (is_export(inner)
+                || inner.kind() == "internal_module"
+                || node.role() == "initializer"
+                || node.role() == "condition"))
+        || node.parent_is(&["decorator"])
+        || (node.kind() == "expression_statement" && !is_statement)
+    {
+        return None;
+    }
+    match edit.operator {
+        Operator::StatementError
+            if node.kind() != "expression_statement" && node.kind() != "return_statement" =>
+        {
+            return None;
+        }
+        Operator::DeleteStatement if node.kind() == "return_statement" && is_last_in_function(node) => {
+            return None;
+        }
+        Operator::DeleteStatement if !follows_semicolon(node) => edit.replacement = ";".to_owned(),
+        Operator::LoopControl if !can_break_and_continue(node) => return None,
+        // `1.toString()` is no number, and `-1 ** 2` no expression.
+        Operator::DropMethod | Operator::DropAwait
+            if edit.replacement.starts_with(|c: char| c.is_ascii_digit()) =>
+        {
+            return None;
+        }
+        _ => {}
+    }
+    let changes_start = edit.span == node.span()
+        && !is_statement
+        && edit.replacement.chars().next() != node.text().chars().next();
+    let opens_block =
+        ["{", "function", "class", "async function"].iter().any(|start| edit.replacement.starts_with(start));
+    let statement = node
+        .lineage()
+        .find(|outer| outer.kind() == "expression_statement")
+        .filter(|_| starts_statement(node));
+    let joins_previous = edit.replacement.starts_with(['(', '[', '`', '+', '-', '/'])
+        && statement.is_some_and(|own| !follows_semicolon(own));
+    let starts_body = node
+        .lineage()
+        .take_while(|outer| outer.span().start == node.span().start)
+        .any(|outer| outer.role() == "body");
+    let is_misread = joins_previous
+        || (opens_block && node.kind() != "statement_block" && (statement.is_some() || starts_body));
+    (!(changes_start && is_misread)).then_some(edit)
+}
+
+fn calls_super(node: Node) -> bool {
+    let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
+    call.and_then(|call| call.field("function")).is_some_and(|callee| callee.kind() == "super")
+}
+
+fn is_export(node: Node) -> bool {
+    let target = node.field("left").filter(|_| node.kind() == "assignment_expression").map_or("", Node::text);
+    target.starts_with("module.exports") || target.starts_with("exports.")
+}
+
+fn is_last_in_function(statement: Node) -> bool {
+    statement.next().is_some_and(|next| next.text() == "}")
+        && statement.parent().is_some_and(|block| block.parent_is(FUNCTIONS))
+}
+
+fn is_whole_body(statement: Node) -> bool {
+    is_last_in_function(statement) && !statement.before().any(Node::is_named)
+}
+
+/// Whether what comes before a statement has surely ended, so that it cannot join what comes after.
+fn follows_semicolon(statement: Node) -> bool {
+    let is_closed =
+        |before: Node| !before.is_named() || before.role() == "value" || before.text().ends_with(';');
+    statement.parent_is(&["program", "statement_block", "switch_case", "switch_default"])
+        && statement.before().next().is_none_or(is_closed)
+}
+
+fn can_break_and_continue(jump: Node) -> bool {
+    let mut outer = jump.lineage().take_while(|outer| !outer.is(FUNCTIONS));
+    match jump.field("label") {
+        Some(label) => outer.any(|outer| {
+            outer.field("label").is_some_and(|own| own.text() == label.text())
+                && outer.field("body").is_some_and(|body| body.is(LOOPS))
+        }),
+        None => outer
+            .find(|outer| outer.is(LOOPS) || outer.kind() == "switch_statement")
+            .is_some_and(|target| target.is(LOOPS)),
+    }
+}

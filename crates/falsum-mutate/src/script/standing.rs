@@ -1,0 +1,91 @@
+//! Which JavaScript and TypeScript code is never mutated, and which is arid.
+
+use super::receiver;
+use crate::language::Standing;
+use crate::syntax::Node;
+
+const NOT_CODE: &[&str] = &[
+    "ambient_declaration",
+    "enum_declaration",
+    "export_clause",
+    "function_signature",
+    "implements_clause",
+    "import_alias",
+    "import_attribute",
+    "import_statement",
+    "index_signature",
+    "interface_declaration",
+    "method_signature",
+    "abstract_method_signature",
+    "namespace_export",
+    "type_alias_declaration",
+    "type_annotation",
+    "type_arguments",
+    "type_parameters",
+    "type_predicate_annotation",
+    "asserts_annotation",
+];
+/// Tools read these calls as text, or move them.
+const STATIC_CALLS: &[&str] = &[
+    "import",
+    "import.meta.glob",
+    "import.meta.resolve",
+    "jest.mock",
+    "jest.unmock",
+    "require",
+    "require.context",
+    "require.resolve",
+    "vi.hoisted",
+    "vi.mock",
+    "vi.unmock",
+];
+const LOGGERS: &[&str] = &["console", "debug", "log", "logger", "this.log", "this.logger"];
+const LEVELS: &[&str] = &["debug", "error", "info", "log", "trace", "verbose", "warn"];
+
+pub fn of(node: Node) -> Standing {
+    if is_not_code(node) {
+        return Standing::Never;
+    }
+    let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
+    let callee = call.and_then(|call| call.field("function")).map_or("", Node::text);
+    let (owner, method) = callee.rsplit_once('.').unwrap_or(("", callee));
+    let is_loading = |call: Node| {
+        std::iter::successors(Some(call), |link| receiver(*link))
+            .any(|link| link.field("function").is_some_and(|callee| callee.text() == "require"))
+    };
+    if STATIC_CALLS.contains(&callee) || (node.kind() == "member_expression" && is_loading(node)) {
+        Standing::Never
+    } else if callee == "debug" || (LOGGERS.contains(&owner) && LEVELS.contains(&method)) {
+        Standing::Arid
+    } else {
+        Standing::Ordinary
+    }
+}
+
+fn is_not_code(node: Node) -> bool {
+    let is_name = ["key", "name", "property", "source"].contains(&node.role())
+        && node.kind() != "computed_property_name";
+    let is_type =
+        node.parent_is(&["as_expression", "satisfies_expression"]) && node.before().next().is_some();
+    let is_marker = || node.text().starts_with("Object.defineProperty(exports");
+    node.is(NOT_CODE)
+        || is_name
+        || is_type
+        || match node.kind() {
+            "expression_statement" => is_directive(node) || is_marker(),
+            "string" => node.parent_is(&["jsx_attribute"]),
+            "if_statement" => {
+                node.field("condition").is_some_and(|test| test.text().contains("import.meta.vitest"))
+            }
+            "new_expression" => {
+                node.field("arguments").is_some_and(|list| list.text().contains("import.meta.url"))
+            }
+            "public_field_definition" => node.children().any(|word| word.text() == "declare"),
+            _ => false,
+        }
+}
+
+pub fn is_directive(statement: Node) -> bool {
+    statement.kind() == "expression_statement"
+        && statement.children().next().is_some_and(|only| only.kind() == "string")
+}

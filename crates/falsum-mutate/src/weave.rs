@@ -1,0 +1,72 @@
+//! Putting switches into a file by insertions alone, for languages that need no second try at a placement.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use crate::{Mutant, Span};
+
+/// A place in the code that reports when it runs. Site 0 only counts steps.
+pub type Site = u32;
+
+/// A file with its mutants behind switches.
+pub struct Woven {
+    pub text: String,
+    /// For each mutant, its site and its number there, from 1. `None` if it could not be switched.
+    pub switches: Vec<Option<(Site, u32)>>,
+}
+
+/// The code that a switch chooses a form of, and the kind of switch. Of two shapes, the lesser goes outside.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Host<S> {
+    pub span: Span,
+    pub shape: S,
+}
+
+/// Wraps each host in the two texts that `wrap` gives for its site and its mutated forms.
+///
+/// Only the original form stays in place, so only it holds nested switches. `extras` go before all else at their offsets.
+pub(crate) fn weave<S: Ord>(
+    text: &str,
+    mutants: &[&Mutant],
+    hosts: Vec<Option<Host<S>>>,
+    extras: Vec<(usize, String)>,
+    last_site: &mut Site,
+    wrap: impl Fn(Site, &Host<S>, Vec<String>) -> [String; 2],
+) -> Woven {
+    let mut sharing: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    for (index, host) in hosts.into_iter().enumerate() {
+        if let Some(host) = host {
+            sharing.entry((host.span.start, Reverse(host.span.end), host)).or_default().push(index);
+        }
+    }
+    let mut switches = vec![None; mutants.len()];
+    // At one offset: what closes, from the inside; then the extras; then what opens, from the outside.
+    let mut insertions: Vec<_> = extras.into_iter().map(|(offset, text)| (offset, 0, text)).collect();
+    for (rank, ((.., host), members)) in (1i64..).zip(sharing) {
+        *last_site += 1;
+        (1..).zip(&members).for_each(|(number, index)| switches[*index] = Some((*last_site, number)));
+        // A host within its mutant is a function's statements, and gets the replacement as it is.
+        let forms =
+            members.iter().map(|index| mutants[*index]).map(|Mutant { span, replacement, .. }| {
+                if host.span.contains(*span) {
+                    host.span.splice(text, *span, replacement)
+                } else {
+                    replacement.clone()
+                }
+            });
+        let [open, close] = wrap(*last_site, &host, forms.collect());
+        insertions.extend([(host.span.start, rank, open), (host.span.end, -rank, close)]);
+    }
+    insertions.sort_by_key(|(offset, rank, _)| (*offset, *rank));
+    let (mut woven, mut copied) = (String::new(), 0);
+    for (offset, _, inserted) in insertions {
+        woven.extend([&text[copied..offset], &inserted]);
+        copied = offset;
+    }
+    Woven { text: woven + &text[copied..], switches }
+}
+
+/// Spells each form with its number, except that the last needs none.
+pub(crate) fn numbered(forms: &[String], spell: impl Fn(Option<usize>, &str) -> String) -> String {
+    (1..).zip(forms).map(|(number, form)| spell((number < forms.len()).then_some(number), form)).collect()
+}

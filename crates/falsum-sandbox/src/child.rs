@@ -1,0 +1,186 @@
+//! One command under a keeper: started in its own process group, and held to its limits.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::io::{self, PipeReader, Read};
+use std::os::fd::AsRawFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::Pid;
+
+use crate::dialogue::Dialogue;
+use crate::launch::CONTROL_VARIABLE;
+use crate::output::Output;
+use crate::seal::Seal;
+use crate::{Ending, Finished, Launch, SHARED_DESCRIPTOR, at_path, deadlock, family};
+
+const LIMIT_CHECK: Duration = Duration::from_millis(50);
+
+pub(crate) struct Child {
+    pub leader: Pid,
+    pipe: PipeReader,
+    dialogue: Option<Dialogue>,
+    temporary: PathBuf,
+    /// The temporary files that it had made by its first answer, which it may still need.
+    own_files: Option<HashSet<PathBuf>>,
+}
+
+impl Child {
+    /// Starts a command with an empty temporary folder.
+    pub fn start(launch: &Launch, scratch: &Path) -> io::Result<Self> {
+        let (temporary, control) = (scratch.join("tmp"), scratch.join("control"));
+        if !fs::read_dir(&temporary).is_ok_and(|mut entries| entries.next().is_none()) {
+            let _ = fs::remove_dir_all(&temporary);
+            fs::create_dir_all(&temporary).map_err(at_path(&temporary))?;
+        }
+        let dialogue = launch.question.as_ref().map(|_| Dialogue::open(&control)).transpose()?;
+        let (leader, pipe) = spawn(launch, &temporary, &control)?;
+        Ok(Self { leader, pipe, dialogue, temporary, own_files: None })
+    }
+
+    /// Waits for an answer or an end. Gives `None` if Falsum went away meanwhile.
+    pub fn attend(&mut self, launch: &Launch, exits: &UnixStream) -> io::Result<Option<Finished>> {
+        let began = Instant::now();
+        let mut output = Output::new(launch.stop_at.as_deref());
+        let mut finished = Finished::unstarted(Ending::Answered, String::new());
+        let ending = self.watch(launch, exits, &mut output, &mut finished);
+        finished.elapsed = began.elapsed();
+        match (&launch.question, &ending) {
+            (Some(question), Ok(Some(Ending::Answered))) if question.stay => self.tidy(question.sweep),
+            _ => family::end_all(self.leader),
+        }
+        while output.read_from(&self.pipe) == Some(true)
+            && output.total() < launch.limits.output.unwrap_or(u64::MAX)
+        {}
+        Ok(ending?.map(|ending| Finished {
+            ending,
+            output_bytes: output.total(),
+            output: output.into_text(),
+            ..finished
+        }))
+    }
+
+    fn tidy(&mut self, sweep: bool) {
+        let files =
+            || fs::read_dir(&self.temporary).into_iter().flatten().flatten().map(|entry| entry.path());
+        let own = self.own_files.get_or_insert_with(|| files().collect());
+        if sweep {
+            family::end_orphans(self.leader);
+            for path in files().filter(|path| !own.contains(path)) {
+                let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+            }
+        }
+    }
+
+    fn watch(
+        &mut self,
+        launch: &Launch,
+        mut exits: &UnixStream,
+        output: &mut Output,
+        finished: &mut Finished,
+    ) -> io::Result<Option<Ending>> {
+        let began = Instant::now();
+        let mut next_check = LIMIT_CHECK;
+        let mut pipe_open = true;
+        let mut standstill = None;
+        let requests = rustix::stdio::stdin();
+        let question = launch.question.as_ref().map_or("", |question| &question.text);
+        self.dialogue.iter_mut().for_each(|dialogue| dialogue.ask(question));
+        loop {
+            let wait = Timespec::try_from(next_check.saturating_sub(began.elapsed())).unwrap_or_default();
+            let source = self.dialogue.as_ref().map(Dialogue::source);
+            let mut watched = vec![PollFd::new(&requests, PollFlags::IN), PollFd::new(exits, PollFlags::IN)];
+            watched.extend(source.as_ref().map(|source| PollFd::new(source, PollFlags::IN)));
+            watched.extend(pipe_open.then(|| PollFd::new(&self.pipe, PollFlags::IN)));
+            match poll(&mut watched, Some(&wait)) {
+                Ok(_) | Err(rustix::io::Errno::INTR) => {}
+                Err(error) => return Err(error.into()),
+            }
+            if !watched[0].revents().is_empty() {
+                return Ok(None);
+            }
+            let is_spoken_to = source.is_some() && !watched[2].revents().is_empty();
+            pipe_open = pipe_open && output.read_from(&self.pipe).is_some();
+            if let Some(dialogue) = self.dialogue.as_mut().filter(|_| is_spoken_to) {
+                let Some(answer) = dialogue.hear(question) else { continue };
+                finished.answer = answer;
+                return Ok(Some(Ending::Answered));
+            }
+            let _ = exits.read(&mut [0; 64]);
+            if let Some((ending, memory)) = family::exit_of(self.leader) {
+                finished.peak_memory = memory.max(finished.peak_memory);
+                return Ok(Some(ending));
+            }
+            if output.saw_marker() {
+                return Ok(Some(Ending::Stopped));
+            }
+            if launch.limits.output.is_some_and(|limit| output.total() > limit) {
+                return Ok(Some(Ending::TooMuchOutput));
+            }
+            if began.elapsed() >= next_check {
+                next_check = began.elapsed() + LIMIT_CHECK;
+                if let Some(limit) = launch.limits.memory {
+                    finished.peak_memory = family::resident_bytes().max(finished.peak_memory);
+                    if finished.peak_memory > limit {
+                        return Ok(Some(Ending::OutOfMemory));
+                    }
+                }
+                if launch.limits.deadlock {
+                    let deputy = self.dialogue.as_ref().and_then(|dialogue| dialogue.deputy);
+                    let now = deadlock::standstill(deputy.unwrap_or(self.leader));
+                    if now.is_some() && now == std::mem::replace(&mut standstill, now.clone()) {
+                        return Ok(Some(Ending::Deadlocked));
+                    }
+                }
+                if launch.limits.time.is_some_and(|limit| began.elapsed() > limit) {
+                    return Ok(Some(Ending::OutOfTime));
+                }
+            }
+        }
+    }
+}
+
+fn spawn(launch: &Launch, temporary: &Path, control: &Path) -> io::Result<(Pid, PipeReader)> {
+    let (pipe, writer) = io::pipe()?;
+    rustix::io::ioctl_fionbio(&pipe, true)?;
+    let mut command = Command::new(&launch.program);
+    command.args(&launch.args).current_dir(&launch.folder).stdin(Stdio::null()).process_group(0);
+    for (name, value) in &launch.env {
+        match value {
+            Some(value) => command.env(name, value),
+            None => command.env_remove(name),
+        };
+    }
+    command.env("TMPDIR", temporary).env("PWD", &launch.folder);
+    if launch.question.is_some() {
+        command.env(CONTROL_VARIABLE, control);
+    }
+    match &launch.stdout_file {
+        Some(path) => command.stdout(File::create(path).map_err(at_path(path))?),
+        None => command.stdout(writer.try_clone()?),
+    };
+    command.stderr(writer);
+    let open = |path: &PathBuf| File::options().read(true).write(true).open(path).map_err(at_path(path));
+    let shared = launch.shared_file.as_ref().map(open).transpose()?;
+    let seal = launch.sealed.then(Seal::new).transpose()?;
+    let prepare = move || {
+        family::die_with_parent();
+        // SAFETY: both descriptors are plain integers, and the first is open.
+        if shared.as_ref().is_some_and(|file| unsafe { libc::dup2(file.as_raw_fd(), SHARED_DESCRIPTOR) } < 0)
+        {
+            return Err(io::Error::last_os_error());
+        }
+        seal.as_ref().map_or(Ok(()), Seal::apply)
+    };
+    // SAFETY: a keeper has one thread, so no lock can be held across the fork.
+    unsafe { command.pre_exec(prepare) };
+    let child = command.spawn().map_err(|error| {
+        io::Error::new(error.kind(), format!("cannot start {}: {error}", launch.program.display()))
+    })?;
+    Ok((Pid::from_child(&child), pipe))
+}
