@@ -53,6 +53,7 @@ unsafe extern "C" {
 }
 
 /// The number of the mutant that is on at this site, or zero.
+#[inline(always)]
 pub fn at(site: u32) -> u32 {
     // SAFETY: these are plain integers, and any value of them is valid.
     unsafe {

@@ -25,6 +25,11 @@ pub struct SwitchOn {
     pub number: u32,
 }
 
+impl SwitchOn {
+    /// Runs the original, without the cost of recording reach.
+    pub const NOTHING: Self = Self { site: Site::MAX, number: 1 };
+}
+
 pub struct Page {
     path: PathBuf,
     file: File,

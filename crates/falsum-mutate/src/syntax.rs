@@ -81,6 +81,13 @@ impl<'a> Syntax<'a> {
                 let Some(parent) = open.pop() else { return };
                 cursor.goto_parent();
                 self.entries[parent].end = self.entries.len();
+                // A statement with no semicolon takes in the comment after it.
+                let last = previous.filter(|_| !open.is_empty()).map(|last| self.entries[last].span.end);
+                if let Some(end) =
+                    last.filter(|end| self.comments.last().is_some_and(|comment| comment.start >= *end))
+                {
+                    self.entries[parent].span.end = end;
+                }
                 previous = Some(parent);
             }
         }

@@ -87,7 +87,7 @@ impl Child {
         let began = Instant::now();
         let mut next_check = LIMIT_CHECK;
         let mut pipe_open = true;
-        let mut standstill = None;
+        let (mut standstill, mut busy_before) = (None, None);
         let requests = rustix::stdio::stdin();
         let question = launch.question.as_ref().map_or("", |question| &question.text);
         self.dialogue.iter_mut().for_each(|dialogue| dialogue.ask(question));
@@ -125,14 +125,18 @@ impl Child {
             if began.elapsed() >= next_check {
                 next_check = began.elapsed() + LIMIT_CHECK;
                 if let Some(limit) = launch.limits.memory {
-                    finished.peak_memory = family::resident_bytes().max(finished.peak_memory);
+                    let (memory, busy) = family::usage();
+                    finished.busy = busy.saturating_sub(*busy_before.get_or_insert(busy));
+                    finished.peak_memory = memory.max(finished.peak_memory);
                     if finished.peak_memory > limit {
                         return Ok(Some(Ending::OutOfMemory));
                     }
                 }
                 if launch.limits.deadlock {
                     let deputy = self.dialogue.as_ref().and_then(|dialogue| dialogue.deputy);
-                    let now = deadlock::standstill(deputy.unwrap_or(self.leader));
+                    let watched = deputy.unwrap_or(self.leader);
+                    let now = deadlock::standstill(watched, launch.limits.time)
+                        .filter(|_| family::is_alone(watched));
                     if now.is_some() && now == std::mem::replace(&mut standstill, now.clone()) {
                         return Ok(Some(Ending::Deadlocked));
                     }

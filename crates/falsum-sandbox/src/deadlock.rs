@@ -1,16 +1,20 @@
 //! Seeing that a process can never move again, without waiting for a time limit.
 
+use std::time::Duration;
+
 use rustix::process::Pid;
 
-/// If every thread sleeps with no deadline, how often each has run so far.
+/// If every thread sleeps with no deadline, or one far past `limit`, how often each has run so far.
 ///
 /// Two equal answers show that no thread woke in between, so none is left to wake the others.
 #[cfg(target_os = "linux")]
-pub(crate) fn standstill(process: Pid) -> Option<Vec<String>> {
+pub(crate) fn standstill(process: Pid, limit: Option<Duration>) -> Option<Vec<String>> {
     let threads = std::fs::read_dir(format!("/proc/{}/task", process.as_raw_pid())).ok()?;
     let describe = |thread: std::io::Result<std::fs::DirEntry>| {
         let folder = thread.ok()?.path();
-        std::fs::read_to_string(folder.join("syscall")).ok().filter(|call| waits_for_ever(call))?;
+        std::fs::read_to_string(folder.join("syscall"))
+            .ok()
+            .filter(|call| waits_for_ever(call, &folder, limit))?;
         let status = std::fs::read_to_string(folder.join("status")).ok()?;
         Some(
             status.lines().filter(|line| line.starts_with("Pid") || line.contains("ctxt_switches")).collect(),
@@ -20,18 +24,30 @@ pub(crate) fn standstill(process: Pid) -> Option<Vec<String>> {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn standstill(_: Pid) -> Option<Vec<String>> {
+pub(crate) fn standstill(_: Pid, _: Option<Duration>) -> Option<Vec<String>> {
     None
 }
 
 /// Reads the number and arguments of the system call that a thread is in.
 #[cfg(target_os = "linux")]
-fn waits_for_ever(call: &str) -> bool {
+fn waits_for_ever(call: &str, thread: &std::path::Path, limit: Option<Duration>) -> bool {
+    use std::os::unix::fs::FileExt;
+
     let words: Vec<&str> = call.split_whitespace().collect();
     let [number, _, operation, _, deadline, ..] = words[..] else { return false };
-    let operation =
-        i32::from_str_radix(operation.trim_start_matches("0x"), 16).map(|bits| bits & libc::FUTEX_CMD_MASK);
+    let hex = |word: &str| u64::from_str_radix(word.trim_start_matches("0x"), 16).ok();
+    // Go's runtime has one thread that wakes every minute.
+    let is_far = |address: u64| {
+        let mut seconds = [0; 8];
+        std::fs::File::open(thread.join("mem"))
+            .and_then(|memory| memory.read_exact_at(&mut seconds, address))
+            .is_ok()
+            && limit.is_some_and(|limit| u64::from_ne_bytes(seconds) > 8 * limit.as_secs())
+    };
     number.parse() == Ok(libc::SYS_futex)
-        && matches!(operation, Ok(libc::FUTEX_WAIT | libc::FUTEX_WAIT_BITSET))
-        && deadline == "0x0"
+        && match (hex(operation).map(|bits| bits as i32 & libc::FUTEX_CMD_MASK), hex(deadline)) {
+            (Some(libc::FUTEX_WAIT | libc::FUTEX_WAIT_BITSET), Some(0)) => true,
+            (Some(libc::FUTEX_WAIT), Some(address)) => is_far(address),
+            _ => false,
+        }
 }

@@ -14,6 +14,7 @@ struct Process {
     id: i32,
     parent: i32,
     resident_bytes: u64,
+    busy: Duration,
 }
 
 /// Makes processes that detach fall to the keeper, not to init.
@@ -59,8 +60,20 @@ fn ending(status: i32) -> Ending {
     }
 }
 
-pub(crate) fn resident_bytes() -> u64 {
-    descendants().iter().map(|process| process.resident_bytes).sum()
+/// The memory that the descendants hold, and the most processor time that one of them has had.
+pub(crate) fn usage() -> (u64, Duration) {
+    let all = descendants();
+    (
+        all.iter().map(|process| process.resident_bytes).sum(),
+        all.iter().map(|process| process.busy).max().unwrap_or_default(),
+    )
+}
+
+/// Whether there is no descendant besides this one and those above it.
+pub(crate) fn is_alone(process: Pid) -> bool {
+    let all = descendants();
+    let find = |id: i32| all.iter().find(|other| other.id == id);
+    std::iter::successors(find(process.as_raw_pid()), |child| find(child.parent)).count() == all.len()
 }
 
 /// Sends TERM, waits a moment, then sends KILL until no descendant is left.
@@ -130,8 +143,10 @@ fn all_processes() -> Vec<Process> {
         // The command's name comes first, in brackets, and may hold anything.
         let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
         let parent = fields.nth(1)?.parse().ok()?;
-        let pages: u64 = fields.nth(19)?.parse().ok()?;
-        Some(Process { id, parent, resident_bytes: pages * rustix::param::page_size() as u64 })
+        let mut number = |skipped: usize| fields.nth(skipped)?.parse::<u64>().ok();
+        let (ticks, pages) = (number(9)? + number(0)?, number(8)?);
+        let busy = Duration::from_millis(1000 * ticks / rustix::param::clock_ticks_per_second());
+        Some(Process { id, parent, busy, resident_bytes: pages * rustix::param::page_size() as u64 })
     };
     std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
 }
@@ -142,7 +157,12 @@ fn all_processes() -> Vec<Process> {
     let read = |line: &str| {
         let mut fields = line.split_whitespace();
         let (id, parent) = (fields.next()?.parse().ok()?, fields.next()?.parse().ok()?);
-        Some(Process { id, parent, resident_bytes: fields.next()?.parse::<u64>().ok()? * 1024 })
+        Some(Process {
+            id,
+            parent,
+            busy: Duration::ZERO,
+            resident_bytes: fields.next()?.parse::<u64>().ok()? * 1024,
+        })
     };
     String::from_utf8_lossy(&listing.map(|done| done.stdout).unwrap_or_default())
         .lines()

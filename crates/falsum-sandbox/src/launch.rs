@@ -92,6 +92,8 @@ pub struct Finished {
     pub output: String,
     pub output_bytes: u64,
     pub elapsed: Duration,
+    /// The processor time of the busiest process, if memory was limited. A short run shows none.
+    pub busy: Duration,
     pub peak_memory: u64,
     pub answer: String,
 }
@@ -104,6 +106,7 @@ impl Finished {
             output,
             output_bytes: 0,
             elapsed: Duration::ZERO,
+            busy: Duration::ZERO,
             peak_memory: 0,
             answer: String::new(),
         }

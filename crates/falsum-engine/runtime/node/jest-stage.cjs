@@ -83,8 +83,10 @@ class Stage {
       [this.#selection, this.#names] = [selection, new Map()];
       const listeners = ['uncaughtException', 'unhandledRejection', 'rejectionHandled'].map((event) => ({ event, all: process.rawListeners(event) }));
       try {
+        this.runtime.enterTestCode?.();
         for (const path of isWarm ? this.config.setupFiles : []) await this.#setUp(path);
-        const result = await require(this.config.circus)(...this.args);
+        const circus = require(this.config.circus);
+        const result = await (circus.default ?? circus)(...this.args);
         if (selection.passed && (result.numFailingTests > 0 || result.testExecError)) selection.fail(undefined, result.failureMessage);
         await new Promise((done) => setImmediate(done));
       } finally {

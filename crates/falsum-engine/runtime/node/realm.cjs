@@ -27,8 +27,10 @@ class Shape {
     const keys = ownKeys(this.owner);
     let known = 0;
     for (const key of keys) {
-      const [old, now] = [this.saved.get(key), getOwnPropertyDescriptor(this.owner, key)];
+      const old = this.saved.get(key);
       if (old) known++;
+      if (old?.writable && this.#holds(key, old.value)) continue;
+      const now = getOwnPropertyDescriptor(this.owner, key);
       // Node defines many globals by a getter that replaces itself.
       const hasLoaded = old?.get && !now?.get && (typeof now?.value !== 'function' || now.value.name === key);
       if (hasLoaded && typeof now?.value === 'function') this.saved.set(key, now);
@@ -37,6 +39,19 @@ class Shape {
     if (known < this.saved.size) for (const key of this.saved.keys()) if (!keys.includes(key)) changes.set(key, undefined);
     for (const key of changes.keys()) this.#set(key, this.saved.get(key));
     return changes;
+  }
+
+  /**
+   * Much quicker than comparing descriptors.
+   * @param {string | symbol} key
+   * @param {unknown} value
+   */
+  #holds(key, value) {
+    try {
+      return /** @type {any} */ (this.owner)[key] === value;
+    } catch {
+      return false;
+    }
   }
 
   /**

@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import vm from 'node:vm';
 
-import { Control, checkOrigin, isDependency } from './control.cjs';
+import { Control, checkOrigin, isDependency, isWarm } from './control.cjs';
 import { Realm } from './realm.cjs';
 
 /** @typedef {import('./selection.cjs').Selection} Selection */
@@ -17,7 +17,7 @@ const { setImmediate } = globalThis;
 const require = createRequire(join(home, 'package.json'));
 const load = (/** @type {string} */ path) => import(pathToFileURL(path).href);
 
-const { TestRunner, vi } = await load(join(home, 'dist/index.js'));
+const { TestRunner, chai, vi } = await load(join(home, 'dist/index.js'));
 const Base = TestRunner ?? (await load(join(home, 'dist/runners.js'))).VitestTestRunner;
 const isBundled = !require('./package.json').dependencies['@vitest/runner'];
 const { startTests } = await load(require.resolve(isBundled ? 'vitest/internal/browser' : '@vitest/runner'));
@@ -85,6 +85,8 @@ export default class extends Base {
     state.rpc = quiet(state.rpc, (error) => this.#selection?.fail(undefined, error));
     const [control, realm] = [new Control(), new Realm(globalThis)];
     this.realm = realm;
+    // Nobody reads the diff of a failure, which takes longer than the test.
+    if (isWarm) chai.config.showDiff = false;
     for (;;) control.answer(await realm.run(await control.next(), (selection) => this.#runOnce(state, selection)));
   }
 

@@ -1,16 +1,19 @@
 """The pytest plugin that takes over the session: collect once, then run what Falsum asks for."""
 
+import contextlib
 import os
+import re
 import sys
 import tempfile
 from collections.abc import Generator
+from time import monotonic
 from typing import Any, NoReturn
 
 import pytest
 
 import falsum_switch
 from falsum_imports import Imports
-from falsum_server import Answer, Request, Server, seal
+from falsum_server import Answer, Request, Server
 
 # Options of plugins that lint, or that rewrite what a test expects.
 SWITCHED_OFF = (
@@ -24,6 +27,7 @@ ADDED_FLAGS = {
     "hypothesispytest": ["--hypothesis-seed=0"],
 }
 LOADED_TOO_EARLY = 87
+MOST_REPEATS, REPEAT_TIME = 3, 0.01
 
 
 class Plugin:
@@ -60,6 +64,8 @@ class Plugin:
         self.collect_and_run(session, self.server.first)
         if not self.answer.passed:
             self.server.finish(self.answer)
+        for item in session.items:
+            _ = item.location  # Cached, so no copy has to work it out.
         listing, self.answer = self.answer, Answer()
         self.server.serve(listing, lambda request: self.run(session, request))
 
@@ -75,16 +81,32 @@ class Plugin:
     def run(self, session: pytest.Session, request: Request) -> Answer:
         items = [session.items[place] for place in request.choose(self.names, self.answer)]
         session.items = items
-        if request.seal:
-            seal(request.seal)
+        request.confine()
         for item, following in zip(items, [*items[1:], None], strict=False):
+            falsum_switch.allow(request.step_limits.get(item.nodeid))
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
             if request.stop and not self.answer.passed:
                 # The fixtures that the next test would have shared are still set up.
                 vars(session)["_setupstate"].teardown_exact(None)
+                if request.repeat:
+                    self.repeat(item)
                 break
-        self.imports.report_originals(self.modules)
+        if len(sys.modules) != len(self.modules):
+            self.imports.report_originals(self.modules)
         return self.answer
+
+    def repeat(self, item: pytest.Item) -> None:
+        """Count how often in a row a failure recurs. That is much quicker here than in new copies."""
+        first, began = self.answer, monotonic()
+        while first.repeats < MOST_REPEATS and (not first.repeats or monotonic() - began < REPEAT_TIME):
+            self.answer = Answer()
+            with contextlib.suppress(Exception):
+                item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+            # An error in another place may only show that the test cannot run twice.
+            if self.answer.passed or raised(self.answer.output) != raised(first.output):
+                break
+            first.repeats += 1
+        self.answer = first
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
@@ -107,6 +129,10 @@ def without_pytest(trace: str) -> str:
     frames = trace.split('\n  File "')
     own = [frame for frame in frames[:-1] if "/_pytest/" not in frame and "/pluggy/" not in frame]
     return '\n  File "'.join([*own, frames[-1]])
+
+
+def raised(trace: str) -> list[str]:
+    return re.findall(r'File ".*", line \d+', trace)[-1:]
 
 
 def calm_hypothesis() -> None:

@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
+import falsum_clock
 import falsum_switch
 
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
@@ -30,6 +31,16 @@ class Request:
     stop: bool
     seal: list[list[int]] | None
     fresh: bool
+    repeat: bool
+    patience: float | None
+    step_limits: dict[str, int]
+
+    def confine(self) -> None:
+        """Call it between loading the tests and running them."""
+        if self.seal:
+            seal(self.seal)
+        if self.patience:
+            falsum_clock.install(self.patience)
 
     @property
     def is_listing(self) -> bool:
@@ -50,6 +61,7 @@ class Answer:
     tests: list[tuple[str, str]] = field(default_factory=list)
     output: str = ""
     missing: bool = False
+    repeats: int = 0
     outward: bool = False
     broken: str | None = None
 
@@ -87,9 +99,8 @@ class Server:
         if not line:
             _exit(0)
         asked: dict[str, Any] = json.loads(line)
-        return Request(
-            asked.get("only"), asked.get("except"), asked["files"], asked["stop"], asked.get("seal"), asked["fresh"]
-        )
+        rest = [asked.get("seal"), asked["fresh"], asked["repeat"], asked["patience"], asked["step_limits"]]
+        return Request(asked.get("only"), asked.get("except"), asked["files"], asked["stop"], *rest)
 
     def requests(self) -> Iterator[Request]:
         yield self.first

@@ -12,7 +12,7 @@ MAGIC = struct.pack("Q", 0x316D75736C616621)
 DESCRIPTOR = 198
 HEADER_BYTES = 64
 SWITCH, STEP_LIMIT, STEPS, HUNG = 2, 3, 4, 5
-REFILL = 200
+REFILL = 50
 
 
 def _map(descriptor: int) -> mmap.mmap | None:
@@ -35,35 +35,53 @@ def _attach() -> mmap.mmap:
 _page = memoryview(_attach())
 _words, _reach = _page[:HEADER_BYTES].cast("Q"), _page[HEADER_BYTES:]
 _exit = os._exit
-_fuel = _site = _mutant = 0
-_mark = 1
+_names = vars(builtins)
+_fuel = _limit = 0
 was_used = False
+
+
+class _Recorder(dict[int, int]):
+    """Answers every site with zero, and marks it on the page the first time."""
+
+    def __init__(self, mark: int) -> None:
+        self.mark = mark
+
+    def __missing__(self, site: int) -> int:
+        global was_used
+        was_used = True
+        _reach[site] |= self.mark
+        self[site] = 0
+        return 0
 
 
 def begin(*, loading: bool) -> None:
     """Read the switch again. What runs while `loading` is done before the fork, and so marked as stale."""
-    global _fuel, _site, _mutant, _mark
-    _site, _mutant = struct.unpack_from("II", _words, 8 * SWITCH)
-    _fuel, _mark = 0, 2 if loading else 1
+    global _fuel, _limit
+    site, mutant = struct.unpack_from("II", _words, 8 * SWITCH)
+    _fuel, _limit = REFILL, _words[STEP_LIMIT]
+    # A subscript costs a tenth of a call.
+    answers: list[int] | _Recorder = [0] * len(_reach) if mutant else _Recorder(2 if loading else 1)
+    if mutant and site < len(_reach):
+        answers[site] = mutant
+    _names["_falsum_"] = answers
 
 
-def at(site: int) -> int:
-    """The number of the mutant that is on at this site, or zero."""
-    global _fuel, was_used
-    if _fuel > 0:
-        _fuel -= 1
-    elif _mutant:
+def allow(steps: int | None) -> None:
+    """Hold the next test to a limit of its own, which may be far below that of all the tests together."""
+    if steps is not None:
+        _words[STEP_LIMIT] = min(_limit, _words[STEPS] + steps)
+
+
+def _step() -> None:
+    global _fuel
+    _fuel -= 1
+    if _fuel <= 0:
         _fuel = REFILL
         _words[STEPS] += REFILL
         if _words[STEPS] > _words[STEP_LIMIT]:
             _words[HUNG] = 1
             _exit(86)
-    else:
-        was_used = True
-        _reach[site] |= _mark
-        _words[STEPS] += 1
-    return _mutant if site == _site else 0
 
 
 begin(loading=False)
-vars(builtins)["_falsum_"] = at
+_names["_falsum_step_"] = _step

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from falsum_imports import Imports
-from falsum_server import Answer, Request, Server, seal
+from falsum_server import Answer, Request, Server
 
 
 def flatten(suite: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.TestCase]:
@@ -50,8 +50,7 @@ class Suite:
         answer, result, modules = Answer(), unittest.TestResult(), frozenset(sys.modules)
         chosen = [self.tests[place] for place in request.choose([test.id() for test in self.tests], answer)]
         result.failfast = request.stop
-        if request.seal:
-            seal(request.seal)
+        request.confine()
         self.execute(unittest.TestSuite(chosen), result)
         for test, trace in [*result.errors, *result.failures]:
             answer.fail(getattr(test, "test_case", test).id(), trace)

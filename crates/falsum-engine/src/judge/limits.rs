@@ -42,6 +42,11 @@ impl Cost {
         }
     }
 
+    /// How long tests that only wait are left to it, before their clock is put forward.
+    pub fn patience(self) -> Duration {
+        Duration::from_millis(50) + 3 * self.time
+    }
+
     /// The time for a second try, long enough for a mutant that is only much slower.
     pub fn second_try(self) -> Duration {
         CLOCK_FLOOR + (60 * self.time).min(Duration::from_secs(20) + 5 * self.time)

@@ -42,6 +42,8 @@ pub struct GroupProfile {
     pub isolated: bool,
     /// Its tests pass only from a fresh start.
     pub cold: bool,
+    /// What a run takes besides its tests, as the quickest of them shows.
+    pub overhead: Duration,
     /// The steps that loading it takes.
     pub load_steps: u64,
 }
@@ -100,10 +102,10 @@ impl Suite {
     }
 
     pub(super) fn find_cheap_files(&mut self) {
-        for group in self.groups.iter().filter(|group| !group.isolated) {
-            // The quickest test shows what a run costs besides its tests.
+        for group in self.groups.iter_mut().filter(|group| !group.isolated) {
             let overhead =
                 group.tests.iter().map(|test| self.tests[*test].cost.time).min().unwrap_or_default();
+            group.overhead = overhead;
             let mut files: HashMap<usize, Vec<usize>> = HashMap::new();
             group.tests.iter().for_each(|test| files.entry(self.tests[*test].file).or_default().push(*test));
             let time = |tests: &[usize]| {
@@ -148,7 +150,8 @@ impl Suite {
         if is_whole || self.members(batch).any(|test| test.dependent) {
             Cost { steps: summed.steps.max(profile.cost.steps), ..profile.cost }
         } else {
-            summed
+            let saved = profile.overhead * batch.tests.len().saturating_sub(1) as u32;
+            Cost { time: summed.time.saturating_sub(saved), ..summed }
         }
     }
 

@@ -1,6 +1,6 @@
 //! The switched path: only the tests that reach a mutant, the likeliest killer first.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::Ordering::Relaxed;
 
 use falsum_mutate::MutantId;
@@ -12,7 +12,7 @@ use super::suite::{Batch, Suite, Test};
 use super::trial::{Finding, Stage, Trial};
 use crate::inventory::Subject;
 use crate::page::SwitchOn;
-use crate::runner::{Conditions, Outcome, Overrun, Run};
+use crate::runner::{Conditions, Outcome, Overrun, Run, Warmth};
 use crate::verdict::TestId;
 use crate::worker::{Pool, Worker};
 use crate::{Event, Judgement, Result, Route, Verdict};
@@ -20,7 +20,7 @@ use crate::{Event, Judgement, Result, Route, Verdict};
 /// Neighbours are judged in order by one worker, so what each learns from the last is the same in every run.
 const NEIGHBOURS: usize = 24;
 /// How many tests get a process each before the rest are run together.
-const LONE_TESTS: usize = 3;
+const OPENINGS: usize = 3;
 
 pub struct Wired<'a> {
     pub subject: Subject<'a>,
@@ -130,6 +130,14 @@ fn slowness(test: &Test) -> u32 {
     (test.cost.time.as_millis() / 100).checked_ilog(4).map_or(0, |power| power + 1)
 }
 
+/// A likely killer by itself. Where a start costs as much as many tests, it comes with those that share its state.
+fn opening(suite: &Suite, test: usize) -> Batch {
+    let company = Batch { group: suite.tests[test].group, tests: suite.company(test).to_vec() };
+    let is_worth_it =
+        suite.habits.warmth == Warmth::Forked && !company.tests.is_empty() && suite.is_contained(&company);
+    if is_worth_it { company } else { suite.alone(test) }
+}
+
 /// The batches to try, in order. Empty if no test reaches the site.
 fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
     let mut reaching: Vec<usize> = suite.reach[probe as usize].iter().map(|test| *test as usize).collect();
@@ -143,12 +151,18 @@ fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Ba
             test.cost.steps,
         )
     });
-    let (lone, rest) = reaching.split_at(reaching.len().min(LONE_TESTS));
-    let mut plan: Vec<Batch> = lone.iter().map(|test| suite.alone(*test)).collect();
+    let (mut plan, mut heard): (Vec<Batch>, HashSet<usize>) = Default::default();
+    for test in &reaching {
+        if plan.len() < OPENINGS && !heard.contains(test) {
+            plan.push(opening(suite, *test));
+            heard.extend(&plan[plan.len() - 1].tests);
+        }
+    }
+    let (lone, rest): (Vec<usize>, Vec<usize>) = reaching.iter().partition(|test| heard.contains(test));
 
     let whole_only = suite.group_reach.get(&probe).map_or(&[][..], Vec::as_slice);
     let reached =
-        rest.iter().chain(lone).map(|test| suite.tests[*test].group).chain(whole_only.iter().copied());
+        rest.iter().chain(&lone).map(|test| suite.tests[*test].group).chain(whole_only.iter().copied());
     // Any test may see what was made when the code was loaded.
     let is_stale = suite.stale.contains(&probe);
     let thorough = thorough || is_stale;
@@ -171,15 +185,18 @@ fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Ba
                 .filter(|test| suite.tests[**test].group == group)
                 .map(|test| (suite.tests[*test].file, *test))
                 .collect();
-            tests.extend(files.into_values().flat_map(|test| suite.company(test)));
+            let companies = files.into_values().map(|test| suite.company(test));
+            tests.extend(
+                companies.filter(|company| plan.iter().all(|opened| opened.tests != *company)).flatten(),
+            );
             tests.sort_unstable();
             tests.dedup();
             let (quick, slow) = tests.into_iter().partition(|test| slowness(&suite.tests[*test]) == 0);
             vec![Batch { group, tests: quick }, Batch { group, tests: slow }]
         };
-        plan.extend(
-            batches.into_iter().filter(|batch| !matches!(batch.tests[..], [only] if lone.contains(&only))),
-        );
+        let openings = plan.len().min(OPENINGS);
+        let is_new = |batch: &Batch| !plan[..openings].contains(batch);
+        plan.extend(batches.into_iter().filter(is_new).collect::<Vec<_>>());
     }
     plan
 }
@@ -206,7 +223,7 @@ impl Stage for Switch<'_> {
         conditions: Conditions,
         step_limit: Option<u64>,
     ) -> Result<Run> {
-        worker.page.arm(if mutated { self.on } else { SwitchOn::default() }, step_limit)?;
+        worker.page.arm(if mutated { self.on } else { SwitchOn::NOTHING }, step_limit)?;
         let mut run = self.session.prepared.groups[batch.group].run(
             worker,
             &self.session.suite.names(batch),

@@ -119,6 +119,10 @@ impl<'a, S: Stage> Trial<'a, S> {
         Batch { group: batch.group, tests: batch.tests.iter().copied().filter(is_usable).collect() }
     }
 
+    fn is_trusted(&self, test: usize) -> bool {
+        self.suite().tests[test].confirmed_kills.load(Relaxed) >= KILLS_TO_EARN_TRUST
+    }
+
     fn is_warm(&self, batch: &Batch) -> bool {
         let (habits, cold) = (self.suite().habits, self.suite().groups[batch.group].cold);
         S::SWITCHED && habits.warmth != Warmth::None && !(self.fresh || cold || habits.isolated)
@@ -145,8 +149,7 @@ impl<'a, S: Stage> Trial<'a, S> {
         cost.steps += suite.groups[batch.group].load_steps;
         let mut limits = cost.limits(rules.timeout);
         limits.time = if mutated { time.or(limits.time) } else { Some(2 * cost.second_try()) };
-        // Nothing outside can wake a test that keeps to itself.
-        limits.deadlock = mutated && contained && !rules.thorough;
+        limits.deadlock = mutated && !rules.thorough;
         let switches = match (S::SWITCHED, mutated) {
             (false, _) => Switches::None,
             (true, false) => Switches::AllOff,
@@ -154,8 +157,22 @@ impl<'a, S: Stage> Trial<'a, S> {
         };
         // A test that is cut short cannot clean up what it did outside; a driver stops only between tests.
         let stop_at_failure = (contained && kind == Try::First) || suite.habits.warmth != Warmth::None;
-        let conditions = Conditions { limits, sealed: false, stop_at_failure, switches, fresh };
+        // Nothing outside can wake a test that keeps to itself.
+        let patience = (limits.deadlock && contained).then(|| cost.patience());
         let step_limit = (mutated && !rules.thorough).then(|| cost.step_limit(suite.habits.pace));
+        let own_limit = |test: &usize| suite.cost(&suite.alone(*test)).step_limit(suite.habits.pace);
+        let has_own = step_limit.is_some() && batch.tests.len() > 1 && suite.habits.warmth == Warmth::Forked;
+        let step_limits: &[u64] = &batch.tests.iter().filter(|_| has_own).map(own_limit).collect::<Vec<_>>();
+        let conditions = Conditions {
+            limits,
+            sealed: false,
+            stop_at_failure,
+            switches,
+            fresh,
+            contained,
+            step_limits,
+            patience,
+        };
         let alone = kind != Try::First || suite.is_exclusive(batch);
         suite.in_turn(batch, alone, || {
             if alone && !contained {
@@ -185,7 +202,11 @@ impl<'a, S: Stage> Trial<'a, S> {
                     .timeout
                     .map_or(now.second_try(), |timeout| timeout.max(2 * control.finished.elapsed)),
             );
-            run = self.attempt(batch, Try::Again, time)?;
+            // A try that had the processor to itself for about that long was not held up by the machine.
+            let was_busy = time.is_some_and(|time| run.finished.busy > time.mul_f64(0.9));
+            if !(was_busy && self.suite().is_contained(batch)) || self.is_reusing(batch) {
+                run = self.attempt(batch, Try::Again, time)?;
+            }
         }
         match run.outcome {
             Outcome::Failed | Outcome::Overran(Overrun::Deadlock) => self.confirm(batch, run, time),
@@ -205,8 +226,7 @@ impl<'a, S: Stage> Trial<'a, S> {
         let mut witness = culprit
             .filter(|test| !suite.tests[*test].dependent)
             .map_or_else(|| batch.clone(), |test| suite.alone(test));
-        let is_trusted = culprit
-            .is_some_and(|test| suite.tests[test].confirmed_kills.load(Relaxed) >= KILLS_TO_EARN_TRUST);
+        let is_trusted = culprit.is_some_and(|test| self.is_trusted(test));
         let contained = suite.is_contained(batch);
 
         let mut run = failure;
@@ -217,12 +237,13 @@ impl<'a, S: Stage> Trial<'a, S> {
         });
         let company = culprit.and_then(|test| self.company(batch, test));
         let reruns = match is_trusted {
+            _ if contained && run.outcome == Outcome::Overran(Overrun::Steps) => 0,
             // The run in company repeats the failure.
             true if contained && ((witness == *batch && usual > CHEAP_RERUN) || company.is_some()) => 0,
             false if run.outcome == Outcome::Failed && usual < 10 * CHEAP_RERUN => FIRST_KILL_RERUNS,
             _ => 1,
         };
-        for _ in 0..reruns {
+        for _ in run.repeats..reruns {
             let mut again = self.attempt(&witness, Try::Again, time)?;
             if again.outcome == Outcome::Passed && witness != *batch {
                 witness = batch.clone();

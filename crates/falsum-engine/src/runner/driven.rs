@@ -8,7 +8,7 @@ use std::time::Duration;
 use falsum_sandbox::{Ending, Launch, Limits, Question, seal_filters};
 use serde::{Deserialize, Serialize};
 
-use super::{Conditions, Group, Outcome, Run, Warmth, excerpt};
+use super::{Conditions, Group, Outcome, Run, Switches, Warmth, excerpt};
 use crate::worker::Worker;
 use crate::{Error, Result};
 
@@ -35,6 +35,11 @@ struct Request<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     seal: Option<Vec<Vec<u8>>>,
     fresh: bool,
+    /// The tests keep to themselves, so one that fails may be run again at once.
+    repeat: bool,
+    /// In seconds.
+    patience: Option<f64>,
+    step_limits: HashMap<&'a str, u64>,
 }
 
 #[derive(Default, Deserialize)]
@@ -48,6 +53,7 @@ pub struct Answer {
     output: String,
     /// Not every test asked for was there.
     missing: bool,
+    repeats: usize,
     /// A test wrote a file, used the network or started a process.
     outward: bool,
     /// The process should not be used again.
@@ -117,7 +123,7 @@ fn read(mut run: Run) -> Result<(Run, Answer)> {
     let mut answer: Answer =
         serde_json::from_str(&std::mem::take(&mut run.finished.answer)).map_err(std::io::Error::from)?;
     run.finished.output += &answer.output;
-    run.culprits = std::mem::take(&mut answer.failed);
+    (run.culprits, run.repeats) = (std::mem::take(&mut answer.failed), answer.repeats);
     run.outcome = match &answer.broken {
         Some(cause) => Outcome::Broken(cause.clone()),
         None if answer.passed => Outcome::Passed,
@@ -160,7 +166,7 @@ impl Driven {
             }
         }
         let question =
-            Question { may_start: is_listing, stay: true, sweep: !limits.deadlock, ..Question::default() };
+            Question { may_start: is_listing, stay: true, sweep: !request.repeat, ..Question::default() };
         let launch = asking(&self.launch, request, limits, question).env("FALSUM_WARM", "1");
         let (run, answer) = read(Run::of(worker.ask(&resident, &self.key, launch)?))?;
         if answer.spent {
@@ -214,6 +220,9 @@ impl Group for Driven {
         let mut request = Request {
             stop: conditions.stop_at_failure,
             seal: conditions.sealed.then(seal_filters),
+            repeat: conditions.contained && conditions.switches == Switches::OneOn,
+            step_limits: tests.iter().copied().zip(conditions.step_limits.iter().copied()).collect(),
+            patience: conditions.patience.map(|time| time.as_secs_f64()),
             ..self.request(conditions.fresh)
         };
         if 2 * tests.len() > listed.len() {

@@ -175,13 +175,19 @@ pub trait Group: Send + Sync {
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Conditions {
+pub struct Conditions<'a> {
     pub limits: Limits,
     pub sealed: bool,
     pub stop_at_failure: bool,
     pub switches: Switches,
     /// With the mutant on from before any of the project is loaded.
     pub fresh: bool,
+    /// The tests were shown to leave nothing behind outside their process.
+    pub contained: bool,
+    /// One for each test, or none. A runner may hold each test to its own.
+    pub step_limits: &'a [u64],
+    /// After this long, the runner may cut short a wait that nothing but its deadline can end.
+    pub patience: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -197,6 +203,8 @@ pub struct Run {
     pub outcome: Outcome,
     /// The tests that failed, or the one that was running at the end, as far as the output tells.
     pub culprits: Vec<String>,
+    /// How often the runner has repeated the failure by itself.
+    pub repeats: usize,
     pub finished: Finished,
 }
 
@@ -236,12 +244,17 @@ impl Run {
             Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
             Ending::BrokeSeal => Outcome::BrokeSeal,
         };
-        Self { outcome, culprits: Vec::new(), finished }
+        Self { outcome, culprits: Vec::new(), repeats: 0, finished }
     }
 
     /// A run that did not take place.
     pub fn unstarted(outcome: Outcome, output: String) -> Self {
-        Self { outcome, culprits: Vec::new(), finished: Finished::unstarted(Ending::Exited(1), output) }
+        Self {
+            outcome,
+            culprits: Vec::new(),
+            repeats: 0,
+            finished: Finished::unstarted(Ending::Exited(1), output),
+        }
     }
 }
 
@@ -260,7 +273,7 @@ impl Overrun {
         match self {
             Self::Steps => "it ran a thousand times the usual number of steps",
             Self::Deadlock => "every thread waits for another",
-            Self::Clock => "it ran out of time twice",
+            Self::Clock => "it ran out of time",
             Self::Memory => "it took memory without end",
             Self::Output => "it printed without end",
         }

@@ -146,7 +146,7 @@ fn call(node: Node, callee: Node, edits: &mut Vec<Edit>) {
         if argument.is(&["keyword_argument", "dictionary_splat", "list_splat"]) {
             edits.push(Edit::within(Operator::DropArgument, node, with_comma(argument), ""));
         } else if argument.is(&["identifier", "attribute", "call", "subscript"]) {
-            edits.push(Edit::new(Operator::EmptyValue, argument, "None"));
+            edits.push(Edit::new(Operator::EmptyValue, argument, "None").redundant_if(true));
         }
     }
 }

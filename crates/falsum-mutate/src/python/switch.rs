@@ -14,7 +14,8 @@ enum Shape {
     Expression,
 }
 
-/// Switches a file's mutants. `loader` is a statement that makes `_falsum_` a built-in function.
+/// Switches a file's mutants. `loader` is a statement that makes two built-in names:
+/// `_falsum_`, which gives the mutant that is on at a site, and `_falsum_step_`, which counts a step.
 pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Site) -> Woven {
     let syntax = Python.parse(text);
     let hosts = mutants.iter().map(|mutant| host(&syntax, mutant)).collect();
@@ -27,8 +28,17 @@ pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Sit
     if let Some(first) = syntax.root().named_children().find(|statement| !is_header(statement)) {
         extras.push((first.span().start, format!("{loader}\n")));
     }
+    let is_counted = |node: &Node| {
+        node.role() == "body" && node.parent_is(&["for_statement", "function_definition", "while_statement"])
+    };
+    let firsts = syntax.root().subtree().filter(is_counted).filter_map(|body| {
+        body.named_children()
+            .find(|statement| !(body.parent_is(&["function_definition"]) && is_inert(*statement)))
+    });
+    extras
+        .extend(firsts.map(|first| (first.span().start, format!("_falsum_step_()\n{}", indentation(first)))));
     weave(text, mutants, hosts, extras, last_site, |site, host, forms| {
-        let on = format!("_falsum_({site})");
+        let on = format!("_falsum_[{site}]");
         match &host.shape {
             Shape::Body(indent) => [format!("if {on}: return\n{indent}"), String::new()],
             Shape::Statement(indent) => {

@@ -173,7 +173,7 @@ fn a_longer_loop_survives_and_an_endless_one_times_out() {
 
     let confirmed = fixture.report(&[&["run", "--confirm", "--timeout", "3"], &args[..]].concat());
     assert_eq!(confirmed.verdicts(), report.verdicts());
-    assert_eq!(confirmed.find("hand_over", "send", "").json["statusReason"], "it ran out of time twice");
+    assert_eq!(confirmed.find("hand_over", "send", "").json["statusReason"], "it ran out of time");
 }
 
 #[test]

@@ -26,7 +26,7 @@ const RUNTIME: &[(&str, &str)] = embedded!("node": "control.cjs", "hooks.mjs", "
 const RUNTIME_FOLDER: &str = "node_modules/falsum";
 /// The first with `process.getBuiltinModule`, by which switched code finds its runtime.
 const OLDEST_NODE: (u32, u32) = (20, 16);
-const PACE: Pace = Pace { floor: 10_000_000, per_second: 5e8 };
+const PACE: Pace = Pace { floor: 5_000_000, per_second: 5e8 };
 
 pub struct Node {
     setup: Setup,

@@ -17,9 +17,9 @@ use super::{Build, Depth, Groups, Habits, Pace, Preparation, Prepared, Runner, W
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
-const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
+const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_clock.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
-const PACE: Pace = Pace { floor: 1_500_000, per_second: 2e7 };
+const PACE: Pace = Pace { floor: 400_000, per_second: 2e7 };
 
 pub struct Python {
     setup: Setup,
