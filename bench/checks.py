@@ -13,8 +13,16 @@ from pathlib import Path
 from typing import Any
 
 from measure import MEMORY_LIMIT, Report, Survivor
+from projects import Project
 
 Mutant = dict[str, Any]
+SETTINGS = {
+    "CI": "true",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "RUST_BACKTRACE": "0",
+    "RUSTDOCFLAGS": "--cap-lints=allow",
+    "RUSTFLAGS": "--cap-lints=allow",
+}
 CLAIMS = {
     "Killed": "fails",
     "Timeout": "fails",
@@ -25,25 +33,26 @@ CLAIMS = {
 }
 
 
-def cargo_test(folder: Path, flags: list[str], limit: float) -> bool:
-    """Whether `cargo test` passes in time, with lints off. This shares no code with Falsum."""
-    environment = {**os.environ, "RUSTFLAGS": "--cap-lints=allow", "RUSTDOCFLAGS": "--cap-lints=allow"}
+def passes(command: str, folder: Path, limit: float) -> bool:
+    """Whether a command passes in time. This shares no code with Falsum."""
     with subprocess.Popen(
-        ["cargo", "test", "--workspace", *flags],
+        command,
+        shell=True,
         cwd=folder,
-        env={**environment, "RUST_BACKTRACE": "0"},
+        env={**os.environ, **SETTINGS},
+        stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         process_group=0,
-    ) as cargo:
-        resource.prlimit(cargo.pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
+    ) as child:
+        resource.prlimit(child.pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
         try:
-            return cargo.wait(limit) == 0
+            return child.wait(limit) == 0
         except subprocess.TimeoutExpired:
             return False
         finally:
             with contextlib.suppress(ProcessLookupError):
-                os.killpg(cargo.pid, signal.SIGKILL)
+                os.killpg(child.pid, signal.SIGKILL)
 
 
 def spliced(source: str, mutant: Mutant) -> str:
@@ -68,11 +77,11 @@ def sample(report: Report, size: int) -> list[tuple[str, Mutant]]:
     return [entry for turn in itertools.zip_longest(*by_status) for entry in turn if entry][:size]
 
 
-def replay(report: Report, folder: Path, size: int) -> tuple[int, list[str]]:
+def replay(report: Report, project: Project, folder: Path, size: int) -> tuple[int, list[str]]:
     """Splice a sample into a copy of the project, one at a time. Return the count and the wrong verdicts."""
-    cargo_test(folder, ["--no-run"], 3600)
+    passes(project.build, folder, 3600)
     began = time.monotonic()
-    if not cargo_test(folder, [], 3600):
+    if not passes(project.test, folder, 3600):
         raise SystemExit(f"the tests in {folder} fail with no mutant")
     limit = 10 + 5 * (time.monotonic() - began)
     chosen, wrong = sample(report, size), []
@@ -80,8 +89,8 @@ def replay(report: Report, folder: Path, size: int) -> tuple[int, list[str]]:
         source = report["files"][path]["source"]
         (folder / path).write_bytes(spliced(source, mutant).encode())
         found = "does not compile"
-        if cargo_test(folder, ["--no-run"], 300):
-            found = "passes" if cargo_test(folder, [], limit) else "fails"
+        if passes(project.build, folder, 300):
+            found = "passes" if passes(project.test, folder, limit) else "fails"
         (folder / path).write_bytes(source.encode())
         if found != CLAIMS[mutant["status"]]:
             line = mutant["location"]["start"]["line"]
@@ -96,7 +105,11 @@ def missed_gaps(report: Report, survivors: list[Survivor]) -> list[Survivor]:
         functions.setdefault((path, mutant["item"]), []).append(mutant)
 
     def is_reported(survivor: Survivor) -> bool:
-        for (path, _), own in functions.items():
+        for (path, item), own in functions.items():
+            if survivor.item:
+                if survivor.path in path and f"{item}.".startswith(f"{survivor.item}.") and any(map(shows_gap, own)):
+                    return True
+                continue
             # Overloads share a name, so each body is taken by itself.
             bodies = [mutant["location"] for mutant in own if mutant["mutatorName"] == "function-body"]
             extents = [(body["start"]["line"], body["end"]["line"]) for body in bodies] or [

@@ -1,5 +1,6 @@
-"""Timing one cold campaign of each tool, and reading what it found."""
+"""Timing one cold campaign of a tool."""
 
+import contextlib
 import json
 import math
 import re
@@ -24,6 +25,8 @@ class Usage:
     # Of the tool's own process, without the compilers and tests that it starts.
     peak_megabytes: float
     stopped: bool
+    # The largest of the tool's descendants, in megabytes, once a second.
+    largest_child: list[float]
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Survivor:
     path: str
     line: int
     description: str
+    # For a tool that names the function and not the line.
+    item: str = ""
 
 
 @dataclass
@@ -42,52 +47,52 @@ class Campaign:
     survivors: list[Survivor]
 
 
+def largest_below(parent: int | str) -> float:
+    sizes = [0.0]
+    with contextlib.suppress(OSError):
+        for listing in Path(f"/proc/{parent}/task").glob("*/children"):
+            for child in listing.read_text().split():
+                pages = int(Path(f"/proc/{child}/statm").read_text().split()[1])
+                sizes += [pages * resource.getpagesize() / 2**20, largest_below(child)]
+    return max(sizes)
+
+
 def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
     """Run a tool with its output in a log beside the project, and interrupt it at the limit."""
     with (folder.parent / f"{Path(command[0]).name}.log").open("w") as log:
         began, peak, stopped = time.monotonic(), 0, False
+        children: list[float] = []
         tool = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         resource.prlimit(tool.pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
         while tool.poll() is None:
             found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{tool.pid}/status").read_text())
             peak = int(found[1]) if found else peak
+            if len(children) < time.monotonic() - began:
+                children.append(largest_below(tool.pid))
             if not stopped and time.monotonic() - began > limit:
                 tool.send_signal(signal.SIGINT)
                 stopped = True
             time.sleep(0.02)
-    return Usage(time.monotonic() - began, peak / 1024, stopped)
+    return Usage(time.monotonic() - began, peak / 1024, stopped, children)
 
 
-def falsum(program: Path, folder: Path) -> tuple[Campaign, Report]:
+def falsum(program: Path, folder: Path, paths: list[str]) -> tuple[Campaign, Report]:
     output = folder.parent / "falsum.json"
     output.unlink(missing_ok=True)
-    usage = timed([program, "run", "--jobs", WORKERS, "--format", "json", "--output", output], folder, math.inf)
+    usage = timed([program, "run", *paths, "--jobs", WORKERS, "--format", "json", "--output", output], folder, math.inf)
     if not output.exists():
         raise SystemExit(f"Falsum wrote no report; see {folder.parent / 'falsum.log'}")
     report: Report = json.loads(output.read_text())
-    statuses = [mutant["status"] for file in report["files"].values() for mutant in file["mutants"]]
-    return Campaign("Falsum", usage, sum(map(statuses.count, ["Killed", "Timeout", "Survived"])), []), report
+    return from_schema("Falsum", usage, report), report
 
 
-def cargo_mutants(program: Path, folder: Path, limit: float) -> Campaign:
-    usage = timed([program, "mutants", "--jobs", WORKERS], folder, limit)
-    results = folder / "mutants.out"
-    outcomes = {name: (results / f"{name}.txt").read_text().splitlines() for name in ["caught", "missed", "timeout"]}
-    return Campaign("cargo-mutants", usage, sum(map(len, outcomes.values())), list(map(survivor, outcomes["missed"])))
-
-
-def cargo_gamma(program: Path, folder: Path, limit: float) -> Campaign:
-    # Its memory control needs systemd. Its log is read, since a stopped campaign leaves no report.
-    usage = timed([program, "gamma", "run", "--jobs", WORKERS, "--no-relaunch", "--memory", "off"], folder, limit)
-    log = next(folder.glob("target/cargo-gamma/cache/*/gamma-progress.log")).read_text()
-    verdicts = re.findall(r"^\s*(killed|survived|timeout|outofmem) (.*)", log, re.MULTILINE | re.IGNORECASE)
-    survivors = [survivor(line) for verdict, line in verdicts if verdict.lower() == "survived"]
-    return Campaign("cargo-gamma", usage, len(verdicts), survivors)
-
-
-def survivor(line: str) -> Survivor:
-    path, number, _column, description = line.split(":", 3)
-    return Survivor(path, int(number), description.strip())
-
-
-PEERS = {"cargo-mutants": cargo_mutants, "cargo-gamma": cargo_gamma}
+def from_schema(tool: str, usage: Usage, report: Report) -> Campaign:
+    """Read a report in the mutation-testing-report-schema."""
+    mutants = [(path, mutant) for path, file in report["files"].items() for mutant in file["mutants"]]
+    survivors = [
+        Survivor(path, mutant["location"]["start"]["line"], f"{mutant['mutatorName']} {mutant.get('replacement')!r}")
+        for path, mutant in mutants
+        if mutant["status"] == "Survived"
+    ]
+    tested = sum(mutant["status"] in ("Killed", "Timeout", "Survived") for _, mutant in mutants)
+    return Campaign(tool, usage, tested, survivors)

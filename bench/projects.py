@@ -1,9 +1,12 @@
-"""Installing the corpus projects and the peers."""
+"""Installing the corpus projects."""
 
+import json
 import os
 import shutil
 import subprocess
+import sys
 import tarfile
+import tempfile
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,8 +18,16 @@ CORPUS = tomllib.loads(Path(__file__).with_name("corpus.toml").read_text())
 class Project:
     name: str
     kind: str
-    crates: list[str]
-    replay: int
+    packages: list[str]
+    registry: str = "cargo"
+    source: list[str] = field(default_factory=list)
+    # The files that Falsum and its peers are timed on, if not all of the source.
+    raced: list[str] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)
+    setup: list[str] = field(default_factory=list)
+    build: str = "cargo test --workspace --no-run"
+    test: str = "cargo test --workspace"
+    replay: int = 60
     peers: list[str] = field(default_factory=list)
     # Programs that the manifest names but the package leaves out. Cargo needs something there.
     left_out: list[str] = field(default_factory=list)
@@ -28,40 +39,54 @@ def corpus() -> dict[str, Project]:
     return {name: Project(name, **entry) for name, entry in CORPUS["projects"].items()}
 
 
-def install_peer(name: str, home: Path) -> Path:
-    """Return the peer's program."""
-    release = f"{name}@{CORPUS['peers'][name]}"
-    subprocess.run(["cargo", "install", "--quiet", "--locked", "--root", home, release], check=True)
-    return home / "bin" / name
+def shell(command: str, folder: Path) -> str:
+    done = subprocess.run(command, shell=True, cwd=folder, text=True, capture_output=True, check=False)
+    if done.returncode:
+        raise SystemExit(f"`{command}` failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
 
 
-def unpack(crate: str, folder: Path) -> None:
-    subprocess.run(["cargo", "info", "--quiet", crate], cwd=folder.anchor, check=True, stdout=subprocess.DEVNULL)
-    cargo_home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
-    stem = crate.replace("@", "-")
-    with tarfile.open(next(cargo_home.glob(f"registry/cache/*/{stem}.crate"))) as archive:
-        archive.extractall(folder.parent, filter="data")
-    (folder.parent / stem).rename(folder)
+def download(registry: str, package: str, scratch: Path) -> Path:
+    """Return a folder with the package's files."""
+    name, version = package.rsplit("@", 1)
+    if registry == "go":
+        return Path(json.loads(shell(f"go mod download -json {package}", scratch))["Dir"])
+    if registry == "cargo":
+        shell(f"cargo info {package}", scratch)
+        cargo_home = Path(os.environ.get("CARGO_HOME", Path.home() / ".cargo"))
+        packed = next(cargo_home.glob(f"registry/cache/*/{name}-{version}.crate"))
+    else:
+        from_pypi = f"{sys.executable} -m pip download --no-deps --no-binary {name} {name}=={version}"
+        shell(f"npm pack {package}" if registry == "npm" else from_pypi, scratch)
+        packed = next(scratch.glob("*gz"))
+    with tarfile.open(packed) as archive:
+        archive.extractall(scratch / "files", filter="data")
+    return next((scratch / "files").iterdir())
+
+
+def unpack(registry: str, package: str, folder: Path) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        shutil.copytree(download(registry, package, Path(scratch)), folder)
+    shell("chmod -R u+w .", folder)
 
 
 def install(project: Project, folder: Path) -> None:
-    """Unpack a fresh copy with its dependencies downloaded and nothing built.
+    """Unpack a fresh copy with its dependencies installed and nothing built.
 
     Publishing takes a workspace apart, so one of several crates is put together again.
     """
     shutil.rmtree(folder, ignore_errors=True)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    if len(project.crates) == 1:
-        unpack(project.crates[0], folder)
+    if len(project.packages) == 1:
+        unpack(project.registry, project.packages[0], folder)
     else:
-        folder.mkdir()
-        names = [crate.split("@")[0] for crate in project.crates]
-        for crate, name in zip(project.crates, names, strict=True):
-            unpack(crate, folder / name)
+        names = [crate.split("@")[0] for crate in project.packages]
+        for crate, name in zip(project.packages, names, strict=True):
+            unpack(project.registry, crate, folder / name)
         patches = "".join(f'{name} = {{ path = "{name}" }}\n' for name in names)
         manifest = f'[workspace]\nresolver = "2"\nmembers = {names}\n\n[patch.crates-io]\n{patches}'
         (folder / "Cargo.toml").write_text(manifest)
-    for path in project.left_out:
+    for path, text in {**dict.fromkeys(project.left_out, "fn main() {}\n"), **project.files}.items():
         (folder / path).parent.mkdir(exist_ok=True)
-        (folder / path).write_text("fn main() {}\n")
-    subprocess.run(["cargo", "fetch", "--quiet"], cwd=folder, check=True)
+        (folder / path).write_text(text)
+    for command in ["cargo fetch"] if project.registry == "cargo" else project.setup:
+        shell(command, folder)

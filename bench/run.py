@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure Falsum against its peers on published crates, check its verdicts, and print the manual's tables."""
+"""Measure Falsum against its peers on published projects, check its verdicts, and print the manual's tables."""
 
 import argparse
 import subprocess
@@ -8,6 +8,7 @@ from pathlib import Path
 
 import checks
 import measure
+import peers
 import projects
 from measure import Campaign
 
@@ -35,13 +36,24 @@ def progress(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def run_falsum(project: projects.Project, folder: Path, paths: list[str]) -> tuple[Campaign, measure.Report]:
+    projects.install(project, folder)
+    campaign, report = measure.falsum(REPOSITORY / "target/release/falsum", folder, paths)
+    sizes = campaign.usage.largest_child
+    quarters = [max(sizes[len(sizes) * part // 4 : len(sizes) * (part + 1) // 4], default=0) for part in range(4)]
+    memory = ", ".join(f"{size:.0f}" for size in quarters)
+    progress(f"{project.name} {' '.join(cells(campaign))}; largest process in each quarter of the run: {memory} MB")
+    return campaign, report
+
+
 def main() -> int:
     corpus = projects.corpus()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"default: {' '.join(corpus)}")
     parser.add_argument("--no-peers", action="store_true", help="only run Falsum and replay its verdicts")
+    parser.add_argument("--no-replay", action="store_true", help="only time Falsum and its peers")
     parser.add_argument("--replay", type=int, metavar="N", help="verdicts to replay (default: as corpus.toml says)")
-    parser.add_argument("--limit", type=float, default=900, metavar="SECONDS", help="stop a peer after this")
+    parser.add_argument("--limit", type=float, default=900, metavar="SECONDS", help="stop a peer for Rust after this")
     parser.add_argument("--home", type=Path, default=Path.home() / ".cache/falsum-bench", help="where to install")
     args = parser.parse_args()
     if unknown := set(args.projects) - set(corpus):
@@ -52,36 +64,34 @@ def main() -> int:
     speed, truth, problems = [], [], []
     for project in (corpus[name] for name in args.projects or corpus):
         folder = args.home.resolve() / project.name / project.name
-        progress(f"{project.name}: Falsum")
-        projects.install(project, folder)
-        ours, report = measure.falsum(REPOSITORY / "target/release/falsum", folder)
-        peers = [] if args.no_peers else project.peers
-        if peers:
+        racers, paths = [] if args.no_peers else project.peers, project.raced or project.source
+        if racers:
+            ours, report = run_falsum(project, folder, paths)
             speed.append([project.name, *cells(ours), "", ""])
-            progress(" ".join(speed[-1]))
-        for name in peers:
-            progress(f"{project.name}: {name}")
-            program = projects.install_peer(name, args.home.resolve() / "peers")
+        for name in racers:
             projects.install(project, folder)
-            peer = measure.PEERS[name](program, folder, args.limit)
+            peer = peers.PEERS[name](peers.Race(name, folder, paths, args.home.resolve() / "peers", args.limit))
             gaps = checks.missed_gaps(report, peer.survivors)
-            gaps = [gap for gap in gaps if f"{gap.path}:{gap.line}" not in project.equivalent]
+            gaps = [gap for gap in gaps if f"{gap.path}:{gap.line or gap.item}" not in project.equivalent]
             problems += [f"{project.name}: only {name} found {gap.path}:{gap.line} {gap.description}" for gap in gaps]
             speed.append([project.name, *cells(peer), f"{ratio(peer, ours):.1f}", str(len(gaps))])
             progress(" ".join(speed[-1]))
+        if args.no_replay:
+            continue
 
-        progress(f"{project.name}: replay")
+        if project.raced or not racers:
+            ours, report = run_falsum(project, folder, project.source)
         projects.install(project, folder)
-        replayed, wrong = checks.replay(report, folder, args.replay or project.replay)
+        replayed, wrong = checks.replay(report, project, folder, args.replay or project.replay)
         problems += [f"{project.name}: {verdict}" for verdict in wrong]
         every = [mutant for _, mutant in checks.mutants(report)]
         plain = sum(mutant.get("judgedOn") == "plain" for mutant in every) / len(every)
-        figures = [len(every), f"{plain:.1%}", replayed, len(wrong)]
+        figures = [len(every), f"{ours.usage.seconds:.0f} s", f"{plain:.1%}", replayed, len(wrong)]
         truth.append([project.name, project.kind, *map(str, figures)])
         progress(" ".join(truth[-1]))
 
     print_table(["Project", "Tool", "Tested", "Time", "Peak memory", "Falsum's ratio", "Gaps missed"], speed)
-    print_table(["Project", "Kind", "Mutants", "Plain path", "Replayed", "Wrong"], truth)
+    print_table(["Project", "Kind", "Mutants", "Time", "Plain path", "Replayed", "Wrong"], truth)
     for problem in problems:
         print(problem)
     return 1 if problems else 0

@@ -49,7 +49,19 @@ fn every_operator_makes_its_mutants() {
         (Logical, "a && b", &["a || b"]),
         (Comparison, "a < b", &["a != b", "a <= b", "false"]),
     ];
-    assert_eq!(cases.iter().map(|case| case.0).collect::<Vec<_>>(), Operator::all().collect::<Vec<_>>());
+    let foreign = [
+        DropAwait,
+        DropDefer,
+        Nullish,
+        EmptyValue,
+        EmptyCollection,
+        DropArgument,
+        Regex,
+        DropMethod,
+        OptionalChain,
+    ];
+    let own: Vec<_> = Operator::all().filter(|operator| !foreign.contains(operator)).collect();
+    assert_eq!(cases.iter().map(|case| case.0).collect::<Vec<_>>(), own);
     for (operator, body, expected) in cases {
         assert_eq!(made(*operator, &format!("fn f() -> Option<bool> {{ {body} }}")), *expected, "{operator}");
     }

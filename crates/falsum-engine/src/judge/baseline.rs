@@ -65,7 +65,21 @@ pub fn survey(
     // A runner with a driver reports what its tests did, and needs no help from the kernel for that.
     let seals = (can_seal() || prepared.habits.warmth == Warmth::Reused) && !prepared.habits.opaque;
     let tests: Vec<usize> = (0..suite.tests.len()).collect();
+    // With no reach to learn, a test needs no process to itself if its whole group keeps to itself.
+    let groups: Vec<usize> = (0..suite.groups.len()).collect();
+    let quiet = pool.map(&groups, |worker, group| {
+        let is_sound = wholes[*group].as_ref().is_some_and(Observation::passed);
+        let may_skip = is_sound && seals && !is_switched && prepared.habits.starts_slowly;
+        Ok(may_skip
+            .then(|| survey.watch(worker, &suite.whole(*group), true))
+            .transpose()?
+            .filter(Observation::passed))
+    })?;
     let alone = pool.map(&tests, |worker, test| {
+        if let Some(Observation { cost, .. }) = quiet[suite.tests[*test].group] {
+            let run = Run::unstarted(Outcome::Passed, String::new());
+            return Ok((Observation { run, cost, reach: Vec::new(), stale: Vec::new() }, true));
+        }
         let sealed = seals.then(|| survey.watch(worker, &suite.alone(*test), true)).transpose()?;
         match sealed.filter(Observation::passed) {
             Some(seen) => Ok((seen, true)),
@@ -73,6 +87,7 @@ pub fn survey(
         }
     })?;
 
+    survey.suite.tests.iter_mut().for_each(|test| test.dependent = quiet[test.group].is_some());
     survey.suite.reach = vec![Vec::new(); prepared.last_site as usize + 1];
     let (mut alone, mut failures) = (alone.into_iter(), Vec::new());
     for (group, whole) in wholes.into_iter().enumerate() {

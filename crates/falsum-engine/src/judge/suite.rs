@@ -58,7 +58,7 @@ pub struct Test {
     pub cost: Cost,
     /// Shown to write no file, open no socket and start no process.
     pub contained: bool,
-    /// Passes only after others in its group.
+    /// Passes only after others in its group, or was never tried without them.
     pub dependent: bool,
     /// Passes on the code as written, but not with switches in it.
     pub needs_plain: AtomicBool,

@@ -93,6 +93,8 @@ pub struct Habits {
     pub needs_leftovers: bool,
     /// The build writes over files of the project.
     pub builds_in_place: bool,
+    /// A new process costs far more than a test.
+    pub starts_slowly: bool,
     pub warmth: Warmth,
     pub pace: Pace,
 }

@@ -85,9 +85,19 @@ fn function_body(body: Node) -> Option<Edit> {
         .then(|| Edit::new(Operator::FunctionBody, body, "{}"))
 }
 
-/// `a ?? b` becomes `a || b`, which differs for 0, and `a && b`, which differs for all.
+/// `a ?? b` becomes `a || b`, which differs for 0, and `a && b`, which differs for all. `a || b` becomes `a ?? b`.
 fn nullish(node: Node) -> Option<Vec<Edit>> {
-    let sign = node.field("operator").filter(|sign| sign.text().starts_with("??"))?;
+    let sign = node.field("operator")?;
+    if sign.text().starts_with("||") {
+        // Between conditions, `??` would only repeat what `&&` asks.
+        let is_value = node.field("left")?.is(&["identifier", "member_expression", "subscript_expression"]);
+        let is_apart =
+            !node.parent_is(&["binary_expression"]) && node.field("right")?.kind() != "binary_expression";
+        let edit = Edit::within(Operator::Nullish, node, sign.span(), &sign.text().replace("||", "??"));
+        return (is_apart && node.field("left")?.kind() != "binary_expression")
+            .then(|| vec![edit.redundant_if(!is_value)]);
+    }
+    sign.text().strip_prefix("??")?;
     let swaps =
         [(Operator::Nullish, "||"), (Operator::Logical, "&&")].into_iter().filter_map(|(operator, other)| {
             if sign.text() == "??=" {

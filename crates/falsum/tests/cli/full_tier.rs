@@ -44,3 +44,35 @@ fn a_run_on_a_full_disk_says_so_and_resumes_once_there_is_room() {
     assert_eq!(Report::parse(&done.stdout, String::new()).verdicts(), cold.verdicts());
     assert_eq!(fixture.git(&["status", "--porcelain"]), "");
 }
+
+#[test]
+#[ignore = "needs pnpm"]
+fn a_pnpm_workspace_is_judged_across_its_packages() {
+    let mut fixture = Fixture::new("node-workspace");
+    fixture.write("package.json", r#"{ "private": true, "scripts": { "test": "pnpm -r test" } }"#);
+    fixture.write("pnpm-workspace.yaml", "packages:\n  - packages/*\n");
+    fixture.edit("packages/app/package.json", "\"*\"", "\"workspace:*\"");
+    crate::node::judge_workspace(&mut fixture, "pnpm install --offline");
+}
+
+#[test]
+#[ignore = "needs uv and Poetry"]
+fn the_environments_of_uv_and_poetry_are_found() {
+    for install in ["uv add --dev pytest", "poetry add --group dev pytest && poetry install"] {
+        let mut fixture = Fixture::new("python-verdicts");
+        let build =
+            "[build-system]\nrequires = [\"poetry-core\"]\nbuild-backend = \"poetry.core.masonry.api\"\n";
+        fixture.write(
+            "pyproject.toml",
+            fixture.read("pyproject.toml") + "requires-python = \">=3.10\"\n" + build,
+        );
+        fixture.env.push((
+            "POETRY_VIRTUALENVS_PATH",
+            fixture.base.path().join("environments").display().to_string(),
+        ));
+        fixture.shell(install);
+        let report = fixture.report(&["run", "--operators", "boolean"]);
+        report.assert_items(&[("checked", "killed"), ("in_child", "killed"), ("unchecked", "survived")]);
+        assert!(report.killer(report.find("checked", "", "False")).contains("::"), "pytest was not found");
+    }
+}

@@ -1,9 +1,14 @@
-//! Tests of the `falsum` program against real Cargo projects, as one binary so that it links once.
+//! Tests of the `falsum` program against real projects, as one binary so that it links once.
 
 mod commands;
 mod full_tier;
+mod go;
+mod hazards;
 mod machine;
+mod mixed;
+mod node;
 mod plain_path;
+mod python;
 mod sources;
 mod support;
 mod syntax;

@@ -12,6 +12,12 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
 }
 
+pub fn runners() -> PathBuf {
+    let folder = repository().join(".tools").join(std::env::var("RUNNERS").unwrap_or("usual".to_owned()));
+    assert!(folder.join("installed").exists(), "run scripts/test, which installs the test runners");
+    folder
+}
+
 pub struct Fixture {
     pub base: tempfile::TempDir,
     pub root: PathBuf,
@@ -39,6 +45,24 @@ impl Fixture {
         let notes = base.path().join("notes");
         fs::create_dir(&notes).unwrap();
         Self { base, root, env: vec![("NOTES", notes.display().to_string())] }
+    }
+
+    /// Links the installed test runners into the project, as its `node_modules` and its `.venv`.
+    pub fn with_runners(self) -> Self {
+        let tools = runners();
+        for (name, manifest) in [("node_modules", "package.json"), (".venv", "pyproject.toml")] {
+            if self.root.join(manifest).exists() {
+                std::os::unix::fs::symlink(tools.join(name), self.root.join(name)).unwrap();
+            }
+        }
+        self
+    }
+
+    /// Runs a shell command in the project, which must succeed, and gives what it prints.
+    pub fn shell(&self, line: &str) -> String {
+        let mut shell = Command::new("sh");
+        shell.args(["-c", line]).current_dir(&self.root).envs(self.env.iter().cloned());
+        finish(shell.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()).expect(0).stdout
     }
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
@@ -227,6 +251,26 @@ impl Report {
         }
     }
 
+    /// For fixtures in which each item has one mutant.
+    #[track_caller]
+    pub fn assert_items(&self, expected: &[(&str, &str)]) {
+        for (item, verdict) in expected {
+            let found = self.mutants.iter().find(|mutant| mutant.item.split('.').next() == Some(item));
+            assert_eq!(
+                found.map(|mutant| mutant.verdict.as_str()),
+                Some(*verdict),
+                "{item}: {found:#?}\n{}",
+                self.stderr
+            );
+        }
+    }
+
+    #[track_caller]
+    pub fn assert_all_switched(&self) {
+        assert!(self.mutants.iter().all(|mutant| mutant.json["judgedOn"] != "plain"), "{}", self.stderr);
+        assert!(!self.stderr.contains("note:") && !self.stderr.contains("warning:"), "{}", self.stderr);
+    }
+
     pub fn killer(&self, mutant: &Mutant) -> &str {
         let mut tests = self.json["testFiles"]
             .as_object()
@@ -257,4 +301,5 @@ impl Report {
     }
 }
 
+pub const BOOLEANS: &[&str] = &["--operators", "boolean"];
 pub const ERROR: &str = "panic!(\"mutant\");";

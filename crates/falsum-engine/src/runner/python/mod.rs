@@ -190,8 +190,15 @@ impl Runner for Python {
         self.driver.get_or_init(|| Driver { folder, framework, packages });
         let warmth = if job.switching { Warmth::Forked } else { Warmth::None };
         let (isolated, builds_in_place) = (self.setup.isolated, self.setup.build.is_some());
-        let habits =
-            Habits { warmth, isolated, builds_in_place, shares_state: true, pace: PACE, ..Habits::default() };
+        let habits = Habits {
+            warmth,
+            isolated,
+            builds_in_place,
+            shares_state: true,
+            starts_slowly: true,
+            pace: PACE,
+            ..Habits::default()
+        };
         Ok(Prepared { groups: self.groups(job.mirror, warmth), habits, ..prepared })
     }
 

@@ -1,0 +1,127 @@
+"""Installing and running each of the other tools, and reading what it found."""
+
+import json
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import WORKERS, Campaign, Survivor, from_schema, timed
+from projects import CORPUS, shell
+
+
+@dataclass
+class Race:
+    tool: str
+    # A fresh copy of the project.
+    folder: Path
+    paths: list[str]
+    # Where tools are installed.
+    home: Path
+    # Seconds after which to stop a tool that reports as it goes.
+    limit: float
+
+    @property
+    def version(self) -> str:
+        return str(CORPUS["peers"][self.tool])
+
+    def cargo_install(self) -> Path:
+        shell(f"cargo install --locked --root '{self.home}' {self.tool}@{self.version}", self.folder.parent)
+        return self.home / "bin" / self.tool
+
+    def pip_install(self, program: str) -> Path:
+        shell(f".venv/bin/pip install {self.tool}=={self.version}", self.folder)
+        return self.folder / ".venv/bin" / program
+
+
+def located(line: str) -> Survivor:
+    path, number, _column, description = line.split(":", 3)
+    return Survivor(path, int(number), description.strip())
+
+
+def cargo_mutants(race: Race) -> Campaign:
+    usage = timed([race.cargo_install(), "mutants", "--jobs", WORKERS], race.folder, race.limit)
+    results = race.folder / "mutants.out"
+    outcomes = {name: (results / f"{name}.txt").read_text().splitlines() for name in ["caught", "missed", "timeout"]}
+    return Campaign(race.tool, usage, sum(map(len, outcomes.values())), list(map(located, outcomes["missed"])))
+
+
+def cargo_gamma(race: Race) -> Campaign:
+    # Its memory control needs systemd. Its log is read, since a stopped campaign leaves no report.
+    flags = ["--jobs", WORKERS, "--no-relaunch", "--memory", "off"]
+    usage = timed([race.cargo_install(), "gamma", "run", *flags], race.folder, race.limit)
+    log = next(race.folder.glob("target/cargo-gamma/cache/*/gamma-progress.log")).read_text()
+    verdicts = re.findall(r"^\s*(killed|survived|timeout|outofmem) (.*)", log, re.MULTILINE | re.IGNORECASE)
+    survivors = [located(line) for verdict, line in verdicts if verdict.lower() == "survived"]
+    return Campaign(race.tool, usage, len(verdicts), survivors)
+
+
+def stryker(race: Race) -> Campaign:
+    runner = "vitest" if (race.folder / "node_modules/vitest").exists() else "jest"
+    packages = " ".join(f"@stryker-mutator/{name}@{race.version}" for name in ["core", f"{runner}-runner"])
+    shell(f"npm install -D --ignore-scripts {packages}", race.folder)
+    globs = ",".join(path if path.endswith(".ts") else f"{path}/**/*.ts" for path in race.paths)
+    flags = ["--testRunner", runner, "--coverageAnalysis", "perTest", "--reporters", "json", "--concurrency", WORKERS]
+    usage = timed([race.folder / "node_modules/.bin/stryker", "run", "--mutate", globs, *flags], race.folder, math.inf)
+    return from_schema(race.tool, usage, json.loads((race.folder / "reports/mutation/mutation.json").read_text()))
+
+
+def mutmut(race: Race) -> Campaign:
+    program = race.pip_install("mutmut")
+    with (race.folder / "pyproject.toml").open("a") as settings:
+        settings.write(f"\n[tool.mutmut]\nsource_paths = {race.paths}\n")
+    usage = timed([program, "run", "--max-children", WORKERS], race.folder, math.inf)
+    listing = shell(".venv/bin/mutmut results --all true", race.folder)
+    verdicts = re.findall(r"(\S+)\.x[_ǁ](\S+)__mutmut_(\d+): (killed|survived|timeout)", listing)
+    survivors = [
+        Survivor(module.replace(".", "/"), 0, f"{name} {number}", item=name.replace("ǁ", "."))
+        for module, name, number, verdict in verdicts
+        if verdict == "survived"
+    ]
+    return Campaign(race.tool, usage, len(verdicts), survivors)
+
+
+def irradiate(race: Race) -> Campaign:
+    output = race.folder.parent / "irradiate.json"
+    output.unlink(missing_ok=True)
+    flags = ["--workers", WORKERS, "--python", ".venv/bin/python", "--report", "json", "--output", str(output)]
+    usage = timed([race.pip_install("irradiate"), "run", *race.paths, *flags], race.folder, math.inf)
+    return from_schema(race.tool, usage, json.loads(output.read_text()))
+
+
+def pytest_gremlins(race: Race) -> Campaign:
+    flags = [f"--gremlin-targets={','.join(race.paths)}", f"--gremlin-workers={WORKERS}", "--gremlin-report=json"]
+    usage = timed([race.pip_install("pytest"), "--gremlins", *flags], race.folder, math.inf)
+    results = json.loads((race.folder / "coverage/gremlins/gremlins.json").read_text())["results"]
+    survivors = [
+        Survivor(each["file_path"].removeprefix(f"{race.folder}/"), each["line_number"], each["description"])
+        for each in results
+        if each["status"] == "survived"
+    ]
+    tested = sum(each["status"] in ("zapped", "survived", "timeout") for each in results)
+    return Campaign(race.tool, usage, tested, survivors)
+
+
+def gremlins(race: Race) -> Campaign:
+    package = f"github.com/go-gremlins/gremlins/cmd/gremlins@v{race.version}"
+    shell(f"GOBIN='{race.home}/bin' go install {package}", race.folder.parent)
+    # By default it allows three times a cached `go test`, which is too little to compile a mutant in.
+    flags = ["--workers", WORKERS, "--timeout-coefficient", "30", "--output", "gremlins.json"]
+    usage = timed([race.home / "bin/gremlins", "unleash", *flags], race.folder, math.inf)
+    files = json.loads((race.folder / "gremlins.json").read_text())["files"]
+    mutants = [(file["file_name"], mutant) for file in files for mutant in file["mutations"]]
+    survivors = [Survivor(path, each["line"], each["type"]) for path, each in mutants if each["status"] == "LIVED"]
+    tested = sum(each["status"] in ("KILLED", "LIVED", "TIMED OUT") for _, each in mutants)
+    return Campaign(race.tool, usage, tested, survivors)
+
+
+PEERS: dict[str, Callable[[Race], Campaign]] = {
+    "cargo-mutants": cargo_mutants,
+    "cargo-gamma": cargo_gamma,
+    "StrykerJS": stryker,
+    "mutmut": mutmut,
+    "irradiate": irradiate,
+    "pytest-gremlins": pytest_gremlins,
+    "gremlins": gremlins,
+}

@@ -1,0 +1,96 @@
+"""Putting the clock forward when a mutant leaves every thread waiting, so that a test's own time limit costs no time."""
+
+import _thread
+import contextlib
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+SLICE = 0.01
+# The number of the futex call on each kind of machine.
+FUTEX = {"x86_64": "202", "aarch64": "98"}.get(os.uname().machine)
+_monotonic = time.monotonic
+
+
+class Clock:
+    def __init__(self, patience: float) -> None:
+        self.overdue = _monotonic() + patience
+        self.offset = 0.0
+        self.deadlines: dict[str, float] = {}
+        self.changes = 0
+
+    def wait(self, has_ended: Callable[[float], bool], timeout: float) -> bool:
+        """Wait in slices. `has_ended` waits at most the time that it is given."""
+        own, deadline, idle_at = str(_thread.get_native_id()), _monotonic() + self.offset + timeout, None
+        self.deadlines[own] = deadline
+        self.changes += 1
+        try:
+            while not has_ended(max(0, min(deadline - self.offset - _monotonic(), SLICE))):
+                left = deadline - self.offset - _monotonic()
+                if left <= 0:
+                    return False
+                is_next = _monotonic() > self.overdue and deadline == min(self.deadlines.values())
+                before, idle_at = idle_at, self.changes if is_next and self.is_idle(own) else None
+                if before is not None and before == idle_at:
+                    self.advance(left)
+            return True
+        finally:
+            del self.deadlines[own]
+            self.changes += 1
+
+    def is_idle(self, own: str) -> bool:
+        """Whether each other thread sleeps, either here or with no deadline."""
+        with contextlib.suppress(OSError):
+            for thread in set(os.listdir("/proc/self/task")) - {own}:
+                with open(f"/proc/self/task/{thread}/syscall") as file:
+                    call = file.read().split()
+                if call[0] != FUTEX or (call[4] != "0x0" and thread not in self.deadlines):
+                    return False
+            return True
+        return False
+
+    def advance(self, seconds: float) -> None:
+        if not self.offset:
+            clocks: list[tuple[Any, str]] = [(time, name) for name in ("monotonic", "perf_counter", "time")]
+            clocks += [(threading, "_time"), *((sys.modules[name], "time") for name in {"queue"} & sys.modules.keys())]
+            for owner, name in clocks:
+                setattr(owner, name, lambda real=getattr(owner, name): real() + self.offset)
+        self.offset += seconds
+
+
+def install(patience: float) -> None:
+    """Takes over the waits of `threading`. Call it only for tests that nothing outside the process can wake."""
+    clock, join = Clock(patience), threading.Thread.join
+
+    class Waiter:
+        """The lock that a condition sleeps on."""
+
+        def __init__(self) -> None:
+            self.lock = _thread.allocate_lock()
+            self.release = self.lock.release
+
+        def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
+            if not blocking or timeout <= 0:
+                return self.lock.acquire(blocking, timeout)
+            return clock.wait(lambda seconds: self.lock.acquire(True, seconds), timeout)
+
+    def allocate() -> object:
+        return Waiter() if sys._getframe(1).f_code.co_name == "wait" else _thread.allocate_lock()
+
+    def join_in_slices(self: threading.Thread, timeout: float | None = None) -> None:
+        def has_ended(seconds: float) -> bool:
+            join(self, seconds)
+            return not self.is_alive()
+
+        if timeout is None:
+            join(self)
+        else:
+            clock.wait(has_ended, timeout)
+
+    # A library such as gevent may have put its own locks there.
+    if vars(threading).get("_allocate_lock") is _thread.allocate_lock:
+        vars(threading)["_allocate_lock"] = allocate
+        threading.Thread.join = join_in_slices  # type: ignore[method-assign]

@@ -1,0 +1,60 @@
+//! Go under `go test`.
+
+use crate::hazards::{self, ODD_FOLDER};
+use crate::support::{BOOLEANS, Fixture};
+
+#[test]
+fn go_test_gives_true_verdicts() {
+    let fixture = Fixture::new("go-verdicts");
+    hazards::verdicts_are_true(&fixture);
+    fixture.report(&[&["run"], BOOLEANS].concat()).assert_items(&[("in_example", "killed")]);
+    fixture.falsum(&["run", "--", "-run", "NoSuchTest"]).expect(3).says("no test ran");
+}
+
+#[test]
+fn the_machine_misleads_no_verdict() {
+    hazards::the_machine_misleads_no_verdict(Fixture::new("go-machine"));
+}
+
+#[test]
+fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
+    hazards::a_killed_run_leaves_nothing_and_resumes(Fixture::at("fixtures/go-verdicts", ODD_FOLDER));
+}
+
+#[test]
+fn odd_go_gets_the_verdicts_of_the_plain_splice() {
+    let fixture = Fixture::new("go-syntax");
+    let report = fixture.judged(&[]);
+    report.assert(&[
+        ("scale", "1 << 2", "1 >> 2", "unviable"),
+        ("scale", "2", "3", "killed"),
+        ("init", "true", "false", "killed"),
+        ("Stack.Push", "append", "", "killed"),
+        ("Sum", "+=", "total -= each", "killed"),
+        ("Pause", "2", "3", "killed"),
+        ("Sign", "value < 0", "value <= 0", "survived"),
+        ("Shout", "ToUpper", "", "unviable"),
+        ("Extra", "true", "false", "ignored"),
+    ]);
+    assert!(report.mutants.iter().all(|mutant| mutant.item == "scale" || mutant.json["judgedOn"] != "plain"));
+    fixture
+        .report(&[&["run"], BOOLEANS, &["--", "-tags", "extra"]].concat())
+        .assert_items(&[("Extra", "killed")]);
+}
+
+#[test]
+fn a_workspace_is_judged_across_modules_with_golden_files_left_alone() {
+    let report = Fixture::new("go-workspace").judged(&[BOOLEANS, &["--", "-update"]].concat());
+    report.assert_items(&[("Checked", "killed"), ("Golden", "killed")]);
+    report.assert_all_switched();
+}
+
+#[test]
+fn a_broken_build_and_missing_modules_exit_with_3_and_the_next_step() {
+    let mut fixture = Fixture::new("go-syntax");
+    fixture.env.push(("GOPROXY", "off".to_owned()));
+    fixture.edit("odd.go", "ready = true", "ready = missing");
+    fixture.falsum(&["run"]).expect(3).says("undefined: missing");
+    fixture.edit("odd.go", "\"strings\"", "\"example.test/strings\"");
+    fixture.falsum(&["run"]).expect(3).says("go mod tidy");
+}

@@ -1,0 +1,60 @@
+//! What must hold in Node, Python and Go alike. Their fixtures name their functions the same.
+
+use crate::support::{BOOLEANS, Fixture, finish, wait_until};
+
+/// For the `*-verdicts` fixtures.
+pub fn verdicts_are_true(fixture: &Fixture) {
+    let report = fixture.judged(&[BOOLEANS, &["--timeout", "3"]].concat());
+    let killed = ["checked", "connect", "loads", "TABLE", "memoised", "open_door", "in_child", "in_thread"];
+    let survived = ["unchecked", "UNCHECKED", "wreck", "after_wreck", "spin", "swallowed", "top_up"];
+    report.assert_items(&killed.map(|item| (item, "killed")));
+    report.assert_items(&survived.map(|item| (item, "survived")));
+    report.assert_items(&[("unused", "uncovered"), ("hang", "timeout")]);
+    assert!(report.mutants.iter().any(|mutant| mutant.json["statusReason"].to_string().contains("steps")));
+    report.assert_all_switched();
+}
+
+/// For the `*-machine` fixtures.
+pub fn the_machine_misleads_no_verdict(mut fixture: Fixture) {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    fixture.env.push(("PORT", port.to_string()));
+    for path in [&[][..], &["--plain", "--comprehensive"]] {
+        let report = fixture.report(&[&["run", "--jobs", "2"], BOOLEANS, path].concat());
+        report.assert_items(&[
+            ("shared", "killed"),
+            ("spawns", "killed"),
+            ("unchecked", "survived"),
+            ("stalls", "survived"),
+            ("hoards", "timeout"),
+            ("chatters", "timeout"),
+        ]);
+        assert!(report.stderr.contains("fickle` is flaky"), "{}", report.stderr);
+        assert!(report.mutants.iter().all(|mutant| mutant.item != "fickle" || mutant.verdict != "killed"));
+        assert_eq!(fixture.processes(), [""; 0]);
+    }
+}
+
+/// Kills a run of a `*-verdicts` fixture, and goes on from a subfolder.
+pub fn a_killed_run_leaves_nothing_and_resumes(mut fixture: Fixture) {
+    let temporary = fixture.base.path().join("tmp");
+    std::fs::create_dir(&temporary).unwrap();
+    fixture.env.push(("TMPDIR", temporary.display().to_string()));
+    fixture.commit();
+    let mut child = fixture.start(&[&["run", "--jobs", "1"], BOOLEANS].concat());
+    wait_until("a verdict is stored", || {
+        !fixture.falsum(&["results", "--status", "killed", "--format", "ids"]).stdout.is_empty()
+    });
+    child.kill().unwrap();
+    finish(child);
+    wait_until("no process is left", || fixture.processes().is_empty());
+    assert_eq!(fixture.git(&["status", "--porcelain"]), "");
+    assert_eq!(std::fs::read_dir(temporary).unwrap().count(), 0);
+
+    fixture.root.push("empty folder");
+    std::fs::create_dir(&fixture.root).unwrap();
+    let resumed = fixture.report(&[&["run"], BOOLEANS].concat());
+    assert!(resumed.stderr.contains("stored from an earlier run"), "{}", resumed.stderr);
+    resumed.assert_items(&[("checked", "killed"), ("in_child", "killed"), ("unchecked", "survived")]);
+}
+
+pub const ODD_FOLDER: &str = "it's a \"größe\" $x";

@@ -1,0 +1,144 @@
+//! JavaScript and TypeScript under each runner.
+
+use crate::hazards::{self, ODD_FOLDER};
+use crate::support::{BOOLEANS, Fixture, runners};
+
+const BUILD: &str =
+    "tsc --allowJs --module commonjs --target es2022 --esModuleInterop --outDir dist src/*.js test/*.js";
+
+fn under(script: &str, folder: &str) -> Fixture {
+    let fixture = Fixture::at("fixtures/node-verdicts", folder).with_runners();
+    fixture.edit("package.json", "RUNNER", script);
+    if script.contains("node --test") {
+        for file in ["test/subject.test.js", "test/far.test.js"] {
+            fixture.edit(file, "import", "import { beforeEach, describe, it } from 'node:test';\nimport");
+        }
+    }
+    if script.starts_with(BUILD) {
+        fixture.edit("package.json", r#""type": "module", "#, "");
+        fixture.edit("test/far.test.js", "src/far.js", "dist/src/far.js");
+    }
+    fixture
+}
+
+#[test]
+fn vitest_gives_true_verdicts() {
+    let fixture = under("vitest --globals", "project");
+    hazards::verdicts_are_true(&fixture);
+    fixture.falsum(&["run", "--", "no-such-file"]).expect(3).says("no test ran");
+}
+
+#[test]
+fn jest_with_babel_gives_true_verdicts() {
+    let fixture = under("jest", "project");
+    fixture.write("babel.config.json", r#"{ "plugins": ["@babel/plugin-transform-modules-commonjs"] }"#);
+    hazards::verdicts_are_true(&fixture);
+}
+
+#[test]
+fn mocha_gives_true_verdicts_on_es_modules() {
+    hazards::verdicts_are_true(&under("mocha", "project"));
+}
+
+#[test]
+fn node_test_gives_true_verdicts_on_es_modules() {
+    hazards::verdicts_are_true(&under("node --test", "project"));
+}
+
+#[test]
+fn node_test_gives_true_verdicts_on_built_commonjs() {
+    hazards::verdicts_are_true(&under(&format!("{BUILD} && node --test dist/test/*.js"), "project"));
+}
+
+#[test]
+fn the_machine_misleads_no_verdict() {
+    hazards::the_machine_misleads_no_verdict(Fixture::new("node-machine"));
+}
+
+#[test]
+fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
+    hazards::a_killed_run_leaves_nothing_and_resumes(under("mocha", ODD_FOLDER));
+}
+
+#[test]
+fn odd_typescript_gets_the_verdicts_of_the_plain_splice() {
+    let report = Fixture::new("node-syntax").with_runners().judged(&[]);
+    report.assert(&[
+        ("Box", "'box'", "''", "killed"),
+        ("Box.quoted name", "-this.size", "this.size", "killed"),
+        ("place", "true", "false", "killed"),
+        ("deep", "value?.inner", "value.inner", "killed"),
+        ("word", "/^a+$/", "/^a+/", "survived"),
+        ("helper", "true", "false", "uncovered"),
+    ]);
+    assert!(report.mutants.iter().all(|mutant| mutant.item != "Level" && !mutant.old.starts_with("'use")));
+    report.assert_all_switched();
+}
+
+#[test]
+fn configuration_keeps_working_but_types_coverage_and_snapshot_updates_do_not() {
+    for (script, tools) in [("vitest -u", "vi"), ("jest -u", "jest")] {
+        let fixture = Fixture::new("node-configured").with_runners();
+        fixture.edit("package.json", "RUNNER", script);
+        fixture.edit("test/page.test.ts", "TOOLS", tools);
+        let report = fixture.judged(BOOLEANS);
+        report.assert_items(&[
+            ("draw", "killed"),
+            ("timed", "killed"),
+            ("snapped", "killed"),
+            ("typed", "survived"),
+            ("mocked", "uncovered"),
+        ]);
+        report.assert_all_switched();
+    }
+}
+
+/// `install` must link the workspace's packages.
+pub fn judge_workspace(fixture: &mut Fixture, install: &str) {
+    let tools = runners().join("node_modules");
+    fixture.shell(install);
+    for name in ["mocha", "typescript"] {
+        std::os::unix::fs::symlink(tools.join(name), fixture.root.join("node_modules").join(name)).unwrap();
+    }
+    fixture.env.push(("PATH", format!("{}/.bin:{}", tools.display(), std::env::var("PATH").unwrap())));
+    fixture.shell("cd packages/base && tsc");
+    let report = fixture.judged(BOOLEANS);
+    report.assert_items(&[("checked", "killed"), ("unchecked", "survived"), ("both", "killed")]);
+    assert_eq!(report.mutants.len(), 3);
+    report.assert_all_switched();
+}
+
+#[test]
+fn one_packages_tests_kill_the_mutants_of_another_through_its_build() {
+    judge_workspace(&mut Fixture::new("node-workspace"), "npm install --offline --no-audit");
+}
+
+#[test]
+fn an_unknown_runner_gets_a_new_process_for_each_mutant_and_is_still_switched() {
+    let fixture = under("node test/own.js", "project");
+    fixture.write(
+        "test/own.js",
+        "import * as it from '../src/subject.js';\nit.unchecked();\nprocess.exit(+!it.checked());",
+    );
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&[("checked", "killed"), ("unchecked", "survived"), ("unused", "uncovered")]);
+    assert!(report.stderr.contains("a new process for each mutant"), "{}", report.stderr);
+    assert!(report.mutants.iter().all(|mutant| mutant.json["judgedOn"] == "switched"));
+}
+
+#[test]
+fn tests_that_load_the_original_tree_are_refused() {
+    let fixture = under("mocha", "project");
+    fixture.edit("test/subject.test.js", "../src", &format!("{}/src", fixture.root.display()));
+    fixture.falsum(&["run"]).expect(3).says("original tree");
+}
+
+#[test]
+fn missing_dependencies_and_failing_tests_exit_with_3_and_the_next_step() {
+    let fixture = under("mocha", "project");
+    fixture.edit("test/subject.test.js", "assert(subject.TABLE.on)", "assert.fail('on purpose')");
+    fixture.falsum(&["run"]).expect(3).says("on purpose").says("--skip-test");
+    std::fs::remove_file(fixture.root.join("node_modules")).unwrap();
+    fixture.write("pnpm-lock.yaml", "");
+    fixture.falsum(&["run"]).expect(3).says("pnpm install");
+}

@@ -1,0 +1,113 @@
+//! Python under pytest and unittest.
+
+use crate::hazards::{self, ODD_FOLDER};
+use crate::support::{BOOLEANS, Fixture};
+
+/// An environment with no pytest, into which the project is installed as an editable install does it.
+fn with_bare_environment(fixture: Fixture) -> Fixture {
+    fixture.shell(r#"python3 -m venv --without-pip .venv && echo "$PWD/src" > "$(echo .venv/lib/*/site-packages)/own.pth""#);
+    fixture
+}
+
+#[test]
+fn pytest_gives_true_verdicts() {
+    let fixture = Fixture::new("python-verdicts").with_runners();
+    hazards::verdicts_are_true(&fixture);
+    fixture.falsum(&["run", "--", "-k", "no_such_test"]).expect(3).says("no test ran");
+}
+
+#[test]
+fn unittest_gives_true_verdicts_through_an_editable_install_and_installs_nothing() {
+    let fixture = with_bare_environment(Fixture::new("python-verdicts"));
+    let files = || fixture.shell("find .venv src tests | sort");
+    let before = files();
+    hazards::verdicts_are_true(&fixture);
+    assert_eq!(files(), before);
+}
+
+#[test]
+fn the_machine_misleads_no_verdict() {
+    hazards::the_machine_misleads_no_verdict(Fixture::new("python-machine").with_runners());
+}
+
+#[test]
+fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
+    hazards::a_killed_run_leaves_nothing_and_resumes(
+        Fixture::at("fixtures/python-verdicts", ODD_FOLDER).with_runners(),
+    );
+}
+
+#[test]
+fn odd_python_gets_the_verdicts_of_the_plain_splice() {
+    let report = Fixture::new("python-syntax").with_runners().judged(&[]);
+    report.assert(&[
+        ("Box", "\"box\"", "\"\"", "killed"),
+        ("Box", "True", "False", "survived"),
+        ("Box.label", "self.size + 1", "self.size - 1", "killed"),
+        ("evens", "4", "3", "survived"),
+        ("evens", "continue", "break", "killed"),
+        ("later", "await source", "source", "killed"),
+        ("kind", "rest", "True", "killed"),
+    ]);
+    report.assert_all_switched();
+}
+
+#[test]
+fn plugins_keep_working_but_coverage_and_snapshot_updates_do_not() {
+    let report = Fixture::new("python-plugins").with_runners().judged(BOOLEANS);
+    report.assert_items(&["Item", "awaited", "explored", "snapped", "wakes"].map(|item| (item, "killed")));
+    report.assert_items(&[("unchecked", "survived"), ("unused", "uncovered")]);
+    report.assert_all_switched();
+}
+
+#[test]
+fn a_wait_that_only_its_deadline_can_end_is_cut_short_and_gets_the_real_verdict() {
+    let fixture = Fixture::new("python-syntax").with_runners();
+    fixture.write(
+        "odd.py",
+        "def needed(event):\n    True and event.set()\ndef optional(event):\n    True and event.set()\n",
+    );
+    let test = |name: &str, check: &str| {
+        format!("def test_{name}():\n    odd.{name}(event := Event())\n    {check}event.wait(600)\n")
+    };
+    fixture.write(
+        "test_odd.py",
+        ["import odd\nfrom threading import Event\n", &test("needed", "assert "), &test("optional", "")]
+            .concat(),
+    );
+    fixture
+        .report(&[&["run"], BOOLEANS].concat())
+        .assert_items(&[("needed", "killed"), ("optional", "survived")]);
+}
+
+#[test]
+fn djangos_own_runner_is_used_where_pytest_is_not_set_up() {
+    let fixture = Fixture::new("python-plugins").with_runners();
+    fixture.shell("rm -r tests shop/rules.py pyproject.toml");
+    fixture
+        .write("manage.py", "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.settings')\n");
+    let test = "class Stock(TestCase):\n    def test(self):\n        assert Item.objects.create().stocked\n";
+    fixture.write(
+        "shop/tests.py",
+        format!("from django.test import TestCase\nfrom .models import Item\n{test}"),
+    );
+    fixture.judged(BOOLEANS).assert_items(&[("Item", "killed")]);
+}
+
+#[test]
+fn tests_that_load_the_original_tree_are_refused() {
+    let fixture = Fixture::new("python-verdicts").with_runners();
+    fixture
+        .write("conftest.py", format!("import sys\nsys.path.insert(0, '{}/src')\n", fixture.root.display()));
+    fixture.falsum(&["run"]).expect(3).says("original tree");
+}
+
+#[test]
+fn missing_dependencies_exit_with_3_and_the_install_command() {
+    let fixture = with_bare_environment(Fixture::new("python-verdicts"));
+    fixture.edit("tests/test_subject.py", "import math", "import not_installed");
+    fixture.falsum(&["run"]).expect(3).says("not_installed").says("pip install");
+    fixture.edit("tests/test_subject.py", "import not_installed", "import pytest");
+    fixture.write("uv.lock", "");
+    fixture.falsum(&["run"]).expect(3).says("uv sync");
+}
