@@ -136,7 +136,7 @@ pub struct How {
     /// Afterwards give survivors the whole suite, and judge hangs by the clock alone
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
     pub confirm: Option<bool>,
-    /// The whole suite, for --confirm and `falsum test` [default: Cargo's tests]
+    /// The whole suite, for --confirm and `falsum test` [default: the project's own tests]
     #[arg(long, value_name = "COMMAND")]
     pub confirm_cmd: Option<String>,
     /// Exit with 1 if the score is below this
@@ -145,7 +145,7 @@ pub struct How {
     /// Stop after this long, keep the verdicts so far, and exit with 4
     #[arg(long, value_name = "TIME")]
     pub time_limit: Option<Parsed<Time>>,
-    /// Arguments for `cargo test` or the test command, such as --all-features
+    /// Arguments for the test runner or the test command
     #[arg(last = true, value_name = "ARGS")]
     pub args: Option<Vec<String>>,
 }
