@@ -207,8 +207,7 @@ fn every_tools_suppression_is_honoured() {
 #[test]
 fn a_syntax_error_is_reported_and_spares_the_other_functions() {
     for Sample { path, text, .. } in samples() {
-        let broken =
-            text.replace("work", "other").replace("package sample", "").replace("a < 10", "a < < 10");
+        let broken = text.replace("work", "other").replace("package sample", "").replace("a < 10", "a 10");
         let mutation = mutate(language(&path), &path, &format!("{text}{broken}")).unwrap();
         assert!(mutation.unparsed_line.is_some_and(|line| line > text.lines().count()), "{path}");
         assert_eq!(mutation.mutants.len(), ids(&path, text).len(), "{path}");

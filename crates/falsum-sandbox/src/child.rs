@@ -17,7 +17,7 @@ use crate::dialogue::Dialogue;
 use crate::launch::CONTROL_VARIABLE;
 use crate::output::Output;
 use crate::seal::Seal;
-use crate::{Ending, Finished, Launch, SHARED_DESCRIPTOR, at_path, deadlock, family};
+use crate::{Ending, Finished, Launch, Question, SHARED_DESCRIPTOR, at_path, deadlock, family};
 
 const LIMIT_CHECK: Duration = Duration::from_millis(50);
 
@@ -26,8 +26,8 @@ pub(crate) struct Child {
     pipe: PipeReader,
     dialogue: Option<Dialogue>,
     temporary: PathBuf,
-    /// The temporary files that it had made by its first answer, which it may still need.
-    own_files: Option<HashSet<PathBuf>>,
+    /// The temporary files that it made while starting and loading, which it may still need.
+    own_files: HashSet<PathBuf>,
 }
 
 impl Child {
@@ -40,7 +40,7 @@ impl Child {
         }
         let dialogue = launch.question.as_ref().map(|_| Dialogue::open(&control)).transpose()?;
         let (leader, pipe) = spawn(launch, &temporary, &control)?;
-        Ok(Self { leader, pipe, dialogue, temporary, own_files: None })
+        Ok(Self { leader, pipe, dialogue, temporary, own_files: HashSet::new() })
     }
 
     /// Waits for an answer or an end. Gives `None` if Falsum went away meanwhile.
@@ -51,7 +51,7 @@ impl Child {
         let ending = self.watch(launch, exits, &mut output, &mut finished);
         finished.elapsed = began.elapsed();
         match (&launch.question, &ending) {
-            (Some(question), Ok(Some(Ending::Answered))) if question.stay => self.tidy(question.sweep),
+            (Some(question), Ok(Some(Ending::Answered))) if question.stay => self.tidy(question),
             _ => family::end_all(self.leader),
         }
         while output.read_from(&self.pipe) == Some(true)
@@ -65,13 +65,15 @@ impl Child {
         }))
     }
 
-    fn tidy(&mut self, sweep: bool) {
+    fn tidy(&mut self, question: &Question) {
         let files =
             || fs::read_dir(&self.temporary).into_iter().flatten().flatten().map(|entry| entry.path());
-        let own = self.own_files.get_or_insert_with(|| files().collect());
-        if sweep {
+        if question.may_start {
+            self.own_files.extend(files());
+        }
+        if question.sweep {
             family::end_orphans(self.leader);
-            for path in files().filter(|path| !own.contains(path)) {
+            for path in files().filter(|path| !self.own_files.contains(path)) {
                 let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
             }
         }

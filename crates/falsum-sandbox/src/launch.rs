@@ -36,7 +36,7 @@ pub struct Question {
     pub may_start: bool,
     /// Leaves the process waiting for the next question.
     pub stay: bool,
-    /// Afterwards, ends the processes that have lost their parent.
+    /// Afterwards, ends the processes that have lost their parent, and removes new temporary files.
     pub sweep: bool,
 }
 

@@ -54,7 +54,10 @@ class Control {
     if (answer.tests?.length || this.#loaded === 0) this.#loaded = rss();
     const hasGrown = ++this.#answers % MEMORY_CHECK === 0 && rss() > this.#loaded + MOST_GROWTH;
     // A lone half of a surrogate pair is not valid in UTF-8.
-    const text = stringify({ ...answer, spent: answer.spent || hasGrown }).replace(/(?<!\\)((?:\\\\)*)\\ud[89a-f]../g, '$1?');
+    const text = stringify({ ...answer, spent: answer.spent || hasGrown }).replace(
+      /(?<!\\)((?:\\\\)*)\\ud[89a-f]../g,
+      '$1?',
+    );
     this.socket.write(`${text}\n`);
   }
 }

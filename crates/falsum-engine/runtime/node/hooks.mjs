@@ -36,7 +36,8 @@ export async function load(url, context, next) {
   if (!loaded.has(key)) {
     const { source, ...rest } = await next(url, context);
     // Bytes would be moved to the main thread, and lost here.
-    const text = source && typeof source !== 'string' && rest.format !== 'wasm' ? new TextDecoder().decode(source) : source;
+    const text =
+      source && typeof source !== 'string' && rest.format !== 'wasm' ? new TextDecoder().decode(source) : source;
     loaded.set(key, { format: rest.format, source: text, shortCircuit: true });
   }
   return { format: undefined, ...loaded.get(key) };

@@ -34,7 +34,10 @@ module.exports = class extends TestRunner {
     const projects = [...new Set(tests.map((test) => test.context.config))];
     const configs = projects.map(adjust);
     const nameOf = (/** @type {any} */ config) => config.displayName?.name ?? relative(folder, config.rootDir);
-    const describe = (/** @type {any} */ test) => ({ file: relative(folder, test.path), project: nameOf(test.context.config) });
+    const describe = (/** @type {any} */ test) => ({
+      file: relative(folder, test.path),
+      project: nameOf(test.context.config),
+    });
     const byKey = new Map(tests.map((test) => [Object.values(describe(test)).join('\n'), test]));
     /** @type {Map<string, InstanceType<typeof stages.Stage>>} */
     const open = new Map();
@@ -44,7 +47,9 @@ module.exports = class extends TestRunner {
       if (request.discover) {
         const isForeign = projects.some((config) => !config.testRunner.includes('jest-circus'));
         const files = [...byKey.keys()].sort().map((key) => describe(byKey.get(key)));
-        control.answer(isForeign ? { broken: 'jest has a testRunner other than jest-circus' } : { passed: true, files });
+        control.answer(
+          isForeign ? { broken: 'jest has a testRunner other than jest-circus' } : { passed: true, files },
+        );
         continue;
       }
       const key = `${request.file}\n${request.project}`;

@@ -25,14 +25,18 @@ class Stage {
   /** @param {any[]} args What jest gives a `testRunner`. */
   constructor([globalConfig, config, environment, runtime, path]) {
     this.args = [{ ...globalConfig, noStackTrace: true }, config, environment, runtime, path];
-    [this.config, this.environment, this.runtime] = [config, environment, runtime];
+    this.config = config;
+    this.environment = environment;
+    this.runtime = runtime;
     this.realm = new Realm(environment.global);
     const registries = runtime.registries ?? {};
     /** @type {() => Map<string, unknown>} */
     this.modules = () => runtime._moduleRegistry ?? registries.moduleRegistry;
     /** @type {Map<string, unknown>} */
     this.internals = runtime._internalModuleRegistry ?? registries.internalModuleRegistry;
-    const state = Object.entries(runtime.mockState ?? runtime).filter(([key, map]) => MOCK_STATE.test(key) && map instanceof Map);
+    const state = Object.entries(runtime.mockState ?? runtime).filter(
+      ([key, map]) => MOCK_STATE.test(key) && map instanceof Map,
+    );
     /** @type {Map<unknown, unknown>[]} */
     this.mocks = state.map(([, map]) => map);
 
@@ -55,7 +59,11 @@ class Stage {
     if (event.name === 'setup') this.realm.registerHooks();
     if (event.name === 'run_start') this.#prune(state.rootDescribeBlock, []);
     if (event.name === 'test_start' && selection?.shouldStop) event.test.mode = 'skip';
-    if (event.name === 'test_done' && event.test.errors.length > 0 && !this.environment.global[Symbol.for('RETRY_TIMES')]) {
+    if (
+      event.name === 'test_done' &&
+      event.test.errors.length > 0 &&
+      !this.environment.global[Symbol.for('RETRY_TIMES')]
+    ) {
       selection?.fail(this.#names.get(event.test), [event.test.errors[0]].flat().find(Boolean));
     }
   }
@@ -81,13 +89,17 @@ class Stage {
   run(request) {
     return this.realm.run(request, async (selection) => {
       [this.#selection, this.#names] = [selection, new Map()];
-      const listeners = ['uncaughtException', 'unhandledRejection', 'rejectionHandled'].map((event) => ({ event, all: process.rawListeners(event) }));
+      const listeners = ['uncaughtException', 'unhandledRejection', 'rejectionHandled'].map((event) => ({
+        event,
+        all: process.rawListeners(event),
+      }));
       try {
         this.runtime.enterTestCode?.();
         for (const path of isWarm ? this.config.setupFiles : []) await this.#setUp(path);
         const circus = require(this.config.circus);
         const result = await (circus.default ?? circus)(...this.args);
-        if (selection.passed && (result.numFailingTests > 0 || result.testExecError)) selection.fail(undefined, result.failureMessage);
+        if (selection.passed && (result.numFailingTests > 0 || result.testExecError))
+          selection.fail(undefined, result.failureMessage);
         await new Promise((done) => setImmediate(done));
       } finally {
         for (const { event, all } of listeners) {
@@ -144,7 +156,11 @@ const { compileFunction } = vm;
 vm.compileFunction = (code, parameters, options) => {
   const context = options?.parsingContext;
   if (!context) return compileFunction(code, parameters, options);
-  if (!compilers.has(context)) compilers.set(context, remembering(compileFunction, (_, names, { filename }) => `${filename} ${names}`));
+  if (!compilers.has(context))
+    compilers.set(
+      context,
+      remembering(compileFunction, (_, names, { filename }) => `${filename} ${names}`),
+    );
   return compilers.get(context)?.(code, parameters, options);
 };
 

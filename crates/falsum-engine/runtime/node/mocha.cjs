@@ -57,7 +57,8 @@ async function runOnce(model, modules, selection) {
     if (selection.isListing && (countHooks(root) > hooks || root.total() === tests)) shared.add(file);
   }
   if (root.hasOnly()) root.filterOnly();
-  const clearOnly = (/** @type {any} */ suite) => Object.assign(suite, { _onlyTests: [], _onlySuites: [] }).suites.forEach(clearOnly);
+  const clearOnly = (/** @type {any} */ suite) =>
+    Object.assign(suite, { _onlyTests: [], _onlySuites: [] }).suites.forEach(clearOnly);
   clearOnly(root);
   /** @type {Map<unknown, string>} */
   const names = new Map();
@@ -83,7 +84,9 @@ async function serve(model) {
     if (request.discover) {
       control.answer(model.options.delay ? { broken: 'the tests run with --delay' } : { passed: true, files: [{}] });
     } else {
-      control.answer(await realm.run(request, (selection) => runOnce(model, modules, selection).finally(() => modules.forget())));
+      control.answer(
+        await realm.run(request, (selection) => runOnce(model, modules, selection).finally(() => modules.forget())),
+      );
     }
   }
 }

@@ -77,7 +77,11 @@ function cacheCompiled() {
   /** @type {Map<string, { code: string, rest: unknown[], body?: Function, resolver?: NodeJS.Require }>} */
   const cache = new Map();
   const compile = Module.prototype._compile;
-  Module.prototype._compile = function (/** @type {string} */ code, /** @type {string} */ file, /** @type {unknown[]} */ ...rest) {
+  Module.prototype._compile = function (
+    /** @type {string} */ code,
+    /** @type {string} */ file,
+    /** @type {unknown[]} */ ...rest
+  ) {
     const known = cache.get(file);
     // Only Node can give a module `import()`, or strip its types.
     if (known?.code !== code || /\bimport\b/.test(code) || /typescript|module/.test(String(rest[0]))) {
@@ -86,7 +90,9 @@ function cacheCompiled() {
     }
     known.body ??= compileFunction(code, PARAMETERS, { filename: file });
     known.resolver ??= Module.createRequire(file);
-    const require = Object.assign((/** @type {string} */ id) => this.require(id), known.resolver, { main: process.mainModule });
+    const require = Object.assign((/** @type {string} */ id) => this.require(id), known.resolver, {
+      main: process.mainModule,
+    });
     return known.body.call(this.exports, this.exports, require, this, file, dirname(file));
   };
   for (const [extension, inner] of Object.entries(Module._extensions)) {

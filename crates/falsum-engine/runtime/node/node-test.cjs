@@ -42,7 +42,8 @@ function filesIn(path) {
 
 function discover() {
   const found = (patterns.length > 0 ? patterns : ['.']).flatMap((pattern) => {
-    if (!fs.existsSync(pattern)) return fs.globSync?.(pattern, { exclude: (path) => path.endsWith('node_modules') }) ?? [];
+    if (!fs.existsSync(pattern))
+      return fs.globSync?.(pattern, { exclude: (path) => path.endsWith('node_modules') }) ?? [];
     if (!fs.statSync(pattern).isDirectory()) return [relative(folder, pattern)];
     return filesIn(pattern).filter((file) => EXTENSION.test(file) && TEST_FILE.test(file));
   });
@@ -103,10 +104,11 @@ function standIn() {
 }
 
 const exported = standIn();
-const source = `const test = globalThis.__falsumTest; export default test; export const { ${Object.keys(exported)} } = test;`;
+const source = `const all = globalThis.__falsumTest; export default all; export const { ${Object.keys(exported)} } = all;`;
 const modules = new Modules({ 'node:test': `data:text/javascript,${encodeURIComponent(source)}` });
 const load = Module._load;
-Module._load = (/** @type {string} */ id, /** @type {unknown[]} */ ...rest) => (id === 'node:test' ? exported : load(id, ...rest));
+Module._load = (/** @type {string} */ id, /** @type {unknown[]} */ ...rest) =>
+  id === 'node:test' ? exported : load(id, ...rest);
 Object.defineProperty(globalThis, '__falsumTest', { value: exported });
 process.execArgv = process.execArgv.filter((flag) => !flag.startsWith('--test-'));
 
@@ -160,7 +162,9 @@ async function serve() {
     if (request.discover) {
       control.answer({ passed: true, files: discover() });
     } else {
-      const answer = await realm.run(request, (selection) => runOnce(selection).finally(() => (real.mock.reset(), modules.forget())));
+      const answer = await realm.run(request, (selection) =>
+        runOnce(selection).finally(() => (real.mock.reset(), modules.forget())),
+      );
       control.answer({ ...answer, spent: isStuck });
     }
   }

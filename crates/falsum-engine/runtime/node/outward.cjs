@@ -36,17 +36,37 @@ function opening(close) {
   };
 }
 
-for (const [owner, suffix] of /** @type {const} */ ([[fs, ''], [fs, 'Sync'], [fs.promises, '']])) {
+for (const [owner, suffix] of /** @type {const} */ ([
+  [fs, ''],
+  [fs, 'Sync'],
+  [fs.promises, ''],
+])) {
   for (const name of WRITES.split(' ')) watch(owner, name + suffix);
-  watch(owner, `open${suffix}`, (_, [, flags]) => (reached ||= typeof flags === 'number' ? flags % 4 > 0 : /^[wa]|\+/.test(flags)));
+  watch(
+    owner,
+    `open${suffix}`,
+    (_, [, flags]) => (reached ||= typeof flags === 'number' ? flags % 4 > 0 : /^[wa]|\+/.test(flags)),
+  );
 }
 for (const name of ['execFileSync', 'execSync', 'spawnSync']) watch(childProcess, name);
-watch(childProcess.ChildProcess.prototype, 'spawn', opening((child) => child.kill('SIGKILL')));
-watch(net.Server.prototype, 'listen', opening((server) => server.listening && server.close()));
+watch(
+  childProcess.ChildProcess.prototype,
+  'spawn',
+  opening((child) => child.kill('SIGKILL')),
+);
+watch(
+  net.Server.prototype,
+  'listen',
+  opening((server) => server.listening && server.close()),
+);
 watch(net.Socket.prototype, 'connect');
 watch(dgram.Socket.prototype, 'bind');
 // Nothing can be known of what native code does.
-watch(process, 'dlopen', (_, [, file]) => (hasAddon ||= !/swc|oxc|rollup|rolldown|unrs|fsevents|lightningcss/.test(file)));
+watch(
+  process,
+  'dlopen',
+  (_, [, file]) => (hasAddon ||= !/swc|oxc|rollup|rolldown|unrs|fsevents|lightningcss/.test(file)),
+);
 syncBuiltinESMExports();
 
 /** What was opened before this call stays open, such as a compiler's service. */

@@ -36,7 +36,8 @@ class Shape {
       if (hasLoaded && typeof now?.value === 'function') this.saved.set(key, now);
       else if (!old || !is(old.value, now?.value) || old.get !== now?.get) changes.set(key, now);
     }
-    if (known < this.saved.size) for (const key of this.saved.keys()) if (!keys.includes(key)) changes.set(key, undefined);
+    if (known < this.saved.size)
+      for (const key of this.saved.keys()) if (!keys.includes(key)) changes.set(key, undefined);
     for (const key of changes.keys()) this.#set(key, this.saved.get(key));
     return changes;
   }
@@ -110,7 +111,8 @@ class Realm {
       document.documentElement.innerHTML = markup;
       for (const name of document.documentElement.getAttributeNames()) document.documentElement.removeAttribute(name);
       if (global.location.href !== address) global.history.replaceState(null, '', address);
-      if (address.startsWith('http')) [global.localStorage, global.sessionStorage].forEach((storage) => storage?.clear?.());
+      if (address.startsWith('http'))
+        [global.localStorage, global.sessionStorage].forEach((storage) => storage?.clear?.());
     };
   }
 

@@ -13,14 +13,26 @@ const folder = process.cwd();
 if (isWarm) switches.starting();
 Object.defineProperty(globalThis, '__falsumSwitch', { value: switches.attach, configurable: true });
 Object.assign(process.env, { TEST: 'true', VITEST: 'true', NODE_ENV: process.env.NODE_ENV ?? 'test' });
-const { createVitest, parseCLI } = await import(pathToFileURL(join(process.env.FALSUM_RUNNER ?? '', 'dist/node.js')).href);
+const { createVitest, parseCLI } = await import(
+  pathToFileURL(join(process.env.FALSUM_RUNNER ?? '', 'dist/node.js')).href
+);
 const { filter, options } = parseCLI(['vitest', ...process.argv.slice(2)]);
-const forced = { watch: false, run: true, ui: false, api: false, cache: false, reporters: [{}], coverage: { enabled: false } };
+const forced = {
+  watch: false,
+  run: true,
+  ui: false,
+  api: false,
+  cache: false,
+  reporters: [{}],
+  coverage: { enabled: false },
+};
 const vitest = await createVitest('test', { ...options, ...forced });
 
 /** @type {any[]} */
 const all = await vitest.globTestSpecifications(filter);
-const specifications = all.filter(({ pool }) => pool !== 'typescript').sort((a, b) => (a.moduleId < b.moduleId ? -1 : 1));
+const specifications = all
+  .filter(({ pool }) => pool !== 'typescript')
+  .sort((a, b) => (a.moduleId < b.moduleId ? -1 : 1));
 
 /** @type {string[]} */
 const realms = [];
@@ -47,7 +59,8 @@ let request = await control.next();
 for (; request.discover; request = await control.next()) control.answer({ passed: true, files, broken: objection() });
 control.socket.destroy();
 
-const { moduleId, project } = specifications[files.findIndex((each) => each.file === request.file && each.project === request.project)];
+const { moduleId, project } =
+  specifications[files.findIndex((each) => each.file === request.file && each.project === request.project)];
 Object.assign(project.config, {
   runner: join(import.meta.dirname, 'vitest-runner.mjs'),
   pool: 'forks',
@@ -57,7 +70,9 @@ Object.assign(project.config, {
 });
 for (const { snapshotOptions } of [project.config, vitest.config]) snapshotOptions.updateSnapshot = 'none';
 process.env.FALSUM_FOLDER = folder;
-const { unhandledErrors } = await vitest.runTestSpecifications([project.createSpecification(moduleId, undefined, 'forks')]);
+const { unhandledErrors } = await vitest.runTestSpecifications([
+  project.createSpecification(moduleId, undefined, 'forks'),
+]);
 
 // The worker never finishes, so it has crashed or could not start.
 for (const error of unhandledErrors) console.error(error.cause ?? error.stack ?? error);

@@ -44,19 +44,24 @@ vm.runInThisContext = (code, options) => {
 function quiet(rpc, onError) {
   /** @type {Map<string, unknown>} */
   const answers = new Map();
-  const remembering = (/** @type {string} */ name) => (/** @type {unknown[]} */ ...args) => {
-    const key = JSON.stringify([name, args]);
-    if (!answers.has(key)) answers.set(key, rpc[name](...args));
-    return answers.get(key);
-  };
-  return new Proxy({}, {
-    get(_, name) {
-      if (name === 'onUnhandledError') return onError;
-      if (typeof name !== 'string' || name === 'then') return undefined;
-      if (REMEMBERED.includes(name)) return remembering(name);
-      return /^(on[A-Z]|snapshotSaved)/.test(name) ? async (/** @type {unknown[]} */ ...args) => args[1] : rpc[name];
+  const remembering =
+    (/** @type {string} */ name) =>
+    (/** @type {unknown[]} */ ...args) => {
+      const key = JSON.stringify([name, args]);
+      if (!answers.has(key)) answers.set(key, rpc[name](...args));
+      return answers.get(key);
+    };
+  return new Proxy(
+    {},
+    {
+      get(_, name) {
+        if (name === 'onUnhandledError') return onError;
+        if (typeof name !== 'string' || name === 'then') return undefined;
+        if (REMEMBERED.includes(name)) return remembering(name);
+        return /^(on[A-Z]|snapshotSaved)/.test(name) ? async (/** @type {unknown[]} */ ...args) => args[1] : rpc[name];
+      },
     },
-  });
+  );
 }
 
 /** @param {any} state */
@@ -106,7 +111,8 @@ export default class extends Base {
       task.tasks?.forEach(report);
     };
     report(file);
-    for (const undo of ['useRealTimers', 'resetConfig', 'restoreAllMocks', 'unstubAllEnvs', 'unstubAllGlobals']) vi[undo]();
+    for (const undo of ['useRealTimers', 'resetConfig', 'restoreAllMocks', 'unstubAllEnvs', 'unstubAllGlobals'])
+      vi[undo]();
     forgetModules(state);
   }
 

@@ -1,4 +1,4 @@
-"""Putting the clock forward when a mutant leaves every thread waiting, so that a test's own time limit costs no time."""
+"""Putting the clock forward when a mutant leaves every thread waiting, so that a test's time limit costs nothing."""
 
 import _thread
 import contextlib
@@ -57,8 +57,11 @@ class Clock:
             clocks: list[tuple[Any, str]] = [(time, name) for name in ("monotonic", "perf_counter", "time")]
             clocks += [(threading, "_time"), *((sys.modules[name], "time") for name in {"queue"} & sys.modules.keys())]
             for owner, name in clocks:
-                setattr(owner, name, lambda real=getattr(owner, name): real() + self.offset)
+                setattr(owner, name, self.shifted(getattr(owner, name)))
         self.offset += seconds
+
+    def shifted(self, real: Callable[[], float]) -> Callable[[], float]:
+        return lambda: real() + self.offset
 
 
 def install(patience: float) -> None:

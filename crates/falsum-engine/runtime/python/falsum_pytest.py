@@ -9,9 +9,8 @@ from collections.abc import Generator
 from time import monotonic
 from typing import Any, NoReturn
 
-import pytest
-
 import falsum_switch
+import pytest
 from falsum_imports import Imports
 from falsum_server import Answer, Request, Server
 
@@ -35,11 +34,14 @@ class Plugin:
         """With a request, the session serves that alone."""
         self.server, self.imports, self.request = server, imports, request
         self.answer = Answer()
+        self.is_done = False
         self.names: list[str] = []
         self.modules: frozenset[str] = frozenset()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: pytest.Config, args: list[str]) -> Generator[None, None, None]:
+    def pytest_load_initial_conftests(
+        self, early_config: pytest.Config, args: list[str]
+    ) -> Generator[None, None, None]:
         for plugin, flags in ADDED_FLAGS.items():
             args.extend(flags if early_config.pluginmanager.hasplugin(plugin) else [])
         early_config.known_args_namespace.cov_source = []
@@ -60,6 +62,7 @@ class Plugin:
             self.server.serve(Answer(), lambda request: self.collect_and_run(session, request))
         if request := self.request or (None if self.server.is_warm else self.server.first):
             self.collect_and_run(session, request)
+            self.is_done = True
             raise Done
         self.collect_and_run(session, self.server.first)
         if not self.answer.passed:
@@ -75,7 +78,9 @@ class Plugin:
         self.names = [item.nodeid for item in session.items]
         self.modules = frozenset(sys.modules)
         if request.is_listing:
-            self.answer.tests = [(item.nodeid, os.path.relpath(item.path, self.imports.mirror)) for item in session.items]
+            self.answer.tests = [
+                (item.nodeid, os.path.relpath(item.path, self.imports.mirror)) for item in session.items
+            ]
         return self.run(session, request) if self.answer.passed and not request.is_listing else self.answer
 
     def run(self, session: pytest.Session, request: Request) -> Answer:
@@ -153,7 +158,8 @@ def session(server: Server, imports: Imports, args: list[str], request: Request 
         code = pytest.main([*args, *flags], [plugin])
     except Done:
         code = pytest.ExitCode.INTERRUPTED
-    if code != pytest.ExitCode.INTERRUPTED:
+    # A plugin may object to a partial run, as syrupy does to unused snapshots.
+    if not plugin.is_done:
         plugin.answer.fail(None, f"pytest ended with {code!r}")
     return plugin.answer
 

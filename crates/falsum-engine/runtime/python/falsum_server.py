@@ -99,7 +99,7 @@ class Server:
         if not line:
             _exit(0)
         asked: dict[str, Any] = json.loads(line)
-        rest = [asked.get("seal"), asked["fresh"], asked["repeat"], asked["patience"], asked["step_limits"]]
+        rest: list[Any] = [asked.get("seal"), asked["fresh"], asked["repeat"], asked["patience"], asked["step_limits"]]
         return Request(asked.get("only"), asked.get("except"), asked["files"], asked["stop"], *rest)
 
     def requests(self) -> Iterator[Request]:

@@ -13,6 +13,8 @@ use crate::verdict::TestId;
 
 /// A whole group is worth running for one mutant if it takes less than this.
 const CHEAP_GROUP: Duration = Duration::from_millis(250);
+/// What the tests before a killer may take, to check a kill that is in doubt.
+const DEAR_COMPANY: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Suite {
@@ -65,8 +67,12 @@ pub struct Test {
     pub flaky: AtomicBool,
     /// Seen to pass from a fresh start, with only its own file loaded.
     pub passes_fresh: AtomicBool,
+    /// Seen to fail that way.
+    pub fails_fresh: AtomicBool,
     /// Leaves files in the project, or was seen to clash with a test in another worker.
     pub exclusive: AtomicBool,
+    /// Was seen to fail alone under a mutant that it misses after the tests before it.
+    pub leans_on_company: AtomicBool,
     pub confirmed_kills: AtomicU32,
     pub(super) running: Mutex<()>,
 }
@@ -125,6 +131,24 @@ impl Suite {
         } else {
             self.cheap_files.get(file).map_or(&[], Vec::as_slice)
         }
+    }
+
+    /// A killer, after the tests that share its state. Beyond what is cheap, only its first kill is worth that,
+    /// and each one after those tests were seen to matter.
+    pub fn up_to(&self, killer: usize) -> Batch {
+        let Test { group, file, confirmed_kills, leans_on_company, .. } = &self.tests[killer];
+        let before = |tests: &[usize]| tests.iter().copied().filter(|test| *test <= killer).collect();
+        let cheap = Batch { group: *group, tests: before(self.company(killer)) };
+        let leans = leans_on_company.load(Relaxed);
+        if !cheap.tests.is_empty()
+            || self.groups[*group].isolated
+            || !(leans || confirmed_kills.load(Relaxed) == 0)
+        {
+            return cheap;
+        }
+        let mut dear = Batch { group: *group, tests: before(&self.groups[*group].tests) };
+        dear.tests.retain(|test| self.tests[*test].file == *file);
+        if leans || self.cost(&dear).time < DEAR_COMPANY { dear } else { cheap }
     }
 
     pub fn members<'a>(&'a self, batch: &'a Batch) -> impl Iterator<Item = &'a Test> + Clone {

@@ -225,6 +225,7 @@ impl<'a, S: Stage> Trial<'a, S> {
         let culprit = suite.named(batch, &failure.culprits).first().copied();
         let mut witness = culprit
             .filter(|test| !suite.tests[*test].dependent)
+            .filter(|test| !(self.fresh && suite.tests[*test].fails_fresh.load(Relaxed)))
             .map_or_else(|| batch.clone(), |test| suite.alone(test));
         let is_trusted = culprit.is_some_and(|test| self.is_trusted(test));
         let contained = suite.is_contained(batch);
@@ -264,9 +265,10 @@ impl<'a, S: Stage> Trial<'a, S> {
                 suite.tests[witness.tests[0]].passes_fresh.store(true, Relaxed);
             }
         }
-        if let Some(company) = company
+        if let Some((test, company)) = culprit.zip(company)
             && self.attempt(&company, Try::Again, None)?.outcome == Outcome::Passed
         {
+            suite.tests[test].leans_on_company.store(true, Relaxed);
             return Ok(Testimony::Passed);
         }
         if let Some(test) = culprit {
@@ -277,8 +279,7 @@ impl<'a, S: Stage> Trial<'a, S> {
 
     /// The tests up to a killer, if it ran without some of them. What they leave behind may hide the mutant from it.
     fn company(&self, batch: &Batch, killer: usize) -> Option<Batch> {
-        let tests = self.suite().company(killer).iter().copied().filter(|test| *test <= killer).collect();
-        let company = self.usable(&Batch { group: batch.group, tests });
+        let company = self.usable(&self.suite().up_to(killer));
         let is_new = company.tests.iter().any(|test| batch.tests.binary_search(test).is_err());
         (self.suite().habits.shares_state && is_new).then_some(company)
     }
@@ -327,6 +328,7 @@ impl<'a, S: Stage> Trial<'a, S> {
             return Ok(self.start_afresh());
         } else if self.suite().habits.warmth == Warmth::Forked && self.fresh && *batch != whole {
             // These tests may need what other files do when they are loaded.
+            self.suite().members(batch).for_each(|test| test.fails_fresh.store(true, Relaxed));
             return self.hear(&whole);
         } else if let Outcome::Broken(cause) | Outcome::DoesNotCompile(cause) = &control.outcome {
             return Ok(Testimony::Decided(Finding::Judged(Judgement::new(Verdict::Error, cause))));

@@ -53,5 +53,8 @@ pub(crate) fn edits(language: &dyn Language, node: Node) -> Vec<Edit> {
         operator(tables, node, &mut edits);
     }
     language.own_edits(node, &mut edits);
-    edits.into_iter().filter_map(|edit| language.refine(node, edit)).collect()
+    let mut edits: Vec<Edit> = edits.into_iter().filter_map(|edit| language.refine(node, edit)).collect();
+    // Of two that make the same splice, the first is kept.
+    edits.sort_by_key(|edit| (edit.redundant, edit.operator));
+    edits
 }

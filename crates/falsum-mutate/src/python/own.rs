@@ -222,8 +222,12 @@ fn binds_first(assignment: Node) -> bool {
 
 /// Whether a name is local for this assignment alone, and would be another one without it.
 fn is_only_binding(assignment: Node) -> bool {
+    let is_claimed = |name: Node| {
+        name.parent_is(&["nonlocal_statement"]) && bound_names(assignment).any(|bound| bound == name.text())
+    };
     binds_first(assignment)
-        && assignment.lineage().any(|outer| outer.is(&["try_statement", "with_statement"]))
+        && (assignment.lineage().any(|outer| outer.is(&["try_statement", "with_statement"]))
+            || function_of(assignment).is_some_and(|function| function.subtree().any(is_claimed)))
 }
 
 fn is_bound_before(assignment: Node, name: &str) -> bool {

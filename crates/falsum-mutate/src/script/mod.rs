@@ -132,8 +132,13 @@ impl Language for Script {
         if !syntax.errors.is_empty() && blank_variance(text, &mut stand_in) {
             syntax = Syntax::parse(&self.grammar(), text, &stand_in);
         }
+        // There the mark misleads nothing, and a blank would be left outside the statement.
+        let ends_statement = |mark: &Node| {
+            mark.lineage()
+                .any(|outer| outer.kind().ends_with("_statement") && outer.span().end == mark.span().end)
+        };
         let is_mark = |node: &Node| match node.kind() {
-            "!" => node.parent_is(&["non_null_expression"]),
+            "!" => node.parent_is(&["non_null_expression"]) && !ends_statement(node),
             "type_arguments" => node.parent_is(&["call_expression"]),
             _ => false,
         };

@@ -40,6 +40,7 @@ pub fn a_killed_run_leaves_nothing_and_resumes(mut fixture: Fixture) {
     std::fs::create_dir(&temporary).unwrap();
     fixture.env.push(("TMPDIR", temporary.display().to_string()));
     fixture.commit();
+    std::fs::create_dir(fixture.root.join("empty folder")).unwrap();
     let mut child = fixture.start(&[&["run", "--jobs", "1"], BOOLEANS].concat());
     wait_until("a verdict is stored", || {
         !fixture.falsum(&["results", "--status", "killed", "--format", "ids"]).stdout.is_empty()
@@ -51,7 +52,6 @@ pub fn a_killed_run_leaves_nothing_and_resumes(mut fixture: Fixture) {
     assert_eq!(std::fs::read_dir(temporary).unwrap().count(), 0);
 
     fixture.root.push("empty folder");
-    std::fs::create_dir(&fixture.root).unwrap();
     let resumed = fixture.report(&[&["run"], BOOLEANS].concat());
     assert!(resumed.stderr.contains("stored from an earlier run"), "{}", resumed.stderr);
     resumed.assert_items(&[("checked", "killed"), ("in_child", "killed"), ("unchecked", "survived")]);

@@ -64,7 +64,7 @@ fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
 fn odd_typescript_gets_the_verdicts_of_the_plain_splice() {
     let report = Fixture::new("node-syntax").with_runners().judged(&[]);
     report.assert(&[
-        ("Box", "'box'", "''", "killed"),
+        ("(top level)", "'box'", "''", "killed"),
         ("Box.quoted name", "-this.size", "this.size", "killed"),
         ("place", "true", "false", "killed"),
         ("deep", "value?.inner", "value.inner", "killed"),

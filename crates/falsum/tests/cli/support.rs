@@ -44,7 +44,12 @@ impl Fixture {
         let _ = fs::remove_dir_all(root.join(".falsum"));
         let notes = base.path().join("notes");
         fs::create_dir(&notes).unwrap();
-        Self { base, root, env: vec![("NOTES", notes.display().to_string())] }
+        let mut env = vec![("NOTES", notes.display().to_string())];
+        // The plugins would take most of each start.
+        env.extend(
+            (!source.ends_with("plugins")).then(|| ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1".to_owned())),
+        );
+        Self { base, root, env }
     }
 
     /// Links the installed test runners into the project, as its `node_modules` and its `.venv`.
@@ -107,7 +112,14 @@ impl Fixture {
         fs::remove_dir_all(&notes).and_then(|()| fs::create_dir(notes)).unwrap();
         let plain = self.report(&[&["run", "--jobs", "2", "--plain", "--comprehensive"], args].concat());
         assert!(plain.mutants.iter().all(|mutant| mutant.json["judgedOn"] != "switched"));
-        assert_eq!(switched.outcomes(), plain.outcomes(), "{}\n{}", switched.stderr, plain.stderr);
+        let (ours, theirs) = (switched.outcomes(), plain.outcomes());
+        let differing: Vec<_> = ours.iter().zip(&theirs).filter(|(ours, theirs)| ours != theirs).collect();
+        assert!(
+            ours == theirs,
+            "switched, then plain: {differing:#?}\n{}\n{}",
+            switched.stderr,
+            plain.stderr
+        );
         switched
     }
 
