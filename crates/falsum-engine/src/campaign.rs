@@ -195,7 +195,7 @@ fn judge_unsuppressed(
 fn wants_confirming(judgement: &Judgement, subject: &Subject, first: &Method) -> bool {
     match judgement.verdict {
         Verdict::Survived | Verdict::Skipped => true,
-        Verdict::Timeout => [Overrun::Steps, Overrun::Deadlock]
+        Verdict::Timeout => [Overrun::Steps, Overrun::Work, Overrun::Deadlock]
             .iter()
             .any(|kind| judgement.reason.as_deref() == Some(kind.reason())),
         // A fast command may build and load less than the whole suite does.

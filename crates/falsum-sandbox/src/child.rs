@@ -132,6 +132,8 @@ impl Child {
                     finished.peak_memory = memory.max(finished.peak_memory);
                     if finished.peak_memory > limit {
                         return Ok(Some(Ending::OutOfMemory));
+                    } else if launch.limits.work.is_some_and(|limit| finished.busy > limit) {
+                        return Ok(Some(Ending::Overworked));
                     }
                 }
                 if launch.limits.deadlock {

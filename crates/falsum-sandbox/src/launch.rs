@@ -61,6 +61,8 @@ pub struct Limits {
     pub time: Option<Duration>,
     /// Resident bytes, summed over the process and its descendants.
     pub memory: Option<u64>,
+    /// Processor time of the busiest process. It is watched only together with memory.
+    pub work: Option<Duration>,
     /// Bytes printed.
     pub output: Option<u64>,
     /// Ends a process whose threads all wait, with no deadline, for each other.
@@ -77,6 +79,7 @@ pub enum Ending {
     OutOfTime,
     Deadlocked,
     OutOfMemory,
+    Overworked,
     TooMuchOutput,
     BrokeSeal,
     /// Printed [`Launch::stop_at`].

@@ -9,6 +9,7 @@ const { join, relative, resolve } = require('node:path');
 const { Control, isWarm } = require('./control.cjs');
 const { Modules } = require('./modules.cjs');
 const reporter = require('./node-test-reporter.cjs');
+const { hangUp } = require('./outward.cjs');
 const { Realm } = require('./realm.cjs');
 const switches = require('./switch.cjs');
 
@@ -131,7 +132,10 @@ async function runOnce(selection) {
       } else if (type === 'test:diagnostic' && data.message.startsWith('Error: ')) {
         selection.fail(undefined, data.message);
       }
-      if (data.name === RUN && /^test:(pass|fail)$/.test(type)) isStuck = false;
+      if (data.name === RUN && /^test:(pass|fail)$/.test(type)) {
+        isStuck = false;
+        hangUp();
+      }
       // A failed test may have left open what it would have closed.
       if (!isStuck && isWarm && (!selection.passed || selection.isListing || isForced)) done(undefined);
     };

@@ -12,6 +12,8 @@ const WRITES = 'appendFile chmod copyFile cp link mkdir mkdtemp rename rm rmdir 
 let [reached, hasAddon] = [false, false];
 /** @type {(() => void)[]} */
 let closers = [];
+/** @type {any[]} */
+let servers = [];
 
 /**
  * @param {any} owner
@@ -54,11 +56,10 @@ watch(
   'spawn',
   opening((child) => child.kill('SIGKILL')),
 );
-watch(
-  net.Server.prototype,
-  'listen',
-  opening((server) => server.listening && server.close()),
-);
+watch(net.Server.prototype, 'listen', (server) => {
+  servers.push(server);
+  opening(() => server.listening && server.close())(server);
+});
 watch(net.Socket.prototype, 'connect');
 watch(dgram.Socket.prototype, 'bind');
 // Nothing can be known of what native code does.
@@ -71,7 +72,12 @@ syncBuiltinESMExports();
 
 /** What was opened before this call stays open, such as a compiler's service. */
 function begin() {
-  [reached, closers] = [false, []];
+  [reached, closers, servers] = [false, [], []];
+}
+
+/** Closes now the idle HTTP connections that their servers would close in some seconds. */
+function hangUp() {
+  for (const server of servers) if (server.keepAliveTimeout > 0) server.closeIdleConnections();
 }
 
 /** Gives whether anything outside was reached since `begin`. */
@@ -80,4 +86,4 @@ function end() {
   return reached || hasAddon;
 }
 
-module.exports = { begin, end };
+module.exports = { begin, end, hangUp };

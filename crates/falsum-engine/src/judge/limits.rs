@@ -7,6 +7,7 @@ use falsum_sandbox::Limits;
 use crate::runner::Pace;
 
 const STEP_FACTOR: u64 = 1000;
+const WORK_FLOOR: Duration = Duration::from_secs(1);
 const CLOCK_FLOOR: Duration = Duration::from_secs(5);
 const MEMORY_FLOOR: u64 = 2 << 30;
 const OUTPUT_FLOOR: u64 = 256 << 20;
@@ -33,12 +34,17 @@ impl Cost {
             .max((self.time.as_secs_f64() * pace.per_second) as u64)
     }
 
+    /// The step limit's like, for work that no switch sees, as in a library. `overhead` is not the tests' own.
+    pub fn work_limit(self, overhead: Duration) -> Duration {
+        (self.time.saturating_sub(overhead) * STEP_FACTOR as u32).max(WORK_FLOOR + 10 * overhead)
+    }
+
     pub fn limits(self, timeout: Option<Duration>) -> Limits {
         Limits {
             time: Some(timeout.unwrap_or(CLOCK_FLOOR + 3 * self.time)),
             memory: Some(MEMORY_FLOOR.max(8 * self.memory)),
             output: Some(OUTPUT_FLOOR.max(100 * self.output)),
-            deadlock: false,
+            ..Limits::default()
         }
     }
 

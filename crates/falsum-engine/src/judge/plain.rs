@@ -45,13 +45,7 @@ pub fn judge(session: &Session, pool: &mut Pool, first: Mirror, mutants: &[Fallb
                 skip_below_survivors(session, mutants, severity, &mut wave)?;
             }
             pool.map_with(&mut workshops, &wave, |worker, workshop, (subject, reason)| {
-                workshop.prove(worker, &plan)?;
-                workshop.load(Some(*subject));
-                let Finding::Judged(judgement) =
-                    Trial { session, worker, stage: workshop, fresh: false }.judge(&plan)?
-                else {
-                    unreachable!("only a switched run asks for the plain path")
-                };
+                let judgement = workshop.judge(worker, *subject, &plan)?;
                 let route = reason.map_or(Route::Plain, |reason| Route::Fallback(reason.to_owned()));
                 session.ledger.record(subject, Judgement { route, ..judgement })
             })?;
@@ -105,6 +99,28 @@ impl<'a> Workshop<'a> {
 
     fn load(&mut self, subject: Option<Subject<'a>>) {
         (self.subject, self.built) = (subject, None);
+    }
+
+    fn judge(&mut self, worker: &mut Worker, subject: Subject<'a>, plan: &[Batch]) -> Result<Judgement> {
+        let suite = &self.session.suite;
+        // A survivor proves a mirror as well as the original would, and that saves a build.
+        if suite.habits.opaque || !plan.iter().all(|batch| suite.is_contained(batch)) {
+            self.prove(worker, plan)?;
+        }
+        loop {
+            self.load(Some(subject));
+            let Finding::Judged(judgement) =
+                Trial { session: self.session, worker, stage: self, fresh: false }.judge(plan)?
+            else {
+                unreachable!("only a switched run asks for the plain path")
+            };
+            let revisions = suite.revisions.load(Relaxed);
+            self.proven |= judgement.verdict == Verdict::Survived;
+            self.prove(worker, plan)?;
+            if suite.revisions.load(Relaxed) == revisions {
+                return Ok(judgement);
+            }
+        }
     }
 
     pub fn run_unmutated(&mut self, worker: &mut Worker, batch: &Batch) -> Result<Run> {

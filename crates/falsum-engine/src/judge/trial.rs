@@ -150,6 +150,10 @@ impl<'a, S: Stage> Trial<'a, S> {
         let mut limits = cost.limits(rules.timeout);
         limits.time = if mutated { time.or(limits.time) } else { Some(2 * cost.second_try()) };
         limits.deadlock = mutated && !rules.thorough;
+        // A fresh start is not in what a warm process cost.
+        let is_comparable = S::SWITCHED && contained && (!fresh || suite.habits.warmth == Warmth::None);
+        limits.work = (is_comparable && mutated && !rules.thorough && rules.timeout.is_none())
+            .then(|| cost.work_limit(suite.groups[batch.group].overhead));
         let switches = match (S::SWITCHED, mutated) {
             (false, _) => Switches::None,
             (true, false) => Switches::AllOff,
@@ -210,7 +214,7 @@ impl<'a, S: Stage> Trial<'a, S> {
         }
         match run.outcome {
             Outcome::Failed | Outcome::Overran(Overrun::Deadlock) => self.confirm(batch, run, time),
-            Outcome::Overran(Overrun::Steps)
+            Outcome::Overran(Overrun::Steps | Overrun::Work)
                 if !self.suite().is_contained(batch) || self.is_reusing(batch) =>
             {
                 self.confirm(batch, run, time)

@@ -226,6 +226,7 @@ pub enum Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Overrun {
     Steps,
+    Work,
     Deadlock,
     Clock,
     Memory,
@@ -242,6 +243,7 @@ impl Run {
             Ending::Signalled(signal) => Outcome::Broken(format!("the tests were ended by signal {signal}")),
             Ending::OutOfTime => Outcome::Overran(Overrun::Clock),
             Ending::Deadlocked => Outcome::Overran(Overrun::Deadlock),
+            Ending::Overworked => Outcome::Overran(Overrun::Work),
             Ending::OutOfMemory => Outcome::Overran(Overrun::Memory),
             Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
             Ending::BrokeSeal => Outcome::BrokeSeal,
@@ -274,6 +276,7 @@ impl Overrun {
     pub fn reason(self) -> &'static str {
         match self {
             Self::Steps => "it ran a thousand times the usual number of steps",
+            Self::Work => "it used a thousand times the usual processor time",
             Self::Deadlock => "every thread waits for another",
             Self::Clock => "it ran out of time",
             Self::Memory => "it took memory without end",

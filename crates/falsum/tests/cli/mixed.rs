@@ -27,3 +27,87 @@ fn one_run_finds_each_project_and_gives_one_report() {
     let one = fixture.report(&[&["run", "service"], BOOLEANS].concat());
     assert!(one.mutants.len() == 2 && !one.stderr.contains("In api"), "{}", one.stderr);
 }
+
+/// The project's `checked` needs a package outside its root, a linked folder and a file that git ignores.
+fn judge_with_outside_parts(files: &[(&str, &str)], set_up: &str) {
+    let mut fixture = Fixture::new("basic");
+    fixture.root.set_file_name("app");
+    files.iter().for_each(|(path, text)| fixture.write(path, text));
+    fixture.write(".gitignore", "made.*\nnode_modules\n.venv\n");
+    fixture.shell(&format!("ln -s ../far linked && {set_up}"));
+    fixture.commit();
+    let outside = || fixture.shell("find ../lib ../far -type f | sort | xargs cksum");
+    let before = outside();
+    let report = fixture.judged(BOOLEANS);
+    report.assert_items(&[("checked", "killed"), ("unchecked", "survived")]);
+    report.assert_all_switched();
+    assert_eq!(outside(), before);
+}
+
+#[test]
+fn node_finds_what_is_outside_linked_or_ignored() {
+    let manifest = r#"{ "scripts": { "test": "node --test" }, "dependencies": { "lib": "file:../lib" } }"#;
+    let main = "exports.checked = () => [require('lib'), require('./linked/far'), require('./made'), true];
+        exports.unchecked = () => true;";
+    let test = "const { checked, unchecked } = require('./main');
+        require('node:test')('all', () => require('assert')(checked().every(Boolean) + unchecked() * 0));";
+    judge_with_outside_parts(
+        &[
+            ("package.json", manifest),
+            ("main.js", main),
+            ("main.test.js", test),
+            ("made.js", ""),
+            ("../far/far.js", "exports.far = () => true;"),
+            ("../lib/package.json", r#"{ "name": "lib", "version": "1.0.0" }"#),
+            ("../lib/index.js", "exports.lib = () => true;"),
+        ],
+        "npm install --offline --no-audit",
+    );
+}
+
+#[test]
+fn python_finds_what_is_outside_linked_or_ignored() {
+    let main =
+        "import lib, made, linked.far\ndef checked():\n    return True\ndef unchecked():\n    return True\n";
+    let test = "import unittest, main
+class All(unittest.TestCase):
+    def test(self):
+        main.unchecked()
+        assert main.checked()
+";
+    judge_with_outside_parts(
+        &[
+            ("pyproject.toml", ""),
+            ("main.py", main),
+            ("test_main.py", test),
+            ("made.py", ""),
+            ("../far/far.py", "FAR = True\n"),
+            ("../lib/lib.py", "LIB = True\n"),
+        ],
+        r#"python3 -m venv --without-pip .venv && echo "$PWD/../lib" > "$(echo .venv/lib/*/site-packages)/lib.pth""#,
+    );
+}
+
+#[test]
+fn go_finds_what_is_outside_linked_or_ignored() {
+    let manifest = "module app\ngo 1.21\nrequire lib v0.0.0\nreplace lib => ../lib\n";
+    let main = "package app
+        import (\"app/linked\"; \"lib\")
+        func checked() bool { return lib.On && linked.On && made && true }
+        func unchecked() bool { return true }\n";
+    let test = "package app
+        import \"testing\"
+        func TestAll(t *testing.T) { if unchecked(); !checked() { t.Fail() } }\n";
+    judge_with_outside_parts(
+        &[
+            ("go.mod", manifest),
+            ("main.go", main),
+            ("main_test.go", test),
+            ("made.go", "package app\nvar made = 1 > 0\n"),
+            ("../far/far.go", "package linked\nvar On = true\n"),
+            ("../lib/go.mod", "module lib\n"),
+            ("../lib/lib.go", "package lib\nvar On = true\n"),
+        ],
+        "true",
+    );
+}

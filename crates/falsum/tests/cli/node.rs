@@ -127,10 +127,51 @@ fn an_unknown_runner_gets_a_new_process_for_each_mutant_and_is_still_switched() 
 }
 
 #[test]
+fn a_hang_that_runs_no_switch_is_known_by_its_processor_time() {
+    let fixture = under("mocha test/one.js", "project");
+    fixture.write(
+        "src/one.js",
+        "export const matches = (ends = true) => /^(a+)+$/.test('a'.repeat(99) + (ends ? '' : '!'));",
+    );
+    fixture.write(
+        "test/one.js",
+        "import { matches } from '../src/one.js';\nit('matches', () => void matches());",
+    );
+    let report = fixture.report(&[&["run", "src/one.js"], BOOLEANS].concat());
+    assert_eq!(report.mutants[0].json["statusReason"], "it used a thousand times the usual processor time");
+}
+
+#[test]
+fn an_idle_connection_is_not_waited_for() {
+    let fixture = under("node --test test/server.js", "project");
+    fixture.write(
+        "test/server.js",
+        "import assert from 'node:assert';
+        import { once } from 'node:events';
+        import { createServer } from 'node:http';
+        import test from 'node:test';
+        import { checked, unchecked } from '../src/subject.js';
+        test('serves', async () => {
+          const server = createServer((_, reply) => reply.end(`${unchecked(), checked()}`)).listen(0, '127.0.0.1');
+          server.keepAliveTimeout = 600000;
+          await once(server, 'listening');
+          assert.equal(await (await fetch(`http://127.0.0.1:${server.unref().address().port}`)).text(), 'true');
+        });",
+    );
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&[("checked", "killed"), ("unchecked", "survived")]);
+}
+
+#[test]
 fn tests_that_load_the_original_tree_are_refused() {
     let fixture = under("mocha", "project");
     fixture.edit("test/subject.test.js", "../src", &format!("{}/src", fixture.root.display()));
     fixture.falsum(&["run"]).expect(3).says("original tree");
+}
+
+#[test]
+fn a_build_that_fails_without_any_mutant_exits_with_3_and_its_message() {
+    under("tsc --noSuchOption && mocha", "project").falsum(&["run"]).expect(3).says("noSuchOption");
 }
 
 #[test]
