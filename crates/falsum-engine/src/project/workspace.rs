@@ -34,6 +34,7 @@ pub struct Crate {
     pub root: PathBuf,
     /// A library or a program, as against a test, an example or a build script.
     pub is_product: bool,
+    pub is_library: bool,
     pub is_proc_macro: bool,
     /// A benchmark that `cargo test` does not build.
     pub is_benchmark: bool,
@@ -68,6 +69,7 @@ impl Workspace {
                 ]
                 .into_iter()
                 .any(is),
+                is_library: is(TargetKind::Lib),
                 is_proc_macro: is(TargetKind::ProcMacro),
                 is_benchmark: is(TargetKind::Bench) && !target.test,
                 is_2024: target.edition >= Edition::E2024,

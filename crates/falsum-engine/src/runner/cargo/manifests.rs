@@ -1,4 +1,4 @@
-//! Changes to the manifests in a mirror: paths that stay inside it, and no dependencies that tests never use.
+//! Changes to the manifests in a mirror: paths that stay inside it, and nothing built that tests never use.
 
 use std::collections::HashSet;
 use std::fs;
@@ -8,8 +8,9 @@ use falsum_sandbox::{Launch, Overlay, Tree};
 use toml_edit::{DocumentMut, Item};
 
 use super::Cargo;
+use super::switchboard::rust_text;
 use crate::Result;
-use crate::runner::Preparation;
+use crate::runner::{Depth, Preparation, Prepared};
 
 const LOCK_FILE: &str = "Cargo.lock";
 
@@ -63,13 +64,7 @@ pub fn without_benchmark_dependencies(
         };
         let idle: Vec<&String> = package.dev_dependencies.iter().filter(is_idle).collect();
         let path = package.folder.join("Cargo.toml");
-        let text = base
-            .get(&path)
-            .map(|text| text.to_string())
-            .or_else(|| fs::read_to_string(snapshot.root().join(&path)).ok());
-        if let Some(mut manifest) =
-            text.and_then(|text| text.parse::<DocumentMut>().ok()).filter(|_| !idle.is_empty())
-        {
+        if let Some(mut manifest) = read(snapshot, base, &path).filter(|_| !idle.is_empty()) {
             remove_dev_dependencies(manifest.as_item_mut(), &idle);
             for (_, platform) in manifest
                 .as_table_mut()
@@ -97,6 +92,36 @@ pub fn without_benchmark_dependencies(
     let is_harmless = features(cargo, job, &pruned)?.is_some_and(|after| after.is_subset(&before));
     lock(&mut pruned, job.mirror.root());
     Ok(is_harmless.then_some(pruned))
+}
+
+/// Spares each later build the test program of a library that has no unit tests.
+pub fn drop_empty_unit_tests(cargo: &Cargo, job: &mut Preparation, prepared: &mut Prepared) -> Result<()> {
+    let snapshot = &job.state.snapshot;
+    for package in &cargo.workspace.packages {
+        let Some(library) = package.crates.iter().find(|known| known.is_library) else { continue };
+        let group = prepared.groups.iter().find(|group| Path::new(group.file()) == library.root);
+        let Some(group) = group.filter(|group| group.depth() == Depth::Quick) else { continue };
+        // A mutant could fail to compile in code that is only built for tests.
+        let has_test_code = snapshot
+            .files()
+            .filter(|path| library.root.parent().is_some_and(|folder| path.starts_with(folder)))
+            .filter_map(|path| rust_text(snapshot.root(), path))
+            .any(|text| text.lines().any(|line| line.contains("cfg") && line.contains("test")));
+        let path = package.folder.join("Cargo.toml");
+        if !has_test_code
+            && group.list(job.worker)?.is_empty()
+            && let Some(mut manifest) = read(snapshot, &prepared.base, &path)
+        {
+            manifest["lib"]["test"] = toml_edit::value(false);
+            prepared.base.insert(path, manifest.to_string().into());
+        }
+    }
+    Ok(())
+}
+
+fn read(snapshot: &Tree, overlay: &Overlay, path: &Path) -> Option<DocumentMut> {
+    let changed = overlay.get(path).map(|text| text.to_string());
+    changed.or_else(|| fs::read_to_string(snapshot.root().join(path)).ok())?.parse().ok()
 }
 
 fn remove_dev_dependencies(owner: &mut Item, names: &[&String]) {

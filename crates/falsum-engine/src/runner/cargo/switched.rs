@@ -24,7 +24,7 @@ pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
     if let Some(pruned) = manifests::without_benchmark_dependencies(cargo, &mut job, &whole)? {
         prepared = build(cargo, &mut job, pruned)?.ok();
     }
-    let prepared = match prepared {
+    let mut prepared = match prepared {
         Some(prepared) => prepared,
         None => build(cargo, &mut job, whole)?.map_err(|attempt| {
             if attempt.finished.output.contains("Usage: cargo test") {
@@ -37,6 +37,7 @@ pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
             Error::CannotJudge(format!("the project does not build before any mutation:\n\n{said}"))
         })?,
     };
+    manifests::drop_empty_unit_tests(cargo, &mut job, &mut prepared)?;
     let shares_state = job
         .state
         .snapshot

@@ -28,10 +28,10 @@ impl Toolchain {
             (state.folder.join("rustc-wrapper"), state.folder.join("rustdoc-wrapper"));
         let outer = chosen("RUSTC_WORKSPACE_WRAPPER").map_or_else(String::new, |wrapper| quote(&wrapper));
         write_script(&rustc_wrapper, &capping_script(&outer))?;
-        write_script(
-            &rustdoc_wrapper,
-            &capping_script(&quote(&chosen("RUSTDOC").unwrap_or("rustdoc".to_owned()))),
-        )?;
+        // Cargo leaves the standard library's debug information out of tests, but not out of doctests.
+        let rustdoc =
+            format!("{} -Cstrip=debuginfo", quote(&chosen("RUSTDOC").unwrap_or("rustdoc".to_owned())));
+        write_script(&rustdoc_wrapper, &capping_script(&rustdoc))?;
         let version = version(&chosen("RUSTC").unwrap_or("rustc".to_owned()), &state.original);
         Ok(Self { version, rustc_wrapper, rustdoc_wrapper })
     }
