@@ -134,21 +134,41 @@ fn descendants() -> Vec<Process> {
     found
 }
 
+/// Most are older than the keeper, so none of its descendants. Those are read only the first time.
 #[cfg(target_os = "linux")]
 fn all_processes() -> Vec<Process> {
+    use std::collections::BTreeSet;
+    use std::os::unix::fs::DirEntryExt;
+    use std::sync::{LazyLock, Mutex, PoisonError};
+
+    static BIRTH: LazyLock<u64> =
+        LazyLock::new(|| read_process(getpid().as_raw_pid()).map_or(0, |(_, birth)| birth));
+    // An id can be used again, but then its entry has another inode.
+    static ELDERS: Mutex<BTreeSet<(i32, u64)>> = Mutex::new(BTreeSet::new());
+    let mut elders = ELDERS.lock().unwrap_or_else(PoisonError::into_inner);
     let read = |entry: std::fs::DirEntry| {
-        let id = entry.file_name().to_str()?.parse().ok()?;
-        let stat = std::fs::read(entry.path().join("stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        // The command's name comes first, in brackets, and may hold anything.
-        let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
-        let parent = fields.nth(1)?.parse().ok()?;
-        let mut number = |skipped: usize| fields.nth(skipped)?.parse::<u64>().ok();
-        let (ticks, pages) = (number(9)? + number(0)?, number(8)?);
-        let busy = Duration::from_millis(1000 * ticks / rustix::param::clock_ticks_per_second());
-        Some(Process { id, parent, busy, resident_bytes: pages * rustix::param::page_size() as u64 })
+        let key = (entry.file_name().to_str()?.parse().ok()?, entry.ino());
+        let (process, birth) = (!elders.contains(&key)).then(|| read_process(key.0))??;
+        if birth < *BIRTH {
+            elders.insert(key);
+        }
+        Some(process)
     };
     std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(read).collect()
+}
+
+/// A process, and the tick at which it started.
+#[cfg(target_os = "linux")]
+fn read_process(id: i32) -> Option<(Process, u64)> {
+    let stat = std::fs::read(format!("/proc/{id}/stat")).ok()?;
+    let stat = String::from_utf8_lossy(&stat);
+    // The command's name comes first, in brackets, and may hold anything.
+    let mut fields = stat.rsplit_once(')')?.1.split_whitespace();
+    let parent = fields.nth(1)?.parse().ok()?;
+    let mut number = |skipped: usize| fields.nth(skipped)?.parse::<u64>().ok();
+    let (ticks, birth, pages) = (number(9)? + number(0)?, number(6)?, number(1)?);
+    let busy = Duration::from_millis(1000 * ticks / rustix::param::clock_ticks_per_second());
+    Some((Process { id, parent, busy, resident_bytes: pages * rustix::param::page_size() as u64 }, birth))
 }
 
 #[cfg(not(target_os = "linux"))]

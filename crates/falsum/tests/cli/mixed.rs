@@ -47,8 +47,9 @@ fn judge_with_outside_parts(files: &[(&str, &str)], set_up: &str) {
 #[test]
 fn node_finds_what_is_outside_linked_or_ignored() {
     let manifest = r#"{ "scripts": { "test": "node --test" }, "dependencies": { "lib": "file:../lib" } }"#;
-    let main = "exports.checked = () => [require('lib'), require('./linked/far'), require('./made'), true];
-        exports.unchecked = () => true;";
+    let main = "const checked = () => [require('lib'), require('./linked/far'), require('./made'), true];
+        const unchecked = () => true;
+        module.exports = { checked, unchecked };";
     let test = "const { checked, unchecked } = require('./main');
         require('node:test')('all', () => require('assert')(checked().every(Boolean) + unchecked() * 0));";
     judge_with_outside_parts(

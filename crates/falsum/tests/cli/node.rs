@@ -23,21 +23,21 @@ fn under(script: &str, folder: &str) -> Fixture {
 
 #[test]
 fn vitest_gives_true_verdicts() {
-    let fixture = under("vitest --globals", "project");
+    let fixture = under("vitest --globals", "project").slow_to_start();
     hazards::verdicts_are_true(&fixture);
     fixture.falsum(&["run", "--", "no-such-file"]).expect(3).says("no test ran");
 }
 
 #[test]
 fn jest_with_babel_gives_true_verdicts() {
-    let fixture = under("jest", "project");
+    let fixture = under("jest", "project").slow_to_start();
     fixture.write("babel.config.json", r#"{ "plugins": ["@babel/plugin-transform-modules-commonjs"] }"#);
     hazards::verdicts_are_true(&fixture);
 }
 
 #[test]
 fn mocha_gives_true_verdicts_on_es_modules() {
-    hazards::verdicts_are_true(&under("mocha", "project"));
+    hazards::verdicts_are_true(&under("mocha", "project").slow_to_start());
 }
 
 #[test]
@@ -47,7 +47,8 @@ fn node_test_gives_true_verdicts_on_es_modules() {
 
 #[test]
 fn node_test_gives_true_verdicts_on_built_commonjs() {
-    hazards::verdicts_are_true(&under(&format!("{BUILD} && node --test dist/test/*.js"), "project"));
+    let script = format!("{BUILD} && node --test dist/test/*.js");
+    hazards::verdicts_are_true(&under(&script, "project").slow_to_start());
 }
 
 #[test]
@@ -62,7 +63,7 @@ fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
 
 #[test]
 fn odd_typescript_gets_the_verdicts_of_the_plain_splice() {
-    let report = Fixture::new("node-syntax").with_runners().judged(&[]);
+    let report = Fixture::new("node-syntax").with_runners().slow_to_start().judged(&[]);
     report.assert(&[
         ("(top level)", "'box'", "''", "killed"),
         ("Box.quoted name", "-this.size", "this.size", "killed"),
@@ -78,7 +79,7 @@ fn odd_typescript_gets_the_verdicts_of_the_plain_splice() {
 #[test]
 fn configuration_keeps_working_but_types_coverage_and_snapshot_updates_do_not() {
     for (script, tools) in [("vitest -u", "vi"), ("jest -u", "jest")] {
-        let fixture = Fixture::new("node-configured").with_runners();
+        let fixture = Fixture::new("node-configured").with_runners().slow_to_start();
         fixture.edit("package.json", "RUNNER", script);
         fixture.edit("test/page.test.ts", "TOOLS", tools);
         let report = fixture.judged(BOOLEANS);

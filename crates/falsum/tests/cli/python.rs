@@ -11,7 +11,7 @@ fn with_bare_environment(fixture: Fixture) -> Fixture {
 
 #[test]
 fn pytest_gives_true_verdicts() {
-    let fixture = Fixture::new("python-verdicts").with_runners();
+    let fixture = Fixture::new("python-verdicts").with_runners().slow_to_start();
     hazards::verdicts_are_true(&fixture);
     fixture.falsum(&["run", "--", "-k", "no_such_test"]).expect(3).says("no test ran");
 }
@@ -54,7 +54,7 @@ fn odd_python_gets_the_verdicts_of_the_plain_splice() {
 
 #[test]
 fn plugins_keep_working_but_coverage_and_snapshot_updates_do_not() {
-    let report = Fixture::new("python-plugins").with_runners().judged(BOOLEANS);
+    let report = Fixture::new("python-plugins").with_runners().slow_to_start().judged(BOOLEANS);
     report.assert_items(&["Item", "awaited", "explored", "snapped", "wakes"].map(|item| (item, "killed")));
     report.assert_items(&[("unchecked", "survived"), ("unused", "uncovered")]);
     report.assert_all_switched();

@@ -201,6 +201,20 @@ fn a_dependency_of_benchmarks_alone_is_not_built() {
 }
 
 #[test]
+fn a_library_without_unit_tests_gets_no_test_program_on_the_plain_path() {
+    let fixture = Fixture::new("basic");
+    fixture.write("src/lib.rs", "pub fn join(left: String, right: &str) -> String { left + right }\n");
+    let is_dropped = || {
+        let report = fixture.judged(&["--operators", "function-body"]);
+        report.assert(&[("join", "", "{ String::new() }", "killed")]);
+        fixture.shell("cat .falsum/mirror-0/.tmp*/project/Cargo.toml").contains("test = false")
+    };
+    assert!(is_dropped());
+    fixture.write("src/lib.rs", fixture.read("src/lib.rs") + "#[test]\nfn nothing() {}\n");
+    assert!(!is_dropped());
+}
+
+#[test]
 fn tests_start_through_the_runner_in_cargos_configuration() {
     let fixture = Fixture::new("basic");
     fixture.edit(

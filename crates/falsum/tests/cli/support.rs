@@ -22,6 +22,7 @@ pub struct Fixture {
     pub base: tempfile::TempDir,
     pub root: PathBuf,
     pub env: Vec<(&'static str, String)>,
+    compares_paths: bool,
 }
 
 #[derive(Debug)]
@@ -49,7 +50,12 @@ impl Fixture {
         env.extend(
             (!source.ends_with("plugins")).then(|| ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1".to_owned())),
         );
-        Self { base, root, env }
+        Self { base, root, env, compares_paths: true }
+    }
+
+    /// Leaves the plain path to the full tier, for a runner that takes seconds to start.
+    pub fn slow_to_start(self) -> Self {
+        Self { compares_paths: std::env::var_os("FULL_TIER").is_some(), ..self }
     }
 
     /// Links the installed test runners into the project, as its `node_modules` and its `.venv`.
@@ -108,6 +114,9 @@ impl Fixture {
     /// Judges on both paths, asserts that they agree, and gives the switched path's report.
     pub fn judged(&self, args: &[&str]) -> Report {
         let switched = self.report(&[&["run", "--jobs", "2"], args].concat());
+        if !self.compares_paths {
+            return switched;
+        }
         let notes = self.base.path().join("notes");
         fs::remove_dir_all(&notes).and_then(|()| fs::create_dir(notes)).unwrap();
         let plain = self.report(&[&["run", "--jobs", "2", "--plain", "--comprehensive"], args].concat());
