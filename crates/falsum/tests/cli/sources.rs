@@ -207,7 +207,7 @@ fn a_library_without_unit_tests_gets_no_test_program_on_the_plain_path() {
     let is_dropped = || {
         let report = fixture.judged(&["--operators", "function-body"]);
         report.assert(&[("join", "", "{ String::new() }", "killed")]);
-        fixture.shell("cat .falsum/mirror-0/.tmp*/project/Cargo.toml").contains("test = false")
+        fixture.shell("cat .falsum/mirror-0/project/Cargo.toml").contains("\ntest = false")
     };
     assert!(is_dropped());
     fixture.write("src/lib.rs", fixture.read("src/lib.rs") + "#[test]\nfn nothing() {}\n");
