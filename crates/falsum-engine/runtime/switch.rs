@@ -39,6 +39,8 @@ static mut PAGE: usize = 0;
 static mut FUEL: i32 = 0;
 static mut SITE: u32 = 0;
 static mut MUTANT: u32 = 0;
+/// All ones once those two are read. It stays at zero while reach is recorded.
+static mut KNOWN: u32 = 0;
 
 unsafe extern "C" {
     fn _exit(status: c_int) -> !;
@@ -52,7 +54,7 @@ unsafe extern "C" {
     fn __errno_location() -> *mut c_int;
 }
 
-/// The number of the mutant that is on at this site, or zero.
+/// The number of the mutant that is on at this site, or zero. Counts a step.
 #[inline(always)]
 pub fn at(site: u32) -> u32 {
     // SAFETY: these are plain integers, and any value of them is valid.
@@ -60,36 +62,49 @@ pub fn at(site: u32) -> u32 {
         if FUEL > 0 {
             FUEL -= 1;
         } else {
-            report(site);
+            report(site, true);
         }
         if SITE == site { MUTANT } else { 0 }
     }
 }
 
-fn report(site: u32) {
+/// As `at`, for the many sites within a statement. In a debug build the count would be most of their cost.
+#[inline(always)]
+pub fn within(site: u32) -> u32 {
+    // SAFETY: as in `at`.
+    unsafe { if KNOWN & (SITE ^ site) == 0 { report(site, false) } else { 0 } }
+}
+
+fn report(site: u32, is_step: bool) -> u32 {
     // SAFETY: the page stays mapped for good, and has a byte for every site of this build.
     unsafe {
         if PAGE == 0 {
             PAGE = attach();
         }
         if PAGE == 1 {
-            return;
+            return 0;
         }
         let page = &mut *(PAGE as *mut Page);
         if page.mutant == 0 {
             *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
-            page.steps += 1;
-            return;
+            page.steps += is_step as u64;
+            return 0;
         }
-        page.steps += REFILL as u64;
-        if page.steps > page.step_limit {
-            page.hung = 1;
-            _exit(HUNG);
+        if KNOWN == 0 {
+            SITE = page.site;
+            MUTANT = page.mutant;
+            fence(Ordering::SeqCst);
+            KNOWN = !0;
         }
-        SITE = page.site;
-        MUTANT = page.mutant;
-        fence(Ordering::SeqCst);
-        FUEL = REFILL;
+        if is_step {
+            page.steps += REFILL as u64;
+            if page.steps > page.step_limit {
+                page.hung = 1;
+                _exit(HUNG);
+            }
+            FUEL = REFILL;
+        }
+        if page.site == site { page.mutant } else { 0 }
     }
 }
 

@@ -8,10 +8,11 @@ use falsum_sandbox::Overlay;
 use super::switchboard::{Switchboard, code, rust_text};
 use super::{Attempt, Cargo, loads_original, manifests};
 use crate::page::Page;
-use crate::runner::{Depth, Habits, Preparation, Prepared, excerpt};
+use crate::runner::{Depth, Habits, Pace, Preparation, Prepared, excerpt};
 use crate::{Error, Event, Result};
 
 const MAX_ROUNDS: usize = 60;
+const PACE: Pace = Pace { floor: 10_000_000, per_second: 5e8 };
 const NOT_CONSTANT: &str = "E0015";
 
 pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
@@ -44,7 +45,7 @@ pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
         .files()
         .filter_map(|path| rust_text(job.state.snapshot.root(), path))
         .any(|text| has_globals(&text));
-    let habits = Habits { isolated: cargo.isolated, shares_state, ..Habits::default() };
+    let habits = Habits { isolated: cargo.isolated, shares_state, pace: PACE, ..Habits::default() };
     Ok(Prepared { habits, build_time: began.elapsed(), ..prepared })
 }
 

@@ -63,6 +63,10 @@ fn at(site: Site) -> String {
     format!("crate::{RUNTIME_MODULE}::at({site})")
 }
 
+fn within(site: Site) -> String {
+    format!("crate::{RUNTIME_MODULE}::within({site})")
+}
+
 /// Of two wrappings of the same span, the one with the lower `depth` is the outer.
 fn wrap(insertions: &mut Insertions, host: Span, depth: u8, open: String, close: Vec<Piece>) {
     insertions.insert((host.start, Order::Open(Reverse(host.end), depth)), vec![(open, None)]);
@@ -134,7 +138,7 @@ impl Board {
         }
         for (site, members) in sites {
             let first = &self.switches[members[0]];
-            let (host, asked) = (first.host, at(site));
+            let host = first.host;
             let spliced =
                 |switch: &Switch| flatten(&host.splice(&self.source, switch.span, &switch.replacement));
             match first.shape {
@@ -143,12 +147,12 @@ impl Board {
                     let mut close = vec![(" }".to_owned(), None)];
                     close.extend(self.arms(&members, ["{ ", " }"], spliced));
                     close.push((" }".to_owned(), None));
-                    wrap(insertions, host, 1, format!("match {asked} {{ 0 => {{ "), close);
+                    wrap(insertions, host, 1, format!("match {} {{ 0 => {{ ", at(site)), close);
                 }
                 Shape::Arm { pattern_end } => {
                     insertions.insert(
                         (pattern_end, Order::Guard),
-                        vec![(format!(" if {asked} == 0"), Some((members[0], Part::Mutant)))],
+                        vec![(format!(" if {} == 0", within(site)), Some((members[0], Part::Mutant)))],
                     );
                 }
                 Shape::Constant => {
@@ -177,7 +181,7 @@ impl Board {
         let mut close = self.arms(members, ["", ""], text);
         close.push((" })".to_owned(), None));
         let depth = 2 + u8::from(first.shape == Shape::Constant);
-        wrap(insertions, host, depth, format!("(match {} {{ 0 => ", at(first.site)), close);
+        wrap(insertions, host, depth, format!("(match {} {{ 0 => ", within(first.site)), close);
     }
 
     fn arms(
