@@ -90,8 +90,22 @@ pub fn run(
                 enrolled.len()
             )));
         }
+        let (mut untested, is_filtered) =
+            (Vec::new(), settings.runner_args.len() + settings.skip_test.len() > 0);
         for ((_, method, subjects), ledger) in shares.iter().zip(&ledgers) {
-            judge_unsuppressed(&court, &mut pool, method, subjects, ledger)?;
+            match judge_unsuppressed(&court, &mut pool, method, subjects, ledger) {
+                Err(Error::NoTests) if !is_filtered => untested.push((method, subjects, ledger)),
+                judged => judged?,
+            }
+        }
+        if !untested.is_empty() && untested.len() == shares.len() {
+            return Err(Error::NoTests);
+        }
+        for (method, subjects, ledger) in untested {
+            observe(Event::Warning(format!("the project in ./{} has no tests", method.folder.display())));
+            for subject in subjects.iter().filter(|subject| ledger.is_open(subject)) {
+                ledger.record(subject, Judgement::new(Verdict::Uncovered, "its project has no tests"))?;
+            }
         }
         for ((share, first, subjects), ledger) in shares.iter().zip(&ledgers).filter(|_| settings.confirm) {
             let whole = methods.whole(*share)?;

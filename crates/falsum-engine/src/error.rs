@@ -7,9 +7,13 @@ pub enum Error {
     /// The flags or the configuration are wrong.
     #[error("{0}")]
     Usage(String),
-    /// The suite fails unmutated, no test ran, or a tool is missing.
+    /// The suite fails unmutated, or a tool is missing.
     #[error("{0}")]
     CannotJudge(String),
+    #[error(
+        "no test ran, so no mutant can be judged. Write a test, or check any filter after `--` and any --skip-test."
+    )]
+    NoTests,
     /// An interrupt or the time limit. Verdicts so far are stored.
     #[error("stopped before the end; the same command goes on from here")]
     Stopped,

@@ -57,7 +57,10 @@ class Stage {
   #hear(event, state) {
     const selection = this.#selection;
     if (event.name === 'setup') this.realm.registerHooks();
-    if (event.name === 'run_start') this.#prune(state.rootDescribeBlock, []);
+    if (event.name === 'run_start') {
+      if (!hasTests(state.rootDescribeBlock)) selection?.fail(undefined, 'the file has no test');
+      this.#prune(state.rootDescribeBlock, []);
+    }
     if (event.name === 'test_start' && selection?.shouldStop) event.test.mode = 'skip';
     if (
       event.name === 'test_done' &&
@@ -133,6 +136,11 @@ class Stage {
     for (const path of this.internals.keys()) if (path.includes('/jest-circus/build/')) this.internals.delete(path);
     delete environment.global[Symbol.for('EVENT_HANDLERS')];
   }
+}
+
+/** @param {any} block @returns {boolean} */
+function hasTests(block) {
+  return block.children.some((/** @type {any} */ child) => !child.children || hasTests(child));
 }
 
 /**

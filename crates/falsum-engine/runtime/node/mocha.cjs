@@ -5,6 +5,7 @@ const { relative, resolve } = require('node:path');
 
 const { Control, isWarm } = require('./control.cjs');
 const { Modules } = require('./modules.cjs');
+const { hangUp } = require('./outward.cjs');
 const { Realm } = require('./realm.cjs');
 const switches = require('./switch.cjs');
 
@@ -12,6 +13,7 @@ const exported = require(process.env.FALSUM_RUNNER ?? '');
 const Mocha = exported.prototype ? exported : (exported.Mocha ?? exported.default);
 const folder = process.cwd();
 const { setImmediate } = globalThis;
+const once = process.once.bind(process);
 
 /**
  * Files that every run needs: those with no test of their own, or with hooks outside any suite.
@@ -40,10 +42,11 @@ function prune(suite, selection, names) {
 
 /**
  * @param {any} model The instance that mocha's command made.
+ * @param {Control} control
  * @param {Modules} modules
  * @param {import('./selection.cjs').Selection} selection
  */
-async function runOnce(model, modules, selection) {
+async function runOnce(model, control, modules, selection) {
   const { files, stop } = selection.request;
   const mocha = new Mocha({ ...model.options, bail: stop, reporter: function () {} });
   const root = mocha.lazyLoadFiles(true).suite;
@@ -73,6 +76,12 @@ async function runOnce(model, modules, selection) {
   });
   // A promise that was rejected with nobody waiting is reported a moment later.
   await new Promise((done) => setImmediate(done));
+  if (selection.isWhole && selection.passed && !model.options.exit) {
+    // Mocha's own process would not end before this, and an error meanwhile would fail it.
+    control.socket.unref();
+    hangUp();
+    await new Promise((done) => once('beforeExit', () => setImmediate(done)));
+  }
   runner.dispose();
 }
 
@@ -85,7 +94,9 @@ async function serve(model) {
       control.answer(model.options.delay ? { broken: 'the tests run with --delay' } : { passed: true, files: [{}] });
     } else {
       control.answer(
-        await realm.run(request, (selection) => runOnce(model, modules, selection).finally(() => modules.forget())),
+        await realm.run(request, (selection) =>
+          runOnce(model, control, modules, selection).finally(() => modules.forget()),
+        ),
       );
     }
   }

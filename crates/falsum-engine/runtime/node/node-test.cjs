@@ -23,7 +23,9 @@ const TEST_FILE = /(^|\/)test\/|(^|\/)test(-[^/]*)?\.\w+$|[._-]test\.\w+$/;
 const patterns = process.argv.splice(2);
 const folder = process.cwd();
 const isForced = process.execArgv.includes('--test-force-exit');
-const { setImmediate } = globalThis;
+/** How many milliseconds to wait after a part of a file, which may lack the test that closes what is open. */
+const PATIENCE = 1000;
+const { clearTimeout, setImmediate, setTimeout } = globalThis;
 
 /**
  * The titles of the suites around the code that is running. Within a test it is `null`.
@@ -122,6 +124,8 @@ async function runOnce(selection) {
   const file = (process.argv[1] = resolve(folder, selection.request.file));
   current = { selection, names: new Map() };
   isStuck = isWarm;
+  /** @type {NodeJS.Timeout | undefined} */
+  let patience;
   const idle = new Promise((done) => {
     reporter.listener = ({ type, data }) => {
       const error = data.details?.error;
@@ -135,6 +139,7 @@ async function runOnce(selection) {
       if (data.name === RUN && /^test:(pass|fail)$/.test(type)) {
         isStuck = false;
         hangUp();
+        if (!selection.isWhole) patience = setTimeout(done, PATIENCE).unref();
       }
       // A failed test may have left open what it would have closed.
       if (!isStuck && isWarm && (!selection.passed || selection.isListing || isForced)) done(undefined);
@@ -149,6 +154,7 @@ async function runOnce(selection) {
     evaluate().catch((error) => selection.fail(undefined, error));
   }
   await idle;
+  clearTimeout(patience);
   process.removeAllListeners('beforeExit');
   if (isStuck) selection.fail(undefined, 'a test waits for something that never comes');
   if (process.exitCode && selection.passed) selection.fail(undefined, `the file ends with status ${process.exitCode}`);

@@ -20,6 +20,7 @@ class Selection {
     this.request = request;
     this.#named = new Set(request.only ?? request.except);
     this.isListing = !request.only && !request.except;
+    this.isWhole = request.except?.length === 0;
   }
 
   /**

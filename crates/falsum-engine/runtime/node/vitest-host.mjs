@@ -51,7 +51,7 @@ function objection() {
     if (project.config.runner) return 'vitest has a custom runner';
     if (project.config.experimental?.viteModuleRunner === false) return 'vitest runs without its module runner';
   }
-  return undefined;
+  return vitest.config.onUnhandledError ? 'vitest has an onUnhandledError' : undefined;
 }
 
 const control = new Control();
@@ -70,6 +70,7 @@ Object.assign(project.config, {
 });
 for (const { snapshotOptions } of [project.config, vitest.config]) snapshotOptions.updateSnapshot = 'none';
 process.env.FALSUM_FOLDER = folder;
+process.env.FALSUM_IGNORES_ERRORS = vitest.config.dangerouslyIgnoreUnhandledErrors ? '1' : '';
 const { unhandledErrors } = await vitest.runTestSpecifications([
   project.createSpecification(moduleId, undefined, 'forks'),
 ]);

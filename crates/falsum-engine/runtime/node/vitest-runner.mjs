@@ -12,7 +12,7 @@ import { Realm } from './realm.cjs';
 
 /** Questions to the main process whose answers do not change. */
 const REMEMBERED = ['fetch', 'fetchWarmModules', 'resolve', 'resolveId', 'resolveSnapshotPath', 'transform'];
-const { FALSUM_RUNNER: home = '', FALSUM_FOLDER: folder = '' } = process.env;
+const { FALSUM_RUNNER: home = '', FALSUM_FOLDER: folder = '', FALSUM_IGNORES_ERRORS: ignoresErrors } = process.env;
 const { setImmediate } = globalThis;
 const require = createRequire(join(home, 'package.json'));
 const load = (/** @type {string} */ path) => import(pathToFileURL(path).href);
@@ -87,7 +87,7 @@ export default class extends Base {
   async onBeforeCollect() {
     if (this.#selection) return;
     const state = global.__vitest_worker__;
-    state.rpc = quiet(state.rpc, (error) => this.#selection?.fail(undefined, error));
+    state.rpc = quiet(state.rpc, (error) => ignoresErrors || this.#selection?.fail(undefined, error));
     const [control, realm] = [new Control(), new Realm(globalThis)];
     this.realm = realm;
     // Nobody reads the diff of a failure, which takes longer than the test.
@@ -142,7 +142,9 @@ export default class extends Base {
       const isDue = task.mode === 'run' || task.mode === 'queued';
       const name = isDue && !task.tasks ? this.#selection?.choose([...titles, task.name]) : undefined;
       if (name !== undefined) this.#names.set(task, name);
-      if (name !== undefined || (task.tasks && this.#prune(task, [...titles, task.name]))) any = true;
+      // An empty suite must run, for vitest to fail it.
+      const isEmpty = isDue && task.tasks?.length === 0;
+      if (name !== undefined || isEmpty || (task.tasks && this.#prune(task, [...titles, task.name]))) any = true;
       else if (isDue) task.mode = 'skip';
     }
     return any;

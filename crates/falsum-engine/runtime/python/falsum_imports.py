@@ -1,9 +1,42 @@
 """Making imports lead to the mirror, though the project is installed from its original tree."""
 
 import os
+import subprocess
 import sys
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
+
+# The place of `env` among the arguments of `Popen._execute_child`, after the command.
+ENVIRONMENT = 5
+
+
+def search_path(first: list[str], environment: Mapping[str, str]) -> str:
+    rest = environment.get("PYTHONPATH", "").split(os.pathsep)
+    return os.pathsep.join([*(folder for folder in first if folder not in rest), *filter(None, rest)])
+
+
+def starts_python(command: Any) -> bool:
+    words = command if isinstance(command, (list, tuple)) else os.fsdecode(command).split()
+    names = [os.path.basename(os.fsdecode(word)) for word in words]
+    is_script = sys.prefix != sys.base_prefix and names and os.path.isfile(os.path.join(sys.prefix, "bin", names[0]))
+    return bool(is_script) or any(name.startswith("python") for name in names)
+
+
+def redirect_children(moved: list[str]) -> None:
+    """A Python that a test starts with an environment of its own would import the original tree."""
+    name, page = "_execute_child", os.environ["FALSUM_PAGE"]
+    execute = getattr(subprocess.Popen, name)
+
+    def redirected(child: object, command: Any, *rest: Any) -> None:
+        args = list(rest)
+        if args[ENVIRONMENT] is not None and starts_python(command):
+            own = args[ENVIRONMENT]
+            args[ENVIRONMENT] = {**own, "PYTHONPATH": search_path(moved, own), "FALSUM_PAGE": page}
+        execute(child, command, *args)
+
+    setattr(subprocess.Popen, name, redirected)
 
 
 class Imports:
@@ -37,7 +70,8 @@ class Imports:
         # `python -m pytest` starts from the working folder too.
         sys.path[:] = [str(self.mirror), *moved, *(entry for entry in sys.path if not self.is_original(entry))]
         if moved:
-            os.environ["PYTHONPATH"] = os.pathsep.join([*moved, *filter(None, [os.environ.get("PYTHONPATH")])])
+            os.environ["PYTHONPATH"] = search_path(moved, os.environ)
+            redirect_children(moved)
 
     def report_originals(self, known: frozenset[str] = frozenset()) -> None:
         for name in sys.modules.keys() - known:

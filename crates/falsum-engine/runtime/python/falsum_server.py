@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 
 import falsum_clock
 import falsum_switch
+from falsum_scratch import Scratch
 
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -117,12 +118,14 @@ class Server:
             self.finish(attempt(run, self.first))
         # Otherwise the collector touches every object, and each copy pays for the pages.
         gc.freeze()
+        scratch = Scratch()
         for request in self.requests():
             if request.is_listing:
                 answer = listing.line()
             elif threading.active_count() > 1:
                 answer = Answer(passed=False, output="a thread was started on import, and a fork would lose it").line()
             else:
+                scratch.restore()
                 answer = self.in_fork(run, request)
             self.link.sendall(answer)
         _exit(0)

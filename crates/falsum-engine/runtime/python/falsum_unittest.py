@@ -1,10 +1,12 @@
 """Suites of `unittest`, found as `python -m unittest` finds them, or by Django's runner."""
 
+import contextlib
 import importlib
 import os
-import re
+import runpy
 import sys
 import unittest
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
@@ -35,6 +37,8 @@ class Suite:
         return unittest.TestSuite([loader.discover("."), *(unittest.TestLoader().discover(name) for name in plain)])
 
     def execute(self, suite: unittest.TestSuite, result: unittest.TestResult) -> None:
+        if not sys.warnoptions:
+            warnings.simplefilter("default")
         suite.run(result)
 
     def load(self, _: Request) -> Answer:
@@ -64,13 +68,21 @@ class Suite:
         return listing if request.is_listing else self.run(request)
 
 
+def prepare_django(args: list[str]) -> None:
+    """Run `manage.py` up to the command, since it may choose the settings and extend the path."""
+    management = vars(importlib.import_module("django.core.management"))
+    command, management["execute_from_command_line"] = management["execute_from_command_line"], lambda *_: None
+    sys.argv = ["manage.py", "test", *args]
+    with contextlib.suppress(SystemExit):
+        runpy.run_path("manage.py", run_name="__main__")
+    management["execute_from_command_line"] = command
+
+
 class DjangoSuite(Suite):
     runner: Any
 
     def find(self) -> unittest.TestSuite:
-        if named := re.search(r"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)""", Path("manage.py").read_text()):
-            os.environ.setdefault("DJANGO_SETTINGS_MODULE", named[1])
-        sys.argv = ["manage.py", "test"]
+        prepare_django(self.args)
         importlib.import_module("django").setup()
         settings = importlib.import_module("django.conf").settings
         for database in settings.DATABASES.values():
@@ -82,8 +94,10 @@ class DjangoSuite(Suite):
         return suite
 
     def execute(self, suite: unittest.TestSuite, result: unittest.TestResult) -> None:
-        databases = self.runner.setup_databases(aliases=self.runner.get_databases(suite))
+        aliases = self.runner.get_databases(suite)
+        databases = self.runner.setup_databases(aliases=aliases)
         try:
+            self.runner.run_checks(aliases)
             suite.run(result)
         finally:
             self.runner.teardown_databases(databases)

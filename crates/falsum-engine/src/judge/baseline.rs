@@ -42,6 +42,8 @@ struct Survey<'a> {
     runner: &'a dyn Runner,
     is_switched: bool,
     time_limit: Option<Duration>,
+    /// For a test alone, by group. It may wait for ever for what an earlier test does.
+    lone_limits: Vec<Option<Duration>>,
     observe: Observer<'a>,
 }
 
@@ -59,8 +61,13 @@ pub fn survey(
         2 * timeout + if prepared.habits.opaque { prepared.build_time } else { Duration::ZERO }
     });
     let (suite, loaded) = list(court, pool, prepared, rules)?;
-    let mut survey = Survey { prepared, runner, is_switched, time_limit, suite, observe: court.observe };
+    let (lone_limits, observe) = (vec![None; suite.groups.len()], court.observe);
+    let mut survey = Survey { prepared, runner, is_switched, time_limit, lone_limits, suite, observe };
     let wholes = survey.run_groups(pool, &loaded)?;
+    survey.lone_limits = wholes
+        .iter()
+        .map(|whole| whole.as_ref().filter(|seen| seen.passed())?.cost.limits(None).time)
+        .collect();
     let suite = &survey.suite;
     // A runner with a driver reports what its tests did, and needs no help from the kernel for that.
     let seals = (can_seal() || prepared.habits.warmth == Warmth::Reused) && !prepared.habits.opaque;
@@ -152,11 +159,12 @@ impl Survey<'_> {
         worker.page.forget_reach()?;
         // A limit that is never met makes the keeper measure memory.
         let switches = if self.is_switched { Switches::AllOff } else { Switches::None };
+        let time = self.time_limit.or(self.lone_limits[batch.group].filter(|_| batch.tests.len() == 1));
         let conditions = Conditions {
             sealed,
             switches,
             fresh: self.suite.groups[batch.group].cold || self.prepared.habits.isolated,
-            limits: Limits { memory: Some(u64::MAX), time: self.time_limit, ..Limits::default() },
+            limits: Limits { memory: Some(u64::MAX), time, ..Limits::default() },
             ..Conditions::default()
         };
         let mut run = self.prepared.groups[batch.group].run(worker, &self.suite.names(batch), conditions)?;

@@ -56,8 +56,9 @@ pub fn explain(session: &Session, worker: &mut Worker, mut failures: Vec<Failure
         ),
         _ => ("the tests fail before any mutation".to_owned(), &first.run.finished.output),
     };
+    let has_others = suite.habits.opaque || suite.tests.len() > 1;
     let advice = match first.run.outcome {
-        Outcome::Failed | Outcome::Overran(_) if !flags.is_empty() => {
+        Outcome::Failed | Outcome::Overran(_) if has_others && !flags.is_empty() => {
             format!("\n\nMend the tests, or leave them out with{flags}")
         }
         _ => String::new(),

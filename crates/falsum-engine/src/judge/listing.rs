@@ -58,9 +58,7 @@ pub fn list(
         )));
     }
     if suite.tests.is_empty() {
-        return Err(Error::CannotJudge(
-            "no test ran, so no mutant can be judged. Write a test, or check any filter after `--` and any --skip-test.".to_owned(),
-        ));
+        return Err(Error::NoTests);
     }
     let file = |test: &Test| [&court.state.prefix, prepared.groups[test.group].file_of(&test.name)].concat();
     let files: Vec<String> = suite.tests.iter().map(file).collect();

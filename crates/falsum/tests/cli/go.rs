@@ -58,3 +58,40 @@ fn a_broken_build_and_missing_modules_exit_with_3_and_the_next_step() {
     fixture.edit("odd.go", "\"strings\"", "\"example.test/strings\"");
     fixture.falsum(&["run"]).expect(3).says("go mod tidy");
 }
+
+#[test]
+fn shadowed_names_a_talkative_test_main_and_parallel_tests_mislead_nothing() {
+    let mut fixture = Fixture::new("go-verdicts");
+    fixture.write(
+        "subject.go",
+        "package subject
+import \"path\"
+type Set[T any] []T
+func (Set[_]) blank() bool { return true }
+func (set Set[_]) named() bool { return true }
+func shadows() bool { path := path.Clean(\"\"); return path == \".\" && true }
+func generic[T any]() bool { path := path.Clean(\"\"); return path == \".\" && true }\n",
+    );
+    fixture.write("dot.go", "package subject\nimport . \"math\"\nfunc dotted() bool { return Pi > 3 }\n");
+    fixture.write(
+        "subject_test.go",
+        "package subject
+import (\"fmt\"; \"testing\")
+func TestMain(m *testing.M) { fmt.Print(\"setting up... \"); m.Run() }
+func TestFirst(t *testing.T) { if !(shadows() && generic[int]() && Set[int]{}.named()) { t.Fail() } }
+func TestTogether(t *testing.T) {
+	pipe := make(chan bool)
+	t.Run(\"sends\", func(t *testing.T) { t.Parallel(); pipe <- Set[int]{}.blank() })
+	t.Run(\"takes\", func(t *testing.T) { t.Parallel(); if !<-pipe { t.Fail() } })
+}\n",
+    );
+    fixture.write("tools/go.mod", "module tools\n");
+    fixture.write("tools/tools.go", "package tools\nfunc untested() bool { return true }\n");
+    fixture.env.push(("GOMAXPROCS", "2".to_owned()));
+    let report = fixture.report(&["run", "--operators", "boolean,function-body"]);
+    report.assert(
+        &["Set.blank", "Set.named", "shadows", "generic"].map(|item| (item, "true", "false", "killed")),
+    );
+    report.assert_items(&[("dotted", "unviable"), ("untested", "uncovered")]);
+    assert!(report.stderr.contains("./tools has no tests"), "{}", report.stderr);
+}

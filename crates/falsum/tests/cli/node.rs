@@ -163,6 +163,72 @@ fn an_idle_connection_is_not_waited_for() {
     report.assert_items(&[("checked", "killed"), ("unchecked", "survived")]);
 }
 
+/// A project of one source file and one test file.
+fn small(script: &str, source: &str, test: &str) -> Fixture {
+    let fixture = under(script, "project");
+    fixture.shell("rm src/* test/*");
+    fixture.edit("package.json", r#""type": "module", "#, "");
+    fixture.write("src/one.js", source);
+    fixture.write("test/one.test.js", test);
+    fixture
+}
+
+#[test]
+fn a_mutant_that_empties_a_table_of_tests_is_killed_where_the_runner_objects() {
+    for script in ["vitest --globals", "jest"] {
+        let test = "describe('all', () => { for (const unit of require('../src/one').units()) it(unit, () => {}); });";
+        small(script, "function units() { return ['kb']; }\nmodule.exports = { units };", test)
+            .report(&["run", "--operators", "empty-collection"])
+            .assert_items(&[("units", "killed")]);
+    }
+}
+
+#[test]
+fn an_unhandled_rejection_is_no_kill_if_vitest_is_told_to_ignore_it() {
+    let source = "function fire() { true || Promise.reject(new Error()); }\nmodule.exports = { fire };";
+    small(
+        "vitest --globals --dangerouslyIgnoreUnhandledErrors",
+        source,
+        "it('fires', () => require('../src/one').fire());",
+    )
+    .report(&[&["run"], BOOLEANS].concat())
+    .assert_items(&[("fire", "survived")]);
+}
+
+#[test]
+fn a_coverage_threshold_behind_a_wrapper_is_no_kill() {
+    let source = "function pick(on) { return on === true ? 1 : 2; }\nmodule.exports = { pick };";
+    let test = "it('picks', () => [true, 1].forEach(require('../src/one').pick));";
+    let fixture = small("nice jest --coverage --maxWorkers=1", source, test);
+    fixture.write("jest.config.json", r#"{ "coverageThreshold": { "global": { "branches": 100 } } }"#);
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&[("pick", "survived")]);
+    assert!(!report.stderr.contains("warning:"), "{}", report.stderr);
+}
+
+#[test]
+fn mocha_gets_what_nyc_would_load_and_an_error_after_the_last_test_kills() {
+    let source = "function later() { setTimeout(() => true || absent, 20); }\nmodule.exports = { later };";
+    let fixture =
+        small("nyc -i ./b.cjs mocha", source, "it('waits', () => void require('../src/one').later(a + b));");
+    fixture.write(".nycrc", r#"{ "require": ["./a.cjs"] }"#);
+    fixture.shell("echo 'globalThis.a = 1' > a.cjs; echo 'globalThis.b = 1' > b.cjs");
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&[("later", "killed")]);
+    report.assert_all_switched();
+}
+
+#[test]
+fn a_test_that_leaves_open_what_a_later_one_closes_is_not_waited_for() {
+    let test = "const test = require('node:test');
+        let timer;
+        test('opens', () => { timer = setInterval(() => {}, 100); require('assert')(require('../src/one').on()); });
+        test('closes', () => clearInterval(timer));";
+    small("node --test test/one.test.js", "function on() { return true; }\nmodule.exports = { on };", test)
+        .report(&[&["run"], BOOLEANS].concat())
+        .assert_items(&[("on", "killed")]);
+}
+
 #[test]
 fn tests_that_load_the_original_tree_are_refused() {
     let fixture = under("mocha", "project");

@@ -84,14 +84,66 @@ fn a_wait_that_only_its_deadline_can_end_is_cut_short_and_gets_the_real_verdict(
 fn djangos_own_runner_is_used_where_pytest_is_not_set_up() {
     let fixture = Fixture::new("python-plugins").with_runners();
     fixture.shell("rm -r tests shop/rules.py pyproject.toml");
-    fixture
-        .write("manage.py", "import os\nos.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.settings')\n");
+    fixture.write(
+        "manage.py",
+        "import os, sys
+os.environ['DJANGO_SETTINGS_MODULE'] = 'shop.settings' if 'test' in sys.argv else 'absent'
+from django.core.management import execute_from_command_line
+execute_from_command_line(sys.argv)
+",
+    );
+    let checked = "class Tag(models.Model):\n    id = models.AutoField(primary_key=True)\n";
+    fixture.write("shop/models.py", fixture.read("shop/models.py") + checked);
     let test = "class Stock(TestCase):\n    def test(self):\n        assert Item.objects.create().stocked\n";
     fixture.write(
         "shop/tests.py",
         format!("from django.test import TestCase\nfrom .models import Item\n{test}"),
     );
-    fixture.judged(BOOLEANS).assert_items(&[("Item", "killed")]);
+    fixture.judged(BOOLEANS).assert_items(&[("Item", "killed"), ("Tag", "killed")]);
+}
+
+#[test]
+fn tests_that_only_unittest_finds_run_as_it_runs_them_though_pytest_is_installed() {
+    let fixture = Fixture::new("python-syntax").with_runners();
+    fixture.shell("rm test_odd.py && : > pyproject.toml");
+    fixture.write(
+        "odd.py",
+        "import warnings\ndef old():\n    True and warnings.warn('old', DeprecationWarning)\n",
+    );
+    fixture.write(
+        "tests.py",
+        "import odd, unittest, warnings
+class Old(unittest.TestCase):
+    def test(self):
+        with warnings.catch_warnings(record=True) as seen:
+            odd.old()
+        assert seen
+",
+    );
+    fixture.judged(BOOLEANS).assert_items(&[("old", "killed")]);
+}
+
+#[test]
+fn a_child_with_its_own_environment_runs_the_mutant_and_temporary_files_from_import_start_clean() {
+    let fixture = with_bare_environment(Fixture::new("python-verdicts"));
+    fixture.write(
+        "tests/test_subject.py",
+        "import os, subprocess, sys, tempfile, unittest
+from verdicts import subject
+LOCK = os.path.join(tempfile.mkdtemp(), 'lock')
+class All(unittest.TestCase):
+    def test_child(self):
+        code = 'from verdicts import subject; assert subject.unused()'
+        subprocess.run([sys.executable, '-c', code], env={'NO_COLOR': '1'}, check=True)
+    def test_lock(self):
+        open(LOCK, 'x').close()
+        subject.unchecked()
+        assert subject.checked()
+",
+    );
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&[("unused", "killed"), ("checked", "killed"), ("unchecked", "survived")]);
+    report.assert_all_switched();
 }
 
 #[test]

@@ -162,6 +162,19 @@ fn tests_that_depend_on_order_give_the_whole_suites_verdict() {
 }
 
 #[test]
+fn a_test_that_would_wait_for_ever_without_the_one_before_it_still_kills() {
+    let fixture = Fixture::new("test-order");
+    fixture.write(
+        "src/lib.rs",
+        "static READY: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+        pub fn on() -> bool { true }
+        #[test] fn a_starts() { READY.set(()).unwrap() }
+        #[test] fn b_waits() { READY.wait(); assert!(on()) }",
+    );
+    fixture.report(&["run", "--operators", "boolean"]).assert(&[("on", "true", "false", "killed")]);
+}
+
+#[test]
 fn a_longer_loop_survives_and_an_endless_one_times_out() {
     let fixture = Fixture::new("long-loops");
     let args = ["--operators", "condition-false,delete-statement"];

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // checked is a package as it was written, with its types.
@@ -69,13 +70,7 @@ func (c *checked) place(path string, change mutant) interface{} {
 	}
 	file := c.sources[path]
 	lineage := enclosing(file.tree, file.base+token.Pos(change.Start), file.base+token.Pos(change.End))
-	var mutated splice
-	var err error
-	if function, ok := lineage[1].(*ast.FuncDecl); ok {
-		mutated, err = c.checkFunction(file, function, change)
-	} else {
-		mutated, err = c.checkPackage(path, change)
-	}
+	mutated, err := c.checkSplice(path, lineage[1], change)
 	if err != nil {
 		var typed types.Error
 		if errors.As(err, &typed) {
@@ -91,8 +86,34 @@ func (c *checked) place(path string, change mutant) interface{} {
 	return finder{c, file, change, mutated}.host(lineage)
 }
 
-// checkFunction checks one mutated function as a literal, in the scope of the original's type parameters.
-func (c *checked) checkFunction(file *source, function *ast.FuncDecl, change mutant) (splice, error) {
+// checkSplice checks a function by itself where that gives the same answer, since it is much quicker.
+func (c *checked) checkSplice(path string, declaration ast.Node, change mutant) (splice, error) {
+	file := c.sources[path]
+	function, ok := declaration.(*ast.FuncDecl)
+	if !ok || hasDotImport(file.tree) {
+		return c.checkPackage(path, change)
+	}
+	if !strings.Contains(file.text[function.Pos()-file.base:function.Type.Params.Pos()-file.base], "[") {
+		return c.checkFunction(file, function, change, file.tree.Name.Pos())
+	}
+	// The scope that holds type parameters also holds the original's locals, which may hide other names.
+	if mutated, err := c.checkFunction(file, function, change, function.Type.Params.Opening); err == nil {
+		return mutated, nil
+	}
+	return c.checkPackage(path, change)
+}
+
+func hasDotImport(tree *ast.File) bool {
+	for _, imported := range tree.Imports {
+		if imported.Name != nil && imported.Name.Name == "." {
+			return true
+		}
+	}
+	return false
+}
+
+// checkFunction checks one mutated function as a literal, in the scope at a position.
+func (c *checked) checkFunction(file *source, function *ast.FuncDecl, change mutant, scope token.Pos) (splice, error) {
 	start, end := int(function.Type.Params.Pos()-file.base), int(function.End()-file.base)
 	opening, rest := "func(", file.text[start+1:change.Start]+change.Text+file.text[change.End:end]
 	if receiver := function.Recv; receiver != nil && len(receiver.List[0].Names) > 0 {
@@ -110,7 +131,7 @@ func (c *checked) checkFunction(file *source, function *ast.FuncDecl, change mut
 		return splice{}, err
 	}
 	info := newInfo()
-	if err := types.CheckExpr(c.files, c.types, function.Type.Params.Opening, literal, info); err != nil {
+	if err := types.CheckExpr(c.files, c.types, scope, literal, info); err != nil {
 		return splice{}, err
 	}
 	return splice{literal, info, base}, c.lostImport(file, function, info)

@@ -1,5 +1,7 @@
 //! A package's test binary, as `go test` built it and would have run it.
 
+use std::collections::{HashMap, HashSet};
+
 use falsum_sandbox::Launch;
 
 use crate::Result;
@@ -13,7 +15,20 @@ pub struct Binary {
     /// The user's `-run`: its part for tests, and the rest for subtests.
     pub filter: (String, String),
     /// The file of each test function.
-    pub files: std::collections::HashMap<String, String>,
+    pub files: HashMap<String, String>,
+}
+
+impl Binary {
+    /// A name in the listing may follow what `TestMain` has printed without ending its line.
+    fn test_in<'a>(&self, line: &'a str) -> Option<&'a str> {
+        let mut endings = line.char_indices().map(|(start, _)| &line[start..]);
+        endings.find(|name| {
+            ["Test", "Example", "Fuzz"].iter().any(|start| name.starts_with(start))
+                && *name != "TestMain"
+                && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+                && (name.len() == line.len() || self.files.contains_key(*name))
+        })
+    }
 }
 
 impl Group for Binary {
@@ -31,11 +46,9 @@ impl Group for Binary {
 
     fn list(&self, worker: &mut Worker) -> Result<Vec<String>> {
         let finished = worker.test(self.launch.clone().args([format!("-test.list={}", self.filter.0)]))?;
-        let is_test = |line: &&str| {
-            ["Test", "Example", "Fuzz"].iter().any(|start| line.starts_with(start))
-                && line.chars().all(|c| c.is_alphanumeric() || c == '_')
-        };
-        let names: Vec<String> = finished.output.lines().filter(is_test).map(str::to_owned).collect();
+        let mut seen = HashSet::new();
+        let names = finished.output.lines().filter_map(|line| self.test_in(line));
+        let names = names.filter(|name| seen.insert(*name)).map(str::to_owned).collect();
         // A `TestMain` or an `init` that fails is reported when this runs.
         Ok(if finished.succeeded() { names } else { vec![self.key.clone()] })
     }

@@ -149,7 +149,6 @@ impl Go {
         let left_out = ["-test.run=", "-test.timeout=", "-test.coverprofile", "-test.gocoverdir", "-update"];
         let launch = self
             .launch(kept.join("test"), mirror)
-            .args(["-test.parallel=1"])
             .args(words.filter(|word| !left_out.iter().any(|start| word.starts_with(start))));
         let mut files = HashMap::new();
         for name in fs::read_dir(folder)?

@@ -2,6 +2,7 @@
 
 mod package;
 mod script;
+mod words;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,8 @@ use std::time::{Duration, Instant};
 use falsum_sandbox::{Finished, Launch, Mirror, Tree};
 
 use self::package::{Package, version, without_modes};
-use self::script::{Framework, Role, Step};
+use self::script::{Role, Step};
+use self::words::Framework;
 use super::command::{shell, whole_command};
 use super::driven::{Driven, Topic, discover};
 use super::woven::{Setup, ask_tool, does_not_build, embedded, failure, weave, withdraw};
@@ -206,7 +208,7 @@ impl Node {
             ),
             Framework::Mocha => (
                 path(&home, "bin/mocha.js"),
-                format!("--require={} --no-parallel --no-watch", path(runtime, "mocha.cjs")),
+                format!("--require={} --parallel=false --watch=false", path(runtime, "mocha.cjs")),
             ),
             Framework::NodeTest => (
                 format!(

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::script::{Framework, Role, Step, steps};
+use super::script::{Role, Step, steps};
+use super::words::{Framework, NYC_PRELOADS, framework, is_operator};
 use crate::runner::quote;
 use crate::{Error, Result};
 
@@ -23,6 +24,7 @@ struct Manifest {
     dev_dependencies: BTreeMap<String, Value>,
     main: Value,
     exports: Value,
+    nyc: Value,
 }
 
 pub struct Package {
@@ -31,6 +33,7 @@ pub struct Package {
     original: PathBuf,
     manifest: Manifest,
     scripts: BTreeMap<String, String>,
+    nyc_preloads: String,
 }
 
 /// A dependency as it is installed.
@@ -44,6 +47,14 @@ fn manifest(folder: &Path) -> Result<Manifest> {
     let text = fs::read_to_string(&path).unwrap_or("{}".to_owned());
     serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| Error::CannotJudge(format!("cannot read {}: {error}", path.display())))
+}
+
+fn nyc_preloads(folder: &Path, manifest: &Manifest) -> String {
+    let read = |name: &&str| serde_json::from_str(&fs::read_to_string(folder.join(name)).ok()?).ok();
+    let settings: Option<Value> = [".nycrc", ".nycrc.json"].iter().find_map(read);
+    let required = &settings.as_ref().unwrap_or(&manifest.nyc)["require"];
+    let names = required.as_array().into_iter().flatten().chain([required]).filter_map(Value::as_str);
+    names.map(|name| format!(" -r {name}")).collect()
 }
 
 pub fn version(text: &str) -> (u32, u32) {
@@ -76,7 +87,7 @@ impl Package {
         }
         let prefix =
             if folder.as_os_str().is_empty() { String::new() } else { format!("{}/", folder.display()) };
-        Ok(Self { prefix, original, manifest, scripts })
+        Ok(Self { nyc_preloads: nyc_preloads(&original, &manifest), prefix, original, manifest, scripts })
     }
 
     pub fn assume_node_test(&mut self) {
@@ -86,11 +97,13 @@ impl Package {
     /// The steps of a script. A test script that only seems to build is taken to test.
     pub fn steps(&self, script: &str) -> Vec<Step> {
         let mut steps = steps(&self.scripts, script);
-        if let Some(last) = steps.last_mut().filter(|last| script == "test" && last.role == Role::Build) {
-            last.role = Role::OtherTests;
+        if script != "test" {
+            return steps;
         }
-        if script == "test" && steps.iter().any(|step| matches!(step.role, Role::Known(..))) {
-            steps.pop_if(|last| ["echo", "rm", "rimraf"].contains(&last.words[0].as_str()));
+        let is_idle = |last: &mut Step| ["echo", "rm", "rimraf", "tsc"].contains(&last.words[0].as_str());
+        while steps.iter().any(Step::has_known_runner) && steps.pop_if(is_idle).is_some() {}
+        if let Some(last) = steps.last_mut().filter(|last| last.role == Role::Build) {
+            last.role = Role::OtherTests;
         }
         steps
     }
@@ -138,13 +151,8 @@ impl Package {
     pub fn line(&self, step: &Step) -> String {
         let mut words = step.words.clone();
         match &step.role {
-            Role::Known(framework, ..) if *framework != Framework::NodeTest => {
-                words = without_modes(*framework, &words);
-                words.extend(
-                    ["--run --coverage.enabled=false", "--ci --coverage=false -i", ""]
-                        .get(*framework as usize)
-                        .map(|flags| (*flags).to_owned()),
-                );
+            Role::Known(..) | Role::OtherTests => {
+                words = words.chunk_by(|_, next| !is_operator(next)).flat_map(running_once).collect();
             }
             _ if words[0].ends_with("tsc") => {
                 match self.installed("typescript").map(|typescript| typescript.version >= (5, 6)) {
@@ -165,13 +173,32 @@ impl Package {
     pub fn within(&self, command: &str) -> String {
         let (folder, name, version) =
             (quote(&format!("./{}", self.prefix)), quote(&self.manifest.name), quote(&self.manifest.version));
+        let preloads = quote(&self.nyc_preloads);
         let tools: String = (0..=self.prefix.matches('/').count())
             .map(|up| format!("$PWD/{}node_modules/.bin:", "../".repeat(up)))
             .collect();
         format!(
-            "(cd {folder} && export PATH=\"{tools}$PATH\" npm_lifecycle_event=test npm_package_name={name} npm_package_version={version} && {{ {command}; }})"
+            "(cd {folder} && export PATH=\"{tools}$PATH\" npm_lifecycle_event=test npm_package_name={name} npm_package_version={version} {NYC_PRELOADS}={preloads} && {{ {command}; }})"
         )
     }
+}
+
+/// A command in which a known runner, whatever wraps it, neither watches nor measures coverage.
+fn running_once(words: &[String]) -> Vec<String> {
+    let Some((start, runner)) = words.iter().enumerate().find_map(|(at, word)| Some((at, framework(word)?)))
+    else {
+        return words.to_vec();
+    };
+    let sets_workers = words
+        .iter()
+        .any(|word| ["--maxWorkers", "--max-workers", "-w"].iter().any(|flag| word.starts_with(flag)));
+    let flags = match runner {
+        Framework::Vitest => "--run --coverage.enabled=false",
+        Framework::Jest if sets_workers => "--ci --coverage=false",
+        Framework::Jest => "--ci --coverage=false -i",
+        Framework::Mocha | Framework::NodeTest => "",
+    };
+    [&words[..start], &without_modes(runner, &words[start..]), &[flags.to_owned()]].concat()
 }
 
 /// A runner's arguments without those that watch, measure coverage or update snapshots.

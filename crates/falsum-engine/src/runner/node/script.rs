@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use super::words::{Framework, OTHER_RUNNERS, framework, is_operator, program, split, unwrap};
+
 const LINTERS: &[&str] = &[
     "attw",
     "biome",
@@ -28,33 +30,10 @@ const LINTERS: &[&str] = &[
     "vue-tsc",
     "xo",
 ];
-const OTHER_RUNNERS: &[&str] = &[
-    "ava",
-    "borp",
-    "cucumber-js",
-    "cypress",
-    "jasmine",
-    "karma",
-    "lab",
-    "playwright",
-    "qunit",
-    "tap",
-    "tape",
-    "uvu",
-];
-const COVERAGE_TOOLS: &[&str] = &["c8", "nyc"];
 const DISPATCHERS: &[&str] = &["lerna", "nx", "turbo"];
 const WORKSPACE_FLAGS: &[&str] =
     &["-r", "--recursive", "--workspaces", "-ws", "--ws", "--filter", "-F", "workspaces"];
 const DEEPEST_SCRIPT: usize = 8;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Framework {
-    Vitest,
-    Jest,
-    Mocha,
-    NodeTest,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -74,6 +53,12 @@ pub struct Step {
     pub role: Role,
 }
 
+impl Step {
+    pub fn has_known_runner(&self) -> bool {
+        matches!(self.role, Role::Known(..))
+    }
+}
+
 /// The steps of a script, with the scripts that it calls written out and the lints left out.
 pub fn steps(scripts: &BTreeMap<String, String>, name: &str) -> Vec<Step> {
     let mut steps = Vec::new();
@@ -89,20 +74,29 @@ fn expand(
     depth: usize,
     steps: &mut Vec<Step>,
 ) {
-    let only_checks = ["lint", "format", "prettier", "typecheck", "type-check", "types", "typescript"]
-        .iter()
-        .any(|word| name.split(':').any(|part| part == *word));
-    if depth > DEEPEST_SCRIPT || (only_checks && !name.starts_with("build")) {
+    let is_named =
+        |words: &[&str]| name.split(':').any(|part| words.contains(&part)) && !name.starts_with("build");
+    if depth > DEEPEST_SCRIPT || is_named(&["lint", "prettier", "typecheck", "type-check"]) {
         return;
     }
+    let first = steps.len();
     if scripts.contains_key(&format!("pre{name}")) {
         expand(scripts, &format!("pre{name}"), variables, &[], depth + 1, steps);
     }
     let mut commands = split(scripts.get(name).map_or("", String::as_str));
     commands.last_mut().into_iter().for_each(|last| last.extend_from_slice(args));
+    // What follows a change of the shell's state must run in the same shell.
+    let stateful =
+        commands.iter().position(|words| ["cd", "source", ".", "set"].contains(&words[0].as_str()));
+    let together = commands.split_off(stateful.unwrap_or(commands.len())).join(&"&&".to_owned());
+    let mut exported = variables.to_vec();
     for words in commands {
-        let (own, words) = unwrap(words);
-        let variables = [variables, &own].concat();
+        if words[0] == "export" {
+            exported.extend(words.into_iter().filter(|word| word.contains('=')));
+            continue;
+        }
+        let (own, words) = unwrap(scripts, words);
+        let variables = [&exported[..], &own].concat();
         let called = called_scripts(scripts, &words);
         for (script, args) in &called {
             expand(scripts, script, &variables, args, depth + 1, steps);
@@ -112,82 +106,21 @@ fn expand(
             steps.push(Step { variables, words, role });
         }
     }
+    if !together.is_empty() {
+        let exports =
+            exported.into_iter().flat_map(|variable| ["export".to_owned(), variable, "&&".to_owned()]);
+        let is_build = name.starts_with("pre") || name.contains("build") || name.contains("compile");
+        let role = if is_build { Role::Build } else { Role::OtherTests };
+        steps.push(Step { variables: Vec::new(), words: exports.chain(together).collect(), role });
+    }
+    // Such a script most often only checks, but may also test a module of that name.
+    if is_named(&["format", "types", "typescript"]) && !steps[first..].iter().any(Step::has_known_runner) {
+        steps.truncate(first);
+    }
     // After the tests there is only cleaning up and reporting.
     if !name.starts_with("test") && scripts.contains_key(&format!("post{name}")) {
         expand(scripts, &format!("post{name}"), variables, &[], depth + 1, steps);
     }
-}
-
-/// Splits a line at `&&` and `;`, and each command at its spaces.
-fn split(line: &str) -> Vec<Vec<String>> {
-    let (mut commands, mut quote, mut nesting) = (vec![vec![String::new()]], None, 0);
-    let mut characters = line.chars().peekable();
-    while let Some(c) = characters.next() {
-        let is_bare = quote.is_none() && nesting == 0;
-        if is_bare && (c == ';' || (c == '&' && characters.next_if_eq(&'&').is_some())) {
-            commands.push(vec![String::new()]);
-        } else if is_bare && c.is_whitespace() {
-            commands.last_mut().into_iter().for_each(|words| words.push(String::new()));
-        } else if let Some(word) = commands.last_mut().and_then(|words| words.last_mut()) {
-            word.push(c);
-            match (c, quote) {
-                ('\\', None | Some('"')) => word.extend(characters.next()),
-                ('\'' | '"' | '`', None) => quote = Some(c),
-                ('(', None) => nesting += 1,
-                (')', None) => nesting -= 1,
-                _ if quote == Some(c) => quote = None,
-                _ => {}
-            }
-        }
-    }
-    commands.iter_mut().for_each(|words| words.retain(|word| !word.is_empty()));
-    commands.retain(|words| !words.is_empty());
-    commands
-}
-
-/// Takes off what only wraps a command. Gives its variables and its own words.
-fn unwrap(mut words: Vec<String>) -> (Vec<String>, Vec<String>) {
-    let mut variables = Vec::new();
-    while words.len() > 1 {
-        let is_variable = words[0]
-            .split_once('=')
-            .is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'));
-        match (words[0].as_str(), words[1].as_str()) {
-            _ if is_variable => variables.push(words.remove(0)),
-            ("cross-env" | "env" | "npx", next) if !next.starts_with('-') => drop(words.remove(0)),
-            ("npm" | "pnpm" | "yarn", "exec") => drop(words.drain(..2)),
-            (tool, _) if COVERAGE_TOOLS.contains(&tool) => {
-                let programs = [
-                    "jest",
-                    "mocha",
-                    "_mocha",
-                    "node",
-                    "npm",
-                    "pnpm",
-                    "ts-mocha",
-                    "tsx",
-                    "vitest",
-                    "yarn",
-                    "cross-env",
-                ];
-                let start = words.iter().position(|word| {
-                    programs.contains(&program(word)) || OTHER_RUNNERS.contains(&program(word))
-                });
-                words.drain(..start.unwrap_or(words.len()));
-            }
-            _ => break,
-        }
-    }
-    (variables, words)
-}
-
-fn program(word: &str) -> &str {
-    word.trim_matches(['"', '\''])
-        .rsplit('/')
-        .next()
-        .unwrap_or_default()
-        .trim_end_matches(".js")
-        .trim_end_matches(".mjs")
 }
 
 /// The scripts that a command only calls, each with its arguments.
@@ -232,23 +165,21 @@ fn is_dispatch(words: &[String]) -> bool {
 /// `None` for a step that says nothing about behaviour.
 fn role(words: &[String], is_tests: bool) -> Option<Role> {
     let (name, args) = (program(words.first()?), &words[1..]);
-    let framework = |name: &str| match name {
-        "vitest" => Some(Framework::Vitest),
-        "jest" => Some(Framework::Jest),
-        "mocha" | "_mocha" => Some(Framework::Mocha),
-        _ => None,
-    };
-    let is_simple =
-        !words.iter().any(|word| word.starts_with(['|', '>', '<', '&']) || word.starts_with("2>"));
-    let inner =
-        args.iter().position(|word| word.contains("node_modules") && framework(program(word)).is_some());
+    let is_simple = !words.iter().any(|word| is_operator(word));
+    let inner = args.iter().position(|word| word.contains("node_modules") && framework(word).is_some());
     let known = match (name, inner) {
         _ if LINTERS.contains(&name) || (name == "tsc" && args.iter().any(|flag| flag == "--noEmit")) => {
             return None;
         }
+        _ if words.iter().any(|word| ["codecov", "coveralls"].contains(&program(word)))
+            && framework(name).is_none() =>
+        {
+            return None;
+        }
         _ if is_dispatch(words) => return Some(Role::Dispatch),
-        ("node", Some(at)) => framework(program(&args[at]))
-            .map(|found| Role::Known(found, args[..at].to_vec(), args[at + 1..].to_vec())),
+        ("node", Some(at)) => {
+            framework(&args[at]).map(|found| Role::Known(found, args[..at].to_vec(), args[at + 1..].to_vec()))
+        }
         ("node" | "tsx", _) if args.iter().any(|flag| flag == "--test") => {
             let (flags, files) = node_flags(args);
             let loader = (name == "tsx").then(|| "--import=tsx".to_owned());
@@ -257,8 +188,9 @@ fn role(words: &[String], is_tests: bool) -> Option<Role> {
         _ => framework(name).map(|found| Role::Known(found, Vec::new(), args.to_vec())),
     };
     let names_tests = || {
-        words.iter().any(|word| word.contains("test") || word.contains("spec"))
-            && !["tsc", "rm", "rimraf", "mkdir", "cp", "echo", "babel", "esbuild"].contains(&name)
+        words.iter().any(|word| {
+            ["test", "spec", "smoke"].iter().any(|part| word.contains(part)) || framework(word).is_some()
+        }) && !["tsc", "rm", "rimraf", "mkdir", "cp", "echo", "babel", "esbuild"].contains(&name)
     };
     Some(match known {
         Some(known) if is_simple => known,
@@ -323,7 +255,7 @@ mod tests {
             ("pretest", "yarn build"),
             ("build", "rimraf dist && tsc -p ."),
             ("lint", "node tools/check.js"),
-            ("unit", "cross-env TZ=UTC nyc --reporter text mocha 'dist/**/*.test.js'"),
+            ("unit", "cross-env TZ=UTC c8 --reporter text mocha 'dist/**/*.test.js'"),
             ("test", "npm run lint && tsc --noEmit; standard && npm run unit -- --exit"),
             ("posttest", "codecov"),
         ];
@@ -340,6 +272,27 @@ mod tests {
         assert_eq!(
             read(&[("test", "node --experimental-vm-modules node_modules/jest/bin/jest.js -i")]),
             ["Jest --experimental-vm-modules | -i"]
+        );
+    }
+
+    #[test]
+    fn a_runner_is_found_behind_a_package_manager_and_in_a_script_named_like_a_check() {
+        let scripts = [
+            (
+                "test",
+                "npx --no-install jest && yarn vitest && npm run test:types && npm run test:format && codecov",
+            ),
+            ("test:types", "tsc -p test/types"),
+            ("test:format", "mocha format.js"),
+        ];
+        assert_eq!(read(&scripts), ["Jest  |", "Vitest  |", "Mocha  | format.js"]);
+    }
+
+    #[test]
+    fn the_state_of_the_shell_reaches_later_commands() {
+        assert_eq!(
+            read(&[("test", "export A=1 && jest && cd test && mocha a.js")]),
+            ["A=1 Jest  |", "OtherTests export A=1 && cd test && mocha a.js"]
         );
     }
 

@@ -69,10 +69,15 @@ impl Environment {
         } else if uses_poetry(project) {
             "poetry install".to_owned()
         } else {
-            format!(
-                "{python} -m pip install pytest{}{}",
+            let wanted = format!(
+                "{}{}{}",
+                if self.has_pytest { "" } else { " pytest" },
                 if is_package { " -e ." } else { "" },
                 lists.map(|name| format!(" -r {name}")).collect::<String>()
+            );
+            format!(
+                "{python} -m pip install{}",
+                if wanted.is_empty() { " THE_MISSING_PACKAGE" } else { &wanted }
             )
         }
     }

@@ -17,7 +17,7 @@ use super::{Build, Depth, Groups, Habits, Pace, Preparation, Prepared, Runner, W
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
-const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_clock.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
+const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_clock.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
 const PACE: Pace = Pace { floor: 400_000, per_second: 2e7 };
 
@@ -60,10 +60,23 @@ impl Python {
                         || text.contains("\ndef test")
                 })
         };
-        let is_django =
-            tree.root().join("manage.py").exists() && !needs_pytest() && !configures_pytest(tree.root());
+        let is_django = tree.root().join("manage.py").exists()
+            && !needs_pytest()
+            && !configures(tree.root(), "DJANGO_SETTINGS_MODULE");
+        // pytest would pass over these.
+        let needs_unittest = || {
+            let is_odd = |path: &&Path| {
+                let name = path.file_name().unwrap_or_default().to_string_lossy();
+                name.starts_with("test") && !name.starts_with("test_")
+            };
+            let odd = tree.files().filter(is_test).filter(is_odd);
+            odd.filter_map(|path| fs::read_to_string(tree.root().join(path)).ok())
+                .any(|text| text.contains(" def test"))
+                || texts().any(|text| text.contains("\ndef load_tests("))
+        };
         match (self.environment.has_pytest, is_django) {
             (_, true) => Ok("django"),
+            _ if needs_unittest() && !needs_pytest() && !configures(tree.root(), "pytest") => Ok("unittest"),
             (true, _) => Ok("pytest"),
             _ if needs_pytest() => {
                 Err(Error::CannotJudge(format!("the tests need pytest. {}", self.install_advice())))
@@ -124,10 +137,10 @@ impl Python {
     }
 }
 
-fn configures_pytest(root: &Path) -> bool {
-    ["pyproject.toml", "setup.cfg", "tox.ini"].iter().any(|name| {
-        fs::read_to_string(root.join(name)).is_ok_and(|text| text.contains("DJANGO_SETTINGS_MODULE"))
-    })
+fn configures(root: &Path, word: &str) -> bool {
+    ["pyproject.toml", "setup.cfg", "tox.ini"]
+        .iter()
+        .any(|name| fs::read_to_string(root.join(name)).is_ok_and(|text| text.contains(word)))
 }
 
 /// The top-level names that the sources are imported by, each with its folder.
