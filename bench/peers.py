@@ -19,7 +19,7 @@ class Race:
     paths: list[str]
     # Where tools are installed.
     home: Path
-    # Seconds after which to stop a tool that reports as it goes.
+    # Seconds after which to stop cargo-gamma.
     limit: float
 
     @property
@@ -41,7 +41,7 @@ def located(line: str) -> Survivor:
 
 
 def cargo_mutants(race: Race) -> Campaign:
-    usage = timed([race.cargo_install(), "mutants", "--jobs", WORKERS], race.folder, race.limit)
+    usage = timed([race.cargo_install(), "mutants", "--jobs", WORKERS], race.folder, math.inf)
     results = race.folder / "mutants.out"
     outcomes = {name: (results / f"{name}.txt").read_text().splitlines() for name in ["caught", "missed", "timeout"]}
     return Campaign(race.tool, usage, sum(map(len, outcomes.values())), list(map(located, outcomes["missed"])))

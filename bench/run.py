@@ -53,7 +53,7 @@ def main() -> int:
     parser.add_argument("--no-peers", action="store_true", help="only run Falsum and replay its verdicts")
     parser.add_argument("--no-replay", action="store_true", help="only time Falsum and its peers")
     parser.add_argument("--replay", type=int, metavar="N", help="verdicts to replay (default: as corpus.toml says)")
-    parser.add_argument("--limit", type=float, default=900, metavar="SECONDS", help="stop a peer for Rust after this")
+    parser.add_argument("--limit", type=float, default=300, metavar="SECONDS", help="stop cargo-gamma after this")
     parser.add_argument("--home", type=Path, default=Path.home() / ".cache/falsum-bench", help="where to install")
     args = parser.parse_args()
     if unknown := set(args.projects) - set(corpus):

@@ -190,3 +190,6 @@ impl<L: DoubleEndedIterator, R: DoubleEndedIterator<Item = L::Item>> DoubleEnded
 
 impl<L: ExactSizeIterator, R: ExactSizeIterator<Item = L::Item>> ExactSizeIterator for Either<L, R> {}
 impl<L: FusedIterator, R: FusedIterator<Item = L::Item>> FusedIterator for Either<L, R> {}
+
+#[path = "forks.rs"]
+mod forks;

@@ -49,7 +49,8 @@ pub(crate) fn exit_of(leader: Pid) -> Option<(Ending, u64)> {
     }
 }
 
-fn ending(status: i32) -> Ending {
+/// Reads what `waitpid` gives.
+pub fn ending(status: i32) -> Ending {
     if libc::WIFEXITED(status) {
         return Ending::Exited(libc::WEXITSTATUS(status));
     }

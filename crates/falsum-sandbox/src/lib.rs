@@ -13,6 +13,7 @@ mod serve;
 mod stop;
 mod tree;
 
+pub use family::ending;
 pub use keeper::Keeper;
 pub use launch::{Ending, Finished, Launch, Limits, Question, SHARED_DESCRIPTOR};
 pub use mirror::{Mirror, Overlay, copy_folder, write_script};

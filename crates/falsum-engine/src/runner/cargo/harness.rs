@@ -4,7 +4,7 @@ use std::fs;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cargo_metadata::Artifact;
-use falsum_sandbox::{Launch, Mirror};
+use falsum_sandbox::{Ending, Finished, Launch, Mirror, Question, ending};
 use toml_edit::{DocumentMut, Item};
 
 use super::capture::Capture;
@@ -16,6 +16,10 @@ use crate::{Error, Result};
 /// Eight times the usual stack: room for the larger frames of switched code.
 const ROOMY_STACK: &str = "16777216";
 
+/// What `forks.rs` has room for: a test's name, and the folder of its socket.
+const LONGEST_NAME: usize = 1000;
+const LONGEST_SCRATCH: usize = 90;
+
 pub fn groups(captures: Vec<Capture>, messages: &Messages, mirror: &Mirror) -> Groups {
     let describe = |Capture { launch, program, args, .. }| -> Option<Box<dyn Group>> {
         let artifact = messages.tests.get(&program)?;
@@ -23,7 +27,7 @@ pub fn groups(captures: Vec<Capture>, messages: &Messages, mirror: &Mirror) -> G
         let file = source.strip_prefix(mirror.root()).unwrap_or(source).to_string_lossy().into_owned();
         let key = format!("{file} {}", artifact.target.name);
         Some(if has_harness(artifact) {
-            Box::new(Harness { key, file, launch, args, needs_room: AtomicBool::new(false) })
+            Box::new(Harness { key, file, launch, args, needs_room: false.into(), forks: true.into() })
         } else {
             Box::new(Program { key, file, name: artifact.target.name.clone(), launch: launch.args(args) })
         })
@@ -63,9 +67,23 @@ struct Harness {
     args: Vec<String>,
     /// Its tests overflow the usual stack on switched code, even with no mutant on.
     needs_room: AtomicBool,
+    /// Until it is seen not to, as on a platform that `forks.rs` leaves out.
+    forks: AtomicBool,
 }
 
 impl Harness {
+    /// Runs one test, the last argument, in a fork of a process that waits before `main`.
+    fn fork(&self, worker: &mut Worker, mut launch: Launch, test: &str) -> Result<Finished> {
+        launch.question = Some(Question { text: test.to_owned(), may_start: true, stay: true, sweep: false });
+        let mut finished = worker.ask(&self.key, "", launch)?;
+        match finished.answer.strip_prefix("status ").and_then(|status| status.parse().ok()) {
+            Some(status) => finished.ending = ending(status),
+            None if matches!(finished.ending, Ending::Exited(_)) => self.forks.store(false, Relaxed),
+            None => {}
+        }
+        Ok(finished)
+    }
+
     fn listed(&self, worker: &mut Worker, only_ignored: bool) -> Result<Vec<String>> {
         let listing = worker.scratch().join("listing");
         let mut launch =
@@ -115,7 +133,15 @@ impl Group for Harness {
             (conditions.stop_at_failure && tests.len() > 1).then(|| libtest::FAILURE_MARK.to_owned());
         let roomy = launch.clone().env("RUST_MIN_STACK", ROOMY_STACK);
         let has_room = self.needs_room.load(Relaxed);
-        let mut run = Run::of(worker.test(if has_room { roomy.clone() } else { launch })?);
+        let may_fork = conditions.contained
+            && conditions.switches != Switches::None
+            && self.forks.load(Relaxed)
+            && worker.scratch().as_os_str().len() < LONGEST_SCRATCH;
+        let mut run = Run::of(match tests {
+            _ if has_room => worker.test(roomy.clone())?,
+            [test] if may_fork && test.len() < LONGEST_NAME => self.fork(worker, launch, test)?,
+            _ => worker.test(launch)?,
+        });
         if conditions.switches != Switches::None
             && !has_room
             && run.outcome == Outcome::Failed

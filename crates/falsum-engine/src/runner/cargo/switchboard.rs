@@ -16,6 +16,7 @@ use crate::project::resolve;
 use crate::runner::{Fate, Preparation};
 
 const RUNTIME: &str = include_str!("../../../runtime/switch.rs");
+const FORKS: &str = include_str!("../../../runtime/forks.rs");
 const REFUSED: &str = "the compiler refuses the switches in its file";
 
 struct File {
@@ -74,6 +75,8 @@ impl Switchboard {
 
         let runtime =
             RUNTIME.replace("\"{stray page}\\0\"", &format!("{:?}", format!("{}\0", stray_page.display())));
+        let runtime =
+            runtime.replace("#[path = \"forks.rs\"]\nmod forks;", &format!("mod forks {{\n{FORKS}}}"));
         // A root that another includes as text would bring a second runtime with it.
         let texts = snapshot.files().filter_map(|path| Some((path, rust_text(snapshot.root(), path)?)));
         let included: Vec<PathBuf> = texts
@@ -87,11 +90,15 @@ impl Switchboard {
             .crates()
             .filter(|known| !known.is_benchmark && (known.is_product || !included.contains(&known.root)))
         {
-            // Older compilers do not know `unsafe extern`, and edition 2024 demands it.
+            // Older compilers do not know these two uses of `unsafe`, and edition 2024 demands them.
             let (name, text) = if known.is_2024 {
                 ("switch.rs", runtime.clone())
             } else {
-                ("switch-2015.rs", runtime.replace("unsafe extern", "extern"))
+                let older = runtime.replace("unsafe extern \"C\" {", "extern \"C\" {");
+                (
+                    "switch-2015.rs",
+                    older.replace("[unsafe(link_section", "[link_section").replace("00001\")]", "00001\"]"),
+                )
             };
             let path = job.state.folder.join(name);
             fs::write(&path, text).map_err(at_path(&path))?;
