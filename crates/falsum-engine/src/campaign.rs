@@ -90,11 +90,10 @@ pub fn run(
                 enrolled.len()
             )));
         }
-        let (mut untested, is_filtered) =
-            (Vec::new(), settings.runner_args.len() + settings.skip_test.len() > 0);
+        let mut untested = Vec::new();
         for ((_, method, subjects), ledger) in shares.iter().zip(&ledgers) {
-            match judge_unsuppressed(&court, &mut pool, method, subjects, ledger) {
-                Err(Error::NoTests) if !is_filtered => untested.push((method, subjects, ledger)),
+            match court.judge_tested(&mut pool, method, &unsuppressed(subjects, ledger)?, ledger) {
+                Err(Error::NoTests) if method.may_lack_tests => untested.push((method, subjects, ledger)),
                 judged => judged?,
             }
         }
@@ -102,10 +101,7 @@ pub fn run(
             return Err(Error::NoTests);
         }
         for (method, subjects, ledger) in untested {
-            observe(Event::Warning(format!("the project in ./{} has no tests", method.folder.display())));
-            for subject in subjects.iter().filter(|subject| ledger.is_open(subject)) {
-                ledger.record(subject, Judgement::new(Verdict::Uncovered, "its project has no tests"))?;
-            }
+            court.note_untested(method, subjects, ledger)?;
         }
         for ((share, first, subjects), ledger) in shares.iter().zip(&ledgers).filter(|_| settings.confirm) {
             let whole = methods.whole(*share)?;
@@ -168,7 +164,7 @@ pub fn retest(
     let mut pool = Pool::start(settings.workers(), stop)?;
     let judged = shares.values().try_for_each(|(method, subjects)| {
         let ledger = Ledger::open(&state.store, &method.key, subjects, true, observe)?;
-        judge_unsuppressed(&court, &mut pool, method, subjects, &ledger)
+        court.judge(&mut pool, method, &unsuppressed(subjects, &ledger)?, &ledger)
     });
     conclude(judged, &state, chosen, stop)
 }
@@ -188,13 +184,8 @@ pub fn find_id<T: Copy>(known: &BTreeMap<String, T>, prefix: &str) -> Result<T> 
     }
 }
 
-fn judge_unsuppressed(
-    court: &Court,
-    pool: &mut Pool,
-    method: &Method,
-    subjects: &[Subject],
-    ledger: &Ledger,
-) -> Result<()> {
+/// Records the suppressed mutants as ignored, and gives the others.
+fn unsuppressed<'a>(subjects: &[Subject<'a>], ledger: &Ledger) -> Result<Vec<Subject<'a>>> {
     let mut live = Vec::new();
     for subject in subjects {
         match &subject.mutant.suppressed {
@@ -202,7 +193,7 @@ fn judge_unsuppressed(
             None => live.push(*subject),
         }
     }
-    court.judge(pool, method, &live, ledger)
+    Ok(live)
 }
 
 /// Whether more tests, or more patience, could change a verdict.

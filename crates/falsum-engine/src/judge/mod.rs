@@ -20,7 +20,7 @@ use crate::inventory::{SourceFile, Subject};
 use crate::runner::{Fate, Method, Preparation, Prepared, Runner};
 use crate::state::State;
 use crate::worker::Pool;
-use crate::{Event, Judgement, Observer, Result, Route, Verdict};
+use crate::{Error, Event, Judgement, Observer, Result, Route, Verdict};
 
 /// What all judging in one campaign shares.
 pub struct Court<'a> {
@@ -56,6 +56,28 @@ struct Session<'a> {
 impl Court<'_> {
     /// Judges those of `subjects` that have no verdict in the ledger. They come in the inventory's order.
     pub fn judge(
+        &self,
+        pool: &mut Pool,
+        method: &Method,
+        subjects: &[Subject],
+        ledger: &Ledger,
+    ) -> Result<()> {
+        match self.judge_tested(pool, method, subjects, ledger) {
+            Err(Error::NoTests) if method.may_lack_tests => self.note_untested(method, subjects, ledger),
+            judged => judged,
+        }
+    }
+
+    pub fn note_untested(&self, method: &Method, subjects: &[Subject], ledger: &Ledger) -> Result<()> {
+        (self.observe)(Event::Warning(format!("the project in ./{} has no tests", method.folder.display())));
+        let mut open = subjects.iter().filter(|subject| ledger.is_open(subject));
+        open.try_for_each(|subject| {
+            ledger.record(subject, Judgement::new(Verdict::Uncovered, "its project has no tests"))
+        })
+    }
+
+    /// As `judge`, but a project without tests is always an error.
+    pub fn judge_tested(
         &self,
         pool: &mut Pool,
         method: &Method,

@@ -22,6 +22,8 @@ pub struct Method<'a> {
     pub folder: &'a Path,
     /// The same whenever the verdicts would be.
     pub key: String,
+    /// Finding no test is no error: this project is one of several, and no filter is to blame.
+    pub may_lack_tests: bool,
 }
 
 /// The files that are judged alike: those of one unit that the same `[[target]]` applies to, or none.
@@ -173,7 +175,8 @@ impl<'a> Methods<'a> {
                 )));
             }
         };
-        Ok(Method::new(runner, rules, folder))
+        let may_lack_tests = self.project.units.len() > 1 && args.is_empty() && rules.skip_test.is_empty();
+        Ok(Method { may_lack_tests, ..Method::new(runner, rules, folder) })
     }
 }
 
@@ -187,6 +190,7 @@ impl<'a> Method<'a> {
             runner.identity(),
             (rules.switching, rules.thorough, rules.timeout, &rules.skip_test)
         );
-        Self { runner, rules, folder, key: blake3::hash(facts.as_bytes()).to_hex()[..16].to_owned() }
+        let key = blake3::hash(facts.as_bytes()).to_hex()[..16].to_owned();
+        Self { runner, rules, folder, key, may_lack_tests: false }
     }
 }

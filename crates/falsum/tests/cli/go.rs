@@ -94,4 +94,8 @@ func TestTogether(t *testing.T) {
     );
     report.assert_items(&[("dotted", "unviable"), ("untested", "uncovered")]);
     assert!(report.stderr.contains("./tools has no tests"), "{}", report.stderr);
+    let untested = report.mutants.iter().find(|mutant| mutant.item == "untested").unwrap();
+    fixture
+        .report(&["test", untested.json["id"].as_str().unwrap()])
+        .assert_items(&[("untested", "uncovered")]);
 }

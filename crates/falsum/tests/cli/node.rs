@@ -129,16 +129,9 @@ fn an_unknown_runner_gets_a_new_process_for_each_mutant_and_is_still_switched() 
 
 #[test]
 fn a_hang_that_runs_no_switch_is_known_by_its_processor_time() {
-    let fixture = under("mocha test/one.js", "project");
-    fixture.write(
-        "src/one.js",
-        "export const matches = (ends = true) => /^(a+)+$/.test('a'.repeat(99) + (ends ? '' : '!'));",
-    );
-    fixture.write(
-        "test/one.js",
-        "import { matches } from '../src/one.js';\nit('matches', () => void matches());",
-    );
-    let report = fixture.report(&[&["run", "src/one.js"], BOOLEANS].concat());
+    let source = "exports.matches = (ends = true) => /^(a+)+$/.test('a'.repeat(99) + (ends ? '' : '!'));";
+    let fixture = small("mocha", source, "it('matches', () => void require('../src/one').matches());");
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
     assert_eq!(report.mutants[0].json["statusReason"], "it used a thousand times the usual processor time");
 }
 
@@ -207,11 +200,20 @@ fn a_coverage_threshold_behind_a_wrapper_is_no_kill() {
 }
 
 #[test]
+fn a_type_check_after_an_unknown_runner_is_no_kill() {
+    let source = "/** @returns {true} */\nfunction on() { return true; }\nmodule.exports = { on };";
+    let script = "node test/one.test.js && tsc --checkJs --noEmit --types '' --lib es5 src/one.js";
+    small(script, source, "require('../src/one').on();")
+        .report(&[&["run", "--plain"], BOOLEANS].concat())
+        .assert_items(&[("on", "survived")]);
+}
+
+#[test]
 fn mocha_gets_what_nyc_would_load_and_an_error_after_the_last_test_kills() {
     let source = "function later() { setTimeout(() => true || absent, 20); }\nmodule.exports = { later };";
     let fixture =
         small("nyc -i ./b.cjs mocha", source, "it('waits', () => void require('../src/one').later(a + b));");
-    fixture.write(".nycrc", r#"{ "require": ["./a.cjs"] }"#);
+    fixture.write(".nycrc", "\u{feff}{ \"require\": [\"./a.cjs\"] }");
     fixture.shell("echo 'globalThis.a = 1' > a.cjs; echo 'globalThis.b = 1' > b.cjs");
     let report = fixture.report(&[&["run"], BOOLEANS].concat());
     report.assert_items(&[("later", "killed")]);

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::script::{Role, Step, steps};
@@ -42,16 +43,20 @@ pub struct Installed {
     pub version: (u32, u32),
 }
 
-fn manifest(folder: &Path) -> Result<Manifest> {
-    let path = folder.join("package.json");
-    let text = fs::read_to_string(&path).unwrap_or("{}".to_owned());
+/// A file that is not there counts as empty.
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let text = fs::read_to_string(path).unwrap_or("{}".to_owned());
     serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| Error::CannotJudge(format!("cannot read {}: {error}", path.display())))
 }
 
+fn manifest(folder: &Path) -> Result<Manifest> {
+    read_json(&folder.join("package.json"))
+}
+
 fn nyc_preloads(folder: &Path, manifest: &Manifest) -> String {
-    let read = |name: &&str| serde_json::from_str(&fs::read_to_string(folder.join(name)).ok()?).ok();
-    let settings: Option<Value> = [".nycrc", ".nycrc.json"].iter().find_map(read);
+    let file = [".nycrc", ".nycrc.json"].map(|name| folder.join(name)).into_iter().find(|file| file.exists());
+    let settings: Option<Value> = file.and_then(|file| read_json(&file).ok());
     let required = &settings.as_ref().unwrap_or(&manifest.nyc)["require"];
     let names = required.as_array().into_iter().flatten().chain([required]).filter_map(Value::as_str);
     names.map(|name| format!(" -r {name}")).collect()
@@ -151,9 +156,6 @@ impl Package {
     pub fn line(&self, step: &Step) -> String {
         let mut words = step.words.clone();
         match &step.role {
-            Role::Known(..) | Role::OtherTests => {
-                words = words.chunk_by(|_, next| !is_operator(next)).flat_map(running_once).collect();
-            }
             _ if words[0].ends_with("tsc") => {
                 match self.installed("typescript").map(|typescript| typescript.version >= (5, 6)) {
                     Some(true) => words.push("--noCheck".to_owned()),
@@ -163,6 +165,9 @@ impl Package {
                     }
                     _ => {}
                 }
+            }
+            Role::Known(..) | Role::OtherTests => {
+                words = words.chunk_by(|_, next| !is_operator(next)).flat_map(running_once).collect();
             }
             _ => {}
         }

@@ -46,39 +46,28 @@ impl Python {
     }
 
     fn framework(&self, tree: &Tree) -> Result<&'static str> {
-        let is_test = |path: &&Path| {
-            path.extension().is_some_and(|end| end == "py") && path.to_string_lossy().contains("test")
-        };
-        let texts = || {
-            tree.files().filter(is_test).filter_map(|path| fs::read_to_string(tree.root().join(path)).ok())
-        };
-        let needs_pytest = || {
-            tree.files().any(|path| path.ends_with("conftest.py") || path.ends_with("pytest.ini"))
-                || texts().any(|text| {
-                    text.contains("import pytest")
-                        || text.contains("from pytest")
-                        || text.contains("\ndef test")
-                })
-        };
+        let (mut needs_pytest, mut needs_unittest) = (false, false);
+        for path in tree.files() {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            needs_pytest |= name == "conftest.py" || name == "pytest.ini";
+            if name.ends_with(".py") && path.to_string_lossy().contains("test") {
+                let text = fs::read_to_string(tree.root().join(path)).unwrap_or_default();
+                needs_pytest |=
+                    ["import pytest", "from pytest", "\ndef test"].iter().any(|sign| text.contains(sign));
+                // pytest would pass over these.
+                let is_odd = name.starts_with("test") && !name.starts_with("test_");
+                needs_unittest |=
+                    (is_odd && text.contains(" def test")) || text.contains("\ndef load_tests(");
+            }
+        }
         let is_django = tree.root().join("manage.py").exists()
-            && !needs_pytest()
+            && !needs_pytest
             && !configures(tree.root(), "DJANGO_SETTINGS_MODULE");
-        // pytest would pass over these.
-        let needs_unittest = || {
-            let is_odd = |path: &&Path| {
-                let name = path.file_name().unwrap_or_default().to_string_lossy();
-                name.starts_with("test") && !name.starts_with("test_")
-            };
-            let odd = tree.files().filter(is_test).filter(is_odd);
-            odd.filter_map(|path| fs::read_to_string(tree.root().join(path)).ok())
-                .any(|text| text.contains(" def test"))
-                || texts().any(|text| text.contains("\ndef load_tests("))
-        };
         match (self.environment.has_pytest, is_django) {
             (_, true) => Ok("django"),
-            _ if needs_unittest() && !needs_pytest() && !configures(tree.root(), "pytest") => Ok("unittest"),
+            _ if needs_unittest && !needs_pytest && !configures(tree.root(), "pytest") => Ok("unittest"),
             (true, _) => Ok("pytest"),
-            _ if needs_pytest() => {
+            _ if needs_pytest => {
                 Err(Error::CannotJudge(format!("the tests need pytest. {}", self.install_advice())))
             }
             _ => Ok("unittest"),
