@@ -70,6 +70,14 @@ def unpack(registry: str, package: str, folder: Path) -> None:
     shell("chmod -R u+w .", folder)
 
 
+def renew_go_cache(home: Path) -> None:
+    """Leave the standard library compiled, as Rust's is, and nothing that an earlier tool has built."""
+    standard, own = home / "go-standard", home / "go-cache"
+    shell(f"GOCACHE='{standard}' go build std", home)
+    shutil.rmtree(own, ignore_errors=True)
+    os.environ["GOCACHE"] = str(shutil.copytree(standard, own))
+
+
 def install(project: Project, folder: Path) -> None:
     """Unpack a fresh copy with its dependencies installed and nothing built.
 
@@ -90,3 +98,5 @@ def install(project: Project, folder: Path) -> None:
         (folder / path).write_text(text)
     for command in ["cargo fetch"] if project.registry == "cargo" else project.setup:
         shell(command, folder)
+    if project.registry == "go":
+        renew_go_cache(folder.parent.parent)

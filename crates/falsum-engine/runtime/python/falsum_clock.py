@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-SLICE = 0.01
+SLICE = 0.002
 # The number of the futex call on each kind of machine.
 FUTEX = {"x86_64": "202", "aarch64": "98"}.get(os.uname().machine)
 _monotonic = time.monotonic
@@ -17,29 +17,41 @@ _monotonic = time.monotonic
 
 class Clock:
     def __init__(self, patience: float) -> None:
-        self.overdue = _monotonic() + patience
+        self.patience, self.overdue = patience, _monotonic() + patience
         self.offset = 0.0
         self.deadlines: dict[str, float] = {}
-        self.changes = 0
+        # The threads that have waited in vain since all were first seen idle.
+        self.unwoken: set[str] | None = None
 
     def wait(self, has_ended: Callable[[float], bool], timeout: float) -> bool:
         """Wait in slices. `has_ended` waits at most the time that it is given."""
-        own, deadline, idle_at = str(_thread.get_native_id()), _monotonic() + self.offset + timeout, None
-        self.deadlines[own] = deadline
-        self.changes += 1
+        own, deadline = str(_thread.get_native_id()), _monotonic() + self.offset + timeout
+        self.deadlines[own], self.unwoken = deadline, None
         try:
-            while not has_ended(max(0, min(deadline - self.offset - _monotonic(), SLICE))):
+            while True:
+                unwoken = self.unwoken
+                if has_ended(max(0, min(deadline - self.offset - _monotonic(), SLICE))):
+                    return True
                 left = deadline - self.offset - _monotonic()
                 if left <= 0:
                     return False
-                is_next = _monotonic() > self.overdue and deadline == min(self.deadlines.values())
-                before, idle_at = idle_at, self.changes if is_next and self.is_idle(own) else None
-                if before is not None and before == idle_at:
-                    self.advance(left)
-            return True
+                if unwoken is not None:
+                    unwoken.add(own)
+                # A short wait may be one that runs out with no mutant too.
+                is_odd = timeout > self.patience or _monotonic() > self.overdue
+                if is_odd and deadline == min(self.deadlines.values()):
+                    self.consider(own, left)
         finally:
             del self.deadlines[own]
-            self.changes += 1
+            self.unwoken = None
+
+    def consider(self, own: str, left: float) -> None:
+        if not self.is_idle(own):
+            self.unwoken = None
+        elif (unwoken := self.unwoken) is None:
+            self.unwoken = set()
+        elif unwoken.issuperset(list(self.deadlines)):
+            self.advance(left)
 
     def is_idle(self, own: str) -> bool:
         """Whether each other thread sleeps, either here or with no deadline."""
@@ -64,24 +76,25 @@ class Clock:
         return lambda: real() + self.offset
 
 
+class Waiter:
+    """The lock that a condition sleeps on."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock, self.lock = clock, _thread.allocate_lock()
+        self.release = self.lock.release
+
+    def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
+        if not blocking or timeout <= 0:
+            return self.lock.acquire(blocking, timeout)
+        return self.clock.wait(lambda seconds: self.lock.acquire(True, seconds), timeout)
+
+
 def install(patience: float) -> None:
     """Takes over the waits of `threading`. Call it only for tests that nothing outside the process can wake."""
     clock, join = Clock(patience), threading.Thread.join
 
-    class Waiter:
-        """The lock that a condition sleeps on."""
-
-        def __init__(self) -> None:
-            self.lock = _thread.allocate_lock()
-            self.release = self.lock.release
-
-        def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
-            if not blocking or timeout <= 0:
-                return self.lock.acquire(blocking, timeout)
-            return clock.wait(lambda seconds: self.lock.acquire(True, seconds), timeout)
-
     def allocate() -> object:
-        return Waiter() if sys._getframe(1).f_code.co_name == "wait" else _thread.allocate_lock()
+        return Waiter(clock) if sys._getframe(1).f_code.co_name == "wait" else _thread.allocate_lock()
 
     def join_in_slices(self: threading.Thread, timeout: float | None = None) -> None:
         def has_ended(seconds: float) -> bool:

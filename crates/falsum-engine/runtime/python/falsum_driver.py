@@ -1,6 +1,7 @@
 """Starts a project's tests under Falsum: `falsum_driver.py FRAMEWORK ORIGINAL PACKAGES [ARGUMENT...]`."""
 
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -8,6 +9,14 @@ import falsum_switch
 import falsum_unittest
 from falsum_imports import Imports
 from falsum_server import Server
+
+
+def cache_bytecode() -> None:
+    """So far, Python has used the compiled code that was there. What it compiles from now on goes to Falsum's folder."""
+    if folder := os.environ.pop("FALSUM_BYTECODE", None):
+        sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = folder
+        sys.dont_write_bytecode = False
+        del os.environ["PYTHONDONTWRITEBYTECODE"]
 
 
 def main() -> None:
@@ -22,7 +31,9 @@ def main() -> None:
         # pytest may not be installed, so this import must wait.
         import falsum_pytest
 
+        cache_bytecode()
         falsum_pytest.main(server, imports, args)
+    cache_bytecode()
     kind = falsum_unittest.DjangoSuite if framework == "django" else falsum_unittest.Suite
     falsum_unittest.main(server, kind(imports, args))
 

@@ -11,8 +11,9 @@ from typing import Any, NoReturn
 
 import falsum_switch
 import pytest
+from falsum_direct import Direct
 from falsum_imports import Imports
-from falsum_server import Answer, Request, Server
+from falsum_server import Answer, Request, Server, places
 
 # Options of plugins that lint, or that rewrite what a test expects.
 SWITCHED_OFF = (
@@ -35,7 +36,9 @@ class Plugin:
         self.server, self.imports, self.request = server, imports, request
         self.answer = Answer()
         self.is_done = False
-        self.names: list[str] = []
+        self.items: list[pytest.Item] = []
+        self.places: dict[str, list[int]] = {}
+        self.direct: Direct | None = None
         self.modules: frozenset[str] = frozenset()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -75,7 +78,8 @@ class Plugin:
     def collect_and_run(self, session: pytest.Session, request: Request) -> Answer:
         session.perform_collect([str(self.imports.mirror / file) for file in request.files] or None)
         self.imports.report_originals()
-        self.names = [item.nodeid for item in session.items]
+        self.items, self.places = session.items, places(item.nodeid for item in session.items)
+        self.direct = Direct(session) if request.direct else None
         self.modules = frozenset(sys.modules)
         if request.is_listing:
             self.answer.tests = [
@@ -84,31 +88,42 @@ class Plugin:
         return self.run(session, request) if self.answer.passed and not request.is_listing else self.answer
 
     def run(self, session: pytest.Session, request: Request) -> Answer:
-        items = [session.items[place] for place in request.choose(self.names, self.answer)]
-        session.items = items
+        items = session.items = [self.items[place] for place in request.choose(self.places, self.answer)]
         request.confine()
+        count = len(sys.modules)
         for item, following in zip(items, [*items[1:], None], strict=False):
             falsum_switch.allow(request.step_limits.get(item.nodeid))
-            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            self.run_one(item, following, request)
             if request.stop and not self.answer.passed:
                 # The fixtures that the next test would have shared are still set up.
                 vars(session)["_setupstate"].teardown_exact(None)
                 if request.repeat:
-                    self.repeat(item)
+                    self.repeat(item, request)
                 break
-        if len(sys.modules) != len(self.modules):
+        if len(sys.modules) != count:
             self.imports.report_originals(self.modules)
         return self.answer
 
-    def repeat(self, item: pytest.Item) -> None:
+    def run_one(self, item: pytest.Item, following: pytest.Item | None, request: Request) -> None:
+        if not (request.direct and self.direct and item in self.direct.items):
+            item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+            return
+        self.answer.direct = True
+        if (failure := self.direct.run(item)) is not None:
+            self.answer.fail(item.nodeid, failure)
+        if (fixtures := vars(item.session)["_setupstate"]).stack:
+            fixtures.teardown_exact(following)
+
+    def repeat(self, item: pytest.Item, request: Request) -> None:
         """Count how often in a row a failure recurs. That is much quicker here than in new copies."""
         first, began = self.answer, monotonic()
         while first.repeats < MOST_REPEATS and (not first.repeats or monotonic() - began < REPEAT_TIME):
             self.answer = Answer()
             with contextlib.suppress(Exception):
-                item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
+                self.run_one(item, None, request)
             # An error in another place may only show that the test cannot run twice.
             if self.answer.passed or raised(self.answer.output) != raised(first.output):
+                first.repeats = 0
                 break
             first.repeats += 1
         self.answer = first
@@ -119,7 +134,7 @@ class Plugin:
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
-            self.answer.fail(None, f"{report.nodeid} does not load:\n{without_pytest(report.longreprtext)}")
+            self.answer.fail(report.nodeid, f"It does not load:\n{without_pytest(report.longreprtext)}")
 
     def pytest_keyboard_interrupt(self, excinfo: Any) -> None:
         if not isinstance(excinfo.value, Done):

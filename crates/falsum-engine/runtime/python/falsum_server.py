@@ -5,12 +5,13 @@ import ctypes
 import gc
 import json
 import os
+import random
 import signal
 import socket
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -21,6 +22,8 @@ from falsum_scratch import Scratch
 PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 KEPT_OUTPUT = 4000
+STANDARD_LIBRARY = os.path.dirname(os.__file__)
+FIELDS = ("only", "except", "files", "stop", "seal", "fresh", "repeat", "patience", "step_limits", "direct")
 _exit = os._exit
 
 
@@ -35,6 +38,7 @@ class Request:
     repeat: bool
     patience: float | None
     step_limits: dict[str, int]
+    direct: bool
 
     def confine(self) -> None:
         """Call it between loading the tests and running them."""
@@ -47,12 +51,18 @@ class Request:
     def is_listing(self) -> bool:
         return self.only is None and self.left_out is None
 
-    def choose(self, names: list[str], answer: "Answer") -> list[int]:
+    def choose(self, known: dict[str, list[int]], answer: "Answer") -> list[int]:
         """The places of the tests to run."""
-        named, wanted = set(self.only or self.left_out or ()), self.only is not None
-        chosen = [place for place, name in enumerate(names) if (name in named) == wanted]
-        answer.missing = wanted and len(chosen) < len(named)
-        return chosen
+        names = known.keys() - self.left_out if self.left_out is not None else set(self.only or ())
+        answer.missing = not names <= known.keys()
+        return sorted(place for name in names for place in known.get(name, ()))
+
+
+def places(names: Iterable[str]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        found.setdefault(name, []).append(place)
+    return found
 
 
 @dataclass
@@ -63,6 +73,7 @@ class Answer:
     output: str = ""
     missing: bool = False
     repeats: int = 0
+    direct: bool = False
     outward: bool = False
     broken: str | None = None
 
@@ -94,14 +105,25 @@ class Server:
         self.lines = self.link.makefile("rb")
         self.is_warm = bool(os.environ.pop("FALSUM_WARM", ""))
         self.first = self.read()
+        self.is_seeded = False
+        self.notice_seeding()
+
+    def notice_seeding(self) -> None:
+        seed = random.seed
+
+        def noticed(*args: Any, **keywords: Any) -> None:
+            self.is_seeded = True
+            seed(*args, **keywords)
+
+        vars(random)["seed"] = noticed
 
     def read(self) -> Request:
         line = self.lines.readline()
         if not line:
             _exit(0)
         asked: dict[str, Any] = json.loads(line)
-        rest: list[Any] = [asked.get("seal"), asked["fresh"], asked["repeat"], asked["patience"], asked["step_limits"]]
-        return Request(asked.get("only"), asked.get("except"), asked["files"], asked["stop"], *rest)
+        values: list[Any] = [asked.get(name) for name in FIELDS]
+        return Request(*values)
 
     def requests(self) -> Iterator[Request]:
         yield self.first
@@ -132,18 +154,17 @@ class Server:
 
     def in_fork(self, run: Callable[[Request], Answer], request: Request) -> bytes:
         # `random` seeds itself again in a copy, which would undo a seed that was set on import.
-        random = sys.modules.get("random")
-        state = random and random.getstate()
+        state = random.getstate() if self.is_seeded else None
         reader, writer = os.pipe()
         child = os.fork()
         if not child:
             try:
-                if random:
+                if state:
                     random.setstate(state)
                 falsum_switch.begin(loading=False)
-                own, line = os.getpid(), attempt(run, request).line()
+                own, count, line = os.getpid(), len(sys.modules), attempt(run, request).line()
                 if os.getpid() == own:
-                    os.write(writer, line)
+                    os.write(writer, line + " ".join(standard_modules_after(count)).encode()[:KEPT_OUTPUT])
             finally:
                 _exit(0)
         os.close(writer)
@@ -152,9 +173,26 @@ class Server:
         code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         os.set_blocking(reader, False)
         with open(reader, "rb") as pipe:
-            line = pipe.read()
+            line, *imported = (pipe.read() or b"").splitlines(keepends=True) or [b""]
+        if imported:
+            preload(imported[0].decode().split())
         broken = f"the tests were ended by signal {-code}" if -code in FROM_OUTSIDE else None
         return line or Answer(passed=code == 0, outward=code == -signal.SIGSYS, broken=broken).line()
+
+
+def standard_modules_after(count: int) -> Iterator[str]:
+    for name in list(sys.modules)[count:] if len(sys.modules) > count else ():
+        is_named = name.partition(".")[0] in sys.stdlib_module_names
+        if is_named and str(getattr(sys.modules[name], "__file__", "")).startswith(STANDARD_LIBRARY):
+            yield name
+
+
+def preload(names: list[str]) -> None:
+    """Import once what every copy would import again."""
+    for name in names:
+        with contextlib.suppress(Exception):
+            __import__(name)
+    gc.freeze()
 
 
 def attempt(run: Callable[[Request], Answer], request: Request) -> Answer:

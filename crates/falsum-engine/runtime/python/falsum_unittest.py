@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from falsum_imports import Imports
-from falsum_server import Answer, Request, Server
+from falsum_server import Answer, Request, Server, places
 
 
 def flatten(suite: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.TestCase]:
@@ -27,6 +27,7 @@ class Suite:
     def __init__(self, imports: Imports, args: list[str]) -> None:
         self.imports, self.args = imports, args
         self.tests: list[unittest.TestCase] = []
+        self.places: dict[str, list[int]] = {}
 
     def find(self) -> unittest.TestSuite:
         loader = unittest.TestLoader()
@@ -43,6 +44,7 @@ class Suite:
 
     def load(self, _: Request) -> Answer:
         self.tests = list(flatten(self.find()))
+        self.places = places(test.id() for test in self.tests)
         self.imports.report_originals()
         answer = Answer()
         for test in self.tests:
@@ -52,7 +54,7 @@ class Suite:
 
     def run(self, request: Request) -> Answer:
         answer, result, modules = Answer(), unittest.TestResult(), frozenset(sys.modules)
-        chosen = [self.tests[place] for place in request.choose([test.id() for test in self.tests], answer)]
+        chosen = [self.tests[place] for place in request.choose(self.places, answer)]
         result.failfast = request.stop
         request.confine()
         self.execute(unittest.TestSuite(chosen), result)

@@ -13,6 +13,8 @@ use crate::verdict::TestId;
 
 /// A whole group is worth running for one mutant if it takes less than this.
 const CHEAP_GROUP: Duration = Duration::from_millis(250);
+/// In a file that takes longer, the tests under this still keep each other company.
+const QUICK_TEST: Duration = Duration::from_millis(25);
 /// What the tests before a killer may take, to check a kill that is in doubt.
 const DEAR_COMPANY: Duration = Duration::from_secs(2);
 
@@ -27,7 +29,7 @@ pub struct Suite {
     pub group_reach: HashMap<Site, Vec<usize>>,
     /// Sites in code that a warm process does not load again, whose mutants need a fresh start.
     pub stale: HashSet<Site>,
-    /// The tests of each file, if they are cheap to run together.
+    /// The tests of each file, or its quick ones, if they are cheap to run together.
     pub(super) cheap_files: HashMap<usize, Vec<usize>>,
     /// Rises whenever a test is found unreliable, so that trials under way can start again.
     pub revisions: AtomicU32,
@@ -109,16 +111,22 @@ impl Suite {
 
     pub(super) fn find_cheap_files(&mut self) {
         for group in self.groups.iter_mut().filter(|group| !group.isolated) {
-            let overhead =
-                group.tests.iter().map(|test| self.tests[*test].cost.time).min().unwrap_or_default();
-            group.overhead = overhead;
+            let times = group.tests.iter().map(|test| self.tests[*test].cost.time);
+            group.overhead = times.clone().min().unwrap_or_default();
+            // The usual start is slower than the quickest, and that adds up over a file.
+            let starts = times.sum::<Duration>().saturating_sub(group.cost.time);
+            let start = starts.checked_div(group.tests.len() as u32).unwrap_or_default().max(group.overhead);
             let mut files: HashMap<usize, Vec<usize>> = HashMap::new();
             group.tests.iter().for_each(|test| files.entry(self.tests[*test].file).or_default().push(*test));
-            let time = |tests: &[usize]| {
-                tests.iter().map(|test| self.tests[*test].cost.time - overhead).sum::<Duration>()
-            };
-            if files.len() > 1 {
-                self.cheap_files.extend(files.into_iter().filter(|(_, tests)| time(tests) < CHEAP_GROUP));
+            let time = |test: &usize| self.tests[*test].cost.time.saturating_sub(start);
+            let is_cheap = |tests: &[usize]| tests.iter().map(time).sum::<Duration>() < CHEAP_GROUP;
+            for (file, mut tests) in files {
+                if !is_cheap(&tests) {
+                    tests.retain(|test| time(test) < QUICK_TEST);
+                }
+                if is_cheap(&tests) {
+                    self.cheap_files.insert(file, tests);
+                }
             }
         }
     }
@@ -140,7 +148,7 @@ impl Suite {
         let before = |tests: &[usize]| tests.iter().copied().filter(|test| *test <= killer).collect();
         let cheap = Batch { group: *group, tests: before(self.company(killer)) };
         let leans = leans_on_company.load(Relaxed);
-        if !cheap.tests.is_empty()
+        if self.is_cheap(*group)
             || self.groups[*group].isolated
             || !(leans || confirmed_kills.load(Relaxed) == 0)
         {

@@ -12,7 +12,7 @@ use super::suite::{Batch, Suite, Test};
 use super::trial::{Finding, Stage, Trial};
 use crate::inventory::Subject;
 use crate::page::SwitchOn;
-use crate::runner::{Conditions, Outcome, Overrun, Run, Warmth};
+use crate::runner::{Conditions, Outcome, Overrun, Run};
 use crate::verdict::TestId;
 use crate::worker::{Pool, Worker};
 use crate::{Event, Judgement, Result, Route, Verdict};
@@ -133,14 +133,27 @@ fn slowness(test: &Test) -> u32 {
 /// A likely killer by itself. Where a start costs as much as many tests, it comes with those that share its state.
 fn opening(suite: &Suite, test: usize) -> Batch {
     let company = Batch { group: suite.tests[test].group, tests: suite.company(test).to_vec() };
-    let is_worth_it =
-        suite.habits.warmth == Warmth::Forked && !company.tests.is_empty() && suite.is_contained(&company);
+    let is_worth_it = suite.habits.repeats && company.tests.contains(&test) && suite.is_contained(&company);
     if is_worth_it { company } else { suite.alone(test) }
+}
+
+/// For code that runs as it is loaded: the likely killers, and the tests of the code that comes next.
+fn suspects(suite: &Suite, probe: Site, likely: &[TestId]) -> Vec<usize> {
+    let is_run = |site: &Site| !suite.stale.contains(site) && !suite.reach[*site as usize].is_empty();
+    let next =
+        (probe..suite.reach.len() as Site).find(is_run).map_or(&[][..], |site| &suite.reach[site as usize]);
+    let is_suspect =
+        |test: &usize| likely.contains(&suite.tests[*test].id) || next.binary_search(&(*test as u32)).is_ok();
+    (0..suite.tests.len()).filter(is_suspect).collect()
 }
 
 /// The batches to try, in order. Empty if no test reaches the site.
 fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
+    let is_stale = suite.stale.contains(&probe);
     let mut reaching: Vec<usize> = suite.reach[probe as usize].iter().map(|test| *test as usize).collect();
+    if is_stale {
+        reaching = suspects(suite, probe, likely);
+    }
     // Steps are the same in every run; time only sets apart the tests that wait.
     reaching.sort_by_cached_key(|index| {
         let test = &suite.tests[*index];
@@ -164,7 +177,6 @@ fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Ba
     let reached =
         rest.iter().chain(&lone).map(|test| suite.tests[*test].group).chain(whole_only.iter().copied());
     // Any test may see what was made when the code was loaded.
-    let is_stale = suite.stale.contains(&probe);
     let thorough = thorough || is_stale;
     let is_reached = !reaching.is_empty() || !whole_only.is_empty() || is_stale;
     let mut planned = vec![false; suite.groups.len()];

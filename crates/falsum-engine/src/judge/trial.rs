@@ -174,6 +174,7 @@ impl<'a, S: Stage> Trial<'a, S> {
             switches,
             fresh,
             contained,
+            repeat: S::SWITCHED && contained && kind == Try::First,
             step_limits,
             patience,
         };

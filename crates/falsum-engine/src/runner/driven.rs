@@ -1,7 +1,7 @@
 //! Tests that run under a driver: a program of Falsum's inside the test runner, which answers questions in JSON.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -35,11 +35,15 @@ struct Request<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     seal: Option<Vec<Vec<u8>>>,
     fresh: bool,
-    /// The tests keep to themselves, so one that fails may be run again at once.
+    /// A test that fails may be run again at once.
     repeat: bool,
+    #[serde(skip)]
+    contained: bool,
     /// In seconds.
     patience: Option<f64>,
     step_limits: HashMap<&'a str, u64>,
+    /// Tests that need nothing of their runner may be called without it.
+    direct: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -54,6 +58,8 @@ pub struct Answer {
     /// Not every test asked for was there.
     missing: bool,
     repeats: usize,
+    /// A test was called without its runner.
+    direct: bool,
     /// A test wrote a file, used the network or started a process.
     outward: bool,
     /// The process should not be used again.
@@ -75,6 +81,9 @@ pub struct Topic {
     /// The longest that a process took to start and load it, in milliseconds.
     #[serde(skip)]
     startup: AtomicU64,
+    /// Some test was seen to pass only when its runner calls it.
+    #[serde(skip)]
+    needs_runner: AtomicBool,
 }
 
 struct Listing {
@@ -139,6 +148,7 @@ impl Driven {
             file: &self.topic.file,
             project: &self.topic.project,
             fresh: fresh || self.warmth == Warmth::None,
+            direct: self.warmth == Warmth::Forked && !self.topic.needs_runner.load(Relaxed),
             ..Request::default()
         }
     }
@@ -166,7 +176,7 @@ impl Driven {
             }
         }
         let question =
-            Question { may_start: is_listing, stay: true, sweep: !request.repeat, ..Question::default() };
+            Question { may_start: is_listing, stay: true, sweep: !request.contained, ..Question::default() };
         let launch = asking(&self.launch, request, limits, question).env("FALSUM_WARM", "1");
         let (run, answer) = read(Run::of(worker.ask(&resident, &self.key, launch)?))?;
         if answer.spent {
@@ -220,7 +230,8 @@ impl Group for Driven {
         let mut request = Request {
             stop: conditions.stop_at_failure,
             seal: conditions.sealed.then(seal_filters),
-            repeat: conditions.contained && conditions.switches == Switches::OneOn,
+            repeat: conditions.repeat,
+            contained: conditions.contained,
             step_limits: tests.iter().copied().zip(conditions.step_limits.iter().copied()).collect(),
             patience: conditions.patience.map(|time| time.as_secs_f64()),
             ..self.request(conditions.fresh)
@@ -235,11 +246,21 @@ impl Group for Driven {
         }
         let (mut run, mut answer) = self.exchange(worker, &request, conditions.limits)?;
         if answer.missing && run.outcome == Outcome::Passed {
-            (run, answer) = self.exchange(
-                worker,
-                &Request { only: None, except: Some(others()), files: Vec::new(), ..request },
-                conditions.limits,
-            )?;
+            request = Request { only: None, except: Some(others()), files: Vec::new(), ..request };
+            (run, answer) = self.exchange(worker, &request, conditions.limits)?;
+        }
+        if answer.direct && run.outcome == Outcome::Failed && conditions.switches != Switches::OneOn {
+            (run, answer) =
+                self.exchange(worker, &Request { direct: false, ..request }, conditions.limits)?;
+            self.topic.needs_runner.fetch_or(run.outcome == Outcome::Passed, Relaxed);
+        }
+        // A file that does not load fails its first test.
+        for culprit in run.culprits.iter_mut().filter(|culprit| !tests.contains(&culprit.as_str())) {
+            let prefix = format!("{culprit}::");
+            tests
+                .iter()
+                .find(|test| test.starts_with(&prefix))
+                .inspect(|test| *culprit = (**test).to_owned());
         }
         if answer.outward && conditions.sealed {
             run.outcome = Outcome::BrokeSeal;

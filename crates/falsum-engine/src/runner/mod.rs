@@ -95,6 +95,8 @@ pub struct Habits {
     pub builds_in_place: bool,
     /// A new process costs far more than a test.
     pub starts_slowly: bool,
+    /// A run can repeat its own failure, so one start may settle a mutant.
+    pub repeats: bool,
     pub warmth: Warmth,
     pub pace: Pace,
 }
@@ -186,6 +188,8 @@ pub struct Conditions<'a> {
     pub fresh: bool,
     /// The tests were shown to leave nothing behind outside their process.
     pub contained: bool,
+    /// The runner may repeat a failure by itself.
+    pub repeat: bool,
     /// One for each test, or none. A runner may hold each test to its own.
     pub step_limits: &'a [u64],
     /// After this long, the runner may cut short a wait that nothing but its deadline can end.

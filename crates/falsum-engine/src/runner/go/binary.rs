@@ -8,6 +8,10 @@ use crate::Result;
 use crate::runner::{Conditions, Group, Outcome, Run};
 use crate::worker::Worker;
 
+/// What `main_test.go` prints last, once it has checked a failure.
+const REPEATED: &str = "falsum: repeated\n";
+const IN_DOUBT: &str = "falsum: in doubt\n";
+
 pub struct Binary {
     /// The package's folder, relative to the unit.
     pub key: String,
@@ -60,7 +64,14 @@ impl Group for Binary {
             .args([format!("-test.run=^({})${}", tests.join("|"), self.filter.1)])
             .args(conditions.stop_at_failure.then_some("-test.failfast"));
         (launch.limits, launch.sealed) = (conditions.limits, conditions.sealed);
-        let mut run = Run::of(worker.test(launch)?);
+        let first = if conditions.repeat { launch.clone().env("FALSUM_REPEAT", "1") } else { launch.clone() };
+        let mut run = Run::of(worker.test(first)?);
+        if let Some(output) = run.finished.output.strip_suffix(REPEATED) {
+            (run.finished.output, run.repeats) = (output.to_owned(), 1);
+        } else if run.finished.output.ends_with(IN_DOUBT) {
+            // The test may have failed for being watched.
+            run = Run::of(worker.test(launch)?);
+        }
         let output = &run.finished.output;
         if run.outcome == Outcome::Passed
             && self.filter.1.is_empty()

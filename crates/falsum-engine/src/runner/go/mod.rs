@@ -2,6 +2,7 @@
 
 mod binary;
 mod places;
+mod runtime;
 
 use std::collections::HashMap;
 use std::fs;
@@ -13,14 +14,13 @@ use falsum_sandbox::{Finished, Launch, Mirror, Overlay, at_path, write_script};
 
 use self::binary::Binary;
 use self::places::Place;
+use self::runtime::Runtime;
 use super::woven::{STRAY_PAGE, Setup, ask_tool, failure, weave};
 use super::{Build, Depth, Fate, Groups, Habits, Preparation, Prepared, Runner, excerpt, quote};
 use crate::state::BUILD_FOLDER;
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
-const RUNTIME: &str = include_str!("../../../runtime/go/switches/switch.go");
-const RUNTIME_FILE: &str = "falsum_switch.go";
 /// Flags of `go test` that bear on which files are built, and whether each takes a value.
 const BUILD_FLAGS: &[(&str, bool)] = &[("-tags", true), ("-mod", true), ("-race", false)];
 
@@ -233,8 +233,7 @@ impl Runner for Go {
         self.setup.run_build(job.worker, job.mirror, None)?;
         let places::Survey { mut places, packages } = places::survey(self, &mut job)?;
         let folder = job.state.folder.clone();
-        let runtime =
-            RUNTIME.replace("\"{stray page}\"", &serde_json::json!(folder.join(STRAY_PAGE)).to_string());
+        let runtime = Runtime::new(&folder.join(STRAY_PAGE), packages, job.mirror.root());
         loop {
             let mut prepared = weave(&mut job, &folder, |file, mutants, first, last_site| {
                 falsum_mutate::go::switch(
@@ -244,19 +243,7 @@ impl Runner for Go {
                     last_site,
                 )
             })?;
-            let beside = |path: &PathBuf| {
-                Some((
-                    path.with_file_name(RUNTIME_FILE),
-                    runtime
-                        .replacen(
-                            "package switches",
-                            &format!("package {}", packages.get(path.to_str()?)?),
-                            1,
-                        )
-                        .into(),
-                ))
-            };
-            let runtimes: Overlay = prepared.overlay.keys().filter_map(beside).collect();
+            let runtimes: Overlay = prepared.overlay.keys().flat_map(|path| runtime.beside(path)).collect();
             prepared.overlay.extend(runtimes);
             job.mirror.sync(&job.state.snapshot, &prepared.overlay)?;
             let groups = match self.compile(job.worker, job.mirror, None)? {
@@ -275,7 +262,8 @@ impl Runner for Go {
                 }
             }
             let (isolated, builds_in_place) = (self.setup.isolated, self.setup.build.is_some());
-            let habits = Habits { isolated, builds_in_place, shares_state: true, ..Habits::default() };
+            let habits =
+                Habits { isolated, builds_in_place, shares_state: true, repeats: true, ..Habits::default() };
             return Ok(Prepared { groups, habits, build_time: began.elapsed(), ..prepared });
         }
     }

@@ -368,6 +368,7 @@ impl Runner for Node {
             builds_in_place,
             isolated: self.setup.isolated,
             shares_state: true,
+            repeats: true,
             starts_slowly: true,
             pace: PACE,
             ..Habits::default()

@@ -17,7 +17,7 @@ use super::{Build, Depth, Groups, Habits, Pace, Preparation, Prepared, Runner, W
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
-const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_clock.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
+const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
 const PACE: Pace = Pace { floor: 400_000, per_second: 2e7 };
 
@@ -108,12 +108,10 @@ impl Python {
             ])
             .args(&self.setup.args);
         // Cached code is trusted if a file has the same size and second, as two plain mutants may.
-        launch = match warmth {
-            Warmth::None => launch.env("PYTHONDONTWRITEBYTECODE", "1"),
-            _ => launch
-                .env("PYTHONDONTWRITEBYTECODE", "")
-                .env("PYTHONPYCACHEPREFIX", text(&folder.join("cache"))),
-        };
+        launch = launch.env("PYTHONDONTWRITEBYTECODE", "1");
+        if warmth != Warmth::None {
+            launch = launch.env("FALSUM_BYTECODE", text(&folder.join("cache")));
+        }
         let (key, resident) = ((*framework).to_owned(), (*framework).to_owned());
         vec![Box::new(Driven {
             topic: Arc::clone(&self.topic),
@@ -197,6 +195,7 @@ impl Runner for Python {
             isolated,
             builds_in_place,
             shares_state: true,
+            repeats: true,
             starts_slowly: true,
             pace: PACE,
             ..Habits::default()
