@@ -13,6 +13,8 @@ pub struct Woven {
     pub text: String,
     /// For each mutant, its site and its number there, from 1. `None` if it could not be switched.
     pub switches: Vec<Option<(Site, u32)>>,
+    /// For the mutants that matter only where another site is reached: their index, and that site.
+    pub probes: BTreeMap<usize, Site>,
 }
 
 /// The code that a switch chooses a form of, and the kind of switch. Of two shapes, the lesser goes outside.
@@ -63,7 +65,7 @@ pub(crate) fn weave<S: Ord>(
         woven.extend([&text[copied..offset], &inserted]);
         copied = offset;
     }
-    Woven { text: woven + &text[copied..], switches }
+    Woven { text: woven + &text[copied..], switches, probes: BTreeMap::new() }
 }
 
 /// Spells each form with its number, except that the last needs none.

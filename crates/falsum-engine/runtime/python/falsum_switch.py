@@ -7,12 +7,17 @@ import builtins
 import mmap
 import os
 import struct
+import sys
+from collections.abc import Iterator
+from itertools import cycle, repeat
+from typing import Any
 
 MAGIC = struct.pack("Q", 0x316D75736C616621)
 DESCRIPTOR = 198
 HEADER_BYTES = 64
 SWITCH, STEP_LIMIT, STEPS, HUNG = 2, 3, 4, 5
 REFILL = 50
+DEFAULTS = "_falsum_defaults_"
 
 
 def _map(descriptor: int) -> mmap.mmap | None:
@@ -36,7 +41,7 @@ _page = memoryview(_attach())
 _words, _reach = _page[:HEADER_BYTES].cast("Q"), _page[HEADER_BYTES:]
 _exit = os._exit
 _names = vars(builtins)
-_fuel = _limit = 0
+_limit = 0
 was_used = False
 
 
@@ -56,9 +61,9 @@ class _Recorder(dict[int, int]):
 
 def begin(*, loading: bool) -> None:
     """Read the switch again. What runs while `loading` is done before the fork, and so marked as stale."""
-    global _fuel, _limit
+    global _limit
     site, mutant = struct.unpack_from("II", _words, 8 * SWITCH)
-    _fuel, _limit = REFILL, _words[STEP_LIMIT]
+    _limit = _words[STEP_LIMIT]
     # A subscript costs a tenth of a call.
     answers: list[int] | _Recorder = [0] * len(_reach) if mutant else _Recorder(2 if loading else 1)
     if mutant and site < len(_reach):
@@ -72,16 +77,23 @@ def allow(steps: int | None) -> None:
         _words[STEP_LIMIT] = min(_limit, _words[STEPS] + steps)
 
 
-def _step() -> None:
-    global _fuel
-    _fuel -= 1
-    if _fuel <= 0:
-        _fuel = REFILL
-        _words[STEPS] += REFILL
-        if _words[STEPS] > _words[STEP_LIMIT]:
-            _words[HUNG] = 1
-            _exit(86)
+def _refill() -> None:
+    _words[STEPS] += REFILL
+    if _words[STEPS] > _words[STEP_LIMIT]:
+        _words[HUNG] = 1
+        _exit(86)
+
+
+def _audit(event: str, args: tuple[Any, ...]) -> None:
+    """Reading a function's defaults reaches them, as calling it does."""
+    if event == "object.__getattr__" and args[1] in ("__defaults__", "__kwdefaults__"):
+        for name in args[0].__code__.co_names:
+            if name.startswith(DEFAULTS):
+                _names["_falsum_"][int(name.removeprefix(DEFAULTS))]
 
 
 begin(loading=False)
-_names["_falsum_step_"] = _step
+sys.addaudithook(_audit)
+# Only one step in many runs any Python code.
+_sources: list[Iterator[None]] = [*[repeat(None)] * (REFILL - 1), iter(_refill, True)]
+_names["_falsum_step_"] = map(next, cycle(_sources)).__next__

@@ -141,17 +141,15 @@ impl Suite {
         }
     }
 
-    /// A killer, after the tests that share its state. Beyond what is cheap, only its first kill is worth that,
-    /// and each one after those tests were seen to matter.
+    /// A killer, after the tests that share its state. Beyond what is cheap, only the first kill of a test with no
+    /// such company is worth that, and each one after those tests were seen to matter.
     pub fn up_to(&self, killer: usize) -> Batch {
         let Test { group, file, confirmed_kills, leans_on_company, .. } = &self.tests[killer];
         let before = |tests: &[usize]| tests.iter().copied().filter(|test| *test <= killer).collect();
         let cheap = Batch { group: *group, tests: before(self.company(killer)) };
         let leans = leans_on_company.load(Relaxed);
-        if self.is_cheap(*group)
-            || self.groups[*group].isolated
-            || !(leans || confirmed_kills.load(Relaxed) == 0)
-        {
+        let is_in_doubt = leans || (confirmed_kills.load(Relaxed) == 0 && !cheap.tests.contains(&killer));
+        if self.is_cheap(*group) || self.groups[*group].isolated || !is_in_doubt {
             return cheap;
         }
         let mut dear = Batch { group: *group, tests: before(&self.groups[*group].tests) };

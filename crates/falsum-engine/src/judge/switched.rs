@@ -84,7 +84,7 @@ fn judge_neighbours<'a>(
                     session,
                     worker,
                     stage: &mut Switch { session, mirror, on: *on },
-                    fresh: suite.stale.contains(probe),
+                    fresh: suite.stale.contains(probe) || suite.stale.contains(&on.site),
                 }
                 .judge(&plan)?
             };

@@ -102,8 +102,11 @@ pub fn weave(
         if woven.switches.iter().any(Option::is_some) {
             prepared.overlay.insert(file.path.clone().into(), woven.text.into());
         }
-        prepared.fates.extend(woven.switches.into_iter().map(|switch| match switch {
-            Some((site, number)) => Fate::Switched { on: SwitchOn { site, number }, probe: site },
+        prepared.fates.extend(woven.switches.into_iter().enumerate().map(|(index, switch)| match switch {
+            Some((site, number)) => Fate::Switched {
+                on: SwitchOn { site, number },
+                probe: *woven.probes.get(&index).unwrap_or(&site),
+            },
             None => Fate::Plain(Some("no switch fits there")),
         }));
     }

@@ -1,5 +1,7 @@
 //! Where the switches go in Python, and how they are spelled. A statement's switch needs lines of its own.
 
+use std::collections::BTreeMap;
+
 use super::{Python, is_inert};
 use crate::syntax::{Node, Syntax};
 use crate::weave::{Host, numbered, weave};
@@ -31,13 +33,22 @@ pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Sit
     let is_counted = |node: &Node| {
         node.role() == "body" && node.parent_is(&["for_statement", "function_definition", "while_statement"])
     };
-    let firsts = syntax.root().subtree().filter(is_counted).filter_map(|body| {
-        body.named_children()
-            .find(|statement| !(body.parent_is(&["function_definition"]) && is_inert(*statement)))
-    });
+    let firsts = syntax.root().subtree().filter(is_counted).filter_map(first_statement);
     extras
         .extend(firsts.map(|first| (first.span().start, format!("_falsum_step_()\n{}", indentation(first)))));
-    weave(text, mutants, hosts, extras, last_site, |site, host, forms| {
+    let (mut probes, mut sites) = (BTreeMap::new(), BTreeMap::new());
+    for (index, mutant) in mutants.iter().enumerate() {
+        let Some(first) = body_with_default(&syntax, mutant).and_then(first_statement) else { continue };
+        let site = sites.entry(first.span().start).or_insert_with(|| {
+            *last_site += 1;
+            // The name is never looked up. It tells the site to the runtime when a signature is read.
+            let probe = format!("_falsum_[{last_site}] and _falsum_defaults_{last_site}");
+            extras.push((first.span().start, format!("{probe}\n{}", indentation(first))));
+            *last_site
+        });
+        probes.insert(index, *site);
+    }
+    let woven = weave(text, mutants, hosts, extras, last_site, |site, host, forms| {
         let on = format!("_falsum_[{site}]");
         match &host.shape {
             Shape::Body(indent) => [format!("if {on}: return\n{indent}"), String::new()],
@@ -56,7 +67,24 @@ pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Sit
                 ["((".to_owned(), format!(") if not {on} else {others})")]
             }
         }
-    })
+    });
+    Woven { probes, ..woven }
+}
+
+fn first_statement(body: Node<'_>) -> Option<Node<'_>> {
+    body.named_children()
+        .find(|statement| !(body.parent_is(&["function_definition"]) && is_inert(*statement)))
+}
+
+/// The body of the function whose default a mutant changes, if that is a literal and so does nothing by itself.
+fn body_with_default<'a>(syntax: &'a Syntax, mutant: &Mutant) -> Option<Node<'a>> {
+    let is_value = |node: &Node| {
+        node.role() == "value" && node.parent_is(&["default_parameter", "typed_default_parameter"])
+    };
+    let value = syntax.covering(mutant.span).lineage().find(is_value)?;
+    let acts = |node: Node| node.is(&["identifier", "binary_operator", "lambda", "subscript"]);
+    let function = value.lineage().nth(3).filter(|node| node.kind() == "function_definition")?;
+    function.named_children().find(|part| part.role() == "body").filter(|_| !value.subtree().any(acts))
 }
 
 fn host(syntax: &Syntax, mutant: &Mutant) -> Option<Host<Shape>> {

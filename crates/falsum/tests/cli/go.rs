@@ -99,3 +99,24 @@ func TestTogether(t *testing.T) {
         .report(&["test", untested.json["id"].as_str().unwrap()])
         .assert_items(&[("untested", "uncovered")]);
 }
+
+#[test]
+fn repeating_a_failure_in_its_own_process_changes_no_verdict() {
+    let fixture = Fixture::new("go-verdicts");
+    let names = ["panics", "once", "deep", "early"];
+    let functions = names.map(|name| format!("func {name}() bool {{ return true }}\n")).concat();
+    fixture.write("subject.go", format!("package subject\nvar saved = early()\n{functions}"));
+    fixture.write(
+        "subject_test.go",
+        "package subject
+import (\"runtime\"; \"testing\")
+var runs int
+func TestDeep(t *testing.T) { deep(); if _, _, _, found := runtime.Caller(3); found { t.Fail() } }
+func TestPanics(t *testing.T) { if !panics() { panic(nil) } }
+func TestOnce(t *testing.T) { if runs++; runs > 1 || !once() { t.Fail() } }
+func TestEarly(t *testing.T) { if !saved { t.Fail() } }\n",
+    );
+    let report = fixture.judged(BOOLEANS);
+    report.assert_items(&["panics", "once", "early"].map(|item| (item, "killed")));
+    report.assert_items(&[("deep", "survived")]);
+}

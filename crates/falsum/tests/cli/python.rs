@@ -60,6 +60,94 @@ fn plugins_keep_working_but_coverage_and_snapshot_updates_do_not() {
     report.assert_all_switched();
 }
 
+/// A project of two files, under pytest with no plugin.
+fn without_plugins(source: &str, tests: &str) -> Fixture {
+    let mut fixture = Fixture::new("python-syntax").with_runners();
+    fixture.env.push(("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1".to_owned()));
+    fixture.write("odd.py", source);
+    fixture
+        .write("test_odd.py", format!("import inspect, logging, sys, unittest\nimport odd, pytest\n{tests}"));
+    fixture
+}
+
+fn returning_true(names: &[&str]) -> String {
+    names.iter().map(|name| format!("def {name}():\n    return True\n")).collect()
+}
+
+#[test]
+fn tests_that_are_called_directly_pass_and_fail_as_under_pytest() {
+    let (killed, survived) = (["row", "logs", "reads", "sub", "fixed", "late"], ["skips", "known", "shares"]);
+    let fixture = without_plugins(
+        &returning_true(&[&killed[..], &survived].concat()),
+        "@pytest.mark.parametrize('wanted', [True])
+def test_row(wanted): assert odd.row() == wanted
+def test_logs(): odd.logs() or logging.warning('%d', 'text')
+def test_reads(): odd.reads() or sys.stdin.read()
+def test_skips(): odd.skips() or pytest.skip()
+@pytest.mark.xfail
+def test_known(): assert odd.known()
+class Plain(unittest.TestCase):
+    def test_sub(self):
+        with self.subTest(): assert odd.sub()
+    @unittest.expectedFailure
+    def test_fixed(self): assert not odd.fixed()
+class Shared(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): cls.given = True
+    @classmethod
+    def tearDownClass(cls): assert odd.late()
+    def test_shares(self): assert odd.shares() or self.given
+",
+    );
+    let report = fixture.judged(BOOLEANS);
+    report.assert_items(&killed.map(|item| (item, "killed")));
+    report.assert_items(&survived.map(|item| (item, "survived")));
+}
+
+#[test]
+fn a_hook_or_a_test_that_needs_pytest_brings_it_back() {
+    let fixture = without_plugins(
+        &returning_true(&["looks", "pardoned"]),
+        "def test_looks():
+    odd.looks()
+    assert any(frame.function == 'pytest_runtest_call' for frame in inspect.stack())
+def test_pardoned(): assert odd.pardoned()
+",
+    );
+    let run = || fixture.report(&[&["run"], BOOLEANS].concat());
+    run().assert_items(&[("looks", "survived"), ("pardoned", "killed")]);
+    fixture.edit("test_odd.py", "assert any", "any");
+    fixture.write(
+        "conftest.py",
+        "import pytest
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport():
+    (yield).get_result().outcome = 'passed'
+",
+    );
+    run().assert_items(&[("pardoned", "survived")]);
+}
+
+#[test]
+fn a_default_is_reached_by_calling_its_function_or_reading_its_signature() {
+    let fixture = without_plugins(
+        "def called(on=True): return on
+def read(*, on: bool = True): return on
+def early(on=True): return on
+def unused(on=True): return on
+def ignored(on=True): return on
+SEEN = early.__defaults__
+",
+        "def test_called(): assert odd.called() and not odd.ignored()
+def test_read(): assert inspect.signature(odd.read).parameters['on'].default
+def test_early(): assert odd.SEEN[0]
+",
+    );
+    let report = fixture.judged(BOOLEANS);
+    report.assert_items(&["called", "read", "early"].map(|item| (item, "killed")));
+    report.assert_items(&[("unused", "uncovered"), ("ignored", "survived")]);
+}
+
 #[test]
 fn a_wait_that_only_its_deadline_can_end_is_cut_short_and_gets_the_real_verdict() {
     let fixture = Fixture::new("python-syntax").with_runners();

@@ -51,13 +51,24 @@ func falsumWatch(test falsumTesting.InternalTest, failed chan falsumTesting.Inte
 				}
 			}
 		})
-		defer func() {
-			if cause := recover(); cause != nil {
-				t.Errorf("panic: %v\n%s", cause, falsumDebug.Stack())
-			}
-		}()
-		test.F(t)
+		cause, stack := falsumTry(test.F, t)
+		if stack != nil {
+			t.Errorf("panic: %v\n%s", cause, stack)
+		}
 	}
+}
+
+// falsumTry gives the stack if there was a panic, whose cause may be nil.
+func falsumTry(run func(*falsumTesting.T), t *falsumTesting.T) (cause interface{}, stack []byte) {
+	returned := false
+	defer func() {
+		if cause = recover(); !returned && !t.Failed() || cause != nil {
+			stack = falsumDebug.Stack()
+		}
+	}()
+	run(t)
+	returned = true
+	return nil, nil
 }
 
 // falsumRepeat says whether a test fails again with the mutant, and then passes without it.
