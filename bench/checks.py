@@ -116,7 +116,7 @@ def missed_gaps(report: Report, survivors: list[Survivor]) -> list[Survivor]:
                 (own[0]["location"]["start"]["line"], max(mutant["location"]["end"]["line"] for mutant in own))
             ]
             for first, last in extents:
-                if path == survivor.path and first <= survivor.line <= last:
+                if f"/{path}".endswith(f"/{survivor.path}") and first <= survivor.line <= last:
                     inside = [mutant for mutant in own if first <= mutant["location"]["start"]["line"] <= last]
                     if any(map(shows_gap, inside)):
                         return True

@@ -51,6 +51,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"default: {' '.join(corpus)}")
     parser.add_argument("--no-peers", action="store_true", help="only run Falsum and replay its verdicts")
+    parser.add_argument("--peer", choices=peers.PEERS, help="leave out the other peers")
     parser.add_argument("--no-replay", action="store_true", help="only time Falsum and its peers")
     parser.add_argument("--replay", type=int, metavar="N", help="verdicts to replay (default: as corpus.toml says)")
     parser.add_argument("--limit", type=float, default=300, metavar="SECONDS", help="stop cargo-gamma after this")
@@ -64,7 +65,8 @@ def main() -> int:
     speed, truth, problems = [], [], []
     for project in (corpus[name] for name in args.projects or corpus):
         folder = args.home.resolve() / project.name / project.name
-        racers, paths = [] if args.no_peers else project.peers, project.raced or project.source
+        racers = [name for name in project.peers if args.peer in (None, name) and not args.no_peers]
+        paths = project.raced or project.source
         if racers:
             ours, report = run_falsum(project, folder, paths)
             speed.append([project.name, *cells(ours), "", ""])

@@ -11,11 +11,13 @@ import unittest
 import warnings
 from typing import Any
 
+import _pytest.logging
+import _pytest.unittest
+import _pytest.warnings
 import pytest
-from _pytest.logging import catching_logs
-from _pytest.unittest import TestCaseFunction
-from _pytest.warnings import catch_warnings_for_item
 
+# Those whose private parts are known to be as this file expects.
+VERSIONS = (8, 9)
 HOOKS = (
     *(f"runtest_{phase}" for phase in ("protocol", "setup", "call", "teardown", "makereport", "logreport")),
     "pyfunc_call",
@@ -48,7 +50,8 @@ def has_own_setup(node: Any) -> bool:
 
 
 def needs_nothing(item: Any) -> bool:
-    if type(item) not in (pytest.Function, TestCaseFunction) or "request" in item._fixtureinfo.argnames:
+    kinds = (pytest.Function, _pytest.unittest.TestCaseFunction)
+    if type(item) not in kinds or "request" in item._fixtureinfo.argnames:
         return False
     fixtures = [each[-1].func.__name__ for each in item._fixtureinfo.name2fixturedefs.values()]
     return (
@@ -66,7 +69,7 @@ class Result(unittest.TestResult):
 
     def addError(self, test: unittest.TestCase, err: Any) -> None:
         # Where pytest knows no subtests, a skip in one ends the whole test.
-        has_ended = self.skipped and not hasattr(TestCaseFunction, "addSubTest")
+        has_ended = self.skipped and not hasattr(_pytest.unittest.TestCaseFunction, "addSubTest")
         if self.error is None and not has_ended and not isinstance(err[1], NO_FAILURE):
             self.error, self.failfast = err[1], True
 
@@ -85,14 +88,14 @@ class Direct:
         """Make it before forking, since a copy pays for each page of memory that it touches."""
         config, plugins = session.config, session.config.pluginmanager
         self.items: set[pytest.Item] = set()
-        if not is_ordinary(config):
+        if pytest.version_tuple[0] not in VERSIONS or not is_ordinary(config):
             return
         parents = {item.parent for item in session.items if item.parent}
         plain = {parent for parent in parents if not any(map(has_own_setup, parent.listchain()))}
         self.items = {item for item in session.items if item.parent in plain and needs_nothing(item)}
         self.capture: Any = plugins.get_plugin("capturemanager")
         self.logs: Any = plugins.get_plugin("logging-plugin")
-        with catch_warnings_for_item(config=config, ihook=config.hook, when="runtest", item=None):
+        with _pytest.warnings.catch_warnings_for_item(config=config, ihook=config.hook, when="runtest", item=None):
             self.filters = list(warnings.filters)
         for path in {str(item.path) for item in self.items}:
             linecache.getlines(path)
@@ -101,8 +104,9 @@ class Direct:
         """Give the failure, if there is one."""
         os.environ["PYTEST_CURRENT_TEST"] = f"{item.nodeid} (call)".replace("\0", "(null)")
         self.capture.resume_global_capture()
+        logs = _pytest.logging.catching_logs(self.logs.report_handler, self.logs.log_level)
         try:
-            with warnings.catch_warnings(record=True), catching_logs(self.logs.report_handler, self.logs.log_level):
+            with warnings.catch_warnings(record=True), logs:
                 vars(warnings)["filters"][:] = self.filters
                 error = call(item)
         finally:
@@ -115,7 +119,7 @@ def call(item: Any) -> BaseException | None:
     result = Result()
     try:
         with contextlib.suppress(*NO_FAILURE):
-            if isinstance(item, TestCaseFunction):
+            if isinstance(item, _pytest.unittest.TestCaseFunction):
                 item.parent.obj(item.name)(result=result)  # type: ignore[union-attr]
             else:
                 item.obj(**{name: item.callspec.params[name] for name in item._fixtureinfo.argnames})

@@ -12,7 +12,7 @@ from falsum_server import Server
 
 
 def cache_bytecode() -> None:
-    """So far, Python has used the compiled code that was there. What it compiles from now on goes to Falsum's folder."""
+    """Python has used the compiled code that was there. What it compiles from now on goes to Falsum's folder."""
     if folder := os.environ.pop("FALSUM_BYTECODE", None):
         sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = folder
         sys.dont_write_bytecode = False

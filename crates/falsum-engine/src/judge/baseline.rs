@@ -102,6 +102,9 @@ pub fn survey(
         failures.extend(survey.settle(pool.first(), group, whole, own)?);
     }
     survey.suite.find_cheap_files();
+    if is_switched && prepared.habits.runs_in_company && failures.is_empty() {
+        survey.try_companies(pool)?;
+    }
     Ok((survey.suite, failures))
 }
 
@@ -152,6 +155,21 @@ impl Survey<'_> {
             whole.take_if(|_| profile.tests.len() < 2 || profile.isolated);
         }
         Ok(wholes)
+    }
+
+    /// Tests that pass alone and in the whole group may still fail in a part of it, which would look like a kill.
+    fn try_companies(&mut self, pool: &mut Pool) -> Result<()> {
+        let suite = &self.suite;
+        let is_used =
+            |file: &usize| !suite.is_cheap(suite.tests[*file].group) && suite.company(*file).len() > 1;
+        let files: Vec<usize> = suite.cheap_files.keys().copied().filter(is_used).collect();
+        let unsound = pool.map(&files, |worker, file| {
+            let batch = Batch { group: suite.tests[*file].group, tests: suite.company(*file).to_vec() };
+            let seen = suite.in_turn(&batch, false, || self.watch(worker, &batch, false))?;
+            Ok((!seen.passed()).then_some(*file))
+        })?;
+        self.suite.cheap_files.retain(|file, _| !unsound.contains(&Some(*file)));
+        Ok(())
     }
 
     fn watch(&self, worker: &mut Worker, batch: &Batch, sealed: bool) -> Result<Observation> {

@@ -133,7 +133,8 @@ fn slowness(test: &Test) -> u32 {
 /// A likely killer by itself. Where a start costs as much as many tests, it comes with those that share its state.
 fn opening(suite: &Suite, test: usize) -> Batch {
     let company = Batch { group: suite.tests[test].group, tests: suite.company(test).to_vec() };
-    let is_worth_it = suite.habits.repeats && company.tests.contains(&test) && suite.is_contained(&company);
+    let is_worth_it =
+        suite.habits.runs_in_company && company.tests.contains(&test) && suite.is_contained(&company);
     if is_worth_it { company } else { suite.alone(test) }
 }
 
@@ -144,16 +145,16 @@ fn suspects(suite: &Suite, probe: Site, likely: &[TestId]) -> Vec<usize> {
         (probe..suite.reach.len() as Site).find(is_run).map_or(&[][..], |site| &suite.reach[site as usize]);
     let is_suspect =
         |test: &usize| likely.contains(&suite.tests[*test].id) || next.binary_search(&(*test as u32)).is_ok();
-    (0..suite.tests.len()).filter(is_suspect).collect()
+    (0..suite.tests.len()).filter(|test| !suite.tests[*test].dependent).filter(is_suspect).collect()
 }
 
 /// The batches to try, in order. Empty if no test reaches the site.
 fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
     let is_stale = suite.stale.contains(&probe);
-    let mut reaching: Vec<usize> = suite.reach[probe as usize].iter().map(|test| *test as usize).collect();
-    if is_stale {
-        reaching = suspects(suite, probe, likely);
-    }
+    let mut reaching = match is_stale {
+        true => suspects(suite, probe, likely),
+        false => suite.reach[probe as usize].iter().map(|test| *test as usize).collect(),
+    };
     // Steps are the same in every run; time only sets apart the tests that wait.
     reaching.sort_by_cached_key(|index| {
         let test = &suite.tests[*index];

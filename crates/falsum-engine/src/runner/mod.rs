@@ -95,8 +95,8 @@ pub struct Habits {
     pub builds_in_place: bool,
     /// A new process costs far more than a test.
     pub starts_slowly: bool,
-    /// A run can repeat its own failure, so one start may settle a mutant.
-    pub repeats: bool,
+    /// Even a warm run costs as much as many tests, so a likely killer is not tried alone first.
+    pub runs_in_company: bool,
     pub warmth: Warmth,
     pub pace: Pace,
 }

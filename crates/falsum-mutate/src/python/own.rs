@@ -57,9 +57,7 @@ pub fn edits(node: Node, edits: &mut Vec<Edit>) {
             node.field("operator")
                 .map(|sign| Edit::within(Operator::ArithmeticAssign, node, sign.span(), "=")),
         ),
-        ("string" | "concatenated_string", _) if !node.parent_is(&["concatenated_string"]) => {
-            text(node, edits)
-        }
+        ("string", _) => text(node, edits),
         ("list", None) => edits.push(Edit::new(Operator::EmptyCollection, node, format!("[\"{FILLER}\"]"))),
         ("list" | "tuple" | "dictionary" | "set", Some(_))
             if !node.lineage().any(|outer| outer.kind() == "delete_statement") =>
@@ -146,7 +144,8 @@ fn call(node: Node, callee: Node, edits: &mut Vec<Edit>) {
         if argument.is(&["keyword_argument", "dictionary_splat", "list_splat"]) {
             edits.push(Edit::within(Operator::DropArgument, node, with_comma(argument), ""));
         } else if argument.is(&["identifier", "attribute", "call", "subscript"]) {
-            edits.push(Edit::new(Operator::EmptyValue, argument, "None").redundant_if(true));
+            let is_telling = argument.kind() == "identifier" && !["self", "cls"].contains(&argument.text());
+            edits.push(Edit::new(Operator::EmptyValue, argument, "None").redundant_if(!is_telling));
         }
     }
 }

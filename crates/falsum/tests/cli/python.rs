@@ -129,6 +129,22 @@ def pytest_runtest_makereport():
 }
 
 #[test]
+fn quick_tests_that_need_a_slow_one_between_them_kill_nothing() {
+    let fixture = without_plugins(
+        &returning_true(&["unchecked"]),
+        "import time
+mess = []
+def test_litters(): mess.append(1)
+def test_tidies(): time.sleep(0.3), mess.clear()
+def test_looks(): assert (odd.unchecked(), mess)[1] == []
+",
+    );
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&[("unchecked", "survived")]);
+    assert!(!report.stderr.contains("flaky"), "{}", report.stderr);
+}
+
+#[test]
 fn a_default_is_reached_by_calling_its_function_or_reading_its_signature() {
     let fixture = without_plugins(
         "def called(on=True): return on
@@ -138,7 +154,7 @@ def unused(on=True): return on
 def ignored(on=True): return on
 SEEN = early.__defaults__
 ",
-        "def test_called(): assert odd.called() and not odd.ignored()
+        "def test_called(): assert odd.called() and odd.ignored() is not None
 def test_read(): assert inspect.signature(odd.read).parameters['on'].default
 def test_early(): assert odd.SEEN[0]
 ",

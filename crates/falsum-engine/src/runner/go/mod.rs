@@ -262,8 +262,13 @@ impl Runner for Go {
                 }
             }
             let (isolated, builds_in_place) = (self.setup.isolated, self.setup.build.is_some());
-            let habits =
-                Habits { isolated, builds_in_place, shares_state: true, repeats: true, ..Habits::default() };
+            let habits = Habits {
+                isolated,
+                builds_in_place,
+                shares_state: true,
+                runs_in_company: true,
+                ..Habits::default()
+            };
             return Ok(Prepared { groups, habits, build_time: began.elapsed(), ..prepared });
         }
     }

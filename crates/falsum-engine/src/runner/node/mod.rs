@@ -368,7 +368,7 @@ impl Runner for Node {
             builds_in_place,
             isolated: self.setup.isolated,
             shares_state: true,
-            repeats: true,
+            runs_in_company: true,
             starts_slowly: true,
             pace: PACE,
             ..Habits::default()

@@ -195,7 +195,7 @@ impl Runner for Python {
             isolated,
             builds_in_place,
             shares_state: true,
-            repeats: true,
+            runs_in_company: true,
             starts_slowly: true,
             pace: PACE,
             ..Habits::default()
