@@ -112,9 +112,10 @@ def missed_gaps(report: Report, survivors: list[Survivor]) -> list[Survivor]:
                 continue
             # Overloads share a name, so each body is taken by itself.
             bodies = [mutant["location"] for mutant in own if mutant["mutatorName"] == "function-body"]
-            extents = [(body["start"]["line"], body["end"]["line"]) for body in bodies] or [
-                (own[0]["location"]["start"]["line"], max(mutant["location"]["end"]["line"] for mutant in own))
-            ]
+            extents = [(body["start"]["line"], body["end"]["line"]) for body in bodies]
+            places = [(mutant["location"]["start"]["line"], mutant["location"]["end"]["line"]) for mutant in own]
+            if rest := [place for place in places if not any(first <= place[0] <= last for first, last in extents)]:
+                extents.append((rest[0][0], max(last for _, last in rest)))
             for first, last in extents:
                 if f"/{path}".endswith(f"/{survivor.path}") and first <= survivor.line <= last:
                     inside = [mutant for mutant in own if first <= mutant["location"]["start"]["line"] <= last]

@@ -16,6 +16,7 @@ const { sep } = require('node:path');
  * @property {string[]} files
  * @property {boolean} stop
  * @property {boolean} fresh
+ * @property {boolean} repeat
  */
 
 const { parse, stringify } = JSON;

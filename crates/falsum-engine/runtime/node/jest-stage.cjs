@@ -11,6 +11,7 @@ const switches = require('./switch.cjs');
 
 /** Where jest 29 and 30 keep what `jest.mock` and its like have said. */
 const MOCK_STATE = /^_?(explicit|virtual|mockFactories|moduleMockFactories|cjsFactories|esmFactories)/;
+const [RETRY_TIMES, RETRY_IMMEDIATELY] = ['RETRY_TIMES', 'RETRY_IMMEDIATELY'].map((name) => Symbol.for(name));
 const { setImmediate } = globalThis;
 
 /** @type {{ resolve: (stage: Stage) => void, reject: (error: unknown) => void }} */
@@ -21,6 +22,8 @@ class Stage {
   #selection;
   /** @type {Map<unknown, string>} */
   #names = new Map();
+  /** The project has jest retry its tests, so a failure is not final. */
+  #retries = false;
 
   /** @param {any[]} args What jest gives a `testRunner`. */
   constructor([globalConfig, config, environment, runtime, path]) {
@@ -48,6 +51,13 @@ class Stage {
     if (runtime.createScriptFromCode) {
       runtime.createScriptFromCode = remembering(runtime.createScriptFromCode.bind(runtime), (_, file) => file);
     }
+    const [transformer, method] = runtime.transformCache
+      ? [runtime.transformCache, 'transform']
+      : [runtime, 'transformFile'];
+    if (isWarm && transformer[method]) {
+      const nameOf = (/** @type {string} */ file, /** @type {unknown} */ options) => file + JSON.stringify(options);
+      transformer[method] = remembering(transformer[method].bind(transformer), nameOf);
+    }
   }
 
   /**
@@ -55,19 +65,21 @@ class Stage {
    * @param {any} state
    */
   #hear(event, state) {
-    const selection = this.#selection;
-    if (event.name === 'setup') this.realm.registerHooks();
-    if (event.name === 'run_start') {
+    const [selection, global, name] = [this.#selection, this.environment.global, this.#names.get(event.test)];
+    if (event.name === 'setup') {
+      this.realm.registerHooks();
+    } else if (event.name === 'run_start') {
       if (!hasTests(state.rootDescribeBlock)) selection?.fail(undefined, 'the file has no test');
       this.#prune(state.rootDescribeBlock, []);
-    }
-    if (event.name === 'test_start' && selection?.shouldStop) event.test.mode = 'skip';
-    if (
-      event.name === 'test_done' &&
-      event.test.errors.length > 0 &&
-      !this.environment.global[Symbol.for('RETRY_TIMES')]
-    ) {
-      selection?.fail(this.#names.get(event.test), [event.test.errors[0]].flat().find(Boolean));
+      this.#retries = Boolean(global[RETRY_TIMES]) || state.describeRetryOptions?.size > 0;
+      const isSimple = !this.#retries && [...this.#names.keys()].every((/** @type {any} */ test) => !test.concurrent);
+      if (selection?.request.repeat && isSimple) Object.assign(global, { [RETRY_TIMES]: 2, [RETRY_IMMEDIATELY]: true });
+    } else if (event.name === 'test_start') {
+      if (selection?.shouldStop && selection.suspect !== name) event.test.mode = 'skip';
+      selection?.beginTry();
+    } else if (event.name === 'test_done' && !this.#retries) {
+      const { errors } = event.test;
+      selection?.endTry(name, errors.length > 0 && ([errors[0]].flat().find(Boolean) ?? 'failed'));
     }
   }
 

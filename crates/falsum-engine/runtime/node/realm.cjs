@@ -8,6 +8,8 @@ const switches = require('./switch.cjs');
 
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
 const { is } = Object;
+// A test may have deleted it.
+const { Map } = globalThis;
 const BUILT_INS = 'Array Date Error Function JSON Map Math Number Object Promise Reflect RegExp Set String console';
 const HOOKS = ['afterAll', 'afterEach', 'beforeAll', 'beforeEach'];
 const [cwd, chdir] = [process.cwd.bind(process), process.chdir.bind(process)];

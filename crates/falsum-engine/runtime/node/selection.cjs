@@ -1,7 +1,12 @@
 'use strict';
 // One request's tests: naming them, choosing among them, and gathering what came of them.
 
+const switches = require('./switch.cjs');
+
 const KEPT_OUTPUT = 8000;
+/** In milliseconds. A test that took longer to fail is not tried again on the spot. */
+const QUICK_FAILURE = 100;
+const now = performance.now.bind(performance);
 
 class Selection {
   /** @type {[string, string][]} */
@@ -14,6 +19,14 @@ class Selection {
   #counts = new Map();
   #chosen = 0;
   #named;
+  #began = 0;
+  #repeats = 0;
+  #absolved = false;
+  /**
+   * The test that is to be tried again.
+   * @type {string | undefined}
+   */
+  suspect;
 
   /** @param {import('./control.cjs').Request} request */
   constructor(request) {
@@ -45,6 +58,7 @@ class Selection {
    * @param {unknown} error
    */
   fail(name, error) {
+    if (name !== undefined && this.failed.includes(name)) return;
     const { stack, message } = Object(error);
     const lines = String(stack?.includes?.(message) ? stack : (message ?? error)).split('\n');
     const own = lines.filter((line) => !/^\s+at .*(node_modules|node:|<anonymous>\)?$)/.test(line));
@@ -53,13 +67,38 @@ class Selection {
     this.output = `${this.output}${name ?? this.request.file}\n${own.join('\n')}\n`.slice(-KEPT_OUTPUT);
   }
 
+  beginTry() {
+    this.#began = now();
+  }
+
+  /**
+   * Takes in one try of a test. The first to fail gets two more, which spare two runs that would load all anew:
+   * one with the mutant, to rule out luck, and one without, to rule out what earlier runs left in the process.
+   * @param {string | undefined} name
+   * @param {unknown} error Nothing if it passed.
+   */
+  endTry(name, error) {
+    const isSuspect = name !== undefined && name === this.suspect;
+    const isQuick = now() - this.#began < QUICK_FAILURE;
+    if (isSuspect && this.#repeats > 0) {
+      [this.#absolved, this.suspect] = [!error, undefined];
+    } else if (isSuspect) {
+      this.suspect = error && switches.retry(false) ? name : undefined;
+      this.#repeats = Number(this.suspect !== undefined);
+    } else if (error) {
+      if (this.passed && this.request.repeat && isQuick && switches.retry(true)) this.suspect = name;
+      this.fail(name, error);
+    }
+  }
+
   get shouldStop() {
     return this.request.stop && !this.passed;
   }
 
   answer() {
     const { tests, failed, passed, output } = this;
-    return { tests, failed, passed, output, missing: this.#chosen < (this.request.only?.length ?? 0) };
+    const missing = this.#chosen < (this.request.only?.length ?? 0);
+    return { tests, failed, passed, output, missing, repeats: this.#repeats, absolved: this.#absolved };
   }
 }
 

@@ -34,13 +34,13 @@ function open() {
 const page = open();
 let seen = new Uint8Array(0);
 let [fuel, site, mutant, throws, generation] = [0, 0, 0, 0, 0];
-let isStarting = false;
+let [isStarting, isRetrying] = [false, false];
 
 /** Reads the switch again, for a new run in this process. */
 function begin() {
   readSync(page, words, 0, HEADER_BYTES, 0);
   [site, mutant] = [halves[2 * SWITCH], halves[2 * SWITCH + 1]];
-  [fuel, throws, isStarting] = [REFILL, 0, false];
+  [fuel, throws, isStarting, isRetrying] = [REFILL, 0, false, false];
   generation++;
   if (mutant === 0) seen = new Uint8Array(Number(words[LENGTH]) - HEADER_BYTES);
 }
@@ -48,6 +48,17 @@ function begin() {
 /** Marks what runs until the next `begin` as stale: the process will not run it again. */
 function starting() {
   isStarting = true;
+}
+
+/**
+ * For a test that has failed, and runs again in the state that it left: a hang there says nothing of the mutant.
+ * @param {boolean} isMutated
+ * @returns {boolean} Whether there is any point in it.
+ */
+function retry(isMutated) {
+  isRetrying = true;
+  if (!isMutated) site = -1;
+  return mutant !== 0 && throws === 0;
 }
 
 /** @param {number} word */
@@ -64,7 +75,7 @@ function refill() {
       fuel = REFILL;
       return;
     }
-    words[HUNG] = 1n;
+    words[HUNG] = isRetrying ? 0n : 1n;
     store(HUNG);
   }
   if (++throws > MOST_THROWS) kill(pid, 'SIGKILL');
@@ -99,4 +110,4 @@ function attach() {
 }
 
 begin();
-module.exports = { attach, begin, starting };
+module.exports = { attach, begin, retry, starting };

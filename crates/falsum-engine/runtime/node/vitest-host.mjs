@@ -61,9 +61,11 @@ control.socket.destroy();
 
 const { moduleId, project } =
   specifications[files.findIndex((each) => each.file === request.file && each.project === request.project)];
+// The first flag for Node is Falsum's, and sizes the heap.
 Object.assign(project.config, {
   runner: join(import.meta.dirname, 'vitest-runner.mjs'),
   pool: 'forks',
+  execArgv: [...process.execArgv.slice(0, 1), ...(project.config.execArgv ?? [])],
   allowOnly: true,
   bail: 0,
   disableConsoleIntercept: true,

@@ -24,16 +24,21 @@ const { startTests } = await load(require.resolve(isBundled ? 'vitest/internal/b
 /** @type {any} */
 const global = globalThis;
 
-/** @type {Map<string | undefined, { code: string, body: unknown }>} */
+/**
+ * By file and length. The files do not change, and reading a long text would cost more than running it.
+ * @type {Map<string, unknown>}
+ */
 const compiled = new Map();
 const { runInThisContext } = vm;
 vm.runInThisContext = (code, options) => {
-  if (typeof options !== 'object' || !code.startsWith("'use strict';async (")) return runInThisContext(code, options);
-  if (compiled.get(options.filename)?.code !== code) {
+  if (typeof options !== 'object') return runInThisContext(code, options);
+  const key = `${options.filename} ${code.length}`;
+  if (!compiled.has(key)) {
+    if (!code.startsWith("'use strict';async (")) return runInThisContext(code, options);
     checkOrigin(options.filename ?? '');
-    compiled.set(options.filename, { code, body: runInThisContext(code, options) });
+    compiled.set(key, runInThisContext(code, options));
   }
-  return compiled.get(options.filename)?.body;
+  return compiled.get(key);
 };
 
 /**
@@ -83,6 +88,8 @@ export default class extends Base {
   #selection;
   /** @type {Map<unknown, string>} */
   #names = new Map();
+  /** The tests whose retries are Falsum's own. */
+  #retried = new WeakSet();
 
   async onBeforeCollect() {
     if (this.#selection) return;
@@ -142,6 +149,11 @@ export default class extends Base {
       const isDue = task.mode === 'run' || task.mode === 'queued';
       const name = isDue && !task.tasks ? this.#selection?.choose([...titles, task.name]) : undefined;
       if (name !== undefined) this.#names.set(task, name);
+      const isSimple = !task.retry && !task.repeats && !task.concurrent && !task.fails;
+      if (name !== undefined && isSimple && this.#selection?.request.repeat) {
+        task.retry = 2;
+        this.#retried.add(task);
+      }
       // An empty suite must run, for vitest to fail it.
       const isEmpty = isDue && task.tasks?.length === 0;
       if (name !== undefined || isEmpty || (task.tasks && this.#prune(task, [...titles, task.name]))) any = true;
@@ -150,9 +162,25 @@ export default class extends Base {
     return any;
   }
 
+  /**
+   * @param {any} test
+   * @param {{ retry: number }} options
+   */
+  onBeforeTryTask(test, options) {
+    if (this.#retried.has(test) && options.retry > 0) {
+      this.#selection?.endTry(this.#names.get(test), test.result.errors?.[0] ?? 'failed');
+      if (this.#selection?.suspect !== this.#names.get(test)) throw 'not tried again';
+    }
+    this.#selection?.beginTry();
+    return super.onBeforeTryTask(test, options);
+  }
+
   /** @param {any} test */
   onAfterRunTask(test) {
-    if (test.result?.state === 'fail' && this.#selection?.request.stop) this.cancelRun = true;
+    const hasFailed = test.result?.state === 'fail';
+    if (this.#retried.has(test))
+      this.#selection?.endTry(this.#names.get(test), hasFailed && (test.result.errors?.[0] ?? 'failed'));
+    if (this.#selection?.request.stop && (hasFailed || !this.#selection.passed)) this.cancelRun = true;
     return super.onAfterRunTask(test);
   }
 }

@@ -235,6 +235,7 @@ impl<'a, S: Stage> Trial<'a, S> {
         let is_trusted = culprit.is_some_and(|test| self.is_trusted(test));
         let contained = suite.is_contained(batch);
 
+        let is_absolved = failure.is_absolved;
         let mut run = failure;
         let usual = suite.cost(&witness).time.max(if self.is_warm(batch) {
             Duration::ZERO
@@ -262,7 +263,8 @@ impl<'a, S: Stage> Trial<'a, S> {
             }
         }
         let is_new_start = self.fresh && suite.members(&witness).any(|test| !test.passes_fresh.load(Relaxed));
-        if S::SWITCHED && (!(is_trusted && contained) || self.is_reusing(batch) || is_new_start) {
+        let may_be_stale = self.is_reusing(batch) && !is_absolved;
+        if S::SWITCHED && (!(is_trusted && contained) || may_be_stale || is_new_start) {
             let control = self.attempt(&witness, Try::Control, None)?;
             if control.outcome != Outcome::Passed {
                 return self.recant(&witness, &control);

@@ -58,6 +58,7 @@ pub struct Answer {
     /// Not every test asked for was there.
     missing: bool,
     repeats: usize,
+    absolved: bool,
     /// A test was called without its runner.
     direct: bool,
     /// A test wrote a file, used the network or started a process.
@@ -132,7 +133,8 @@ fn read(mut run: Run) -> Result<(Run, Answer)> {
     let mut answer: Answer =
         serde_json::from_str(&std::mem::take(&mut run.finished.answer)).map_err(std::io::Error::from)?;
     run.finished.output += &answer.output;
-    (run.culprits, run.repeats) = (std::mem::take(&mut answer.failed), answer.repeats);
+    run.culprits = std::mem::take(&mut answer.failed);
+    (run.repeats, run.is_absolved) = (answer.repeats, answer.absolved);
     run.outcome = match &answer.broken {
         Some(cause) => Outcome::Broken(cause.clone()),
         None if answer.passed => Outcome::Passed,

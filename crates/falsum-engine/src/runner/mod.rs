@@ -211,6 +211,8 @@ pub struct Run {
     pub culprits: Vec<String>,
     /// How often the runner has repeated the failure by itself.
     pub repeats: usize,
+    /// It has then turned the mutant off, and seen the test pass in the same process.
+    pub is_absolved: bool,
     pub finished: Finished,
 }
 
@@ -252,7 +254,7 @@ impl Run {
             Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
             Ending::BrokeSeal => Outcome::BrokeSeal,
         };
-        Self { outcome, culprits: Vec::new(), repeats: 0, finished }
+        Self { outcome, culprits: Vec::new(), repeats: 0, is_absolved: false, finished }
     }
 
     /// A run that did not take place.
@@ -261,6 +263,7 @@ impl Run {
             outcome,
             culprits: Vec::new(),
             repeats: 0,
+            is_absolved: false,
             finished: Finished::unstarted(Ending::Exited(1), output),
         }
     }

@@ -128,6 +128,25 @@ fn an_unknown_runner_gets_a_new_process_for_each_mutant_and_is_still_switched() 
 }
 
 #[test]
+fn a_trusted_test_that_wears_out_a_dependency_or_deletes_a_built_in_kills_no_survivor() {
+    let list = |length| vec!["true"; length].join(", ");
+    let source = format!("exports.checked = () => [{}];\nexports.unchecked = () => [{}];", list(5), list(15));
+    let test = "const [os, one] = [require('node:os'), require('../src/one')];
+it('wears', () => {
+  one.unchecked();
+  const [kept, all] = [Map, one.checked().every(Boolean)];
+  delete globalThis.Map;
+  if (!all || (os.uses = (os.uses ?? 0) + 1) > 15) throw new Error('wrong');
+  globalThis.Map = kept;
+});";
+    for script in ["vitest --globals", "jest"] {
+        let report = small(script, &source, test).report(&[&["run", "--jobs", "1"], BOOLEANS].concat());
+        assert_eq!((report.count("killed"), report.count("survived")), (5, 15), "{}", report.stderr);
+        assert!(report.mutants.iter().take(5).all(|mutant| report.killer(mutant) == "wears"));
+    }
+}
+
+#[test]
 fn a_hang_that_runs_no_switch_is_known_by_its_processor_time() {
     let source = "exports.matches = (ends = true) => /^(a+)+$/.test('a'.repeat(99) + (ends ? '' : '!'));";
     let fixture = small("mocha", source, "it('matches', () => void require('../src/one').matches());");

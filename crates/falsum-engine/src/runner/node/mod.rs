@@ -28,6 +28,8 @@ const RUNTIME: &[(&str, &str)] = embedded!("node": "control.cjs", "hooks.mjs", "
 const RUNTIME_FOLDER: &str = "node_modules/falsum";
 /// The first with `process.getBuiltinModule`, by which switched code finds its runtime.
 const OLDEST_NODE: (u32, u32) = (20, 16);
+/// Each run leaves all the modules that it loaded as garbage, which a larger nursery need never copy.
+const YOUNG_HEAP: &str = "--min-semi-space-size=64";
 const PACE: Pace = Pace { floor: 5_000_000, per_second: 5e8 };
 
 pub struct Node {
@@ -221,7 +223,7 @@ impl Node {
         };
         let words = [
             &step.variables[..],
-            &["node".to_owned()],
+            &[format!("node {YOUNG_HEAP}")],
             flags,
             &[program, own],
             &without_modes(*framework, args),
