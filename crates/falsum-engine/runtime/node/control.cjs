@@ -4,6 +4,7 @@
 const { writeSync } = require('node:fs');
 const { connect } = require('node:net');
 const { sep } = require('node:path');
+const { setFlagsFromString } = require('node:v8');
 
 /**
  * With neither `only` nor `except`, tests are listed but not run.
@@ -26,6 +27,11 @@ const isWarm = Boolean(process.env.FALSUM_WARM);
 /** A process is replaced once it has grown this much since it last loaded a file for the first time. */
 const MOST_GROWTH = 300 * 2 ** 20;
 const MEMORY_CHECK = 16;
+
+// The other cores have workers of their own, and code that is loaded anew for each run seldom repays optimising.
+if (isWarm && /^1[23]\./.test(process.versions.v8)) {
+  ['--no-parallel-scavenge', '--invocation-count-for-turbofan=30000'].forEach((flag) => setFlagsFromString(flag));
+}
 
 class Control {
   /** @type {string[]} */

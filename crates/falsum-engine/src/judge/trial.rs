@@ -263,8 +263,8 @@ impl<'a, S: Stage> Trial<'a, S> {
             }
         }
         let is_new_start = self.fresh && suite.members(&witness).any(|test| !test.passes_fresh.load(Relaxed));
-        let may_be_stale = self.is_reusing(batch) && !is_absolved;
-        if S::SWITCHED && (!(is_trusted && contained) || may_be_stale || is_new_start) {
+        let is_in_doubt = !(is_trusted && contained) || self.is_reusing(batch);
+        if S::SWITCHED && ((is_in_doubt && !is_absolved) || is_new_start) {
             let control = self.attempt(&witness, Try::Control, None)?;
             if control.outcome != Outcome::Passed {
                 return self.recant(&witness, &control);
