@@ -75,6 +75,19 @@ pub fn within(site: u32) -> u32 {
     unsafe { if KNOWN & (SITE ^ site) == 0 { report(site, false) } else { 0 } }
 }
 
+/// Records that a function was entered, with or without a mutant on.
+pub fn enter(site: u32) {
+    // SAFETY: as in `report`.
+    unsafe {
+        if PAGE == 0 {
+            PAGE = attach();
+        }
+        if PAGE != 1 {
+            *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
+        }
+    }
+}
+
 fn report(site: u32, is_step: bool) -> u32 {
     // SAFETY: the page stays mapped for good, and has a byte for every site of this build.
     unsafe {

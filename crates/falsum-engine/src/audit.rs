@@ -8,6 +8,7 @@ use falsum_sandbox::Stop;
 
 use crate::inventory::{Inventory, Subject};
 use crate::judge::{Court, Ledger, Rules};
+use crate::precedent::Outlines;
 use crate::runner::Methods;
 use crate::state::{State, stored_settings};
 use crate::worker::Pool;
@@ -60,8 +61,9 @@ pub fn audit(project: &Project, wanted: &Sample, stop: &Stop, observe: Observer)
         let found = [methods.first(share), methods.whole(share), methods.retest(share.unit)];
         candidates.extend(found.into_iter().flatten().map(|method| (share.unit, method)));
     }
-    let court = Court { state: &state, files: inventory.0.iter().collect(), observe };
-    let mut pool = Pool::start(settings.workers(), stop)?;
+    let court =
+        Court { state: &state, files: inventory.0.iter().collect(), outlines: &Outlines::default(), observe };
+    let mut pool = Pool::start(&settings, stop)?;
     let mut replayed = HashMap::new();
     for (unit, mut method) in candidates {
         let is_due = |id: &MutantId| {

@@ -8,6 +8,7 @@ use falsum_sandbox::{Stop, StopReason};
 
 use crate::inventory::{Inventory, Subject};
 use crate::judge::{Court, Ledger};
+use crate::precedent::Revision;
 use crate::runner::{Method, Methods, Overrun, Share};
 use crate::state::{State, stored_settings};
 use crate::worker::Pool;
@@ -19,11 +20,16 @@ pub struct Outcome {
     pub report: Report,
     /// Why the campaign ended early, if it did.
     pub stopped: Option<StopReason>,
+    /// A digest of the project's own code and tests, which is the same on every machine.
+    pub code: String,
 }
 
 /// The mutants in scope, without building anything or writing anywhere.
 pub fn list(project: &Project, scope: &Scope, observe: Observer) -> Result<Report> {
-    let inventory = Inventory::take(project, &project.scan(None)?, scope, observe)?;
+    Ok(listing(Inventory::take(project, &project.scan(None)?, scope, observe)?))
+}
+
+pub fn listing(inventory: Inventory) -> Report {
     let files = inventory.0.into_iter().filter(|file| !file.mutants.is_empty()).map(|file| {
         let unjudged = |mutant: falsum_mutate::Mutant| {
             let (verdict, reason) = mutant
@@ -35,7 +41,7 @@ pub fn list(project: &Project, scope: &Scope, observe: Observer) -> Result<Repor
         let mutants = file.mutants.into_iter().map(unjudged).collect();
         FileReport { path: file.path, language: file.language.name().to_owned(), source: file.text, mutants }
     });
-    Ok(Report { files: files.collect(), ..Report::default() })
+    Report { files: files.collect(), ..Report::default() }
 }
 
 pub fn run(
@@ -46,9 +52,19 @@ pub fn run(
     observe: Observer,
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
-    let state = State::open(project, settings.output.as_deref())?;
+    run_in(&State::open(project, settings.output.as_deref())?, project, scope, settings, stop, observe)
+}
+
+pub fn run_in(
+    state: &State,
+    project: &Project,
+    scope: &Scope,
+    settings: &Settings,
+    stop: &Stop,
+    observe: Observer,
+) -> Result<Outcome> {
     let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
-    let methods = Methods::new(project, settings, &state)?;
+    let methods = Methods::new(project, settings, state)?;
     let mut shares: BTreeMap<Share, Vec<Subject>> = BTreeMap::new();
     inventory
         .subjects()
@@ -61,11 +77,6 @@ pub fn run(
         .iter()
         .flat_map(|(_, method, subjects)| subjects.iter().map(|subject| (*subject, method.key.as_str())))
         .collect();
-    if !state.store.is_about(&state.digest)? && !state.store.methods()?.is_empty() {
-        observe(Event::Note(
-            "The project's files have changed since the last run, so its verdicts are dropped.".to_owned(),
-        ));
-    }
     for (index, target) in settings.targets.iter().enumerate() {
         if !inventory.0.iter().any(|file| methods.target_of(&file.path) == Some(index)) {
             observe(Event::Warning(format!(
@@ -74,11 +85,12 @@ pub fn run(
             )));
         }
     }
-    state.store.enrol(&state.digest, &enrolled)?;
+    let revision = Revision::new(state, &inventory)?;
+    state.store.enrol(&state.digest, &revision, &enrolled)?;
     state.remember(settings)?;
 
-    let court = Court { state: &state, files: inventory.0.iter().collect(), observe };
-    let mut pool = Pool::start(settings.workers(), stop)?;
+    let court = Court { state, files: inventory.0.iter().collect(), outlines: &revision.outlines, observe };
+    let mut pool = Pool::start(settings, stop)?;
     let mut judge = || {
         let mut ledgers = Vec::new();
         for (_, method, subjects) in &shares {
@@ -118,7 +130,7 @@ pub fn run(
         }
         Ok(())
     };
-    conclude(judge(), &state, inventory.subjects().map(|subject| subject.mutant.id).collect(), stop)
+    conclude(judge(), state, inventory.subjects().map(|subject| subject.mutant.id).collect(), stop)
 }
 
 /// Judges these mutants again with the whole suite. An id may be cut short while it stays unique.
@@ -159,9 +171,11 @@ pub fn retest(
             if chosen.contains(id) { &shares[&subject.file.unit].0.key } else { earlier.get(id)? }.as_str(),
         ))
     });
-    state.store.enrol(&state.digest, &enrolled.collect::<Vec<_>>())?;
-    let court = Court { state: &state, files: inventory.0.iter().collect(), observe };
-    let mut pool = Pool::start(settings.workers(), stop)?;
+    let revision = Revision::new(&state, &inventory)?;
+    state.store.enrol(&state.digest, &revision, &enrolled.collect::<Vec<_>>())?;
+    let court =
+        Court { state: &state, files: inventory.0.iter().collect(), outlines: &revision.outlines, observe };
+    let mut pool = Pool::start(settings, stop)?;
     let judged = shares.values().try_for_each(|(method, subjects)| {
         let ledger = Ledger::open(&state.store, &method.key, subjects, true, observe)?;
         court.judge(&mut pool, method, &unsuppressed(subjects, &ledger)?, &ledger)
@@ -219,5 +233,5 @@ fn conclude(judged: Result<()>, state: &State, ids: HashSet<MutantId>, stop: &St
     };
     let mut report = state.store.report()?;
     report.retain(|_, judged| ids.contains(&judged.mutant.id));
-    Ok(Outcome { report, stopped })
+    Ok(Outcome { report, stopped, code: state.digest_of_code() })
 }

@@ -39,7 +39,7 @@ impl Inventory {
                 project.root().display()
             )));
         }
-        let wanted = chosen_paths(project, &sources, scope)?;
+        let wanted = chosen_paths(tree.root(), &sources, scope)?;
         let mut files = Vec::new();
         for ((path, source), wanted) in
             sources.iter().zip(wanted).filter(|((_, source), wanted)| *wanted || !source.is_aside)
@@ -88,17 +88,17 @@ impl Inventory {
 }
 
 /// Whether each source is in scope. A path that selects nothing is a mistake, not an empty success.
-fn chosen_paths(project: &Project, all: &BTreeMap<PathBuf, Source>, scope: &Scope) -> Result<Vec<bool>> {
+pub fn chosen_paths(root: &Path, all: &BTreeMap<PathBuf, Source>, scope: &Scope) -> Result<Vec<bool>> {
     let sources = all.keys().map(PathBuf::as_path);
     let mut chosen: Vec<bool> =
         all.values().map(|source| scope.paths.is_empty() && (scope.aside || !source.is_aside)).collect();
     for pattern in &scope.paths {
-        let exists = project.root().join(pattern).exists();
-        let real = crate::project::resolve(project.root(), Path::new(pattern));
+        let exists = root.join(pattern).exists();
+        let real = crate::project::resolve(root, Path::new(pattern));
         let glob = (!exists).then(|| glob_set(std::slice::from_ref(pattern))).transpose()?;
         let matches =
             |path: &Path| glob.as_ref().map_or_else(|| path.starts_with(&real), |glob| glob.is_match(path));
-        if !sources.clone().any(matches) {
+        if scope.files.is_none() && !sources.clone().any(matches) {
             let cause = if exists {
                 "holds no source to mutate (tests and examples are never mutated)"
             } else {
@@ -113,7 +113,10 @@ fn chosen_paths(project: &Project, all: &BTreeMap<PathBuf, Source>, scope: &Scop
             .for_each(|(chosen, (path, source))| *chosen |= matches(path) && source.is_aside == means_aside);
     }
     let excluded = glob_set(&scope.exclude)?;
-    Ok(chosen.into_iter().zip(sources).map(|(chosen, path)| chosen && !excluded.is_match(path)).collect())
+    let is_listed =
+        |path: &Path| scope.files.as_ref().is_none_or(|files| files.contains(&*path.to_string_lossy()));
+    let is_left = |(chosen, path): (bool, &Path)| chosen && !excluded.is_match(path) && is_listed(path);
+    Ok(chosen.into_iter().zip(sources).map(is_left).collect())
 }
 
 fn is_chosen(scope: &Scope, path: &str, line: usize, mutant: &Mutant) -> bool {
@@ -124,6 +127,7 @@ fn is_chosen(scope: &Scope, path: &str, line: usize, mutant: &Mutant) -> bool {
             == shard.index
     });
     in_shard
+        && scope.ids.as_ref().is_none_or(|ids| ids.contains(&mutant.id))
         && (scope.extras || !mutant.extra)
         && (scope.operators.is_empty() || scope.operators.contains(&mutant.operator))
         && (scope.severities.is_empty() || scope.severities.contains(&mutant.operator.severity()))

@@ -1,15 +1,18 @@
 //! Runners, scheduling and the store. The engine emits events and never prints.
 //!
 //! `project` finds the code, `inventory` its mutants, a `runner` builds them, `judge` tries them against
-//! the tests, the `store` keeps each verdict, and `campaign` puts these in order.
+//! the tests, the `store` keeps each verdict, and `campaign` puts these in order. The `gate`
+//! runs a campaign on what one change bears on.
 
 mod audit;
 mod campaign;
 mod error;
 mod event;
+pub mod gate;
 mod inventory;
 mod judge;
 mod page;
+mod precedent;
 mod project;
 mod report;
 mod runner;
@@ -17,6 +20,7 @@ mod settings;
 mod state;
 mod store;
 mod verdict;
+mod watch;
 mod worker;
 
 /// Compiled here only so that the linter sees it; the build embeds its text.
@@ -33,6 +37,7 @@ pub use report::{FileReport, Judged, Report, Tally, TestName};
 pub use settings::{Scope, Settings, Shard, Target, glob_set};
 pub use state::{clean, is_running, stored_output, stored_report, stored_settings};
 pub use verdict::{Judgement, Route, Verdict};
+pub use watch::Watch;
 
 /// Does the work of a helper process and exits, if the program was started as one. Call it first in `main`.
 pub fn serve_if_asked() {

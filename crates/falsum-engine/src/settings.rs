@@ -1,10 +1,11 @@
 //! What to mutate and how to judge it, after flags and the configuration file are merged.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
-use falsum_mutate::{Operator, Severity};
+use falsum_mutate::{MutantId, Operator, Severity};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
@@ -22,9 +23,12 @@ pub struct Scope {
     pub aside: bool,
     pub severities: Vec<Severity>,
     pub shard: Option<Shard>,
+    /// Only these files. With them, a path that matches nothing is no mistake.
+    pub files: Option<HashSet<String>>,
+    pub ids: Option<HashSet<MutantId>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
     /// From 1.
     pub index: u64,
@@ -64,6 +68,9 @@ pub struct Settings {
     pub targets: Vec<Target>,
     /// The file that the report goes to.
     pub output: Option<PathBuf>,
+    /// Keeps the `GIT_*` variables from builds and tests, since in a hook they lead to the commit being made.
+    #[serde(skip)]
+    pub hides_git: bool,
 }
 
 /// Commands for the files that match a glob.

@@ -1,35 +1,45 @@
 //! The `.falsum` folder: its lock, its store, the snapshot of the project and the mirrors made from that.
 
+use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use falsum_mutate::MutantId;
-use falsum_sandbox::{Keeper, Mirror, Overlay, Stop, Tree, at_path, copy_folder};
+use falsum_mutate::{MutantId, language_of};
+use falsum_sandbox::{Digests, Keeper, Mirror, Overlay, Stop, Tree, at_path, copy_folder};
 
-use crate::project::{Kind, Surroundings};
-use crate::store::Store;
+use crate::project::{Kind, Surroundings, is_aside};
+use crate::store::{Store, json};
 use crate::{Error, Project, Report, Result, Settings};
 
 const FOLDER: &str = ".falsum";
 const STORE: &str = "store.sqlite";
 const SETTINGS: &str = "settings";
-/// Stands near the start of every JSON report that Falsum writes.
-const REPORT_MARK: &str = r#""framework":{"name":"Falsum""#;
+/// Names a folder that holds `.falsum` in place of the project's root.
+const HOME: &str = "FALSUM_HOME";
+/// One of these stands near the start of every report that Falsum writes, but for tables and ids.
+const REPORT_MARKS: &[&str] = &[r#"{"name":"Falsum""#, "<!-- A report by Falsum -->"];
 const LOCK: &str = "lock";
 /// The folder of a mirror that Cargo builds in.
 pub const BUILD_FOLDER: &str = "target";
 
 /// The state of a project, held by one run at a time.
+#[derive(Clone)]
 pub struct State {
     pub folder: PathBuf,
     pub store: Arc<Store>,
     /// The project as it was when the run began. Later edits do not reach it.
-    pub snapshot: Tree,
+    pub snapshot: Arc<Tree>,
     /// Changes with the snapshot, the packages outside it, and Falsum's version.
     pub digest: String,
+    files: Arc<Digests>,
+    outside: String,
+    /// The user's own tree.
     pub original: PathBuf,
+    /// Where the snapshot was taken.
+    pub content: PathBuf,
+    has_own_surroundings: bool,
     /// What makes a path in a unit relative to the project's root: nothing, or a folder and a slash.
     pub prefix: String,
     levels: usize,
@@ -37,8 +47,8 @@ pub struct State {
 }
 
 struct Hold {
-    /// Vitest and Jest would find the tests in a copy under `.falsum`. So with a Node unit, copies go to a
-    /// keeper's folder, which is removed however Falsum ends.
+    /// Vitest and Jest would find the tests in a copy under `.falsum`, and tools there look upward for settings that
+    /// a checkout may not have. In those cases copies go to a keeper's folder, which is removed however Falsum ends.
     keeper: Option<Keeper>,
     _lock: File,
 }
@@ -57,8 +67,9 @@ impl Hold {
 impl State {
     /// `output` is the file that this command's report goes to.
     pub fn open(project: &Project, output: Option<&Path>) -> Result<Self> {
-        let folder = project.root().join(FOLDER);
+        let folder = folder_of(project);
         fs::create_dir_all(&folder).map_err(at_path(&folder))?;
+        let folder = folder.canonicalize().map_err(at_path(&folder))?;
         let ignore = folder.join(".gitignore");
         if !fs::read(&ignore).is_ok_and(|text| text == b"*\n") {
             fs::write(&ignore, "*\n").map_err(at_path(&ignore))?;
@@ -66,28 +77,56 @@ impl State {
         let lock = lock(&folder)?;
         let store = Arc::new(Store::open(&folder.join(STORE))?);
         let has_node = project.units.iter().any(|unit| matches!(unit.kind, Kind::Node { .. }));
-        let hold =
-            Hold { keeper: has_node.then(|| Keeper::start(Stop::default())).transpose()?, _lock: lock };
+        let needs_keeper = has_node || project.content() != project.root();
+        let keeper = needs_keeper.then(|| Keeper::start(Stop::default())).transpose()?;
+        let hold = Hold { keeper, _lock: lock };
         let tree = project.scan(output)?;
         let surroundings = Surroundings::of(&tree);
         let copy = Mirror::open(&hold.home(&folder)?.join("snapshot"), project.root(), 0, &[])?;
         copy.sync(&tree, &Overlay::new())?;
         let snapshot = Tree::scan(copy.root(), &[])?;
-        let digest = [
-            env!("CARGO_PKG_VERSION"),
-            &snapshot.digest(|path| !is_report(path))?,
-            &surroundings.digest(project.root())?,
-        ]
-        .join(" ");
-        Ok(Self {
+        let mut state = Self {
             folder,
             store,
-            snapshot,
-            digest,
+            digest: String::new(),
+            files: Arc::new(snapshot.digests(|path| !is_report(path))?),
+            outside: surroundings.digest(project.content())?,
+            snapshot: Arc::new(snapshot),
             original: project.root().to_owned(),
+            content: project.content().to_owned(),
+            has_own_surroundings: project.has_own_surroundings,
             levels: surroundings.levels,
             prefix: String::new(),
             hold: Arc::new(hold),
+        };
+        state.digest = state.digest_of_all(|_| true);
+        Ok(state)
+    }
+
+    /// As `digest`, for the files that count.
+    pub fn digest_of_all(&self, counts: impl Fn(&Path) -> bool) -> String {
+        [env!("CARGO_PKG_VERSION"), &self.files.joined(counts), &self.outside].join(" ")
+    }
+
+    /// Leaves out what differs from one checkout of a commit to the next, such as logs, links and built code.
+    pub fn digest_of_code(&self) -> String {
+        let files: HashSet<&Path> = self.snapshot.files().collect();
+        let is_own = |path: &Path| {
+            !is_aside(path) && !path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
+        };
+        self.files.joined(|path| files.contains(path) && language_of(path).is_some() && is_own(path))
+    }
+
+    pub fn digest_of(&self, path: &str) -> Option<String> {
+        self.files.of(Path::new(path))
+    }
+
+    /// The state with the files of another version of the project. It is only good for running tests.
+    pub fn with_files_of(&self, project: &Project) -> Result<Self> {
+        Ok(Self {
+            snapshot: Arc::new(project.scan(None)?),
+            content: project.content().to_owned(),
+            ..self.clone()
         })
     }
 
@@ -99,13 +138,12 @@ impl State {
         fs::create_dir_all(&folder).map_err(at_path(&folder))?;
         Ok(Self {
             folder,
-            store: Arc::clone(&self.store),
-            snapshot: Tree::scan(&self.snapshot.root().join(inside), &[])?,
-            digest: self.digest.clone(),
+            snapshot: Arc::new(Tree::scan(&self.snapshot.root().join(inside), &[])?),
             original: self.original.join(inside),
+            content: self.content.join(inside),
             prefix: format!("{}/", inside.display()),
             levels: self.levels + inside.iter().count(),
-            hold: Arc::clone(&self.hold),
+            ..self.clone()
         })
     }
 
@@ -123,33 +161,77 @@ impl State {
 
     /// Keeps a campaign's settings, for an audit and for reports.
     pub fn remember(&self, settings: &Settings) -> Result<()> {
-        self.store.set_fact(SETTINGS, &serde_json::to_string(settings).map_err(std::io::Error::from)?)
+        self.store.set_fact(SETTINGS, &json(settings)?)
     }
 
-    /// A long-lived mirror, emptied of all but its build. A new one starts with the first one's build, so dependencies are compiled once.
+    /// A long-lived mirror, emptied of all but its build.
     pub fn mirror(&self, index: usize) -> Result<Mirror> {
-        // Cargo's build is worth keeping between runs, unless the copy around it has tests for Node.
-        let has_only_rust = self.original.join("Cargo.toml").exists()
-            && !self.snapshot.files().any(|path| path.ends_with("package.json"));
-        let home = if has_only_rust { self.folder.clone() } else { self.hold.home(&self.folder)? };
-        let open = |index: usize| {
-            Mirror::open(&home.join(format!("mirror-{index}")), &self.original, self.levels, &[BUILD_FOLDER])
-        };
-        let (first, mirror) = (open(0)?.root().join(BUILD_FOLDER), open(index)?);
-        if first.exists() && !mirror.root().join(BUILD_FOLDER).exists() {
-            copy_folder(&first, &mirror.root().join(BUILD_FOLDER))?;
-        }
+        let mirror = self.named_mirror(&index.to_string())?;
         mirror.empty()?;
+        Ok(mirror)
+    }
+
+    /// The mirror for the project's own test command, in which only what was edited is built again.
+    pub fn suite_mirror(&self) -> Result<Mirror> {
+        let mirror = self.named_mirror("suite")?;
+        // A build step that wrote beside the sources must run again.
+        if mirror.has_strays(&self.snapshot) {
+            mirror.empty()?;
+        }
+        Ok(mirror)
+    }
+
+    /// A new one starts with the build of an older one, so dependencies are compiled once.
+    fn named_mirror(&self, name: &str) -> Result<Mirror> {
+        // Cargo's build is worth keeping between runs, unless the copy around it has tests for Node.
+        let is_lasting = self.content.join("Cargo.toml").exists()
+            && !self.has_own_surroundings
+            && seen_from_below(&self.content) == seen_from_below(&self.original)
+            && !self.snapshot.files().any(|path| path.ends_with("package.json"));
+        let home = if is_lasting { self.folder.clone() } else { self.hold.home(&self.folder)? };
+        // Cargo goes by the times of files, so a build beside a checkout must never serve beside the user's tree.
+        let is_beside_checkout =
+            self.has_own_surroundings || (!self.prefix.is_empty() && self.content != self.original);
+        let (kind, beside) =
+            if is_beside_checkout { ("staged", &self.content) } else { ("mirror", &self.original) };
+        let open = |name: &str| {
+            Mirror::open(&home.join(format!("{kind}-{name}")), beside, self.levels, &[BUILD_FOLDER])
+        };
+        let mirror = open(name)?;
+        let own = mirror.root().join(BUILD_FOLDER);
+        for older in ["0", "suite"].into_iter().filter(|older| home.join(format!("{kind}-{older}")).exists())
+        {
+            let built = open(older)?.root().join(BUILD_FOLDER);
+            if built.exists() && !own.exists() {
+                copy_folder(&built, &own)?;
+            }
+        }
         Ok(mirror)
     }
 }
 
+/// What Cargo takes from a folder when it builds a package somewhere below it.
+fn seen_from_below(folder: &Path) -> (Option<bool>, Option<Vec<u8>>) {
+    let manifest =
+        fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default().parse::<toml_edit::DocumentMut>();
+    (
+        manifest.ok().map(|manifest| manifest.contains_key("workspace")),
+        fs::read(folder.join(".cargo/config.toml")).ok(),
+    )
+}
+
+fn folder_of(project: &Project) -> PathBuf {
+    let home = std::env::var_os(HOME).filter(|home| !home.is_empty());
+    home.and_then(|home| std::path::absolute(home).ok()).unwrap_or(project.root().to_owned()).join(FOLDER)
+}
+
 /// Writing a report beside the sources must not void the verdicts in it.
-fn is_report(path: &Path) -> bool {
+pub fn is_report(path: &Path) -> bool {
     let mut start = Vec::new();
-    path.extension().is_some_and(|end| end == "json")
-        && File::open(path).and_then(|file| file.take(128).read_to_end(&mut start)).is_ok()
-        && String::from_utf8_lossy(&start).contains(REPORT_MARK)
+    path.extension()
+        .is_some_and(|end| ["html", "json", "md", "sarif", "xml"].iter().any(|known| end == *known))
+        && File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
+        && REPORT_MARKS.iter().any(|mark| String::from_utf8_lossy(&start).contains(mark))
 }
 
 /// The system lets go of the lock however the process ends.
@@ -177,12 +259,12 @@ fn lock(folder: &Path) -> Result<File> {
 }
 
 pub fn is_running(project: &Project) -> bool {
-    File::open(project.root().join(FOLDER).join(LOCK))
+    File::open(folder_of(project).join(LOCK))
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 fn stored(project: &Project) -> Result<Option<Store>> {
-    let path = project.root().join(FOLDER).join(STORE);
+    let path = folder_of(project).join(STORE);
     path.exists().then(|| Store::open(&path)).transpose()
 }
 
@@ -204,7 +286,7 @@ pub fn stored_output(project: &Project, id: MutantId) -> Result<String> {
 
 /// Drops all state. Gives whether there was any.
 pub fn clean(project: &Project) -> Result<bool> {
-    let folder = project.root().join(FOLDER);
+    let folder = folder_of(project);
     if !folder.exists() {
         return Ok(false);
     }

@@ -14,10 +14,12 @@ use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 
 use crate::inventory::Subject;
+use crate::precedent::{Footing, Revision};
 use crate::verdict::TestId;
 use crate::{Error, FileReport, Judged, Judgement, Report, Result, Route, TestName};
 
-const MIGRATIONS: &[&str] = &["
+const MIGRATIONS: &[&str] = &[
+    "
     CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
     CREATE TABLE files (path TEXT PRIMARY KEY, language TEXT NOT NULL, source TEXT NOT NULL);
     CREATE TABLE tests (id INTEGER PRIMARY KEY, file TEXT NOT NULL, name TEXT NOT NULL, UNIQUE (file, name));
@@ -34,10 +36,18 @@ const MIGRATIONS: &[&str] = &["
     );
     -- Only a hint of which test to try first, so it outlives changes to the project.
     CREATE TABLE last_killers (mutant TEXT PRIMARY KEY, test INTEGER NOT NULL);
-"];
+",
+    "
+    ALTER TABLE verdicts ADD is_static INTEGER NOT NULL DEFAULT 0;
+    -- With a footing, a verdict outlives edits to functions that its tests never entered, as a precedent.
+    ALTER TABLE verdicts ADD footing TEXT;
+    ALTER TABLE verdicts ADD is_precedent INTEGER NOT NULL DEFAULT 0;
+",
+];
 
-const JUDGEMENT: &str = "verdict, reason, route, fallback, killer, covered_by, microseconds";
+const JUDGEMENT: &str = "verdict, reason, route, fallback, killer, covered_by, microseconds, is_static";
 const TREE: &str = "tree";
+pub const OUTLINES: &str = "outlines";
 
 pub struct Store(Mutex<Connection>);
 
@@ -88,15 +98,26 @@ impl Store {
         Ok(self.fact(TREE)?.is_some_and(|stored| stored == tree))
     }
 
-    /// Files mutants, each under its method, and drops all that was about another state of the project.
-    pub fn enrol(&self, tree: &str, subjects: &[(Subject, &str)]) -> Result<()> {
+    /// Files mutants, each under its method, and drops all that was about another state of the project,
+    /// except the verdicts that can serve as precedents.
+    pub fn enrol(&self, tree: &str, revision: &Revision, subjects: &[(Subject, &str)]) -> Result<()> {
         let is_current = self.is_about(tree)?;
         let mut connection = self.connection();
         let change = connection.transaction()?;
         if !is_current {
-            change.execute_batch("DELETE FROM verdicts; DELETE FROM mutants; DELETE FROM files")?;
+            let mut query = change.prepare("SELECT rowid, footing FROM verdicts")?;
+            let rows = query.query_map([], |row| Ok((row.get::<_, i64>(0)?, footing(row, 1)?)))?;
+            for (row, footing) in rows.collect::<rusqlite::Result<Vec<_>>>()? {
+                if !footing.is_some_and(|footing| revision.spares(&footing)) {
+                    change.prepare_cached("DELETE FROM verdicts WHERE rowid = ?")?.execute([row])?;
+                }
+            }
+            change.execute_batch(
+                "UPDATE verdicts SET is_precedent = 1; DELETE FROM mutants; DELETE FROM files",
+            )?;
             change.execute("REPLACE INTO facts VALUES (?, ?)", [TREE, tree])?;
         }
+        change.execute("REPLACE INTO facts VALUES (?, ?)", [OUTLINES, &json(&revision.outlines)?])?;
         for in_file in subjects.chunk_by(|(a, _), (b, _)| a.file.path == b.file.path) {
             let file = in_file[0].0.file;
             change.execute(
@@ -138,16 +159,12 @@ impl Store {
     }
 
     pub fn record(&self, id: MutantId, method: &str, judgement: &Judgement) -> Result<()> {
-        let (route, fallback) = match &judgement.route {
-            Route::None => (None, None),
-            Route::Switched => (Some("switched"), None),
-            Route::Plain => (Some("plain"), None),
-            Route::Fallback(reason) => (Some("plain"), Some(reason)),
-        };
+        let (route, fallback) = judgement.route.names();
         let mut connection = self.connection();
         let change = connection.transaction()?;
-        change.prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
-            params![
+        change
+            .prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)")?
+            .execute(params![
                 id.to_string(),
                 method,
                 judgement.verdict.name(),
@@ -158,8 +175,9 @@ impl Store {
                 judgement.covered_by.iter().map(TestId::to_string).collect::<Vec<_>>().join(" "),
                 judgement.duration.as_micros() as i64,
                 judgement.output,
-            ],
-        )?;
+                judgement.is_static,
+                judgement.footing.as_ref().map(json).transpose()?,
+            ])?;
         if let Some(killer) = judgement.killer {
             change
                 .prepare_cached("REPLACE INTO last_killers VALUES (?, ?)")?
@@ -182,11 +200,26 @@ impl Store {
 
     pub fn judgements(&self, method: &str) -> Result<HashMap<MutantId, Judgement>> {
         let connection = self.connection();
-        let mut query =
-            connection.prepare(&format!("SELECT {JUDGEMENT}, mutant FROM verdicts WHERE method = ?"))?;
+        let mut query = connection.prepare(&format!(
+            "SELECT {JUDGEMENT}, mutant FROM verdicts WHERE method = ? AND NOT is_precedent"
+        ))?;
         Ok(query
-            .query_map([method], |row| Ok((parsed(row, 7)?, judgement(row)?)))?
+            .query_map([method], |row| Ok((parsed(row, 8)?, judgement(row)?)))?
             .collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// A mutant's verdict from before an edit, whole.
+    pub fn precedent(&self, id: MutantId, method: &str) -> Result<Option<Judgement>> {
+        let query = format!(
+            "SELECT {JUDGEMENT}, output, footing FROM verdicts WHERE mutant = ? AND method = ? AND is_precedent"
+        );
+        let whole =
+            |row: &Row| Ok(Judgement { output: row.get(8)?, footing: footing(row, 9)?, ..judgement(row)? });
+        Ok(self
+            .connection()
+            .prepare_cached(&query)?
+            .query_row([&id.to_string(), method], whole)
+            .optional()?)
     }
 
     pub fn last_killers(&self) -> Result<HashMap<MutantId, TestId>> {
@@ -208,7 +241,7 @@ impl Store {
     }
 
     pub fn output(&self, id: MutantId) -> Result<String> {
-        let query = "SELECT output FROM mutants JOIN verdicts ON mutant = id AND verdicts.method = mutants.method WHERE id = ?";
+        let query = "SELECT output FROM mutants JOIN verdicts ON mutant = id AND verdicts.method = mutants.method WHERE id = ? AND NOT is_precedent";
         Ok(self
             .connection()
             .query_row(query, [id.to_string()], |row| row.get(0))
@@ -234,25 +267,26 @@ impl Store {
         }
         let mut query = view.prepare(&format!(
             "SELECT {JUDGEMENT}, id, path, start, end, replacement, operator, item FROM mutants
-             LEFT JOIN verdicts ON mutant = id AND verdicts.method = mutants.method ORDER BY start, rank"
+             LEFT JOIN verdicts ON mutant = id AND verdicts.method = mutants.method AND NOT is_precedent
+             ORDER BY start, rank"
         ))?;
         let mut rows = query.query([])?;
         let mut named = HashSet::new();
         while let Some(row) = rows.next()? {
-            let span = Span { start: row.get::<_, u32>(9)? as usize, end: row.get::<_, u32>(10)? as usize };
-            let (id, operator) = (parsed(row, 7)?, parsed(row, 12)?);
+            let span = Span { start: row.get::<_, u32>(10)? as usize, end: row.get::<_, u32>(11)? as usize };
+            let (id, operator) = (parsed(row, 8)?, parsed(row, 13)?);
             let mutant = Mutant {
                 id,
                 operator,
                 span,
-                replacement: row.get(11)?,
-                item: row.get(13)?,
+                replacement: row.get(12)?,
+                item: row.get(14)?,
                 extra: false,
                 suppressed: None,
             };
             let judgement = judgement(row)?;
             named.extend(judgement.covered_by.iter().copied().chain(judgement.killer));
-            if let Some(file) = files.get_mut(&row.get::<_, String>(8)?) {
+            if let Some(file) = files.get_mut(&row.get::<_, String>(9)?) {
                 file.mutants.push(Judged { mutant, judgement });
             }
         }
@@ -272,16 +306,20 @@ fn parsed<T: FromStr<Err: ToString>>(row: &Row, column: usize) -> rusqlite::Resu
     row.get::<_, String>(column)?.parse().map_err(refuse)
 }
 
+pub fn json(value: &impl serde::Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value).map_err(std::io::Error::from)?)
+}
+
+fn footing(row: &Row, column: usize) -> rusqlite::Result<Option<Footing>> {
+    Ok(row.get::<_, Option<String>>(column)?.and_then(|text| serde_json::from_str(&text).ok()))
+}
+
 /// Reads the columns of [`JUDGEMENT`], which are empty for a mutant not yet judged.
 fn judgement(row: &Row) -> rusqlite::Result<Judgement> {
     if row.get::<_, Option<String>>(0)?.is_none() {
         return Ok(Judgement::new(crate::Verdict::Pending, "not judged yet"));
     }
-    let route = match (row.get::<_, Option<String>>(2)?.as_deref(), row.get(3)?) {
-        (None, _) => Route::None,
-        (Some("switched"), _) => Route::Switched,
-        (Some(_), fallback) => Option::map_or(fallback, Route::Plain, Route::Fallback),
-    };
+    let route = Route::named(row.get::<_, Option<String>>(2)?.as_deref(), row.get(3)?);
     Ok(Judgement {
         verdict: parsed(row, 0)?,
         reason: row.get(1)?,
@@ -289,6 +327,7 @@ fn judgement(row: &Row) -> rusqlite::Result<Judgement> {
         killer: row.get(4)?,
         covered_by: row.get::<_, String>(5)?.split(' ').filter_map(|id| id.parse().ok()).collect(),
         duration: Duration::from_micros(row.get::<_, i64>(6)? as u64),
-        output: String::new(),
+        is_static: row.get(7)?,
+        ..Judgement::default()
     })
 }

@@ -3,6 +3,8 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::precedent::Footing;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Verdict {
     Killed,
@@ -98,6 +100,26 @@ pub enum Route {
     Fallback(String),
 }
 
+impl Route {
+    /// The path's name, and the reason if it was not the one asked for.
+    pub fn names(&self) -> (Option<&'static str>, Option<&str>) {
+        match self {
+            Self::None => (None, None),
+            Self::Switched => (Some("switched"), None),
+            Self::Plain => (Some("plain"), None),
+            Self::Fallback(reason) => (Some("plain"), Some(reason)),
+        }
+    }
+
+    pub fn named(path: Option<&str>, fallback: Option<String>) -> Self {
+        match path {
+            None => Self::None,
+            Some("switched") => Self::Switched,
+            Some(_) => fallback.map_or(Self::Plain, Self::Fallback),
+        }
+    }
+}
+
 /// A test's number in the store.
 pub type TestId = u32;
 
@@ -109,6 +131,10 @@ pub struct Judgement {
     pub killer: Option<TestId>,
     /// Known on the switched path only.
     pub covered_by: Vec<TestId>,
+    /// The code runs as it is loaded, so any test may see the mutant.
+    pub is_static: bool,
+    /// What the verdict does not rest on, if that is known.
+    pub footing: Option<Footing>,
     pub duration: Duration,
     /// What the killer or the compiler printed. Reports leave it in the store.
     pub output: String,

@@ -9,7 +9,7 @@ use falsum_mutate::Site;
 use falsum_sandbox::{Ending, Finished, Keeper, Launch, Stop};
 
 use crate::page::{self, Page};
-use crate::{Error, Result};
+use crate::{Error, Result, Settings};
 
 /// A test that rewrites its snapshots passes whatever the code does.
 const UPDATE_SWITCHES: &[&str] = &[
@@ -50,6 +50,8 @@ pub struct Worker {
     pub page: Arc<Page>,
     /// The least recently used comes first.
     residents: Vec<Resident>,
+    /// Variables that no command gets.
+    hidden: Vec<String>,
     stop: Stop,
 }
 
@@ -62,10 +64,10 @@ struct Resident {
 }
 
 impl Worker {
-    fn start(index: usize, stop: &Stop) -> Result<Self> {
+    fn start(index: usize, hidden: Vec<String>, stop: &Stop) -> Result<Self> {
         let keeper = Keeper::start(stop.clone())?;
         let page = Page::create(keeper.scratch().join("page"), 0)?;
-        Ok(Self { index, keeper, page: Arc::new(page), residents: Vec::new(), stop: stop.clone() })
+        Ok(Self { index, keeper, page: Arc::new(page), residents: Vec::new(), hidden, stop: stop.clone() })
     }
 
     pub fn scratch(&self) -> &Path {
@@ -75,6 +77,7 @@ impl Worker {
     /// Runs a tool of the build.
     pub fn run(&mut self, mut launch: Launch) -> Result<Finished> {
         launch.env.entry(page::VARIABLE.to_owned()).or_insert(None);
+        launch.env.extend(self.hidden.iter().map(|name| (name.clone(), None)));
         let launch = launch.env("FALSUM_WORKER", (self.index + 1).to_string());
         self.keeper.run(&launch)?.ok_or(Error::Stopped)
     }
@@ -83,9 +86,17 @@ impl Worker {
         self.keeper.run(&self.for_tests(launch))?.ok_or(Error::Stopped)
     }
 
+    /// Runs the project's own command, on as many threads as it likes.
+    pub fn test_as_written(&mut self, launch: Launch) -> Result<Finished> {
+        let mut launch = self.for_tests(launch);
+        launch.env.remove("RUST_TEST_THREADS");
+        self.keeper.run(&launch)?.ok_or(Error::Stopped)
+    }
+
     /// Gives a command this worker's page, with snapshot updates off.
     fn for_tests(&self, mut launch: Launch) -> Launch {
         launch.env.extend(UPDATE_SWITCHES.iter().map(|name| ((*name).to_owned(), None)));
+        launch.env.extend(self.hidden.iter().map(|name| (name.clone(), None)));
         launch = TEST_SETTINGS.iter().fold(launch, |launch, (name, value)| launch.env(name, *value));
         launch.shared_file = Some(self.page.path().to_owned());
         launch
@@ -142,8 +153,12 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn start(count: usize, stop: &Stop) -> Result<Self> {
-        let workers = (0..count).map(|index| Worker::start(index, stop)).collect::<Result<_>>()?;
+    pub fn start(settings: &Settings, stop: &Stop) -> Result<Self> {
+        let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+        let hidden: Vec<String> =
+            names.filter(|name| settings.hides_git && name.starts_with("GIT_")).collect();
+        let start = |index| Worker::start(index, hidden.clone(), stop);
+        let workers = (0..settings.workers()).map(start).collect::<Result<_>>()?;
         Ok(Self { workers, stop: stop.clone() })
     }
 

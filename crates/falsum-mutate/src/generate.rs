@@ -19,6 +19,8 @@ pub struct Mutation {
     pub mutants: Vec<Mutant>,
     /// The line of the first syntax error. Items with an error in them have no mutants.
     pub unparsed_line: Option<usize>,
+    /// Its first comments say that a tool wrote it, so it has no mutants.
+    pub is_generated: bool,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,7 +55,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
     let header = syntax.comments.iter().take_while(|span| span.start < code_start).take(5);
     let header = header.map(|span| text[span.range()].to_lowercase()).collect::<String>();
     if GENERATED_MARKS.iter().any(|mark| header.contains(mark)) {
-        return Ok(Mutation::default());
+        return Ok(Mutation { is_generated: true, ..Mutation::default() });
     }
 
     let suppressions = Suppressions::read(&syntax, &lines);
@@ -107,7 +109,11 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         }
     }
     mutants.sort_by_key(|mutant| (mutant.span.start, mutant.operator));
-    Ok(Mutation { mutants, unparsed_line: errors.first().map(|span| lines.line(span.start)) })
+    Ok(Mutation {
+        mutants,
+        unparsed_line: errors.first().map(|span| lines.line(span.start)),
+        is_generated: false,
+    })
 }
 
 /// In `return!a`, only the sign keeps two words apart.

@@ -76,6 +76,17 @@ pub trait Language: Sync {
     /// The name that this node adds to the path of items, and whether code in it is mutated.
     fn item(&self, node: Node) -> Option<(String, bool)>;
 
+    /// The first statement of this body, if it is a function's and has no effect before the function is entered.
+    fn first_statement<'a>(&self, body: Node<'a>) -> Option<Node<'a>>;
+
+    /// The title of the one test that this node would be in a file of tests.
+    fn case(&self, node: Node) -> Option<String>;
+
+    /// Whether this node is test code, even in a file of source.
+    fn holds_tests(&self, _node: Node) -> bool {
+        false
+    }
+
     /// Adds the edits of the language's own operators at this node.
     fn own_edits(&self, node: Node, edits: &mut Vec<Edit>);
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// A range of bytes, end exclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,7 +37,7 @@ impl From<Range<usize>> for Span {
 }
 
 /// Both count from 1, and the column is in UTF-16 units.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
@@ -62,6 +62,18 @@ impl<'a> Lines<'a> {
     pub fn position(&self, offset: usize) -> Position {
         let line = self.line(offset);
         Position { line, column: self.text[self.starts[line - 1]..offset].encode_utf16().count() + 1 }
+    }
+
+    /// `None` if the text has no such position.
+    pub fn offset(&self, position: Position) -> Option<usize> {
+        let (mut offset, mut units) = (*self.starts.get(position.line.checked_sub(1)?)?, 1);
+        for c in self.text[offset..].chars().take_while(|c| *c != '\n') {
+            if units >= position.column {
+                break;
+            }
+            (offset, units) = (offset + c.len_utf8(), units + c.len_utf16());
+        }
+        (units == position.column).then_some(offset)
     }
 
     /// The span widened to whole lines, without the last line break.

@@ -15,6 +15,30 @@ pub struct Woven {
     pub switches: Vec<Option<(Site, u32)>>,
     /// For the mutants that matter only where another site is reached: their index, and that site.
     pub probes: BTreeMap<usize, Site>,
+    pub entries: Entries,
+}
+
+/// For the [bodies](crate::outline::bodies) that report being entered, with or without a mutant on: their index and site.
+pub type Entries = Vec<(usize, Site)>;
+
+/// Gives each body a site, and adds to `extras` what `spell` makes of it and its offset.
+pub(crate) fn watch_entries<S>(
+    bodies: &[Span],
+    hosts: &[Option<Host<S>>],
+    extras: &mut Vec<(usize, String)>,
+    last_site: &mut Site,
+    spell: impl Fn(Site, usize) -> String,
+) -> Entries {
+    let mut entries = Vec::new();
+    for (index, body) in bodies.iter().enumerate() {
+        // The mutated forms of a host around the function would hold copies that report nothing.
+        if hosts.iter().flatten().all(|host| host.span.start >= body.start || host.span.end < body.end) {
+            *last_site += 1;
+            extras.push((body.start, spell(*last_site, body.start)));
+            entries.push((index, *last_site));
+        }
+    }
+    entries
 }
 
 /// The code that a switch chooses a form of, and the kind of switch. Of two shapes, the lesser goes outside.
@@ -65,7 +89,7 @@ pub(crate) fn weave<S: Ord>(
         woven.extend([&text[copied..offset], &inserted]);
         copied = offset;
     }
-    Woven { text: woven + &text[copied..], switches, probes: BTreeMap::new() }
+    Woven { text: woven + &text[copied..], switches, probes: BTreeMap::new(), entries: Vec::new() }
 }
 
 /// Spells each form with its number, except that the last needs none.

@@ -16,11 +16,11 @@ mod tree;
 pub use family::ending;
 pub use keeper::Keeper;
 pub use launch::{Ending, Finished, Launch, Limits, Question, SHARED_DESCRIPTOR};
-pub use mirror::{Mirror, Overlay, copy_folder, write_script};
+pub use mirror::{Mirror, Overlay, copy_folder, unlink_below, write_script};
 pub use seal::{can_seal, seal_filters};
 pub use serve::serve_if_asked;
 pub use stop::{Stop, StopReason};
-pub use tree::Tree;
+pub use tree::{Digests, Tree};
 
 use std::io;
 use std::path::Path;

@@ -34,7 +34,8 @@ impl Mirror {
             if let Some(above) = step.parent().filter(|_| depth > 0) {
                 for sibling in fs::read_dir(above).into_iter().flatten().flatten() {
                     let link = root.join(sibling.file_name());
-                    if sibling.file_name() != name && sibling.file_name() != ".git" && !link.is_symlink() {
+                    let is_linked = fs::read_link(&link).is_ok_and(|target| target == sibling.path());
+                    if sibling.file_name() != name && sibling.file_name() != ".git" && !is_linked {
                         remove(&link)?;
                         symlink(sibling.path(), &link).map_err(at_path(&link))?;
                     }
@@ -103,6 +104,12 @@ impl Mirror {
 
     fn is_kept(&self, relative: &Path) -> bool {
         is_tool_cache(relative) || self.kept.lock().unwrap_or_else(PoisonError::into_inner).contains(relative)
+    }
+
+    /// Whether anything but the kept folders and a lock file lies beside the project's files.
+    pub fn has_strays(&self, tree: &Tree) -> bool {
+        let is_lock = |path: &Path| path.extension().is_some_and(|end| end == "lock");
+        self.strays(tree).iter().any(|stray| !self.is_kept(stray) && !is_lock(stray))
     }
 
     /// Whether tests have added, changed or removed anything since the last [`Mirror::sync`].
@@ -197,6 +204,22 @@ fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Frees a path below `top` that lies behind links: each linked folder on the way becomes a folder of links.
+pub fn unlink_below(top: &Path, relative: &Path) -> io::Result<()> {
+    let mut path = top.to_owned();
+    for part in relative {
+        if let Ok(target) = fs::read_link(&path) {
+            remove(&path)?;
+            fs::create_dir(&path).map_err(at_path(&path))?;
+            for child in fs::read_dir(target).into_iter().flatten().flatten() {
+                symlink(child.path(), path.join(child.file_name())).map_err(at_path(&path))?;
+            }
+        }
+        path.push(part);
+    }
+    remove(&path)
+}
+
 /// Copies a build folder with its files' times. The copy appears whole or not at all.
 pub fn copy_folder(source: &Path, copy: &Path) -> io::Result<()> {
     let partial = copy.with_extension("partial");
@@ -275,7 +298,7 @@ mod tests {
     fn the_digest_follows_content_and_a_looping_link_ends() {
         let (base, project, _mirror) = project_and_mirror();
         symlink(base.path(), project.join("up")).unwrap();
-        let digest = || Tree::scan(&project, &[]).unwrap().digest(|_| true).unwrap();
+        let digest = || Tree::scan(&project, &[]).unwrap().digests(|_| true).unwrap().joined(|_| true);
         let before = digest();
         fs::write(project.join("src/a.rs"), "b").unwrap();
         assert_ne!(digest(), before);

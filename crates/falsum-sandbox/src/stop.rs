@@ -31,6 +31,11 @@ impl Stop {
         Ok(stop)
     }
 
+    /// A stop for the next piece of work, which only shares the signals with this one.
+    pub fn renewed(&self) -> Self {
+        Self { interrupted: Arc::clone(&self.interrupted), ..Self::default() }
+    }
+
     /// Starts the time limit. Only the first call counts.
     pub fn after(&self, limit: Duration) {
         if let Some(deadline) = Instant::now().checked_add(limit) {
@@ -38,7 +43,7 @@ impl Stop {
         }
     }
 
-    /// Ends the other workers, because one has failed.
+    /// Ends all workers, because one has failed or the work is no longer wanted.
     pub fn abandon(&self) {
         self.abandoned.store(true, Ordering::Relaxed);
     }

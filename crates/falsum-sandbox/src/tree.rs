@@ -1,10 +1,11 @@
 //! The list of a project's files, as a mirror must hold them, and their digest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
+use std::time::SystemTime;
 
 use crate::at_path;
 
@@ -44,7 +45,7 @@ pub struct Tree {
 
 struct Scan<'a> {
     tree: Tree,
-    leave_out: &'a [PathBuf],
+    leave_out: HashSet<&'a PathBuf>,
     /// Files that this process's own output is redirected to.
     own_output: Vec<(u64, u64)>,
     /// The real paths of the folders being read, to stop at a link that loops.
@@ -61,7 +62,7 @@ impl Tree {
         let mut scan = Scan {
             open: vec![root.clone()],
             tree: Self { root, entries: BTreeMap::new() },
-            leave_out,
+            leave_out: leave_out.iter().collect(),
             own_output: streams.map(|stream| (stream.dev(), stream.ino())).collect(),
         };
         scan.folder(Path::new(""))?;
@@ -89,13 +90,14 @@ impl Tree {
         self.entries.iter().filter(|(_, entry)| **entry == Entry::File).map(|(path, _)| path.as_path())
     }
 
-    /// Changes whenever a file that `counts` is added, removed, renamed or edited.
-    pub fn digest(&self, counts: impl Fn(&Path) -> bool) -> io::Result<String> {
-        let mut hasher = blake3::Hasher::new();
-        for (path, entry) in self.entries.iter().filter(|(path, _)| counts(&self.root.join(path))) {
-            hasher.update(format!("{path:?} {entry:?}\n").as_bytes());
+    /// A digest of each entry that `counts`, which changes when it is edited.
+    pub fn digests(&self, counts: impl Fn(&Path) -> bool) -> io::Result<Digests> {
+        let mut digests = BTreeMap::new();
+        for (relative, entry) in self.entries.iter().filter(|(path, _)| counts(&self.root.join(path))) {
+            let mut hasher = blake3::Hasher::new();
+            hasher.update(format!("{entry:?}\n").as_bytes());
             if *entry == Entry::File {
-                let path = self.root.join(path);
+                let path = self.root.join(relative);
                 let facts = fs::metadata(&path).map_err(at_path(&path))?;
                 hasher.update(format!("{} {}\n", facts.len(), facts.mode() & 0o100).as_bytes());
                 if facts.len() > LARGE_FILE {
@@ -104,8 +106,37 @@ impl Tree {
                     hasher.update(&fs::read(&path).map_err(at_path(&path))?);
                 }
             }
+            digests.insert(relative.clone(), hasher.finalize());
         }
-        Ok(hasher.finalize().to_hex().to_string())
+        Ok(Digests(digests))
+    }
+
+    /// Each file with its time and size, which is a quick way to notice an edit.
+    pub fn stamps(&self) -> BTreeMap<PathBuf, (SystemTime, u64)> {
+        let stamp = |path: &Path| {
+            let facts = fs::metadata(self.root.join(path)).ok()?;
+            Some((path.to_owned(), (facts.modified().ok()?, facts.len())))
+        };
+        self.files().filter_map(stamp).collect()
+    }
+}
+
+/// By relative path.
+#[derive(Debug, Default)]
+pub struct Digests(BTreeMap<PathBuf, blake3::Hash>);
+
+impl Digests {
+    pub fn of(&self, path: &Path) -> Option<String> {
+        self.0.get(path).map(blake3::Hash::to_string)
+    }
+
+    /// Changes whenever an entry that `counts` is added, removed, renamed or edited.
+    pub fn joined(&self, counts: impl Fn(&Path) -> bool) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for (path, digest) in self.0.iter().filter(|(path, _)| counts(path)) {
+            hasher.update(path.as_os_str().as_encoded_bytes()).update(&[0]).update(digest.as_bytes());
+        }
+        hasher.finalize().to_string()
     }
 }
 

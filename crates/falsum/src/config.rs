@@ -5,27 +5,86 @@ use std::io::{ErrorKind, Read};
 use std::path::Path;
 
 use clap::Args;
+use falsum_engine::gate::{Effect, Rule};
 use falsum_engine::{Error, Project, Result, Target};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
-use crate::flags::{Filter, How, Out, Sampling, What};
-use crate::values::{Parsed, Time};
+use crate::flags::{Filter, Gating, How, Out, Sampling, What, When};
+use crate::report::Destination;
+use crate::values::{Parsed, Percent, Time};
 
 pub const TEMPLATE: &str = include_str!("falsum.toml");
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 1 << 20;
 const TARGET_KEYS: &[&str] = &["glob", "test-cmd", "build-cmd", "timeout"];
+const GATE_KEYS: &[&str] = &["min-score", "time-limit", "rule"];
+const RULE_KEYS: &[&str] = &["glob", "scope"];
 
 #[derive(Default)]
 pub struct Config {
     pub what: What,
     pub how: How,
     pub out: Out,
+    pub when: When,
+    pub gate: GateSection,
     pub results: Filter,
     pub audit: Sampling,
     pub targets: Vec<Target>,
+}
+
+#[derive(Default)]
+pub struct GateSection {
+    pub flags: Gating,
+    pub min_score: Option<Parsed<Percent>>,
+    pub time_limit: Option<Parsed<Time>>,
+    pub rules: Vec<Rule>,
+}
+
+/// One `[gate]` table, read as `T`.
+#[derive(Deserialize)]
+struct InGate<T> {
+    gate: Option<T>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+struct GateLimits {
+    min_score: Option<Parsed<Percent>>,
+    time_limit: Option<Parsed<Time>>,
+    rule: Vec<RuleTable>,
+}
+
+#[derive(Deserialize)]
+struct RuleTable {
+    glob: String,
+    scope: RuleScope,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    rename_all = "lowercase",
+    expecting = "a scope is \"everything\", \"tests\", \"suite\" or a list of paths"
+)]
+enum RuleScope {
+    Everything,
+    Tests,
+    Suite,
+    #[serde(untagged)]
+    Paths(Vec<String>),
+}
+
+impl From<RuleTable> for Rule {
+    fn from(RuleTable { glob, scope }: RuleTable) -> Self {
+        let effect = match scope {
+            RuleScope::Everything => Effect::Everything,
+            RuleScope::Tests => Effect::Tests,
+            RuleScope::Suite => Effect::Suite,
+            RuleScope::Paths(paths) => Effect::Paths(paths),
+        };
+        Self { glob, effect }
+    }
 }
 
 #[derive(Deserialize)]
@@ -51,23 +110,35 @@ struct TargetTable {
 }
 
 impl Config {
-    pub fn load(root: &Path) -> Result<Self> {
+    /// Reads the file in `folder`, for the project at `root`.
+    pub fn load(folder: &Path, root: &Path) -> Result<Self> {
+        let mut config = match File::open(folder.join(Project::CONFIGURATION)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Self::default(),
+            opened => Self::read(opened.map_err(|error| unusable(format!(": {error}")))?)?,
+        };
+        config.out.output = config.out.output.map(|path| root.join(path));
+        Ok(config)
+    }
+
+    pub fn read(file: impl Read) -> Result<Self> {
         let mut text = String::new();
-        let read = File::open(root.join(Project::CONFIGURATION))
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text));
-        let parsed = match read {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+        match file.take(MAX_BYTES + 1).read_to_string(&mut text) {
             Err(error) if error.kind() == ErrorKind::InvalidData => {
                 Err(": it is not UTF-8; save it as UTF-8".to_owned())
             }
             Err(error) => Err(format!(": {error}")),
             Ok(length) if length as u64 > MAX_BYTES => Err(": it is larger than 1 MiB".to_owned()),
             Ok(_) => Self::parse(&text),
-        };
-        let mut config =
-            parsed.map_err(|problem| Error::Usage(format!("{}{problem}", Project::CONFIGURATION)))?;
-        config.out.output = config.out.output.map(|path| root.join(path));
-        Ok(config)
+        }
+        .map_err(unusable)
+    }
+
+    /// The file's `output` is the campaign's report, which no other command may write over.
+    pub fn destination(&self, out: Out) -> Result<Destination> {
+        Destination::new(Out {
+            format: out.format.or(self.out.format.filter(|_| self.out.output.is_none())),
+            ..out
+        })
     }
 
     /// A problem reads on from the file's name: `:3: …`.
@@ -82,23 +153,17 @@ impl Config {
             keys::<What>(),
             keys::<How>(),
             keys::<Out>(),
-            ["version", "target", "results", "audit"].map(String::from).to_vec(),
+            keys::<When>(),
+            owned(&["version", "target", "gate", "results", "audit"]),
         ]
         .concat();
         check_keys(text, table.get_ref(), &top, "")?;
-        for (name, value) in table.get_ref() {
-            let (known, place) = match name.get_ref().as_ref() {
-                "results" => (keys::<Filter>(), " in [results]"),
-                "audit" => (keys::<Sampling>(), " in [audit]"),
-                "target" => (TARGET_KEYS.iter().map(|key| (*key).to_owned()).collect(), " in [[target]]"),
-                _ => continue,
-            };
-            let tables =
-                value.get_ref().as_array().map_or_else(|| vec![value], |tables| tables.iter().collect());
-            for inner in tables.into_iter().filter_map(|inner| DeValue::as_table(inner.get_ref())) {
-                check_keys(text, inner, &known, place)?;
-            }
-        }
+        check_sections(text, table.get_ref())?;
+        let GateLimits { min_score, time_limit, rule } = section::<InGate<_>>(text)?.gate.unwrap_or_default();
+        let (flags, rules) = (
+            section::<InGate<_>>(text)?.gate.unwrap_or_default(),
+            rule.into_iter().map(Rule::from).collect(),
+        );
         let Sections { results, audit, target } = section(text)?;
         let targets = target.into_iter().map(|TargetTable { glob, test_cmd, build_cmd, timeout }| Target {
             glob,
@@ -110,11 +175,40 @@ impl Config {
             what: section(text)?,
             how: section(text)?,
             out: section(text)?,
+            when: section(text)?,
+            gate: GateSection { flags, min_score, time_limit, rules },
             results,
             audit,
             targets: targets.collect(),
         })
     }
+}
+
+fn unusable(problem: String) -> Error {
+    Error::Usage(format!("{}{problem}", Project::CONFIGURATION))
+}
+
+fn owned(keys: &[&str]) -> Vec<String> {
+    keys.iter().map(|key| (*key).to_owned()).collect()
+}
+
+fn check_sections(text: &str, table: &DeTable) -> std::result::Result<(), String> {
+    for (name, value) in table {
+        let (known, place) = match name.get_ref().as_ref() {
+            "results" => (keys::<Filter>(), " in [results]"),
+            "audit" => (keys::<Sampling>(), " in [audit]"),
+            "gate" => ([keys::<Gating>(), owned(GATE_KEYS)].concat(), " in [gate]"),
+            "rule" => (owned(RULE_KEYS), " in [[gate.rule]]"),
+            "target" => (owned(TARGET_KEYS), " in [[target]]"),
+            _ => continue,
+        };
+        let tables = value.get_ref().as_array().map_or_else(|| vec![value], |tables| tables.iter().collect());
+        for inner in tables.into_iter().filter_map(|inner| DeValue::as_table(inner.get_ref())) {
+            check_keys(text, inner, &known, place)?;
+            check_sections(text, inner)?;
+        }
+    }
+    Ok(())
 }
 
 fn section<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
@@ -163,8 +257,16 @@ mod tests {
         let uncommented = lines.collect::<Vec<_>>().join("\n");
         let config = Config::parse(&uncommented).unwrap();
         assert_eq!(config.targets.len(), 1);
-        for key in
-            [keys::<What>(), keys::<How>(), keys::<Out>(), keys::<Filter>(), keys::<Sampling>()].concat()
+        for key in [
+            keys::<What>(),
+            keys::<How>(),
+            keys::<Out>(),
+            keys::<When>(),
+            keys::<Gating>(),
+            keys::<Filter>(),
+            keys::<Sampling>(),
+        ]
+        .concat()
         {
             assert!(uncommented.contains(&format!("\n{key} = ")), "{key}");
         }
@@ -182,6 +284,8 @@ mod tests {
             ":3: unknown key `test` in [[target]]; did you mean `test-cmd`?"
         );
         assert!(problem("\ntimeout = 'soon'").starts_with(":2: `soon` is not a time"));
+        assert!(problem("[[gate.rule]]\nglob = 'a'\nscope = 'all'").contains("or a list of paths"));
+        assert!(problem("[[gate.rule]]\nglob = 'a'\nscop = 'suite'").contains("did you mean `scope`"));
         assert!(problem("version = 2\nnew-key = 1").contains("upgrade"));
     }
 }

@@ -31,6 +31,31 @@ pub enum Command {
         how: How,
         #[command(flatten)]
         out: Out,
+        #[command(flatten)]
+        when: When,
+    },
+    /// Judge one change: the normal suite, then the mutants that it bears on
+    Gate {
+        #[command(flatten)]
+        gating: Gating,
+        #[command(flatten)]
+        what: What,
+        #[command(flatten)]
+        how: How,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Put the gate into git's pre-commit hook, or take it out
+    Hook { action: HookAction },
+    /// Join the JSON reports of shards, or write one report in another format
+    Merge {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+        /// Exit with 1 if the score is below this
+        #[arg(long, value_name = "PERCENT")]
+        min_score: Option<Parsed<Percent>>,
+        #[command(flatten)]
+        out: Out,
     },
     /// Show the mutants, without running anything
     List {
@@ -81,7 +106,7 @@ pub enum Command {
     },
 }
 
-#[derive(Args, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize)]
 #[command(next_help_heading = "What to mutate")]
 #[serde(rename_all = "kebab-case")]
 pub struct What {
@@ -102,7 +127,7 @@ pub struct What {
     pub shard: Option<Parsed<Shard>>,
 }
 
-#[derive(Args, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize)]
 #[command(next_help_heading = "How to judge")]
 #[serde(rename_all = "kebab-case")]
 pub struct How {
@@ -139,7 +164,7 @@ pub struct How {
     /// The whole suite, for --confirm and `falsum test` [default: the project's own tests]
     #[arg(long, value_name = "COMMAND")]
     pub confirm_cmd: Option<String>,
-    /// Exit with 1 if the score is below this
+    /// Exit with 1 if the score is below this [default for the gate: 85]
     #[arg(long, value_name = "PERCENT")]
     pub min_score: Option<Parsed<Percent>>,
     /// Stop after this long, keep the verdicts so far, and exit with 4
@@ -150,7 +175,44 @@ pub struct How {
     pub args: Option<Vec<String>>,
 }
 
-#[derive(Args, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize)]
+pub struct When {
+    /// Judge again whenever a file is saved
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    pub watch: Option<bool>,
+}
+
+#[derive(Args, Clone, Default, Deserialize)]
+#[command(next_help_heading = "The change")]
+#[serde(rename_all = "kebab-case")]
+pub struct Gating {
+    /// Judge the index, and not the working tree
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    pub staged: Option<bool>,
+    /// Judge all since the merge base with this commit [default: since HEAD]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Show the scope, and run nothing
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    pub dry_run: Option<bool>,
+    /// Where the change calls for judging everything, leave that to CI
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    pub defer_full: Option<bool>,
+    /// Stop after 300 s, and then let the commit through [default: true in a git hook]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    pub hook: Option<bool>,
+    /// The normal suite [default: each project's own test command]
+    #[arg(long, value_name = "COMMAND")]
+    pub suite_cmd: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum HookAction {
+    Install,
+    Uninstall,
+}
+
+#[derive(Args, Clone, Default, Deserialize)]
 #[command(next_help_heading = "Output")]
 #[serde(rename_all = "kebab-case")]
 pub struct Out {
@@ -162,7 +224,7 @@ pub struct Out {
     pub output: Option<PathBuf>,
 }
 
-#[derive(Args, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Filter {
     /// Only these verdicts, or: detected, undetected, all
@@ -185,7 +247,7 @@ pub struct Filter {
     pub limit: Option<usize>,
 }
 
-#[derive(Args, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub struct Sampling {
     /// How many verdicts to replay [default: 20]
@@ -206,6 +268,10 @@ pub enum Format {
     Table,
     Ids,
     Json,
+    Html,
+    Sarif,
+    Markdown,
+    Junit,
 }
 
 /// Gives a group of flags `or`, which fills the unset ones from the file.
@@ -221,6 +287,7 @@ macro_rules! fill_from_file {
 
 fill_from_file!(What: paths, exclude, operators, severity, shard);
 fill_from_file!(How: jobs, fresh, timeout, skip_test, test_cmd, build_cmd, plain, isolate, comprehensive, confirm, confirm_cmd, min_score, time_limit, args);
+fill_from_file!(Gating: staged, base, dry_run, defer_full, hook, suite_cmd);
 fill_from_file!(Out: format, output);
 fill_from_file!(Filter: status, target, line, operator, severity, limit);
 fill_from_file!(Sampling: sample, seed, jobs);

@@ -42,7 +42,7 @@ function begin() {
   [site, mutant] = [halves[2 * SWITCH], halves[2 * SWITCH + 1]];
   [fuel, throws, isStarting, isRetrying] = [REFILL, 0, false, false];
   generation++;
-  if (mutant === 0) seen = new Uint8Array(Number(words[LENGTH]) - HEADER_BYTES);
+  seen = new Uint8Array(Number(words[LENGTH]) - HEADER_BYTES);
 }
 
 /** Marks what runs until the next `begin` as stale: the process will not run it again. */
@@ -95,13 +95,15 @@ function record(reached, mark) {
 
 /**
  * Gives one instance of a module the function that tells which mutant is on at a site, or zero.
+ * A negative site is the entry of a function, which is recorded with a mutant on too.
  * @returns {(asked: number) => number}
  */
 function attach() {
   const born = generation;
   return (asked) => {
     if (--fuel < 0) refill();
-    if (mutant !== 0) return asked === site ? mutant : 0;
+    if (asked < 0) asked = -asked;
+    else if (mutant !== 0) return asked === site ? mutant : 0;
     // An instance from an earlier run keeps the state that it had then.
     const mark = born !== generation || isStarting ? STALE : REACHED;
     if ((seen[asked] & mark) === 0) record(asked, mark);

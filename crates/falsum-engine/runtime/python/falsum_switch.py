@@ -93,6 +93,7 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
 
 
 begin(loading=False)
+_names["_falsum_reach_"] = _reach
 sys.addaudithook(_audit)
 # Only one step in many runs any Python code.
 _sources: list[Iterator[None]] = [*[repeat(None)] * (REFILL - 1), iter(_refill, True)]

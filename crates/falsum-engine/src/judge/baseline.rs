@@ -1,5 +1,6 @@
 //! The unmutated run: each group whole and each test alone, to learn reach, cost and which tests to trust.
 
+use std::collections::HashSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -41,18 +42,22 @@ struct Survey<'a> {
     suite: Suite,
     runner: &'a dyn Runner,
     is_switched: bool,
+    /// The sites of the mutants to be judged, if no test that misses them all can matter.
+    wanted: Option<HashSet<Site>>,
     time_limit: Option<Duration>,
     /// For a test alone, by group. It may wait for ever for what an earlier test does.
     lone_limits: Vec<Option<Duration>>,
     observe: Observer<'a>,
 }
 
-pub fn survey(
+/// `wanted` are the fates of the mutants to be judged.
+pub fn survey<'a>(
     court: &Court,
     pool: &mut Pool,
     runner: &dyn Runner,
     prepared: &Prepared,
     rules: &Rules,
+    wanted: impl Iterator<Item = &'a Fate>,
 ) -> Result<(Suite, Vec<Failure>)> {
     (court.observe)(Event::Step("Running the tests without any mutant".to_owned()));
     let is_switched = prepared.fates.iter().any(|fate| matches!(fate, Fate::Switched { .. }));
@@ -62,8 +67,17 @@ pub fn survey(
     });
     let (suite, loaded) = list(court, pool, prepared, rules)?;
     let (lone_limits, observe) = (vec![None; suite.groups.len()], court.observe);
-    let mut survey = Survey { prepared, runner, is_switched, time_limit, lone_limits, suite, observe };
+    let sites = wanted.map(|fate| match fate {
+        Fate::Switched { on, probe } => Some(vec![on.site, *probe]),
+        Fate::Plain(_) => None,
+        _ => Some(Vec::new()),
+    });
+    let wanted = sites.collect::<Option<Vec<_>>>().filter(|_| is_switched && !rules.thorough);
+    let wanted = wanted.map(|sites| sites.concat().into_iter().collect());
+    let mut survey =
+        Survey { prepared, runner, is_switched, wanted, time_limit, lone_limits, suite, observe };
     let wholes = survey.run_groups(pool, &loaded)?;
+    survey.find_idle_groups(&wholes);
     survey.lone_limits = wholes
         .iter()
         .map(|whole| whole.as_ref().filter(|seen| seen.passed())?.cost.limits(None).time)
@@ -83,9 +97,11 @@ pub fn survey(
             .filter(Observation::passed))
     })?;
     let alone = pool.map(&tests, |worker, test| {
-        if let Some(Observation { cost, .. }) = quiet[suite.tests[*test].group] {
+        let group = suite.tests[*test].group;
+        let idle = wholes[group].as_ref().filter(|_| suite.groups[group].is_idle);
+        if let Some(&Observation { cost, .. }) = quiet[group].as_ref().or(idle) {
             let run = Run::unstarted(Outcome::Passed, String::new());
-            return Ok((Observation { run, cost, reach: Vec::new(), stale: Vec::new() }, true));
+            return Ok((Observation { run, cost, reach: Vec::new(), stale: Vec::new() }, idle.is_none()));
         }
         let sealed = seals.then(|| survey.watch(worker, &suite.alone(*test), true)).transpose()?;
         match sealed.filter(Observation::passed) {
@@ -94,7 +110,9 @@ pub fn survey(
         }
     })?;
 
-    survey.suite.tests.iter_mut().for_each(|test| test.dependent = quiet[test.group].is_some());
+    for test in &mut survey.suite.tests {
+        test.dependent = quiet[test.group].is_some() || survey.suite.groups[test.group].is_idle;
+    }
     survey.suite.reach = vec![Vec::new(); prepared.last_site as usize + 1];
     let (mut alone, mut failures) = (alone.into_iter(), Vec::new());
     for (group, whole) in wholes.into_iter().enumerate() {
@@ -157,11 +175,24 @@ impl Survey<'_> {
         Ok(wholes)
     }
 
+    fn find_idle_groups(&mut self, wholes: &[Option<Observation>]) {
+        let Some(wanted) = self.wanted.as_ref().filter(|wanted| wanted.is_disjoint(&self.suite.stale)) else {
+            return;
+        };
+        let is_idle =
+            |seen: &Observation| seen.passed() && !seen.reach.iter().any(|site| wanted.contains(site));
+        for (group, whole) in self.suite.groups.iter_mut().zip(wholes) {
+            group.is_idle = whole.as_ref().is_some_and(is_idle);
+        }
+    }
+
     /// Tests that pass alone and in the whole group may still fail in a part of it, which would look like a kill.
     fn try_companies(&mut self, pool: &mut Pool) -> Result<()> {
         let suite = &self.suite;
-        let is_used =
-            |file: &usize| !suite.is_cheap(suite.tests[*file].group) && suite.company(*file).len() > 1;
+        let is_used = |file: &usize| {
+            let group = suite.tests[*file].group;
+            !suite.is_cheap(group) && !suite.groups[group].is_idle && suite.company(*file).len() > 1
+        };
         let files: Vec<usize> = suite.cheap_files.keys().copied().filter(is_used).collect();
         let unsound = pool.map(&files, |worker, file| {
             let batch = Batch { group: suite.tests[*file].group, tests: suite.company(*file).to_vec() };
@@ -343,7 +374,7 @@ pub fn find_litterers(session: &Session, worker: &mut Worker, mirror: &Mirror) -
         Ok(found)
     };
     if is_littered()? && !suite.habits.opaque {
-        for test in suite.tests.iter().filter(|test| !test.contained) {
+        for test in suite.tests.iter().filter(|test| !test.contained && !suite.groups[test.group].is_idle) {
             worker.page.arm(SwitchOn::default(), None)?;
             let fresh = suite.groups[test.group].cold;
             let conditions = Conditions { limits: test.cost.limits(None), fresh, ..Conditions::default() };

@@ -19,6 +19,7 @@ pub struct Ledger<'a> {
     known: Mutex<HashMap<MutantId, Judgement>>,
     /// Whether a new verdict becomes the one that its mutant shows.
     shows: bool,
+    is_fresh: bool,
 }
 
 impl<'a> Ledger<'a> {
@@ -40,7 +41,7 @@ impl<'a> Ledger<'a> {
             }
         }
         store.forget(method, stale.into_iter())?;
-        Ok(Self { store, method, observe, known: Mutex::new(known), shows: false })
+        Ok(Self { store, method, observe, known: Mutex::new(known), shows: false, is_fresh: fresh })
     }
 
     /// For a second phase, whose verdicts take the place of the first phase's one by one.
@@ -72,6 +73,11 @@ impl<'a> Ledger<'a> {
         self.known().get(&subject.mutant.id).map_or(Verdict::Pending, |judgement| judgement.verdict)
     }
 
+    /// The verdict that a mutant had before edits which its tests did not see.
+    pub fn precedent(&self, subject: &Subject) -> Result<Option<Judgement>> {
+        if self.is_fresh { Ok(None) } else { self.store.precedent(subject.mutant.id, self.method) }
+    }
+
     pub fn killer(&self, subject: &Subject) -> Option<TestId> {
         self.known().get(&subject.mutant.id)?.killer
     }
@@ -85,7 +91,8 @@ impl<'a> Ledger<'a> {
             self.store.show(subject.mutant.id, self.method)?;
         }
         (self.observe)(Event::Judged(judgement.verdict));
-        self.known().insert(subject.mutant.id, Judgement { output: String::new(), ..judgement });
+        self.known()
+            .insert(subject.mutant.id, Judgement { output: String::new(), footing: None, ..judgement });
         Ok(())
     }
 

@@ -7,7 +7,7 @@ use falsum_mutate::Site;
 use super::suite::{GroupProfile, Suite, Test};
 use super::{Court, Rules};
 use crate::page::SwitchOn;
-use crate::runner::{Prepared, names_test, quote};
+use crate::runner::{Prepared, Warmth, names_test, quote};
 use crate::worker::Pool;
 use crate::{Error, Event, Result};
 
@@ -48,6 +48,7 @@ pub fn list(
             ..GroupProfile::default()
         });
         suite.stale.extend(stale);
+        suite.loaded.extend(reach.iter().filter(|_| prepared.habits.warmth == Warmth::Forked));
         loaded.push(reach);
     }
     for pattern in unused {
@@ -60,11 +61,15 @@ pub fn list(
     if suite.tests.is_empty() {
         return Err(Error::NoTests);
     }
-    let file = |test: &Test| [&court.state.prefix, prepared.groups[test.group].file_of(&test.name)].concat();
-    let files: Vec<String> = suite.tests.iter().map(file).collect();
+    let files: Vec<String> = suite.tests.iter().map(|test| file_of(court, prepared, test)).collect();
     let names = files.iter().zip(&suite.tests).map(|(file, test)| (file.as_str(), test.name.as_str()));
     for (id, test) in court.state.store.test_ids(names)?.into_iter().zip(&mut suite.tests) {
         test.id = id;
     }
     Ok((suite, loaded))
+}
+
+/// Relative to the project's root.
+pub fn file_of(court: &Court, prepared: &Prepared, test: &Test) -> String {
+    [&court.state.prefix, prepared.groups[test.group].file_of(&test.name)].concat()
 }

@@ -1,11 +1,14 @@
 //! Judging mutants with one runner: build, baseline, then the switched path and the plain one.
 
 mod baseline;
+mod carry;
 mod explain;
 mod ledger;
 mod limits;
 mod listing;
+mod normal;
 mod plain;
+mod reach;
 mod suite;
 mod switched;
 mod trial;
@@ -13,10 +16,15 @@ mod trial;
 use std::collections::HashMap;
 use std::time::Duration;
 
-pub use ledger::Ledger;
+use falsum_sandbox::Mirror;
 
+pub use ledger::Ledger;
+pub use reach::Reach;
+
+use self::carry::Carrier;
 use self::suite::Suite;
 use crate::inventory::{SourceFile, Subject};
+use crate::precedent::Outlines;
 use crate::runner::{Fate, Method, Preparation, Prepared, Runner};
 use crate::state::State;
 use crate::worker::Pool;
@@ -26,6 +34,7 @@ use crate::{Error, Event, Judgement, Observer, Result, Route, Verdict};
 pub struct Court<'a> {
     pub state: &'a State,
     pub files: Vec<&'a SourceFile>,
+    pub outlines: &'a Outlines,
     pub observe: Observer<'a>,
 }
 
@@ -84,15 +93,28 @@ impl Court<'_> {
         subjects: &[Subject],
         ledger: &Ledger,
     ) -> Result<()> {
-        let (runner, rules) = (&*method.runner, &method.rules);
         let Some(first) = subjects.iter().find(|subject| ledger.is_open(subject)) else { return Ok(()) };
-        let own = self.files.iter().copied().filter(|file| file.unit == first.file.unit);
-        if method.folder.as_os_str().is_empty() {
-            return Court { files: own.collect(), ..*self }.judge_here(pool, runner, rules, subjects, ledger);
+        if !method.folder.as_os_str().is_empty() {
+            (self.observe)(Event::Note(format!("In {}/:", method.folder.display())));
         }
-        // A runner knows only its own unit, so paths start from there.
+        self.in_unit(method, first.file.unit, subjects, |court, subjects| {
+            court.judge_here(pool, &*method.runner, &method.rules, subjects, ledger)
+        })
+    }
+
+    /// A runner knows only its own unit, so for `work` all paths start from there.
+    fn in_unit<T>(
+        &self,
+        method: &Method,
+        unit: usize,
+        subjects: &[Subject],
+        work: impl FnOnce(&Court, &[Subject]) -> Result<T>,
+    ) -> Result<T> {
+        let own = self.files.iter().copied().filter(|file| file.unit == unit);
+        if method.folder.as_os_str().is_empty() {
+            return work(&Court { files: own.collect(), ..*self }, subjects);
+        }
         let state = self.state.of_unit(method.folder)?;
-        (self.observe)(Event::Note(format!("In {}:", state.prefix)));
         let files: Vec<SourceFile> = own
             .map(|file| SourceFile {
                 path: file.path[state.prefix.len()..].to_owned(),
@@ -107,8 +129,26 @@ impl Court<'_> {
             .iter()
             .map(|subject| Subject { file: by_path[&subject.file.path[state.prefix.len()..]], ..*subject })
             .collect();
-        Court { state: &state, files: files.iter().collect(), ..*self }
-            .judge_here(pool, runner, rules, &subjects, ledger)
+        work(&Court { state: &state, files: files.iter().collect(), ..*self }, &subjects)
+    }
+
+    /// Builds the unit in its first mirror.
+    fn prepare(
+        &self,
+        pool: &mut Pool,
+        runner: &dyn Runner,
+        rules: &Rules,
+        subjects: &[Subject],
+    ) -> Result<(Mirror, Prepared)> {
+        let (Court { state, files, observe, .. }, switching) = (self, rules.switching);
+        let mirror = state.mirror(0)?;
+        pool.clear()?;
+        let worker = pool.first();
+        let job =
+            Preparation { worker, state, mirror: &mirror, files, subjects, switching, observe: *observe };
+        let prepared = runner.prepare(job)?;
+        pool.resize_pages(prepared.last_site)?;
+        Ok((mirror, prepared))
     }
 
     fn judge_here(
@@ -119,26 +159,15 @@ impl Court<'_> {
         subjects: &[Subject],
         ledger: &Ledger,
     ) -> Result<()> {
-        let mirror = self.state.mirror(0)?;
-        let (state, observe, switching) = (self.state, self.observe, rules.switching);
-        pool.clear()?;
-        let prepared = runner.prepare(Preparation {
-            worker: pool.first(),
-            state,
-            mirror: &mirror,
-            files: &self.files,
-            subjects,
-            switching,
-            observe,
-        })?;
-        pool.resize_pages(prepared.last_site)?;
-        let (suite, failures) = baseline::survey(self, pool, runner, &prepared, rules)?;
+        let (mirror, prepared) = self.prepare(pool, runner, rules, subjects)?;
+        let open = subjects.iter().zip(&prepared.fates).filter(|(subject, _)| ledger.is_open(subject));
+        let (suite, failures) =
+            baseline::survey(self, pool, runner, &prepared, rules, open.map(|(_, fate)| fate))?;
         let session = Session { court: self, runner, rules, prepared, suite, workers: pool.len(), ledger };
         explain::explain(&session, pool.first(), failures)?;
         baseline::find_litterers(&session, pool.first(), &mirror)?;
 
-        let stray =
-            session.prepared.stray_page.as_ref().map(|page| page.reach()).transpose()?.unwrap_or_default();
+        let stray = session.prepared.stray_reach()?;
         let (mut wired, mut unwired) = (Vec::new(), Vec::new());
         for (subject, fate) in subjects.iter().zip(&session.prepared.fates) {
             let mut settle = |judgement: Judgement| match (rules.replaying, ledger.is_open(subject)) {
@@ -161,7 +190,7 @@ impl Court<'_> {
                 }
                 Fate::Plain(reason) => unwired.push((*subject, *reason)),
                 Fate::Unviable(message) => settle(Judgement {
-                    route: if switching { Route::Switched } else { Route::Plain },
+                    route: if rules.switching { Route::Switched } else { Route::Plain },
                     ..Judgement::new(Verdict::Unviable, message)
                 })?,
                 Fate::Equivalent(proof) => {
@@ -173,7 +202,9 @@ impl Court<'_> {
                 }
             }
         }
-        unwired.extend(switched::judge(&session, pool, &mirror, &wired)?);
+        let carrier = Carrier::new(&session, !stray.is_empty());
+        unwired.extend(switched::judge(&session, pool, &mirror, &wired, &carrier)?);
+        carrier.tell();
         pool.clear()?;
         plain::judge(&session, pool, mirror, &unwired)
     }

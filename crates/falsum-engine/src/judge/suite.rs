@@ -29,6 +29,8 @@ pub struct Suite {
     pub group_reach: HashMap<Site, Vec<usize>>,
     /// Sites in code that a warm process does not load again, whose mutants need a fresh start.
     pub stale: HashSet<Site>,
+    /// Sites that are reached before any test is chosen.
+    pub loaded: HashSet<Site>,
     /// The tests of each file, or its quick ones, if they are cheap to run together.
     pub(super) cheap_files: HashMap<usize, Vec<usize>>,
     /// Rises whenever a test is found unreliable, so that trials under way can start again.
@@ -46,6 +48,8 @@ pub struct GroupProfile {
     pub isolated: bool,
     /// Its tests pass only from a fresh start.
     pub cold: bool,
+    /// It reaches no mutant that is to be judged, so its tests were not tried alone.
+    pub is_idle: bool,
     /// What a run takes besides its tests, as the quickest of them shows.
     pub overhead: Duration,
     /// The steps that loading it takes.

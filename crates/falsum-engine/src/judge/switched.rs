@@ -8,6 +8,7 @@ use falsum_mutate::Site;
 use falsum_sandbox::Mirror;
 
 use super::Session;
+use super::carry::Carrier;
 use super::suite::{Batch, Suite, Test};
 use super::trial::{Finding, Stage, Trial};
 use crate::inventory::Subject;
@@ -37,6 +38,7 @@ pub fn judge<'a>(
     pool: &mut Pool,
     mirror: &Mirror,
     wired: &[Wired<'a>],
+    carrier: &Carrier,
 ) -> Result<Vec<Fallback<'a>>> {
     let is_neighbour = |a: &Wired, b: &Wired| {
         a.subject.file.path == b.subject.file.path && a.subject.mutant.item == b.subject.mutant.item
@@ -52,8 +54,9 @@ pub fn judge<'a>(
             return Ok(fallbacks);
         }
         (session.court.observe)(Event::Judging { count, how: "on the switched path" });
-        let found = pool
-            .map(&chunks, |worker, chunk| judge_neighbours(session, worker, mirror, chunk, &last_killers))?;
+        let found = pool.map(&chunks, |worker, chunk| {
+            judge_neighbours(session, worker, mirror, chunk, &last_killers, carrier)
+        })?;
         fallbacks = found.into_iter().flatten().collect();
     }
 }
@@ -64,6 +67,7 @@ fn judge_neighbours<'a>(
     mirror: &Mirror,
     chunk: &[Wired<'a>],
     last_killers: &HashMap<MutantId, TestId>,
+    carrier: &Carrier,
 ) -> Result<Vec<Fallback<'a>>> {
     let (suite, ledger) = (&session.suite, session.ledger);
     let has_plain_tests = suite.tests.iter().any(|test| test.needs_plain.load(Relaxed));
@@ -77,16 +81,21 @@ fn judge_neighbours<'a>(
                 .copied()
                 .collect();
             let plan = plan(suite, *probe, &likely, session.rules.thorough);
+            let fresh = suite.stale.contains(probe) || suite.stale.contains(&on.site);
+            let reach =
+                Judgement { covered_by: covering(suite, *probe), is_static: fresh, ..Judgement::default() };
             let finding = if plan.is_empty() {
                 Finding::Judged(Judgement { verdict: Verdict::Uncovered, ..Judgement::default() })
+            } else if let Some(earlier) = carrier.carry(subject, *probe, &reach)? {
+                Finding::Judged(earlier)
             } else {
-                Trial {
-                    session,
-                    worker,
-                    stage: &mut Switch { session, mirror, on: *on },
-                    fresh: suite.stale.contains(probe) || suite.stale.contains(&on.site),
+                worker.page.forget_reach()?;
+                let stage = &mut Switch { session, mirror, on: *on };
+                let mut finding = Trial { session, worker, stage, fresh }.judge(&plan)?;
+                if let Finding::Judged(judgement) = &mut finding {
+                    judgement.footing = carrier.footing(subject, judgement, &worker.page.reach()?);
                 }
-                .judge(&plan)?
+                finding
             };
             match finding {
                 Finding::Judged(judgement) if has_plain_tests && !judgement.verdict.is_detected() => {
@@ -97,7 +106,8 @@ fn judge_neighbours<'a>(
                         subject,
                         Judgement {
                             route: Route::Switched,
-                            covered_by: covering(suite, *probe),
+                            covered_by: reach.covered_by,
+                            is_static: reach.is_static,
                             ..judgement
                         },
                     )?;
@@ -110,19 +120,19 @@ fn judge_neighbours<'a>(
     Ok(fallbacks)
 }
 
+/// The tests that are known to reach a site.
 fn covering(suite: &Suite, probe: Site) -> Vec<TestId> {
-    if suite.stale.contains(&probe) {
-        return suite.tests.iter().map(|test| test.id).collect();
-    }
     let mut tests: Vec<usize> = suite.reach[probe as usize].iter().map(|test| *test as usize).collect();
     for group in suite.group_reach.get(&probe).into_iter().flatten() {
-        // Which of a group's tests got there is not known, unless some cannot run alone.
+        // If only one of a group's tests cannot run alone, and no other gets there, it must be that one.
         let members = &suite.groups[*group].tests;
-        let has_dependent = members.iter().any(|test| suite.tests[*test].dependent);
-        tests.extend(members.iter().filter(|test| !has_dependent || suite.tests[**test].dependent));
+        let dependent: Vec<usize> =
+            members.iter().copied().filter(|test| suite.tests[*test].dependent).collect();
+        if dependent.len() == 1 && !tests.iter().any(|test| suite.tests[*test].group == *group) {
+            tests.extend(dependent);
+        }
     }
     tests.sort_unstable();
-    tests.dedup();
     tests.into_iter().map(|test| suite.tests[test].id).collect()
 }
 

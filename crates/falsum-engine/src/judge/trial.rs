@@ -320,8 +320,9 @@ impl<'a, S: Stage> Trial<'a, S> {
             // A clash can hide a mutant as well as feign a kill.
             let ids: Vec<_> = suspects.iter().map(|test| suite.tests[*test].id).collect();
             self.session.ledger.withdraw(|judgement| {
-                let was_heard =
-                    judgement.covered_by.is_empty() || judgement.covered_by.iter().any(|id| ids.contains(id));
+                let was_heard = judgement.is_static
+                    || judgement.covered_by.is_empty()
+                    || judgement.covered_by.iter().any(|id| ids.contains(id));
                 judgement.verdict == Verdict::Survived && was_heard
             })?;
         }

@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 
 use falsum_sandbox::{Tree, at_path};
 
-pub use sources::Source;
+pub use sources::{Source, is_aside, is_for_tests};
 pub use surroundings::Surroundings;
 pub use units::{Kind, Unit};
 pub use workspace::Workspace;
@@ -21,6 +21,10 @@ const TEST_FOLDERS: &[&str] = &["benches", "examples", "test", "tests"];
 #[derive(Debug)]
 pub struct Project {
     root: PathBuf,
+    /// Where its files are read: the root, or a checkout of another version of them.
+    content: PathBuf,
+    /// The checkout has its own version of a package outside the root.
+    pub(crate) has_own_surroundings: bool,
     /// At least one.
     pub(crate) units: Vec<Unit>,
 }
@@ -30,27 +34,38 @@ impl Project {
 
     /// The package or workspace around a folder; failing that, the nearest folder that Falsum was set up in.
     pub fn find(folder: &Path) -> Result<Self> {
-        let folder = folder.canonicalize().map_err(at_path(folder))?;
-        if folder.to_str().is_none() {
-            return Err(Error::Usage(format!(
-                "the path {} is not UTF-8; move the project",
-                folder.display()
-            )));
-        }
-        let (root, workspace) = units::root_of(&folder)?;
-        Ok(Self { units: units::below(&root, workspace)?, root })
+        let (root, workspace) = units::root_of(&real(folder)?)?;
+        let units = units::below(&root, workspace)?;
+        Ok(Self { content: root.clone(), root, has_own_surroundings: false, units })
+    }
+
+    /// The root that [`Project::find`] would give, even if a manifest cannot be read.
+    pub fn locate(folder: &Path) -> Result<PathBuf> {
+        let folder = real(folder)?;
+        let nearest = folder.ancestors().find(|above| above.join("Cargo.toml").exists()).unwrap_or(&folder);
+        Ok(units::root_of(&folder).map_or_else(|_| nearest.to_owned(), |(root, _)| root))
+    }
+
+    pub(crate) fn at(root: &Path, content: &Path, has_own_surroundings: bool) -> Result<Self> {
+        let units = units::below(content, None)?;
+        Ok(Self { root: root.to_owned(), content: content.to_owned(), has_own_surroundings, units })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
     }
 
+    pub fn content(&self) -> &Path {
+        &self.content
+    }
+
     pub(crate) fn scan(&self, output: Option<&Path>) -> Result<Tree> {
-        let mut leave_out = Vec::from_iter(output.map(Path::to_owned));
+        let inside = output.and_then(|output| output.strip_prefix(&self.root).ok());
+        let mut leave_out = Vec::from_iter(inside.map(|inside| self.content.join(inside)));
         // Settings that bear on a verdict are part of its key, so the file need not void any.
-        leave_out.push(self.root.join(Self::CONFIGURATION));
+        leave_out.push(self.content.join(Self::CONFIGURATION));
         for unit in &self.units {
-            let folder = self.root.join(&unit.folder);
+            let folder = self.content.join(&unit.folder);
             match &unit.kind {
                 Kind::Cargo(workspace) => {
                     leave_out.extend([workspace.build_folder.clone(), folder.join("target")])
@@ -63,8 +78,16 @@ impl Project {
                 _ => {}
             }
         }
-        Ok(Tree::scan(&self.root, &leave_out)?)
+        Ok(Tree::scan(&self.content, &leave_out)?)
     }
+}
+
+fn real(folder: &Path) -> Result<PathBuf> {
+    let folder = folder.canonicalize().map_err(at_path(folder))?;
+    if folder.to_str().is_none() {
+        return Err(Error::Usage(format!("the path {} is not UTF-8; move the project", folder.display())));
+    }
+    Ok(folder)
 }
 
 /// Resolves `.` and `..` by the text alone, as Cargo does.

@@ -64,10 +64,17 @@ impl Surroundings {
         Self { levels, packages, files }
     }
 
+    /// Whether an absolute path is part of what the project needs.
+    pub fn holds(&self, path: &Path) -> bool {
+        self.files.contains(path) || self.packages.iter().any(|package| path.starts_with(package))
+    }
+
     /// A change outside the root voids verdicts too.
     pub fn digest(&self, root: &Path) -> Result<String> {
         let packages = self.packages.iter().map(|package| {
-            Ok(Tree::scan(package, &[root.to_owned(), package.join("target")])?.digest(|_| true)?)
+            Ok(Tree::scan(package, &[root.to_owned(), package.join("target")])?
+                .digests(|_| true)?
+                .joined(|_| true))
         });
         let files = self
             .files

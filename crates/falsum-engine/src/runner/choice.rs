@@ -159,12 +159,16 @@ impl<'a> Methods<'a> {
         let Unit { folder, kind } = &self.project.units[unit];
         let original: PathBuf = self.project.root().join(folder).components().collect();
         let isolated = self.settings.isolate;
-        let setup =
-            || Setup { original: original.clone(), args: args.to_vec(), build: build.cloned(), isolated };
+        let content: PathBuf = self.project.content().join(folder).components().collect();
+        let setup = || Setup {
+            original: original.clone(),
+            content: content.clone(),
+            args: args.to_vec(),
+            build: build.cloned(),
+            isolated,
+        };
         let runner: Box<dyn Runner> = match kind {
-            Kind::Cargo(workspace) => {
-                Box::new(Cargo::new(workspace, original, self.toolchain.clone(), args, isolated))
-            }
+            Kind::Cargo(workspace) => Box::new(Cargo::new(workspace, setup(), self.toolchain.clone())),
             Kind::Node { members } => Box::new(Node::new(setup(), members)?),
             Kind::Python => Box::new(Python::new(setup())?),
             Kind::Go => Box::new(Go::new(setup())?),

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use falsum_sandbox::{Launch, Mirror, Overlay};
+use falsum_sandbox::{Finished, Launch, Mirror, Overlay};
 
 use super::cargo::{Markers, Toolchain, complaint_in};
 use super::excused::{Excused, for_harness};
@@ -133,6 +133,15 @@ impl Command {
 impl Runner for Command {
     fn identity(&self) -> String {
         format!("{:?} {:?} {}", self.test, self.build, self.toolchain.identity())
+    }
+
+    fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
+        job.mirror.empty()?;
+        job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
+        Ok(Some(match self.build(job.worker, job.mirror, Depth::Full, None)? {
+            Build::Ready(_) => job.worker.test_as_written(self.launch(&self.test, job.mirror))?,
+            Build::Failed { finished, .. } => finished,
+        }))
     }
 
     fn excuse(&self, tests: &[String]) -> bool {

@@ -11,13 +11,14 @@ mod node;
 mod python;
 mod woven;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use falsum_mutate::Site;
+use falsum_mutate::{Entries, Site};
 use falsum_sandbox::{Ending, Finished, Limits, Mirror, Overlay};
 
 pub use choice::{Method, Methods, Share};
-pub use command::{Command, quote};
+pub use command::{Command, quote, shell};
 pub use excused::names_test;
 
 use crate::inventory::{SourceFile, Subject};
@@ -41,6 +42,11 @@ pub trait Runner: Sync {
         depth: Depth,
         limit: Option<Duration>,
     ) -> Result<Build>;
+
+    /// Runs the tests by the project's own command. `None` if that would not test the code in `job.mirror`.
+    fn run_suite(&self, _job: &mut Preparation) -> Result<Option<Finished>> {
+        Ok(None)
+    }
 
     /// Disregards these tests within a whole command from now on. Gives whether that is possible.
     fn excuse(&self, _tests: &[String]) -> bool {
@@ -74,10 +80,18 @@ pub struct Prepared {
     /// One for each subject.
     pub fates: Vec<Fate>,
     pub last_site: Site,
+    /// For each file, the functions that report being entered.
+    pub entries: BTreeMap<String, Entries>,
     /// Records the sites reached by processes that no switch can get to.
     pub stray_page: Option<Page>,
     pub habits: Habits,
     pub build_time: Duration,
+}
+
+impl Prepared {
+    pub fn stray_reach(&self) -> Result<Vec<Site>> {
+        Ok(self.stray_page.as_ref().map(Page::reach).transpose()?.unwrap_or_default())
+    }
 }
 
 /// What a runner knows of a suite before running it.

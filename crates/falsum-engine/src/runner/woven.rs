@@ -30,6 +30,8 @@ pub(super) use embedded;
 pub struct Setup {
     /// The unit's folder in the user's own tree.
     pub original: PathBuf,
+    /// Where its manifests are read.
+    pub content: PathBuf,
     pub args: Vec<String>,
     pub build: Option<String>,
     pub isolated: bool,
@@ -101,6 +103,7 @@ pub fn weave(
         let woven = switch(file, &mutants, prepared.fates.len(), &mut prepared.last_site);
         if woven.switches.iter().any(Option::is_some) {
             prepared.overlay.insert(file.path.clone().into(), woven.text.into());
+            prepared.entries.insert(file.path.clone(), woven.entries);
         }
         prepared.fates.extend(woven.switches.into_iter().enumerate().map(|(index, switch)| match switch {
             Some((site, number)) => Fate::Switched {
@@ -127,6 +130,7 @@ pub fn withdraw(
         if is_refused(&subject.file.path) && matches!(fate, Fate::Switched { .. }) {
             *fate = Fate::Plain(Some("its file does not build with switches in it"));
             prepared.overlay.remove(Path::new(&subject.file.path));
+            prepared.entries.remove(&subject.file.path);
         }
     }
     job.mirror.sync(&job.state.snapshot, &prepared.overlay)?;

@@ -117,6 +117,18 @@ impl Language for Go {
         Some((name, true))
     }
 
+    fn first_statement<'a>(&self, body: Node<'a>) -> Option<Node<'a>> {
+        body.named_children()
+            .next()
+            .filter(|_| body.parent_is(&["function_declaration", "method_declaration"]))
+    }
+
+    fn case(&self, node: Node) -> Option<String> {
+        let name = node.field("name").filter(|_| node.kind() == "function_declaration")?.text();
+        let is_test = ["Benchmark", "Example", "Fuzz", "Test"].iter().any(|start| name.starts_with(start));
+        (is_test && name != "TestMain").then(|| name.to_owned())
+    }
+
     fn own_edits(&self, node: Node, edits: &mut Vec<Edit>) {
         own::edits(node, edits);
     }

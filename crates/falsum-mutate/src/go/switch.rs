@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
-use crate::weave::{Host, numbered, weave};
+use super::Go;
+use crate::outline::bodies;
+use crate::weave::{Host, numbered, watch_entries, weave};
 use crate::{Lines, Mutant, Site, Span, Woven};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -18,16 +20,20 @@ pub enum Shape {
     Value(String),
 }
 
-/// Switches the mutants that have a place. The file's package must have a function `falsumAt`.
+/// Switches the mutants that have a place. The file's package must have the functions `falsumAt` and `falsumEnter`.
 pub fn switch(
     text: &str,
     mutants: &[&Mutant],
     places: Vec<Option<(Span, Shape)>>,
     last_site: &mut Site,
 ) -> Woven {
-    let hosts = places.into_iter().map(|place| place.map(|(span, shape)| Host { span, shape })).collect();
+    let hosts: Vec<_> =
+        places.into_iter().map(|place| place.map(|(span, shape)| Host { span, shape })).collect();
     let lines = Lines::new(text);
-    weave(text, mutants, hosts, Vec::new(), last_site, |site, host, forms| {
+    let mut extras = Vec::new();
+    let enter = |site, _| format!("falsumEnter({site}); ");
+    let entries = watch_entries(&bodies(&Go, text), &hosts, &mut extras, last_site, enter);
+    let woven = weave(text, mutants, hosts, extras, last_site, |site, host, forms| {
         let on = format!("falsumAt({site})");
         // The compiler is told which line it is on again after each form.
         let [start, end] =
@@ -60,5 +66,6 @@ pub fn switch(
                 format!(" }} else {} }}(){end}", branches("return ")),
             ],
         }
-    })
+    });
+    Woven { entries, ..woven }
 }

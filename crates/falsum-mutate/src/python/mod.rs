@@ -129,6 +129,20 @@ impl Language for Python {
         Some((name.text().to_owned(), definition.kind() != "class_definition" || !node.has_error()))
     }
 
+    fn first_statement<'a>(&self, body: Node<'a>) -> Option<Node<'a>> {
+        // A `yield` changes what a call does before any statement runs.
+        let is_plain =
+            body.parent_is(&["function_definition"]) && body.subtree().all(|node| node.kind() != "yield");
+        body.named_children().find(|statement| !is_inert(*statement)).filter(|_| is_plain)
+    }
+
+    fn case(&self, node: Node) -> Option<String> {
+        let (name, _) = self.item(node)?;
+        let is_function = node.field("definition").unwrap_or(node).kind() == "function_definition";
+        (is_function && name.starts_with("test") && !node.text().starts_with("@pytest.fixture"))
+            .then_some(name)
+    }
+
     fn own_edits(&self, node: Node, edits: &mut Vec<Edit>) {
         own::edits(node, edits);
     }

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Python, is_inert};
+use crate::outline::bodies_in;
 use crate::syntax::{Node, Syntax};
-use crate::weave::{Host, numbered, weave};
+use crate::weave::{Host, numbered, watch_entries, weave};
 use crate::{Language, Mutant, Operator, Site, Woven};
 
 /// Each with the indentation of its block.
@@ -16,11 +17,11 @@ enum Shape {
     Expression,
 }
 
-/// Switches a file's mutants. `loader` is a statement that makes two built-in names:
-/// `_falsum_`, which gives the mutant that is on at a site, and `_falsum_step_`, which counts a step.
+/// Switches a file's mutants. `loader` is a statement that makes three built-in names: `_falsum_`, which gives the
+/// mutant that is on at a site, `_falsum_step_`, which counts a step, and `_falsum_reach_`, a byte for each site.
 pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Site) -> Woven {
     let syntax = Python.parse(text);
-    let hosts = mutants.iter().map(|mutant| host(&syntax, mutant)).collect();
+    let hosts: Vec<_> = mutants.iter().map(|mutant| host(&syntax, mutant)).collect();
     let statements =
         syntax.root().subtree().filter(|node| node.is_named() && node.parent_is(&["block", "module"]));
     let crowded = statements.filter(|statement| own_indentation(*statement).is_none());
@@ -48,6 +49,13 @@ pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Sit
         });
         probes.insert(index, *site);
     }
+    let entries =
+        watch_entries(&bodies_in(&Python, &syntax), &hosts, &mut extras, last_site, |site, start| {
+            format!(
+                "_falsum_reach_[{site}] = 1\n{}",
+                statement_at(&syntax, start).map(indentation).unwrap_or_default()
+            )
+        });
     let woven = weave(text, mutants, hosts, extras, last_site, |site, host, forms| {
         let on = format!("_falsum_[{site}]");
         match &host.shape {
@@ -68,7 +76,7 @@ pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Sit
             }
         }
     });
-    Woven { probes, ..woven }
+    Woven { probes, entries, ..woven }
 }
 
 fn first_statement(body: Node<'_>) -> Option<Node<'_>> {
@@ -87,12 +95,13 @@ fn body_with_default<'a>(syntax: &'a Syntax, mutant: &Mutant) -> Option<Node<'a>
     function.named_children().find(|part| part.role() == "body").filter(|_| !value.subtree().any(acts))
 }
 
+fn statement_at<'a>(syntax: &'a Syntax, offset: usize) -> Option<Node<'a>> {
+    syntax.covering((offset..offset + 1).into()).lineage().find(|outer| outer.parent_is(&["block", "module"]))
+}
+
 fn host(syntax: &Syntax, mutant: &Mutant) -> Option<Host<Shape>> {
     let node = syntax.covering(mutant.span);
-    let statement = syntax
-        .covering((mutant.span.start..mutant.span.start + 1).into())
-        .lineage()
-        .find(|outer| outer.parent_is(&["block", "module"]))?;
+    let statement = statement_at(syntax, mutant.span.start)?;
     let indent = indentation(statement);
     Some(match mutant.operator {
         Operator::FunctionBody if mutant.replacement != "None" => {

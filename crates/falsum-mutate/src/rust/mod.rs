@@ -87,6 +87,26 @@ impl Language for Rust {
         }
     }
 
+    fn first_statement<'a>(&self, body: Node<'a>) -> Option<Node<'a>> {
+        // These reach beyond the function that they are written in.
+        let leaks = |node: Node| node.is(&["impl_item", "macro_definition", "inner_attribute_item"]);
+        body.named_children()
+            .next()
+            .filter(|_| body.parent_is(&["function_item"]) && !body.subtree().any(leaks))
+    }
+
+    fn case(&self, node: Node) -> Option<String> {
+        let name = node.field("name").filter(|_| node.kind() == "function_item")?;
+        let makes_test = |attribute: Node| {
+            attributes::marks_test(attribute) && !["cfg", "fixture"].contains(&attributes::name(attribute))
+        };
+        attributes::on(node).into_iter().any(makes_test).then(|| name.text().to_owned())
+    }
+
+    fn holds_tests(&self, node: Node) -> bool {
+        attributes::on(node).into_iter().any(attributes::marks_test)
+    }
+
     fn own_edits(&self, node: Node, edits: &mut Vec<Edit>) {
         own::edits(node, edits);
     }

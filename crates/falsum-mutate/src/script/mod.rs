@@ -193,6 +193,28 @@ impl Language for Script {
         }
     }
 
+    fn first_statement<'a>(&self, body: Node<'a>) -> Option<Node<'a>> {
+        let is_function = body.kind() == "statement_block" && body.parent_is(FUNCTIONS);
+        let first = body.named_children().find(|statement| !standing::is_directive(*statement));
+        // Some compilers want nothing before the call of `super`.
+        first.filter(|first| is_function && !first.text().starts_with("super("))
+    }
+
+    fn case(&self, node: Node) -> Option<String> {
+        let call = node.children().next().filter(|_| node.kind() == "expression_statement")?;
+        let callee = call.field("function")?.text();
+        let title =
+            call.field("arguments")?.named_children().next().filter(|title| title.kind() == "string")?;
+        let title = title.text().get(1..title.text().len() - 1)?;
+        let is_test = ["it", "specify", "test"].contains(&callee.split('.').next()?);
+        let is_plain = !callee.contains('(') && !callee.ends_with(".only") && !callee.contains(".describe");
+        (is_test && is_plain && !title.contains('\\')).then(|| title.to_owned())
+    }
+
+    fn holds_tests(&self, node: Node) -> bool {
+        standing::is_in_source_test(node)
+    }
+
     fn own_edits(&self, node: Node, edits: &mut Vec<Edit>) {
         own::edits(node, edits);
     }

@@ -74,15 +74,18 @@ fn is_not_code(node: Node) -> bool {
         || match node.kind() {
             "expression_statement" => is_directive(node) || is_marker(),
             "string" => node.parent_is(&["jsx_attribute"]),
-            "if_statement" => {
-                node.field("condition").is_some_and(|test| test.text().contains("import.meta.vitest"))
-            }
+            "if_statement" => is_in_source_test(node),
             "new_expression" => {
                 node.field("arguments").is_some_and(|list| list.text().contains("import.meta.url"))
             }
             "public_field_definition" => node.children().any(|word| word.text() == "declare"),
             _ => false,
         }
+}
+
+pub fn is_in_source_test(node: Node) -> bool {
+    node.kind() == "if_statement"
+        && node.field("condition").is_some_and(|test| test.text().contains("import.meta.vitest"))
 }
 
 pub fn is_directive(statement: Node) -> bool {

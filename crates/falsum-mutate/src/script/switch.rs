@@ -3,8 +3,9 @@
 use super::flatten::flatten;
 use super::standing::is_directive;
 use super::{LINKS, optional_mark, receiver, starts_statement};
+use crate::outline::bodies_in;
 use crate::syntax::{Node, Syntax};
-use crate::weave::{Host, numbered, weave};
+use crate::weave::{Host, numbered, watch_entries, weave};
 use crate::{Language, Mutant, Operator, Site, Woven};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -19,6 +20,7 @@ enum Shape {
 }
 
 /// Switches a file's mutants. `loader` is an expression that gives the function which answers a site.
+/// A negative site stands for the entry of a function.
 pub fn switch(
     language: &dyn Language,
     text: &str,
@@ -27,12 +29,16 @@ pub fn switch(
     last_site: &mut Site,
 ) -> Woven {
     let syntax = language.parse(text);
-    let hosts = mutants.iter().map(|mutant| host(&syntax, mutant)).collect();
+    let hosts: Vec<_> = mutants.iter().map(|mutant| host(&syntax, mutant)).collect();
     // Both are hoisted, so they work in a module that an import cycle enters early.
     let helper = format!(
         "\n;var __falsumAt;function __falsum(site){{return(__falsumAt||(__falsumAt={loader}))(site)}}\n"
     );
-    weave(text, mutants, hosts, vec![(text.len(), helper)], last_site, |site, host, forms| {
+    let mut extras = vec![(text.len(), helper)];
+    let bodies = bodies_in(language, &syntax);
+    let entries =
+        watch_entries(&bodies, &hosts, &mut extras, last_site, |site, _| format!("__falsum(-{site});"));
+    let woven = weave(text, mutants, hosts, extras, last_site, |site, host, forms| {
         let on = format!("__falsum({site})");
         let flat = |form: &str, is_statement| {
             flatten(language, form, is_statement).unwrap_or_else(|| form.to_owned())
@@ -54,7 +60,8 @@ pub fn switch(
                 [format!("{}(!{on}?(", if starts_statement { "0," } else { "" }), format!("):{others})")]
             }
         }
-    })
+    });
+    Woven { entries, ..woven }
 }
 
 fn host(syntax: &Syntax, mutant: &Mutant) -> Option<Host<Shape>> {

@@ -14,7 +14,7 @@ use crate::report::diff::Diff;
 use crate::report::{findings, plural};
 
 pub fn audit(context: &Context, sampling: Sampling, out: Out) -> Result<Exit> {
-    let (sampling, destination) = (sampling.or(&context.config.audit), context.destination(out)?);
+    let (sampling, destination) = (sampling.or(&context.config.audit), context.brief_destination(out)?);
     let sample = Sample {
         size: sampling.sample.map_or(20, usize::from),
         seed: sampling.seed.unwrap_or(1),
@@ -22,7 +22,7 @@ pub fn audit(context: &Context, sampling: Sampling, out: Out) -> Result<Exit> {
         output: destination.file.clone(),
     };
     let progress = Progress::new();
-    let audit = falsum_engine::audit(&context.project, &sample, &Stop::on_signals()?, &|event| {
+    let audit = falsum_engine::audit(context.project, &sample, &Stop::on_signals()?, &|event| {
         progress.observe(event)
     })?;
     drop(progress);
@@ -40,7 +40,7 @@ pub fn audit(context: &Context, sampling: Sampling, out: Out) -> Result<Exit> {
             });
             write_json(out, &json!({ "replayed": replayed, "disagreements": entries.collect::<Vec<_>>() }))
         }
-        Format::Table => {
+        _ => {
             for (file, judged, found) in &wrong {
                 let lines = Lines::new(&file.source);
                 writeln!(out, "{}", findings::headline(file, &lines, judged))?;

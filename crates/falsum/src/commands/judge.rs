@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use console::style;
-use falsum_engine::{Error, Observer, Outcome, Report, Result, Settings, Tally, Verdict};
+use falsum_engine::{Error, Observer, Outcome, Report, Result, Scope, Settings, Tally, Verdict};
 use falsum_sandbox::{Stop, StopReason};
 
 use super::Context;
@@ -12,18 +12,19 @@ use crate::exit::Exit;
 use crate::flags::{Format, How, Out, What};
 use crate::progress::{Progress, say};
 use crate::report::findings::{self, Room};
+use crate::report::json::About;
 use crate::report::{Destination, duration, percent, plural, summary};
 
 /// On a terminal the worst gaps should not scroll out of sight.
 const SCREENFUL: Room = Room { functions: 6, mutants_each: 3 };
 
-pub fn run(context: &Context, what: What, how: How, out: Out) -> Result<Exit> {
+pub fn run(context: &Context, what: What, how: How, out: Out, stop: &Stop) -> Result<Exit> {
     let (scope, destination) = (context.scope(what)?, Destination::new(out.or(&context.config.out))?);
-    let campaign = |settings: &Settings, stop: &Stop, observe: Observer| {
-        falsum_engine::run(&context.project, &scope, settings, stop, observe)
+    let campaign = |settings: &Settings, observe: Observer| {
+        falsum_engine::run(context.project, &scope, settings, stop, observe)
     };
     let room = if destination.is_terminal() { SCREENFUL } else { Room::UNLIMITED };
-    judge(context, how, &destination, campaign, |out, report| table(out, report, room))
+    judge(context, Some(&scope), how, &destination, campaign, |out, report| table(out, report, room))
 }
 
 pub fn test(context: &Context, given: &[String], how: How, out: Out) -> Result<Exit> {
@@ -41,10 +42,10 @@ pub fn test(context: &Context, given: &[String], how: How, out: Out) -> Result<E
                 .map(str::to_owned),
         );
     }
-    let campaign = |settings: &Settings, stop: &Stop, observe: Observer| {
-        falsum_engine::retest(&context.project, &ids, settings, stop, observe)
+    let campaign = |settings: &Settings, observe: Observer| {
+        falsum_engine::retest(context.project, &ids, settings, &Stop::on_signals()?, observe)
     };
-    judge(context, how, &context.destination(out)?, campaign, |out, report| {
+    judge(context, None, how, &context.config.destination(out)?, campaign, |out, report| {
         findings::write(out, report, &findings::gather(report, |_, _| true), Room::UNLIMITED)?;
         writeln!(out, "{}", summary::headline(&report.tally()))
     })
@@ -52,19 +53,21 @@ pub fn test(context: &Context, given: &[String], how: How, out: Out) -> Result<E
 
 fn judge(
     context: &Context,
+    scope: Option<&Scope>,
     how: How,
     destination: &Destination,
-    campaign: impl FnOnce(&Settings, &Stop, Observer) -> Result<Outcome>,
+    campaign: impl FnOnce(&Settings, Observer) -> Result<Outcome>,
     table: impl FnOnce(&mut dyn Write, &Report) -> io::Result<()>,
 ) -> Result<Exit> {
     let (settings, min_score) = context.settings(how, destination)?;
     let (began, progress) = (Instant::now(), Progress::new());
-    let Outcome { report, stopped } =
-        campaign(&settings, &Stop::on_signals()?, &|event| progress.observe(event))?;
+    let Outcome { report, stopped, code } = campaign(&settings, &|event| progress.observe(event))?;
     drop(progress);
     let tally = report.tally();
     let pending = plural(tally.count(Verdict::Pending), "mutant");
-    if stopped == Some(StopReason::Interrupted) {
+    if stopped == Some(StopReason::Abandoned) {
+        return Err(Error::Stopped);
+    } else if stopped == Some(StopReason::Interrupted) {
         say(style(""), &format!("Interrupted with {pending} pending. The same command goes on from here."));
         return Ok(Exit::Interrupted);
     }
@@ -73,10 +76,9 @@ fn judge(
     } else {
         say(style(""), &format!("Done in {}: {}.\n", duration(began.elapsed()), summary::routes(&report)));
     }
-    destination.mutants(&report, context.about(Some(&settings), min_score), |out| table(out, &report))?;
-    if destination.format != Format::Table || destination.file.is_some() {
-        say(style(""), &console::strip_ansi_codes(&summary::headline(&tally)));
-    }
+    let origin = scope.map(|scope| context.origin(scope, &settings, code, None));
+    let about = About { origin, ..context.about(Some(&settings), min_score) };
+    publish(destination, &report, &about, |out| table(out, &report))?;
     if stopped.is_some() {
         say(
             style("note: ").cyan().bold(),
@@ -86,11 +88,31 @@ fn judge(
     Ok(exit(&tally, min_score, stopped.is_some()))
 }
 
-fn exit(tally: &Tally, min_score: Option<f64>, stopped: bool) -> Exit {
-    let fail = |text: &str| say(style("error: ").red().bold(), text);
+/// Writes a report, and says the score if it would not be seen.
+pub fn publish(
+    destination: &Destination,
+    report: &Report,
+    about: &About,
+    table: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    destination.mutants(report, about, table)?;
+    if destination.format != Format::Table || destination.file.is_some() {
+        say(style(""), &console::strip_ansi_codes(&summary::headline(&report.tally())));
+    }
+    Ok(())
+}
+
+pub fn exit(tally: &Tally, min_score: Option<f64>, stopped: bool) -> Exit {
+    let (exit, complaint) = weigh(tally, min_score, stopped);
+    complaint.inspect(|complaint| say(style("error: ").red().bold(), complaint));
+    exit
+}
+
+/// The exit code, with the complaint if it is a failure.
+pub fn weigh(tally: &Tally, min_score: Option<f64>, stopped: bool) -> (Exit, Option<String>) {
     if !stopped && tally.score().is_none() && tally.count(Verdict::Error) + tally.count(Verdict::Flaky) > 0 {
-        fail("no mutant could be judged; `falsum results --status error,flaky` says why");
-        return Exit::CannotJudge;
+        let complaint = "no mutant could be judged; `falsum results --status error,flaky` says why";
+        return (Exit::CannotJudge, Some(complaint.to_owned()));
     }
     let score = if stopped { tally.reachable_score() } else { tally.assured_score() };
     match min_score.filter(|needed| score.is_some_and(|score| score < *needed)) {
@@ -100,14 +122,14 @@ fn exit(tally: &Tally, min_score: Option<f64>, stopped: bool) -> Exit {
                 (false, 0) => "",
                 (false, _) => " with unsettled mutants taken as undetected",
             };
-            fail(&format!(
-                "the score is {}{counting}, which is below the threshold of {needed}%",
-                percent(score)
-            ));
-            Exit::Failed
+            let score = percent(score);
+            (
+                Exit::Failed,
+                Some(format!("the score is {score}{counting}, which is below the threshold of {needed}%")),
+            )
         }
-        None if stopped => Exit::TimeLimit,
-        None => Exit::Done,
+        None if stopped => (Exit::TimeLimit, None),
+        None => (Exit::Done, None),
     }
 }
 

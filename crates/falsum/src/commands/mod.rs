@@ -1,8 +1,13 @@
 //! The commands, and the step from flags and `falsum.toml` to what the engine takes.
 
 mod audit;
+mod gate;
+mod hook;
 mod judge;
+mod merge;
+mod policy;
 mod stored;
+mod watch;
 
 use std::fs::File;
 use std::io::{ErrorKind, Write};
@@ -10,26 +15,37 @@ use std::path::{Path, PathBuf};
 
 use console::style;
 use falsum_engine::{Error, Project, Result, Scope, Settings};
-use falsum_sandbox::at_path;
+use falsum_sandbox::{Stop, at_path};
 
 use crate::config::{Config, TEMPLATE};
 use crate::exit::Exit;
-use crate::flags::{Command, How, Out, What};
+use crate::flags::{Command, Format, How, Out, What};
 use crate::progress::{Progress, say};
-use crate::report::json::About;
+use crate::report::json::{About, Origin};
 use crate::report::{Destination, listing};
 
 /// The project that the user is in, and its configuration.
-struct Context {
-    folder: PathBuf,
-    project: Project,
-    config: Config,
+struct Context<'a> {
+    folder: &'a Path,
+    project: &'a Project,
+    config: &'a Config,
 }
 
 pub fn dispatch(command: Command) -> Result<Exit> {
     let folder =
         std::env::current_dir().and_then(|folder| folder.canonicalize()).map_err(at_path(Path::new(".")))?;
-    let project = Project::find(&folder)?;
+    match command {
+        Command::Gate { gating, what, how, out } => gate::gate(&folder, gating, what, how, out),
+        Command::Hook { action } => hook::hook(&folder, action),
+        Command::Merge { files, min_score, out } => {
+            merge::merge(&Project::locate(&folder)?, &files, min_score.map(|score| score.0.0), out)
+        }
+        other => in_working_tree(&folder, other),
+    }
+}
+
+fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
+    let project = Project::find(folder)?;
     let stray =
         folder.ancestors().take_while(|above| above.starts_with(project.root()) && *above != project.root());
     for file in stray.map(|above| above.join(Project::CONFIGURATION)).filter(|file| file.exists()) {
@@ -42,11 +58,17 @@ pub fn dispatch(command: Command) -> Result<Exit> {
     let config = if matches!(command, Command::Init | Command::Clean) {
         Config::default()
     } else {
-        Config::load(project.root())?
+        Config::load(project.root(), project.root())?
     };
-    let context = Context { folder, project, config };
+    let context = Context { folder, project: &project, config: &config };
     match command {
-        Command::Run { what, how, out } => judge::run(&context, what, how, out),
+        Command::Run { what, how, out, when } if when.watch.or(config.when.watch) == Some(true) => {
+            watch::watch(&context, &what, &how, &out)
+        }
+        Command::Run { what, how, out, .. } => judge::run(&context, what, how, out, &Stop::on_signals()?),
+        Command::Gate { .. } | Command::Hook { .. } | Command::Merge { .. } => {
+            unreachable!("these need no project")
+        }
         Command::Test { ids, how, out } => judge::test(&context, &ids, how, out),
         Command::List { what, out } => context.list(what, out),
         Command::Results { filter, out } => stored::results(&context, filter, out),
@@ -55,19 +77,18 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Audit { sampling, out } => audit::audit(&context, sampling, out),
         Command::Init => context.init(),
         Command::Clean => {
-            let had_state = falsum_engine::clean(&context.project)?;
+            let had_state = falsum_engine::clean(context.project)?;
             say(style(""), if had_state { "Removed .falsum." } else { "There is nothing to remove." });
             Ok(Exit::Done)
         }
     }
 }
 
-impl Context {
+impl Context<'_> {
     fn list(&self, what: What, out: Out) -> Result<Exit> {
-        let (destination, progress) = (self.destination(out)?, Progress::new());
-        let report =
-            falsum_engine::list(&self.project, &self.scope(what)?, &|event| progress.observe(event))?;
-        destination.mutants(&report, self.about(None, None), |out| listing::write(out, &report))?;
+        let (destination, progress) = (self.config.destination(out)?, Progress::new());
+        let report = falsum_engine::list(self.project, &self.scope(what)?, &|event| progress.observe(event))?;
+        destination.mutants(&report, &self.about(None, None), |out| listing::write(out, &report))?;
         Ok(Exit::Done)
     }
 
@@ -83,12 +104,14 @@ impl Context {
         Ok(Exit::Done)
     }
 
-    /// The file's `output` is the campaign's report, which no other command may write over.
-    fn destination(&self, out: Out) -> Result<Destination> {
-        Destination::new(Out {
-            format: out.format.or(self.config.out.format.filter(|_| self.config.out.output.is_none())),
-            ..out
-        })
+    /// For a command that prints no report of mutants.
+    fn brief_destination(&self, out: Out) -> Result<Destination> {
+        if out.format.is_some_and(|format| ![Format::Table, Format::Ids, Format::Json].contains(&format)) {
+            return Err(Error::Usage(
+                "this command writes only table, ids or json; `falsum results` has the others".to_owned(),
+            ));
+        }
+        self.config.destination(out)
     }
 
     /// A path from the command line, made relative to the project's root. A glob may be that already.
@@ -126,18 +149,22 @@ impl Context {
     }
 
     fn scope(&self, what: What) -> Result<Scope> {
+        self.scope_over(what, &self.config.what)
+    }
+
+    fn scope_over(&self, what: What, defaults: &What) -> Result<Scope> {
         let what =
             What { paths: self.all_rooted(what.paths)?, exclude: self.all_rooted(what.exclude)?, ..what }
-                .or(&self.config.what);
+                .or(defaults);
         let operators = what.operators.unwrap_or_default();
         Ok(Scope {
-            aside: false,
             paths: what.paths.unwrap_or_default(),
             exclude: what.exclude.unwrap_or_default(),
             extras: operators.iter().any(|choice| choice.0.0.is_none()),
             operators: operators.iter().filter_map(|choice| choice.0.0).collect(),
             severities: what.severity.into_iter().flatten().map(|severity| severity.0).collect(),
             shard: what.shard.map(|shard| shard.0),
+            ..Scope::default()
         })
     }
 
@@ -168,6 +195,7 @@ impl Context {
             runner_args: how.args.unwrap_or_default(),
             targets: self.config.targets.clone(),
             output: destination.file.clone(),
+            hides_git: false,
         };
         Ok((settings, min_score))
     }
@@ -178,6 +206,22 @@ impl Context {
             root: self.project.root(),
             config: config.unwrap_or_else(|| serde_json::json!({})),
             min_score,
+            origin: None,
+            ruling: None,
         }
+    }
+
+    /// `base` is the gate's.
+    fn origin(&self, scope: &Scope, settings: &Settings, code: String, base: Option<&str>) -> Origin {
+        let Scope { paths, exclude, operators, extras, severities, shard, .. } = scope;
+        let Settings { skip_test, test_cmd, build_cmd, confirm_cmd, confirm, runner_args, targets, .. } =
+            settings;
+        let operators: Vec<&str> = operators.iter().map(|operator| operator.name()).collect();
+        let request = serde_json::json!({
+            "paths": paths, "exclude": exclude, "operators": operators, "extras": extras, "severity": severities, "base": base,
+            "args": runner_args, "skip-test": skip_test, "commands": [test_cmd, build_cmd, confirm_cmd], "confirm": confirm,
+            "targets": targets,
+        });
+        Origin { commit: falsum_engine::gate::head_of(self.project.root()), code, request, shard: *shard }
     }
 }

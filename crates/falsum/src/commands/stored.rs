@@ -14,11 +14,11 @@ use crate::flags::{Filter, Format, Out};
 use crate::progress::say;
 use crate::report::diff::Diff;
 use crate::report::findings::{self, Room};
-use crate::report::{json, plural, printable, summary};
+use crate::report::{plural, printable, summary};
 
 /// The stored report, with a word on standard error if it is empty or out of date.
 fn read(context: &Context) -> Result<Report> {
-    let report = falsum_engine::stored_report(&context.project)?;
+    let report = falsum_engine::stored_report(context.project)?;
     let is_changed = |file: &&FileReport| {
         !std::fs::read(context.project.root().join(&file.path)).is_ok_and(|now| now == file.source.as_bytes())
     };
@@ -36,8 +36,8 @@ fn read(context: &Context) -> Result<Report> {
 pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
     let filter = Filter { target: context.all_rooted(filter.target)?, ..filter }.or(&context.config.results);
     let Filter { status, target, line, operator, severity, limit } = &filter;
-    let (destination, mut report) = (context.destination(out)?, read(context)?);
-    let settings = falsum_engine::stored_settings(&context.project)?;
+    let (destination, mut report) = (context.config.destination(out)?, read(context)?);
+    let settings = falsum_engine::stored_settings(context.project)?;
     let about = context.about(settings.as_ref(), None);
     if status.is_none()
         && target.is_none()
@@ -46,7 +46,7 @@ pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
         && severity.is_none()
         && limit.is_none()
     {
-        destination.mutants(&report, about, |out| judge::table(out, &report, Room::UNLIMITED))?;
+        destination.mutants(&report, &about, |out| judge::table(out, &report, Room::UNLIMITED))?;
         return Ok(Exit::Done);
     }
 
@@ -86,17 +86,17 @@ pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
         })?;
     } else {
         report.retain(|_, judged| kept.contains(&judged.mutant.id));
-        destination.mutants(&report, about, |_| Ok(()))?;
+        destination.mutants(&report, &about, |_| Ok(()))?;
     }
     Ok(Exit::Done)
 }
 
 pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
-    let (destination, mut report) = (context.destination(out)?, read(context)?);
+    let (destination, mut report) = (context.brief_destination(out)?, read(context)?);
     if !report.mutants().any(|(_, judged)| judged.mutant.id.to_string().starts_with(&id.to_lowercase())) {
         // An id from `falsum list` is good before any run.
         report = falsum_engine::list(
-            &context.project,
+            context.project,
             &Scope { extras: true, aside: true, ..Scope::default() },
             &|_| {},
         )?;
@@ -105,11 +105,11 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
         report.mutants().map(|found| (found.1.mutant.id.to_string(), found)).collect();
     let (file, judged) = find_id(&known, id)?;
     let (Judged { mutant, judgement }, lines) = (judged, Lines::new(&file.source));
-    let output = falsum_engine::stored_output(&context.project, mutant.id)?;
+    let output = falsum_engine::stored_output(context.project, mutant.id)?;
     let name = |id: &u32| report.tests.get(id).map(|test| test.name.as_str());
     let covering: Vec<&str> = judgement.covered_by.iter().filter_map(name).collect();
     let (killer, diff) = (judgement.killer.as_ref().and_then(name), Diff::new(&file.source, &lines, mutant));
-    let (judged_on, fallback_reason) = json::route(&judgement.route);
+    let (judged_on, fallback_reason) = judgement.route.names();
     destination.write(|out| match destination.format {
         Format::Ids => writeln!(out, "{}", mutant.id),
         Format::Json => write_json(
@@ -124,7 +124,7 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
                 "coveredBy": covering, "killedBy": Vec::from_iter(killer), "output": output,
             }),
         ),
-        Format::Table => {
+        _ => {
             writeln!(out, "{}\nin {}\n", findings::headline(file, &lines, judged), style(printable(&mutant.item)).bold())?;
             diff.write(out, usize::MAX)?;
             let path = judged_on.map(|path| format!("the {path} path{}", fallback_reason.map_or(String::new(), |why| format!(", because {why}"))));
@@ -148,8 +148,8 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
 }
 
 pub fn status(context: &Context, out: Out) -> Result<Exit> {
-    let (destination, report) = (context.destination(out)?, read(context)?);
-    let (tally, running) = (report.tally(), falsum_engine::is_running(&context.project));
+    let (destination, report) = (context.brief_destination(out)?, read(context)?);
+    let (tally, running) = (report.tally(), falsum_engine::is_running(context.project));
     let (total, pending) = (tally.sum(|_| true), tally.count(Verdict::Pending));
     destination.write(|out| match destination.format {
         Format::Ids => {
@@ -160,8 +160,8 @@ pub fn status(context: &Context, out: Out) -> Result<Exit> {
             let counts: BTreeMap<_, _> = Verdict::ALL.into_iter().map(|verdict| (verdict.name(), tally.count(verdict))).collect();
             write_json(out, &json!({ "running": running, "total": total, "judged": total - pending, "score": tally.score(), "counts": counts }))
         }
-        Format::Table if total == 0 => Ok(()),
-        Format::Table => {
+        _ if total == 0 => Ok(()),
+        _ => {
             summary::write(out, &report)?;
             let state = match (running, pending) {
                 (true, _) => " A run is going on.",

@@ -12,10 +12,11 @@ use super::diff::Diff;
 use super::{plural, printable};
 
 const DIFF_LINES: usize = 5;
+const QUOTED_LENGTH: usize = 80;
 
 /// One function's chosen mutants, worst first.
 pub struct Finding<'a> {
-    file: &'a FileReport,
+    pub file: &'a FileReport,
     item: &'a str,
     pub mutants: Vec<&'a Judged>,
     /// No test runs any of the function.
@@ -73,7 +74,8 @@ pub fn write(out: &mut dyn Write, report: &Report, findings: &[Finding], room: R
         for judged in finding.mutants.iter().take(shown) {
             writeln!(out, "  {}", headline(file, lines, judged))?;
             Diff::new(&file.source, lines, &judged.mutant).write(out, DIFF_LINES)?;
-            for line in printable(&hint(report, judged, finding.never_runs).unwrap_or_default()).lines() {
+            for line in printable(&hint(report, file, judged, finding.never_runs).unwrap_or_default()).lines()
+            {
                 writeln!(out, "        {}", style(line).cyan())?;
             }
         }
@@ -135,23 +137,61 @@ pub fn counts(tally: &Tally) -> String {
         .join(", ")
 }
 
-fn hint(report: &Report, judged: &Judged, never_runs: bool) -> Option<String> {
+/// The mutant in words: "`a < b` becomes `a <= b`".
+pub fn change(file: &FileReport, judged: &Judged) -> String {
+    let quoted = |code: &str| {
+        let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
+        let cut = if line.chars().count() > QUOTED_LENGTH { "…" } else { "" };
+        format!("`{line:.QUOTED_LENGTH$}{cut}`")
+    };
+    match (quoted(&file.source[judged.mutant.span.range()]), judged.mutant.replacement.trim()) {
+        (old, "") => format!("{old} is removed"),
+        (old, new) => format!("{old} becomes {}", quoted(new)),
+    }
+}
+
+/// Of the tests that run a mutant, or else its function, the one that kills the nearest other mutant there.
+fn closest(file: &FileReport, judged: &Judged) -> Option<u32> {
+    let (own, start) = (&judged.judgement.covered_by, judged.mutant.span.start);
+    let neighbours = file.mutants.iter().filter(|other| other.mutant.item == judged.mutant.item);
+    let killers = neighbours
+        .clone()
+        .filter_map(|other| Some((other.mutant.span.start.abs_diff(start), other.judgement.killer?)));
+    let nearest =
+        killers.filter(|(_, killer)| own.is_empty() || own.contains(killer)).min().map(|(_, killer)| killer);
+    nearest
+        .or(own.first().copied())
+        .or_else(|| neighbours.flat_map(|other| &other.judgement.covered_by).next().copied())
+}
+
+pub fn hint(report: &Report, file: &FileReport, judged: &Judged, never_runs: bool) -> Option<String> {
+    hint_with(report, file, judged, never_runs, &|name| format!("`{name}`"))
+}
+
+/// `quote` sets off a test's name.
+pub fn hint_with(
+    report: &Report,
+    file: &FileReport,
+    judged: &Judged,
+    never_runs: bool,
+    quote: &dyn Fn(&str) -> String,
+) -> Option<String> {
     let (judgement, advice) = (&judged.judgement, judged.mutant.operator.advice());
-    let name = |id: &u32| report.tests.get(id).map(|test| test.name.as_str());
+    let name = |id: u32| report.tests.get(&id).map(|test| quote(&test.name));
+    let tests = || match (closest(file, judged).and_then(name), judgement.covered_by.len()) {
+        (None, _) => String::new(),
+        (Some(test), 0) => format!("\nThe closest test is {test}."),
+        (Some(test), 1) => format!("\nRun by {test}."),
+        (Some(test), count) => {
+            format!("\nRun by {test}, which comes closest, and {}.", plural(count - 1, "other"))
+        }
+    };
     match judgement.verdict {
         Verdict::Uncovered if never_runs => Some("No test runs this function.".to_owned()),
-        Verdict::Uncovered => Some("No test runs this code.".to_owned()),
-        Verdict::Survived => {
-            Some(match (judgement.covered_by.first().and_then(name), judgement.covered_by.len()) {
-                (Some(test), 1) => format!("To catch it, {advice}.\nRun by `{test}`."),
-                (Some(test), count) => {
-                    format!("To catch it, {advice}.\nRun by `{test}` and {}.", plural(count - 1, "other"))
-                }
-                (None, _) => format!("To catch it, {advice}."),
-            })
-        }
+        Verdict::Uncovered => Some(format!("No test runs this code.{}", tests())),
+        Verdict::Survived => Some(format!("To catch it, {advice}.{}", tests())),
         Verdict::Killed => {
-            judgement.reason.clone().or_else(|| Some(format!("Killed by `{}`.", name(&judgement.killer?)?)))
+            judgement.reason.clone().or_else(|| Some(format!("Killed by {}.", name(judgement.killer?)?)))
         }
         _ => judgement.reason.clone(),
     }

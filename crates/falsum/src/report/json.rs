@@ -4,16 +4,31 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 use std::path::Path;
 
-use falsum_engine::{FileReport, Judged, Report, Route, Verdict};
+use falsum_engine::{FileReport, Judged, Report, Shard, Verdict};
 use falsum_mutate::{Lines, Position, Severity};
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
+
+use super::ruling::Ruling;
 
 /// What a report says besides its mutants.
 pub struct About<'a> {
     pub root: &'a Path,
     pub config: Value,
     pub min_score: Option<f64>,
+    pub origin: Option<Origin>,
+    pub ruling: Option<Ruling>,
+}
+
+/// What was judged, by which the shards of one whole are known.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Origin {
+    pub commit: Option<String>,
+    /// A digest of the sources and tests.
+    pub code: String,
+    /// The flags and settings that choose mutants and tests.
+    pub request: Value,
+    pub shard: Option<Shard>,
 }
 
 #[derive(Serialize)]
@@ -23,7 +38,11 @@ struct Document<'a> {
     thresholds: Value,
     framework: Value,
     project_root: &'a Path,
-    config: Value,
+    config: &'a Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<&'a Origin>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gate: Option<&'a Ruling>,
     files: BTreeMap<&'a str, FileEntry<'a>>,
     test_files: BTreeMap<&'a str, TestFile<'a>>,
 }
@@ -69,6 +88,8 @@ struct MutantEntry<'a> {
     killed_by: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     duration: Option<u128>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    r#static: bool,
     // Falsum's own, beyond the schema.
     verdict: &'static str,
     severity: Severity,
@@ -82,7 +103,7 @@ struct MutantEntry<'a> {
 /// Tests are numbered in order of file and name, whatever order the store met them in.
 type TestNumbers = HashMap<u32, usize>;
 
-pub fn write(out: &mut dyn Write, report: &Report, about: About) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<()> {
     let mut tests: Vec<_> = report.tests.iter().collect();
     tests.sort_by_key(|(_, test)| *test);
     let numbers: TestNumbers = tests.iter().enumerate().map(|(number, (id, _))| (**id, number)).collect();
@@ -106,7 +127,9 @@ pub fn write(out: &mut dyn Write, report: &Report, about: About) -> io::Result<(
         thresholds: json!({ "high": low.max(80), "low": low }),
         framework: json!({ "name": "Falsum", "version": env!("CARGO_PKG_VERSION") }),
         project_root: about.root,
-        config: about.config,
+        config: &about.config,
+        origin: about.origin.as_ref(),
+        gate: about.ruling.as_ref(),
         files: files.collect(),
         test_files,
     };
@@ -123,8 +146,10 @@ fn mutants<S: Serializer>((file, numbers): &(&FileReport, &TestNumbers), out: S)
         sorted.iter().map(usize::to_string).collect()
     };
     out.collect_seq(file.mutants.iter().map(|Judged { mutant, judgement }| {
-        let (judged_on, fallback_reason) = route(&judgement.route);
-        let is_known = !judgement.covered_by.is_empty() || judgement.verdict == Verdict::Uncovered;
+        let (judged_on, fallback_reason) = judgement.route.names();
+        let is_known = !judgement.covered_by.is_empty()
+            || judgement.is_static
+            || judgement.verdict == Verdict::Uncovered;
         MutantEntry {
             id: mutant.id.to_string(),
             mutator_name: mutant.operator.name(),
@@ -138,6 +163,7 @@ fn mutants<S: Serializer>((file, numbers): &(&FileReport, &TestNumbers), out: S)
             covered_by: is_known.then(|| named(&judgement.covered_by)),
             killed_by: judgement.killer.map(|killer| named(&[killer])),
             duration: (!judgement.duration.is_zero()).then_some(judgement.duration.as_millis()),
+            r#static: judgement.is_static,
             verdict: judgement.verdict.name(),
             severity: mutant.operator.severity(),
             item: &mutant.item,
@@ -145,14 +171,4 @@ fn mutants<S: Serializer>((file, numbers): &(&FileReport, &TestNumbers), out: S)
             fallback_reason,
         }
     }))
-}
-
-/// The path's name, and the reason if it was not the one asked for.
-pub fn route(route: &Route) -> (Option<&'static str>, Option<&str>) {
-    match route {
-        Route::None => (None, None),
-        Route::Switched => (Some("switched"), None),
-        Route::Plain => (Some("plain"), None),
-        Route::Fallback(reason) => (Some("plain"), Some(reason)),
-    }
 }

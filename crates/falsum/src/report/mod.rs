@@ -2,8 +2,14 @@
 
 pub mod diff;
 pub mod findings;
+mod html;
 pub mod json;
+mod junit;
 pub mod listing;
+mod markdown;
+pub mod read;
+pub mod ruling;
+mod sarif;
 pub mod summary;
 
 use std::fs::File;
@@ -15,6 +21,9 @@ use falsum_engine::{Error, Report, Result};
 use falsum_sandbox::at_path;
 
 use crate::flags::{Format, Out};
+
+/// Stands near the start of a report, so that Falsum does not take it for a file of the project.
+const MARK: &str = "<!-- A report by Falsum -->";
 
 /// A format and a place to write it.
 pub struct Destination {
@@ -74,17 +83,21 @@ impl Destination {
         }
     }
 
-    /// Writes a report's mutants as ids or JSON, or else calls `table`.
+    /// Writes a report's mutants in the chosen format. `table` writes the one for people.
     pub fn mutants(
         &self,
         report: &Report,
-        about: json::About,
+        about: &json::About,
         table: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
         self.write(|out| match self.format {
             Format::Table => table(out),
             Format::Ids => report.mutants().try_for_each(|(_, judged)| writeln!(out, "{}", judged.mutant.id)),
             Format::Json => json::write(out, report, about),
+            Format::Html => html::write(out, report, about),
+            Format::Sarif => sarif::write(out, report, about),
+            Format::Markdown => markdown::write(out, report, about),
+            Format::Junit => junit::write(out, report),
         })
     }
 }
@@ -93,7 +106,7 @@ impl Destination {
 pub fn printable(text: &str) -> String {
     let is_steering = |c: char| {
         (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
     let shown = text.chars().filter(|c| !matches!(c, '\r' | '\u{feff}'));
     shown.map(|c| if is_steering(c) { c.escape_unicode().to_string() } else { c.to_string() }).collect()

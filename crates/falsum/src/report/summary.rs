@@ -9,7 +9,7 @@ use falsum_engine::{Report, Route, Tally, Verdict};
 use super::findings::counts;
 use super::{percent, plural, printable};
 
-const COLUMNS: [Verdict; 4] = [Verdict::Killed, Verdict::Timeout, Verdict::Survived, Verdict::Uncovered];
+pub const COLUMNS: [Verdict; 4] = [Verdict::Killed, Verdict::Timeout, Verdict::Survived, Verdict::Uncovered];
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let paths: Vec<String> = report.files.iter().map(|file| printable(&file.path)).collect();

@@ -2,13 +2,18 @@
 
 mod commands;
 mod full_tier;
+mod gate;
 mod go;
 mod hazards;
+mod integrations;
 mod machine;
 mod mixed;
 mod node;
 mod plain_path;
 mod python;
+mod reports;
+mod reruns;
+mod scope;
 mod sources;
 mod support;
 mod syntax;

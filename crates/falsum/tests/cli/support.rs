@@ -38,18 +38,22 @@ impl Fixture {
     }
 
     pub fn at(source: &str, folder: &str) -> Self {
+        let mut fixture = Self::empty(folder);
+        falsum_sandbox::copy_folder(&repository().join(source), &fixture.root).unwrap();
+        let _ = fs::remove_dir_all(fixture.root.join(".falsum"));
+        fixture.env.retain(|(name, _)| !(source.ends_with("plugins") && name.starts_with("PYTEST")));
+        fixture
+    }
+
+    pub fn empty(folder: &str) -> Self {
         let base = tempfile::tempdir().unwrap();
-        let root = base.path().canonicalize().unwrap().join(folder);
-        fs::create_dir_all(root.parent().unwrap()).unwrap();
-        falsum_sandbox::copy_folder(&repository().join(source), &root).unwrap();
-        let _ = fs::remove_dir_all(root.join(".falsum"));
+        let root: PathBuf = base.path().canonicalize().unwrap().join(folder).components().collect();
+        fs::create_dir_all(&root).unwrap();
         let notes = base.path().join("notes");
         fs::create_dir(&notes).unwrap();
-        let mut env = vec![("NOTES", notes.display().to_string())];
         // The plugins would take most of each start.
-        env.extend(
-            (!source.ends_with("plugins")).then(|| ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1".to_owned())),
-        );
+        let env =
+            vec![("NOTES", notes.display().to_string()), ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1".to_owned())];
         Self { base, root, env, compares_paths: true }
     }
 
@@ -80,6 +84,15 @@ impl Fixture {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
+    }
+
+    pub fn append(&self, path: &str, more: &str) {
+        self.write(path, self.read(path) + more);
+    }
+
+    pub fn put_falsum_on_path(&mut self) {
+        let folder = Path::new(env!("CARGO_BIN_EXE_falsum")).parent().unwrap().display();
+        self.env.push(("PATH", format!("{folder}:{}", std::env::var("PATH").unwrap())));
     }
 
     pub fn read(&self, path: &str) -> String {
@@ -292,13 +305,18 @@ impl Report {
         assert!(!self.stderr.contains("note:") && !self.stderr.contains("warning:"), "{}", self.stderr);
     }
 
+    fn test_name(&self, id: &Value) -> &str {
+        let files = self.json["testFiles"].as_object().unwrap().values();
+        let mut tests = files.flat_map(|file| file["tests"].as_array().unwrap());
+        tests.find(|test| test["id"] == *id).unwrap()["name"].as_str().unwrap()
+    }
+
     pub fn killer(&self, mutant: &Mutant) -> &str {
-        let mut tests = self.json["testFiles"]
-            .as_object()
-            .unwrap()
-            .values()
-            .flat_map(|file| file["tests"].as_array().unwrap());
-        tests.find(|test| test["id"] == mutant.json["killedBy"][0]).unwrap()["name"].as_str().unwrap()
+        self.test_name(&mutant.json["killedBy"][0])
+    }
+
+    pub fn covering(&self, mutant: &Mutant) -> Vec<&str> {
+        mutant.json["coveredBy"].as_array().into_iter().flatten().map(|id| self.test_name(id)).collect()
     }
 
     pub fn verdicts(&self) -> BTreeMap<String, &str> {

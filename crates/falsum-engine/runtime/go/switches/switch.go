@@ -48,6 +48,16 @@ func falsumAt(site uint32) uint32 {
 	return 0
 }
 
+// falsumEnter records that a function was entered, with or without a mutant on.
+//
+//go:norace
+func falsumEnter(site uint32) {
+	if falsumPage == nil {
+		falsumPage = falsumAttach()
+	}
+	falsumPage.reach[site] = 1
+}
+
 //go:norace
 func falsumReport(site uint32) *falsumLayout {
 	page := falsumPage

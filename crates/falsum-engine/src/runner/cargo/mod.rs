@@ -23,6 +23,7 @@ pub use messages::complaint_in;
 pub use toolchain::Toolchain;
 
 use self::messages::Messages;
+use super::woven::Setup;
 use super::{Build, Depth, Groups, Preparation, Prepared, Runner, quote};
 use crate::project::Workspace;
 use crate::worker::Worker;
@@ -47,29 +48,22 @@ struct Attempt {
 }
 
 impl<'a> Cargo<'a> {
-    pub fn new(
-        workspace: &'a Workspace,
-        original: PathBuf,
-        toolchain: Toolchain,
-        args: &[String],
-        isolate: bool,
-    ) -> Self {
-        let uses_nextest = original.join(".config/nextest.toml").exists();
-        Self {
-            workspace,
-            original,
-            toolchain,
-            args: args.to_vec(),
-            isolated: isolate || uses_nextest,
-            uses_nextest,
-        }
+    pub fn new(workspace: &'a Workspace, setup: Setup, toolchain: Toolchain) -> Self {
+        let uses_nextest = setup.content.join(".config/nextest.toml").exists();
+        let Setup { original, args, isolated, .. } = setup;
+        Self { workspace, original, toolchain, args, isolated: isolated || uses_nextest, uses_nextest }
+    }
+
+    /// The user's arguments, for all members unless they or the manifest say which.
+    fn selection(&self) -> impl Iterator<Item = &str> {
+        let picks_packages = self.args.iter().take_while(|arg| *arg != "--").any(|arg| {
+            arg.starts_with("-p") || arg.starts_with("--package") || arg == "--workspace" || arg == "--all"
+        });
+        let all = (!picks_packages && !self.workspace.has_default_members).then_some("--workspace");
+        all.into_iter().chain(self.args.iter().map(String::as_str))
     }
 
     fn command(&self, mirror: &Mirror, recorder: &Path, depth: Depth) -> Result<Launch> {
-        let own = self.args.iter().take_while(|arg| *arg != "--");
-        let picks_packages = own.clone().any(|arg| {
-            arg.starts_with("-p") || arg.starts_with("--package") || arg == "--workspace" || arg == "--all"
-        });
         let mut launch = Launch::new("cargo", mirror.root())
             .args([
                 "test",
@@ -80,8 +74,7 @@ impl<'a> Cargo<'a> {
                 "term.quiet=false",
             ])
             .env(&wrapper::variable(&self.toolchain.target(&self.args)?), recorder.to_string_lossy())
-            .args((!picks_packages && !self.workspace.has_default_members).then_some("--workspace"))
-            .args(&self.args);
+            .args(self.selection());
         // Doctests are compiled by as many threads as tests may use.
         launch.env.insert("RUST_TEST_THREADS".to_owned(), None);
         if depth == Depth::Quick {
@@ -160,6 +153,24 @@ impl Runner for Cargo<'_> {
 
     fn prepare(&self, job: Preparation) -> Result<Prepared> {
         switched::prepare(self, job)
+    }
+
+    fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
+        if self.isolated {
+            return Ok(None);
+        }
+        let whole = manifests::relocated(self, &job.state.snapshot);
+        let pruned = manifests::without_benchmark_dependencies(self, job, &whole)?;
+        let mut last = None;
+        for overlay in pruned.into_iter().chain([whole]) {
+            job.mirror.sync(&job.state.snapshot, &overlay)?;
+            let launch = Launch::new("cargo", job.mirror.root()).args(["test"]).args(self.selection());
+            let finished = job.worker.test_as_written(toolchain::building_in(launch, job.mirror))?;
+            if !last.insert(finished).output.contains("could not compile") {
+                break;
+            }
+        }
+        Ok(last)
     }
 
     fn build(

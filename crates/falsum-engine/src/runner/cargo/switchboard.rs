@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
 use falsum_mutate::rust::switch::{Board, CompileError, ConstantUse, Placement, RUNTIME_MODULE, Rendering};
-use falsum_mutate::{MAX_SOURCE_BYTES, Site, Span};
+use falsum_mutate::{Entries, MAX_SOURCE_BYTES, Site, Span};
 use falsum_sandbox::{Overlay, at_path};
 
 use super::{Cargo, Markers, messages};
@@ -186,6 +186,13 @@ impl Switchboard {
     pub fn is_original_of_mutated(&self, cargo: &Cargo, path: &Path) -> bool {
         let file = path.strip_prefix(&cargo.original).ok().and_then(|inside| self.files.get(inside));
         file.is_some_and(|file| !file.board.switches.is_empty())
+    }
+
+    pub fn entries(&self) -> BTreeMap<String, Entries> {
+        self.files
+            .iter()
+            .map(|(path, file)| (path.to_string_lossy().into_owned(), file.board.entries()))
+            .collect()
     }
 
     pub fn fates(&self, job: &Preparation) -> Vec<Fate> {

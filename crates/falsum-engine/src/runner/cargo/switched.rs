@@ -87,6 +87,7 @@ fn build(
                 groups,
                 fates,
                 last_site,
+                entries: switchboard.entries(),
                 stray_page: Some(stray_page),
                 ..Prepared::default()
             }));

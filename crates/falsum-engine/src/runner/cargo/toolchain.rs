@@ -32,7 +32,7 @@ impl Toolchain {
         let rustdoc =
             format!("{} -Cstrip=debuginfo", quote(&chosen("RUSTDOC").unwrap_or("rustdoc".to_owned())));
         write_script(&rustdoc_wrapper, &capping_script(&rustdoc))?;
-        let version = version(&chosen("RUSTC").unwrap_or("rustc".to_owned()), &state.original);
+        let version = version(&chosen("RUSTC").unwrap_or("rustc".to_owned()), &state.content);
         Ok(Self { version, rustc_wrapper, rustdoc_wrapper })
     }
 
@@ -54,19 +54,25 @@ impl Toolchain {
             .ok_or_else(|| Error::CannotJudge(format!("`rustc -vV` names no host:\n{version}")))
     }
 
-    /// Keeps a command's builds inside the mirror, with lints off and without debug information.
+    /// Keeps a command's builds inside the mirror, with lints off.
     pub fn in_mirror(&self, mut launch: Launch, mirror: &Mirror) -> Launch {
-        let text = |path: &Path| path.to_string_lossy().into_owned();
-        let build_folder = text(&mirror.root().join(BUILD_FOLDER));
-        launch.env.entry("RUSTDOC".to_owned()).or_insert_with(|| Some(text(&self.rustdoc_wrapper)));
         launch
-            .env("CARGO_TARGET_DIR", &build_folder)
-            .env("CARGO_BUILD_BUILD_DIR", build_folder)
-            .env("CARGO_PROFILE_DEV_DEBUG", "false")
-            .env("CARGO_PROFILE_TEST_DEBUG", "false")
-            .env("CARGO_TERM_COLOR", "never")
-            .env("RUSTC_WORKSPACE_WRAPPER", text(&self.rustc_wrapper))
+            .env
+            .entry("RUSTDOC".to_owned())
+            .or_insert(Some(self.rustdoc_wrapper.to_string_lossy().into_owned()));
+        building_in(launch, mirror).env("RUSTC_WORKSPACE_WRAPPER", self.rustc_wrapper.to_string_lossy())
     }
+}
+
+/// Keeps a command's builds inside the mirror, and without debug information.
+pub fn building_in(launch: Launch, mirror: &Mirror) -> Launch {
+    let build_folder = mirror.root().join(BUILD_FOLDER);
+    launch
+        .env("CARGO_TARGET_DIR", build_folder.to_string_lossy())
+        .env("CARGO_BUILD_BUILD_DIR", build_folder.to_string_lossy())
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        .env("CARGO_PROFILE_TEST_DEBUG", "false")
+        .env("CARGO_TERM_COLOR", "never")
 }
 
 /// The flag may be given only once, and the user may have given it.

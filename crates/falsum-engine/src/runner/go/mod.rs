@@ -36,7 +36,7 @@ impl Go {
         let facts = ask_tool(
             "go",
             &["env", "GOROOT", "GOVERSION", "GOFLAGS", "GOOS", "GOARCH", "CGO_ENABLED"],
-            &setup.original,
+            &setup.content,
         )
         .map_err(|cause| {
             Error::CannotJudge(format!("go does not work ({cause}); install Go, or put it on PATH"))
@@ -80,6 +80,12 @@ impl Go {
             .collect()
     }
 
+    /// The user's arguments, for all packages unless they say which.
+    fn selection(&self, mirror: &Mirror) -> Vec<String> {
+        let picks_packages = self.setup.args.iter().any(|word| word == "." || word.starts_with("./"));
+        [if picks_packages { Vec::new() } else { self.patterns(mirror) }, self.setup.args.clone()].concat()
+    }
+
     fn does_not_build(&self, output: &str) -> Error {
         let lacks = [
             "missing go.sum entry",
@@ -116,7 +122,6 @@ impl Go {
             quote(&kept.to_string_lossy())
         );
         write_script(&recorder, &script)?;
-        let picks_packages = self.setup.args.iter().any(|word| word == "." || word.starts_with("./"));
         let launch = self.launch("go", mirror).args([
             "test",
             "-vet=off",
@@ -125,11 +130,7 @@ impl Go {
             "-exec",
             &quote(&recorder.to_string_lossy()),
         ]);
-        if let Some(finished) = failure(
-            worker,
-            launch.args(self.patterns(mirror).into_iter().filter(|_| !picks_packages)).args(&self.setup.args),
-            limit,
-        )? {
+        if let Some(finished) = failure(worker, launch.args(self.selection(mirror)), limit)? {
             return Ok(Err(finished));
         }
         let mut binaries =
@@ -222,6 +223,18 @@ fn withdraw(job: &Preparation, places: &mut [Place], output: &str) -> bool {
 impl Runner for Go {
     fn identity(&self) -> String {
         format!("go {} {}", self.facts, self.setup.identity())
+    }
+
+    fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
+        if self.setup.isolated {
+            return Ok(None);
+        }
+        job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
+        if let Some(failed) = self.setup.run_build(job.worker, job.mirror, None)? {
+            return Ok(Some(failed));
+        }
+        let launch = self.launch("go", job.mirror).args(["test"]).args(self.selection(job.mirror));
+        job.worker.test_as_written(launch).map(Some)
     }
 
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {

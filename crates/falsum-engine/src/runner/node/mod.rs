@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use falsum_sandbox::{Finished, Launch, Mirror, Tree};
+use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree};
 
 use self::package::{Package, version, without_modes};
 use self::script::{Role, Step};
@@ -59,7 +59,7 @@ impl Node {
         })?;
         let folders = std::iter::once(Path::new("")).chain(members.iter().map(PathBuf::as_path));
         let mut packages =
-            folders.map(|folder| Package::read(&setup.original, folder)).collect::<Result<Vec<_>>>()?;
+            folders.map(|folder| Package::read(&setup.content, folder)).collect::<Result<Vec<_>>>()?;
         if packages.iter().all(|package| package.steps("test").is_empty()) {
             packages[0].assume_node_test();
         }
@@ -267,17 +267,20 @@ impl Node {
         Ok(Ok(suites))
     }
 
+    /// The steps that test, as one line for the shell.
+    fn test_lines(&self) -> String {
+        let with_args = |step: &Step| Step {
+            words: [&step.words[..], &[self.setup.quoted_args()]].concat(),
+            ..step.clone()
+        };
+        self.tests().map(|(_, package, step)| package.line(&with_args(step))).collect::<Vec<_>>().join(" && ")
+    }
+
     fn groups(&self, plan: &Plan, mirror: &Mirror, warmth: Warmth) -> Groups {
         let Some(suites) = &plan.suites else {
-            let with_args = |step: &Step| Step {
-                words: [&step.words[..], &[self.setup.quoted_args()]].concat(),
-                ..step.clone()
-            };
-            let lines: Vec<String> =
-                self.tests().map(|(_, package, step)| package.line(&with_args(step))).collect();
             return whole_command(
                 "npm test".to_owned(),
-                self.launch(&lines.join(" && "), mirror).env("CI", "true"),
+                self.launch(&self.test_lines(), mirror).env("CI", "true"),
             );
         };
         let mut groups: Vec<Box<dyn Group>> = Vec::new();
@@ -314,7 +317,8 @@ impl Node {
 
 impl Runner for Node {
     fn identity(&self) -> String {
-        format!("node {} {}", self.version, self.setup.identity())
+        let installed: Vec<_> = self.packages.iter().map(Package::installed_versions).collect();
+        format!("node {} {} {installed:?}", self.version, self.setup.identity())
     }
 
     fn advice(&self, output: &str) -> Option<String> {
@@ -323,6 +327,23 @@ impl Runner for Node {
                 .iter()
                 .any(|words| output.contains(words));
         (is_unfound && self.packages.iter().any(Package::lacks_dependencies)).then(|| self.install_advice())
+    }
+
+    fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
+        if self.setup.isolated {
+            return Ok(None);
+        }
+        job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
+        let mut lines = self.builds(&job.state.snapshot);
+        match self.packages[0].test_script(&self.setup.quoted_args()).filter(|_| self.setup.build.is_none()) {
+            Some(script) => {
+                // The script does its own builds.
+                let own = self.steps.iter().filter(|(_, step)| step.role == Role::Build).count();
+                lines.splice(lines.len() - own.., [script]);
+            }
+            None => lines.push(self.test_lines()),
+        }
+        job.worker.test_as_written(self.launch(&lines.join(" && "), job.mirror).env("CI", "true")).map(Some)
     }
 
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {

@@ -121,6 +121,30 @@ impl Package {
         Some(Installed { version: version(&manifest(&folder).ok()?.version), folder })
     }
 
+    /// The test script as `npm test` runs it, unless it would watch, or hand over to other packages.
+    pub fn test_script(&self, args: &str) -> Option<String> {
+        let test = format!("{}{args}", self.scripts.get("test")?);
+        let is_unfit = |step: &Step| {
+            step.role == Role::Dispatch
+                || step.words.iter().any(|word| word.starts_with("--watch") || word == "watch")
+        };
+        let scripts = [self.scripts.get("pretest"), Some(&test), self.scripts.get("posttest")];
+        let lines: Vec<String> =
+            scripts.into_iter().flatten().map(|line| format!("sh -c {}", quote(line))).collect();
+        let steps = self.steps("test");
+        (!steps.is_empty() && !steps.iter().any(is_unfit)).then(|| self.within(&lines.join(" && ")))
+    }
+
+    /// Changes when a dependency is installed in another version, whatever the lock file says.
+    pub fn installed_versions(&self) -> Vec<String> {
+        let version = |name: &String| {
+            let mut folders = self.original.ancestors().map(|above| above.join("node_modules").join(name));
+            Some(manifest(&folders.find(|folder| folder.exists())?).ok()?.version)
+        };
+        let declared = self.manifest.dependencies.keys().chain(self.manifest.dev_dependencies.keys());
+        declared.map(|name| version(name).unwrap_or_default()).collect()
+    }
+
     pub fn lacks_dependencies(&self) -> bool {
         let mut declared = self.manifest.dependencies.keys().chain(self.manifest.dev_dependencies.keys());
         declared.any(|name| self.installed(name).is_none())

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use crate::runner::woven::ask_tool;
 use crate::{Error, Result};
 
-const PROBE: &str = "import sys, importlib.util as u; print(sys.version_info >= (3, 10), bool(u.find_spec('pytest')), sys.executable, sys.version.split()[0], sep='\\n')";
+const PROBE: &str = "import glob, sys, importlib.util as u; print(sorted(name for folder in sys.path if folder for name in glob.glob(glob.escape(folder) + '/*-info')), sys.version_info >= (3, 10), bool(u.find_spec('pytest')), sys.executable, sys.version.split()[0], sep='\\n')";
 
 pub struct Environment {
     pub program: PathBuf,
     pub version: String,
     pub has_pytest: bool,
+    /// The names and versions of its packages.
+    pub installed: String,
 }
 
 impl Environment {
@@ -42,10 +44,11 @@ impl Environment {
         let said = ask_tool(&program, &["-B", "-c", PROBE], project)
             .map_err(|cause| Error::CannotJudge(format!("cannot start {} ({cause}); install Python 3.10 or later, or activate the project's environment", program.display())))?;
         match said.lines().collect::<Vec<_>>()[..] {
-            [.., "True", pytest, program, version] => Ok(Self {
+            [.., installed, "True", pytest, program, version] => Ok(Self {
                 program: program.into(),
                 version: version.to_owned(),
                 has_pytest: pytest == "True",
+                installed: installed.to_owned(),
             }),
             _ => Err(Error::CannotJudge(format!(
                 "{} is Python {}, and Falsum needs 3.10 or later; activate a newer environment, or use --test-cmd",

@@ -19,6 +19,8 @@ use crate::{Error, Event, Result};
 
 const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
+/// The folder of compiled code, in which each file has its whole path.
+const BYTECODE: &str = "cache";
 const PACE: Pace = Pace { floor: 400_000, per_second: 2e7 };
 
 pub struct Python {
@@ -110,7 +112,7 @@ impl Python {
         // Cached code is trusted if a file has the same size and second, as two plain mutants may.
         launch = launch.env("PYTHONDONTWRITEBYTECODE", "1");
         if warmth != Warmth::None {
-            launch = launch.env("FALSUM_BYTECODE", text(&folder.join("cache")));
+            launch = launch.env("FALSUM_BYTECODE", text(&folder.join(BYTECODE)));
         }
         let (key, resident) = ((*framework).to_owned(), (*framework).to_owned());
         vec![Box::new(Driven {
@@ -121,6 +123,16 @@ impl Python {
             launch,
             warmth,
         })]
+    }
+}
+
+/// An edit within a second of the last run may leave a file its size and time, and a temporary mirror never comes back.
+fn forget_bytecode(cache: &Path, mirror: &Path) {
+    let cached = |path: &Path| cache.join(path.strip_prefix("/").unwrap_or(path));
+    let temporary = fs::read_dir(cached(&std::env::temp_dir())).into_iter().flatten().flatten();
+    let mirrors = temporary.filter(|folder| folder.file_name().to_string_lossy().starts_with("falsum-"));
+    for folder in mirrors.map(|folder| folder.path()).chain([cached(mirror)]) {
+        let _ = fs::remove_dir_all(folder);
     }
 }
 
@@ -151,9 +163,10 @@ fn packages(job: &Preparation) -> BTreeSet<(String, String)> {
 impl Runner for Python {
     fn identity(&self) -> String {
         format!(
-            "python {:?} {} {}",
+            "python {:?} {} {} {}",
             self.environment.program,
             self.environment.version,
+            self.environment.installed,
             self.setup.identity()
         )
     }
@@ -168,6 +181,7 @@ impl Runner for Python {
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
         (job.observe)(Event::Step("Preparing the sources".to_owned()));
         let folder = job.state.install("python", RUNTIME)?;
+        forget_bytecode(&folder.join(BYTECODE), job.mirror.root());
         let switch = serde_json::json!(folder.join("falsum_switch.py"));
         let loader = format!(
             "hasattr(__import__('builtins'), '_falsum_') or exec(__import__('pathlib').Path({switch}).read_bytes(), {{'__file__': {switch}}})"

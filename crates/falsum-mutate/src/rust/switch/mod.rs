@@ -18,7 +18,7 @@ pub use blame::CompileError;
 pub use constants::ConstantUse;
 pub use render::Rendering;
 
-use crate::{Site, Span};
+use crate::{Entries, Site, Span};
 
 /// The module that switched code calls. The build adds it to each crate's root.
 pub const RUNTIME_MODULE: &str = "__falsum";
@@ -105,6 +105,8 @@ struct Function {
     pinned: bool,
     /// Where each loop's body starts.
     loops: Vec<usize>,
+    /// Where it reports being entered: the index of its body, the offset and the site.
+    entry: Option<(usize, usize, Site)>,
 }
 
 /// One file and the switches in it.
@@ -136,6 +138,12 @@ impl Board {
 
     pub fn has_switches(&self) -> bool {
         self.switches.iter().any(|switch| self.wiring(switch).is_some())
+    }
+
+    pub fn entries(&self) -> Entries {
+        let has_switches = self.has_switches();
+        let reporting = self.functions.iter().filter(|function| has_switches && !function.pinned);
+        reporting.filter_map(|function| function.entry).map(|(body, _, site)| (body, site)).collect()
     }
 
     /// Sends all of the file's mutants to plain builds. Gives whether anything changed.

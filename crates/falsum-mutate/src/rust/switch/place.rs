@@ -9,6 +9,7 @@ use super::flatten::flatten;
 use super::inference::{OpenLocals, gives_result};
 use super::twins::Constant;
 use super::{Board, Function, IN_CONSTANT, Placement, Scope, Shape, Site, Switch, drops};
+use crate::outline::bodies_in;
 use crate::rust::{Rust, attributes, callee, const_keyword, enclosing_function, is_macro, values};
 use crate::syntax::Node;
 use crate::{Language, Mutant, Operator, Span};
@@ -42,6 +43,15 @@ impl Board {
             constants: Vec::new(),
             functions: functions.iter().map(|function| describe(*function)).collect(),
         };
+        for (index, body) in bodies_in(&Rust, &syntax).into_iter().enumerate().filter(|_| !mutants.is_empty())
+        {
+            if let Some(at) =
+                functions.iter().position(|node| node.span().end == body.end && !is_quoted(*node))
+            {
+                *last_site += 1;
+                board.functions[at].entry = Some((index, body.start, *last_site));
+            }
+        }
         let (mut sites, mut probes, mut scopes, mut locals) =
             (HashMap::new(), HashMap::new(), HashMap::new(), HashMap::new());
         for (number, mutant) in mutants {
@@ -116,6 +126,7 @@ fn describe(function: Node) -> Function {
     Function {
         span: function.span(),
         name: Callee::of_function(function),
+        entry: None,
         const_keyword: const_keyword(function).map(Node::span),
         pinned: function.has_error(),
         loops: counted.filter_map(|node| node.field("body")).map(entry_of).collect(),

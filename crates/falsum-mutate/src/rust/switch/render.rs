@@ -100,6 +100,10 @@ impl Board {
             if let Some(keyword) = function.const_keyword {
                 source.replace_range(keyword.range(), "     ");
             }
+            if let Some((_, start, site)) = function.entry.filter(|_| counts_steps) {
+                let report = format!("crate::{RUNTIME_MODULE}::enter({site});");
+                insertions.entry((start, Order::Entry)).or_default().push((report, None));
+            }
             // Loops count steps even where they hold no mutant, so that a hang in one is seen.
             for entry in function.loops.iter().filter(|_| counts_steps) {
                 insertions.entry((*entry, Order::Entry)).or_default().push((format!("{};", at(0)), None));

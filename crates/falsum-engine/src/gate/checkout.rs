@@ -1,0 +1,72 @@
+//! A copy of the project as an index has it, with the ignored files that tests need.
+
+use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use falsum_sandbox::{Mirror, Overlay, Tree, at_path, unlink_below};
+
+use super::git::Git;
+use crate::project::Surroundings;
+use crate::{Project, Result};
+
+/// Installed packages belong to the snapshot, even where nobody has told git to ignore them.
+pub fn is_installed(path: &Path) -> bool {
+    path.ancestors().any(|above| above.ends_with("node_modules") || above.join("pyvenv.cfg").exists())
+}
+
+/// The project at `root` as the index of `git` has it. If the working tree is just that, nothing is copied to `home`.
+pub fn check_out(git: &Git, root: &Path, home: &Path) -> Result<Project> {
+    // Each path that differs in the working tree, and whether the index has a file for it.
+    let mut stale: Vec<(PathBuf, bool)> = Vec::new();
+    let edited = git.differences(&[])?.into_iter().filter(|difference| !difference.is_submodule);
+    stale.extend(edited.map(|difference| (git.top.join(difference.path), difference.old.is_some())));
+    // Git does not look at the files that it was told to assume unchanged, or to skip.
+    for field in git.fields(&["ls-files", "-z", "-v"])? {
+        let (tag, path) = field.as_bytes().split_at(2);
+        let path = || git.top.join(std::ffi::OsStr::from_bytes(path));
+        stale.extend((tag != b"H " && path().is_file()).then(|| (path(), true)));
+    }
+    let others = ["ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"];
+    let untracked =
+        git.fields(&others)?.into_iter().map(|path| git.top.join(path).components().collect::<PathBuf>());
+    stale.extend(untracked.filter(|path| !is_installed(path)).map(|path| (path, false)));
+    if stale.is_empty() {
+        return Project::at(root, root, false);
+    }
+
+    let tree = Tree::scan(root, &stale.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
+    let mirror = Mirror::open(home, root, Surroundings::of(&tree).levels, &[])?;
+    mirror.sync(&tree, &Overlay::new())?;
+    let depth = root.ancestors().position(|above| above == git.top).unwrap_or(0);
+    let top = mirror.root().ancestors().nth(depth).unwrap_or(home);
+    // It marks how far up the project's paths may lead.
+    fs::create_dir(top.join(".git")).map_err(at_path(top))?;
+    let in_copy = |path: &Path| top.join(path.strip_prefix(&git.top).unwrap_or(path));
+    let (inside, mut outside): (Vec<_>, Vec<_>) =
+        stale.into_iter().partition(|(path, _)| path.starts_with(root));
+    write(git, &inside, top, home)?;
+
+    // The staged manifests say which packages outside the root are needed.
+    let surroundings = Surroundings::of(&Tree::scan(mirror.root(), &[])?);
+    outside.retain(|(path, _)| surroundings.holds(&in_copy(path)));
+    for relative in outside.iter().filter_map(|(path, _)| path.strip_prefix(&git.top).ok()) {
+        unlink_below(top, relative)?;
+    }
+    write(git, &outside, top, home)?;
+    Project::at(root, mirror.root(), !outside.is_empty())
+}
+
+fn write(git: &Git, stale: &[(PathBuf, bool)], top: &Path, home: &Path) -> Result<()> {
+    let wanted = stale.iter().filter(|(_, is_indexed)| *is_indexed);
+    let paths = wanted.filter_map(|(path, _)| path.strip_prefix(&git.top).ok());
+    let names: Vec<u8> = paths.flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
+    let list = home.with_extension("paths");
+    fs::write(&list, names).map_err(at_path(&list))?;
+    let prefix = format!("--prefix={}/", top.display());
+    git.feed(
+        &["checkout-index", "-fz", "--ignore-skip-worktree-bits", "--stdin", &prefix],
+        File::open(&list)?,
+    )
+    .map(drop)
+}

@@ -1,0 +1,192 @@
+//! What an edit did to one file of code: the pieces that it added and removed.
+
+use std::collections::HashMap;
+
+use falsum_mutate::outline::{Piece, Role, pieces};
+use falsum_mutate::{Language, Span};
+
+use super::{mentions, words};
+
+const IMPORTS: &[&str] = &["extern crate ", "from ", "import ", "pub use ", "use "];
+
+pub struct Edit {
+    pub old: Vec<Piece>,
+    pub new: Vec<Piece>,
+}
+
+/// Which of a file's tests an edit may have changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Affected {
+    /// `None` for all that the file serves.
+    pub titles: Option<Vec<String>>,
+    /// Tests may now reach or check less than they did.
+    pub may_weaken: bool,
+}
+
+/// Counts pieces, so that each old one is matched once.
+#[derive(Default)]
+pub struct Stock(HashMap<String, usize>);
+
+impl Stock {
+    pub fn put(&mut self, key: String) {
+        *self.0.entry(key).or_default() += 1;
+    }
+
+    pub fn take(&mut self, key: &str) -> bool {
+        self.0.get_mut(key).filter(|count| **count > 0).map(|count| *count -= 1).is_some()
+    }
+}
+
+/// The same for a piece of source that was not touched, or only got a new version number.
+pub fn source_key(piece: &Piece) -> String {
+    let (target, value) = piece.code.split_once('=').unwrap_or_default();
+    let value = value.trim().trim_matches([';', '"', '\'', '`', 'v']);
+    let is_number = value.starts_with(|c: char| c.is_ascii_digit())
+        && value.contains('.')
+        && value.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c));
+    let code = if is_number && target.to_lowercase().contains("version") { target } else { &piece.code };
+    [&piece.name, code, &piece.comments].join("\0")
+}
+
+fn test_key(piece: &Piece) -> String {
+    [piece.name.as_str(), &piece.code].join("\0")
+}
+
+/// The pieces of `these` that `those` lack.
+pub fn beyond<'a>(these: &[&'a Piece], those: &[&Piece], key: fn(&Piece) -> String) -> Vec<&'a Piece> {
+    let mut stock = Stock::default();
+    those.iter().for_each(|piece| stock.put(key(piece)));
+    these.iter().copied().filter(|piece| !stock.take(&key(piece))).collect()
+}
+
+fn is_import(piece: &Piece) -> bool {
+    let code = &piece.code;
+    IMPORTS.iter().any(|start| code.starts_with(start))
+        || (code.starts_with("mod ") && code.ends_with(";\n"))
+        || (code.contains("require(") && !code.contains("=>") && !code.contains("function"))
+}
+
+fn last_name(piece: &Piece) -> &str {
+    piece.name.rsplit([':', '.']).next().unwrap_or_default()
+}
+
+impl Edit {
+    pub fn new(language: &dyn Language, old: &str, new: &str) -> Self {
+        Self { old: pieces(language, old), new: pieces(language, new) }
+    }
+
+    /// The innermost new piece around a span.
+    pub fn piece_at(&self, span: Span) -> Option<&Piece> {
+        self.new.iter().rfind(|piece| piece.span.contains(span))
+    }
+
+    pub fn has_cases(&self) -> bool {
+        self.old.iter().chain(&self.new).any(|piece| matches!(piece.role, Role::Case(_)))
+    }
+
+    /// `path` is the title of the file's examples. In a file of source, only what is marked as tests counts.
+    pub fn affected_tests(&self, path: &str, is_source: bool) -> Option<Affected> {
+        let has_examples =
+            |piece: &Piece| piece.role == Role::Examples || (is_source && piece.code.contains(">>> "));
+        let counts = |piece: &&Piece| !is_source || piece.is_for_tests || has_examples(piece);
+        let (old, new): (Vec<&Piece>, Vec<&Piece>) =
+            (self.old.iter().filter(counts).collect(), self.new.iter().filter(counts).collect());
+        let (mut added, mut removed) = (beyond(&new, &old, test_key), beyond(&old, &new, test_key));
+
+        // An import that only gains names serves a test that has changed too.
+        let mut imported = Stock::default();
+        for import in added.extract_if(.., |piece| is_import(piece)) {
+            words(&import.code).for_each(|word| imported.put(word.to_owned()));
+        }
+        removed.retain(|piece| !(is_import(piece) && words(&piece.code).all(|word| imported.take(word))));
+        // So does a new helper that is called by name, and a new wrapper around new tests.
+        let cases: Vec<&Piece> =
+            added.iter().copied().filter(|piece| matches!(piece.role, Role::Case(_))).collect();
+        let is_new_helper = |piece: &Piece| {
+            piece.role == Role::Item
+                && !old.iter().any(|other| mentions(&other.code, last_name(piece)))
+                && new.iter().any(|other| other.span != piece.span && mentions(&other.code, last_name(piece)))
+        };
+        let wraps_new_cases = |piece: &Piece| {
+            let inner = new
+                .iter()
+                .filter(|other| matches!(other.role, Role::Case(_)) && piece.span.contains(other.span));
+            inner.clone().next().is_some() && inner.clone().all(|case| cases.contains(case))
+        };
+        let excludes_others = added.iter().any(|piece| piece.code.contains(".only"));
+        let wrappers: Vec<Span> =
+            added.iter().filter(|piece| wraps_new_cases(piece)).map(|piece| piece.span).collect();
+        added.retain(|piece| {
+            let is_wrapped = wrappers.iter().any(|wrapper| wrapper.contains(piece.span));
+            cases.contains(piece) || excludes_others || !(is_wrapped || is_new_helper(piece))
+        });
+
+        let title = |piece: &&Piece| match &piece.role {
+            Role::Case(title) if !is_source || piece.is_for_tests => Some(title.clone()),
+            _ => has_examples(piece).then(|| path.to_owned()),
+        };
+        let mut titles: Option<Vec<String>> = added.iter().chain(&removed).map(title).collect();
+        titles.iter_mut().for_each(|titles| {
+            titles.sort();
+            titles.dedup();
+        });
+        // A second test of the same name takes the place of the first in some languages.
+        let shadows = cases
+            .iter()
+            .any(|case| old.iter().any(|other| other.role == case.role && other.name == case.name));
+        let may_weaken = !removed.is_empty() || shadows || (titles.is_none() && !old.is_empty());
+        (!added.is_empty() || !removed.is_empty()).then_some(Affected { titles, may_weaken })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The titles, or `*` for the whole file, with `!` if the base must be asked.
+    fn affected(path: &str, text: &str, old: &str, new: &str) -> String {
+        assert!(text.contains(old));
+        let edit =
+            Edit::new(falsum_mutate::language_of(path.as_ref()).unwrap(), text, &text.replacen(old, new, 1));
+        edit.affected_tests(path, path.starts_with("src")).map_or(String::new(), |found| {
+            found.titles.map_or("*".to_owned(), |titles| titles.join(","))
+                + if found.may_weaken { "!" } else { "" }
+        })
+    }
+
+    #[test]
+    fn an_edit_affects_the_tests_that_it_is_in_or_else_the_whole_file() {
+        let script = "import { a } from './a';\ndescribe('a', () => {\n  beforeEach(reset);\n  it('one', () => { check(1); });\n}); // end\n";
+        let edit = |old, new| affected("a.test.ts", script, old, new);
+        assert_eq!(edit("check(1);", ""), "one!");
+        assert_eq!(edit("it(", "it.skip("), "one!");
+        assert_eq!(edit("  it(", "  // Another.\n  it('two', () => {});\n  it("), "two");
+        assert_eq!(edit("  it(", "  it.only('two', () => {});\n  it("), "*!");
+        assert_eq!(
+            edit("// end", "\ndescribe('b', () => {\n  const b = 1;\n  it('two', () => {});\n});"),
+            "two"
+        );
+        assert_eq!(edit("reset", "other"), "*!");
+        assert_eq!(edit("{ a }", "{ a, b }"), "");
+        assert_eq!(edit("./a", "./fake"), "*!");
+        assert_eq!(edit("import", "// @vitest-environment jsdom\nimport"), "*!");
+
+        let python = "def helper():\n    assert 1\nclass TestA:\n    def test_one(self):\n        helper()\n";
+        let edit = |old, new| affected("test_a.py", python, old, new);
+        assert_eq!(edit("    def test", "    @skip\n    def test"), "test_one!");
+        assert_eq!(edit("assert 1", "pass"), "*!");
+        assert_eq!(edit("class", "def fresh():\n    pass\ndef test_two():\n    fresh()\nclass"), "test_two");
+        assert_eq!(edit("class", "def setup_module():\n    pass\nclass"), "*!");
+
+        let rust = "/// ```\n/// f();\n/// ```\nfn f() { 1; }\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() { f(); }\n}\n";
+        let edit = |old, new| affected("src/lib.rs", rust, old, new);
+        assert_eq!(edit("1;", "2;"), "");
+        assert_eq!(edit("    fn one", "    #[ignore]\n    fn one"), "one!");
+        assert_eq!(edit("```", "```ignore"), "src/lib.rs!");
+        assert_eq!(edit("cfg(test)", "cfg(any())"), "*!");
+
+        let go = "package a\nfunc TestOne(t *testing.T) { check(t) }\n";
+        assert_eq!(affected("a_test.go", go, "check(t)", ""), "TestOne!");
+        assert_eq!(affected("a_test.go", go, "package", "//go:build never\n\npackage"), "*!");
+    }
+}

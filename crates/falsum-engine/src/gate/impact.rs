@@ -1,0 +1,370 @@
+//! What a change puts in scope, with a reason for each part. Nothing is run to find that out.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use falsum_mutate::outline::{Piece, Role};
+use falsum_mutate::{Lines, MAX_SOURCE_BYTES, MutantId, language_of, mutate};
+use falsum_sandbox::Tree;
+
+use super::change::Change;
+use super::edit::{Affected, Edit, Stock, beyond, source_key};
+use super::git::Difference;
+use super::setup::{Setup, is_named_in};
+use super::users::{TestChange, TestCode, is_beside_tests, is_test_side};
+use super::{Effect, Policy};
+use crate::inventory::{Inventory, SourceFile, chosen_paths};
+use crate::project::Source;
+use crate::state::is_report;
+use crate::{Observer, Project, Result, Scope, glob_set};
+
+const DOC_ENDINGS: &[&str] = &["adoc", "markdown", "md", "mdx", "rst"];
+
+/// One changed path, and what it puts in scope.
+#[derive(Clone, Debug)]
+pub struct Part {
+    pub path: String,
+    pub reason: String,
+    pub extent: Extent,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Extent {
+    Functions(Vec<String>),
+    /// The code that some tests reach. `titles` names them, if they are not all that the file serves.
+    Reach {
+        titles: Option<Vec<String>>,
+        at_base_too: bool,
+    },
+    Paths(Vec<String>),
+    Everything,
+    /// Everything, were it not left to CI.
+    Deferred,
+    SuiteAlone,
+}
+
+#[derive(Default)]
+pub struct Impact {
+    pub parts: Vec<Part>,
+    /// The suppressions that the change adds.
+    pub suppressions: Vec<String>,
+    /// What is in scope whatever the tests reach.
+    pub(super) ids: HashSet<MutantId>,
+    pub(super) files: HashSet<String>,
+    /// Files that are in scope whole.
+    pub(super) whole: HashSet<String>,
+    pub(super) tests: Vec<TestChange>,
+}
+
+struct Study<'a> {
+    change: &'a Change,
+    tree: &'a Tree,
+    policy: &'a Policy,
+    sources: BTreeMap<PathBuf, Source>,
+    test_code: TestCode,
+    /// The commands and settings that run the tests, as one text.
+    settings: String,
+    /// Changed source: its path, its text at the base, and the edit.
+    edits: Vec<(String, String, Edit)>,
+    impact: Impact,
+}
+
+/// `scope` is the policy's, for every file that it allows.
+pub fn everything(project: &Project, tree: &Tree, scope: &Scope) -> Scope {
+    let files = project.sources(tree).into_keys().map(|path| path.to_string_lossy().into_owned());
+    Scope { files: Some(files.collect()), shard: None, ..scope.clone() }
+}
+
+impl Impact {
+    pub fn of(change: &Change, tree: &Tree, policy: &Policy, observe: Observer) -> Result<Self> {
+        let sources = change.project.sources(tree);
+        let essence = |path: &Path| {
+            let setup = Setup::of(path)
+                .filter(|setup| *setup != Setup::Lock && !path.to_string_lossy().contains("tsconfig"))?;
+            Some(setup.essence(&fs::read_to_string(tree.root().join(path)).ok()?))
+        };
+        let settings = tree.files().filter_map(essence).chain(policy.commands.iter().cloned());
+        let mut study = Study {
+            test_code: TestCode::among(tree, &sources),
+            settings: settings.collect::<Vec<_>>().join("\n"),
+            edits: Vec::new(),
+            impact: Self::default(),
+            change,
+            tree,
+            policy,
+            sources,
+        };
+        let rules = policy.rules.iter().map(|rule| glob_set(std::slice::from_ref(&rule.glob)));
+        let rules = rules.collect::<Result<Vec<_>>>()?;
+        for difference in
+            change.differences.iter().filter(|difference| !is_report(&tree.root().join(&difference.path)))
+        {
+            match rules.iter().position(|glob| glob.is_match(&difference.path)) {
+                Some(index) => study.follow_rule(difference, index)?,
+                None => study.sort(difference)?,
+            }
+        }
+        study.touch_functions(observe)?;
+        study.impact.parts.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(study.impact)
+    }
+}
+
+impl Study<'_> {
+    fn note(&mut self, path: &Path, reason: &str, extent: Extent) {
+        self.impact.parts.push(Part {
+            path: path.to_string_lossy().into_owned(),
+            reason: reason.to_owned(),
+            extent,
+        });
+    }
+
+    /// Takes in the projects that a path lies in or above, unless that is left to CI.
+    fn take_everything(&mut self, path: &Path, reason: &str) {
+        if self.policy.defers_full {
+            return self.note(path, reason, Extent::Deferred);
+        }
+        let units = &self.change.project.units;
+        let innermost = units.iter().map(|unit| &unit.folder).filter(|folder| path.starts_with(folder)).max();
+        let own =
+            self.sources.keys().filter(|source| innermost.is_none_or(|folder| source.starts_with(folder)));
+        self.impact.whole.extend(own.map(|source| source.to_string_lossy().into_owned()));
+        self.note(path, reason, Extent::Everything);
+    }
+
+    fn take_tests(&mut self, path: &Path, reason: &str, affected: Affected, has_cases: bool) {
+        self.note(
+            path,
+            reason,
+            Extent::Reach { titles: affected.titles.clone(), at_base_too: affected.may_weaken },
+        );
+        self.impact.tests.push(TestChange { path: path.to_string_lossy().into_owned(), affected, has_cases });
+    }
+
+    fn follow_rule(&mut self, difference: &Difference, index: usize) -> Result<()> {
+        let (rule, path) = (&self.policy.rules[index], &difference.path);
+        let reason = format!("the rule for `{}`", rule.glob);
+        match &rule.effect {
+            Effect::Everything => self.take_everything(Path::new(path), &reason),
+            Effect::Suite => self.note(path, &reason, Extent::SuiteAlone),
+            Effect::Tests => self.take_tests(
+                path,
+                &reason,
+                Affected { titles: None, may_weaken: difference.old.is_some() },
+                false,
+            ),
+            Effect::Paths(paths) => {
+                let wanted = glob_set(paths)?;
+                let matching = self.sources.keys().filter(|source| wanted.is_match(source));
+                self.impact.whole.extend(matching.map(|source| source.to_string_lossy().into_owned()));
+                self.note(path, &reason, Extent::Paths(paths.clone()));
+                // A rule that adds to the scope takes nothing from it.
+                if self.sources.contains_key(path) {
+                    self.sort(difference)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// The text of a file at the base and now. One that is missing, or too large to be code, is empty.
+    fn texts(&self, difference: &Difference, limit: usize) -> Result<[String; 2]> {
+        let both = [self.change.before(difference)?, fs::read(self.tree.root().join(&difference.path)).ok()];
+        Ok(both.map(|bytes| {
+            String::from_utf8_lossy(&bytes.filter(|bytes| bytes.len() <= limit).unwrap_or_default())
+                .into_owned()
+        }))
+    }
+
+    fn sort(&mut self, difference: &Difference) -> Result<()> {
+        let path = difference.path.as_path();
+        let is_deleted =
+            !self.tree.root().join(path).exists() && !self.change.project.content().join(path).exists();
+        let is_fixture = crate::project::is_for_tests(path)
+            && !self.change.project.units.iter().any(|unit| Some(&*unit.folder) == path.parent());
+        if path == Path::new(Project::CONFIGURATION) {
+            match self.policy.changes_tests {
+                true => {
+                    self.take_everything(Path::new(Project::CONFIGURATION), "it changes how the tests run")
+                }
+                false => self.note(path, "Falsum's settings", Extent::SuiteAlone),
+            }
+        } else if difference.is_submodule {
+            self.note(path, "a submodule", Extent::SuiteAlone);
+        } else if let Some(setup) = Setup::of(path).filter(|setup| !is_fixture || *setup == Setup::Whole) {
+            let [old, new] = self.texts(difference, usize::MAX)?;
+            let is_first_lock = setup == Setup::Lock && (difference.old.is_none() || is_deleted);
+            match (setup.essence(&old) == setup.essence(&new) || is_first_lock, setup) {
+                (true, Setup::Whole) => self.note(path, "comments", Extent::SuiteAlone),
+                (true, _) => self.note(path, "a version or a dependency", Extent::SuiteAlone),
+                (false, Setup::Lock | Setup::Go) => self.take_everything(path, "the runner's version"),
+                (false, _) => self.take_everything(path, "the runner's configuration"),
+            }
+        } else if let Some(language) = language_of(path) {
+            let [old, new] = self.texts(difference, MAX_SOURCE_BYTES)?;
+            let (edit, name) = (Edit::new(language, &old, &new), path.to_string_lossy().into_owned());
+            let is_source = self.sources.contains_key(path) || (is_deleted && !is_test_side(path));
+            let (affected, has_cases) = (edit.affected_tests(&name, is_source), edit.has_cases());
+            match affected {
+                Some(_) if !is_source && !has_cases && is_named_in(&self.settings, path) => {
+                    self.take_everything(path, "a script that runs the tests");
+                }
+                Some(affected) if is_source || self.is_for_suite(path, has_cases) => {
+                    let reason = match (is_deleted, has_cases || is_source, affected.may_weaken) {
+                        (true, true, _) => "tests deleted",
+                        (false, true, true) => "tests changed",
+                        (false, true, false) => "tests added",
+                        (_, false, _) => "a helper of tests",
+                    };
+                    self.take_tests(path, reason, affected, has_cases);
+                }
+                Some(_) => self.note(path, "no test uses it", Extent::SuiteAlone),
+                None if !is_source => self.note(path, "no test changed", Extent::SuiteAlone),
+                None => {}
+            }
+            self.edits.extend(is_source.then_some((name, old, edit)));
+        } else {
+            self.sort_data(difference)?;
+        }
+        Ok(())
+    }
+
+    fn is_for_suite(&self, path: &Path, has_cases: bool) -> bool {
+        let is_tooling = !crate::project::is_for_tests(path)
+            && !["test", "spec", "mock"]
+                .iter()
+                .any(|word| path.to_string_lossy().to_lowercase().contains(word));
+        has_cases || !(is_tooling || is_beside_tests(path)) || !self.test_code.users(path).is_empty()
+    }
+
+    fn sort_data(&mut self, difference: &Difference) -> Result<()> {
+        let path = difference.path.as_path();
+        let is_doc = path.extension().is_some_and(|end| DOC_ENDINGS.iter().any(|known| end == *known));
+        let is_fixture = is_test_side(path) && !is_beside_tests(path) && !path.ends_with("README.md");
+        let is_used = !self.test_code.users(path).is_empty();
+        if is_doc && !is_fixture {
+            // Only its examples can be tests.
+            let examples =
+                |text: String| text.split("```").skip(1).step_by(2).flat_map(str::lines).collect::<String>();
+            let [old, new] = self.texts(difference, MAX_SOURCE_BYTES)?.map(examples);
+            if !is_used || old == new {
+                self.note(path, "docs", Extent::SuiteAlone);
+                return Ok(());
+            }
+        }
+        if !is_fixture && is_named_in(&self.settings, path) {
+            self.take_everything(path, "a script or a setting of the tests");
+        } else if is_fixture || is_used {
+            self.take_tests(
+                path,
+                "data for tests",
+                Affected { titles: None, may_weaken: difference.old.is_some() },
+                false,
+            );
+        } else {
+            self.note(path, "no test names it", Extent::SuiteAlone);
+        }
+        Ok(())
+    }
+
+    /// Takes in the functions that were touched. One that has only moved, or whose file was renamed, was not.
+    fn touch_functions(&mut self, observe: Observer) -> Result<()> {
+        let edits = std::mem::take(&mut self.edits);
+        let scope = Scope {
+            files: Some(edits.iter().map(|(path, ..)| path.clone()).collect()),
+            shard: None,
+            ..self.policy.scope.clone()
+        };
+        let chosen = chosen_paths(self.tree.root(), &self.sources, &scope)?;
+        let allowed: HashSet<&PathBuf> =
+            self.sources.keys().zip(chosen).filter_map(|(path, is)| is.then_some(path)).collect();
+        let is_allowed: Vec<bool> =
+            edits.iter().map(|(path, ..)| allowed.contains(&PathBuf::from(path))).collect();
+        let inventory = if allowed.is_empty() {
+            Inventory(Vec::new())
+        } else {
+            Inventory::take(&self.change.project, self.tree, &scope, observe)?
+        };
+        let (excluded, mut moved) = (glob_set(&scope.exclude)?, Stock::default());
+        for ((path, _, edit), is_allowed) in edits.iter().zip(&is_allowed) {
+            // Code that comes out of an excluded file has never been judged.
+            if *is_allowed
+                || (edit.new.is_empty()
+                    && !excluded.is_match(path)
+                    && !crate::project::is_aside(Path::new(path)))
+            {
+                beyond(&all(&edit.old), &all(&edit.new), source_key)
+                    .into_iter()
+                    .for_each(|piece| moved.put(source_key(piece)));
+            }
+        }
+        for ((path, old, edit), is_allowed) in edits.iter().zip(is_allowed) {
+            let Some(file) = inventory.0.iter().find(|file| file.path == *path).filter(|_| is_allowed) else {
+                let reason = match (self.sources.contains_key(Path::new(path)), is_allowed) {
+                    (false, _) => "source deleted",
+                    (true, false) => "excluded",
+                    (true, true) => "it cannot be mutated",
+                };
+                self.note(Path::new(path), reason, Extent::SuiteAlone);
+                continue;
+            };
+            let mut touched = beyond(&all(&edit.new), &all(&edit.old), source_key);
+            touched.retain(|piece| !moved.take(&source_key(piece)) && piece.role != Role::Examples);
+            let freed = self.compare_suppressions(file, old);
+            let mut names = BTreeSet::new();
+            for mutant in &file.mutants {
+                if freed.contains(&mutant.id)
+                    || edit.piece_at(mutant.span).is_some_and(|piece| touched.contains(&piece))
+                {
+                    self.impact.ids.insert(mutant.id);
+                    self.impact.files.insert(path.clone());
+                    names.insert(mutant.item.clone());
+                }
+            }
+            if !names.is_empty() {
+                self.note(Path::new(path), "source changed", Extent::Functions(names.into_iter().collect()));
+            } else if !self.impact.parts.iter().any(|part| part.path == *path) {
+                self.note(Path::new(path), "no code with a mutant was touched", Extent::SuiteAlone);
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists what the change newly suppresses in a file. Gives the mutants that it no longer does.
+    fn compare_suppressions(&mut self, file: &SourceFile, old: &str) -> HashSet<MutantId> {
+        let before = mutate(file.language, &file.path, old).unwrap_or_default();
+        let was_suppressed: HashSet<MutantId> = before
+            .mutants
+            .iter()
+            .filter(|mutant| mutant.suppressed.is_some())
+            .map(|mutant| mutant.id)
+            .collect();
+        let is_generated = || mutate(file.language, &file.path, &file.text).is_ok_and(|now| now.is_generated);
+        if file.mutants.is_empty() && !before.is_generated && is_generated() {
+            self.impact.suppressions.push(format!("{} is marked as generated", file.path));
+        }
+        let lines = Lines::new(&file.text);
+        let added: Vec<_> = file
+            .mutants
+            .iter()
+            .filter(|mutant| mutant.suppressed.is_some() && !was_suppressed.contains(&mutant.id))
+            .collect();
+        for alike in added.chunk_by(|a, b| a.suppressed == b.suppressed && a.item == b.item) {
+            let (line, why) =
+                (lines.line(alike[0].span.start), alike[0].suppressed.as_deref().unwrap_or_default());
+            let count = if alike.len() == 1 {
+                "1 mutant is".to_owned()
+            } else {
+                format!("{} mutants are", alike.len())
+            };
+            self.impact.suppressions.push(format!("{}:{line}: {count} {why}", file.path));
+        }
+        let live = file.mutants.iter().filter(|mutant| mutant.suppressed.is_none()).map(|mutant| mutant.id);
+        live.filter(|id| before.is_generated || was_suppressed.contains(id)).collect()
+    }
+}
+
+fn all(pieces: &[Piece]) -> Vec<&Piece> {
+    pieces.iter().collect()
+}

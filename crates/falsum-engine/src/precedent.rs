@@ -1,0 +1,153 @@
+//! Which verdicts outlive an edit: those whose tests, with the mutant on, entered no function that it changed.
+//!
+//! A source file is its function bodies and the frame around them. An edit to a frame or to any other file
+//! voids every verdict.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::Range;
+use std::path::Path;
+
+use falsum_mutate::outline::bodies;
+use falsum_mutate::{Language, MAX_SOURCE_BYTES, Span, language_of};
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::inventory::{Inventory, Subject};
+use crate::state::State;
+use crate::store::OUTLINES;
+
+/// A function body's number in the project. It stays as long as no frame changes.
+pub type BodyId = usize;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Footing {
+    /// Tells the mutant from a like one that an edit has given its id: the bodies before it, and how far past them it is.
+    place: (usize, usize),
+    /// The bodies that would have reported being entered, and did not.
+    avoided: Vec<Range<BodyId>>,
+}
+
+/// The project as the stored verdicts know it.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Outlines {
+    /// The digest of all that is not in `files`.
+    rest: String,
+    files: BTreeMap<String, Outline>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Outline {
+    digest: String,
+    frame: String,
+    first: BodyId,
+    bodies: Vec<(Range<usize>, String)>,
+}
+
+/// The step from the stored state of the project to the present one.
+pub struct Revision {
+    pub outlines: Outlines,
+    /// `None` if more than bodies has changed.
+    changed: Option<Vec<BodyId>>,
+}
+
+fn short(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..24].to_owned()
+}
+
+impl Outline {
+    fn new(language: &dyn Language, text: &str, digest: String, first: BodyId) -> Self {
+        let (spans, mut frame, mut end) = (bodies(language, text), String::new(), 0);
+        for span in &spans {
+            frame.extend([&text[end..span.start], "\0"]);
+            end = span.end;
+        }
+        let bodies = spans.iter().map(|span| (span.range(), short(&text[span.range()]))).collect();
+        Self { digest, frame: short(&(frame + &text[end..])), first, bodies }
+    }
+}
+
+impl Revision {
+    pub fn new(state: &State, inventory: &Inventory) -> Result<Self> {
+        let stored = state.store.fact(OUTLINES)?.and_then(|text| serde_json::from_str(&text).ok());
+        let mut outlines: Outlines = stored.unwrap_or_default();
+        let changed = outlines.follow(state);
+        if changed.is_none() {
+            outlines.files.clear();
+        }
+        let mut next = outlines.files.values().map(|outline| outline.bodies.len()).sum();
+        for file in inventory.0.iter().filter(|file| !file.mutants.is_empty()) {
+            outlines.files.entry(file.path.clone()).or_insert_with(|| {
+                let digest = state.digest_of(&file.path).unwrap_or_default();
+                let outline = Outline::new(file.language, &file.text, digest, next);
+                next += outline.bodies.len();
+                outline
+            });
+        }
+        outlines.rest = outlines.rest_in(state);
+        Ok(Self { outlines, changed })
+    }
+
+    pub fn spares(&self, footing: &Footing) -> bool {
+        let is_avoided = |body: &BodyId| footing.avoided.iter().any(|range| range.contains(body));
+        self.changed.as_ref().is_some_and(|changed| changed.iter().all(is_avoided))
+    }
+}
+
+impl Outlines {
+    fn rest_in(&self, state: &State) -> String {
+        state.digest_of_all(|path| path.to_str().is_none_or(|path| !self.files.contains_key(path)))
+    }
+
+    /// Takes in the edits, and gives the bodies that they changed if they changed nothing else.
+    fn follow(&mut self, state: &State) -> Option<Vec<BodyId>> {
+        let mut changed = (self.rest == self.rest_in(state)).then(Vec::new)?;
+        for (path, old) in &mut self.files {
+            let digest = state.digest_of(path)?;
+            if digest != old.digest {
+                let text = fs::read_to_string(state.snapshot.root().join(path)).ok();
+                let text = text.filter(|text| text.len() <= MAX_SOURCE_BYTES)?;
+                let new = Outline::new(language_of(Path::new(path))?, &text, digest, old.first);
+                (new.frame == old.frame).then_some(())?;
+                let pairs = (old.first..).zip(old.bodies.iter().zip(&new.bodies));
+                changed.extend(pairs.filter(|(_, (was, is))| was.1 != is.1).map(|(body, _)| body));
+                *old = new;
+            }
+        }
+        Some(changed)
+    }
+
+    pub fn body(&self, path: &str, index: usize) -> Option<BodyId> {
+        Some(self.files.get(path)?.first + index)
+    }
+
+    /// `prefix` leads from the project's root to the subject's unit. `avoided` is in order.
+    pub fn footing(
+        &self,
+        prefix: &str,
+        subject: &Subject,
+        avoided: impl Iterator<Item = BodyId>,
+    ) -> Option<Footing> {
+        let (outline, span) = (self.files.get(&[prefix, &subject.file.path].concat())?, subject.mutant.span);
+        let before = outline.bodies.partition_point(|(body, _)| body.end <= span.start);
+        let is_own = |body: BodyId| {
+            let found = body.checked_sub(outline.first).and_then(|index| outline.bodies.get(index));
+            found.is_some_and(|(range, _)| Span::from(range.clone()).overlaps(span))
+        };
+        let mut ranges: Vec<Range<BodyId>> = Vec::new();
+        for body in avoided.filter(|body| !is_own(*body)) {
+            match ranges.last_mut() {
+                Some(last) if last.end == body => last.end += 1,
+                _ => ranges.push(body..body + 1),
+            }
+        }
+        let landmark = outline.bodies[..before].last().map_or(0, |(body, _)| body.end);
+        Some(Footing { place: (before, span.start - landmark), avoided: ranges })
+    }
+}
+
+impl Footing {
+    pub fn is_at(&self, other: &Self) -> bool {
+        self.place == other.place
+    }
+}

@@ -1,0 +1,26 @@
+//! `hook install` and `hook uninstall`.
+
+use std::path::Path;
+
+use console::style;
+use falsum_engine::gate::hook::Hook;
+use falsum_engine::{Project, Result};
+
+use crate::exit::Exit;
+use crate::flags::HookAction;
+use crate::progress::say;
+
+pub fn hook(folder: &Path, action: HookAction) -> Result<Exit> {
+    let hook = Hook::find(&Project::locate(folder)?)?;
+    let file = hook.file.display();
+    let message = match action {
+        HookAction::Install if hook.install()? => {
+            format!("The gate now runs from {file}, after the hook that was there.")
+        }
+        HookAction::Install => format!("The gate now runs from {file}."),
+        HookAction::Uninstall if hook.uninstall()? => format!("Took the gate out of {file}."),
+        HookAction::Uninstall => format!("The gate is not in {file}."),
+    };
+    say(style(""), &message);
+    Ok(Exit::Done)
+}

@@ -1,0 +1,93 @@
+//! The undetected mutants in SARIF 2.1.0, for code scanning and editors.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::Path;
+
+use falsum_engine::{FileReport, Judged, Report};
+use falsum_mutate::{Lines, Operator, Severity};
+use serde_json::{Value, json};
+
+use super::json::About;
+use super::{findings, printable};
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const ROOT: &str = "%SRCROOT%";
+
+pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<()> {
+    // Code hosts match paths from the top of the repository.
+    let top = about.root.ancestors().find(|above| above.join(".git").exists()).unwrap_or(about.root);
+    let folder = about.root.strip_prefix(top).unwrap_or(Path::new(""));
+    let (mut results, mut operators) = (Vec::new(), BTreeSet::new());
+    for file in &report.files {
+        let (lines, uri) = (Lines::new(&file.source), uri(&folder.join(&file.path).to_string_lossy()));
+        for judged in file.mutants.iter().filter(|judged| judged.judgement.verdict.is_undetected()) {
+            operators.insert(judged.mutant.operator);
+            results.push(result(report, file, &lines, &uri, judged));
+        }
+    }
+    let rules: Vec<Value> = operators.into_iter().map(rule).collect();
+    let (version, properties) =
+        (env!("CARGO_PKG_VERSION"), json!({ "score": report.tally().score(), "gate": about.ruling }));
+    // The tool's name comes first, which is how Falsum knows its own reports.
+    write!(
+        out,
+        r#"{{"version":"2.1.0","runs":[{{"tool":{{"driver":{{"name":"Falsum","version":"{version}","#
+    )?;
+    write!(out, r#""rules":{}}}}},"columnKind":"utf16CodeUnits","properties":{properties},"#, json!(rules))?;
+    writeln!(out, r#""results":{}}}],"$schema":"{SCHEMA}"}}"#, json!(results))
+}
+
+fn level(operator: Operator) -> &'static str {
+    if operator.severity() == Severity::Low { "note" } else { "warning" }
+}
+
+fn rule(operator: Operator) -> Value {
+    json!({
+        "id": operator.name(),
+        "shortDescription": { "text": format!("No test detects a {operator} mutant") },
+        "help": { "text": message(&format!("To catch it, {}.", operator.advice())) },
+        "defaultConfiguration": { "level": level(operator) },
+    })
+}
+
+fn result(report: &Report, file: &FileReport, lines: &Lines, uri: &str, judged: &Judged) -> Value {
+    let Judged { mutant, judgement } = judged;
+    let (start, end, original) = (
+        lines.position(mutant.span.start),
+        lines.position(mutant.span.end),
+        &file.source[mutant.span.range()],
+    );
+    let hint = findings::hint(report, file, judged, false).unwrap_or_default();
+    json!({
+        "ruleId": mutant.operator.name(),
+        "level": level(mutant.operator),
+        "message": { "text": message(&format!("No test notices if {}.\n{hint}", findings::change(file, judged))) },
+        "locations": [{
+            "physicalLocation": {
+                "artifactLocation": { "uri": uri, "uriBaseId": ROOT },
+                "region": {
+                    "startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column,
+                    "snippet": { "text": original },
+                },
+            },
+            "logicalLocations": [{ "fullyQualifiedName": mutant.item }],
+        }],
+        "partialFingerprints": { "mutantId/v1": mutant.id.to_string() },
+        "properties": { "verdict": judgement.verdict.name(), "replacement": mutant.replacement },
+    })
+}
+
+/// In a message, square brackets would make a link and braces a placeholder.
+fn message(text: &str) -> String {
+    let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
+    escapes.iter().fold(printable(text), |text, (sign, escaped)| text.replace(sign, escaped))
+}
+
+fn uri(path: &str) -> String {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte);
+    path.bytes()
+        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
+        .collect()
+}
