@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+import os
 import re
 import resource
 import signal
@@ -59,6 +60,8 @@ def largest_below(parent: int | str) -> float:
 
 def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
     """Run a tool with its output in a log beside the project, and interrupt it at the limit."""
+    # Or the disk would still be busy with the installation.
+    os.sync()
     with (folder.parent / f"{Path(command[0]).name}.log").open("w") as log:
         began, peak, stopped = time.monotonic(), 0, False
         children: list[float] = []
@@ -76,10 +79,11 @@ def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
     return Usage(time.monotonic() - began, peak / 1024, stopped, children)
 
 
-def falsum(program: Path, folder: Path, paths: list[str]) -> tuple[Campaign, Report]:
+def falsum(program: Path, folder: Path, paths: list[str], command: str = "run") -> tuple[Campaign, Report]:
     output = folder.parent / "falsum.json"
     output.unlink(missing_ok=True)
-    usage = timed([program, "run", *paths, "--jobs", WORKERS, "--format", "json", "--output", output], folder, math.inf)
+    flags = ["--jobs", WORKERS, "--format", "json", "--output", str(output)]
+    usage = timed([program, command, *paths, *flags], folder, math.inf)
     if not output.exists():
         raise SystemExit(f"Falsum wrote no report; see {folder.parent / 'falsum.log'}")
     report: Report = json.loads(output.read_text())

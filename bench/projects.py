@@ -28,6 +28,8 @@ class Project:
     build: str = "cargo test --workspace --no-run"
     test: str = "cargo test --workspace"
     replay: int = 60
+    # A change of one line to time the gate on: the file, the old text and the new.
+    edit: list[str] = field(default_factory=list)
     peers: list[str] = field(default_factory=list)
     # Programs that the manifest names but the package leaves out. Cargo needs something there.
     left_out: list[str] = field(default_factory=list)

@@ -7,12 +7,14 @@ import sys
 from pathlib import Path
 
 import checks
+import gate
 import measure
 import peers
 import projects
 from measure import Campaign
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+PROGRAM = REPOSITORY / "target/release/falsum"
 # Falsum gets no credit for testing more than this many times the peer's mutants.
 MOST_CREDIT = 1.25
 
@@ -38,7 +40,7 @@ def progress(text: str) -> None:
 
 def run_falsum(project: projects.Project, folder: Path, paths: list[str]) -> tuple[Campaign, measure.Report]:
     projects.install(project, folder)
-    campaign, report = measure.falsum(REPOSITORY / "target/release/falsum", folder, paths)
+    campaign, report = measure.falsum(PROGRAM, folder, paths)
     sizes = campaign.usage.largest_child
     quarters = [max(sizes[len(sizes) * part // 4 : len(sizes) * (part + 1) // 4], default=0) for part in range(4)]
     memory = ", ".join(f"{size:.0f}" for size in quarters)
@@ -50,9 +52,10 @@ def main() -> int:
     corpus = projects.corpus()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"default: {' '.join(corpus)}")
-    parser.add_argument("--no-peers", action="store_true", help="only run Falsum and replay its verdicts")
+    parser.add_argument("--no-peers", action="store_true", help="run no peer")
     parser.add_argument("--peer", choices=peers.PEERS, help="leave out the other peers")
-    parser.add_argument("--no-replay", action="store_true", help="only time Falsum and its peers")
+    parser.add_argument("--no-replay", action="store_true", help="replay no verdict")
+    parser.add_argument("--no-gate", action="store_true", help="do not time the gate")
     parser.add_argument("--replay", type=int, metavar="N", help="verdicts to replay (default: as corpus.toml says)")
     parser.add_argument("--limit", type=float, default=300, metavar="SECONDS", help="stop cargo-gamma after this")
     parser.add_argument("--home", type=Path, default=Path.home() / ".cache/falsum-bench", help="where to install")
@@ -62,7 +65,7 @@ def main() -> int:
 
     build = ["cargo", "build", "--release", "--locked", "--target-dir", "target"]
     subprocess.run(build, cwd=REPOSITORY, check=True)
-    speed, truth, problems = [], [], []
+    speed, gates, truth, problems = [], [], [], []
     for project in (corpus[name] for name in args.projects or corpus):
         folder = args.home.resolve() / project.name / project.name
         racers = [name for name in project.peers if args.peer in (None, name) and not args.no_peers]
@@ -78,6 +81,10 @@ def main() -> int:
             problems += [f"{project.name}: only {name} found {gap.path}:{gap.line} {gap.description}" for gap in gaps]
             speed.append([project.name, *cells(peer), f"{ratio(peer, ours):.1f}", str(len(gaps))])
             progress(" ".join(speed[-1]))
+        if project.edit and not args.no_gate:
+            projects.install(project, folder)
+            gates.append(gate.row(PROGRAM, project, folder))
+            progress(" ".join(gates[-1]))
         if args.no_replay:
             continue
 
@@ -88,12 +95,13 @@ def main() -> int:
         problems += [f"{project.name}: {verdict}" for verdict in wrong]
         every = [mutant for _, mutant in checks.mutants(report)]
         plain = sum(mutant.get("judgedOn") == "plain" for mutant in every) / len(every)
-        figures = [len(every), f"{ours.usage.seconds:.0f} s", f"{plain:.1%}", replayed, len(wrong)]
+        figures = [len(every), f"{plain:.1%}", replayed, len(wrong)]
         truth.append([project.name, project.kind, *map(str, figures)])
         progress(" ".join(truth[-1]))
 
     print_table(["Project", "Tool", "Tested", "Time", "Peak memory", "Falsum's ratio", "Gaps missed"], speed)
-    print_table(["Project", "Kind", "Mutants", "Time", "Plain path", "Replayed", "Wrong"], truth)
+    print_table(gate.HEADS, gates)
+    print_table(["Project", "Kind", "Mutants", "Plain path", "Replayed", "Wrong"], truth)
     for problem in problems:
         print(problem)
     return 1 if problems else 0
