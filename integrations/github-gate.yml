@@ -1,4 +1,5 @@
-# Gates each pull request. Copy it to .github/workflows/, and set the variable FALSUM_REPOSITORY to Falsum's git address.
+# Gates each pull request. Copy it to .github/workflows/.
+# Set the variables FALSUM_REPOSITORY and FALSUM_REVISION to Falsum's git address and the commit to use.
 name: Falsum gate
 on:
   pull_request:
@@ -23,12 +24,13 @@ jobs:
           path: |
             .falsum
             ~/.cargo/bin/falsum
-          key: falsum-${{ runner.os }}-${{ github.sha }}
-          restore-keys: falsum-${{ runner.os }}-
+          key: falsum-${{ vars.FALSUM_REVISION }}-${{ runner.os }}-${{ github.sha }}
+          restore-keys: falsum-${{ vars.FALSUM_REVISION }}-${{ runner.os }}-
       - name: Install Falsum
         env:
           REPOSITORY: ${{ vars.FALSUM_REPOSITORY }}
-        run: command -v falsum || cargo install --locked --git "$REPOSITORY" falsum
+          REVISION: ${{ vars.FALSUM_REVISION }}
+        run: command -v falsum || cargo install --locked --git "$REPOSITORY" --rev "$REVISION" falsum
       - name: Judge the change
         env:
           BASE: ${{ github.event.pull_request.base.sha || github.event.before }}

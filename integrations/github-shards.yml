@@ -1,4 +1,5 @@
-# Judges the whole repository each night, in four parts. Set the variable FALSUM_REPOSITORY to Falsum's git address.
+# Judges the whole repository each night, in four parts.
+# Set the variables FALSUM_REPOSITORY and FALSUM_REVISION to Falsum's git address and the commit to use.
 name: Falsum in shards
 on:
   schedule:
@@ -10,6 +11,7 @@ permissions:
 
 env:
   REPOSITORY: ${{ vars.FALSUM_REPOSITORY }}
+  REVISION: ${{ vars.FALSUM_REVISION }}
 
 jobs:
   shard:
@@ -26,9 +28,9 @@ jobs:
           path: |
             .falsum
             ~/.cargo/bin/falsum
-          key: falsum-shard-${{ matrix.shard }}-${{ github.sha }}
-          restore-keys: falsum-shard-${{ matrix.shard }}-
-      - run: command -v falsum || cargo install --locked --git "$REPOSITORY" falsum
+          key: falsum-${{ vars.FALSUM_REVISION }}-shard-${{ matrix.shard }}-${{ github.sha }}
+          restore-keys: falsum-${{ vars.FALSUM_REVISION }}-shard-${{ matrix.shard }}-
+      - run: command -v falsum || cargo install --locked --git "$REPOSITORY" --rev "$REVISION" falsum
       # The threshold is for the whole.
       - run: >-
           falsum run --shard ${{ matrix.shard }}/${{ strategy.job-total }} --min-score 0
@@ -47,5 +49,5 @@ jobs:
         with:
           pattern: shard-*
           merge-multiple: true
-      - run: cargo install --locked --git "$REPOSITORY" falsum
+      - run: cargo install --locked --git "$REPOSITORY" --rev "$REVISION" falsum
       - run: falsum merge shard-*.json --min-score 85 --format markdown >> "$GITHUB_STEP_SUMMARY"

@@ -1,4 +1,5 @@
-# Gates each merge request. Include it in .gitlab-ci.yml, and set the variable FALSUM_REPOSITORY to Falsum's git address.
+# Gates each merge request. Include it in .gitlab-ci.yml.
+# Set the variables FALSUM_REPOSITORY and FALSUM_REVISION to Falsum's git address and the commit to use.
 falsum:
   image: rust:latest # It needs the project's own toolchain too.
   rules:
@@ -6,12 +7,12 @@ falsum:
   variables:
     GIT_DEPTH: "0" # The gate needs the merge base.
   cache:
-    key: falsum-$CI_COMMIT_REF_SLUG
+    key: falsum-$FALSUM_REVISION-$CI_COMMIT_REF_SLUG
     when: always
     paths: [.falsum]
   before_script:
     - apt-get update -q && apt-get install -qy jq
-    - test -x .falsum/bin/falsum || cargo install --locked --root .falsum --git "$FALSUM_REPOSITORY" falsum
+    - test -x .falsum/bin/falsum || cargo install --locked --root .falsum --git "$FALSUM_REPOSITORY" --rev "$FALSUM_REVISION" falsum
   script:
     - .falsum/bin/falsum gate --base "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --format json --output falsum.json
   after_script:

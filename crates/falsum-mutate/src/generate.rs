@@ -116,13 +116,16 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
     })
 }
 
-/// In `return!a`, only the sign keeps two words apart.
+/// In `return!a`, only the sign keeps two words apart. In `"a""b"`, only the `a` keeps three quotes apart.
 fn keep_words_apart(text: &str, span: Span, replacement: &mut String) {
     let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
     if text[..span.start].ends_with(is_word) && replacement.starts_with(is_word) {
         replacement.insert(0, ' ');
     }
-    if text[span.end..].starts_with(is_word) && replacement.ends_with(is_word) {
+    let joins_quotes = ["\"\"", "''"]
+        .iter()
+        .any(|empty| replacement.ends_with(empty) && text[span.end..].starts_with(&empty[1..]));
+    if joins_quotes || (text[span.end..].starts_with(is_word) && replacement.ends_with(is_word)) {
         replacement.push(' ');
     }
 }

@@ -123,6 +123,7 @@ fn each_language_has_its_own_operators() {
         ("a.py", "x = a.lower()", "a.upper()", "swap-method"),
         ("a.py", "x = f()", "None", "empty-value"),
         ("a.py", "f(key)", "None", "empty-value"),
+        ("a.py", "x = \"a\"\"b\"", "\"\" ", "text"),
         ("a.py", "x = re.compile(r'a+')", "r'a'", "regex"),
         ("a.go", "package a\nfunc f() {\ndefer g()\n}", "g()", "DR"),
         ("a.go", "package a\nvar x = T{A: a, B: b}", "T{B: b}", "struct-field"),

@@ -1,7 +1,7 @@
 'use strict';
 // The driver's end of the socket on which Falsum asks, a line of JSON each way.
 
-const { writeSync } = require('node:fs');
+const { statSync, writeSync } = require('node:fs');
 const { connect } = require('node:net');
 const { sep } = require('node:path');
 const { setFlagsFromString } = require('node:v8');
@@ -22,11 +22,16 @@ const { setFlagsFromString } = require('node:v8');
 
 const { parse, stringify } = JSON;
 const { rss } = process.memoryUsage;
-const { FALSUM_ORIGINAL: original = '', FALSUM_MIRROR: mirror = '' } = process.env;
+const { FALSUM_ORIGINAL: original = '', FALSUM_MIRROR: mirror = '', TMPDIR: temporary = '' } = process.env;
 const isWarm = Boolean(process.env.FALSUM_WARM);
 /** A process is replaced once it has grown this much since it last loaded a file for the first time. */
 const MOST_GROWTH = 300 * 2 ** 20;
 const MEMORY_CHECK = 16;
+const began = Date.now() - 1000 * process.uptime();
+/** @type {Set<string>} */
+const checked = new Set();
+/** A test has loaded code that it wrote itself, which every cache in this process would keep. */
+let hasWrittenCode = false;
 
 // The other cores have workers of their own, and code that is loaded anew for each run seldom repays optimising.
 if (isWarm && /^1[23]\./.test(process.versions.v8)) {
@@ -61,7 +66,7 @@ class Control {
     if (answer.tests?.length || this.#loaded === 0) this.#loaded = rss();
     const hasGrown = ++this.#answers % MEMORY_CHECK === 0 && rss() > this.#loaded + MOST_GROWTH;
     // A lone half of a surrogate pair is not valid in UTF-8.
-    const text = stringify({ ...answer, spent: answer.spent || hasGrown }).replace(
+    const text = stringify({ ...answer, spent: answer.spent || hasGrown || hasWrittenCode }).replace(
       /(?<!\\)((?:\\\\)*)\\ud[89a-f]../g,
       '$1?',
     );
@@ -75,10 +80,15 @@ function isDependency(path) {
 }
 
 /**
- * Tells Falsum if a loaded file is the user's own, and not its copy.
+ * Tells Falsum if a loaded file is the user's own and not its copy, or is newer than this process.
  * @param {string} path
  */
 function checkOrigin(path) {
+  const isWritable = [mirror, temporary].some((folder) => path.startsWith(folder + sep)) && !isDependency(path);
+  if (isWritable && !checked.has(path)) {
+    checked.add(path);
+    hasWrittenCode ||= (statSync(path.split('?')[0], { throwIfNoEntry: false })?.mtimeMs ?? Infinity) > began;
+  }
   if (path.startsWith(original + sep) && !path.startsWith(mirror + sep) && !isDependency(path)) {
     writeSync(2, `falsum-original: ${path}\n`);
   }

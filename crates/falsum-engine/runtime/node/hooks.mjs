@@ -1,5 +1,6 @@
 // Loader hooks that give each run its own instances of the project's ES modules, from one transform.
 
+import { statSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 import { checkOrigin, isDependency } from './control.cjs';
@@ -32,7 +33,8 @@ export async function resolve(specifier, context, next) {
 /** @type {import('node:module').LoadHook} */
 export async function load(url, context, next) {
   if (!GENERATION.test(url)) return next(url, context);
-  const key = url.replace(GENERATION, '');
+  // A test may have written the file anew.
+  const key = `${url.replace(GENERATION, '')} ${statSync(new URL(url), { throwIfNoEntry: false })?.ctimeMs}`;
   if (!loaded.has(key)) {
     const { source, ...rest } = await next(url, context);
     // Bytes would be moved to the main thread, and lost here.

@@ -12,6 +12,8 @@ const switches = require('./switch.cjs');
 /** Where jest 29 and 30 keep what `jest.mock` and its like have said. */
 const MOCK_STATE = /^_?(explicit|virtual|mockFactories|moduleMockFactories|cjsFactories|esmFactories)/;
 const [RETRY_TIMES, RETRY_IMMEDIATELY] = ['RETRY_TIMES', 'RETRY_IMMEDIATELY'].map((name) => Symbol.for(name));
+/** As text, which tells it from a number that the project sets. */
+const OWN_RETRIES = '2';
 const { setImmediate } = globalThis;
 
 /** @type {{ resolve: (stage: Stage) => void, reject: (error: unknown) => void }} */
@@ -22,8 +24,6 @@ class Stage {
   #selection;
   /** @type {Map<unknown, string>} */
   #names = new Map();
-  /** The project has jest retry its tests, so a failure is not final. */
-  #retries = false;
 
   /** @param {any[]} args What jest gives a `testRunner`. */
   constructor([globalConfig, config, environment, runtime, path]) {
@@ -66,18 +66,21 @@ class Stage {
    */
   #hear(event, state) {
     const [selection, global, name] = [this.#selection, this.environment.global, this.#names.get(event.test)];
+    // If the project has jest retry its tests, a failure is not final.
+    const isRetrying = () =>
+      (global[RETRY_TIMES] && global[RETRY_TIMES] !== OWN_RETRIES) || state.describeRetryOptions?.size > 0;
     if (event.name === 'setup') {
       this.realm.registerHooks();
     } else if (event.name === 'run_start') {
       if (!hasTests(state.rootDescribeBlock)) selection?.fail(undefined, 'the file has no test');
       this.#prune(state.rootDescribeBlock, []);
-      this.#retries = Boolean(global[RETRY_TIMES]) || state.describeRetryOptions?.size > 0;
-      const isSimple = !this.#retries && [...this.#names.keys()].every((/** @type {any} */ test) => !test.concurrent);
-      if (selection?.request.repeat && isSimple) Object.assign(global, { [RETRY_TIMES]: 2, [RETRY_IMMEDIATELY]: true });
+      const isSimple = !isRetrying() && [...this.#names.keys()].every((/** @type {any} */ test) => !test.concurrent);
+      if (selection?.request.repeat && isSimple)
+        Object.assign(global, { [RETRY_TIMES]: OWN_RETRIES, [RETRY_IMMEDIATELY]: true });
     } else if (event.name === 'test_start') {
       if (selection?.shouldStop && selection.suspect !== name) event.test.mode = 'skip';
       selection?.beginTry();
-    } else if (event.name === 'test_done' && !this.#retries) {
+    } else if (event.name === 'test_done' && !isRetrying()) {
       const { errors } = event.test;
       selection?.endTry(name, errors.length > 0 && ([errors[0]].flat().find(Boolean) ?? 'failed'));
     }

@@ -97,6 +97,9 @@ class Direct:
         self.logs: Any = plugins.get_plugin("logging-plugin")
         with _pytest.warnings.catch_warnings_for_item(config=config, ihook=config.hook, when="runtest", item=None):
             self.filters = list(warnings.filters)
+        # pytest turns errors in threads and finalizers into warnings, which would then fail the test.
+        if any(action == "error" for action, *_ in self.filters):
+            self.items.clear()
         for path in {str(item.path) for item in self.items}:
             linecache.getlines(path)
 
@@ -121,6 +124,9 @@ def call(item: Any) -> BaseException | None:
         with contextlib.suppress(*NO_FAILURE):
             if isinstance(item, _pytest.unittest.TestCaseFunction):
                 item.parent.obj(item.name)(result=result)  # type: ignore[union-attr]
+                # With no mutant on, this failure hands all tests back to pytest.
+                if item.parent.obj._class_cleanups:  # type: ignore[union-attr]
+                    return RuntimeError("the test leaves cleanups to its class")
             else:
                 item.obj(**{name: item.callspec.params[name] for name in item._fixtureinfo.argnames})
     except BaseException as error:

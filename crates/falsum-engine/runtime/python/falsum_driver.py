@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+import time
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 import falsum_switch
@@ -13,10 +15,17 @@ from falsum_server import Server
 
 def cache_bytecode() -> None:
     """Python has used the compiled code that was there. What it compiles from now on goes to Falsum's folder."""
+    name, began = "_cache_bytecode", time.time()
+    store = getattr(SourceFileLoader, name)
+
+    def store_if_old(loader: SourceFileLoader, source: str, cached: str, code: bytes) -> None:
+        """What a test has written may differ under the next mutant, and still have the same size and second."""
+        if os.stat(source).st_mtime < began:
+            store(loader, source, cached, code)
+
     if folder := os.environ.pop("FALSUM_BYTECODE", None):
-        sys.pycache_prefix = os.environ["PYTHONPYCACHEPREFIX"] = folder
-        sys.dont_write_bytecode = False
-        del os.environ["PYTHONDONTWRITEBYTECODE"]
+        sys.pycache_prefix, sys.dont_write_bytecode = folder, False
+        setattr(SourceFileLoader, name, store_if_old)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import tempfile
+import warnings
 from collections.abc import Generator
 from time import monotonic
 from typing import Any, NoReturn
@@ -76,7 +77,10 @@ class Plugin:
         self.server.serve(listing, lambda request: self.run(session, request))
 
     def collect_and_run(self, session: pytest.Session, request: Request) -> Answer:
-        session.perform_collect([str(self.imports.mirror / file) for file in request.files] or None)
+        # Under pytest itself, the filters that a test file sets as it loads end with the collection.
+        has_plugin = session.config.pluginmanager.hasplugin("warnings")
+        with warnings.catch_warnings() if has_plugin else contextlib.nullcontext():
+            session.perform_collect([str(self.imports.mirror / file) for file in request.files] or None)
         self.imports.report_originals()
         self.items, self.places = session.items, places(item.nodeid for item in session.items)
         self.direct = Direct(session) if request.direct else None

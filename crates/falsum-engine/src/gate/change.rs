@@ -23,6 +23,8 @@ pub struct Change {
     pub base: Option<String>,
     /// Those inside the project, relative to its root.
     pub(super) differences: Vec<Difference>,
+    /// How many there are elsewhere in the repository.
+    pub(super) outside: usize,
     /// It has a copy of the index, which git may refresh as it likes.
     git: Git,
     /// Its folder holds the copies.
@@ -61,6 +63,7 @@ impl Change {
             (Project::at(root, root, false)?, differences)
         };
         let inside = root.strip_prefix(&git.top).unwrap_or(Path::new(""));
+        let outside = differences.iter().filter(|difference| !difference.path.starts_with(inside)).count();
         differences.retain_mut(|difference| {
             difference
                 .path
@@ -72,7 +75,7 @@ impl Change {
         // A file that has only left the index is there twice, first as deleted.
         differences.sort_by(|a, b| a.path.cmp(&b.path));
         differences.dedup_by(|a, b| a.path == b.path);
-        Ok(Self { project, base, differences, git, keeper })
+        Ok(Self { project, base, differences, outside, git, keeper })
     }
 
     /// What a file of the project held at the base, if the change has edited or deleted it.

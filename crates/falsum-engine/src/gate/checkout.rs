@@ -31,6 +31,10 @@ pub fn check_out(git: &Git, root: &Path, home: &Path) -> Result<Project> {
     let untracked =
         git.fields(&others)?.into_iter().map(|path| git.top.join(path).components().collect::<PathBuf>());
     stale.extend(untracked.filter(|path| !is_installed(path)).map(|path| (path, false)));
+    // An ignored test would vouch for a commit that it is no part of.
+    let ignored =
+        git.fields(&[&others[..5], &["--ignored"]].concat())?.into_iter().map(|path| git.top.join(path));
+    stale.extend(ignored.filter(|path| path.starts_with(root) && is_test(path)).map(|path| (path, false)));
     if stale.is_empty() {
         return Project::at(root, root, false);
     }
@@ -55,6 +59,15 @@ pub fn check_out(git: &Git, root: &Path, home: &Path) -> Result<Project> {
     }
     write(git, &outside, top, home)?;
     Project::at(root, mirror.root(), !outside.is_empty())
+}
+
+fn is_test(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let is_named = ["spec", "test"].iter().any(|word| name.contains(word));
+    falsum_mutate::language_of(path).is_some_and(|language| {
+        (is_named && language.is_auxiliary(&name))
+            || path.parent().is_some_and(|folder| folder.ends_with("tests"))
+    })
 }
 
 fn write(git: &Git, stale: &[(PathBuf, bool)], top: &Path, home: &Path) -> Result<()> {

@@ -7,7 +7,12 @@ use falsum_mutate::{Language, Span};
 
 use super::{mentions, words};
 
-const IMPORTS: &[&str] = &["extern crate ", "from ", "import ", "pub use ", "use "];
+const IMPORTS: &[&str] = &["extern crate ", "from ", "import ", "package ", "pub use ", "use "];
+
+/// These are there for what loading does.
+const BARE_IMPORTS: &[&str] = &["import \"", "import '", "require("];
+/// With one of these, new code bears on the tests around it.
+const FAR_REACHING: &[&str] = &[".only", "jest.mock(", "vi.mock("];
 
 pub struct Edit {
     pub old: Vec<Piece>,
@@ -49,7 +54,9 @@ pub fn source_key(piece: &Piece) -> String {
 }
 
 fn test_key(piece: &Piece) -> String {
-    [piece.name.as_str(), &piece.code].join("\0")
+    // Go runs an example only if a comment gives its output.
+    let comments = if piece.name.starts_with("Example") { &piece.comments } else { "" };
+    [piece.name.as_str(), &piece.code, comments].join("\0")
 }
 
 /// The pieces of `these` that `those` lack.
@@ -95,7 +102,21 @@ impl Edit {
 
         // An import that only gains names serves a test that has changed too.
         let mut imported = Stock::default();
-        for import in added.extract_if(.., |piece| is_import(piece)) {
+        let earlier: String =
+            old.iter().filter(|piece| !removed.contains(piece)).map(|piece| piece.code.as_str()).collect();
+        let dropped: String = removed.iter().map(|piece| piece.code.as_str()).collect();
+        let may_replace = |import: &Piece| match import.code.split_once(" import ") {
+            // In Python the last import of a name wins.
+            Some((_, names)) => {
+                names.contains('*')
+                    || words(names)
+                        .any(|name| name != "as" && mentions(&earlier, name) && !mentions(&dropped, name))
+            }
+            None => !path.ends_with(".go") && BARE_IMPORTS.iter().any(|start| import.code.starts_with(start)),
+        };
+        for import in
+            added.extract_if(.., |piece| is_import(piece) && (old.is_empty() || !may_replace(piece)))
+        {
             words(&import.code).for_each(|word| imported.put(word.to_owned()));
         }
         removed.retain(|piece| !(is_import(piece) && words(&piece.code).all(|word| imported.take(word))));
@@ -113,12 +134,12 @@ impl Edit {
                 .filter(|other| matches!(other.role, Role::Case(_)) && piece.span.contains(other.span));
             inner.clone().next().is_some() && inner.clone().all(|case| cases.contains(case))
         };
-        let excludes_others = added.iter().any(|piece| piece.code.contains(".only"));
+        let reaches_far = added.iter().any(|piece| FAR_REACHING.iter().any(|word| piece.code.contains(word)));
         let wrappers: Vec<Span> =
             added.iter().filter(|piece| wraps_new_cases(piece)).map(|piece| piece.span).collect();
         added.retain(|piece| {
             let is_wrapped = wrappers.iter().any(|wrapper| wrapper.contains(piece.span));
-            cases.contains(piece) || excludes_others || !(is_wrapped || is_new_helper(piece))
+            cases.contains(piece) || reaches_far || !(is_wrapped || is_new_helper(piece))
         });
 
         let title = |piece: &&Piece| match &piece.role {
@@ -134,7 +155,12 @@ impl Edit {
         let shadows = cases
             .iter()
             .any(|case| old.iter().any(|other| other.role == case.role && other.name == case.name));
-        let may_weaken = !removed.is_empty() || shadows || (titles.is_none() && !old.is_empty());
+        // Some files apply to tests that do not ask for them.
+        let is_implicit = ["conftest.py", "__mocks__/"].iter().any(|name| path.contains(name))
+            || (path.ends_with(".go")
+                && added.iter().any(|piece| ["TestMain", "init"].contains(&piece.name.as_str())));
+        let may_weaken =
+            !removed.is_empty() || shadows || (titles.is_none() && (is_implicit || !old.is_empty()));
         (!added.is_empty() || !removed.is_empty()).then_some(Affected { titles, may_weaken })
     }
 }
@@ -169,12 +195,17 @@ mod tests {
         assert_eq!(edit("reset", "other"), "*!");
         assert_eq!(edit("{ a }", "{ a, b }"), "");
         assert_eq!(edit("./a", "./fake"), "*!");
+        assert_eq!(edit("describe", "import './stubs';\ndescribe"), "*!");
+        assert_eq!(edit("// end", "\ndescribe('b', () => {\n  vi.mock('./a');\n  it('two', f);\n});"), "*!");
         assert_eq!(edit("import", "// @vitest-environment jsdom\nimport"), "*!");
 
         let python = "def helper():\n    assert 1\nclass TestA:\n    def test_one(self):\n        helper()\n";
         let edit = |old, new| affected("test_a.py", python, old, new);
         assert_eq!(edit("    def test", "    @skip\n    def test"), "test_one!");
         assert_eq!(edit("assert 1", "pass"), "*!");
+        assert_eq!(edit("class", "from fakes import helper\nclass"), "*!");
+        assert_eq!(edit("class", "from fakes import other\nclass"), "");
+        assert_eq!(affected("conftest.py", "", "", "collect_ignore = ['test_a.py']"), "*!");
         assert_eq!(edit("class", "def fresh():\n    pass\ndef test_two():\n    fresh()\nclass"), "test_two");
         assert_eq!(edit("class", "def setup_module():\n    pass\nclass"), "*!");
 
@@ -187,6 +218,12 @@ mod tests {
 
         let go = "package a\nfunc TestOne(t *testing.T) { check(t) }\n";
         assert_eq!(affected("a_test.go", go, "check(t)", ""), "TestOne!");
+        assert_eq!(affected("a_test.go", "", "", go), "TestOne");
+        assert_eq!(affected("a_test.go", "", "", "package a\nfunc TestMain(m *testing.M) {}"), "*!");
+        assert_eq!(
+            affected("a_test.go", "package a\nfunc Example() {\n// Output: 1\n}", "Output", "was"),
+            "Example!"
+        );
         assert_eq!(affected("a_test.go", go, "package", "//go:build never\n\npackage"), "*!");
     }
 }

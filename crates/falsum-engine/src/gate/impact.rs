@@ -1,21 +1,19 @@
 //! What a change puts in scope, with a reason for each part. Nothing is run to find that out.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use falsum_mutate::outline::{Piece, Role};
-use falsum_mutate::{Lines, MAX_SOURCE_BYTES, MutantId, language_of, mutate};
+use falsum_mutate::{MAX_SOURCE_BYTES, MutantId, language_of};
 use falsum_sandbox::Tree;
 
 use super::change::Change;
-use super::edit::{Affected, Edit, Stock, beyond, source_key};
+use super::edit::{Affected, Edit};
 use super::git::Difference;
 use super::setup::{Setup, is_named_in};
-use super::users::{TestChange, TestCode, is_beside_tests, is_test_side};
-use super::{Effect, Policy};
-use crate::inventory::{Inventory, SourceFile, chosen_paths};
-use crate::project::Source;
+use super::users::{TestChange, TestCode, is_beside_tests, is_kit, is_test_side};
+use super::{Effect, Policy, mentions};
+use crate::project::{Source, is_for_tests};
 use crate::state::is_report;
 use crate::{Observer, Project, Result, Scope, glob_set};
 
@@ -57,17 +55,17 @@ pub struct Impact {
     pub(super) tests: Vec<TestChange>,
 }
 
-struct Study<'a> {
-    change: &'a Change,
-    tree: &'a Tree,
-    policy: &'a Policy,
-    sources: BTreeMap<PathBuf, Source>,
+pub(super) struct Study<'a> {
+    pub change: &'a Change,
+    pub tree: &'a Tree,
+    pub policy: &'a Policy,
+    pub sources: BTreeMap<PathBuf, Source>,
     test_code: TestCode,
     /// The commands and settings that run the tests, as one text.
     settings: String,
     /// Changed source: its path, its text at the base, and the edit.
-    edits: Vec<(String, String, Edit)>,
-    impact: Impact,
+    pub edits: Vec<(String, String, Edit)>,
+    pub impact: Impact,
 }
 
 /// `scope` is the policy's, for every file that it allows.
@@ -106,13 +104,17 @@ impl Impact {
             }
         }
         study.touch_functions(observe)?;
+        if let count @ 1.. = change.outside {
+            let reason = format!("{count} changed outside the project, where the gate does not look");
+            study.note(Path::new(".."), &reason, Extent::SuiteAlone);
+        }
         study.impact.parts.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(study.impact)
     }
 }
 
 impl Study<'_> {
-    fn note(&mut self, path: &Path, reason: &str, extent: Extent) {
+    pub fn note(&mut self, path: &Path, reason: &str, extent: Extent) {
         self.impact.parts.push(Part {
             path: path.to_string_lossy().into_owned(),
             reason: reason.to_owned(),
@@ -181,7 +183,7 @@ impl Study<'_> {
         let path = difference.path.as_path();
         let is_deleted =
             !self.tree.root().join(path).exists() && !self.change.project.content().join(path).exists();
-        let is_fixture = crate::project::is_for_tests(path)
+        let is_fixture = is_for_tests(path)
             && !self.change.project.units.iter().any(|unit| Some(&*unit.folder) == path.parent());
         if path == Path::new(Project::CONFIGURATION) {
             match self.policy.changes_tests {
@@ -196,6 +198,9 @@ impl Study<'_> {
             let [old, new] = self.texts(difference, usize::MAX)?;
             let is_first_lock = setup == Setup::Lock && (difference.old.is_none() || is_deleted);
             match (setup.essence(&old) == setup.essence(&new) || is_first_lock, setup) {
+                _ if setup.drops_members(&old, &new) => {
+                    self.take_everything(path, "a workspace loses a member")
+                }
                 (true, Setup::Whole) => self.note(path, "comments", Extent::SuiteAlone),
                 (true, _) => self.note(path, "a version or a dependency", Extent::SuiteAlone),
                 (false, Setup::Lock | Setup::Go) => self.take_everything(path, "the runner's version"),
@@ -205,18 +210,20 @@ impl Study<'_> {
             let [old, new] = self.texts(difference, MAX_SOURCE_BYTES)?;
             let (edit, name) = (Edit::new(language, &old, &new), path.to_string_lossy().into_owned());
             let is_source = self.sources.contains_key(path) || (is_deleted && !is_test_side(path));
-            let (affected, has_cases) = (edit.affected_tests(&name, is_source), edit.has_cases());
+            let (affected, has_cases) =
+                (edit.affected_tests(&name, is_source && !is_kit(path)), edit.has_cases());
             match affected {
                 Some(_) if !is_source && !has_cases && is_named_in(&self.settings, path) => {
                     self.take_everything(path, "a script that runs the tests");
                 }
                 Some(affected) if is_source || self.is_for_suite(path, has_cases) => {
-                    let reason = match (is_deleted, has_cases || is_source, affected.may_weaken) {
-                        (true, true, _) => "tests deleted",
-                        (false, true, true) => "tests changed",
-                        (false, true, false) => "tests added",
-                        (_, false, _) => "a helper of tests",
-                    };
+                    let reason =
+                        match (is_deleted, has_cases || (is_source && !is_kit(path)), affected.may_weaken) {
+                            (true, true, _) => "tests deleted",
+                            (false, true, true) => "tests changed",
+                            (false, true, false) => "tests added",
+                            (_, false, _) => "a helper of tests",
+                        };
                     self.take_tests(path, reason, affected, has_cases);
                 }
                 Some(_) => self.note(path, "no test uses it", Extent::SuiteAlone),
@@ -231,7 +238,7 @@ impl Study<'_> {
     }
 
     fn is_for_suite(&self, path: &Path, has_cases: bool) -> bool {
-        let is_tooling = !crate::project::is_for_tests(path)
+        let is_tooling = !is_for_tests(path)
             && !["test", "spec", "mock"]
                 .iter()
                 .any(|word| path.to_string_lossy().to_lowercase().contains(word));
@@ -243,6 +250,25 @@ impl Study<'_> {
         let is_doc = path.extension().is_some_and(|end| DOC_ENDINGS.iter().any(|known| end == *known));
         let is_fixture = is_test_side(path) && !is_beside_tests(path) && !path.ends_with("README.md");
         let is_used = !self.test_code.users(path).is_empty();
+        if is_doc && mentions(&self.settings, "doctest") {
+            // A doctest goes from its prompt to the next blank line.
+            let examples = |text: String| {
+                text.replace('\r', "")
+                    .split("\n\n")
+                    .filter(|block| block.contains(">>> "))
+                    .collect::<String>()
+            };
+            let [old, new] = self.texts(difference, MAX_SOURCE_BYTES)?.map(examples);
+            if old != new {
+                self.take_tests(
+                    path,
+                    "examples changed",
+                    Affected { titles: None, may_weaken: !old.is_empty() },
+                    true,
+                );
+                return Ok(());
+            }
+        }
         if is_doc && !is_fixture {
             // Only its examples can be tests.
             let examples =
@@ -267,104 +293,4 @@ impl Study<'_> {
         }
         Ok(())
     }
-
-    /// Takes in the functions that were touched. One that has only moved, or whose file was renamed, was not.
-    fn touch_functions(&mut self, observe: Observer) -> Result<()> {
-        let edits = std::mem::take(&mut self.edits);
-        let scope = Scope {
-            files: Some(edits.iter().map(|(path, ..)| path.clone()).collect()),
-            shard: None,
-            ..self.policy.scope.clone()
-        };
-        let chosen = chosen_paths(self.tree.root(), &self.sources, &scope)?;
-        let allowed: HashSet<&PathBuf> =
-            self.sources.keys().zip(chosen).filter_map(|(path, is)| is.then_some(path)).collect();
-        let is_allowed: Vec<bool> =
-            edits.iter().map(|(path, ..)| allowed.contains(&PathBuf::from(path))).collect();
-        let inventory = if allowed.is_empty() {
-            Inventory(Vec::new())
-        } else {
-            Inventory::take(&self.change.project, self.tree, &scope, observe)?
-        };
-        let (excluded, mut moved) = (glob_set(&scope.exclude)?, Stock::default());
-        for ((path, _, edit), is_allowed) in edits.iter().zip(&is_allowed) {
-            // Code that comes out of an excluded file has never been judged.
-            if *is_allowed
-                || (edit.new.is_empty()
-                    && !excluded.is_match(path)
-                    && !crate::project::is_aside(Path::new(path)))
-            {
-                beyond(&all(&edit.old), &all(&edit.new), source_key)
-                    .into_iter()
-                    .for_each(|piece| moved.put(source_key(piece)));
-            }
-        }
-        for ((path, old, edit), is_allowed) in edits.iter().zip(is_allowed) {
-            let Some(file) = inventory.0.iter().find(|file| file.path == *path).filter(|_| is_allowed) else {
-                let reason = match (self.sources.contains_key(Path::new(path)), is_allowed) {
-                    (false, _) => "source deleted",
-                    (true, false) => "excluded",
-                    (true, true) => "it cannot be mutated",
-                };
-                self.note(Path::new(path), reason, Extent::SuiteAlone);
-                continue;
-            };
-            let mut touched = beyond(&all(&edit.new), &all(&edit.old), source_key);
-            touched.retain(|piece| !moved.take(&source_key(piece)) && piece.role != Role::Examples);
-            let freed = self.compare_suppressions(file, old);
-            let mut names = BTreeSet::new();
-            for mutant in &file.mutants {
-                if freed.contains(&mutant.id)
-                    || edit.piece_at(mutant.span).is_some_and(|piece| touched.contains(&piece))
-                {
-                    self.impact.ids.insert(mutant.id);
-                    self.impact.files.insert(path.clone());
-                    names.insert(mutant.item.clone());
-                }
-            }
-            if !names.is_empty() {
-                self.note(Path::new(path), "source changed", Extent::Functions(names.into_iter().collect()));
-            } else if !self.impact.parts.iter().any(|part| part.path == *path) {
-                self.note(Path::new(path), "no code with a mutant was touched", Extent::SuiteAlone);
-            }
-        }
-        Ok(())
-    }
-
-    /// Lists what the change newly suppresses in a file. Gives the mutants that it no longer does.
-    fn compare_suppressions(&mut self, file: &SourceFile, old: &str) -> HashSet<MutantId> {
-        let before = mutate(file.language, &file.path, old).unwrap_or_default();
-        let was_suppressed: HashSet<MutantId> = before
-            .mutants
-            .iter()
-            .filter(|mutant| mutant.suppressed.is_some())
-            .map(|mutant| mutant.id)
-            .collect();
-        let is_generated = || mutate(file.language, &file.path, &file.text).is_ok_and(|now| now.is_generated);
-        if file.mutants.is_empty() && !before.is_generated && is_generated() {
-            self.impact.suppressions.push(format!("{} is marked as generated", file.path));
-        }
-        let lines = Lines::new(&file.text);
-        let added: Vec<_> = file
-            .mutants
-            .iter()
-            .filter(|mutant| mutant.suppressed.is_some() && !was_suppressed.contains(&mutant.id))
-            .collect();
-        for alike in added.chunk_by(|a, b| a.suppressed == b.suppressed && a.item == b.item) {
-            let (line, why) =
-                (lines.line(alike[0].span.start), alike[0].suppressed.as_deref().unwrap_or_default());
-            let count = if alike.len() == 1 {
-                "1 mutant is".to_owned()
-            } else {
-                format!("{} mutants are", alike.len())
-            };
-            self.impact.suppressions.push(format!("{}:{line}: {count} {why}", file.path));
-        }
-        let live = file.mutants.iter().filter(|mutant| mutant.suppressed.is_none()).map(|mutant| mutant.id);
-        live.filter(|id| before.is_generated || was_suppressed.contains(id)).collect()
-    }
-}
-
-fn all(pieces: &[Piece]) -> Vec<&Piece> {
-    pieces.iter().collect()
 }

@@ -8,6 +8,7 @@ pub mod hook;
 mod impact;
 mod reached;
 mod setup;
+mod touched;
 mod users;
 
 use std::collections::{BTreeSet, HashSet};

@@ -80,6 +80,43 @@ impl Setup {
         })
     }
 
+    /// Whether a workspace has lost a member, whose tests may have been all that some code had.
+    pub fn drops_members(self, old: &str, new: &str) -> bool {
+        let members = |text: &str| -> BTreeSet<String> {
+            let listed = match self {
+                Self::Cargo => text.parse::<toml_edit::DocumentMut>().ok().and_then(|manifest| {
+                    Some(
+                        manifest
+                            .get("workspace")?
+                            .get("members")?
+                            .as_array()?
+                            .iter()
+                            .filter_map(|member| member.as_str())
+                            .collect::<Vec<_>>()
+                            .join(" "),
+                    )
+                }),
+                Self::Package => serde_json::from_str::<Value>(text)
+                    .ok()
+                    .map(|manifest| manifest["workspaces"].to_string().replace("null", "")),
+                Self::Go => Some(
+                    text.split_whitespace()
+                        .filter(|word| word.starts_with("./"))
+                        .collect::<Vec<_>>()
+                        .join(" "),
+                ),
+                _ => None,
+            };
+            listed
+                .unwrap_or_default()
+                .split([' ', '"', ',', '[', ']'])
+                .filter(|name| !name.is_empty())
+                .map(str::to_owned)
+                .collect()
+        };
+        !members(old).is_subset(&members(new))
+    }
+
     /// What must stay the same for the tests to run as they did.
     pub fn essence(self, text: &str) -> String {
         let text = text.trim_start_matches('\u{feff}');
@@ -185,6 +222,18 @@ mod tests {
     fn matters(name: &str, old: &str, new: &str) -> bool {
         let setup = Setup::of(Path::new(name)).unwrap();
         setup.essence(old) != setup.essence(new)
+    }
+
+    #[test]
+    fn a_workspace_may_gain_members_but_not_lose_them() {
+        let cases = [
+            (Setup::Cargo, "[workspace]\nmembers = ['a']", "[workspace]\nmembers = ['a', 'b']"),
+            (Setup::Package, "{}", r#"{"workspaces":["b"]}"#),
+            (Setup::Go, "use ./a", "use (\n./a\n./b\n)"),
+        ];
+        for (setup, fewer, more) in cases {
+            assert!(setup.drops_members(more, fewer) && !setup.drops_members(fewer, more), "{more}");
+        }
     }
 
     #[test]

@@ -36,6 +36,16 @@ pub fn is_beside_tests(path: &Path) -> bool {
     path.iter().any(|part| BESIDE_TESTS.iter().any(|name| part == *name))
 }
 
+/// Whether source is there to help tests, going by its name.
+pub fn is_kit(path: &Path) -> bool {
+    let names = path.iter().map(|part| part.to_string_lossy().to_lowercase().replace(['-', '_'], ""));
+    names.into_iter().any(|name| {
+        ["testhelp", "testing", "testkit", "testsupport", "testutil"]
+            .iter()
+            .any(|start| name.starts_with(start))
+    })
+}
+
 /// Whether the place or the name of a file marks it as belonging to tests.
 pub fn is_test_side(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();

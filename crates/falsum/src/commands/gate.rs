@@ -5,7 +5,7 @@ use std::path::Path;
 
 use console::style;
 use falsum_engine::gate::{Change, Gate, Gated, Range, is_in_hook};
-use falsum_engine::{Project, Report, Result, Scope, Tally, Verdict};
+use falsum_engine::{Error, Project, Report, Result, Scope, Tally, Verdict};
 use falsum_sandbox::{Stop, StopReason};
 
 use super::{Context, judge, policy};
@@ -61,20 +61,37 @@ pub fn gate(folder: &Path, flags: Gating, what: What, how: How, out: Out) -> Res
         settings: &settings,
         observe: &|event| progress.observe(event),
     };
-    let Gated { impact, outcome, is_partial } = if is_dry { gate.preview()? } else { gate.judge(&stop)? };
+    let gated = if is_dry { gate.preview() } else { gate.judge(&stop) };
     drop(progress);
-    if outcome.stopped == Some(StopReason::Interrupted) {
-        return Err(falsum_engine::Error::Stopped);
-    }
     let mut ruling = Ruling {
         decision: Decision::NotJudged,
         summary: String::new(),
         threshold,
         base: change.base.clone(),
-        is_partial,
-        scope: impact.parts.into_iter().map(ScopeEntry::from).collect(),
-        loosened: [policy::loosened(base, &config, THRESHOLD), impact.suppressions].concat(),
+        is_partial: false,
+        scope: Vec::new(),
+        loosened: policy::loosened(base, &config, THRESHOLD),
     };
+    let about = context.about(Some(&settings), Some(threshold));
+    let Gated { impact, outcome, is_partial } = match gated {
+        // An earlier report must not stand for this change.
+        Err(error @ (Error::CannotJudge(_) | Error::NoTests)) if destination.file.is_some() => {
+            let cause =
+                error.to_string().lines().next().unwrap_or_default().trim_end_matches([':', '.']).to_owned();
+            let about = About {
+                ruling: Some(Ruling { summary: format!("Not judged: {cause}."), ..ruling }),
+                ..about
+            };
+            return publish(&destination, &Report::default(), &about).and(Err(error));
+        }
+        gated => gated?,
+    };
+    if outcome.stopped == Some(StopReason::Interrupted) {
+        return Err(Error::Stopped);
+    }
+    (ruling.is_partial, ruling.scope) =
+        (is_partial, impact.parts.into_iter().map(ScopeEntry::from).collect());
+    ruling.loosened.extend(impact.suppressions);
     let tally = outcome.report.tally();
     let exit = if is_dry {
         let more = if is_partial { ", and those that the changed tests reach" } else { "" };
@@ -86,7 +103,7 @@ pub fn gate(folder: &Path, flags: Gating, what: What, how: How, out: Out) -> Res
     };
     let origin =
         (!is_dry).then(|| context.origin(&policy.scope, &settings, outcome.code, change.base.as_deref()));
-    let about = About { origin, ruling: Some(ruling), ..context.about(Some(&settings), Some(threshold)) };
+    let about = About { origin, ruling: Some(ruling), ..about };
     publish(&destination, &outcome.report, &about)?;
     Ok(exit)
 }

@@ -33,6 +33,10 @@ pub fn merge(root: &Path, paths: &[PathBuf], min_score: Option<f64>, out: Out) -
         ruling.as_ref().map(|ruling| ruling.threshold).or(config.how.min_score.map(|score| score.0.0));
     let min_score = min_score.or(stated);
     let exit = ruling.as_mut().map(|ruling| {
+        // A dry run and a failing suite leave a report with no origin.
+        if origin.is_none() {
+            return Exit::CannotJudge;
+        }
         (ruling.threshold, ruling.is_partial) = (min_score.unwrap_or(ruling.threshold), is_partial);
         gate::decide(ruling, &tally, stopped, false)
     });

@@ -227,6 +227,8 @@ fn the_snapshot_has_ignored_files_but_no_untracked_ones_and_tests_see_no_git_var
     fixture.falsum(&["hook", "install"]).expect(0);
     fixture.write(".env", "SECRET=1");
     fixture.write("test/untracked.test.js", "throw new Error('not staged');");
+    fixture.write("test/ignored.test.js", "throw new Error('not staged');");
+    fixture.append(".gitignore", "ignored.*\n");
     let checks = "test('sees', () => {
   ok(require('node:fs').existsSync('.env'));
   ok(!Object.keys(process.env).some((name) => name.startsWith('GIT_')));
@@ -320,7 +322,8 @@ fn a_change_with_no_mutant_passes_only_if_the_projects_own_script_does() {
         .prints("README.md (docs): the normal suite alone")
         .prints("no mutant in scope");
     fixture.edit("package.json", r#""test""#, r#""pretest": "exit 1", "test""#);
-    fixture.falsum(&["gate", "--defer-full"]).expect(3).says("the normal suite fails");
+    fixture.falsum(&["gate", "--defer-full", "--format", "json", "--output", "gate.json"]).expect(3);
+    fixture.falsum(&["merge", "gate.json"]).expect(3).prints("Not judged: the normal suite fails.");
     let done = fixture.falsum(&["gate", "--defer-full", "--suite-cmd", "node --test"]).expect(0);
     done.prints("everything, which is left to CI");
 }

@@ -147,6 +147,37 @@ it('wears', () => {
 }
 
 #[test]
+fn a_module_that_a_test_writes_is_read_anew_for_each_mutant() {
+    for (script, form, load) in [
+        ("vitest --globals", "export const value =", "await import"),
+        ("jest", "exports.value =", "require"),
+        ("mocha", "exports.value =", "require"),
+    ] {
+        let test = format!(
+            "it('writes', async () => {{
+  const [fs, path] = [require('node:fs'), process.cwd() + '/made.js'];
+  fs.writeFileSync(path, '{form} ' + +require('../src/one').made());
+  const {{ value }} = {load}(path);
+  fs.rmSync(path);
+  if (!value) throw new Error('wrong');
+}});"
+        );
+        let report = small(script, "exports.made = () => true;", &test)
+            .report(&[&["run", "--jobs", "1"], BOOLEANS].concat());
+        assert_eq!(report.count("killed"), 1, "{script}: {}", report.stderr);
+    }
+}
+
+#[test]
+fn a_retry_that_the_project_asks_of_jest_in_a_hook_is_heeded() {
+    let test = "beforeAll(() => void jest.retryTimes(1));
+let tries = 0;
+describe('later', () => it('passes', () => expect(require('../src/one').ready() || ++tries > 1).toBe(true)));";
+    let report = small("jest", "exports.ready = () => true;", test).report(&[&["run"], BOOLEANS].concat());
+    assert_eq!(report.count("survived"), 1, "{}", report.stderr);
+}
+
+#[test]
 fn a_hang_that_runs_no_switch_is_known_by_its_processor_time() {
     let source = "exports.matches = (ends = true) => /^(a+)+$/.test('a'.repeat(99) + (ends ? '' : '!'));";
     let fixture = small("mocha", source, "it('matches', () => void require('../src/one').matches());");

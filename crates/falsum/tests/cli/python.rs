@@ -129,6 +129,33 @@ def pytest_runtest_makereport():
 }
 
 #[test]
+fn generated_modules_warning_filters_and_class_cleanups_act_as_under_pytest() {
+    let fixture = without_plugins(
+        &returning_true(&["generated", "warned", "cleaned"]),
+        "import importlib, warnings
+warnings.simplefilter('error')
+def test_generates(tmp_path, monkeypatch):
+    (tmp_path / 'made.py').write_text(f'VALUE = {odd.generated():d}')
+    __import__('os').utime(tmp_path / 'made.py', (4e9, 4e9))
+    monkeypatch.syspath_prepend(tmp_path)
+    assert importlib.import_module('made').VALUE
+def test_warns(): odd.warned() or warnings.warn('no')
+class TestClass(unittest.TestCase):
+    def test_cleans(self): self.addClassCleanup(self.assertTrue, odd.cleaned())
+",
+    );
+    let report = fixture.report(&[&["run", "--jobs", "1"], BOOLEANS].concat());
+    report.assert_items(&[("generated", "killed"), ("warned", "survived"), ("cleaned", "killed")]);
+
+    fixture.write("conftest.py", "def pytest_configure(): __import__('warnings').simplefilter('error')");
+    fixture.write(
+        "test_odd.py",
+        "import odd\nclass Last:\n    def __del__(self): assert odd.warned()\ndef test_drops(): Last()",
+    );
+    fixture.report(&[&["run"], BOOLEANS].concat()).assert_items(&[("warned", "killed")]);
+}
+
+#[test]
 fn quick_tests_that_need_a_slow_one_between_them_kill_nothing() {
     let fixture = without_plugins(
         &returning_true(&["unchecked"]),

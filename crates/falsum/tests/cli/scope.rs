@@ -65,7 +65,8 @@ fn each_kind_of_change_has_its_scope_in_a_project_below_the_top() {
             ),
             ("echo \"test('new', () => {});\" >> test/all.test.js", &[], &["test/all.test.js reach"]),
             ("echo '// A remark.' >> test/all.test.js", &[], &["test/all.test.js suite"]),
-            ("echo 1 > ../../elsewhere.js", &[], &[]),
+            ("echo 1 > ../../elsewhere.js", &[], &[".. suite"]),
+            ("echo 'exports.same = f;' > src/test-utils.js", &[], &["src/test-utils.js reach"]),
         ],
     );
 }
