@@ -331,3 +331,26 @@ fn judgement(row: &Row) -> rusqlite::Result<Judgement> {
         ..Judgement::default()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_store_of_the_first_format_opens_whole() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("store.sqlite");
+        let rows = "INSERT INTO files VALUES ('a.rs', 'rust', 'true');
+            INSERT INTO tests VALUES (7, 'a.rs', 'it');
+            INSERT INTO mutants VALUES ('00000000000a', 'a.rs', 0, 0, 4, 'false', 'boolean', 'f', 'm');
+            INSERT INTO verdicts VALUES ('00000000000a', 'm', 'killed', NULL, 'switched', NULL, 7, '7', 5, 'said');
+            PRAGMA user_version = 1";
+        Connection::open(&path).unwrap().execute_batch(&[MIGRATIONS[0], rows].concat()).unwrap();
+        let store = Store::open(&path).unwrap();
+        let report = store.report().unwrap();
+        let Judged { mutant, judgement } = &report.files[0].mutants[0];
+        assert_eq!((judgement.verdict, &judgement.route), (crate::Verdict::Killed, &Route::Switched));
+        assert_eq!((report.tests[&7].name.as_str(), &judgement.covered_by[..]), ("it", &[7][..]));
+        assert_eq!(store.output(mutant.id).unwrap(), "said");
+    }
+}

@@ -39,7 +39,7 @@ fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
 
 #[test]
 fn odd_python_gets_the_verdicts_of_the_plain_splice() {
-    let report = Fixture::new("python-syntax").with_runners().judged(&[]);
+    let report = Fixture::new("python-syntax").with_runners().slow_to_start().judged(&[]);
     report.assert(&[
         ("Box", "\"box\"", "\"\"", "killed"),
         ("Box", "True", "False", "survived"),
