@@ -252,9 +252,14 @@ impl Group for Driven {
             (run, answer) = self.exchange(worker, &request, conditions.limits)?;
         }
         if answer.direct && run.outcome == Outcome::Failed && conditions.switches != Switches::OneOn {
-            (run, answer) =
-                self.exchange(worker, &Request { direct: false, ..request }, conditions.limits)?;
-            self.topic.needs_runner.fetch_or(run.outcome == Outcome::Passed, Relaxed);
+            let second = self.exchange(worker, &Request { direct: false, ..request }, conditions.limits)?;
+            let has_passed = second.0.outcome == Outcome::Passed;
+            self.topic.needs_runner.fetch_or(has_passed, Relaxed);
+            // The test may also be flaky. The baseline finds that out only if it hears of the failure.
+            let is_baseline = conditions.switches == Switches::AllOff && !conditions.stop_at_failure;
+            if !(has_passed && is_baseline) {
+                (run, answer) = second;
+            }
         }
         // A file that does not load fails its first test.
         for culprit in run.culprits.iter_mut().filter(|culprit| !tests.contains(&culprit.as_str())) {

@@ -36,8 +36,8 @@ require('ajv-formats')(checker);
 if (!checker.validate(require('{}'), JSON.parse(require('node:fs').readFileSync('{file}')))) throw checker.errorsText();",
         schema.display()
     );
-    fixture.write("../check.js", script);
-    fixture.shell(&format!("NODE_PATH='{}' node ../check.js", runners().join("node_modules").display()));
+    fixture.write("../../check.js", script);
+    fixture.shell(&format!("NODE_PATH='{}' node ../../check.js", runners().join("node_modules").display()));
 }
 
 #[test]
@@ -89,7 +89,7 @@ fn every_format_is_valid_and_keeps_source_text_as_text() {
 
     let html = converted(&fixture, "html", "gate.html");
     assert!(html.matches("</script>").count() == 2 && !html.contains("<img"));
-    assert!(!converted(&fixture, "table", "../gate.txt").contains('\u{1b}'));
+    assert!(!converted(&fixture, "table", "../../gate.txt").contains('\u{1b}'));
     // Reports beside the sources are no part of the change, and void no verdict.
     let again = fixture.gated(&[], 1);
     assert_eq!(again.json["gate"], report.json["gate"]);
