@@ -52,15 +52,16 @@ pub fn run(
     observe: Observer,
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
-    run_in(&State::open(project, settings.output.as_deref())?, project, scope, settings, stop, observe)
+    let state = State::open(project, settings.output.as_deref())?;
+    run_in(&state, &mut Pool::start(settings, stop)?, project, scope, settings, observe)
 }
 
 pub fn run_in(
     state: &State,
+    pool: &mut Pool,
     project: &Project,
     scope: &Scope,
     settings: &Settings,
-    stop: &Stop,
     observe: Observer,
 ) -> Result<Outcome> {
     let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
@@ -90,7 +91,6 @@ pub fn run_in(
     state.remember(settings)?;
 
     let court = Court { state, files: inventory.0.iter().collect(), outlines: &revision.outlines, observe };
-    let mut pool = Pool::start(settings, stop)?;
     let mut judge = || {
         let mut ledgers = Vec::new();
         for (_, method, subjects) in &shares {
@@ -104,7 +104,7 @@ pub fn run_in(
         }
         let mut untested = Vec::new();
         for ((_, method, subjects), ledger) in shares.iter().zip(&ledgers) {
-            match court.judge_tested(&mut pool, method, &unsuppressed(subjects, ledger)?, ledger) {
+            match court.judge_tested(pool, method, &unsuppressed(subjects, ledger)?, ledger) {
                 Err(Error::NoTests) if method.may_lack_tests => untested.push((method, subjects, ledger)),
                 judged => judged?,
             }
@@ -125,12 +125,12 @@ pub fn run_in(
                 observe(Event::Step("Confirming with the whole suite".to_owned()));
                 let ledger =
                     Ledger::open(&state.store, &whole.key, &doubted, settings.fresh, observe)?.showing()?;
-                court.judge(&mut pool, &whole, &doubted, &ledger)?;
+                court.judge(pool, &whole, &doubted, &ledger)?;
             }
         }
         Ok(())
     };
-    conclude(judge(), state, inventory.subjects().map(|subject| subject.mutant.id).collect(), stop)
+    conclude(judge(), state, inventory.subjects().map(|subject| subject.mutant.id).collect(), &pool.stop)
 }
 
 /// Judges these mutants again with the whole suite. An id may be cut short while it stays unique.

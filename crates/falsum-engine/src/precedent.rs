@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use falsum_mutate::outline::bodies;
-use falsum_mutate::{Language, MAX_SOURCE_BYTES, Span, language_of};
+use falsum_mutate::{Language, MAX_SOURCE_BYTES, Operator, Span, language_of};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
@@ -89,8 +89,7 @@ impl Revision {
     }
 
     pub fn spares(&self, footing: &Footing) -> bool {
-        let is_avoided = |body: &BodyId| footing.avoided.iter().any(|range| range.contains(body));
-        self.changed.as_ref().is_some_and(|changed| changed.iter().all(is_avoided))
+        self.changed.as_ref().is_some_and(|changed| changed.iter().all(|body| footing.avoids(*body)))
     }
 }
 
@@ -134,19 +133,45 @@ impl Outlines {
             let found = body.checked_sub(outline.first).and_then(|index| outline.bodies.get(index));
             found.is_some_and(|(range, _)| Span::from(range.clone()).overlaps(span))
         };
-        let mut ranges: Vec<Range<BodyId>> = Vec::new();
-        for body in avoided.filter(|body| !is_own(*body)) {
-            match ranges.last_mut() {
-                Some(last) if last.end == body => last.end += 1,
-                _ => ranges.push(body..body + 1),
-            }
-        }
         let landmark = outline.bodies[..before].last().map_or(0, |(body, _)| body.end);
-        Some(Footing { place: (before, span.start - landmark), avoided: ranges })
+        Some(Footing {
+            place: (before, span.start - landmark),
+            ..Footing::avoiding(avoided.filter(|body| !is_own(*body)))
+        })
+    }
+
+    /// The body that a mutant changes, if it changes nothing else.
+    pub fn body_around(&self, prefix: &str, subject: &Subject) -> Option<BodyId> {
+        let (outline, span) = (self.files.get(&[prefix, &subject.file.path].concat())?, subject.mutant.span);
+        let index = outline.bodies.partition_point(|(body, _)| body.end <= span.start);
+        let body = &outline.bodies.get(index)?.0;
+        // One that replaces the whole body takes in its brace too.
+        let is_whole = subject.mutant.operator == Operator::FunctionBody && span.end == body.end;
+        (is_whole || Span::from(body.clone()).contains(span)).then_some(outline.first + index)
     }
 }
 
 impl Footing {
+    /// The bodies come in order.
+    pub fn avoiding(bodies: impl Iterator<Item = BodyId>) -> Self {
+        let mut avoided: Vec<Range<BodyId>> = Vec::new();
+        for body in bodies {
+            match avoided.last_mut() {
+                Some(last) if last.end == body => last.end += 1,
+                _ => avoided.push(body..body + 1),
+            }
+        }
+        Self { place: (0, 0), avoided }
+    }
+
+    pub fn avoided(&self) -> impl Iterator<Item = BodyId> {
+        self.avoided.iter().cloned().flatten()
+    }
+
+    pub fn avoids(&self, body: BodyId) -> bool {
+        self.avoided.iter().any(|range| range.contains(&body))
+    }
+
     pub fn is_at(&self, other: &Self) -> bool {
         self.place == other.place
     }

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use falsum_mutate::{MutantId, language_of};
 use falsum_sandbox::{Digests, Keeper, Mirror, Overlay, Stop, Tree, at_path, copy_folder};
@@ -50,13 +50,20 @@ struct Hold {
     /// Vitest and Jest would find the tests in a copy under `.falsum`, and tools there look upward for settings that
     /// a checkout may not have. In those cases copies go to a keeper's folder, which is removed however Falsum ends.
     keeper: Option<Keeper>,
+    /// As `keeper`, for the normal suite. Its folder has the same path in every run, since caches go by that.
+    steady_keeper: OnceLock<io::Result<Keeper>>,
+    /// The normal suite and the switched build may look at each other's mirror at once.
+    opening: Mutex<()>,
     _lock: File,
 }
 
 impl Hold {
     /// Where the copies go for a state that is kept in `folder`.
-    fn home(&self, folder: &Path) -> Result<PathBuf> {
-        let Some(keeper) = &self.keeper else { return Ok(folder.to_owned()) };
+    fn home(&self, folder: &Path, is_steady: bool) -> Result<PathBuf> {
+        let Some(usual) = &self.keeper else { return Ok(folder.to_owned()) };
+        let start = || Keeper::start_named(&digest_of_path(folder), Stop::default());
+        let keeper =
+            is_steady.then(|| self.steady_keeper.get_or_init(start).as_ref().ok()).flatten().unwrap_or(usual);
         Ok(keeper
             .scratch()
             .canonicalize()?
@@ -79,10 +86,10 @@ impl State {
         let has_node = project.units.iter().any(|unit| matches!(unit.kind, Kind::Node { .. }));
         let needs_keeper = has_node || project.content() != project.root();
         let keeper = needs_keeper.then(|| Keeper::start(Stop::default())).transpose()?;
-        let hold = Hold { keeper, _lock: lock };
+        let hold = Hold { keeper, steady_keeper: OnceLock::new(), opening: Mutex::default(), _lock: lock };
         let tree = project.scan(output)?;
         let surroundings = Surroundings::of(&tree);
-        let copy = Mirror::open(&hold.home(&folder)?.join("snapshot"), project.root(), 0, &[])?;
+        let copy = Mirror::open(&hold.home(&folder, false)?.join("snapshot"), project.root(), 0, &[])?;
         copy.sync(&tree, &Overlay::new())?;
         let snapshot = Tree::scan(copy.root(), &[])?;
         let mut state = Self {
@@ -132,9 +139,7 @@ impl State {
 
     /// The state as a unit in a folder of the project sees it: with that folder for its root.
     pub fn of_unit(&self, inside: &Path) -> Result<Self> {
-        let folder = self
-            .folder
-            .join(format!("unit-{:.12}", blake3::hash(inside.as_os_str().as_encoded_bytes()).to_hex()));
+        let folder = self.folder.join(format!("unit-{}", digest_of_path(inside)));
         fs::create_dir_all(&folder).map_err(at_path(&folder))?;
         Ok(Self {
             folder,
@@ -181,33 +186,62 @@ impl State {
         Ok(mirror)
     }
 
+    /// Makes a tool's cache in a mirror, if its parent is there, outlive that mirror.
+    pub fn keep_cache(&self, mirror: &Mirror, cache: &str) -> Result<()> {
+        let (link, kept) = (mirror.root().join(cache), self.folder.join("caches").join(cache));
+        if link.parent().is_some_and(|parent| parent.is_dir() && !parent.is_symlink()) && !link.exists() {
+            fs::create_dir_all(&kept).map_err(at_path(&kept))?;
+            std::os::unix::fs::symlink(kept, &link).map_err(at_path(&link))?;
+        }
+        Ok(())
+    }
+
+    /// Whether Cargo has built before in the first mirror and in that of the normal suite.
+    pub fn has_both_builds(&self) -> bool {
+        ["0", "suite"]
+            .iter()
+            .all(|name| self.open_mirror(name).is_ok_and(|mirror| mirror.root().join(BUILD_FOLDER).exists()))
+    }
+
     /// A new one starts with the build of an older one, so dependencies are compiled once.
     fn named_mirror(&self, name: &str) -> Result<Mirror> {
+        let mirror = self.open_mirror(name)?;
+        let own = mirror.root().join(BUILD_FOLDER);
+        for older in ["0", "suite"] {
+            if !own.exists() && self.place_of(older)?.0.exists() {
+                let built = self.open_mirror(older)?.root().join(BUILD_FOLDER);
+                built.exists().then(|| copy_folder(&built, &own)).transpose()?;
+            }
+        }
+        Ok(mirror)
+    }
+
+    fn open_mirror(&self, name: &str) -> Result<Mirror> {
+        let (home, beside) = self.place_of(name)?;
+        let _alone = self.hold.opening.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(Mirror::open(&home, beside, self.levels, &[BUILD_FOLDER])?)
+    }
+
+    /// The folder of a mirror, and the tree whose surroundings it has.
+    fn place_of(&self, name: &str) -> Result<(PathBuf, &Path)> {
         // Cargo's build is worth keeping between runs, unless the copy around it has tests for Node.
         let is_lasting = self.content.join("Cargo.toml").exists()
             && !self.has_own_surroundings
             && seen_from_below(&self.content) == seen_from_below(&self.original)
             && !self.snapshot.files().any(|path| path.ends_with("package.json"));
-        let home = if is_lasting { self.folder.clone() } else { self.hold.home(&self.folder)? };
+        let home =
+            if is_lasting { self.folder.clone() } else { self.hold.home(&self.folder, name == "suite")? };
         // Cargo goes by the times of files, so a build beside a checkout must never serve beside the user's tree.
         let is_beside_checkout =
             self.has_own_surroundings || (!self.prefix.is_empty() && self.content != self.original);
         let (kind, beside) =
             if is_beside_checkout { ("staged", &self.content) } else { ("mirror", &self.original) };
-        let open = |name: &str| {
-            Mirror::open(&home.join(format!("{kind}-{name}")), beside, self.levels, &[BUILD_FOLDER])
-        };
-        let mirror = open(name)?;
-        let own = mirror.root().join(BUILD_FOLDER);
-        for older in ["0", "suite"].into_iter().filter(|older| home.join(format!("{kind}-{older}")).exists())
-        {
-            let built = open(older)?.root().join(BUILD_FOLDER);
-            if built.exists() && !own.exists() {
-                copy_folder(&built, &own)?;
-            }
-        }
-        Ok(mirror)
+        Ok((home.join(format!("{kind}-{name}")), beside))
     }
+}
+
+fn digest_of_path(path: &Path) -> String {
+    blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex()[..12].to_owned()
 }
 
 /// What Cargo takes from a folder when it builds a package somewhere below it.

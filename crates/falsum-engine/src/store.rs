@@ -42,6 +42,8 @@ const MIGRATIONS: &[&str] = &[
     -- With a footing, a verdict outlives edits to functions that its tests never entered, as a precedent.
     ALTER TABLE verdicts ADD footing TEXT;
     ALTER TABLE verdicts ADD is_precedent INTEGER NOT NULL DEFAULT 0;
+    -- The functions that a group of tests stays out of with no mutant on.
+    CREATE TABLE groups (key TEXT NOT NULL, method TEXT NOT NULL, footing TEXT NOT NULL, PRIMARY KEY (key, method));
 ",
 ];
 
@@ -105,11 +107,14 @@ impl Store {
         let mut connection = self.connection();
         let change = connection.transaction()?;
         if !is_current {
-            let mut query = change.prepare("SELECT rowid, footing FROM verdicts")?;
-            let rows = query.query_map([], |row| Ok((row.get::<_, i64>(0)?, footing(row, 1)?)))?;
-            for (row, footing) in rows.collect::<rusqlite::Result<Vec<_>>>()? {
-                if !footing.is_some_and(|footing| revision.spares(&footing)) {
-                    change.prepare_cached("DELETE FROM verdicts WHERE rowid = ?")?.execute([row])?;
+            for table in ["verdicts", "groups"] {
+                let mut query = change.prepare(&format!("SELECT rowid, footing FROM {table}"))?;
+                let mut delete = change.prepare(&format!("DELETE FROM {table} WHERE rowid = ?"))?;
+                let rows = query.query_map([], |row| Ok((row.get::<_, i64>(0)?, footing(row, 1)?)))?;
+                for (row, footing) in rows.collect::<rusqlite::Result<Vec<_>>>()? {
+                    if !footing.is_some_and(|footing| revision.spares(&footing)) {
+                        delete.execute([row])?;
+                    }
                 }
             }
             change.execute_batch(
@@ -220,6 +225,25 @@ impl Store {
             .prepare_cached(&query)?
             .query_row([&id.to_string(), method], whole)
             .optional()?)
+    }
+
+    pub fn group_footing(&self, key: &str, method: &str) -> Result<Option<Footing>> {
+        let (connection, query) =
+            (self.connection(), "SELECT footing FROM groups WHERE key = ? AND method = ?");
+        Ok(connection
+            .prepare_cached(query)?
+            .query_row([key, method], |row| footing(row, 0))
+            .optional()?
+            .flatten())
+    }
+
+    pub fn set_group_footing(&self, key: &str, method: &str, footing: &Footing) -> Result<()> {
+        self.connection().prepare_cached("REPLACE INTO groups VALUES (?, ?, ?)")?.execute([
+            key,
+            method,
+            &json(footing)?,
+        ])?;
+        Ok(())
     }
 
     pub fn last_killers(&self) -> Result<HashMap<MutantId, TestId>> {

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use falsum_mutate::Site;
 use falsum_sandbox::{Ending, Finished, Keeper, Launch, Stop};
@@ -149,7 +149,11 @@ impl Worker {
 
 pub struct Pool {
     workers: Vec<Worker>,
-    stop: Stop,
+    pub stop: Stop,
+    /// Whether the first worker gets all jobs, since a second would take longer to start than they take.
+    pub is_narrow: bool,
+    /// If present, no test may run until it is set, and none at all if it is set to false.
+    pub clearance: Option<Arc<OnceLock<bool>>>,
 }
 
 impl Pool {
@@ -159,7 +163,15 @@ impl Pool {
             names.filter(|name| settings.hides_git && name.starts_with("GIT_")).collect();
         let start = |index| Worker::start(index, hidden.clone(), stop);
         let workers = (0..settings.workers()).map(start).collect::<Result<_>>()?;
-        Ok(Self { workers, stop: stop.clone() })
+        Ok(Self { workers, stop: stop.clone(), is_narrow: false, clearance: None })
+    }
+
+    pub fn await_clearance(&self) -> Result<()> {
+        if self.clearance.as_ref().is_none_or(|is_clear| *is_clear.wait()) {
+            Ok(())
+        } else {
+            Err(Error::Stopped)
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -176,6 +188,7 @@ impl Pool {
 
     /// Ends all warm processes, and forgets what they reached.
     pub fn clear(&mut self) -> Result<()> {
+        self.is_narrow = false;
         for worker in &mut self.workers {
             worker.dismiss_all();
             worker.page.arm(page::SwitchOn::default(), None)?;
@@ -190,7 +203,9 @@ impl Pool {
         jobs: &[J],
         work: impl Fn(&mut Worker, &J) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        self.map_with(&mut vec![(); self.len()], jobs, |worker, (), job| work(worker, job))
+        self.map_with(&mut vec![(); if self.is_narrow { 1 } else { self.len() }], jobs, |worker, (), job| {
+            work(worker, job)
+        })
     }
 
     /// As [`Pool::map`], on as many workers as there are `states`, each with one to itself.

@@ -24,9 +24,17 @@ pub struct Keeper {
 impl Keeper {
     /// Starts the current program as a keeper; its `main` must call [`crate::serve_if_asked`].
     pub fn start(stop: Stop) -> io::Result<Self> {
+        Self::start_in(tempfile::Builder::new().prefix("falsum-"), stop)
+    }
+
+    /// As [`Keeper::start`], with a folder whose path follows from `name`. It fails if that is taken.
+    pub fn start_named(name: &str, stop: Stop) -> io::Result<Self> {
+        Self::start_in(tempfile::Builder::new().prefix("falsum-").suffix(name).rand_bytes(0), stop)
+    }
+
+    fn start_in(folder: &tempfile::Builder, stop: Stop) -> io::Result<Self> {
         let program = std::env::current_exe()?;
-        let scratch =
-            tempfile::Builder::new().prefix("falsum-").tempdir().map_err(at_path(&std::env::temp_dir()))?;
+        let scratch = folder.tempdir().map_err(at_path(&std::env::temp_dir()))?;
         let mut process = Command::new(&program)
             .arg(KEEPER_ARGUMENT)
             .arg(scratch.path())

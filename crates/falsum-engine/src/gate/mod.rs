@@ -12,6 +12,8 @@ mod touched;
 mod users;
 
 use std::collections::{BTreeSet, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, OnceLock};
 
 use falsum_sandbox::{Stop, StopReason, Tree};
 
@@ -85,37 +87,66 @@ impl Gate<'_> {
         Ok(Gated { is_partial: !impact.tests.is_empty(), impact, outcome })
     }
 
-    /// The time limit starts once the suite has passed.
+    /// The time limit starts once the suite has passed. Until then no other test runs, but builds may.
     pub fn judge(&self, stop: &Stop) -> Result<Gated> {
-        let (project, settings) = (&self.change.project, self.settings);
-        let state = State::open(project, settings.output.as_deref())?;
-        let mut impact = Impact::of(self.change, &state.snapshot, self.policy, self.observe)?;
-        let mut pool = Pool::start(settings, stop)?;
-        self.run_suite(&state, &mut pool)?;
-        settings.time_limit.inspect(|limit| stop.after(*limit));
+        let state = State::open(&self.change.project, self.settings.output.as_deref())?;
+        let (clearance, is_early) = (Arc::new(OnceLock::new()), self.may_build_early(&state));
+        let mut pool = Pool::start(self.settings, stop)?;
+        pool.clearance = Some(Arc::clone(&clearance));
+        std::thread::scope(|threads| {
+            let suite = threads.spawn(|| {
+                let ran = catch_unwind(AssertUnwindSafe(|| self.run_suite(&state, stop)));
+                match ran {
+                    Ok(Ok(())) => self.settings.time_limit.into_iter().for_each(|limit| stop.after(limit)),
+                    _ => stop.abandon(),
+                }
+                clearance.get_or_init(|| matches!(ran, Ok(Ok(()))));
+                ran
+            });
+            let impact = Impact::of(self.change, &state.snapshot, self.policy, self.observe);
+            let impact = impact.inspect_err(|_| stop.abandon())?;
+            let cleared = if is_early { Ok(()) } else { pool.await_clearance() };
+            let gated = cleared.and_then(|()| self.judge_impact(&state, &mut pool, impact));
+            suite.join().and_then(|ran| ran).unwrap_or_else(|panic| resume_unwind(panic)).and(gated)
+        })
+    }
 
+    /// Whether the switched build can be made beside the normal suite, and share nothing with it.
+    fn may_build_early(&self, state: &State) -> bool {
+        let Settings { targets, skip_test, isolate, confirm_cmd, .. } = self.settings;
+        let is_usual = targets.is_empty() && skip_test.is_empty() && !isolate && confirm_cmd.is_none();
+        let method = || Methods::new(&self.change.project, self.settings, state)?.retest(0);
+        is_usual
+            && self.settings.workers() > 1
+            && self.change.project.units.len() == 1
+            && method().is_ok_and(|method| {
+                method.folder.as_os_str().is_empty() && method.runner.prepares_apart(state)
+            })
+    }
+
+    fn judge_impact(&self, state: &State, pool: &mut Pool, mut impact: Impact) -> Result<Gated> {
+        let project = &self.change.project;
         let is_all = project
             .sources(&state.snapshot)
             .keys()
             .all(|path| impact.whole.contains(&*path.to_string_lossy()));
         let mut is_partial = false;
         if !impact.tests.is_empty() && !is_all {
-            match self.reached(&state, &mut pool, &impact.tests) {
-                Err(Error::Stopped) if stop.reason() == Some(StopReason::TimeLimit) => is_partial = true,
+            match self.reached(state, pool, &impact.tests) {
+                Err(Error::Stopped) if pool.stop.reason() == Some(StopReason::TimeLimit) => is_partial = true,
                 reached => self.widen(&mut impact, reached?),
             }
         }
-        drop(pool);
         let mut outcome = match self.scope(&state.snapshot, &impact)? {
-            Some(scope) => run_in(&state, project, &scope, settings, stop, self.observe)?,
+            Some(scope) => run_in(state, pool, project, &scope, self.settings, self.observe)?,
             None => Outcome { report: Report::default(), stopped: None, code: state.digest_of_code() },
         };
         outcome.stopped = outcome.stopped.or(is_partial.then_some(StopReason::TimeLimit));
         Ok(Gated { impact, outcome, is_partial })
     }
 
-    fn run_suite(&self, state: &State, pool: &mut Pool) -> Result<()> {
-        let project = &self.change.project;
+    fn run_suite(&self, state: &State, stop: &Stop) -> Result<()> {
+        let (project, pool) = (&self.change.project, &mut Pool::start(self.settings, stop)?);
         let none = Scope { files: Some(HashSet::new()), ..Scope::default() };
         let inventory = Inventory::take(project, &state.snapshot, &none, self.observe)?;
         let court = Court {

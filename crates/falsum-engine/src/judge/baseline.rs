@@ -168,6 +168,8 @@ impl Survey<'_> {
             }
             if let Some(seen) = whole.as_ref().filter(|seen| seen.passed()) {
                 self.suite.stale.extend(&seen.stale);
+                let profile = &mut self.suite.groups[group];
+                profile.reach = (warmth == Warmth::Reused && !profile.cold).then(|| seen.reach.clone());
             }
             let profile = &self.suite.groups[group];
             whole.take_if(|_| profile.tests.len() < 2 || profile.isolated);

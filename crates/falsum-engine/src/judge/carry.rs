@@ -1,5 +1,6 @@
 //! Carrying verdicts across an edit: noting which functions a trial stayed out of, and taking up a precedent.
 
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use falsum_mutate::Site;
@@ -13,6 +14,8 @@ pub struct Carrier<'a> {
     session: &'a Session<'a>,
     /// In order of body. Those that run before a test is chosen count as entered by all.
     watched: Vec<(BodyId, Site)>,
+    /// All that report being entered in this build.
+    probed: HashSet<BodyId>,
     carried: AtomicUsize,
 }
 
@@ -21,23 +24,32 @@ impl<'a> Carrier<'a> {
     pub fn new(session: &'a Session<'a>, has_strays: bool) -> Self {
         let (court, suite) = (session.court, &session.suite);
         let mut watched = Vec::new();
-        for (path, entries) in session.prepared.entries.iter().filter(|_| !has_strays) {
+        for (path, entries) in &session.prepared.entries {
             let path = [&court.state.prefix, path.as_str()].concat();
-            let own = entries
-                .iter()
-                .filter(|(_, site)| !suite.stale.contains(site) && !suite.loaded.contains(site));
-            watched
-                .extend(own.filter_map(|(index, site)| Some((court.outlines.body(&path, *index)?, *site))));
+            watched.extend(
+                entries.iter().filter_map(|(index, site)| Some((court.outlines.body(&path, *index)?, *site))),
+            );
         }
+        let probed = watched.iter().map(|(body, _)| *body).collect();
+        watched
+            .retain(|(_, site)| !has_strays && !suite.stale.contains(site) && !suite.loaded.contains(site));
         watched.sort_unstable();
-        Self { session, watched, carried: AtomicUsize::new(0) }
+        Self { session, watched, probed, carried: AtomicUsize::new(0) }
+    }
+
+    pub fn could_watch(&self, body: BodyId) -> bool {
+        self.probed.contains(&body)
+    }
+
+    /// The bodies that are known not to be entered by what reaches these sites, which are in order.
+    pub fn avoided(&self, reach: &[Site]) -> impl Iterator<Item = BodyId> {
+        self.watched.iter().filter(|(_, site)| reach.binary_search(site).is_err()).map(|(body, _)| *body)
     }
 
     /// `reach` is what the trial's runs recorded.
     pub fn footing(&self, subject: &Subject, judgement: &Judgement, reach: &[Site]) -> Option<Footing> {
-        let avoided = self.watched.iter().filter(|(_, site)| reach.binary_search(site).is_err());
         let court = self.session.court;
-        let footing = court.outlines.footing(&court.state.prefix, subject, avoided.map(|(body, _)| *body));
+        let footing = court.outlines.footing(&court.state.prefix, subject, self.avoided(reach));
         footing.filter(|_| !judgement.verdict.is_unsettled())
     }
 

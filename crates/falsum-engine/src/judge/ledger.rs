@@ -14,12 +14,12 @@ const KEPT_OUTPUT: usize = 8 << 10;
 
 pub struct Ledger<'a> {
     store: &'a Store,
-    method: &'a str,
+    pub method: &'a str,
     observe: Observer<'a>,
     known: Mutex<HashMap<MutantId, Judgement>>,
     /// Whether a new verdict becomes the one that its mutant shows.
     shows: bool,
-    is_fresh: bool,
+    pub is_fresh: bool,
 }
 
 impl<'a> Ledger<'a> {

@@ -1,6 +1,7 @@
 //! Judging mutants with one runner: build, baseline, then the switched path and the plain one.
 
 mod baseline;
+mod bystanders;
 mod carry;
 mod explain;
 mod ledger;
@@ -148,6 +149,7 @@ impl Court<'_> {
             Preparation { worker, state, mirror: &mirror, files, subjects, switching, observe: *observe };
         let prepared = runner.prepare(job)?;
         pool.resize_pages(prepared.last_site)?;
+        pool.await_clearance()?;
         Ok((mirror, prepared))
     }
 
@@ -159,10 +161,24 @@ impl Court<'_> {
         subjects: &[Subject],
         ledger: &Ledger,
     ) -> Result<()> {
-        let (mirror, prepared) = self.prepare(pool, runner, rules, subjects)?;
-        let open = subjects.iter().zip(&prepared.fates).filter(|(subject, _)| ledger.is_open(subject));
-        let (suite, failures) =
-            baseline::survey(self, pool, runner, &prepared, rules, open.map(|(_, fate)| fate))?;
+        let (mirror, mut prepared) = self.prepare(pool, runner, rules, subjects)?;
+        let open: Vec<_> = subjects
+            .iter()
+            .zip(prepared.fates.clone())
+            .filter(|(subject, _)| ledger.is_open(subject))
+            .collect();
+        let mut spared = bystanders::set_aside(self, &mut prepared, rules, ledger, &open)?;
+        pool.is_narrow = !spared.is_empty() && prepared.groups.len() <= bystanders::FEW_GROUPS;
+        let (suite, failures) = loop {
+            let surveyed =
+                baseline::survey(self, pool, runner, &prepared, rules, open.iter().map(|(_, fate)| fate))?;
+            if spared.is_empty() || !bystanders::are_needed(&surveyed.0, &prepared, &open)? {
+                break surveyed;
+            }
+            prepared.groups.append(&mut spared);
+            pool.clear()?;
+        };
+        pool.is_narrow &= bystanders::is_little_work(&suite, open.len());
         let session = Session { court: self, runner, rules, prepared, suite, workers: pool.len(), ledger };
         explain::explain(&session, pool.first(), failures)?;
         baseline::find_litterers(&session, pool.first(), &mirror)?;
@@ -205,6 +221,7 @@ impl Court<'_> {
         let carrier = Carrier::new(&session, !stray.is_empty());
         unwired.extend(switched::judge(&session, pool, &mirror, &wired, &carrier)?);
         carrier.tell();
+        bystanders::note(&session, &carrier)?;
         pool.clear()?;
         plain::judge(&session, pool, mirror, &unwired)
     }

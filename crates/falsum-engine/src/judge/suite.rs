@@ -50,6 +50,8 @@ pub struct GroupProfile {
     pub cold: bool,
     /// It reaches no mutant that is to be judged, so its tests were not tried alone.
     pub is_idle: bool,
+    /// The sites that it reaches as a whole in a reused process, if it passes there.
+    pub reach: Option<Vec<Site>>,
     /// What a run takes besides its tests, as the quickest of them shows.
     pub overhead: Duration,
     /// The steps that loading it takes.

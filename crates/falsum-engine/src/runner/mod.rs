@@ -48,6 +48,11 @@ pub trait Runner: Sync {
         Ok(None)
     }
 
+    /// Whether [`Runner::prepare`] runs none of the project's tests or set-up, and can go on beside [`Runner::run_suite`].
+    fn prepares_apart(&self, _state: &State) -> bool {
+        false
+    }
+
     /// Disregards these tests within a whole command from now on. Gives whether that is possible.
     fn excuse(&self, _tests: &[String]) -> bool {
         false

@@ -206,6 +206,39 @@ fn a_verdict_rests_on_the_code_that_only_the_mutant_reaches() {
 }
 
 #[test]
+fn a_test_file_is_spared_only_while_it_enters_nothing_that_changed() {
+    let fixture = NODE.empty("");
+    fixture.write("package.json", r#"{ "scripts": { "test": "vitest run" } }"#);
+    std::fs::remove_file(fixture.root.join(NODE.tests)).unwrap();
+    fixture.write(
+        NODE.source,
+        "export function near() {\n  return 1;\n}\nexport function far() {\n  return [true, 2];\n}\n",
+    );
+    for (name, check) in [("near", "near()"), ("far", "far()")] {
+        let note = format!("appendFileSync(process.env.NOTES + '/{name}', '.');");
+        let imports = "import { appendFileSync } from 'node:fs';\nimport { expect, test } from 'vitest';\nimport { far, near } from '../src/subject';";
+        fixture.write(
+            &format!("test/{name}.test.js"),
+            format!("{imports}\n{note}\ntest('{name}', () => expect({check}).toBeTruthy());\n"),
+        );
+    }
+    fixture.git(&["add", "-A"]);
+    fixture.git(&["commit", "-qm", "base"]);
+    fixture.report(&["run"]);
+    let loads = || std::fs::read(fixture.base.path().join("notes/near")).unwrap().len();
+    let before = loads();
+    fixture.edit(NODE.source, "2]", "3]");
+    fixture.gated(&[], 1).assert_items(&[("far", "survived")]);
+    assert_eq!(loads(), before + 1, "only the normal suite loads it");
+
+    fixture.edit(NODE.source, "return 1", "return far()[0]");
+    fixture.git(&["commit", "-qam", "unjudged"]);
+    fixture.edit(NODE.source, "3]", "4]");
+    let report = fixture.gated(&[], 0);
+    assert_eq!(report.killer(report.find("far", "true", "false")), "near");
+}
+
+#[test]
 fn watching_judges_again_on_each_save_and_outlasts_a_red_suite() {
     let fixture = NODE.committed("");
     let mut child = fixture.start(&["run", "--watch", "--format", "json", "--output", "report.json"]);

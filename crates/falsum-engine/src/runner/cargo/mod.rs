@@ -26,6 +26,7 @@ use self::messages::Messages;
 use super::woven::Setup;
 use super::{Build, Depth, Groups, Preparation, Prepared, Runner, quote};
 use crate::project::Workspace;
+use crate::state::State;
 use crate::worker::Worker;
 use crate::{Error, Result};
 
@@ -153,6 +154,11 @@ impl Runner for Cargo<'_> {
 
     fn prepare(&self, job: Preparation) -> Result<Prepared> {
         switched::prepare(self, job)
+    }
+
+    /// A mirror that has no build yet takes the other's.
+    fn prepares_apart(&self, state: &State) -> bool {
+        !self.isolated && state.has_both_builds()
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {

@@ -20,6 +20,7 @@ use super::woven::{Setup, ask_tool, does_not_build, embedded, failure, weave, wi
 use super::{
     Build, Depth, Group, Groups, Habits, Outcome, Pace, Preparation, Prepared, Runner, Warmth, excerpt, quote,
 };
+use crate::state::State;
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
@@ -30,6 +31,7 @@ const RUNTIME_FOLDER: &str = "node_modules/falsum";
 const OLDEST_NODE: (u32, u32) = (20, 16);
 /// Each run leaves all the modules that it loaded as garbage, which a larger nursery need never copy.
 const YOUNG_HEAP: &str = "--min-semi-space-size=64";
+const VITEST_CACHE: &str = "node_modules/.vitest-cache";
 const PACE: Pace = Pace { floor: 5_000_000, per_second: 5e8 };
 
 pub struct Node {
@@ -329,11 +331,18 @@ impl Runner for Node {
         (is_unfound && self.packages.iter().any(Package::lacks_dependencies)).then(|| self.install_advice())
     }
 
+    /// The other runners load tests or a global set-up to say which files there are.
+    fn prepares_apart(&self, state: &State) -> bool {
+        self.tests().all(|(.., step)| matches!(step.role, Role::Known(Framework::Vitest, ..)))
+            && self.builds(&state.snapshot).is_empty()
+    }
+
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
         if self.setup.isolated {
             return Ok(None);
         }
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
+        job.state.keep_cache(job.mirror, VITEST_CACHE)?;
         let mut lines = self.builds(&job.state.snapshot);
         match self.packages[0].test_script(&self.setup.quoted_args()).filter(|_| self.setup.build.is_none()) {
             Some(script) => {
