@@ -35,7 +35,9 @@ pub use event::{Event, Observer};
 pub use project::{Project, normalize};
 pub use report::{FileReport, Judged, Report, Tally, TestName};
 pub use settings::{Scope, Settings, Shard, Target, glob_set};
-pub use state::{clean, is_running, stored_output, stored_report, stored_settings};
+pub use state::{
+    clean, is_running, make_state_folder, state_folder, stored_output, stored_report, stored_settings,
+};
 pub use verdict::{Judgement, Route, Verdict};
 pub use watch::Watch;
 

@@ -74,13 +74,7 @@ impl Hold {
 impl State {
     /// `output` is the file that this command's report goes to.
     pub fn open(project: &Project, output: Option<&Path>) -> Result<Self> {
-        let folder = folder_of(project);
-        fs::create_dir_all(&folder).map_err(at_path(&folder))?;
-        let folder = folder.canonicalize().map_err(at_path(&folder))?;
-        let ignore = folder.join(".gitignore");
-        if !fs::read(&ignore).is_ok_and(|text| text == b"*\n") {
-            fs::write(&ignore, "*\n").map_err(at_path(&ignore))?;
-        }
+        let folder = make_state_folder(project.root())?;
         let lock = lock(&folder)?;
         let store = Arc::new(Store::open(&folder.join(STORE))?);
         let has_node = project.units.iter().any(|unit| matches!(unit.kind, Kind::Node { .. }));
@@ -254,9 +248,20 @@ fn seen_from_below(folder: &Path) -> (Option<bool>, Option<Vec<u8>>) {
     )
 }
 
-fn folder_of(project: &Project) -> PathBuf {
+pub fn state_folder(root: &Path) -> PathBuf {
     let home = std::env::var_os(HOME).filter(|home| !home.is_empty());
-    home.and_then(|home| std::path::absolute(home).ok()).unwrap_or(project.root().to_owned()).join(FOLDER)
+    home.and_then(|home| std::path::absolute(home).ok()).unwrap_or(root.to_owned()).join(FOLDER)
+}
+
+/// Makes the folder, which has git ignore it, and gives its real path.
+pub fn make_state_folder(root: &Path) -> Result<PathBuf> {
+    let folder = state_folder(root);
+    fs::create_dir_all(&folder).map_err(at_path(&folder))?;
+    let ignore = folder.join(".gitignore");
+    if !fs::read(&ignore).is_ok_and(|text| text == b"*\n") {
+        fs::write(&ignore, "*\n").map_err(at_path(&ignore))?;
+    }
+    Ok(folder.canonicalize().map_err(at_path(&folder))?)
 }
 
 /// Writing a report beside the sources must not void the verdicts in it.
@@ -293,12 +298,12 @@ fn lock(folder: &Path) -> Result<File> {
 }
 
 pub fn is_running(project: &Project) -> bool {
-    File::open(folder_of(project).join(LOCK))
+    File::open(state_folder(project.root()).join(LOCK))
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 fn stored(project: &Project) -> Result<Option<Store>> {
-    let path = folder_of(project).join(STORE);
+    let path = state_folder(project.root()).join(STORE);
     path.exists().then(|| Store::open(&path)).transpose()
 }
 
@@ -320,7 +325,7 @@ pub fn stored_output(project: &Project, id: MutantId) -> Result<String> {
 
 /// Drops all state. Gives whether there was any.
 pub fn clean(project: &Project) -> Result<bool> {
-    let folder = folder_of(project);
+    let folder = state_folder(project.root());
     if !folder.exists() {
         return Ok(false);
     }

@@ -88,6 +88,18 @@ pub enum Ending {
     Answered,
 }
 
+impl std::fmt::Display for Ending {
+    /// Reads on from the program's name.
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Exited(code) => write!(out, "exited with {code}"),
+            Self::Crashed(signal) | Self::Signalled(signal) => write!(out, "was ended by signal {signal}"),
+            Self::OutOfTime => write!(out, "ran out of time"),
+            _ => write!(out, "was stopped"),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finished {
     pub ending: Ending,

@@ -10,6 +10,7 @@ mod mirror;
 mod output;
 mod seal;
 mod serve;
+mod service;
 mod stop;
 mod tree;
 
@@ -19,7 +20,8 @@ pub use launch::{Ending, Finished, Launch, Limits, Question, SHARED_DESCRIPTOR};
 pub use mirror::{Mirror, Overlay, copy_folder, unlink_below, write_script};
 pub use seal::{can_seal, seal_filters};
 pub use serve::serve_if_asked;
-pub use stop::{Stop, StopReason};
+pub use service::Service;
+pub use stop::{Stop, StopReason, parse_time};
 pub use tree::{Digests, Tree};
 
 use std::io;

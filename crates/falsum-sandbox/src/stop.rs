@@ -58,3 +58,15 @@ impl Stop {
         }
     }
 }
+
+/// A time above zero and up to a year, such as `500ms`, `90s`, `5m`, `2h` or `7d`. With no unit, it is in seconds.
+pub fn parse_time(text: &str) -> Option<Duration> {
+    const DAY: f64 = 24.0 * 3600.0;
+    let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("d", DAY), ("", 1.0)];
+    let seconds = units
+        .iter()
+        .find_map(|(unit, size)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size));
+    Duration::try_from_secs_f64(seconds.filter(|seconds| *seconds <= 366.0 * DAY)?)
+        .ok()
+        .filter(|time| !time.is_zero())
+}

@@ -11,11 +11,14 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
+use crate::commands::web::flags::{Browsing, Choice, Judging, Repeating};
+use crate::commands::web::section::{APP_KEYS, WebSection};
 use crate::flags::{Filter, Gating, How, Out, Sampling, What, When};
 use crate::report::Destination;
 use crate::values::{Parsed, Percent, Time};
 
 pub const TEMPLATE: &str = include_str!("falsum.toml");
+pub const WEB_TEMPLATE: &str = include_str!("web.toml");
 const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 1 << 20;
 const TARGET_KEYS: &[&str] = &["glob", "test-cmd", "build-cmd", "timeout"];
@@ -32,6 +35,7 @@ pub struct Config {
     pub results: Filter,
     pub audit: Sampling,
     pub targets: Vec<Target>,
+    pub web: WebSection,
 }
 
 #[derive(Default)]
@@ -40,6 +44,12 @@ pub struct GateSection {
     pub min_score: Option<Parsed<Percent>>,
     pub time_limit: Option<Parsed<Time>>,
     pub rules: Vec<Rule>,
+}
+
+/// One `[web]` table, read as `T`.
+#[derive(Deserialize)]
+struct InWeb<T> {
+    web: Option<T>,
 }
 
 /// One `[gate]` table, read as `T`.
@@ -154,7 +164,7 @@ impl Config {
             keys::<How>(),
             keys::<Out>(),
             keys::<When>(),
-            owned(&["version", "target", "gate", "results", "audit"]),
+            owned(&["version", "target", "gate", "results", "audit", "web"]),
         ]
         .concat();
         check_keys(text, table.get_ref(), &top, "")?;
@@ -180,6 +190,13 @@ impl Config {
             results,
             audit,
             targets: targets.collect(),
+            web: WebSection {
+                app: in_web(text)?,
+                choice: in_web(text)?,
+                browsing: in_web(text)?,
+                judging: in_web(text)?,
+                repeating: in_web(text)?,
+            },
         })
     }
 }
@@ -198,6 +215,7 @@ fn check_sections(text: &str, table: &DeTable) -> std::result::Result<(), String
             "results" => (keys::<Filter>(), " in [results]"),
             "audit" => (keys::<Sampling>(), " in [audit]"),
             "gate" => ([keys::<Gating>(), owned(GATE_KEYS)].concat(), " in [gate]"),
+            "web" => (web_keys(), " in [web]"),
             "rule" => (owned(RULE_KEYS), " in [[gate.rule]]"),
             "target" => (owned(TARGET_KEYS), " in [[target]]"),
             _ => continue,
@@ -213,6 +231,14 @@ fn check_sections(text: &str, table: &DeTable) -> std::result::Result<(), String
 
 fn section<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
     toml::from_str(text).map_err(|error| describe(text, &error))
+}
+
+fn in_web<T: Default + DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
+    Ok(section::<InWeb<T>>(text)?.web.unwrap_or_default())
+}
+
+fn web_keys() -> Vec<String> {
+    [owned(APP_KEYS), keys::<Choice>(), keys::<Browsing>(), keys::<Judging>(), keys::<Repeating>()].concat()
 }
 
 fn describe(text: &str, error: &toml::de::Error) -> String {
@@ -253,6 +279,7 @@ mod tests {
     fn the_template_shows_every_key_and_each_of_its_examples_is_valid() {
         let lines = TEMPLATE
             .lines()
+            .chain(WEB_TEMPLATE.lines())
             .map(|line| line.strip_prefix('#').filter(|rest| !rest.starts_with(' ')).unwrap_or(line));
         let uncommented = lines.collect::<Vec<_>>().join("\n");
         let config = Config::parse(&uncommented).unwrap();
@@ -265,6 +292,7 @@ mod tests {
             keys::<Gating>(),
             keys::<Filter>(),
             keys::<Sampling>(),
+            web_keys(),
         ]
         .concat()
         {

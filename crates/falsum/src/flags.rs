@@ -7,6 +7,7 @@ use falsum_engine::Shard;
 use falsum_mutate::{Operator, Severity};
 use serde::Deserialize;
 
+use crate::commands::web::flags::WebCommand;
 use crate::values::{Jobs, OperatorChoice, Parsed, Percent, Status, Time};
 
 /// Shows whether your tests can fail: breaks the code on purpose, and reports the breaks that no test noticed.
@@ -92,6 +93,11 @@ pub enum Command {
     Status {
         #[command(flatten)]
         out: Out,
+    },
+    /// Test a web app in a browser, by relations between two runs
+    Web {
+        #[command(subcommand)]
+        command: WebCommand,
     },
     /// Write a commented falsum.toml
     Init,
@@ -284,6 +290,7 @@ macro_rules! fill_from_file {
         }
     };
 }
+pub(crate) use fill_from_file;
 
 fill_from_file!(What: paths, exclude, operators, severity, shard);
 fill_from_file!(How: jobs, fresh, timeout, skip_test, test_cmd, build_cmd, plain, isolate, comprehensive, confirm, confirm_cmd, min_score, time_limit, args);

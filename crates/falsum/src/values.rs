@@ -7,8 +7,6 @@ use falsum_engine::Verdict;
 use falsum_mutate::Operator;
 use serde::{Deserialize, Deserializer, de};
 
-const LONGEST: Duration = Duration::from_secs(366 * 24 * 3600);
-
 /// Reads a TOML string or number with the parser that the flag uses.
 #[derive(Clone, Copy, Debug)]
 pub struct Parsed<T>(pub T);
@@ -38,13 +36,7 @@ impl FromStr for Time {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let units = [("ms", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0), ("", 1.0)];
-        let seconds = units
-            .iter()
-            .find_map(|(unit, size)| Some(text.strip_suffix(unit)?.trim().parse::<f64>().ok()? * size));
-        let time = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-        let time = time.filter(|time| !time.is_zero() && *time <= LONGEST);
-        time.map(Self).ok_or_else(|| {
+        falsum_sandbox::parse_time(text).map(Self).ok_or_else(|| {
             format!("`{text}` is not a time above zero and up to a year, such as 30, 90s, 5m or 2h")
         })
     }

@@ -8,6 +8,7 @@ mod merge;
 mod policy;
 mod stored;
 mod watch;
+pub mod web;
 
 use std::fs::File;
 use std::io::{ErrorKind, Write};
@@ -36,6 +37,7 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         std::env::current_dir().and_then(|folder| folder.canonicalize()).map_err(at_path(Path::new(".")))?;
     match command {
         Command::Gate { gating, what, how, out } => gate::gate(&folder, gating, what, how, out),
+        Command::Web { command } => web::web(&folder, command),
         Command::Hook { action } => hook::hook(&folder, action),
         Command::Merge { files, min_score, out } => {
             merge::merge(&Project::locate(&folder)?, &files, min_score.map(|score| score.0.0), out)
@@ -66,7 +68,7 @@ fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
             watch::watch(&context, &what, &how, &out)
         }
         Command::Run { what, how, out, .. } => judge::run(&context, what, how, out, &Stop::on_signals()?),
-        Command::Gate { .. } | Command::Hook { .. } | Command::Merge { .. } => {
+        Command::Gate { .. } | Command::Hook { .. } | Command::Merge { .. } | Command::Web { .. } => {
             unreachable!("these need no project")
         }
         Command::Test { ids, how, out } => judge::test(&context, &ids, how, out),

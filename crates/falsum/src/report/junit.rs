@@ -6,17 +6,17 @@ use falsum_engine::{Report, Tally, Verdict};
 use falsum_mutate::Lines;
 
 use super::diff::Diff;
-use super::{MARK, findings, printable};
+use super::{MARK, findings, markup};
 
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{MARK}")?;
     writeln!(out, "<testsuites name=\"Falsum\" {}>", counts(&report.tally()))?;
     for file in &report.files {
-        let (path, lines) = (text(&file.path), Lines::new(&file.source));
+        let (path, lines) = (markup(&file.path), Lines::new(&file.source));
         writeln!(out, "  <testsuite name=\"{path}\" {}>", counts(&Tally::of(&file.mutants)))?;
         for judged in &file.mutants {
             let (mutant, judgement) = (&judged.mutant, &judged.judgement);
-            let name = text(&format!("{}: {} {}", mutant.item, mutant.operator, mutant.id));
+            let name = markup(&format!("{}: {} {}", mutant.item, mutant.operator, mutant.id));
             let (line, time) = (lines.line(mutant.span.start), judgement.duration.as_secs_f64());
             write!(
                 out,
@@ -27,7 +27,7 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
                 continue;
             };
             let hint = findings::hint(report, file, judged, false).unwrap_or_default();
-            let details = text(&format!(
+            let details = markup(&format!(
                 "{}\n{}{hint}",
                 findings::place(file, &lines, judged),
                 Diff::new(&file.source, &lines, mutant).plain()
@@ -59,9 +59,4 @@ fn counts(tally: &Tally) -> String {
         "tests=\"{}\" failures=\"{failures}\" errors=\"{errors}\" skipped=\"{skipped}\"",
         tally.sum(|_| true)
     )
-}
-
-fn text(raw: &str) -> String {
-    let escapes = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;")];
-    escapes.iter().fold(printable(raw), |text, (sign, escaped)| text.replace(sign, escaped))
 }

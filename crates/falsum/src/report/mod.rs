@@ -11,6 +11,7 @@ pub mod read;
 pub mod ruling;
 mod sarif;
 pub mod summary;
+pub mod web;
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -110,6 +111,12 @@ pub fn printable(text: &str) -> String {
     };
     let shown = text.chars().filter(|c| !matches!(c, '\r' | '\u{feff}'));
     shown.map(|c| if is_steering(c) { c.escape_unicode().to_string() } else { c.to_string() }).collect()
+}
+
+/// Text that stays text in XML and HTML.
+fn markup(raw: &str) -> String {
+    let escapes = [("&", "&amp;"), ("<", "&lt;"), (">", "&gt;"), ("\"", "&quot;")];
+    escapes.iter().fold(printable(raw), |text, (sign, escaped)| text.replace(sign, escaped))
 }
 
 pub fn duration(time: Duration) -> String {

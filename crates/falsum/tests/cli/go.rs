@@ -12,6 +12,7 @@ fn go_test_gives_true_verdicts() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn the_machine_misleads_no_verdict() {
     hazards::the_machine_misleads_no_verdict(Fixture::new("go-machine"));
 }
@@ -24,7 +25,7 @@ fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
 #[test]
 fn odd_go_gets_the_verdicts_of_the_plain_splice() {
     let fixture = Fixture::new("go-syntax");
-    let report = fixture.judged(&[]);
+    let report = fixture.slow_to_start().judged(&[]);
     report.assert(&[
         ("scale", "1 << 2", "1 >> 2", "unviable"),
         ("scale", "2", "3", "killed"),

@@ -47,6 +47,7 @@ fn children_that_ignore_term_or_detach_are_ended() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn endless_allocation_and_endless_output_are_stopped() {
     let report = Fixture::new("runaway").judged(&["--timeout", "120"]);
     assert_eq!(report.find("hoards", "", "{ true }").json["statusReason"], "it took memory without end");

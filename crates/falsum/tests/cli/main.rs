@@ -18,3 +18,4 @@ mod sources;
 mod support;
 mod syntax;
 mod verdicts;
+mod web;

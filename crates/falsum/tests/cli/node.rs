@@ -23,21 +23,22 @@ fn under(script: &str, folder: &str) -> Fixture {
 
 #[test]
 fn vitest_gives_true_verdicts() {
-    let fixture = under("vitest --globals", "project").slow_to_start();
+    let fixture = under("vitest --globals", "project");
     hazards::verdicts_are_true(&fixture);
     fixture.falsum(&["run", "--", "no-such-file"]).expect(3).says("no test ran");
 }
 
 #[test]
 fn jest_with_babel_gives_true_verdicts() {
-    let fixture = under("jest", "project").slow_to_start();
+    let fixture = under("jest", "project");
     fixture.write("babel.config.json", r#"{ "plugins": ["@babel/plugin-transform-modules-commonjs"] }"#);
     hazards::verdicts_are_true(&fixture);
 }
 
 #[test]
+#[ignore = "full tier"]
 fn mocha_gives_true_verdicts_on_es_modules() {
-    hazards::verdicts_are_true(&under("mocha", "project").slow_to_start());
+    hazards::verdicts_are_true(&under("mocha", "project"));
 }
 
 #[test]
@@ -48,22 +49,24 @@ fn node_test_gives_true_verdicts_on_es_modules() {
 #[test]
 fn node_test_gives_true_verdicts_on_built_commonjs() {
     let script = format!("{BUILD} && node --test dist/test/*.js");
-    hazards::verdicts_are_true(&under(&script, "project").slow_to_start());
+    hazards::verdicts_are_true(&under(&script, "project"));
 }
 
 #[test]
+#[ignore = "full tier"]
 fn the_machine_misleads_no_verdict() {
     hazards::the_machine_misleads_no_verdict(Fixture::new("node-machine"));
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
     hazards::a_killed_run_leaves_nothing_and_resumes(under("mocha", ODD_FOLDER));
 }
 
 #[test]
 fn odd_typescript_gets_the_verdicts_of_the_plain_splice() {
-    let report = Fixture::new("node-syntax").with_runners().slow_to_start().judged(&[]);
+    let report = Fixture::new("node-syntax").with_runners().judged(&[]);
     report.assert(&[
         ("(top level)", "'box'", "''", "killed"),
         ("Box.quoted name", "-this.size", "this.size", "killed"),
@@ -79,7 +82,7 @@ fn odd_typescript_gets_the_verdicts_of_the_plain_splice() {
 #[test]
 fn configuration_keeps_working_but_types_coverage_and_snapshot_updates_do_not() {
     for (script, tools) in [("vitest -u", "vi"), ("jest -u", "jest")] {
-        let fixture = Fixture::new("node-configured").with_runners().slow_to_start();
+        let fixture = Fixture::new("node-configured").with_runners();
         fixture.edit("package.json", "RUNNER", script);
         fixture.edit("test/page.test.ts", "TOOLS", tools);
         let report = fixture.judged(BOOLEANS);
@@ -147,6 +150,7 @@ it('wears', () => {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_module_that_a_test_writes_is_read_anew_for_each_mutant() {
     for (script, form, load) in [
         ("vitest --globals", "export const value =", "await import"),

@@ -11,12 +11,13 @@ fn with_bare_environment(fixture: Fixture) -> Fixture {
 
 #[test]
 fn pytest_gives_true_verdicts() {
-    let fixture = Fixture::new("python-verdicts").with_runners().slow_to_start();
+    let fixture = Fixture::new("python-verdicts").with_runners();
     hazards::verdicts_are_true(&fixture);
     fixture.falsum(&["run", "--", "-k", "no_such_test"]).expect(3).says("no test ran");
 }
 
 #[test]
+#[ignore = "full tier"]
 fn unittest_gives_true_verdicts_through_an_editable_install_and_installs_nothing() {
     let fixture = with_bare_environment(Fixture::new("python-verdicts"));
     let files = || fixture.shell("find .venv src tests | sort");
@@ -26,6 +27,7 @@ fn unittest_gives_true_verdicts_through_an_editable_install_and_installs_nothing
 }
 
 #[test]
+#[ignore = "full tier"]
 fn the_machine_misleads_no_verdict() {
     hazards::the_machine_misleads_no_verdict(Fixture::new("python-machine").with_runners());
 }
@@ -39,7 +41,7 @@ fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
 
 #[test]
 fn odd_python_gets_the_verdicts_of_the_plain_splice() {
-    let report = Fixture::new("python-syntax").with_runners().slow_to_start().judged(&[]);
+    let report = Fixture::new("python-syntax").with_runners().judged(&[]);
     report.assert(&[
         ("Box", "\"box\"", "\"\"", "killed"),
         ("Box", "True", "False", "survived"),
@@ -54,7 +56,7 @@ fn odd_python_gets_the_verdicts_of_the_plain_splice() {
 
 #[test]
 fn plugins_keep_working_but_coverage_and_snapshot_updates_do_not() {
-    let report = Fixture::new("python-plugins").with_runners().slow_to_start().judged(BOOLEANS);
+    let report = Fixture::new("python-plugins").with_runners().judged(BOOLEANS);
     report.assert_items(&["Item", "awaited", "explored", "snapped", "wakes"].map(|item| (item, "killed")));
     report.assert_items(&[("unchecked", "survived"), ("unused", "uncovered")]);
     report.assert_all_switched();

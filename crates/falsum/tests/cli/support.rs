@@ -70,7 +70,7 @@ impl Fixture {
                 std::os::unix::fs::symlink(tools.join(name), self.root.join(name)).unwrap();
             }
         }
-        self
+        self.slow_to_start()
     }
 
     /// Runs a shell command in the project, which must succeed, and gives what it prints.

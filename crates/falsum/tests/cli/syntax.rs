@@ -31,6 +31,7 @@ fn impl_trait_async_inference_patterns_and_macro_arguments_get_the_plain_verdict
 }
 
 #[test]
+#[ignore = "full tier"]
 fn every_edition_and_no_std_take_the_switched_path() {
     let report = Fixture::new("editions").judged(&[]);
     assert!(report.mutants.iter().all(|mutant| mutant.json["judgedOn"] == "switched"));

@@ -175,6 +175,7 @@ fn a_test_that_would_wait_for_ever_without_the_one_before_it_still_kills() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_longer_loop_survives_and_an_endless_one_times_out() {
     let fixture = Fixture::new("long-loops");
     let args = ["--operators", "condition-false,delete-statement"];

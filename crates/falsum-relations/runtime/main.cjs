@@ -1,0 +1,97 @@
+'use strict';
+// The sidecar: holds one warm browser, and answers each line of JSON on its socket with another.
+
+const { rmSync } = require('node:fs');
+const { createServer } = require('node:net');
+const { createInterface } = require('node:readline');
+const { stripVTControlCharacters } = require('node:util');
+
+const { Fence } = require('./fence.cjs');
+const { marker } = require('./in-page.cjs');
+const { read } = require('./read.cjs');
+const { step } = require('./steps.cjs');
+const { Tab, within } = require('./tab.cjs');
+
+/**
+ * @typedef {object} Options
+ * @property {string} chromium
+ * @property {boolean} headed
+ * @property {string[]} origins
+ * @property {'allow' | 'block'} thirdParty
+ * @property {string | null} har
+ * @property {number} interval Milliseconds between two requests to the app.
+ * @property {number} timeout
+ * @property {number} debounce
+ * @property {string[]} background
+ */
+
+/** @type {Options} */
+const options = JSON.parse(process.argv[2]);
+const fence = new Fence(options);
+/** @type {Promise<import('playwright-core').Browser> | undefined} */
+let launched;
+/** @type {Promise<void> | undefined} */
+let registered;
+
+async function launch() {
+  const { chromium, selectors } = require('playwright-core');
+  await (registered ??= selectors.register('falsum', marker));
+  const browser = await chromium.launch({ executablePath: options.chromium, headless: !options.headed });
+  browser.on('disconnected', () => (launched = undefined));
+  await fence.raise(browser);
+  return browser;
+}
+
+/**
+ * @param {string} url
+ * @param {string} path
+ */
+async function probe(url, path) {
+  await fence.turn();
+  const response = await fetch(new URL(path, url), { redirect: 'manual', signal: AbortSignal.timeout(options.timeout) });
+  await response.body?.cancel();
+  return response.status;
+}
+
+/**
+ * Playwright follows its message with a log of the call.
+ * @param {any} error
+ */
+function describe(error) {
+  const lines = stripVTControlCharacters(String(error?.cause?.message || error?.message || error)).split('\n');
+  const hint = lines.findLast((line) => /element is not|intercepts pointer|\[err\]/.test(line))?.replace(/^[\s\d×-]*/, '');
+  return lines[0].replace(/^\w+\.\w+: (Error: )?/, '').replace(/[:.]$/, '') + (hint ? ` (${hint})` : '');
+}
+
+/** @param {import('node:net').Socket} socket */
+async function serve(socket) {
+  const tab = new Tab(options, fence);
+  /** @type {Record<string, (request: any) => Promise<unknown>>} */
+  const answers = {
+    launch: async () => void (await (launched ??= launch())),
+    probe: ({ url, path }) => probe(url, path),
+    open: async (request) => tab.open(await (launched ??= launch()), request),
+    step: (request) => step(tab, request),
+    read: (request) => read(tab, request),
+    clock: ({ milliseconds }) => tab.advance(milliseconds),
+    storage: () => within(options.timeout, tab.page.context().storageState({ indexedDB: true })),
+    close: (request) => tab.close(request),
+  };
+  socket.on('error', () => socket.destroy());
+  for await (const line of createInterface({ input: socket }).on('error', () => {})) {
+    const request = JSON.parse(line);
+    const reply = await answers[request.op](request).then(
+      (value) => ({ value }),
+      (error) => ({ error: tab.mishap ?? describe(error) }),
+    );
+    // Half of a surrogate pair is no text to Falsum.
+    const text = JSON.stringify({ ...reply, seen: tab.takeSeen() }, (_, value) => value?.toWellFormed?.() ?? value);
+    socket.write(`${text}\n`);
+  }
+  await tab.close({});
+}
+
+// A page that closes under a watcher is routine.
+process.on('unhandledRejection', () => {});
+rmSync('socket', { force: true });
+createServer(serve).listen('socket');

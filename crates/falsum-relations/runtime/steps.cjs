@@ -1,0 +1,131 @@
+'use strict';
+// Doing one step of a flow, and waiting for what it sets off.
+
+const { describe, isLocator, locate } = require('./locate.cjs');
+const { within } = require('./tab.cjs');
+
+/** @typedef {import('./tab.cjs').Tab} Tab */
+/** @typedef {import('playwright-core').Locator} Locator */
+
+/**
+ * A refusal without a body is an error to the browser, and a page like any other to a relation.
+ * @param {Promise<unknown>} navigation
+ */
+function load(navigation) {
+  return navigation.catch((error) => {
+    if (!/HTTP_RESPONSE_CODE_FAILURE|INVALID_AUTH_CREDENTIALS|interrupted by another navigation/.test(error.message)) throw error;
+  });
+}
+
+/**
+ * @param {Tab} tab
+ * @param {any} keys
+ */
+async function capture(tab, keys) {
+  const target = isLocator(keys) ? locate(tab.page, keys, keys.attribute != null) : undefined;
+  const inElement = (/** @type {any} */ element) => (element.matches('input, select, textarea') ? element.value : element.innerText);
+  let text = tab.relative(tab.page.url());
+  if (target) text = keys.attribute ? ((await target.getAttribute(keys.attribute)) ?? '') : await target.evaluate(inElement);
+  const match = keys.pattern == null ? [text] : text.match(new RegExp(keys.pattern));
+  const captured = (match?.[1] ?? match?.[0] ?? '').trim();
+  if (!captured) throw new Error(`there is nothing to capture in ${JSON.stringify(text)}`);
+  return { captured };
+}
+
+/** @type {Record<string, (tab: Tab, keys: any, target: () => Locator) => Promise<unknown>>} */
+const STEPS = {
+  goto(tab, path) {
+    const url = new URL(path, tab.url).href;
+    if (!tab.fence.holds(url)) throw new Error(tab.outside(url));
+    return load(tab.page.goto(url, { waitUntil: 'commit' }));
+  },
+  reload: (tab) => load(tab.page.reload({ waitUntil: 'commit' })),
+  back: (tab) => load(tab.page.goBack({ waitUntil: 'commit' })),
+  click: (_tab, _keys, target) => target().click(),
+  doubleClick: (_tab, _keys, target) => target().dblclick(),
+  hover: (_tab, _keys, target) => target().hover(),
+  check: (_tab, _keys, target) => tick(target(), true),
+  uncheck: (_tab, _keys, target) => tick(target(), false),
+  fill: (_tab, { value }, target) => target().fill(value),
+  select: (_tab, { value }, target) => target().selectOption(value),
+  press: (tab, keys, target) => (isLocator(keys) ? target() : tab.page.keyboard).press(keys.key),
+  waitFor: (_tab, _keys, target) => target().first().waitFor(),
+  waitGone: (_tab, _keys, target) => target().first().waitFor({ state: 'detached' }),
+  capture,
+};
+
+/**
+ * Playwright's own `check` fails where the box follows the server's answer, or goes away with it.
+ * @param {Locator} box
+ * @param {boolean} wanted
+ */
+async function tick(box, wanted) {
+  if ((await box.isChecked()) !== wanted) await box.click();
+}
+
+/**
+ * Whether the app has refused, and the step has nothing to act on.
+ * @param {Tab} tab
+ * @param {Locator} target
+ * @param {Record<string, any>} signs
+ */
+async function isRefused(tab, target, signs) {
+  const refusals = Object.values(signs).filter((sign) => sign.refuses);
+  const any = refusals.reduce((all, sign) => all.or(locate(tab.page, sign.locator)), target);
+  if (tab.status < 400 && !tab.hasFailed) await any.first().waitFor();
+  return (await target.count()) === 0 || ((await any.count()) > 1 && (await target.first().isDisabled()));
+}
+
+/**
+ * Sends the first thing that `work` submits a second time, while the first is under way.
+ * @param {Tab} tab
+ * @param {() => Promise<unknown>} work
+ */
+async function doubling(tab, work) {
+  /** @type {Promise<import('playwright-core').APIResponse> | undefined} */
+  let twin;
+  await tab.page.route(
+    (url) => tab.fence.holds(url.href),
+    (route) => {
+      if (route.request().method() !== 'GET') twin ??= route.fetch({ maxRedirects: 0 });
+      return route.fallback();
+    },
+  );
+  await work();
+  if (!twin) throw new Error('it submits nothing that could be sent twice');
+  const status = (await twin).status();
+  if (status >= 500) tab.seen.faults.push({ kind: 'server', text: `status ${status} for the second request` });
+  await tab.page.unrouteAll();
+}
+
+/**
+ * @param {Tab} tab
+ * @param {{ step: any, signs: Record<string, any> | null, doubles: boolean }} request
+ */
+async function step(tab, { step, signs, doubles }) {
+  const [name, keys] = typeof step === 'string' ? [step, {}] : Object.entries(step)[0];
+  const target = () => locate(tab.page, keys);
+  /** @type {unknown} */
+  let result;
+  const work = async () => {
+    tab.isAtRest = false;
+    result = await STEPS[name](tab, keys, target);
+    await tab.rest();
+  };
+  const attempt = async () => {
+    if (signs && isLocator(keys) && name !== 'waitGone' && (await isRefused(tab, target(), signs))) return { refused: true };
+    await (doubles ? doubling(tab, work) : work());
+    return name === 'capture' ? result : {};
+  };
+  try {
+    return await within(4 * tab.timeout + 3 * tab.options.debounce, attempt());
+  } catch (/** @type {any} */ error) {
+    const count = isLocator(keys) ? await within(tab.timeout, target().count()).catch(() => 1) : 1;
+    const place = () => `${describe(keys)} at ${tab.relative(tab.page.url())}`;
+    if (count === 0 && error.name === 'TimeoutError') throw new Error(`nothing visible matches ${place()}`);
+    if (count > 1 && error.message.includes('strict mode')) throw new Error(`${count} elements match ${place()}; add \`nth\`, \`exact\` or \`within\``);
+    throw error;
+  }
+}
+
+module.exports = { step };

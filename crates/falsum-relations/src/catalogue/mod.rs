@@ -1,0 +1,112 @@
+//! The catalogue: each template fixes an operator and its direction, and says what an author must supply.
+
+mod templates;
+mod wording;
+
+use std::fmt;
+use std::str::FromStr;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use templates::ENTRIES;
+pub use wording::{declaration, key};
+
+#[rustfmt::skip]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
+pub enum Template {
+    A1, A2, A3, A4, A5, A6, A7, A8,
+    B1, B2, B3, B4, B5, B6,
+    C1, C2, C3, C4, C5, C6, C7, C8, C9, C10,
+}
+
+/// K0 only reads. K1 needs isolated state for each run. K2 only reads, and takes a run for each part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+pub enum Cost {
+    K0,
+    K1,
+    K2,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub template: Template,
+    pub name: &'static str,
+    #[serde(rename = "costClass")]
+    pub cost: Cost,
+    pub follow_up: &'static str,
+    pub must_hold: &'static str,
+    pub vacuous_if: &'static str,
+    /// The keys that a relation must have, besides those of every template.
+    pub keys: &'static [&'static str],
+    pub optional: &'static [&'static str],
+    /// What the author must vouch for under `declares`.
+    pub declarations: &'static [&'static str],
+}
+
+impl Template {
+    pub fn entry(self) -> &'static Entry {
+        &ENTRIES[self as usize]
+    }
+
+    /// The keys that can stand in for one that is required.
+    pub fn alternatives(self, key: &str) -> &'static [&'static str] {
+        match (self, key) {
+            (Self::A6, "present") => &["viewport", "locale"],
+            (Self::A8, _) => &["parts"],
+            (Self::C7, _) => &["again"],
+            _ => &[],
+        }
+    }
+
+    pub fn needs_list(self) -> bool {
+        use Template::*;
+        matches!(self, A1 | A2 | A4 | A7 | A8 | B4)
+    }
+
+    /// Whether stated counts can stand in for the items.
+    pub fn can_count(self) -> bool {
+        self <= Self::A8 || matches!(self, Self::B3 | Self::C7)
+    }
+
+    /// Any flow may write, and so be K1. Odd input is the one kind that an author may call harmless.
+    pub fn allows(self, cost: Cost) -> bool {
+        cost == self.entry().cost || cost == Cost::K1 || (self, cost) == (Self::C9, Cost::K0)
+    }
+}
+
+impl fmt::Display for Template {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&format!("{self:?}"))
+    }
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.pad(&format!("{self:?}"))
+    }
+}
+
+impl FromStr for Template {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_meant = |entry: &&Entry| {
+            [&entry.template.to_string(), entry.name].iter().any(|name| name.eq_ignore_ascii_case(text))
+        };
+        let found = ENTRIES.iter().find(is_meant).map(|entry| entry.template);
+        found.ok_or_else(|| format!("`{text}` is not a template; `falsum web templates` lists them"))
+    }
+}
+
+impl FromStr for Cost {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let found = [Self::K0, Self::K1, Self::K2]
+            .into_iter()
+            .find(|cost| cost.to_string().eq_ignore_ascii_case(text));
+        found.ok_or_else(|| format!("`{text}` is not a cost class; use K0, K1 or K2"))
+    }
+}

@@ -1,0 +1,184 @@
+//! One look at the app within a relation, and what makes it unfit for any comparison.
+
+use serde::{Deserialize, Serialize};
+
+use super::finding::repeats;
+use super::{Finding, Objection, Reading, Ruling, Shown, violated};
+use crate::files::Library;
+use crate::files::relation::{Relation, Sign};
+use crate::files::yaml::At;
+
+/// A shorter captured value could stand in any text by chance.
+const SHORTEST_ID: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    Source,
+    /// Shows that the action does something at all.
+    Control,
+    FollowUp,
+}
+
+/// What a watcher has seen.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum FaultKind {
+    /// A status of 500 or above, or no answer.
+    Server,
+    Trace,
+    Console,
+    Dialog,
+}
+
+/// What the browser reports of a look, and of all that led to it.
+#[derive(Clone, Debug)]
+pub struct Glance {
+    pub role: Role,
+    pub name: String,
+    pub page: Option<Shown>,
+    pub state: Option<Shown>,
+    pub faults: Vec<Fault>,
+    /// The requests to the app for pages and data, with their bodies.
+    pub requests: Vec<String>,
+    /// The last step loaded a whole page.
+    pub was_loaded: bool,
+    pub captured: Vec<String>,
+    pub screenshot: Option<std::path::PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Sight {
+    pub role: Role,
+    pub page: Reading,
+    pub state: Option<Reading>,
+    pub glance: Glance,
+}
+
+impl Sight {
+    pub fn new(glance: Glance, library: &Library, relation: &Relation) -> Ruling<Self> {
+        let title = title(&glance);
+        if let Some(shown) = &glance.page {
+            let holds = |list: &str, index: usize, sign: &At<Sign>| {
+                shown.has(&format!("{list} {index}")) == matches!(sign.value, Sign::Visible(_))
+            };
+            let line = |list: &str, signs: &[At<Sign>], wanted: bool| {
+                let mut signs = signs.iter().enumerate();
+                signs.find(|(index, sign)| holds(list, *index, sign) == wanted).map(|(_, sign)| sign.line)
+            };
+            if let Some(line) = line("setupErrors", &relation.setup_errors, true) {
+                return Err(Objection::Inconclusive(format!(
+                    "setup error: {title} shows the sign on line {line}"
+                )));
+            } else if let Some(line) = line("guards", &relation.guards, true) {
+                return Err(Objection::OutOfDomain(format!("the guard on line {line} fired in {title}")));
+            } else if let Some(line) =
+                line("requires", &relation.requires, false).filter(|_| glance.role == Role::Source)
+            {
+                return Err(Objection::Skipped(format!(
+                    "the source does not meet the requirement on line {line}"
+                )));
+            }
+        }
+        let excluded: Vec<&str> =
+            relation.excludes.iter().map(|exclusion| exclusion.field.as_str()).collect();
+        let read = |shown: &Shown, name: &str, counts_only| {
+            let projection = &library.projections[name].at;
+            let reading = Reading::new(shown, projection, &excluded, counts_only)?;
+            match reading.unseen(projection, &excluded).filter(|_| glance.role == Role::Source) {
+                Some(name) => {
+                    Err(format!("`{name}` is nowhere on the page; mend its locator, or mark it `optional`"))
+                }
+                None => Ok(reading),
+            }
+        };
+        let refuse = |cause| Objection::Inconclusive(format!("setup error in {title}: {cause}"));
+        let page = glance.page.as_ref().map(|shown| read(shown, &relation.projection, relation.counts_only));
+        let state = glance.state.as_ref().zip(relation.state.as_ref());
+        let state = state
+            .map(|(shown, stored)| read(shown, &stored.projection, false))
+            .transpose()
+            .map_err(refuse)?;
+        Ok(Self {
+            role: glance.role,
+            page: page.transpose().map_err(refuse)?.unwrap_or_default(),
+            state,
+            glance,
+        })
+    }
+
+    pub fn title(&self) -> String {
+        title(&self.glance)
+    }
+
+    /// `is_watched` says that faults are what the template looks for.
+    pub(super) fn check(&self, is_watched: bool) -> Ruling {
+        let (title, faults) = (self.title(), &self.glance.faults);
+        let is_blank = self.glance.page.is_some() && self.page.is_blank() && !self.page.has("invalid");
+        let cause = match faults.iter().find(|fault| fault.kind == FaultKind::Server) {
+            _ if is_watched && !faults.is_empty() => return Ok(()),
+            Some(fault) => format!("the app failed in {title}: {}", fault.text),
+            None if self.page.status == 429 => format!("the app limits its rate in {title}"),
+            // A form that was accepted need not show anything: its state is what counts.
+            None if is_blank && !(self.state.is_some() && self.role == Role::FollowUp) => {
+                format!(
+                    "{title} shows neither what the projection reads nor its `empty` state, at {}",
+                    self.page.url
+                )
+            }
+            None => match self.state.as_ref().filter(|state| state.is_blank() || !state.is_content()) {
+                Some(state) => format!("the state cannot be read after {title}: {} shows {state}", state.url),
+                None => return Ok(()),
+            },
+        };
+        Err(Objection::Inconclusive(cause))
+    }
+
+    pub(super) fn has_distinct_keys(&self) -> Ruling {
+        for reading in [&self.page].into_iter().chain(&self.state).filter(|reading| !reading.keys_may_repeat)
+        {
+            let (rows, repeated) = (reading.items().len(), repeats(reading.items()));
+            let distinct =
+                reading.items().iter().map(|item| &item.key).collect::<std::collections::HashSet<_>>().len();
+            if !repeated.is_empty() {
+                let summary = format!("{} lists {rows} rows, {distinct} distinct", self.title());
+                return violated(Finding { repeated, ..Finding::default() }, summary);
+            }
+        }
+        Ok(())
+    }
+
+    /// Equal for two sights of the same things. The ids that a run has captured may differ.
+    pub fn fingerprint(&self) -> String {
+        let contents =
+            [&self.page].into_iter().chain(&self.state).map(|reading| (reading.kind, reading.contents()));
+        let text = serde_json::json!(contents.collect::<Vec<_>>()).to_string();
+        let ids = self.glance.captured.iter().filter(|id| id.len() >= SHORTEST_ID);
+        ids.fold(text, |text, id| text.replace(id, "\0"))
+    }
+}
+
+fn title(glance: &Glance) -> String {
+    match glance.name.as_str() {
+        name @ ("source" | "follow-up") => format!("the {name}"),
+        name => format!("the run “{name}”"),
+    }
+}
+
+impl std::fmt::Display for Fault {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let kind = match self.kind {
+            FaultKind::Server => "a server error",
+            FaultKind::Trace => "a leaked stack trace",
+            FaultKind::Console => "a console error",
+            FaultKind::Dialog => "a dialog",
+        };
+        write!(out, "{kind}: {}", self.text)
+    }
+}

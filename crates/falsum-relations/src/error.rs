@@ -1,0 +1,17 @@
+//! Why no relation could be judged, sorted by whose move is next.
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A relation, the settings or the flags are wrong.
+    #[error("{0}")]
+    Usage(String),
+    /// A tool is missing, or the app does not start.
+    #[error("{0}")]
+    CannotJudge(String),
+    #[error("stopped before the end")]
+    Stopped,
+    #[error("{0}")]
+    Io(#[from] std::io::Error),
+}

@@ -1,0 +1,285 @@
+//! All that can be found wrong with the files without a browser.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::definitions::Type;
+use super::relation::Normalising;
+use super::step::Step;
+use super::yaml::Problem;
+use super::{ANONYMOUS, Filed, Library, conflicts, digest, find};
+use crate::catalogue::{self, Template};
+use crate::plan::{self, Op, Plan};
+
+/// Keys of some templates that any other may use too.
+const SHARED_KEYS: &[&str] = &["then", "user"];
+
+pub fn problems(library: &Library) -> Vec<Problem> {
+    let mut problems = definitions(library);
+    let mut files = HashMap::new();
+    for filed in &library.relations {
+        let id = filed.relation.id.to_lowercase();
+        if let Some(first) = files.insert(id, &filed.file) {
+            problems.push(filed.problem("id", format!("{first} has this id too")));
+        }
+        let own = [keys(filed), declarations(filed), values(filed), names(library, filed)].concat();
+        problems.extend(if own.is_empty() { Vec::from_iter(flows(library, filed).err()) } else { own });
+    }
+    if problems.is_empty() { conflicts::problems(library) } else { problems }
+}
+
+/// An id names a folder of evidence, and stands in reports as it is.
+pub fn fault_in_id(id: &str) -> Option<&'static str> {
+    let is_plain =
+        (1..=100).contains(&id.len()) && id.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    (!is_plain).then_some("an id has up to 100 letters, digits, hyphens and underscores")
+}
+
+pub fn warnings(library: &Library) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for Filed { file, relation, .. } in &library.relations {
+        let used = [Some(&relation.projection), relation.state.as_ref().map(|state| &state.projection)];
+        let used: Vec<_> = used.into_iter().filter_map(|name| library.projections.get(name?)).collect();
+        for exclusion in &relation.excludes {
+            let field = &exclusion.field;
+            if !used.iter().any(|found| {
+                found.at.fields.contains_key(field)
+                    || found.at.values.contains_key(field)
+                    || found.at.form.is_some()
+            }) {
+                warnings
+                    .push(format!("{file}:{}: the projection has no `{field}` to exclude", exclusion.line));
+            }
+        }
+    }
+    warnings
+}
+
+fn definitions(library: &Library) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for found in library.projections.values() {
+        let faults = found.at.faults(found.at.line).into_iter();
+        problems.extend(faults.map(|(line, fault)| Problem::new(&found.file, line, fault)));
+    }
+    for found in library.pages.values() {
+        problems.extend(found.at.fault(true).map(|fault| Problem::new(&found.file, found.at.line, fault)));
+    }
+    problems.extend(
+        library.flows.values().filter_map(|found| plan::expand(library, &found.file, &found.at).err()),
+    );
+    for (name, found) in &library.users {
+        let mut refuse = |cause| problems.push(Problem::new(&found.file, found.at.line, cause));
+        if name == ANONYMOUS {
+            refuse("`anonymous` is the visitor who does not log in; give this user another name");
+        } else if found.at.login.is_empty() == found.at.storage_state.is_none() {
+            refuse("a user has either `login` or `storageState`");
+        }
+        for flow in [&found.at.login, &found.at.logout] {
+            let steps = plan::expand(library, &found.file, flow);
+            let switch = steps.iter().flatten().find(|action| matches!(action.step, Step::As(_)));
+            problems.extend(switch.map(|action| action.problem("a user cannot log in or out as another")));
+            problems.extend(steps.err());
+        }
+    }
+    problems
+}
+
+/// The template's own keys are there, and no other template's.
+fn keys(filed: &Filed) -> Vec<Problem> {
+    let (template, given) = (filed.relation.template, digest::canonical(&filed.relation));
+    let (entry, has) = (template.entry(), |key: &&str| given.get(*key).is_some());
+    let mut problems = Vec::new();
+    let with_parts = has(&"parts").then_some("part");
+    for key in ["source"].into_iter().chain(entry.keys.iter().copied()).chain(with_parts) {
+        let alternatives = if key == "source" || key == "part" { &[] } else { template.alternatives(key) };
+        let other = alternatives.iter().find(|other| has(other));
+        if !has(&key) && other.is_none() {
+            let meaning = if key == "source" { "the steps of the first run" } else { catalogue::key(key).0 };
+            problems.push(filed.problem(key, format!("{template} needs `{key}`: {meaning}")));
+        } else if let Some(other) = other.filter(|_| has(&key) && template != Template::A6) {
+            problems.push(filed.problem(key, format!("{template} takes either `{key}` or `{other}`")));
+        }
+    }
+    let is_own = |key: &str| [entry.keys, entry.optional, SHARED_KEYS].iter().any(|keys| keys.contains(&key));
+    for key in filed.lines.keys().filter(|key| !catalogue::key(key).0.is_empty() && !is_own(key)) {
+        problems.push(filed.problem(key, format!("{template} ({}) has no `{key}`", entry.name)));
+    }
+    problems
+}
+
+fn declarations(filed: &Filed) -> Vec<Problem> {
+    let (relation, mut problems) = (&filed.relation, Vec::new());
+    let says_something = |text: &String| !["", "false", "no"].contains(&text.trim().to_lowercase().as_str());
+    if !relation.anchored_on.values().any(says_something) {
+        let cause = "a relation needs `anchoredOn`: why it should hold, under code, requirement, schema, data or observed";
+        problems.push(filed.problem("anchoredOn", cause));
+    }
+    let (template, demanded) = (relation.template, relation.template.entry().declarations);
+    for name in demanded.iter().filter(|name| !relation.declares.get(**name).is_some_and(says_something)) {
+        let claim = catalogue::declaration(name);
+        let cause = format!("{template} is valid only if {claim}; say why with `declares: {{ {name}: … }}`");
+        problems.push(filed.problem("declares", cause));
+    }
+    for name in relation.declares.keys().filter(|name| !demanded.contains(&name.as_str())) {
+        problems.push(filed.problem("declares", format!("{template} has no declaration `{name}`")));
+    }
+    problems
+}
+
+fn values(filed: &Filed) -> Vec<Problem> {
+    let (relation, template) = (&filed.relation, filed.relation.template);
+    let id_fault = fault_in_id(&relation.id);
+    let query = relation.query.as_deref().unwrap_or_default();
+    let is_caseless = relation.normalises.contains(&Normalising::Case) && plan::swap_case(query) == query;
+    let distinct_parts = relation.parts.iter().collect::<BTreeSet<_>>().len();
+    let is_time = |time: &String| falsum_sandbox::parse_time(time).is_some_and(|time| time.as_secs() >= 10);
+    let rules = [
+        ("id", id_fault.is_some(), id_fault.unwrap_or_default().to_owned()),
+        ("costClass", !template.allows(relation.cost()), format!("{template} is {}", template.entry().cost)),
+        (
+            "countsOnly",
+            relation.counts_only && !template.can_count(),
+            format!("{template} cannot go by counts"),
+        ),
+        (
+            "actions",
+            relation.actions.len() == 1 || relation.actions.iter().any(Vec::is_empty),
+            "`actions` takes two or more lists of steps".to_owned(),
+        ),
+        (
+            "parts",
+            distinct_parts == 1 || distinct_parts < relation.parts.len(),
+            "`parts` takes two or more names that differ".to_owned(),
+        ),
+        (
+            "query",
+            is_caseless && relation.query.is_some(),
+            "the query has no letter whose case could change".to_owned(),
+        ),
+        (
+            "limit",
+            !relation.limit.iter().all(is_time),
+            "`limit` is a time of 10s or more, such as 30m, 2h or 7d".to_owned(),
+        ),
+        (
+            "other",
+            relation.other.is_some() && relation.other == relation.user,
+            "`other` must differ from `user`".to_owned(),
+        ),
+        (
+            "revisionNotes",
+            relation.revision_notes.iter().any(|note| note.is_null() || note == ""),
+            "a revision note is empty".to_owned(),
+        ),
+    ];
+    let broken = rules.into_iter().filter(|(_, is_broken, _)| *is_broken);
+    let mut problems: Vec<Problem> = broken.map(|(key, _, cause)| filed.problem(key, cause)).collect();
+    let signs = relation.setup_errors.iter().chain(&relation.guards).chain(&relation.requires);
+    let faults = signs
+        .map(|sign| (sign.line, sign.locator().fault(true)))
+        .chain(relation.refusal.iter().chain(&relation.may_see).map(|at| (at.line, at.fault(true))))
+        .chain(
+            relation
+                .excludes
+                .iter()
+                .map(|at| (at.line, at.why.trim().is_empty().then_some("an exclusion needs a reason"))),
+        );
+    problems.extend(faults.filter_map(|(line, fault)| Some(Problem::new(&filed.file, line, fault?))));
+    problems
+}
+
+/// The projections and users exist, and have what the template needs of them.
+fn names(library: &Library, filed: &Filed) -> Vec<Problem> {
+    let (relation, template, mut problems) = (&filed.relation, filed.relation.template, Vec::new());
+    let mut refuse = |key: &str, cause: String| problems.push(filed.problem(key, cause));
+    match find(&library.projections, "projection", &relation.projection).map(|found| &found.at) {
+        Err(cause) => refuse("projection", cause),
+        Ok(projection) if template.needs_list() && projection.items.is_none() => {
+            refuse("projection", format!("{template} needs a projection with `items`"));
+        }
+        Ok(projection) if relation.counts_only && projection.count.is_none() => {
+            refuse("countsOnly", "`countsOnly` needs a projection with `count`".to_owned());
+        }
+        Ok(projection) if template == Template::B4 => {
+            let subtotal = projection.values.get(relation.subtotal()).and_then(|value| value.r#type);
+            if !matches!(subtotal, Some(Type::Money | Type::Number)) {
+                let name = relation.subtotal();
+                refuse(
+                    "projection",
+                    format!("B4 needs `{name}` among the projection's `values`, as money or a number"),
+                );
+            }
+        }
+        Ok(_) => {}
+    }
+    if let Some(Err(cause)) =
+        relation.state.as_ref().map(|state| find(&library.projections, "projection", &state.projection))
+    {
+        refuse("state", cause);
+    }
+    for (key, name) in [("user", &relation.user), ("other", &relation.other)] {
+        let logs_out = key == "user" && matches!(template, Template::B5 | Template::C6);
+        let Some(name) = name.as_ref().filter(|name| logs_out || *name != ANONYMOUS) else { continue };
+        match find(&library.users, "user", name).map(|found| &found.at) {
+            Err(cause) => refuse(key, cause),
+            Ok(user) if logs_out && (user.logout.is_empty() || user.login.is_empty()) => {
+                refuse(key, format!("{template} needs a user with `login` and `logout` steps"));
+            }
+            Ok(_) => {}
+        }
+    }
+    problems
+}
+
+/// Each run starts somewhere, has a value for each variable, and uses the one that its template varies.
+fn flows(library: &Library, filed: &Filed) -> Result<(), Problem> {
+    let (relation, plan) = (&filed.relation, Plan::new(library, filed, None)?);
+    let (mut used, mut in_urls, mut captured) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+    for run in &plan.runs {
+        let (mut known, mut is_somewhere) = (BTreeSet::new(), false);
+        for op in &run.ops {
+            match op {
+                Op::Open(visit) => {
+                    known.extend(
+                        visit.user.iter().flat_map(|name| library.users[name].at.values.keys().cloned()),
+                    );
+                    is_somewhere = false;
+                }
+                Op::Let(name, _) => drop(known.insert((*name).to_owned())),
+                Op::Step(action) => {
+                    let is_goto = matches!(action.step, Step::Goto(_));
+                    is_somewhere |= is_goto;
+                    if !is_somewhere {
+                        return Err(action.problem("no page is open yet; start with a `goto`"));
+                    }
+                    for name in plan::variables(&action.step) {
+                        if !known.contains(&name) {
+                            return Err(action
+                                .problem(format!("nothing gives `${{{name}}}` a value before this step")));
+                        }
+                        in_urls.extend(is_goto.then(|| name.clone()));
+                        used.insert(name);
+                    }
+                    if let Step::Capture(capture) = &action.step {
+                        known.insert(capture.r#as.clone());
+                        captured.insert(capture.r#as.clone());
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+    let opened = plan::expand(library, &filed.file, &relation.open)?;
+    let opens_capture =
+        opened.iter().flat_map(|action| plan::variables(&action.step)).any(|name| captured.contains(&name));
+    Err(if relation.query.is_some() && !used.contains("query") {
+        filed.problem("source", "no step uses ${query}, so the follow-up would be the source again")
+    } else if relation.normalises.contains(&Normalising::Spacing) && !in_urls.contains("query") {
+        filed.problem("source", "for spacing, put ${query} in a `goto`, or the page may trim it first")
+    } else if !relation.parts.is_empty() && !used.contains("part") {
+        filed.problem("part", "no step uses ${part}, so every part would be the same")
+    } else if relation.template == Template::C2 && !opens_capture {
+        filed.problem("open", "`open` must use an id that the source has captured")
+    } else {
+        return Ok(());
+    })
+}

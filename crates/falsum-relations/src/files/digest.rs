@@ -1,0 +1,92 @@
+//! The two digests of a relation: the seal over how it compares, and one over all that it does.
+//!
+//! Users store both, so neither may change with layout, comments, or keys that a later release adds.
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::{Filed, Library};
+use crate::plan::{Op, Plan};
+
+/// The keys of a relation that decide how its runs are compared.
+const SEALED: &[&str] = &[
+    "countsOnly",
+    "guards",
+    "maySee",
+    "ordered",
+    "refusal",
+    "requires",
+    "reversed",
+    "setupErrors",
+    "subtotal",
+    "template",
+];
+
+/// The value with all that is unset left out.
+pub fn canonical(value: &impl Serialize) -> Value {
+    fn prune(value: &mut Value) -> bool {
+        match value {
+            Value::Object(entries) => {
+                entries.retain(|_, inner| prune(inner));
+                !entries.is_empty()
+            }
+            Value::Array(items) => {
+                items.iter_mut().for_each(|item| _ = prune(item));
+                !items.is_empty()
+            }
+            other => !matches!(other, Value::Null | Value::Bool(false)),
+        }
+    }
+    let mut value = json!(value);
+    prune(&mut value);
+    value
+}
+
+fn digest(value: &Value) -> String {
+    blake3::hash(canonical(value).to_string().as_bytes()).to_hex()[..24].to_owned()
+}
+
+impl Library {
+    pub(crate) fn seal(&self, filed: &Filed) -> String {
+        let relation = &filed.relation;
+        let projection = |name: &String| &self.projections[name].at;
+        let mut excluded: Vec<&String> = relation.excludes.iter().map(|exclusion| &exclusion.field).collect();
+        excluded.sort();
+        let all = json!(relation);
+        let mut sealed = json!({
+            "projection": projection(&relation.projection),
+            "state": relation.state.as_ref().map(|state| projection(&state.projection)),
+            "errors": relation.invalid.iter().filter_map(|entry| entry.error.as_ref()).collect::<Vec<_>>(),
+            "excludes": excluded,
+            "pages": self.pages.iter().map(|(kind, found)| json!([kind, found.at])).collect::<Vec<_>>(),
+        });
+        SEALED.iter().for_each(|key| sealed[key] = all[key].clone());
+        digest(&sealed)
+    }
+
+    /// Covers the seal, the relation's own text, and the shared flows and users that it draws on.
+    pub(crate) fn digest(&self, filed: &Filed) -> String {
+        let (mut users, mut flows) = (std::collections::BTreeMap::new(), std::collections::BTreeMap::new());
+        for op in Plan::new(self, filed, None).iter().flat_map(|plan| &plan.runs).flat_map(|run| &run.ops) {
+            if let Op::Open(visit) = op {
+                users.extend(visit.user.iter().map(|name| (name.clone(), &self.users[name].at)));
+            }
+        }
+        let mut open = vec![json!(filed.relation), json!(users)];
+        while let Some(value) = open.pop() {
+            let named = value["flow"].as_str().and_then(|name| self.flows.get_key_value(name));
+            if let Some((name, flow)) = named.filter(|(name, _)| !flows.contains_key(name)) {
+                flows.insert(name, &flow.at);
+                open.push(json!(flow.at));
+            }
+            match value {
+                Value::Object(entries) => open.extend(entries.into_values()),
+                Value::Array(items) => open.extend(items),
+                _ => {}
+            }
+        }
+        digest(
+            &json!({ "seal": self.seal(filed), "relation": filed.relation, "users": users, "flows": flows }),
+        )
+    }
+}

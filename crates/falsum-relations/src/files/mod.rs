@@ -1,0 +1,230 @@
+//! The tester's YAML files: reading a folder of them, checking them, and writing new ones.
+
+mod check;
+mod codegen;
+mod conflicts;
+pub mod definitions;
+mod digest;
+pub mod relation;
+mod scaffold;
+pub mod step;
+pub mod yaml;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use falsum_sandbox::at_path;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+pub use check::fault_in_id;
+pub use scaffold::{SHARED_TEMPLATE, Scaffold};
+
+use self::definitions::{Definitions, Projection, Refused, User};
+use self::relation::Relation;
+use self::step::{Flow, Locator};
+use self::yaml::{At, Problem, nearest, parse};
+use crate::{Error, Result};
+
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 1 << 20;
+/// Stands wherever a new file needs its author's own words.
+const BLANK: &str = "FILL-IN";
+/// The user who does not log in.
+pub const ANONYMOUS: &str = "anonymous";
+
+/// Something that a file defines.
+pub struct Defined<T> {
+    pub file: String,
+    pub at: At<T>,
+}
+
+/// A relation with its place.
+pub struct Filed {
+    pub file: String,
+    pub relation: Relation,
+    lines: BTreeMap<String, u64>,
+}
+
+/// Everything in the folder of relations.
+#[derive(Default)]
+pub struct Library {
+    pub(crate) projections: BTreeMap<String, Defined<Projection>>,
+    pub(crate) flows: BTreeMap<String, Defined<Flow>>,
+    pub(crate) users: BTreeMap<String, Defined<User>>,
+    pub(crate) pages: BTreeMap<Refused, Defined<Locator>>,
+    pub(crate) relations: Vec<Filed>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    version: Option<At<u32>>,
+}
+
+impl Filed {
+    /// The line of a key, or failing that of the template.
+    pub fn line(&self, key: &str) -> u64 {
+        self.lines.get(key).or(self.lines.get("template")).copied().unwrap_or(1)
+    }
+
+    pub fn problem(&self, key: &str, cause: impl Into<String>) -> Problem {
+        Problem::new(&self.file, self.line(key), cause)
+    }
+}
+
+impl Library {
+    /// Reads and checks every `.yaml` and `.yml` file below `folder`, which is relative to `root`.
+    pub fn load(root: &Path, folder: &Path) -> Result<Self> {
+        Self::load_some(root, folder, true)
+    }
+
+    /// Leaves the relations out, so that one that is half written is no obstacle.
+    pub fn load_definitions(root: &Path, folder: &Path) -> Result<Self> {
+        Self::load_some(root, folder, false)
+    }
+
+    fn load_some(root: &Path, folder: &Path, with_relations: bool) -> Result<Self> {
+        if !root.join(folder).is_dir() {
+            let folder = root.join(folder);
+            return Err(Error::Usage(format!(
+                "there is no {}; `falsum web init` makes it",
+                folder.display()
+            )));
+        }
+        let (mut library, mut problems) = (Self::default(), Vec::new());
+        for path in yaml_files(&root.join(folder))? {
+            let file = path.strip_prefix(root).unwrap_or(&path).to_string_lossy();
+            let text = read(&path).map_err(|cause| Problem::new(&file, 1, cause));
+            problems.extend(text.and_then(|text| library.take(&file, &text, with_relations)).err());
+        }
+        if problems.is_empty() {
+            (problems, library.warnings) = (check::problems(&library), check::warnings(&library));
+        }
+        refuse(problems).map(|()| library)
+    }
+
+    fn take(&mut self, file: &str, text: &str, with_relations: bool) -> std::result::Result<(), Problem> {
+        let Some(keys) = parse::<Option<BTreeMap<At<String>, IgnoredAny>>>(file, text)? else {
+            return Ok(());
+        };
+        let lines: BTreeMap<String, u64> = keys.into_keys().map(|key| (key.value, key.line)).collect();
+        if let Some(version) = parse::<Version>(file, text)?.version.filter(|version| version.value > VERSION)
+        {
+            let cause =
+                format!("its version is {}, and this Falsum reads up to {VERSION}; upgrade Falsum", *version);
+            return Err(Problem::new(file, version.line, cause));
+        }
+        let is_relation = ["id", "template", "source"].iter().any(|key| lines.contains_key(*key));
+        if is_relation && !with_relations {
+            return Ok(());
+        }
+        let is_blank = |line: &str| !line.trim_start().starts_with('#') && line.contains(BLANK);
+        if let Some(index) = text.lines().position(is_blank) {
+            return Err(Problem::new(file, index as u64 + 1, format!("replace {BLANK} with your own words")));
+        }
+        if is_relation {
+            if let Some(line) =
+                ["projections", "flows", "users", "pages"].iter().find_map(|key| lines.get(*key))
+            {
+                return Err(Problem::new(
+                    file,
+                    *line,
+                    "what relations share goes in a file of its own, such as shared.yaml",
+                ));
+            }
+            self.relations.push(Filed { file: file.to_owned(), relation: parse(file, text)?, lines });
+            return Ok(());
+        }
+        let Definitions { projections, flows, users, pages, .. } = parse(file, text)?;
+        define(&mut self.projections, projections, file)?;
+        define(&mut self.flows, flows, file)?;
+        define(&mut self.users, users, file)?;
+        define(&mut self.pages, pages, file)
+    }
+
+    pub fn projection_names(&self) -> impl Iterator<Item = &str> {
+        self.projections.keys().map(String::as_str)
+    }
+}
+
+/// The definition of a name, or what to say if there is none. `kind` is a word such as "flow".
+pub fn find<'a, T>(
+    known: &'a BTreeMap<String, Defined<T>>,
+    kind: &str,
+    name: &str,
+) -> std::result::Result<&'a Defined<T>, String> {
+    known.get(name).ok_or_else(|| match nearest(name, known.keys().map(String::as_str)) {
+        Some(meant) => format!("there is no {kind} `{name}`; did you mean `{meant}`?"),
+        None => format!("there is no {kind} `{name}`; define it under `{kind}s` in a shared file"),
+    })
+}
+
+pub fn refuse(mut problems: Vec<Problem>) -> Result<()> {
+    problems.sort();
+    problems.dedup();
+    let lines: Vec<String> = problems.iter().map(Problem::to_string).collect();
+    if lines.is_empty() { Ok(()) } else { Err(Error::Usage(lines.join("\n"))) }
+}
+
+/// The JSON Schema of a file, which holds either one relation or definitions.
+pub fn schema() -> serde_json::Value {
+    let mut generator = schemars::generate::SchemaSettings::draft07().into_generator();
+    let kinds = [generator.subschema_for::<Relation>(), generator.subschema_for::<Definitions>()];
+    serde_json::json!({
+        "$schema": generator.settings().meta_schema,
+        "title": "Falsum's relations",
+        "anyOf": kinds,
+        "definitions": generator.take_definitions(true),
+    })
+}
+
+fn define<K: Ord, T>(
+    known: &mut BTreeMap<K, Defined<T>>,
+    new: BTreeMap<K, At<T>>,
+    file: &str,
+) -> std::result::Result<(), Problem> {
+    for (name, at) in new {
+        let line = at.line;
+        if let Some(first) = known.insert(name, Defined { file: file.to_owned(), at }) {
+            return Err(Problem::new(
+                file,
+                line,
+                format!("this is defined at {}:{} too", first.file, first.at.line),
+            ));
+        }
+    }
+    Ok(())
+}
+
+pub fn read(path: &Path) -> std::result::Result<String, String> {
+    let mut text = String::new();
+    match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text)) {
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err("it is not UTF-8; save it as UTF-8".to_owned())
+        }
+        Err(error) => Err(error.to_string()),
+        Ok(length) if length as u64 > MAX_BYTES => Err("it is larger than 1 MiB".to_owned()),
+        Ok(_) => Ok(text),
+    }
+}
+
+fn yaml_files(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder).map_err(at_path(folder))? {
+        let entry = entry?;
+        let (path, is_hidden) = (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
+        let is_yaml = path
+            .extension()
+            .is_some_and(|end| ["yaml", "yml"].iter().any(|known| end.eq_ignore_ascii_case(known)));
+        match entry.file_type()?.is_dir() {
+            true if !is_hidden => files.extend(yaml_files(&path)?),
+            false if is_yaml && !is_hidden => files.push(path),
+            _ => {}
+        }
+    }
+    files.sort();
+    Ok(files)
+}

@@ -1,0 +1,93 @@
+//! Reading YAML, with the line of each value kept for errors.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_saphyr::{Spanned, UserMessageFormatter};
+
+/// A value and the line that it starts on.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(transparent)]
+pub struct At<T> {
+    pub value: T,
+    #[serde(skip)]
+    pub line: u64,
+}
+
+/// What is wrong with a file.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Problem {
+    pub file: String,
+    pub line: u64,
+    pub cause: String,
+}
+
+impl Problem {
+    pub fn new(file: &str, line: u64, cause: impl Into<String>) -> Self {
+        Self { file: file.to_owned(), line, cause: cause.into() }
+    }
+}
+
+impl std::fmt::Display for Problem {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}:{}: {}", self.file, self.line, self.cause)
+    }
+}
+
+pub fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Problem> {
+    // A snippet could show a password that was written down by mistake.
+    let options = serde_saphyr::options! { with_snippet: false };
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| {
+        let said = error.render_with_formatter(&UserMessageFormatter);
+        let cause = said.rsplit_once(" at line ").map_or(&*said, |(cause, _)| cause);
+        Problem::new(file, error.location().map_or(1, |place| place.line()), with_nearest(cause))
+    })
+}
+
+/// Serde lists every name that it knows, of which the nearest is the one that helps.
+fn with_nearest(cause: &str) -> String {
+    let Some((unknown, known)) = cause.split_once(", expected one of ") else { return cause.to_owned() };
+    let name = unknown.split('`').nth(1).unwrap_or_default();
+    let unknown = unknown.replace("unknown field", "unknown key").replace("unknown variant", "unknown word");
+    match nearest(name, known.split(", ").map(|name| name.trim_matches('`'))) {
+        Some(meant) => format!("{unknown}; did you mean `{meant}`?"),
+        None => format!("{unknown}; use one of {known}"),
+    }
+}
+
+pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let name: String = name.to_lowercase().chars().take(80).collect();
+    let scored = known.map(|other| (strsim::jaro_winkler(&name, &other.to_lowercase()), other));
+    scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, other)| other)
+}
+
+impl<T> Deref for At<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
+    fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
+        Spanned::deserialize(source).map(|found| Self { value: found.value, line: found.referenced.line() })
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for At<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        T::schema_name()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        generator.subschema_for::<T>()
+    }
+}

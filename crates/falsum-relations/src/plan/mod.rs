@@ -1,0 +1,159 @@
+//! A relation's runs as data: what to do in which browser context, and where to read.
+
+mod derive;
+mod spelling;
+mod variables;
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+pub use spelling::{Respelling, swap_case};
+pub use variables::{is_variable, substitute, variables};
+
+use crate::compare::Role;
+use crate::files::relation::Viewport;
+use crate::files::step::{Entry, Flow, Step};
+use crate::files::yaml::Problem;
+use crate::files::{ANONYMOUS, Filed, Library, find};
+
+/// With named flows written out. It also stops flows that use each other from growing without end.
+const MOST_STEPS: usize = 1000;
+
+pub struct Plan {
+    /// The source comes first.
+    pub runs: Vec<Run>,
+}
+
+/// What is done on one state of the app.
+#[derive(Clone, Default, Serialize)]
+pub struct Run {
+    pub ops: Vec<Op>,
+}
+
+#[derive(Clone, Serialize)]
+pub enum Op {
+    /// A new browser context.
+    Open(Visit),
+    Let(&'static str, String),
+    Step(Box<Action>),
+    /// Keeps the context's cookies and storage for a visit that replays them.
+    KeepLogin,
+    Clock(Duration),
+    Read(Box<Look>),
+    /// Reads what the app has stored, for the last look.
+    ReadState,
+}
+
+#[derive(Clone, Default, Serialize)]
+pub struct Visit {
+    pub user: Option<String>,
+    pub replays: bool,
+    pub viewport: Option<Viewport>,
+    pub locale: Option<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub struct Look {
+    pub role: Role,
+    pub name: String,
+    /// Only what the app has stored is of interest.
+    pub skips_page: bool,
+    /// The fields at which to look for an error.
+    pub invalid: Vec<Entry>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Action {
+    pub step: Step,
+    #[serde(skip)]
+    pub file: String,
+    #[serde(skip)]
+    pub line: u64,
+    /// If the app has refused and the step cannot be done, the run goes on to its next look.
+    pub may_be_refused: bool,
+    /// What the step submits is sent twice at once.
+    pub doubles: bool,
+    pub respelling: Option<Respelling>,
+}
+
+impl Action {
+    pub fn new(step: Step, file: &str, line: u64) -> Self {
+        Self { step, file: file.to_owned(), line, may_be_refused: false, doubles: false, respelling: None }
+    }
+
+    pub fn problem(&self, cause: impl Into<String>) -> Problem {
+        Problem::new(&self.file, self.line, cause)
+    }
+}
+
+impl Visit {
+    pub fn of(user: Option<&str>) -> Self {
+        Self { user: user.filter(|name| *name != ANONYMOUS).map(str::to_owned), ..Self::default() }
+    }
+}
+
+impl Plan {
+    /// `sample` has the indexes of the parts to try, if not all.
+    pub fn new(library: &Library, filed: &Filed, sample: Option<&[usize]>) -> Result<Self, Problem> {
+        derive::runs(library, filed, sample).map(|runs| Self { runs })
+    }
+}
+
+impl Run {
+    pub fn op(mut self, op: Op) -> Self {
+        self.ops.push(op);
+        self
+    }
+
+    pub fn steps(mut self, actions: &[Action]) -> Self {
+        self.ops.extend(actions.iter().map(|action| match &action.step {
+            Step::As(user) => Op::Open(Visit::of(Some(user))),
+            Step::Clock(time) => Op::Clock(falsum_sandbox::parse_time(time).unwrap_or_default()),
+            _ => Op::Step(action.clone().into()),
+        }));
+        self
+    }
+
+    pub fn read(self, role: Role, name: &str) -> Self {
+        self.op(Op::Read(Look { role, name: name.to_owned(), skips_page: false, invalid: Vec::new() }.into()))
+    }
+
+    pub fn moves_clock(&self) -> bool {
+        self.ops.iter().any(|op| matches!(op, Op::Clock(_)))
+    }
+}
+
+/// The steps of a flow in `file`, checked, with those of the flows that it names.
+pub fn expand(library: &Library, file: &str, flow: &Flow) -> Result<Vec<Action>, Problem> {
+    let (mut actions, mut count) = (Vec::new(), 0);
+    let mut open = vec![("", file, flow.iter())];
+    while let Some((_, file, steps)) = open.last_mut() {
+        let (file, Some(step)) = (*file, steps.next()) else {
+            open.pop();
+            continue;
+        };
+        let refuse = |cause: String| Problem::new(file, step.line, cause);
+        count += 1;
+        match (&step.value, step.fault()) {
+            (_, Some(fault)) => return Err(refuse(fault.to_owned())),
+            _ if count > MOST_STEPS => return Err(refuse(format!("a flow has over {MOST_STEPS} steps"))),
+            (Step::Flow(name), _) if open.iter().any(|(outer, ..)| outer == name) => {
+                return Err(refuse(format!("the flow `{name}` uses itself")));
+            }
+            (Step::Flow(name), _) => {
+                let found = find(&library.flows, "flow", name).map_err(refuse)?;
+                open.push((name, &found.file, found.at.iter()));
+            }
+            (other, _) => {
+                if let Step::As(name) = other
+                    && name != ANONYMOUS
+                {
+                    find(&library.users, "user", name).map_err(refuse)?;
+                }
+                actions.push(Action::new(other.clone(), file, step.line));
+            }
+        }
+    }
+    Ok(actions)
+}

@@ -1,0 +1,104 @@
+//! Other ways to write a query or a URL.
+
+use serde::Serialize;
+
+use crate::files::relation::Spelling;
+use crate::settings::host_of;
+
+/// Long, and yet within the 8 KiB that servers allow a URL.
+const LONG_TAIL: usize = 3000;
+
+#[derive(Clone, Debug, Serialize)]
+pub enum Respelling {
+    Spelling(Spelling),
+    /// Gives this parameter of the query a second time.
+    Repeat(String),
+}
+
+impl Respelling {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Spelling(Spelling::TrailingSlash) => "trailing slash",
+            Self::Spelling(Spelling::PercentEncoding) => "percent-encoding",
+            Self::Spelling(Spelling::Case) => "other case",
+            Self::Repeat(_) => "repeated parameter",
+        }
+    }
+
+    pub fn apply(&self, url: &str) -> String {
+        let start = host_of(url).and_then(|host| Some(url.find(host)? + host.len())).unwrap_or(0);
+        let (origin, rest) = url.split_at(start);
+        let (rest, fragment) = rest.split_at(rest.find('#').unwrap_or(rest.len()));
+        let (path, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
+        let (mut path, mut query) = (path.to_owned(), query.to_owned());
+        match self {
+            Self::Spelling(Spelling::TrailingSlash) if path.len() <= 1 => {}
+            Self::Spelling(Spelling::TrailingSlash) if path.ends_with('/') => drop(path.pop()),
+            Self::Spelling(Spelling::TrailingSlash) => path.push('/'),
+            Self::Spelling(Spelling::PercentEncoding) => {
+                if let Some((at, letter)) = letters(&path).filter(|(_, c)| c.is_ascii_alphanumeric()).last() {
+                    path.replace_range(at..=at, &format!("%{:02X}", letter as u8));
+                }
+            }
+            Self::Spelling(Spelling::Case) => {
+                for (at, letter) in letters(&path.clone()).filter(|(_, c)| c.is_ascii_alphabetic()) {
+                    path.replace_range(at..=at, &swap_case(&letter.to_string()));
+                }
+            }
+            Self::Repeat(name) => {
+                let pairs =
+                    rest.split(['?', '&']).skip(1).filter(|pair| pair.split('=').next() == Some(name));
+                query.extend(pairs.map(|pair| format!("&{pair}")));
+            }
+        }
+        [origin, &path, &query, fragment].concat()
+    }
+}
+
+/// The characters of a path that are no part of an escape, with their offsets.
+fn letters(path: &str) -> impl Iterator<Item = (usize, char)> {
+    path.char_indices().filter(|(at, _)| !path.as_bytes()[at.saturating_sub(2)..*at].contains(&b'%'))
+}
+
+/// Leaves alone a letter such as `ß`, whose other case does not lead back to it.
+pub fn swap_case(text: &str) -> String {
+    let swap = |c: char| {
+        let (upper, lower) = (c.to_uppercase().to_string(), c.to_lowercase().to_string());
+        let other = if c.is_lowercase() { upper } else { lower.clone() };
+        if other.to_lowercase() == lower && other.chars().count() == 1 { other } else { c.to_string() }
+    };
+    text.chars().map(swap).collect()
+}
+
+pub fn respaced(text: &str) -> String {
+    format!(" {} ", text.replace(' ', "  "))
+}
+
+/// The markup opens a dialog if the page takes it for its own, which is how the watcher sees that.
+pub fn odd_inputs(text: &str) -> [(&'static str, String); 3] {
+    [
+        ("quotes", format!("{text}'\"\\")),
+        ("markup", format!("{text}\"><img src=\"data:,\" onerror=\"alert(1)\">")),
+        ("a long value", format!("{text}{}", "x".repeat(LONG_TAIL))),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_respelling_changes_only_its_own_part_of_the_url() {
+        let url = "http://Shop.test/Caf%C3%A9s/a%20?tag=x&b=1&tag=y#Top";
+        let respelt = |spelling| Respelling::Spelling(spelling).apply(url);
+        assert_eq!(respelt(Spelling::TrailingSlash), "http://Shop.test/Caf%C3%A9s/a%20/?tag=x&b=1&tag=y#Top");
+        assert_eq!(
+            respelt(Spelling::PercentEncoding),
+            "http://Shop.test/Caf%C3%A9s/%61%20?tag=x&b=1&tag=y#Top"
+        );
+        assert_eq!(respelt(Spelling::Case), "http://Shop.test/cAF%C3%A9S/A%20?tag=x&b=1&tag=y#Top");
+        assert_eq!(Respelling::Repeat("tag".to_owned()).apply("/s?tag=x&b=1#top"), "/s?tag=x&b=1&tag=x#top");
+        assert_eq!(Respelling::Spelling(Spelling::TrailingSlash).apply("/?a"), "/?a");
+        assert_eq!(swap_case("Straße ı É"), "sTRAßE ı é");
+    }
+}

@@ -1,0 +1,56 @@
+//! `${name}` in the texts of a step.
+
+use std::collections::HashMap;
+
+use serde_json::{Value, json};
+
+use crate::files::step::Step;
+
+pub fn is_variable(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+}
+
+pub fn variables(step: &Step) -> Vec<String> {
+    let mut names = Vec::new();
+    replace(&mut json!(step), &mut |name, _| {
+        names.push(name.to_owned());
+        String::new()
+    });
+    names
+}
+
+/// The step as the browser takes it. In a URL a value is encoded, unless the URL starts with it.
+pub fn substitute(step: &Step, values: &HashMap<String, String>) -> Value {
+    let (mut filled, is_url) = (json!(step), matches!(step, Step::Goto(_)));
+    replace(&mut filled, &mut |name, is_first| {
+        let value = values.get(name).map_or("", String::as_str);
+        if is_url && !is_first { percent_encoded(value) } else { value.to_owned() }
+    });
+    filled
+}
+
+fn replace(value: &mut Value, look_up: &mut impl FnMut(&str, bool) -> String) {
+    match value {
+        Value::Object(entries) => entries.values_mut().for_each(|inner| replace(inner, look_up)),
+        Value::String(text) => {
+            let mut pieces = text.split("${");
+            let mut filled = pieces.next().unwrap_or_default().to_owned();
+            for piece in pieces {
+                match piece.split_once('}').filter(|(name, _)| is_variable(name)) {
+                    Some((name, rest)) => filled.extend([&look_up(name, filled.is_empty()), rest]),
+                    None => filled.extend(["${", piece]),
+                }
+            }
+            *text = filled;
+        }
+        _ => {}
+    }
+}
+
+fn percent_encoded(text: &str) -> String {
+    let encode = |byte: u8| match char::from(byte) {
+        c if c.is_ascii_alphanumeric() || "-_.~".contains(c) => c.to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    text.bytes().map(encode).collect()
+}

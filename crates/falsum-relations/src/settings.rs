@@ -1,0 +1,97 @@
+//! Where the app is, how to put its state back, and what the browser may do.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
+/// In `url`, it stands for a free port, and so for an instance for each worker.
+pub const PORT: &str = "{port}";
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// Commands run here, and paths start here.
+    pub root: PathBuf,
+    /// The folder for history and evidence.
+    pub home: PathBuf,
+    pub relations: PathBuf,
+    pub url: String,
+    pub start: Option<String>,
+    pub ready: String,
+    pub start_timeout: Duration,
+    pub reset: Option<String>,
+    pub clock: Option<String>,
+    pub production: bool,
+    /// Requests a second, against production.
+    pub rate: f64,
+    pub origins: Vec<String>,
+    pub third_party: ThirdParty,
+    pub har: Option<PathBuf>,
+    /// Parts of URLs that a page at rest may still be waiting on.
+    pub background: Vec<String>,
+    /// The longest timer that a page is taken to be waiting on.
+    pub debounce: Duration,
+    pub browser: Option<PathBuf>,
+    pub headed: bool,
+    pub timeout: Duration,
+    pub max_pages: u32,
+    /// Variables that the environment lacks. The app gets them too.
+    pub variables: HashMap<String, String>,
+    /// More variables of the environment whose values no report may show.
+    pub secrets: Vec<String>,
+    pub jobs: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ThirdParty {
+    #[default]
+    Allow,
+    Block,
+}
+
+impl Settings {
+    pub fn has_instances(&self) -> bool {
+        self.url.contains(PORT)
+    }
+
+    /// Empty if it is not set.
+    pub fn variable(&self, name: &str) -> String {
+        self.variables.get(name).cloned().or(std::env::var(name).ok()).unwrap_or_default()
+    }
+
+    pub fn can_reset(&self) -> bool {
+        self.reset.is_some() || self.start.is_some()
+    }
+
+    pub fn check(&self) -> Result<()> {
+        let refuse = |problem: &str| Err(Error::Usage(format!("falsum.toml: in [web], {problem}")));
+        for url in self.origins.iter().chain([&self.url]) {
+            match host_of(url) {
+                None => return refuse(&format!("`{url}` is not a URL such as http://127.0.0.1:8000")),
+                Some(host) if host.contains('@') => return refuse("a URL must not hold a password"),
+                Some(_) => {}
+            }
+        }
+        if self.has_instances() && self.start.is_none() {
+            refuse("`url` has {port}, so `start` must say how to start the app")
+        } else if self.production && (self.can_reset() || self.clock.is_some()) {
+            refuse("`production` rules out `start`, `reset` and `clock`")
+        } else if !(self.rate > 0.0 && self.rate.is_finite()) {
+            refuse("`rate` must be above zero")
+        } else if let Some(har) = self.har.as_ref().filter(|har| !self.root.join(har).is_file()) {
+            refuse(&format!("`har` names {}, which is no file", har.display()))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The host and port of an absolute URL.
+pub fn host_of(url: &str) -> Option<&str> {
+    let rest = url.strip_prefix("http://").or(url.strip_prefix("https://"))?;
+    rest.split(['/', '?', '#']).next().filter(|host| !host.is_empty() && !host.contains(' '))
+}

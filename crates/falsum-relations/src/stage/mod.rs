@@ -1,0 +1,56 @@
+//! Where runs are performed: the browser, the app, and what must not leak from either.
+
+mod app;
+mod browser;
+mod install;
+mod performer;
+mod secrets;
+mod trace;
+
+pub use app::App;
+pub use browser::Browser;
+pub use performer::{Performer, Subject};
+pub use secrets::Secrets;
+
+use std::path::PathBuf;
+
+use falsum_sandbox::Stop;
+
+use crate::{Library, Settings};
+
+/// What all workers share.
+pub struct Stage<'a> {
+    pub settings: &'a Settings,
+    pub library: &'a Library,
+    pub browser: Browser,
+    pub secrets: Secrets,
+    pub stop: &'a Stop,
+}
+
+/// Why a run could not be finished.
+#[derive(Debug)]
+pub enum Mishap {
+    /// This run is lost, and the next may fare better.
+    Failed(String),
+    Fatal(crate::Error),
+}
+
+impl<E: Into<crate::Error>> From<E> for Mishap {
+    fn from(error: E) -> Self {
+        Self::Fatal(error.into())
+    }
+}
+
+/// The end of a program's output, for an error message.
+fn tail(output: &str) -> String {
+    let lines: Vec<&str> = output.trim().lines().collect();
+    lines[lines.len().saturating_sub(20)..].join("\n")
+}
+
+/// The files of a run that was recorded.
+#[derive(Clone, Debug, Default)]
+pub struct Recording {
+    pub folder: PathBuf,
+    /// Starts the name of each file.
+    pub prefix: String,
+}

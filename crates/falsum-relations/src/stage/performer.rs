@@ -1,0 +1,286 @@
+//! Performing one run in the browser, op by op.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+
+use super::browser::Line;
+use super::{App, Mishap, Recording, Stage, trace};
+use crate::Error;
+use crate::catalogue::Cost;
+use crate::compare::{FaultKind, Glance, Shown};
+use crate::files::definitions::Refused;
+use crate::files::relation::{Relation, Sign};
+use crate::files::step::Step;
+use crate::plan::{Action, Look, Op, Run, Visit, expand, substitute};
+
+type Done<T = ()> = Result<T, Mishap>;
+
+/// What a run reads, and by which signs.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub projection: &'a str,
+    pub relation: Option<&'a Relation>,
+}
+
+#[derive(Clone, Default)]
+pub struct Performance {
+    pub glances: Vec<Glance>,
+    pub loads: u32,
+    pub traces: Vec<PathBuf>,
+}
+
+pub struct Performer<'a> {
+    stage: &'a Stage<'a>,
+    app: &'a App,
+    subject: Subject<'a>,
+    recording: Option<Recording>,
+    line: Line<'a>,
+    values: HashMap<String, String>,
+    captured: Vec<String>,
+    kept_login: Value,
+    clock: Option<Duration>,
+    /// The app has refused, so the steps up to the next look are left out.
+    is_refused: bool,
+    was_loaded: bool,
+    /// The name of the open context's trace.
+    trace: Option<String>,
+    done: Performance,
+}
+
+impl Subject<'_> {
+    /// The signs to look for, by name. Those that are not `passive` end the wait for a page.
+    pub fn signs(&self, stage: &Stage) -> Map<String, Value> {
+        let mut signs = Map::new();
+        let mut add = |name: &str, locator: Value, refuses: bool, passive: bool| {
+            signs.insert(
+                name.to_owned(),
+                json!({ "locator": locator, "refuses": refuses, "passive": passive }),
+            );
+        };
+        let pages = &stage.library.pages;
+        for (kind, found) in pages {
+            add(json!(kind).as_str().unwrap_or_default(), json!(found.at), true, false);
+        }
+        if !pages.contains_key(&Refused::Login) {
+            add("password", json!({ "css": "input[type=password]" }), true, false);
+        }
+        if let Some(relation) = self.relation {
+            relation.refusal.iter().for_each(|sign| add("refusal", json!(sign), true, false));
+            relation.may_see.iter().for_each(|sign| add("maySee", json!(sign), true, false));
+            for (list, all) in [
+                ("setupErrors", &relation.setup_errors),
+                ("guards", &relation.guards),
+                ("requires", &relation.requires),
+            ] {
+                for (index, sign) in all.iter().enumerate() {
+                    let is_passive = list == "requires" || matches!(sign.value, Sign::Absent(_));
+                    add(&format!("{list} {index}"), json!(sign.locator()), false, is_passive);
+                }
+            }
+        }
+        signs
+    }
+}
+
+impl<'a> Performer<'a> {
+    pub fn new(
+        stage: &'a Stage<'a>,
+        app: &'a App,
+        subject: Subject<'a>,
+        recording: Option<Recording>,
+    ) -> crate::Result<Self> {
+        Ok(Self {
+            stage,
+            app,
+            subject,
+            recording,
+            line: stage.browser.connect()?,
+            values: HashMap::new(),
+            captured: Vec::new(),
+            kept_login: Value::Null,
+            clock: None,
+            is_refused: false,
+            was_loaded: false,
+            trace: None,
+            done: Performance::default(),
+        })
+    }
+
+    /// Gives what was done even if the run could not be finished.
+    pub fn perform(mut self, run: &Run) -> (Performance, Done) {
+        self.clock = run.moves_clock().then_some(Duration::ZERO);
+        let mut result = run.ops.iter().try_for_each(|op| self.take(op));
+        let fault = self.line.seen.faults.iter().find(|fault| fault.kind == FaultKind::Server);
+        if let (Err(Mishap::Failed(cause)), Some(fault)) = (&mut result, fault) {
+            *cause = format!("{cause}, after {fault}");
+        }
+        let closed = self.close();
+        let rewound = self.clock.map_or(Ok(()), |_| self.app.set_clock(self.stage, Duration::ZERO));
+        self.done.loads += self.line.seen.loads;
+        let result = match (result.and(closed).and(rewound), self.app.crash()) {
+            _ if self.stage.stop.reason().is_some() => Err(Error::Stopped.into()),
+            (Ok(()) | Err(Mishap::Failed(_)), Some(crash)) => Err(Mishap::Failed(crash)),
+            (result, _) => result,
+        };
+        (self.done, result)
+    }
+
+    fn take(&mut self, op: &Op) -> Done {
+        match op {
+            Op::Open(visit) => return self.open(visit),
+            Op::Let(name, value) => drop(self.values.insert((*name).to_owned(), value.clone())),
+            Op::Step(_) if self.is_refused => {}
+            Op::Step(action) => return self.step(action),
+            Op::KeepLogin => self.kept_login = self.storage()?,
+            Op::Clock(time) => {
+                let ahead = *self.clock.insert(self.clock.unwrap_or_default() + *time);
+                self.app.set_clock(self.stage, ahead)?;
+                self.line.ask(json!({ "op": "clock", "milliseconds": time.as_millis() }))?;
+            }
+            Op::Read(look) => return self.look(look),
+            Op::ReadState => {
+                let stored = self.subject.relation.and_then(|relation| relation.state.as_ref());
+                let signs = Subject { relation: None, ..self.subject }.signs(self.stage);
+                let shown =
+                    self.read(stored.map_or("", |stored| &stored.projection), json!({ "signs": signs }))?;
+                if let Some(glance) = self.done.glances.last_mut() {
+                    glance.state = Some(shown);
+                    glance.faults.append(&mut self.line.seen.faults);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn open(&mut self, visit: &Visit) -> Done {
+        self.close()?;
+        let storage = match &visit.user {
+            Some(name) => {
+                self.values.extend(self.stage.library.users[name].at.values.clone());
+                if visit.replays { self.kept_login.clone() } else { self.login(name)? }
+            }
+            None => Value::Null,
+        };
+        self.trace =
+            self.recording.as_ref().map(|to| format!("{}-{}.zip", to.prefix, self.done.traces.len() + 1));
+        self.is_refused = false;
+        let request = json!({
+            "op": "open", "url": self.app.url, "storage": storage, "viewport": visit.viewport, "locale": visit.locale,
+            "clock": self.clock.map(|ahead| ahead.as_millis()), "traces": self.trace.is_some(),
+        });
+        self.line.ask(request).map(drop)
+    }
+
+    /// A user logs in once, in a context that is never traced.
+    fn login(&mut self, name: &str) -> Done<Value> {
+        let (user, mut logins) = (&self.stage.library.users[name], self.app.logins());
+        if let Some(stored) = logins.get(name) {
+            return Ok(stored.clone());
+        }
+        let refuse = |cause: String| Error::Usage(format!("{}:{}: {cause}", user.file, user.at.line));
+        let stored = if let Some(path) = &user.at.storage_state {
+            let text = std::fs::read(self.stage.settings.root.join(path))
+                .map_err(|error| refuse(format!("{path}: {error}")))?;
+            serde_json::from_slice(&text).map_err(|error| refuse(format!("{path}: {error}")))?
+        } else {
+            self.line.ask(json!({ "op": "open", "url": self.app.url }))?;
+            let steps = expand(self.stage.library, &user.file, &user.at.login)
+                .map_err(|problem| refuse(problem.cause))?;
+            steps.iter().try_for_each(|action| self.step(action))?;
+            let stored = self.storage()?;
+            self.close()?;
+            self.line.seen.requests.clear();
+            stored
+        };
+        self.stage.secrets.add_stored(&stored);
+        Ok(logins.entry(name.to_owned()).or_insert(stored).clone())
+    }
+
+    fn storage(&mut self) -> Done<Value> {
+        self.line.ask(json!({ "op": "storage" })).inspect(|stored| self.stage.secrets.add_stored(stored))
+    }
+
+    fn close(&mut self) -> Done {
+        let Some((name, recording)) = self.trace.take().zip(self.recording.clone()) else {
+            // What a closing page still sends must not arrive after a reset.
+            let may_linger = self.subject.relation.is_none_or(|relation| relation.cost() != Cost::K1);
+            return self.line.ask(json!({ "op": "close", "mayLinger": may_linger })).map(drop);
+        };
+        self.storage()?;
+        let raw = tempfile::tempdir_in(self.stage.browser.scratch(""))?;
+        let (raw, clean) = (raw.path().join(&name), recording.folder.join(name));
+        self.line.ask(json!({ "op": "close", "trace": raw }))?;
+        trace::scrub(&raw, &clean, &self.stage.secrets)?;
+        self.done.traces.push(clean);
+        Ok(())
+    }
+
+    fn step(&mut self, action: &Action) -> Done {
+        let mut step = substitute(&action.step, &self.values);
+        if let (Step::Fill(entry) | Step::Select(entry), Some(filled)) =
+            (&action.step, step.as_object_mut().and_then(|step| step.values_mut().next()))
+        {
+            if let Some(name) = &entry.env {
+                filled["value"] = json!(self.stage.settings.variable(name));
+            }
+            if entry.env.is_some() || entry.is_password() {
+                self.stage.secrets.add(filled["value"].as_str().unwrap_or_default());
+            }
+        }
+        if let Some((respelling, url)) = action.respelling.as_ref().zip(step["goto"].as_str()) {
+            step = json!({ "goto": respelling.apply(url) });
+        }
+        let signs = action.may_be_refused.then(|| self.subject.signs(self.stage));
+        let documents = self.line.seen.documents;
+        let reply =
+            self.line.ask(json!({ "op": "step", "step": step, "signs": signs, "doubles": action.doubles }));
+        let reply = reply.map_err(|mishap| match mishap {
+            Mishap::Failed(cause) => {
+                Mishap::Failed(format!("the step at {}:{} failed: {cause}", action.file, action.line))
+            }
+            fatal => fatal,
+        })?;
+        (self.is_refused, self.was_loaded) = (reply["refused"] == true, self.line.seen.documents > documents);
+        if let (Step::Capture(capture), Some(text)) = (&action.step, reply["captured"].as_str()) {
+            self.values.insert(capture.r#as.clone(), text.to_owned());
+            self.captured.push(text.to_owned());
+        }
+        Ok(())
+    }
+
+    fn look(&mut self, look: &Look) -> Done {
+        let screenshot = self.recording.as_ref().filter(|_| !look.skips_page);
+        let screenshot =
+            screenshot.map(|to| to.folder.join(format!("{}-{}.png", to.prefix, self.done.glances.len() + 1)));
+        let request = json!({
+            "signs": self.subject.signs(self.stage), "invalid": look.invalid.first(),
+            "countsOnly": self.subject.relation.is_some_and(|relation| relation.counts_only),
+            "screenshot": screenshot, "secrets": screenshot.as_ref().map(|_| self.stage.secrets.all()),
+        });
+        let page = (!look.skips_page).then(|| self.read(self.subject.projection, request)).transpose()?;
+        self.is_refused = false;
+        self.done.glances.push(Glance {
+            role: look.role,
+            name: look.name.clone(),
+            page,
+            state: None,
+            faults: std::mem::take(&mut self.line.seen.faults),
+            requests: std::mem::take(&mut self.line.seen.requests),
+            was_loaded: self.was_loaded,
+            captured: self.captured.clone(),
+            screenshot,
+        });
+        Ok(())
+    }
+
+    fn read(&mut self, name: &str, mut request: Value) -> Done<Shown> {
+        let projection = &self.stage.library.projections[name].at;
+        request["op"] = json!("read");
+        request["projection"] = json!(projection);
+        request["maxPages"] = json!(projection.max_pages.map_or(self.stage.settings.max_pages, u32::from));
+        Ok(serde_json::from_value(self.line.ask(request)?).map_err(std::io::Error::from)?)
+    }
+}

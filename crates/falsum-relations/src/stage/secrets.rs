@@ -1,0 +1,129 @@
+//! The texts that no report may show, in each form that a page or a request gives them.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use regex::bytes::{Regex, RegexBuilder};
+use serde_json::Value;
+
+pub const HIDDEN: &str = "[secret]";
+/// A cookie or a stored text that is shorter is a preference, and would be found in every other word.
+const SHORTEST_TOKEN: usize = 12;
+
+#[derive(Default)]
+pub struct Secrets(Mutex<BTreeSet<String>>);
+
+/// `None` hides everything, should a secret be too much to search for.
+pub struct Scrubber(Option<Vec<Regex>>);
+
+impl Secrets {
+    fn known(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn add(&self, secret: &str) {
+        self.known().extend(Some(secret.trim().to_owned()).filter(|secret| !secret.is_empty()));
+    }
+
+    /// Takes the tokens out of a cookie, a header or a stored text. Words and paths have no digits, or have slashes.
+    pub fn add_tokens(&self, text: &str) {
+        let pieces = text.split(|c: char| c.is_whitespace() || "\"',;:&={}[]".contains(c));
+        let is_token = |piece: &&str| {
+            piece.len() >= SHORTEST_TOKEN
+                && !piece.starts_with('/')
+                && piece.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+        };
+        pieces.filter(is_token).for_each(|token| self.add(token));
+    }
+
+    /// Takes in what Playwright's `storageState` gives.
+    pub fn add_stored(&self, stored: &Value) {
+        let each = |list: &Value| list.as_array().cloned().unwrap_or_default();
+        let texts = each(&stored["origins"]).into_iter().flat_map(|origin| each(&origin["localStorage"]));
+        texts.for_each(|entry| self.add_tokens(entry["value"].as_str().unwrap_or_default()));
+        each(&stored["cookies"]).iter().for_each(|cookie| self.add_cookie(cookie));
+    }
+
+    pub fn add_cookie(&self, cookie: &Value) {
+        let value = cookie["value"].as_str().unwrap_or_default();
+        self.add_tokens(value);
+        if value.len() >= SHORTEST_TOKEN && !value.starts_with('/') {
+            self.add(value);
+        }
+    }
+
+    pub fn all(&self) -> Vec<String> {
+        self.known().iter().cloned().collect()
+    }
+
+    pub fn scrubber(&self) -> Scrubber {
+        let mut secrets = self.all();
+        let encoded = |secret: &String| [STANDARD_NO_PAD.encode(secret), URL_SAFE_NO_PAD.encode(secret)];
+        secrets
+            .extend(secrets.iter().filter(|secret| secret.len() >= 6).flat_map(encoded).collect::<Vec<_>>());
+        // One secret may be a part of another.
+        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        secrets.dedup();
+        // A style can show a text in capitals, and an escape has its digits in either case.
+        let finder = |secret: &String| {
+            RegexBuilder::new(&pattern(secret))
+                .unicode(false)
+                .case_insensitive(true)
+                .size_limit(usize::MAX)
+                .build()
+                .ok()
+        };
+        Scrubber(secrets.iter().map(finder).collect())
+    }
+}
+
+impl Scrubber {
+    pub fn bytes(&self, bytes: &[u8]) -> Vec<u8> {
+        let Some(finders) = &self.0 else { return HIDDEN.into() };
+        finders.iter().fold(bytes.to_vec(), |bytes, finder| match finder.is_match(&bytes) {
+            true => finder.replace_all(&bytes, HIDDEN.as_bytes()).into_owned(),
+            false => bytes,
+        })
+    }
+
+    pub fn text(&self, text: &mut String) {
+        *text = String::from_utf8_lossy(&self.bytes(text.as_bytes())).into_owned();
+    }
+}
+
+/// Each library escapes other signs and in its own way, so any sign may stand as any escape.
+fn pattern(secret: &str) -> String {
+    const ESCAPES: &str =
+        r"&(?:amp;)*#?\w+;|(?:%(?:25)*[0-9a-f]{2}){1,4}|(?:\\+u[0-9a-f]{4}){1,2}|\\+x[0-9a-f]{2}";
+    let any_form = |c: char| match c {
+        _ if c.is_ascii_alphanumeric() => c.to_string(),
+        _ if c.is_whitespace() => format!(r"(?:{ESCAPES}|\\+[nrt]|\+|\s*|(?u:\s))"),
+        _ => format!(r"(?:{ESCAPES}|\\*(?u:{}))", regex::escape(&c.to_string())),
+    };
+    secret.chars().map(any_form).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_found_however_it_is_escaped() {
+        let secrets = Secrets::default();
+        secrets.add("pä55 \"w\"&<d");
+        for form in [
+            "PÄ55 \"W\"&<D",
+            "p%C3%A455+%22w%22%26%3cd",
+            "p%25C3%25A455%2520%2522w%2522%2526%253Cd",
+            "p&auml;55 &#34;w&#x22;&amp;&lt;d",
+            r#"p\u00e455 \\\"w\\\"\u0026\x3cd"#,
+            "cMOkNTUgInciJjxk",
+        ] {
+            let mut text = format!("a={form}&b=p55");
+            secrets.scrubber().text(&mut text);
+            assert_eq!(text, "a=[secret]&b=p55", "{form}");
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! The command line of `falsum web`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::{Args, Subcommand};
+use falsum_relations::catalogue::{Cost, Template};
+use falsum_relations::{Budget, State};
+use serde::Deserialize;
+
+use crate::flags::{Out, fill_from_file};
+use crate::values::{Jobs, Parsed};
+
+#[derive(Subcommand)]
+pub enum WebCommand {
+    /// Add [web] to falsum.toml, and make the folder of relations
+    Init {
+        /// Where the app answers; {port} stands for a free port
+        #[arg(long, default_value = "http://127.0.0.1:3000")]
+        url: String,
+        /// The shell command that starts the app [default: it runs already]
+        #[arg(long, value_name = "COMMAND")]
+        start: Option<String>,
+    },
+    /// List the templates
+    Templates {
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Write a commented relation
+    New {
+        /// Such as A1 or narrow
+        template: Template,
+        /// The relation's id, and so its file's name [default: the template's name]
+        id: Option<String>,
+        /// Take the source's steps from this output of `playwright codegen`
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+    },
+    /// Show what a projection reads on a page
+    Peek {
+        /// A path or a URL of the app
+        url: String,
+        /// [default: the only one]
+        #[arg(long, short, value_name = "NAME")]
+        projection: Option<String>,
+        /// Log in as this user first
+        #[arg(long, value_name = "NAME")]
+        user: Option<String>,
+        #[command(flatten)]
+        browsing: Browsing,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Check the files and their seals, with no browser
+    Check {
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Run relations several times on the unchanged app, and record those that are stable and not vacuous
+    Validate {
+        #[command(flatten)]
+        choice: Choice,
+        #[command(flatten)]
+        repeating: Repeating,
+        #[command(flatten)]
+        browsing: Browsing,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Run relations, and report their violations
+    Run {
+        #[command(flatten)]
+        choice: Choice,
+        #[command(flatten)]
+        judging: Judging,
+        #[command(flatten)]
+        browsing: Browsing,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Print the JSON Schema of the YAML files
+    Schema,
+}
+
+#[derive(Args, Clone, Default, Deserialize)]
+pub struct Choice {
+    /// Ids, files or folders [default: all relations]
+    #[arg(value_name = "RELATION")]
+    pub only: Option<Vec<String>>,
+    /// Only these cost classes: K0, K1, K2
+    #[arg(long, value_name = "CLASSES", value_delimiter = ',')]
+    pub cost: Option<Vec<Parsed<Cost>>>,
+}
+
+#[derive(Args, Clone, Default, Deserialize)]
+pub struct Browsing {
+    /// Show the browser's window
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    pub headed: Option<bool>,
+    /// Relations at a time [default: half the cores, up to four]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<Parsed<Jobs>>,
+}
+
+#[derive(Args, Clone, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Judging {
+    /// Also exit with 1 on a violation in these states: proposed, validated, observed, suspect or any
+    #[arg(long, value_name = "STATES", value_delimiter = ',')]
+    pub fail_on: Option<Vec<Parsed<States>>>,
+    /// Start no relation after this many page loads, or after this time, such as 5m
+    #[arg(long, value_name = "LOADS|TIME")]
+    pub budget: Option<Parsed<Budget>>,
+}
+
+#[derive(Args, Clone, Default, Deserialize)]
+pub struct Repeating {
+    /// How often each must pass [default: 3]
+    #[arg(long, value_name = "N")]
+    pub runs: Option<NonZeroUsize>,
+}
+
+/// A state, or with `any` all of them.
+#[derive(Clone)]
+pub struct States(pub Vec<State>);
+
+impl FromStr for States {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        Ok(Self(if text.eq_ignore_ascii_case("any") { State::ALL.to_vec() } else { vec![text.parse()?] }))
+    }
+}
+
+fill_from_file!(Choice: only, cost);
+fill_from_file!(Browsing: headed, jobs);
+fill_from_file!(Judging: fail_on, budget);
+fill_from_file!(Repeating: runs);

@@ -1,0 +1,131 @@
+//! The `[web]` table of `falsum.toml`, and the settings that follow from it.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use falsum_engine::{Error, Result};
+use falsum_relations::{Settings, ThirdParty};
+use serde::Deserialize;
+
+use super::flags::{Browsing, Choice, Judging, Repeating};
+use crate::values::{Parsed, Time};
+
+/// The keys that are no flag's.
+pub const APP_KEYS: &[&str] = &[
+    "url",
+    "start",
+    "ready",
+    "start-timeout",
+    "reset",
+    "clock",
+    "production",
+    "rate",
+    "origins",
+    "third-party",
+    "har",
+    "background",
+    "debounce",
+    "browser",
+    "timeout",
+    "max-pages",
+    "env-file",
+    "secrets",
+    "relations",
+];
+
+#[derive(Default)]
+pub struct WebSection {
+    pub app: AppKeys,
+    pub choice: Choice,
+    pub browsing: Browsing,
+    pub judging: Judging,
+    pub repeating: Repeating,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+pub struct AppKeys {
+    url: Option<String>,
+    start: Option<String>,
+    ready: Option<String>,
+    start_timeout: Option<Parsed<Time>>,
+    reset: Option<String>,
+    clock: Option<String>,
+    production: bool,
+    rate: Option<f64>,
+    origins: Vec<String>,
+    third_party: ThirdParty,
+    har: Option<PathBuf>,
+    background: Vec<String>,
+    debounce: Option<Parsed<Time>>,
+    browser: Option<PathBuf>,
+    timeout: Option<Parsed<Time>>,
+    max_pages: Option<std::num::NonZeroU32>,
+    env_file: Option<PathBuf>,
+    secrets: Vec<String>,
+    relations: Option<PathBuf>,
+}
+
+impl WebSection {
+    pub fn has_url(&self) -> bool {
+        self.app.url.is_some()
+    }
+
+    pub fn relations(&self) -> PathBuf {
+        self.app.relations.clone().unwrap_or("relations".into())
+    }
+
+    /// The variables in `env-file`, which only a command that runs the app needs.
+    pub fn variables(&self, root: &Path) -> Result<HashMap<String, String>> {
+        let Some(file) = &self.app.env_file else { return Ok(HashMap::new()) };
+        let text = std::fs::read_to_string(root.join(file));
+        let text =
+            text.map_err(|error| Error::Usage(format!("`env-file` in [web]: {}: {error}", file.display())))?;
+        let pairs = dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes());
+        // The library's error quotes the line, which holds a secret.
+        let refuse = |_| {
+            Error::Usage(format!(
+                "{}: a line is not NAME=value; put single quotes around a value with spaces",
+                file.display()
+            ))
+        };
+        let pairs = pairs.collect::<std::result::Result<Vec<_>, _>>().map_err(refuse)?;
+        Ok(pairs.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()).collect())
+    }
+
+    pub fn settings(&self, root: &Path, browsing: Browsing) -> Result<Settings> {
+        let (app, relations, browsing) = (self.app.clone(), self.relations(), browsing.or(&self.browsing));
+        let seconds =
+            |time: Option<Parsed<Time>>, usual| time.map_or(Duration::from_secs(usual), |time| time.0.0);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let no_url =
+            || Error::Usage("falsum.toml has no `url` in [web]; `falsum web init` writes one".to_owned());
+        let settings = Settings {
+            root: root.to_owned(),
+            home: falsum_engine::state_folder(root).join("web"),
+            relations,
+            url: app.url.ok_or_else(no_url)?,
+            start: app.start,
+            ready: app.ready.unwrap_or_default(),
+            start_timeout: seconds(app.start_timeout, 120),
+            reset: app.reset,
+            clock: app.clock,
+            production: app.production,
+            rate: app.rate.unwrap_or(2.0),
+            origins: app.origins,
+            third_party: app.third_party,
+            har: app.har,
+            background: app.background,
+            debounce: seconds(app.debounce, 1),
+            browser: app.browser,
+            headed: browsing.headed.unwrap_or_default(),
+            timeout: seconds(app.timeout, 10),
+            max_pages: app.max_pages.map_or(50, u32::from),
+            variables: HashMap::new(),
+            secrets: app.secrets,
+            jobs: browsing.jobs.map_or((cores / 2).clamp(1, 4), |jobs| jobs.0.0),
+        };
+        settings.check().map_err(super::failure).map(|()| settings)
+    }
+}

@@ -1,0 +1,79 @@
+//! `falsum web` in Chromium, against the small site in `fixtures/web`.
+
+mod examples;
+mod files;
+mod mishaps;
+mod reading;
+mod running;
+mod templates;
+
+use serde_json::Value;
+
+use crate::support::{Fixture, repository};
+
+pub const PASSWORD: &str = "c0rrect \"horse\" & <battery>";
+
+fn with_browser(mut fixture: Fixture) -> Fixture {
+    fixture.env.push(("XDG_CACHE_HOME", repository().join(".tools/cache").display().to_string()));
+    fixture
+}
+
+fn site() -> Fixture {
+    let mut site = with_browser(Fixture::new("web"));
+    site.env.push(("SITE_PASSWORD", PASSWORD.to_owned()));
+    site
+}
+
+/// `text` has the keys after the template, with `; ` between them.
+fn relation(site: &Fixture, id: &str, template: &str, text: &str) {
+    let text = format!(
+        "id: {id}\ntemplate: {template}\nanchoredOn: {{ code: it should }}\n{}\n",
+        text.replace("; ", "\n")
+    );
+    site.write(&format!("relations/{id}.yaml"), text);
+}
+
+fn narrowing(site: &Fixture, id: &str, mode: &str, more: &str) {
+    let flows =
+        format!("source: [goto: '/{mode}/list?color=red']; narrow: [goto: '/{mode}/list?color=red&size=l']");
+    relation(site, id, "A1", &format!("projection: products; {flows}; {more}"));
+}
+
+struct Outcomes(Value);
+
+fn run(site: &Fixture, args: &[&str], code: i32) -> Outcomes {
+    let done = site.falsum(&[&["web"], args, &["--format", "json"]].concat()).expect(code);
+    Outcomes(serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}")))
+}
+
+impl Outcomes {
+    fn all(&self) -> &[Value] {
+        self.0["relations"].as_array().unwrap()
+    }
+
+    fn of(&self, id: &str) -> &Value {
+        self.all().iter().find(|outcome| outcome["id"] == id).unwrap()
+    }
+
+    /// Each is an id, its verdict, and some words of the reason.
+    #[track_caller]
+    fn assert(&self, expected: &[(&str, &str, &str)]) {
+        let wrong = expected.iter().map(|(id, verdict, words)| {
+            (id, verdict, words, &self.of(id)["verdict"], &self.of(id)["reason"])
+        });
+        let wrong: Vec<_> = wrong
+            .filter(|(_, verdict, words, found, reason)| {
+                found != *verdict || !reason.as_str().unwrap().contains(*words)
+            })
+            .collect();
+        assert!(wrong.is_empty(), "{}", wrong.iter().map(|entry| format!("{entry:?}\n")).collect::<String>());
+    }
+}
+
+fn requests(site: &Fixture) -> Vec<String> {
+    std::fs::read_to_string(site.base.path().join("notes/requests"))
+        .unwrap_or_default()
+        .lines()
+        .map(str::to_owned)
+        .collect()
+}
