@@ -14,7 +14,9 @@ const loading = (act) => (page) => Promise.all([page.waitForEvent('load'), act(p
 /** @type {(role: 'checkbox' | 'link', name: string, exact?: boolean) => Step} */
 const click = (role, name, exact) => loading((page) => page.getByRole(role, { name, exact }).click());
 
-const [all, computers, byName] = ['', '?collection=computers', '?sort=Name, A to Z'].map((query) => goto(`/search${query}`));
+const [all, computers, byName] = ['', '?collection=computers', '?sort=Name, A to Z'].map((query) =>
+  goto(`/search${query}`),
+);
 const RUNS = [
   [all, click('checkbox', 'Computers')],
   [all, click('checkbox', 'Computers'), click('checkbox', 'Photo')],

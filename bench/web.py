@@ -116,7 +116,9 @@ def main() -> None:
     parser.add_argument("--program", type=Path, help="a built falsum (default: make a release build)")
     args = parser.parse_args()
     if not args.program:
-        subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir", "target"], cwd=REPOSITORY, check=True)
+        subprocess.run(
+            ["cargo", "build", "--release", "--locked", "--target-dir", "target"], cwd=REPOSITORY, check=True
+        )
     program = (args.program or REPOSITORY / "target/release/falsum").resolve()
     if not args.no_speed:
         speed(program)

@@ -21,7 +21,9 @@ function configure(database, api) {
       sessionCacheStrategy: new core.NoopSessionCacheStrategy(),
     },
     dbConnectionOptions: { type: 'sqljs', autoSave: false, logging: false, ...database },
-    assetOptions: { assetStorageStrategy: { toAbsoluteUrl: (/** @type {unknown} */ _, /** @type {string} */ name) => name } },
+    assetOptions: {
+      assetStorageStrategy: { toAbsoluteUrl: (/** @type {unknown} */ _, /** @type {string} */ name) => name },
+    },
     paymentOptions: { paymentMethodHandlers: [core.dummyPaymentHandler] },
     logger: new core.DefaultLogger({ level: core.LogLevel.Error }),
     plugins: [core.DefaultSearchPlugin],

@@ -25,4 +25,6 @@ async function handler(request, response, next) {
   response.end();
 }
 
-const started = bootstrap(configure({ database: stored() }, { middleware: [{ route: '/', handler, beforeListen: true }] }));
+const started = bootstrap(
+  configure({ database: stored() }, { middleware: [{ route: '/', handler, beforeListen: true }] }),
+);

@@ -47,7 +47,8 @@ class Fence {
       const isOwn = this.holds(url);
       const leaves = !isOwn && resourceType === 'Document' && (await isPage(frameId));
       if (isOwn && PACED.includes(resourceType)) await this.turn();
-      if (leaves || (blocks && !isOwn)) await session.send('Fetch.failRequest', { requestId, errorReason: 'BlockedByClient' });
+      if (leaves || (blocks && !isOwn))
+        await session.send('Fetch.failRequest', { requestId, errorReason: 'BlockedByClient' });
       else await session.send('Fetch.continueRequest', { requestId });
     });
     await session.send('Fetch.enable', { patterns: [blocks || interval ? {} : { resourceType: 'Document' }] });

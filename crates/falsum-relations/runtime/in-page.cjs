@@ -1,6 +1,6 @@
 'use strict';
 // The two functions that run inside the app's pages. Each is sent as text, so it can use nothing outside itself.
-/* global document, location, scheduler, window */
+/* global document, location, window */
 
 /**
  * Keeps count of what a page is waiting for, so that readiness is a condition and never a fixed wait.
@@ -36,11 +36,17 @@ function watchActivity({ debounce, background, origins }) {
   const awaiting = (/** @type {any} */ promise, /** @type {unknown} */ url) => promise.finally(begin(url));
   wrap(page, 'fetch', (inner, self, args) => awaiting(Reflect.apply(inner, self, args), args[0]?.url ?? args[0]));
   for (const name of ['arrayBuffer', 'blob', 'json', 'text']) {
-    wrap(Response.prototype, name, (inner, self, args) => awaiting(Reflect.apply(inner, self, args), self.url || undefined));
+    wrap(Response.prototype, name, (inner, self, args) =>
+      awaiting(Reflect.apply(inner, self, args), self.url || undefined),
+    );
   }
-  wrap(ReadableStreamDefaultReader.prototype, 'read', (inner, self, args) => awaiting(Reflect.apply(inner, self, args), undefined));
+  wrap(ReadableStreamDefaultReader.prototype, 'read', (inner, self, args) =>
+    awaiting(Reflect.apply(inner, self, args), undefined),
+  );
   const urls = new WeakMap();
-  wrap(page.XMLHttpRequest.prototype, 'open', (inner, self, args) => Reflect.apply(inner, urls.set(self, args[1]) && self, args));
+  wrap(page.XMLHttpRequest.prototype, 'open', (inner, self, args) =>
+    Reflect.apply(inner, urls.set(self, args[1]) && self, args),
+  );
   wrap(page.XMLHttpRequest.prototype, 'send', (inner, self, args) => {
     Reflect.apply(inner, self, args);
     if (self.readyState !== self.DONE) self.addEventListener('loadend', begin(urls.get(self)), { once: true });
@@ -79,7 +85,8 @@ function watchActivity({ debounce, background, origins }) {
   page.navigation?.addEventListener('navigate', (/** @type {any} */ event) => {
     isLeaving = !event.destination.sameDocument && event.downloadRequest === null;
   });
-  for (const name of ['navigateerror', 'navigatesuccess']) page.navigation?.addEventListener(name, () => (isLeaving = false));
+  for (const name of ['navigateerror', 'navigatesuccess'])
+    page.navigation?.addEventListener(name, () => (isLeaving = false));
 
   const isBusy = () => [...document.querySelectorAll('[aria-busy=true]')].some((element) => element.checkVisibility());
   const frame = () => new Promise((done) => requestAnimationFrame(done));
@@ -88,7 +95,7 @@ function watchActivity({ debounce, background, origins }) {
       const patience = performance.now() + 3 * debounce;
       for (;;) {
         // A background task runs only when no other is due.
-        await /** @type {any} */ (scheduler).postTask(() => {}, { priority: 'background' });
+        await page.scheduler.postTask(() => {}, { priority: 'background' });
         const mayWait = performance.now() < patience;
         const hasChores = isLeaving || chores.size > 0 || document.readyState !== 'complete';
         if (requests === 0 && document.readyState !== 'loading' && !isBusy() && !(hasChores && mayWait)) return;
@@ -107,7 +114,8 @@ function watchActivity({ debounce, background, origins }) {
 
 /** A selector engine. It matches nothing, but notes each element that Playwright hands it, and at last reads them. */
 function marker() {
-  const TRACE = /Traceback \(most recent call last\)|\n\s*at \S.*[\w/\\]:\d+(:\d+)?\)?\n\s*at |goroutine \d+ \[|SQLSTATE\[|Stack trace:\s+#0/;
+  const TRACE =
+    /Traceback \(most recent call last\)|\n\s*at \S.*[\w/\\]:\d+(:\d+)?\)?\n\s*at |goroutine \d+ \[|SQLSTATE\[|Stack trace:\s+#0/;
   /** @type {Map<string, any[]>} */
   let marks = new Map();
   /** The key under which each item was last read. */
@@ -120,7 +128,9 @@ function marker() {
    */
   function textOf(element, { attribute, pattern } = {}) {
     if (!element) return undefined;
-    let text = attribute ? element.getAttribute(attribute) : (controlValue(element) ?? element.innerText ?? element.textContent);
+    let text = attribute
+      ? element.getAttribute(attribute)
+      : (controlValue(element) ?? element.innerText ?? element.textContent);
     if (text === null) return undefined;
     if (['href', 'src', 'action'].includes(attribute) && URL.canParse(text, document.baseURI)) {
       const { href, origin } = new URL(text, document.baseURI);
@@ -144,9 +154,12 @@ function marker() {
     const controls = [...(form?.querySelectorAll('input, select, textarea') ?? [])];
     /** @type {Record<string, string>} */
     const state = {};
-    for (const control of controls.filter((each) => each.checkVisibility() && !each.matches('[type=submit], [type=button]'))) {
+    for (const control of controls.filter(
+      (each) => each.checkVisibility() && !each.matches('[type=submit], [type=button]'),
+    )) {
       const own = control.name || control.labels?.[0]?.innerText.trim() || control.id || control.type;
-      let name = control.matches('[type=checkbox], [type=radio]') && control.value !== 'on' ? `${own}[${control.value}]` : own;
+      let name =
+        control.matches('[type=checkbox], [type=radio]') && control.value !== 'on' ? `${own}[${control.value}]` : own;
       while (name in state) name += "'";
       state[name] = controlValue(control);
     }
@@ -156,7 +169,10 @@ function marker() {
   /** @param {any} control */
   function hasError(control) {
     const ids = control.getAttribute('aria-errormessage')?.split(/\s+/) ?? [];
-    const isTold = ids.some((/** @type {string} */ id) => document.getElementById(id)?.checkVisibility() && document.getElementById(id)?.innerText);
+    const isTold = ids.some(
+      (/** @type {string} */ id) =>
+        document.getElementById(id)?.checkVisibility() && document.getElementById(id)?.innerText,
+    );
     const isHeldBack = control.validity?.valid === false && !control.form?.noValidate;
     return isTold || isHeldBack || control.getAttribute('aria-invalid') === 'true';
   }
@@ -190,18 +206,32 @@ function marker() {
       return items.map((item) => textOf(!field || field.isOwn ? item : firsts.get(item), field ?? {}));
     };
     const keys = column('key', projection.key);
-    const columns = Object.entries(projection.fields).map(([name, field]) => ({ name, texts: column(`field ${name}`, field) }));
+    const columns = Object.entries(projection.fields).map(([name, field]) => ({
+      name,
+      texts: column(`field ${name}`, field),
+    }));
     const hasNews = items.some((item, index) => known.get(item) !== String(keys[index]));
     items.forEach((item, index) => known.set(item, String(keys[index])));
-    const defined = (/** @type {[string, unknown][]} */ entries) => Object.fromEntries(entries.filter(([, text]) => text !== undefined));
-    const values = Object.entries(projection.values).map(([name, field]) => [name, textOf(marked(`value ${name}`)[0], field)]);
-    const signs = [...marks.keys()].filter((name) => name.startsWith('sign ') || name === 'empty').map((name) => name.replace('sign ', ''));
+    const defined = (/** @type {[string, unknown][]} */ entries) =>
+      Object.fromEntries(entries.filter(([, text]) => text !== undefined));
+    const values = Object.entries(projection.values).map(([name, field]) => [
+      name,
+      textOf(marked(`value ${name}`)[0], field),
+    ]);
+    const signs = [...marks.keys()]
+      .filter((name) => name.startsWith('sign ') || name === 'empty')
+      .map((name) => name.replace('sign ', ''));
     return {
-      rows: keys.map((key, index) => ({ key, fields: defined(columns.map(({ name, texts }) => [name, texts[index]])) })),
+      rows: keys.map((key, index) => ({
+        key,
+        fields: defined(columns.map(({ name, texts }) => [name, texts[index]])),
+      })),
       values: { ...formState(marked('form')[0]), ...defined(/** @type {any} */ (values)) },
       count: textOf(marked('count')[0], projection.count ?? {}),
       signs: marked('control').some(hasError) ? [...signs, 'invalid'] : signs,
-      hasMore: [...marked('next'), ...marked('more')].slice(0, 1).some((control) => !control.closest(':disabled, [aria-disabled=true], .disabled')),
+      hasMore: [...marked('next'), ...marked('more')]
+        .slice(0, 1)
+        .some((control) => !control.closest(':disabled, [aria-disabled=true], .disabled')),
       hasNews,
       isReady: marks.has('ready'),
       notation: notation(projection.locale),

@@ -32,7 +32,10 @@ function locate(scope, keys, mayBeHidden = false) {
     title: (text) => outer.getByTitle(text, { exact }),
   };
   const way = WAYS.find((name) => keys[name] != null) ?? 'css';
-  const found = finders[way](keys[way]).filter({ hasText: keys.hasText ?? undefined, visible: !mayBeHidden || undefined });
+  const found = finders[way](keys[way]).filter({
+    hasText: keys.hasText ?? undefined,
+    visible: !mayBeHidden || undefined,
+  });
   return keys.nth == null ? found : found.nth(keys.nth);
 }
 

@@ -48,7 +48,10 @@ async function launch() {
  */
 async function probe(url, path) {
   await fence.turn();
-  const response = await fetch(new URL(path, url), { redirect: 'manual', signal: AbortSignal.timeout(options.timeout) });
+  const response = await fetch(new URL(path, url), {
+    redirect: 'manual',
+    signal: AbortSignal.timeout(options.timeout),
+  });
   await response.body?.cancel();
   return response.status;
 }
@@ -58,8 +61,10 @@ async function probe(url, path) {
  * @param {any} error
  */
 function describe(error) {
-  const lines = stripVTControlCharacters(String(error?.cause?.message || error?.message || error)).split('\n');
-  const hint = lines.findLast((line) => /element is not|intercepts pointer|\[err\]/.test(line))?.replace(/^[\s\d×-]*/, '');
+  const lines = stripVTControlCharacters(String(error?.message || error)).split('\n');
+  const hint = lines
+    .findLast((line) => /element is not|intercepts pointer|\[err\]/.test(line))
+    ?.replace(/^[\s\d×-]*/, '');
   return lines[0].replace(/^\w+\.\w+: (Error: )?/, '').replace(/[:.]$/, '') + (hint ? ` (${hint})` : '');
 }
 
@@ -69,7 +74,7 @@ async function serve(socket) {
   /** @type {Record<string, (request: any) => Promise<unknown>>} */
   const answers = {
     launch: async () => void (await (launched ??= launch())),
-    probe: ({ url, path }) => probe(url, path),
+    probe: ({ url, path }) => probe(url, path).catch((error) => Promise.reject(error.cause ?? error)),
     open: async (request) => tab.open(await (launched ??= launch()), request),
     step: (request) => step(tab, request),
     read: (request) => read(tab, request),

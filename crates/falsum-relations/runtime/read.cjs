@@ -20,7 +20,12 @@ function selector(page, { projection, signs, invalid }) {
   const root = page.locator(':root');
   const parts = [root.locator('falsum=begin')];
   const mark = (/** @type {string} */ name, /** @type {any} */ keys, scope = page) => {
-    if (keys && isLocator(keys)) parts.push(locate(scope, keys, keys.attribute != null).locator(`falsum=mark:${encodeURIComponent(name).replaceAll("'", '%27')}`));
+    if (keys && isLocator(keys))
+      parts.push(
+        locate(scope, keys, keys.attribute != null).locator(
+          `falsum=mark:${encodeURIComponent(name).replaceAll("'", '%27')}`,
+        ),
+      );
   };
   for (const name of ['items', 'count', 'next', 'more', 'empty', 'ready', 'form']) mark(name, projection[name]);
   /** @type {any} */
@@ -47,7 +52,9 @@ async function readPage(tab, all, isReady) {
   for (;;) {
     await tab.rest();
     const call = all.evaluateAll(() => /** @type {any} */ (globalThis).__falsumRead);
-    const shown = await within(tab.timeout, call).catch((error) => (/destroyed|navigat/.test(error.message) ? null : Promise.reject(error)));
+    const shown = await within(tab.timeout, call).catch((error) =>
+      /destroyed|navigat/.test(error.message) ? null : Promise.reject(error),
+    );
     const isOver = performance.now() > deadline;
     if (shown && (tab.status >= 400 || tab.hasFailed || isReady(shown))) return shown;
     if (shown && isOver) return { ...shown, isLate: true };
@@ -65,7 +72,8 @@ async function readPage(tab, all, isReady) {
  */
 function joined(known, shown) {
   for (let start = Math.max(0, known.length - shown.length); start < known.length; start++) {
-    if (known.slice(start).every((row, index) => row.key === shown[index].key)) return [...known.slice(0, start), ...shown];
+    if (known.slice(start).every((row, index) => row.key === shown[index].key))
+      return [...known.slice(0, start), ...shown];
   }
   return undefined;
 }
@@ -84,7 +92,10 @@ async function screenshot(tab, path, secrets) {
     }
   };
   const frames = tab.page.frames();
-  await within(tab.timeout, Promise.all(frames.map((frame) => frame.locator('body, body *').evaluateAll(hide, secrets))));
+  await within(
+    tab.timeout,
+    Promise.all(frames.map((frame) => frame.locator('body, body *').evaluateAll(hide, secrets))),
+  );
   const mask = frames.map((frame) => frame.locator('[data-falsum-secret]'));
   await tab.page.screenshot({ path, mask, maskColor: '#000', fullPage: true, timeout: 3 * tab.timeout });
 }
@@ -96,8 +107,14 @@ async function screenshot(tab, path, secrets) {
  */
 async function turn(tab, { items, next, more }) {
   tab.isAtRest = false;
-  if (next || more) await locate(tab.page, next ?? more).first().click();
-  else await locate(tab.page, items).last().evaluate((last) => /** @type {any} */ (globalThis).__falsum.scroll(last));
+  if (next || more)
+    await locate(tab.page, next ?? more)
+      .first()
+      .click();
+  else
+    await locate(tab.page, items)
+      .last()
+      .evaluate((last) => /** @type {any} */ (globalThis).__falsum.scroll(last));
 }
 
 /**
@@ -107,34 +124,62 @@ async function turn(tab, { items, next, more }) {
 async function read(tab, request) {
   const { projection, signs, maxPages } = request;
   const all = selector(tab.page, request);
-  const isEnded = (/** @type {any} */ shown) => shown.signs.some((/** @type {string} */ name) => name === 'invalid' || (signs[name]?.passive === false && name !== 'password'));
+  const isEnded = (/** @type {any} */ shown) =>
+    shown.signs.some(
+      (/** @type {string} */ name) => name === 'invalid' || (signs[name]?.passive === false && name !== 'password'),
+    );
   const isShown = (/** @type {any} */ shown) => {
-    const hasData = projection.items ? shown.rows.length > 0 : projection.kindOnly || Object.keys(shown.values).length > 0;
+    const hasData = projection.items
+      ? shown.rows.length > 0
+      : projection.kindOnly || Object.keys(shown.values).length > 0;
     const isAwaited = projection.ready && !shown.isReady;
-    return isEnded(shown) || (!isAwaited && (hasData || shown.signs.includes('empty'))) || (!hasData && shown.signs.includes('password'));
+    return (
+      isEnded(shown) ||
+      (!isAwaited && (hasData || shown.signs.includes('empty'))) ||
+      (!hasData && shown.signs.includes('password'))
+    );
   };
   let shown = await readPage(tab, all, isShown);
   const whole = { ...shown, url: tab.relative(tab.page.url()), status: tab.status, pages: 1 };
   if (shown.trace) tab.seen.faults.push({ kind: 'trace', text: shown.trace });
   if (request.screenshot) await screenshot(tab, request.screenshot, request.secrets);
-  if (shown.isLate && projection.ready && !shown.isReady) return { ...whole, problem: 'what `ready` names is not visible' };
+  if (shown.isLate && projection.ready && !shown.isReady)
+    return { ...whole, problem: 'what `ready` names is not visible' };
   if (request.countsOnly || tab.status >= 400 || isEnded(shown)) return whole;
 
   while (shown.rows.length > 0 && (shown.hasMore || projection.scroll)) {
     const isCapped = whole.pages >= maxPages;
-    const capped = { ...whole, problem: `the list goes on after ${maxPages} pages; raise \`maxPages\`, or use \`countsOnly\`` };
+    const capped = {
+      ...whole,
+      problem: `the list goes on after ${maxPages} pages; raise \`maxPages\`, or use \`countsOnly\``,
+    };
     if (isCapped && !projection.scroll) return capped;
     const { loads } = tab.seen;
     await turn(tab, projection);
     // Until an element or a key is new, this is still the last page.
-    const hasTurned = (/** @type {any} */ page) => page.hasNews || (projection.more && !page.hasMore) || page.signs.includes('empty') || isEnded(page);
+    const hasTurned = (/** @type {any} */ page) =>
+      page.hasNews || (projection.more && !page.hasMore) || page.signs.includes('empty') || isEnded(page);
     shown = await readPage(tab, all, (page) => isShown(page) && (projection.scroll || hasTurned(page)));
     if (tab.seen.loads === loads && shown.hasNews) tab.seen.loads++;
-    const rows = projection.next ? [...whole.rows, ...shown.rows] : shown.rows.length === 0 ? undefined : joined(whole.rows, shown.rows);
-    whole.signs.push(...shown.signs.filter((/** @type {string} */ name) => signs[name]?.passive === false && !signs[name].refuses));
-    const isRefused = tab.status >= 400 || tab.hasFailed || isEnded(shown) || (shown.rows.length === 0 && !shown.signs.includes('empty'));
+    const rows = projection.next
+      ? [...whole.rows, ...shown.rows]
+      : shown.rows.length === 0
+        ? undefined
+        : joined(whole.rows, shown.rows);
+    whole.signs.push(
+      ...shown.signs.filter((/** @type {string} */ name) => signs[name]?.passive === false && !signs[name].refuses),
+    );
+    const isRefused =
+      tab.status >= 400 ||
+      tab.hasFailed ||
+      isEnded(shown) ||
+      (shown.rows.length === 0 && !shown.signs.includes('empty'));
     if (isRefused || shown.isLate) return { ...whole, problem: `page ${whole.pages + 1} of the list does not appear` };
-    if (!rows) return { ...whole, problem: 'the rows before have changed while more were loaded; for a control that replaces them, use `next`' };
+    if (!rows)
+      return {
+        ...whole,
+        problem: 'the rows before have changed while more were loaded; for a control that replaces them, use `next`',
+      };
     if (projection.scroll && rows.length === whole.rows.length) break;
     if (isCapped) return capped;
     whole.rows = rows;

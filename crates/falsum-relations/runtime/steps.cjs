@@ -13,7 +13,8 @@ const { within } = require('./tab.cjs');
  */
 function load(navigation) {
   return navigation.catch((error) => {
-    if (!/HTTP_RESPONSE_CODE_FAILURE|INVALID_AUTH_CREDENTIALS|interrupted by another navigation/.test(error.message)) throw error;
+    if (!/HTTP_RESPONSE_CODE_FAILURE|INVALID_AUTH_CREDENTIALS|interrupted by another navigation/.test(error.message))
+      throw error;
   });
 }
 
@@ -23,9 +24,11 @@ function load(navigation) {
  */
 async function capture(tab, keys) {
   const target = isLocator(keys) ? locate(tab.page, keys, keys.attribute != null) : undefined;
-  const inElement = (/** @type {any} */ element) => (element.matches('input, select, textarea') ? element.value : element.innerText);
+  const inElement = (/** @type {any} */ element) =>
+    element.matches('input, select, textarea') ? element.value : element.innerText;
   let text = tab.relative(tab.page.url());
-  if (target) text = keys.attribute ? ((await target.getAttribute(keys.attribute)) ?? '') : await target.evaluate(inElement);
+  if (target)
+    text = keys.attribute ? ((await target.getAttribute(keys.attribute)) ?? '') : await target.evaluate(inElement);
   const match = keys.pattern == null ? [text] : text.match(new RegExp(keys.pattern));
   const captured = (match?.[1] ?? match?.[0] ?? '').trim();
   if (!captured) throw new Error(`there is nothing to capture in ${JSON.stringify(text)}`);
@@ -113,7 +116,8 @@ async function step(tab, { step, signs, doubles }) {
     await tab.rest();
   };
   const attempt = async () => {
-    if (signs && isLocator(keys) && name !== 'waitGone' && (await isRefused(tab, target(), signs))) return { refused: true };
+    if (signs && isLocator(keys) && name !== 'waitGone' && (await isRefused(tab, target(), signs)))
+      return { refused: true };
     await (doubles ? doubling(tab, work) : work());
     return name === 'capture' ? result : {};
   };
@@ -122,8 +126,10 @@ async function step(tab, { step, signs, doubles }) {
   } catch (/** @type {any} */ error) {
     const count = isLocator(keys) ? await within(tab.timeout, target().count()).catch(() => 1) : 1;
     const place = () => `${describe(keys)} at ${tab.relative(tab.page.url())}`;
-    if (count === 0 && error.name === 'TimeoutError') throw new Error(`nothing visible matches ${place()}`);
-    if (count > 1 && error.message.includes('strict mode')) throw new Error(`${count} elements match ${place()}; add \`nth\`, \`exact\` or \`within\``);
+    if (count === 0 && error.name === 'TimeoutError')
+      throw new Error(`nothing visible matches ${place()}`, { cause: error });
+    if (count > 1 && error.message.includes('strict mode'))
+      throw new Error(`${count} elements match ${place()}; add \`nth\`, \`exact\` or \`within\``, { cause: error });
     throw error;
   }
 }

@@ -119,7 +119,8 @@ class Tab {
     page.on('response', (response) => {
       const request = response.request();
       if (isMain(request) && response.status() !== 204) this.status = response.status();
-      if (response.status() >= 500 && this.fence.holds(request.url())) fault('server', `status ${response.status()} for ${name(request)}`);
+      if (response.status() >= 500 && this.fence.holds(request.url()))
+        fault('server', `status ${response.status()} for ${name(request)}`);
     });
     page.on('requestfinished', end);
     page.on('requestfailed', (request) => {
@@ -131,7 +132,8 @@ class Tab {
     page.on('framenavigated', (frame) => void (frame.parentFrame() || this.seen.loads++));
     page.on('console', (message) => {
       // The browser's own words on a refused request are no error of the page's.
-      if (message.type() === 'error' && !message.text().startsWith('Failed to load resource')) fault('console', message.text());
+      if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
+        fault('console', message.text());
     });
     page.on('pageerror', (error) => fault('console', error.message));
     page.on('dialog', (dialog) => {
@@ -167,11 +169,15 @@ class Tab {
         const { documents } = this.seen;
         const rested = await this.page
           .evaluate(() => /** @type {any} */ (globalThis).__falsum?.rest())
-          .then(() => true, (error) => (/destroyed|navigat/.test(error.message) ? false : Promise.reject(error)));
+          .then(
+            () => true,
+            (error) => (/destroyed|navigat/.test(error.message) ? false : Promise.reject(error)),
+          );
         this.isAtRest = rested && this.#open.size === 0 && this.seen.documents === documents;
       }
     };
-    const cause = () => 'the page does not come to rest; if it polls or streams, name that URL under `background` in [web]';
+    const cause = () =>
+      'the page does not come to rest; if it polls or streams, name that URL under `background` in [web]';
     await within(this.timeout + 3 * this.options.debounce, settle(), cause).finally(() => (isWanted = false));
     if (this.mishap) throw new Error(this.mishap);
   }
@@ -180,7 +186,8 @@ class Tab {
   async advance(milliseconds) {
     const { clock } = this.page.context();
     // One jump is held to 31 bits.
-    for (let left = milliseconds; left > 0; left -= 2 ** 30) await within(this.timeout, clock.fastForward(Math.min(left, 2 ** 30)));
+    for (let left = milliseconds; left > 0; left -= 2 ** 30)
+      await within(this.timeout, clock.fastForward(Math.min(left, 2 ** 30)));
     this.isAtRest = false;
     await this.rest();
   }

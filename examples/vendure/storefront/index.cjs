@@ -19,8 +19,8 @@ const { order } = require('./order.cjs');
 
 /** @type {Pages} Each gives a page, a path to go to, or a status. */
 const PAGES = { 'GET ': async () => '/search', ...catalogue, ...order, ...account };
-const STYLE = html`body { font: 15px/1.4 sans-serif; margin: 1rem auto; max-width: 60rem } nav * { display: inline; margin-right: 1rem }
-  fieldset label { display: inline-block } [role=alert] { color: #b00 } li form { display: inline }`;
+const STYLE = html`body { font: 15px/1.4 sans-serif; margin: 1rem auto; max-width: 60rem } nav * { display: inline;
+margin-right: 1rem } fieldset label { display: inline-block } [role=alert] { color: #b00 } li form { display: inline }`;
 
 /**
  * @param {import('node:http').IncomingMessage} request
@@ -43,13 +43,21 @@ async function storefront(request, response) {
   };
   const visit = { query, id, ask, form: new URLSearchParams(await text(request)) };
   const page = PAGES[`${request.method} ${name}`] ?? (async () => 404);
-  const answer = await page(visit).catch((error) => (error.extensions?.code === 'FORBIDDEN' ? 403 : (console.error(error), 500)));
+  const answer = await page(visit).catch((error) =>
+    error.extensions?.code === 'FORBIDDEN' ? 403 : (console.error(error), 500),
+  );
   if (typeof answer === 'string') return response.writeHead(303, { location: answer }).end();
   const status = typeof answer === 'number' ? answer : 200;
   const login = token ? button('/sign-out', 'Sign out') : html`<a href="/sign-in">Your account</a>`;
-  const whole = html`<!doctype html><html lang="en-US"><title>Shop</title><link rel="icon" href="data:,"><style>${STYLE}</style>
-    <nav><a href="/search">All products</a> <a href="/cart">Cart</a> <a href="/orders">Orders</a> ${login}</nav>
-    <main>${status === 200 ? answer : html`<h1>Error ${status}</h1>`}</main></html>`;
+  const whole = html`<!doctype html>
+    <html lang="en-US">
+      <title>Shop</title
+      ><link rel="icon" href="data:," /><style>
+        ${STYLE}
+      </style>
+      <nav><a href="/search">All products</a> <a href="/cart">Cart</a> <a href="/orders">Orders</a> ${login}</nav>
+      <main>${status === 200 ? answer : html`<h1>Error ${status}</h1>`}</main>
+    </html>`;
   response.writeHead(status, { 'content-type': 'text/html; charset=utf-8' }).end(whole.text);
 }
 

@@ -18,8 +18,16 @@ use crate::{Error, Result, Settings};
 macro_rules! embedded {
     ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../runtime/", $name)))),*] };
 }
-const RUNTIME: &[(&str, &str)] =
-    embedded!("main.cjs", "contexts.cjs", "fence.cjs", "in-page.cjs", "locate.cjs", "read.cjs", "steps.cjs", "tab.cjs");
+const RUNTIME: &[(&str, &str)] = embedded!(
+    "main.cjs",
+    "contexts.cjs",
+    "fence.cjs",
+    "in-page.cjs",
+    "locate.cjs",
+    "read.cjs",
+    "steps.cjs",
+    "tab.cjs"
+);
 
 pub struct Browser {
     launch: Launch,

@@ -24,8 +24,8 @@ fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
 
 #[test]
 fn odd_go_gets_the_verdicts_of_the_plain_splice() {
-    let fixture = Fixture::new("go-syntax");
-    let report = fixture.slow_to_start().judged(&[]);
+    let fixture = Fixture::new("go-syntax").slow_to_start();
+    let report = fixture.judged(&[]);
     report.assert(&[
         ("scale", "1 << 2", "1 >> 2", "unviable"),
         ("scale", "2", "3", "killed"),
