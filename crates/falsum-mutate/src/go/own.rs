@@ -136,7 +136,10 @@ pub fn refine(node: Node, edit: Edit) -> Option<Edit> {
     let is_last_return = || {
         node.kind() == "return_statement" && node.lineage().nth(3).is_some_and(|outer| outer.is(FUNCTIONS))
     };
-    let is_joined_text = || node.children().any(|operand| operand.kind().ends_with("string_literal"));
+    let is_joined_text = || {
+        let assigned = node.field("right").filter(|values| values.kind() == "expression_list");
+        assigned.unwrap_or(node).children().any(|operand| operand.kind().ends_with("string_literal"))
+    };
     let is_dropped = match edit.operator {
         Operator::StatementError | Operator::DeleteStatement if !node.parent_is(&["statement_list"]) => true,
         Operator::StatementError => node.is(&TABLES.break_continue),

@@ -1,7 +1,10 @@
-//! What each operator makes of Rust, and what is left alone.
-
-use falsum_mutate::rust::Rust;
+use falsum_mutate::rust::{Rust, module_files};
 use falsum_mutate::{Mutant, Operator, mutate};
+
+use crate::Frame;
+
+const BODY: Frame = Frame("a.rs", "fn f() { § }");
+const FILE: Frame = Frame("a.rs", "§");
 
 fn all(text: &str) -> Vec<Mutant> {
     mutate(&Rust, "src/lib.rs", text).unwrap().mutants
@@ -149,4 +152,121 @@ fn an_item_with_a_syntax_error_is_left_and_the_others_are_mutated() {
 #[test]
 fn ids_are_the_same_on_every_machine_and_in_every_release() {
     assert_eq!(all("fn f() { g() }")[0].id.to_string(), "e252884b9e55");
+}
+
+#[test]
+fn a_body_becomes_the_simplest_values_of_its_type() {
+    let cases = [
+        ("()", "()"),
+        ("i16", "0 ¦ 1 ¦ -1"),
+        ("f32", "0.0 ¦ 1.0 ¦ -1.0"),
+        ("cmp::Ordering", "cmp::Ordering::Equal ¦ cmp::Ordering::Less ¦ cmp::Ordering::Greater"),
+        ("Vec<()>", "Vec::new() ¦ vec![()]"),
+        ("Rc<bool>", "Rc::new(false) ¦ Rc::new(true)"),
+        ("Rc", "Default::default()"),
+        ("Poll<()>", "Poll::Ready(())"),
+        ("Cow<'a, str>", r#""".into() ¦ "xyzzy".into()"#),
+        ("Cow<'a, T>", "Default::default()"),
+        ("Result<bool, E>", "Ok(false) ¦ Ok(true)"),
+        ("Result", "Ok(Default::default())"),
+        ("fmt::Result", "Ok(())"),
+        ("(bool,)", "(false,) ¦ (true,)"),
+        ("(bool, ())", "(false, ()) ¦ (true, ())"),
+        ("&str", r#""" ¦ "xyzzy""#),
+        ("&mut str", "Box::leak(Box::new(Default::default()))"),
+        ("&[u8]", "&[]"),
+        ("&mut [u8]", "&mut []"),
+        ("&[u8; 2]", "Box::leak(Box::new(Default::default()))"),
+        ("&i8", "Box::leak(Box::new(0)) ¦ Box::leak(Box::new(1))"),
+        ("Rc<Rc<Rc<Rc<()>>>>", "Rc::new(Rc::new(Rc::new(Rc::new(()))))"),
+        ("Rc<Rc<Rc<Rc<Rc<()>>>>>", ""),
+        ("Rc<Rc<Rc<&()>>>", "Rc::new(Rc::new(Rc::new(Box::leak(Box::new(())))))"),
+        ("Rc<Rc<Rc<Rc<&()>>>>", ""),
+        ("&Rc<Rc<Rc<Rc<()>>>>", ""),
+        ("impl Iterator<Item = u8>", "core::iter::empty()"),
+        ("Option<impl Iterator>", "None"),
+        ("impl Display", ""),
+    ];
+    for (returned, values) in cases {
+        let bodies =
+            values.split_terminator(" ¦ ").map(|value| format!("{{ {value} }}").replace("{ () }", "{}"));
+        let bodies = bodies.collect::<Vec<_>>().join(" ¦ ");
+        FILE.makes(&[("function-body", &format!("fn f() -> {returned} {{ g() }}"), &bodies)]);
+    }
+    FILE.makes(&[
+        ("function-body", "fn default() -> T { g() }", ""),
+        ("function-body", "fn default() -> bool { g() }", "{ false } ¦ { true }"),
+        (
+            "empty-return",
+            "fn f() -> T { return a; } fn g() { return a; } fn h() -> impl Iterator { return a; }",
+            "",
+        ),
+        ("empty-return", "fn f() -> bool { async { return a; }; return; }", ""),
+    ]);
+}
+
+#[test]
+fn a_mutant_that_plainly_cannot_compile_is_not_made() {
+    BODY.makes(&[
+        ("text", r"g(b'a', '\0', b'\0')", r"b'\0' ¦ 'x' ¦ b'x'"),
+        ("text", r#"g(c"a"); extern "C" fn h() {} const A: &str = "a"; static B: &str = "a";"#, ""),
+        ("AS", "g(1, &a); g(1, 'a'); g(a, async {});", ""),
+        ("AS", "g(1, 2); g(&a, &b); g(a, 1);", "g(2, 1) ¦ g(&b, &a) ¦ g(1, a)"),
+        ("AS", "g(1, 'a', b); g(ab, a, || c);", "g(1, b, 'a') ¦ g(a, ab, || c)"),
+        ("match-guard", "match a { A if let B = b => c, A if let B = b && d => c }; if a {}", ""),
+        ("CR", "while a {}", "∅"),
+        ("CR", "for a in b {}", "∅"),
+        ("SOS", "a + b as u8 >> c", "(a + b as u8) << c"),
+    ]);
+}
+
+#[test]
+fn code_for_tests_and_tables_of_constants_is_left() {
+    let never = [
+        "#[cfg(any(test, doctest))] g(7);",
+        "match a { #[cfg(test)] A => 7 }",
+        "S { #[cfg(test)] a: 7 }",
+        "#[wasm_bindgen_test] fn t() { g(7) }",
+        "vec! { 7 };",
+        "own!(vec![7]);",
+        "vec![own!((7))];",
+        "vec![7 => a];",
+    ];
+    let usual = [
+        "#[cfg(any(test, unix))] g(7);",
+        "#[cfg(any())] g(7);",
+        "match a { #[cfg(unix)] A => 7 }",
+        "const A: u8 = 7;",
+        "let a = [7];",
+        "try!(g(7));",
+        "r#try!(g(7));",
+        "vec![(std::vec![7])];",
+        "vec![a => b]; vec![7];",
+    ];
+    let tables = ["const A: [u8; 1] = [7];", "static A: [u8; 1] = [7];"];
+    BODY.stands(&[("never", &never), ("usual", &usual), ("on request", &tables)]);
+    FILE.stands(&[
+        ("usual", &["unsafe extern \"C\" { pub safe fn a(); pub safe static B: u8; } fn f() { g(7) }"]),
+        ("never", &["#![cfg(test)]\nfn f() { g(7) }"]),
+    ]);
+}
+
+#[test]
+fn a_module_is_looked_for_where_the_compiler_would() {
+    let found = |path: &str, text, is_root| {
+        let each = module_files(path.as_ref(), text, is_root).into_iter().map(|module| {
+            let paths: Vec<_> = module.candidates.iter().map(|path| path.display().to_string()).collect();
+            paths.join(" ") + if module.test_only { " for tests" } else { "" }
+        });
+        each.collect::<Vec<_>>()
+    };
+    assert_eq!(found("src/lib.rs", "mod r#a; mod b {} fn c();", true), ["src/a.rs src/a/mod.rs"]);
+    assert_eq!(found("x/mod.rs", "#[inline] mod a;", false), ["x/a.rs x/a/mod.rs"]);
+    assert_eq!(
+        found("x.rs", "#[cfg(test)] mod a { mod b { mod c; } }", false),
+        ["x/a/b/c.rs x/a/b/c/mod.rs for tests"]
+    );
+    let stated =
+        "#[doc = \"a\"] #[path = \"p.rs\"] #[doc = \"a\"] mod a; mod b { #[path = \"q.rs\"] mod c; }";
+    assert_eq!(found("src/x.rs", stated, false), ["src/p.rs", "src/x/b/q.rs"]);
 }

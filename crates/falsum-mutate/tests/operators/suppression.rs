@@ -1,0 +1,38 @@
+use falsum_mutate::Mutant;
+
+use crate::Frame;
+
+fn reason(mutant: &Mutant) -> String {
+    mutant.suppressed.clone().unwrap_or("live".to_owned())
+}
+
+#[test]
+fn a_suppression_has_its_reason_and_its_operators() {
+    Frame("a.js", "§\n").sevens(
+        reason,
+        &[
+            ("suppressed by `falsum: ignore`", &["g(7) /* falsum:ignore */", "g(7) // falsum: ignore all"]),
+            ("suppressed by `falsum: ignore`", &["// a note\ng(7) /*! falsum: ignore text, number */"]),
+            ("suppressed by `falsum: ignore`", &["\u{feff}// falsum: ignore\ng(7)"]),
+            ("suppressed by `falsum: ignore`: too slow", &["g(7) // falsum: ignore too slow"]),
+            ("suppressed by `falsum: ignore`: a: b", &["g(7) // falsum: ignore number -- a: b"]),
+            ("suppressed by `Stryker disable next-line`: why", &["// Stryker disable next-line all: why\n7"]),
+            (
+                "live",
+                &["g(7) // falsum: ignore text,  comparison: why", "// Stryker disable next-line\n\ng(7)"],
+            ),
+        ],
+    );
+}
+
+#[test]
+fn a_comment_before_the_first_statement_of_a_block_covers_that_one_alone() {
+    for (frame, comment) in
+        [(Frame("a.py", "def f():\n§\n"), "#"), (Frame("a.go", "package a\nfunc f() {\n§\n}"), "//")]
+    {
+        let code = |first, second| format!("    {comment} falsum: ignore\n    g({first})\n    g({second})");
+        frame.sevens(reason, &[("suppressed by `falsum: ignore`", &[&code(7, 1)]), ("live", &[&code(1, 7)])]);
+    }
+    let attributed = "// falsum: ignore\n#[inline]\nfn f() { g(1); g(7); }";
+    Frame("a.rs", "§").sevens(reason, &[("suppressed by `falsum: ignore`", &[attributed])]);
+}
