@@ -173,7 +173,7 @@ function marker() {
       (/** @type {string} */ id) =>
         document.getElementById(id)?.checkVisibility() && document.getElementById(id)?.innerText,
     );
-    const isHeldBack = control.validity?.valid === false && !control.form?.noValidate;
+    const isHeldBack = control.matches(':user-invalid') && !control.form?.noValidate;
     return isTold || isHeldBack || control.getAttribute('aria-invalid') === 'true';
   }
 
@@ -218,6 +218,9 @@ function marker() {
       name,
       textOf(marked(`value ${name}`)[0], field),
     ]);
+    // A number in the empty state's own words, as in a query, is no count.
+    const [count] = marked('count');
+    const isCountApart = !marked('empty').some((empty) => empty.contains(count ?? null) || count?.contains(empty));
     const signs = [...marks.keys()]
       .filter((name) => name.startsWith('sign ') || name === 'empty')
       .map((name) => name.replace('sign ', ''));
@@ -227,7 +230,8 @@ function marker() {
         fields: defined(columns.map(({ name, texts }) => [name, texts[index]])),
       })),
       values: { ...formState(marked('form')[0]), ...defined(/** @type {any} */ (values)) },
-      count: textOf(marked('count')[0], projection.count ?? {}),
+      ambiguous: Object.keys(projection.values).find((name) => marked(`value ${name}`).length > 1),
+      count: isCountApart ? textOf(count, projection.count ?? {}) : undefined,
       signs: marked('control').some(hasError) ? [...signs, 'invalid'] : signs,
       hasMore: [...marked('next'), ...marked('more')]
         .slice(0, 1)

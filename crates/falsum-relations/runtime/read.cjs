@@ -19,16 +19,14 @@ const POLL = 20;
 function selector(page, { projection, signs, invalid }) {
   const root = page.locator(':root');
   const parts = [root.locator('falsum=begin')];
-  const mark = (/** @type {string} */ name, /** @type {any} */ keys, scope = page) => {
-    if (keys && isLocator(keys))
-      parts.push(
-        locate(scope, keys, keys.attribute != null).locator(
-          `falsum=mark:${encodeURIComponent(name).replaceAll("'", '%27')}`,
-        ),
-      );
+  const mark = (/** @type {string} */ name, /** @type {any} */ keys, /** @type {any} */ items = undefined) => {
+    if (!keys || !isLocator(keys)) return;
+    const found = locate(page, keys, keys.attribute != null);
+    // A whole locator is tried in each item by itself, so `nth` counts from there.
+    const scoped = items ? items.locator(found) : found;
+    parts.push(scoped.locator(`falsum=mark:${encodeURIComponent(name).replaceAll("'", '%27')}`));
   };
   for (const name of ['items', 'count', 'next', 'more', 'empty', 'ready', 'form']) mark(name, projection[name]);
-  /** @type {any} */
   const items = projection.items && locate(page, projection.items);
   mark('key', projection.key, items);
   for (const [name, keys] of Object.entries(projection.fields)) mark(`field ${name}`, keys, items);
@@ -154,7 +152,7 @@ async function read(tab, request) {
       problem: `the list goes on after ${maxPages} pages; raise \`maxPages\`, or use \`countsOnly\``,
     };
     if (isCapped && !projection.scroll) return capped;
-    const { loads } = tab.seen;
+    const [{ loads }, { denials }] = [tab.seen, tab];
     await turn(tab, projection);
     // Until an element or a key is new, this is still the last page.
     const hasTurned = (/** @type {any} */ page) =>
@@ -172,6 +170,7 @@ async function read(tab, request) {
     const isRefused =
       tab.status >= 400 ||
       tab.hasFailed ||
+      (!shown.hasNews && tab.denials > denials) ||
       isEnded(shown) ||
       (shown.rows.length === 0 && !shown.signs.includes('empty'));
     if (isRefused || shown.isLate) return { ...whole, problem: `page ${whole.pages + 1} of the list does not appear` };

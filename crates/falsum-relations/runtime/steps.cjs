@@ -49,7 +49,13 @@ const STEPS = {
   hover: (_tab, _keys, target) => target().hover(),
   check: (_tab, _keys, target) => tick(target(), true),
   uncheck: (_tab, _keys, target) => tick(target(), false),
-  fill: (_tab, { value }, target) => target().fill(value),
+  async fill(_tab, { value }, target) {
+    const isPassword = await target().evaluate(
+      (field) => /** @type {any} */ (field.closest('label')?.control ?? field).type === 'password',
+    );
+    await target().fill(value);
+    return { isPassword };
+  },
   select: (_tab, { value }, target) => target().selectOption(value),
   press: (tab, keys, target) => (isLocator(keys) ? target() : tab.page.keyboard).press(keys.key),
   waitFor: (_tab, _keys, target) => target().first().waitFor(),
@@ -80,23 +86,23 @@ async function isRefused(tab, target, signs) {
 }
 
 /**
- * Sends the first thing that `work` submits a second time, while the first is under way.
+ * Sends all that `work` submits a second time, while the first is under way.
  * @param {Tab} tab
  * @param {() => Promise<unknown>} work
  */
 async function doubling(tab, work) {
-  /** @type {Promise<import('playwright-core').APIResponse> | undefined} */
-  let twin;
+  /** @type {Promise<import('playwright-core').APIResponse>[]} */
+  const twins = [];
   await tab.page.route(
     (url) => tab.fence.holds(url.href),
     (route) => {
-      if (route.request().method() !== 'GET') twin ??= route.fetch({ maxRedirects: 0 });
+      if (route.request().method() !== 'GET') twins.push(route.fetch({ maxRedirects: 0 }));
       return route.fallback();
     },
   );
   await work();
-  if (!twin) throw new Error('it submits nothing that could be sent twice');
-  const status = (await twin).status();
+  if (twins.length === 0) throw new Error('it submits nothing that could be sent twice');
+  const status = Math.max(...(await Promise.all(twins)).map((twin) => twin.status()));
   if (status >= 500) tab.seen.faults.push({ kind: 'server', text: `status ${status} for the second request` });
   await tab.page.unrouteAll();
 }
@@ -119,7 +125,7 @@ async function step(tab, { step, signs, doubles }) {
     if (signs && isLocator(keys) && name !== 'waitGone' && (await isRefused(tab, target(), signs)))
       return { refused: true };
     await (doubles ? doubling(tab, work) : work());
-    return name === 'capture' ? result : {};
+    return name === 'capture' || name === 'fill' ? result : {};
   };
   try {
     return await within(4 * tab.timeout + 3 * tab.options.debounce, attempt());

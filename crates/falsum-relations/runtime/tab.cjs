@@ -6,7 +6,9 @@ const { takePage } = require('./contexts.cjs');
 /** @typedef {import('playwright-core').Page} Page */
 /** @typedef {import('playwright-core').Request} Request */
 
-const DATA = ['document', 'fetch', 'xhr'];
+const CALLS = ['fetch', 'xhr'];
+/** Servers answer so when asked for the page after the last. */
+const ENDS = [404, 410, 416];
 /** The least time that opening or closing a context gets, however short a step's is. */
 const PATIENCE = 60_000;
 
@@ -28,7 +30,7 @@ function within(milliseconds, work, cause = () => 'the page does not answer') {
 const unseen = () => ({
   /** @type {{ kind: string, text: string }[]} */
   faults: [],
-  /** @type {string[]} */
+  /** @type {{ text: string, isCall: boolean }[]} */
   requests: [],
   loads: 0,
   documents: 0,
@@ -46,6 +48,8 @@ class Tab {
   status = 0;
   /** Whether the server has failed since the last page was asked for. */
   hasFailed = false;
+  /** How many calls for data the app has turned down. */
+  denials = 0;
   /** Whether nothing has been done since the page was last seen at rest. */
   isAtRest = false;
   /** @type {string | undefined} What has made this context useless. */
@@ -102,6 +106,8 @@ class Tab {
     };
     const isMain = (/** @type {Request} */ request) => request.isNavigationRequest() && !request.frame().parentFrame();
     const name = (/** @type {Request} */ request) => `${request.method()} ${this.relative(request.url())}`;
+    const isOwn = (/** @type {string} */ url) =>
+      this.fence.holds(url) && !this.options.background.some((part) => url.includes(part));
     const end = (/** @type {Request} */ request) => this.#open.delete(request) && this.#wake();
     page.on('request', (request) => {
       const [url, type] = [request.url(), request.resourceType()];
@@ -111,16 +117,20 @@ class Tab {
         this.hasFailed = false;
         this.#open.clear();
       }
-      if (!this.fence.holds(url) || this.options.background.some((part) => url.includes(part))) return;
-      if (DATA.includes(type)) this.seen.requests.push(`${name(request)} ${request.postData() ?? ''}`);
+      if (!isOwn(url)) return;
+      const isCall = CALLS.includes(type);
+      if (isCall || type === 'document')
+        this.seen.requests.push({ text: `${name(request)} ${request.postData() ?? ''}`, isCall });
       // The page itself tells of its requests for data.
       if (isMain(request) || type === 'script') this.#open.add(request);
     });
     page.on('response', (response) => {
-      const request = response.request();
-      if (isMain(request) && response.status() !== 204) this.status = response.status();
-      if (response.status() >= 500 && this.fence.holds(request.url()))
-        fault('server', `status ${response.status()} for ${name(request)}`);
+      const [request, status] = [response.request(), response.status()];
+      if (isMain(request) && status !== 204) this.status = status;
+      if (status >= 500 && this.fence.holds(request.url())) fault('server', `status ${status} for ${name(request)}`);
+      if (!isOwn(request.url()) || !CALLS.includes(request.resourceType())) return;
+      if (status === 429) spoil(`the app limits its rate: status 429 for ${name(request)}`);
+      if (status >= 400 && !ENDS.includes(status)) this.denials++;
     });
     page.on('requestfinished', end);
     page.on('requestfailed', (request) => {
@@ -192,12 +202,16 @@ class Tab {
     await this.rest();
   }
 
-  /** @param {{ trace?: string, mayLinger?: boolean }} request */
+  /**
+   * Gives the cookies, which no report may show.
+   * @param {{ trace?: string, mayLinger?: boolean }} request
+   */
   async close({ trace, mayLinger }) {
     const context = this.#page?.context();
     this.#page = undefined;
     try {
       if (trace && context) await within(PATIENCE, context.tracing.stop({ path: trace }));
+      return { cookies: context && (await within(PATIENCE, context.cookies()).catch(() => [])) };
     } finally {
       const closed = context?.close();
       if (closed && !mayLinger) await within(PATIENCE, closed);

@@ -9,12 +9,12 @@ use super::Template::*;
 pub const ENTRIES: &[Entry] = &[
     Entry {
         template: A1, name: "narrow", cost: K0, follow_up: "adds a filter",
-        must_hold: "F ⊆ S", vacuous_if: "the source is empty",
+        must_hold: "F ⊆ S", vacuous_if: "the source is empty, or the follow-up does nothing",
         keys: &["narrow"], optional: &[], declarations: &[],
     },
     Entry {
         template: A2, name: "widen", cost: K0, follow_up: "allows another value, or takes the parent collection",
-        must_hold: "F ⊇ S", vacuous_if: "the source is empty",
+        must_hold: "F ⊇ S", vacuous_if: "the source is empty, or the follow-up does nothing",
         keys: &["widen", "widens"], optional: &[], declarations: &[],
     },
     Entry {
@@ -119,7 +119,7 @@ pub const ENTRIES: &[Entry] = &[
     },
     Entry {
         template: C9, name: "odd input", cost: K1, follow_up: "adds quotes, markup or a long tail to the query",
-        must_hold: "S or a controlled error, and no fault", vacuous_if: "the source is empty, or has a fault itself",
+        must_hold: "S or a controlled error, and no fault", vacuous_if: "the source is empty or has a fault itself, or the input is not sent",
         keys: &["query"], optional: &["refusal"], declarations: &[],
     },
     Entry {

@@ -34,7 +34,7 @@ pub fn key(name: &str) -> (&'static str, &'static str) {
         "query" => ("the text that the source uses as ${query}", " FILL-IN"),
         "refusal" => ("a sign that the app has refused", SIGN),
         "remove" => ("the steps that remove it again", CLICK),
-        "repeat" => ("how it is repeated: in-turn (the default), at-once or reload", " at-once"),
+        "repeat" => ("how it is repeated: in-turn (the default), reload, or at-once, which needs `then`", " reload"),
         "required" => ("the steps that must come before the action, which the follow-up leaves out", CLICK),
         "reversed" => ("whether the list must come out reversed, as when the sort key is unique", " true"),
         "route" => ("the whole of another way to the page", GOTO),

@@ -22,7 +22,17 @@ fn outside(whole: &Reading, part: &Reading) -> Option<Finding> {
 }
 
 impl Case<'_> {
+    fn applies_filter(&self) -> Ruling {
+        if self.is_idle(self.follow_ups[0]) {
+            return vacuous(
+                "the follow-up asks the app for nothing new, and shows the same; add the step that applies it",
+            );
+        }
+        Ok(())
+    }
+
     pub(super) fn narrows(&self) -> Ruling<String> {
+        self.applies_filter()?;
         let (wide, narrow) = (&self.source.page, list(self.follow_ups[0])?);
         let figures = format!("{}, then {}", items(wide.size()), narrow.size());
         outside(wide, narrow).map_or(Ok(figures.clone()), |finding| {
@@ -31,6 +41,7 @@ impl Case<'_> {
     }
 
     pub(super) fn widens(&self) -> Ruling<String> {
+        self.applies_filter()?;
         let (narrow, wide) = (&self.source.page, list(self.follow_ups[0])?);
         let figures = format!("{}, then {}", items(narrow.size()), wide.size());
         let finding = Finding { extra: Vec::new(), ..Finding::of_items(narrow.items(), wide.items()) };

@@ -9,7 +9,7 @@ mod sight;
 
 pub use finding::Finding;
 pub use reading::{Item, PageKind, Reading, Shown, Value};
-pub use sight::{Fault, FaultKind, Glance, Role, Sight};
+pub use sight::{Fault, FaultKind, Glance, Request, Role, Sight};
 
 use crate::catalogue::Template;
 use crate::files::relation::Relation;
@@ -96,6 +96,11 @@ impl Case<'_> {
             finding,
             format!("the source shows {expected}; {} differs, and shows {found}", sight.title()),
         )
+    }
+
+    /// Whether the app was asked the same as in the source, and shows the same.
+    fn is_idle(&self, sight: &Sight) -> bool {
+        sight.glance.requests == self.source.glance.requests && self.equals(sight).is_ok()
     }
 
     fn stays(&self) -> Ruling<String> {

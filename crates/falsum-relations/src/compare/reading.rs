@@ -18,6 +18,8 @@ pub struct Shown {
     pub notation: Notation,
     pub rows: Vec<Row>,
     pub values: BTreeMap<String, String>,
+    /// A value that more than one element matches.
+    pub ambiguous: Option<String>,
     pub count: Option<String>,
     /// The names of the signs that are visible.
     pub signs: Vec<String>,
@@ -79,7 +81,7 @@ impl Shown {
         self.signs.iter().any(|name| name == sign)
     }
 
-    fn kind(&self) -> PageKind {
+    pub fn kind(&self) -> PageKind {
         let has_data =
             !self.rows.is_empty() || !self.values.is_empty() || self.has("empty") || self.has("maySee");
         match self.status {
@@ -122,11 +124,13 @@ impl Reading {
             let key = typed("key", key, projection.key.as_ref())?.to_string();
             Ok::<_, String>(Item { key, fields: all_typed(&row.fields, &projection.fields)? })
         };
-        let count = shown.count.as_ref().filter(|_| !shown.has("empty")).map(|text| {
+        let count = shown.count.as_ref().map(|text| {
             let amount = Amount::parse(text, &shown.notation, false)
                 .map_err(|cause| format!("in `count`, {cause}"))?;
             amount.as_count().ok_or_else(|| format!("the count {text:?} is not a whole number"))
         });
+        // An empty list need not have a number where its count was.
+        let count = count.filter(|count| !shown.has("empty") || count.as_ref().is_ok_and(|count| *count > 0));
         let reads_items = projection.items.is_some() && !counts_only;
         let reading = Self {
             url: shown.url.clone(),
@@ -142,13 +146,18 @@ impl Reading {
             is_kind_only: projection.kind_only,
         };
         let rows = shown.rows.len();
+        let ambiguous = shown.ambiguous.as_deref().filter(|name| !excluded.contains(name));
         match reading.count {
             _ if reading.kind != PageKind::Content => Ok(reading),
+            _ if ambiguous.is_some() => Err(format!(
+                "several elements match `{}`; read them as `items`, or add `nth`, `exact` or `within`",
+                ambiguous.unwrap_or_default()
+            )),
             _ if rows > 0 && reading.shows_empty_state => Err(
                 "the page shows items and its empty state at once; if it has widened the search, add a guard"
                     .to_owned(),
             ),
-            Some(count) if count != rows && !counts_only => {
+            Some(count) if count != rows && (!counts_only || reading.shows_empty_state) => {
                 Err(format!("the page states {count} items, and {rows} were read"))
             }
             None if rows > 0 && projection.count.is_some() => {

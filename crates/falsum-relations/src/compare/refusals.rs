@@ -1,6 +1,10 @@
 //! The operators under which the app must withhold, refuse or withstand something.
 
-use super::{Case, FaultKind, Finding, Objection, PageKind, Reading, Ruling, Sight, vacuous, violated};
+use std::collections::BTreeSet;
+
+use super::{
+    Case, FaultKind, Finding, Objection, PageKind, Reading, Request, Ruling, Sight, vacuous, violated,
+};
 use crate::catalogue::Template;
 
 fn state(sight: &Sight) -> &Reading {
@@ -18,7 +22,11 @@ fn as_extra(reading: &Reading) -> Finding {
 impl Case<'_> {
     /// A refusal that is laid over the same data withholds nothing.
     fn differs(&self, sight: &Sight) -> Ruling {
-        if sight.page.has_data() && Finding::between(&self.source.page, &sight.page).is_empty() {
+        let (source, page) = (&self.source.page, &sight.page);
+        // Under a refusal, only the first page of a list is read.
+        let is_part =
+            !page.items().is_empty() && page.items().iter().all(|item| source.items().contains(item));
+        if (page.has_data() && Finding::between(source, page).is_empty()) || (is_part && !page.is_content()) {
             return violated(
                 as_extra(&sight.page),
                 format!("{} shows what the source does: {}", sight.title(), sight.page),
@@ -96,10 +104,18 @@ impl Case<'_> {
     }
 
     pub(super) fn reads_alike(&self) -> Ruling<String> {
-        let distinct =
-            |sight: &Sight| sight.glance.requests.iter().cloned().collect::<std::collections::BTreeSet<_>>();
-        let heard: Vec<_> =
-            self.follow_ups.iter().filter(|sight| distinct(sight) != distinct(self.source)).collect();
+        // Where a script passes the parameter on, the page's own URL says nothing of what the server heeds.
+        let carries = |request: &&Request| {
+            let names =
+                |name: &String| request.text.split(['?', '&', '=', ' ', '"']).any(|word| word == name);
+            request.is_call && self.relation.parameter.as_ref().is_some_and(names)
+        };
+        let usual = &self.source.glance.requests;
+        let is_heard = |asked: &BTreeSet<Request>| match usual.iter().find(carries) {
+            Some(_) => usual.iter().filter(carries).ne(asked.iter().filter(carries)),
+            None => usual != asked,
+        };
+        let heard: Vec<_> = self.follow_ups.iter().filter(|sight| is_heard(&sight.glance.requests)).collect();
         let may_be_unknown = self.relation.template == Template::C10;
         let is_unknown = |sight: &Sight| {
             may_be_unknown
@@ -143,6 +159,9 @@ impl Case<'_> {
             } else if sight.page.is_content() && !sight.page.shows_empty_state {
                 self.equals(sight)?;
             }
+        }
+        if self.follow_ups.iter().all(|sight| self.is_idle(sight)) {
+            return vacuous("the odd input is never sent, and changes nothing; add the step that submits it");
         }
         Ok("quotes, markup and a long value cause no fault".to_owned())
     }

@@ -1,9 +1,12 @@
 //! One look at the app within a relation, and what makes it unfit for any comparison.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::finding::repeats;
-use super::{Finding, Objection, Reading, Ruling, Shown, violated};
+use super::{Finding, Objection, PageKind, Reading, Ruling, Shown, violated};
+use crate::catalogue::Template;
 use crate::files::Library;
 use crate::files::relation::{Relation, Sign};
 use crate::files::yaml::At;
@@ -37,6 +40,16 @@ pub enum FaultKind {
     Dialog,
 }
 
+/// A request to the app for a page or for data.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Request {
+    /// Its method, URL and body.
+    pub text: String,
+    /// A script has made it.
+    pub is_call: bool,
+}
+
 /// What the browser reports of a look, and of all that led to it.
 #[derive(Clone, Debug)]
 pub struct Glance {
@@ -45,8 +58,7 @@ pub struct Glance {
     pub page: Option<Shown>,
     pub state: Option<Shown>,
     pub faults: Vec<Fault>,
-    /// The requests to the app for pages and data, with their bodies.
-    pub requests: Vec<String>,
+    pub requests: BTreeSet<Request>,
     /// The last step loaded a whole page.
     pub was_loaded: bool,
     pub captured: Vec<String>,
@@ -85,13 +97,25 @@ impl Sight {
                     "the source does not meet the requirement on line {line}"
                 )));
             }
+            let other = relation.other.as_ref().and_then(|name| library.users.get(name));
+            if let Some(file) = other.and_then(|user| user.at.storage_state.as_ref())
+                && glance.role == Role::FollowUp
+                && shown.kind() == PageKind::Login
+            {
+                return Err(Objection::Inconclusive(format!(
+                    "{title} shows a login page, so {file} may have expired"
+                )));
+            }
         }
         let excluded: Vec<&str> =
             relation.excludes.iter().map(|exclusion| exclusion.field.as_str()).collect();
+        // The source of B1 may be empty, so its fields can first be missed after adding.
+        let shows_all =
+            glance.role == Role::Source || (glance.role, relation.template) == (Role::Control, Template::B1);
         let read = |shown: &Shown, name: &str, counts_only| {
             let projection = &library.projections[name].at;
             let reading = Reading::new(shown, projection, &excluded, counts_only)?;
-            match reading.unseen(projection, &excluded).filter(|_| glance.role == Role::Source) {
+            match reading.unseen(projection, &excluded).filter(|_| shows_all) {
                 Some(name) => {
                     Err(format!("`{name}` is nowhere on the page; mend its locator, or mark it `optional`"))
                 }
@@ -144,8 +168,7 @@ impl Sight {
         for reading in [&self.page].into_iter().chain(&self.state).filter(|reading| !reading.keys_may_repeat)
         {
             let (rows, repeated) = (reading.items().len(), repeats(reading.items()));
-            let distinct =
-                reading.items().iter().map(|item| &item.key).collect::<std::collections::HashSet<_>>().len();
+            let distinct = reading.items().iter().map(|item| &item.key).collect::<BTreeSet<_>>().len();
             if !repeated.is_empty() {
                 let summary = format!("{} lists {rows} rows, {distinct} distinct", self.title());
                 return violated(Finding { repeated, ..Finding::default() }, summary);

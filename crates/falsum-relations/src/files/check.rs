@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::definitions::Type;
-use super::relation::Normalising;
+use super::relation::{Normalising, Repeat};
 use super::step::Step;
 use super::yaml::Problem;
 use super::{ANONYMOUS, Filed, Library, conflicts, digest, find};
@@ -139,6 +139,16 @@ fn values(filed: &Filed) -> Vec<Problem> {
             "countsOnly",
             relation.counts_only && !template.can_count(),
             format!("{template} cannot go by counts"),
+        ),
+        (
+            "countsOnly",
+            relation.counts_only && (relation.reversed || relation.ordered),
+            "counts have no order".to_owned(),
+        ),
+        (
+            "repeat",
+            relation.repeat == Some(Repeat::AtOnce) && relation.then.is_empty(),
+            "a page shows the answer to only one of the two requests; load it again under `then`".to_owned(),
         ),
         (
             "actions",

@@ -32,6 +32,10 @@ pub fn steps(code: &str) -> (Vec<String>, Vec<String>) {
                     warnings.push(format!(
                         "{number}: the password is not copied; put it in the variable PASSWORD"
                     ));
+                } else if step.starts_with("fill:") {
+                    warnings.push(format!(
+                        "{number}: this text is copied; if it is a secret, use `env` in place of `value`"
+                    ));
                 }
                 steps.push(step);
             }

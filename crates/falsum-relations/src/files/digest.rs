@@ -12,12 +12,17 @@ use crate::plan::{Op, Plan};
 const SEALED: &[&str] = &[
     "countsOnly",
     "guards",
+    "limit",
     "maySee",
+    "normalises",
     "ordered",
     "refusal",
+    "repeat",
     "requires",
     "reversed",
+    "sample",
     "setupErrors",
+    "spellings",
     "subtotal",
     "template",
 ];

@@ -49,6 +49,9 @@ pub fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Problem> 
 
 /// Serde lists every name that it knows, of which the nearest is the one that helps.
 fn with_nearest(cause: &str) -> String {
+    if ["invalid u32", "invalid u64", "invalid i32", "invalid i64"].contains(&cause) {
+        return "this must be a whole number, without quotes".to_owned();
+    }
     let Some((unknown, known)) = cause.split_once(", expected one of ") else { return cause.to_owned() };
     let name = unknown.split('`').nth(1).unwrap_or_default();
     let unknown = unknown.replace("unknown field", "unknown key").replace("unknown variant", "unknown word");

@@ -1,5 +1,6 @@
 //! The sidecar that holds the one warm browser, and a worker's line to it.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
@@ -12,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Mishap, install, tail};
-use crate::compare::Fault;
+use crate::compare::{Fault, Request};
 use crate::{Error, Result, Settings};
 
 macro_rules! embedded {
@@ -49,7 +50,7 @@ pub struct Line<'a> {
 #[serde(default)]
 pub struct Seen {
     pub faults: Vec<Fault>,
-    pub requests: Vec<String>,
+    pub requests: BTreeSet<Request>,
     /// Pages that were loaded or turned to.
     pub loads: u32,
     /// Of those, whole documents.

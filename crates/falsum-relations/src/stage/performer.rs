@@ -10,8 +10,8 @@ use super::browser::Line;
 use super::{App, Mishap, Recording, Stage, trace};
 use crate::Error;
 use crate::catalogue::Cost;
-use crate::compare::{FaultKind, Glance, Shown};
-use crate::files::definitions::Refused;
+use crate::compare::{FaultKind, Glance, PageKind, Shown};
+use crate::files::definitions::{Projection, Refused};
 use crate::files::relation::{Relation, Sign};
 use crate::files::step::Step;
 use crate::plan::{Action, Look, Op, Run, Visit, expand, substitute};
@@ -64,7 +64,9 @@ impl Subject<'_> {
         for (kind, found) in pages {
             add(json!(kind).as_str().unwrap_or_default(), json!(found.at), true, false);
         }
-        if !pages.contains_key(&Refused::Login) {
+        if !pages.contains_key(&Refused::Login)
+            && self.relation.is_none_or(|relation| relation.refusal.is_none())
+        {
             add("password", json!({ "css": "input[type=password]" }), true, false);
         }
         if let Some(relation) = self.relation {
@@ -144,8 +146,9 @@ impl<'a> Performer<'a> {
             Op::ReadState => {
                 let stored = self.subject.relation.and_then(|relation| relation.state.as_ref());
                 let signs = Subject { relation: None, ..self.subject }.signs(self.stage);
-                let shown =
-                    self.read(stored.map_or("", |stored| &stored.projection), json!({ "signs": signs }))?;
+                let projection =
+                    &self.stage.library.projections[stored.map_or("", |stored| &stored.projection)].at;
+                let shown = self.read(projection, json!({ "signs": signs }))?;
                 if let Some(glance) = self.done.glances.last_mut() {
                     glance.state = Some(shown);
                     glance.faults.append(&mut self.line.seen.faults);
@@ -190,6 +193,7 @@ impl<'a> Performer<'a> {
             let steps = expand(self.stage.library, &user.file, &user.at.login)
                 .map_err(|problem| refuse(problem.cause))?;
             steps.iter().try_for_each(|action| self.step(action))?;
+            self.check_login(name)?;
             let stored = self.storage()?;
             self.close()?;
             self.line.seen.requests.clear();
@@ -197,6 +201,37 @@ impl<'a> Performer<'a> {
         };
         self.stage.secrets.add_stored(&stored);
         Ok(logins.entry(name.to_owned()).or_insert(stored).clone())
+    }
+
+    /// Whoever is not logged in is refused everything, which would pass for a right that is withheld.
+    fn check_login(&mut self, name: &str) -> Done {
+        let signs = Subject { relation: None, ..self.subject }.signs(self.stage);
+        let shown =
+            self.read(&Projection { kind_only: true, ..Projection::default() }, json!({ "signs": signs }))?;
+        // An app may lead to a page that it does not have.
+        if shown.kind() == PageKind::Content || shown.status == 404 {
+            return Ok(());
+        }
+        Err(Mishap::Failed(format!(
+            "`{name}` is not logged in: the login ends on {} page, at {}",
+            shown.kind(),
+            shown.url
+        )))
+    }
+
+    /// A field for a password is no sign of a login page if the source has one too.
+    fn signs(&self) -> Map<String, Value> {
+        let mut signs = self.subject.signs(self.stage);
+        if self
+            .done
+            .glances
+            .first()
+            .and_then(|source| source.page.as_ref())
+            .is_some_and(|page| page.has("password"))
+        {
+            signs.remove("password");
+        }
+        signs
     }
 
     fn storage(&mut self) -> Done<Value> {
@@ -207,7 +242,9 @@ impl<'a> Performer<'a> {
         let Some((name, recording)) = self.trace.take().zip(self.recording.clone()) else {
             // What a closing page still sends must not arrive after a reset.
             let may_linger = self.subject.relation.is_none_or(|relation| relation.cost() != Cost::K1);
-            return self.line.ask(json!({ "op": "close", "mayLinger": may_linger })).map(drop);
+            let left = self.line.ask(json!({ "op": "close", "mayLinger": may_linger }))?;
+            self.stage.secrets.add_stored(&left);
+            return Ok(());
         };
         self.storage()?;
         let raw = tempfile::tempdir_in(self.stage.browser.scratch(""))?;
@@ -219,21 +256,22 @@ impl<'a> Performer<'a> {
     }
 
     fn step(&mut self, action: &Action) -> Done {
-        let mut step = substitute(&action.step, &self.values);
+        let (mut step, mut typed) = (substitute(&action.step, &self.values), String::new());
         if let (Step::Fill(entry) | Step::Select(entry), Some(filled)) =
             (&action.step, step.as_object_mut().and_then(|step| step.values_mut().next()))
         {
             if let Some(name) = &entry.env {
                 filled["value"] = json!(self.stage.settings.variable(name));
             }
+            filled["value"].as_str().unwrap_or_default().clone_into(&mut typed);
             if entry.env.is_some() || entry.is_password() {
-                self.stage.secrets.add(filled["value"].as_str().unwrap_or_default());
+                self.stage.secrets.add(&typed);
             }
         }
         if let Some((respelling, url)) = action.respelling.as_ref().zip(step["goto"].as_str()) {
             step = json!({ "goto": respelling.apply(url) });
         }
-        let signs = action.may_be_refused.then(|| self.subject.signs(self.stage));
+        let signs = action.may_be_refused.then(|| self.signs());
         let documents = self.line.seen.documents;
         let reply =
             self.line.ask(json!({ "op": "step", "step": step, "signs": signs, "doubles": action.doubles }));
@@ -244,6 +282,9 @@ impl<'a> Performer<'a> {
             fatal => fatal,
         })?;
         (self.is_refused, self.was_loaded) = (reply["refused"] == true, self.line.seen.documents > documents);
+        if reply["isPassword"] == true {
+            self.stage.secrets.add(&typed);
+        }
         if let (Step::Capture(capture), Some(text)) = (&action.step, reply["captured"].as_str()) {
             self.values.insert(capture.r#as.clone(), text.to_owned());
             self.captured.push(text.to_owned());
@@ -255,12 +296,16 @@ impl<'a> Performer<'a> {
         let screenshot = self.recording.as_ref().filter(|_| !look.skips_page);
         let screenshot =
             screenshot.map(|to| to.folder.join(format!("{}-{}.png", to.prefix, self.done.glances.len() + 1)));
+        if screenshot.is_some() {
+            self.storage()?;
+        }
         let request = json!({
-            "signs": self.subject.signs(self.stage), "invalid": look.invalid.first(),
+            "signs": self.signs(), "invalid": look.invalid.first(),
             "countsOnly": self.subject.relation.is_some_and(|relation| relation.counts_only),
             "screenshot": screenshot, "secrets": screenshot.as_ref().map(|_| self.stage.secrets.all()),
         });
-        let page = (!look.skips_page).then(|| self.read(self.subject.projection, request)).transpose()?;
+        let projection = &self.stage.library.projections[self.subject.projection].at;
+        let page = (!look.skips_page).then(|| self.read(projection, request)).transpose()?;
         self.is_refused = false;
         self.done.glances.push(Glance {
             role: look.role,
@@ -276,8 +321,7 @@ impl<'a> Performer<'a> {
         Ok(())
     }
 
-    fn read(&mut self, name: &str, mut request: Value) -> Done<Shown> {
-        let projection = &self.stage.library.projections[name].at;
+    fn read(&mut self, projection: &Projection, mut request: Value) -> Done<Shown> {
         request["op"] = json!("read");
         request["projection"] = json!(projection);
         request["maxPages"] = json!(projection.max_pages.map_or(self.stage.settings.max_pages, u32::from));

@@ -1,7 +1,7 @@
 //! The texts that no report may show, in each form that a page or a request gives them.
 
-use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
@@ -13,14 +13,18 @@ pub const HIDDEN: &str = "[secret]";
 const SHORTEST_TOKEN: usize = 12;
 
 #[derive(Default)]
-pub struct Secrets(Mutex<BTreeSet<String>>);
+pub struct Secrets {
+    known: Mutex<BTreeSet<String>>,
+    /// Each run adds cookies, too many to build a finder for each more than once.
+    finders: Mutex<HashMap<String, Option<Arc<Regex>>>>,
+}
 
 /// `None` hides everything, should a secret be too much to search for.
-pub struct Scrubber(Option<Vec<Regex>>);
+pub struct Scrubber(Option<Vec<Arc<Regex>>>);
 
 impl Secrets {
     fn known(&self) -> MutexGuard<'_, BTreeSet<String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn add(&self, secret: &str) {
@@ -74,8 +78,15 @@ impl Secrets {
                 .size_limit(usize::MAX)
                 .build()
                 .ok()
+                .map(Arc::new)
         };
-        Scrubber(secrets.iter().map(finder).collect())
+        let mut finders = self.finders.lock().unwrap_or_else(PoisonError::into_inner);
+        Scrubber(
+            secrets
+                .into_iter()
+                .map(|secret| finders.entry(secret).or_insert_with_key(finder).clone())
+                .collect(),
+        )
     }
 }
 

@@ -29,6 +29,9 @@ fn a_malformed_relation_gets_its_file_line_and_cause() {
         ("B1", "projection: cart; costClass: K0; source: [goto: /]; add: [reload]; remove: [reload]".to_owned(), "bad.yaml:5: B1 is K1"),
         ("B2", "projection: cart; source: [goto: /]; action: [reload]".to_owned(), "bad.yaml:2: B2 is valid only if the action is meant to be idempotent"),
         ("B2", "projection: cart; declares: { idempotent: false }; source: [goto: /]; action: [reload]".to_owned(), "bad.yaml:5: B2 is valid only if"),
+        ("B2", "projection: cart; declares: { idempotent: a set }; repeat: at-once; source: [goto: /]; action: [reload]".to_owned(), "bad.yaml:6: a page shows the answer to only one"),
+        ("A7", "projection: products; countsOnly: true; reversed: true; source: [goto: /]; sort: [reload]".to_owned(), "bad.yaml:5: counts have no order"),
+        ("A1", format!("projection: products; {flows}; version: '1'"), "bad.yaml:7: this must be a whole number"),
         ("B3", "projection: cart; source: [goto: /]; route: [goto: /]".to_owned(), "bad.yaml:6: the route is the source again"),
         ("C6", "projection: cart; user: ben; source: [goto: /]".to_owned(), "bad.yaml:5: C6 needs a user with `login` and `logout`"),
     ];

@@ -1,5 +1,6 @@
 //! `falsum web` in Chromium, against the small site in `fixtures/web`.
 
+mod doubts;
 mod examples;
 mod files;
 mod mishaps;

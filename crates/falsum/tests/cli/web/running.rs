@@ -71,6 +71,8 @@ fn a_budget_shares_sources_prefers_finders_and_rotates_the_parts() {
         )]);
     }
     run(&site, &["run", "--budget", "100"], 0).assert(&[("parts", "pass", "6 = 3 + 2 + 1")]);
+    site.append("relations/parts.yaml", "sample: 1\n");
+    site.falsum(&["web", "check"]).expect(2).says("is broken");
 
     fs::remove_file(site.root.join("relations/parts.yaml")).unwrap();
     let narrow = |id: &str, mode: &str| {

@@ -100,7 +100,7 @@ fn each_other_way_to_derive_a_follow_up_works() {
     site.edit("falsum.toml", "clock = ", "#clock = ");
     let coupon = |mode: &str, how: &str| {
         format!(
-            "projection: codes; declares: {{ idempotent: a set }}; repeat: {how}; source: [goto: /{mode}/cart]; action: [click: {{ text: Apply }}]"
+            "projection: codes; declares: {{ idempotent: a set }}; repeat: {how}; source: [goto: /{mode}/cart]; action: [click: {{ text: Apply }}]; then: [goto: /{mode}/cart]"
         )
     };
     relation(&site, "at-once", "B2", &coupon("ok", "at-once"));
