@@ -8,7 +8,7 @@ use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
-use falsum_mutate::outline::bodies;
+use falsum_mutate::outline::framed;
 use falsum_mutate::{Language, MAX_SOURCE_BYTES, Operator, Span, language_of};
 use serde::{Deserialize, Serialize};
 
@@ -57,13 +57,9 @@ fn short(text: &str) -> String {
 
 impl Outline {
     fn new(language: &dyn Language, text: &str, digest: String, first: BodyId) -> Self {
-        let (spans, mut frame, mut end) = (bodies(language, text), String::new(), 0);
-        for span in &spans {
-            frame.extend([&text[end..span.start], "\0"]);
-            end = span.end;
-        }
+        let (spans, frame) = framed(language, text);
         let bodies = spans.iter().map(|span| (span.range(), short(&text[span.range()]))).collect();
-        Self { digest, frame: short(&(frame + &text[end..])), first, bodies }
+        Self { digest, frame: short(&frame), first, bodies }
     }
 }
 

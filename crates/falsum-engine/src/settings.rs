@@ -118,6 +118,9 @@ impl Settings {
 pub fn glob_set(patterns: &[String]) -> Result<GlobSet> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
+        if pattern.is_empty() {
+            return Err(Error::Usage("a glob is empty; write `**` for every file".to_owned()));
+        }
         let path = pattern.trim_start_matches("./").trim_end_matches('/');
         let path = match path {
             "" | "." => "**".to_owned(),

@@ -21,6 +21,7 @@ const HOME: &str = "FALSUM_HOME";
 /// One of these stands near the start of every report that Falsum writes, but for tables and ids.
 const REPORT_MARKS: &[&str] = &[r#"{"name":"Falsum""#, "<!-- A report by Falsum -->"];
 const LOCK: &str = "lock";
+const CACHES: &str = "caches";
 /// The folder of a mirror that Cargo builds in.
 pub const BUILD_FOLDER: &str = "target";
 
@@ -180,14 +181,29 @@ impl State {
         Ok(mirror)
     }
 
-    /// Makes a tool's cache in a mirror, if its parent is there, outlive that mirror.
-    pub fn keep_cache(&self, mirror: &Mirror, cache: &str) -> Result<()> {
-        let (link, kept) = (mirror.root().join(cache), self.folder.join("caches").join(cache));
+    /// Makes a tool's cache in a mirror, if its parent is there, outlive that mirror. The tool knows only when a
+    /// source has been edited, so any other change, or another `identity`, empties it.
+    pub fn keep_cache(&self, mirror: &Mirror, cache: &str, identity: &str) -> Result<()> {
+        let is_source = |path: &Path| {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            language_of(path).is_some_and(|language| !language.is_auxiliary(&name))
+        };
+        let (paths, rest) =
+            (self.snapshot.files().collect::<Vec<_>>(), self.digest_of_all(|path| !is_source(path)));
+        let stamp = blake3::hash(format!("{identity} {rest} {paths:?}").as_bytes());
+        let (link, kept) = (mirror.root().join(cache), self.folder.join(CACHES).join(&stamp.to_hex()[..24]));
         if link.parent().is_some_and(|parent| parent.is_dir() && !parent.is_symlink()) && !link.exists() {
+            if !kept.exists() {
+                self.drop_caches();
+            }
             fs::create_dir_all(&kept).map_err(at_path(&kept))?;
             std::os::unix::fs::symlink(kept, &link).map_err(at_path(&link))?;
         }
         Ok(())
+    }
+
+    pub fn drop_caches(&self) {
+        let _ = fs::remove_dir_all(self.folder.join(CACHES));
     }
 
     /// Whether Cargo has built before in the first mirror and in that of the normal suite.

@@ -79,6 +79,11 @@ pub trait Language: Sync {
     /// The first statement of this body, if it is a function's and has no effect before the function is entered.
     fn first_statement<'a>(&self, body: Node<'a>) -> Option<Node<'a>>;
 
+    /// What a compiler takes from the bodies of a file, and acts on whether or not they are entered.
+    fn lifted<'a>(&self, _syntax: &'a Syntax<'a>) -> Vec<&'a str> {
+        Vec::new()
+    }
+
     /// The title of the one test that this node would be in a file of tests.
     fn case(&self, node: Node) -> Option<String>;
 

@@ -120,6 +120,15 @@ pub fn bodies(language: &dyn Language, text: &str) -> Vec<Span> {
     bodies_in(language, &language.parse(text))
 }
 
+/// The bodies, and as one text all that bears on the code whichever of them are entered.
+pub fn framed(language: &dyn Language, text: &str) -> (Vec<Span>, String) {
+    let syntax = language.parse(text);
+    let bodies = bodies_in(language, &syntax);
+    let around = without(Span { start: 0, end: text.len() }, &bodies).map(|span| &text[span.range()]);
+    let frame = around.chain(language.lifted(&syntax)).collect::<Vec<_>>().join("\0");
+    (bodies, frame)
+}
+
 pub(crate) fn bodies_in(language: &dyn Language, syntax: &Syntax) -> Vec<Span> {
     let mut bodies: Vec<Span> = Vec::new();
     for node in syntax.root().subtree().filter(|node| node.role() == "body" && !node.has_error()) {

@@ -1,6 +1,6 @@
 //! The pieces of a file, and the bodies that matter only once they are entered.
 
-use falsum_mutate::outline::{Role, bodies, pieces};
+use falsum_mutate::outline::{Role, bodies, framed, pieces};
 use falsum_mutate::{Language, Lines, Position, language_of, mutate};
 
 fn language(path: &str) -> &'static dyn Language {
@@ -117,4 +117,20 @@ fn a_position_leads_back_to_its_offset_or_to_none() {
 fn a_file_says_whether_it_is_generated() {
     let is_generated = |text| mutate(language("a.js"), "a.js", text).unwrap().is_generated;
     assert!(is_generated("// @generated\na()") && !is_generated("a() // @generated"));
+}
+
+#[test]
+fn an_edit_in_a_body_changes_the_frame_if_it_changes_what_is_loaded() {
+    let frame = |body: &str| {
+        let text =
+            format!("import {{ a, b }} from './a';\nimport c from './c';\nfunction f() {{ {body} }}\nc();");
+        framed(language("a.ts"), &text).1
+    };
+    for same in ["return b;", "return { a };", "return a + c(b);"] {
+        assert_eq!(frame(same), frame("return a;"), "{same}");
+    }
+    for other in ["return 7;", "return x.a;", "return import.meta.glob('./*', a);", "vi.mock('./c', a);"] {
+        assert_ne!(frame(other), frame("return a;"), "{other}");
+    }
+    assert_eq!(framed(language("a.py"), "def f():\n    return 1\nx = 2\n").1, "def f():\n    \0\nx = 2\n");
 }

@@ -90,6 +90,9 @@ impl Gate<'_> {
     /// The time limit starts once the suite has passed. Until then no other test runs, but builds may.
     pub fn judge(&self, stop: &Stop) -> Result<Gated> {
         let state = State::open(&self.change.project, self.settings.output.as_deref())?;
+        if self.settings.fresh {
+            state.drop_caches();
+        }
         let (clearance, is_early) = (Arc::new(OnceLock::new()), self.may_build_early(&state));
         let mut pool = Pool::start(self.settings, stop)?;
         pool.clearance = Some(Arc::clone(&clearance));

@@ -2,6 +2,7 @@
 //!
 //! Such a file runs just as it did. It pays where each file is loaded by itself, which is under Node.
 
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -19,18 +20,19 @@ use crate::runner::{Fate, Groups, Prepared, Warmth};
 pub const FEW_GROUPS: usize = 6;
 const LITTLE_WORK: Duration = Duration::from_secs(4);
 
-/// Takes the bystanders out of the groups, and gives them. `open` are the mutants to be judged.
+/// Takes the bystanders out of the groups, and gives them. A mutant that has a verdict counts too, since that
+/// may yet be withdrawn.
 pub fn set_aside(
     court: &Court,
     prepared: &mut Prepared,
     rules: &Rules,
     ledger: &Ledger,
-    open: &[(&Subject, Fate)],
+    mutants: &[(&Subject, Fate)],
 ) -> Result<Groups> {
     let may_spare = prepared.habits.warmth == Warmth::Reused
         && !(ledger.is_fresh || rules.thorough)
         && rules.skip_test.is_empty();
-    let bodies = open.iter().map(|(subject, fate)| {
+    let bodies = mutants.iter().map(|(subject, fate)| {
         court
             .outlines
             .body_around(&court.state.prefix, subject)
@@ -44,7 +46,8 @@ pub fn set_aside(
     for group in std::mem::take(&mut prepared.groups) {
         let footing =
             court.state.store.group_footing(&[&court.state.prefix, group.key()].concat(), ledger.method)?;
-        let stands_by = footing.is_some_and(|footing| bodies.iter().all(|body| footing.avoids(*body)));
+        let stands_by = footing.is_some_and(|footing| bodies.iter().all(|body| footing.avoids(*body)))
+            && !may_read_source(&court.state.snapshot.root().join(group.file()));
         if stands_by { &mut spared } else { &mut prepared.groups }.push(group);
     }
     // With no group at all, the project would seem to have no tests.
@@ -52,10 +55,15 @@ pub fn set_aside(
     Ok(spared)
 }
 
+/// A test that reads code as text sees an edit without entering it.
+fn may_read_source(test_file: &Path) -> bool {
+    std::fs::read_to_string(test_file).is_ok_and(|text| text.contains("readFile") || text.contains("?raw"))
+}
+
 /// Whether the survey has shown that any test may see these mutants after all.
-pub fn are_needed(suite: &Suite, prepared: &Prepared, open: &[(&Subject, Fate)]) -> Result<bool> {
+pub fn are_needed(suite: &Suite, prepared: &Prepared, mutants: &[(&Subject, Fate)]) -> Result<bool> {
     let is_stale = |(_, fate): &(_, Fate)| matches!(fate, Fate::Switched { on, probe } if suite.stale.contains(probe) || suite.stale.contains(&on.site));
-    Ok(open.iter().any(is_stale) || !prepared.stray_reach()?.is_empty())
+    Ok(mutants.iter().any(is_stale) || !prepared.stray_reach()?.is_empty())
 }
 
 pub fn is_little_work(suite: &Suite, mutants: usize) -> bool {

@@ -162,17 +162,14 @@ impl Court<'_> {
         ledger: &Ledger,
     ) -> Result<()> {
         let (mirror, mut prepared) = self.prepare(pool, runner, rules, subjects)?;
-        let open: Vec<_> = subjects
-            .iter()
-            .zip(prepared.fates.clone())
-            .filter(|(subject, _)| ledger.is_open(subject))
-            .collect();
-        let mut spared = bystanders::set_aside(self, &mut prepared, rules, ledger, &open)?;
+        let all: Vec<_> = subjects.iter().zip(prepared.fates.clone()).collect();
+        let open: Vec<_> = all.iter().filter(|(subject, _)| ledger.is_open(subject)).collect();
+        let mut spared = bystanders::set_aside(self, &mut prepared, rules, ledger, &all)?;
         pool.is_narrow = !spared.is_empty() && prepared.groups.len() <= bystanders::FEW_GROUPS;
         let (suite, failures) = loop {
             let surveyed =
                 baseline::survey(self, pool, runner, &prepared, rules, open.iter().map(|(_, fate)| fate))?;
-            if spared.is_empty() || !bystanders::are_needed(&surveyed.0, &prepared, &open)? {
+            if spared.is_empty() || !bystanders::are_needed(&surveyed.0, &prepared, &all)? {
                 break surveyed;
             }
             prepared.groups.append(&mut spared);

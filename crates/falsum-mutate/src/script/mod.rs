@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript, with or without JSX: their tables, and the modules that hold what is their own.
 
 mod flatten;
+mod lifted;
 mod own;
 mod standing;
 mod switch;
@@ -198,6 +199,10 @@ impl Language for Script {
         let first = body.named_children().find(|statement| !standing::is_directive(*statement));
         // Some compilers want nothing before the call of `super`.
         first.filter(|first| is_function && !first.text().starts_with("super("))
+    }
+
+    fn lifted<'a>(&self, syntax: &'a Syntax<'a>) -> Vec<&'a str> {
+        lifted::lifted(syntax)
     }
 
     fn case(&self, node: Node) -> Option<String> {

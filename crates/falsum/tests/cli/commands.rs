@@ -116,7 +116,7 @@ fn flags_choose_the_mutants_and_listing_writes_nothing() {
 #[test]
 fn bad_usage_exits_with_2_and_names_the_cause() {
     let fixture = Fixture::new("basic");
-    let cases: [(&[&str], &str); 11] = [
+    let cases: [(&[&str], &str); 12] = [
         (&["--output", "src/lib.rs"], "does not belong in code"),
         (&["--", "--bogus"], "does not take the arguments"),
         (&["--operators", "comparision"], "is not an operator"),
@@ -125,6 +125,7 @@ fn bad_usage_exits_with_2_and_names_the_cause() {
         (&["--min-score", "101"], "is not a percentage"),
         (&["--timeout", "nan"], "is not a time"),
         (&["--exclude", "src/["], "is not a glob"),
+        (&["--exclude", ""], "a glob is empty"),
         (&["--output", "missing/report.json"], "cannot write to"),
         (&["src/missing.rs"], "matches no source file"),
         (&["tests"], "holds no source to mutate"),

@@ -239,6 +239,41 @@ fn a_test_file_is_spared_only_while_it_enters_nothing_that_changed() {
 }
 
 #[test]
+fn a_spared_test_file_is_heard_after_all_if_it_reads_source_or_a_kill_is_withdrawn() {
+    let fixture = NODE.empty("");
+    std::fs::remove_file(fixture.root.join(NODE.tests)).unwrap();
+    fixture.write("package.json", r#"{ "type": "module", "scripts": { "test": "vitest run" } }"#);
+    fixture.write("falsum.toml", "operators = ['boolean']");
+    fixture.write(
+        "src/s.js",
+        "export function f() {\n  return [true, 1];\n}\nexport function g() {\n  return true;\n}\n",
+    );
+    let fragile = "const mark = process.env.NOTES + '/mark'; if (!g()) fs.writeFileSync(mark, ''); expect(fs.existsSync(mark) || !f()[0]).toBe(false)";
+    for (name, test) in [
+        ("sound", "await new Promise((done) => setTimeout(done, 500)); expect(f()[0]).toBe(true)"),
+        ("fragile", fragile),
+        ("lint", "expect(fs.readFileSync('src/s.js', 'utf8')).not.toContain('console.log')"),
+    ] {
+        let imports = "import fs from 'node:fs'; import { expect, test } from 'vitest'; import { f, g } from '../src/s.js';";
+        fixture.write(
+            &format!("test/{name}.test.js"),
+            format!("{imports}\ntest('{name}', async () => {{ {test} }});\n"),
+        );
+    }
+    fixture.git(&["add", "-A"]);
+    fixture.git(&["commit", "-qm", "base"]);
+    fixture.edit("src/s.js", "1]", "2]");
+    let killer = |report: Report| report.killer(report.find("f", "true", "false")).to_owned();
+    assert_eq!(killer(fixture.gated(&[], 0)), "fragile");
+    assert_eq!(killer(fixture.report(&["run"])), "sound");
+
+    fixture.shell("rm test/fragile.test.js");
+    fixture.report(&["run"]);
+    fixture.edit("src/s.js", "return [", "console.log(); return [");
+    fixture.falsum(&["run"]).expect(3).says("console.log");
+}
+
+#[test]
 fn watching_judges_again_on_each_save_and_outlasts_a_red_suite() {
     let fixture = NODE.committed("");
     let mut child = fixture.start(&["run", "--watch", "--format", "json", "--output", "report.json"]);

@@ -331,10 +331,16 @@ impl Runner for Node {
         (is_unfound && self.packages.iter().any(Package::lacks_dependencies)).then(|| self.install_advice())
     }
 
-    /// The other runners load tests or a global set-up to say which files there are.
+    /// The other runners load tests or a global set-up to say which files there are. A plugin may open a port.
     fn prepares_apart(&self, state: &State) -> bool {
+        let has_plugins = |path: &Path| {
+            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"vite"))
+                && std::fs::read_to_string(state.snapshot.root().join(path))
+                    .is_ok_and(|text| text.contains("plugins"))
+        };
         self.tests().all(|(.., step)| matches!(step.role, Role::Known(Framework::Vitest, ..)))
             && self.builds(&state.snapshot).is_empty()
+            && !state.snapshot.files().any(has_plugins)
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
@@ -342,7 +348,7 @@ impl Runner for Node {
             return Ok(None);
         }
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
-        job.state.keep_cache(job.mirror, VITEST_CACHE)?;
+        job.state.keep_cache(job.mirror, VITEST_CACHE, &self.identity())?;
         let mut lines = self.builds(&job.state.snapshot);
         match self.packages[0].test_script(&self.setup.quoted_args()).filter(|_| self.setup.build.is_none()) {
             Some(script) => {
