@@ -69,6 +69,10 @@ struct Reply {
 impl Browser {
     /// Does not wait for Chromium, so that the app can start meanwhile.
     pub fn start(settings: &Settings, stop: &Stop, announce: &dyn Fn(String)) -> Result<Self> {
+        let has_screen = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| std::env::var_os(name).is_some());
+        if settings.headed && cfg!(target_os = "linux") && !has_screen {
+            return Err(Error::CannotJudge("--headed needs a display, and DISPLAY is not set".to_owned()));
+        }
         let (chromium, node) = (install::chromium(settings)?, install::node()?);
         let (packages, scratch) =
             (install::playwright(stop, announce)?, falsum_sandbox::Keeper::start(stop.clone())?);

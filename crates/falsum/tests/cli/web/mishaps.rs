@@ -70,6 +70,13 @@ fn what_does_not_start_exits_with_3_and_leaves_no_process() {
         assert!(done.stdout.is_empty() && !done.stderr.contains("battery"), "{done:?}");
         assert_eq!(site.processes(), [""; 0]);
     }
+    let done = site
+        .command(&["web", "run", "--headed"])
+        .env_remove("DISPLAY")
+        .env_remove("WAYLAND_DISPLAY")
+        .output()
+        .unwrap();
+    assert!(String::from_utf8_lossy(&done.stderr).contains("needs a display"), "{done:?}");
     let done = site.command(&["web", "run"]).env("PATH", "/nowhere").output().unwrap();
     assert!(
         done.status.code() == Some(3)
