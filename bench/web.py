@@ -22,7 +22,7 @@ from pathlib import Path
 import measure
 
 REPOSITORY = Path(__file__).resolve().parent.parent
-ROUNDS = 5
+ROUNDS = 15
 
 
 @contextlib.contextmanager

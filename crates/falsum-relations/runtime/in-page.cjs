@@ -112,7 +112,10 @@ function watchActivity({ debounce, background, origins }) {
   Object.defineProperty(page, '__falsum', { value: falsum });
 }
 
-/** A selector engine. It matches nothing, but notes each element that Playwright hands it, and at last reads them. */
+/**
+ * A selector engine. It notes each element that Playwright hands it, and at last matches one outside the document
+ * whose text is the reading. So it runs where Playwright's clicks do, which need not be set up twice for each page.
+ */
 function marker() {
   const TRACE =
     /Traceback \(most recent call last\)|\n\s*at \S.*[\w/\\]:\d+(:\d+)?\)?\n\s*at |goroutine \d+ \[|SQLSTATE\[|Stack trace:\s+#0/;
@@ -256,11 +259,10 @@ function marker() {
         const name = decodeURIComponent(text);
         marks.set(name, marked(name)).get(name)?.push(element);
       }
-      if (verb === 'read') {
-        const projection = JSON.parse(decodeURIComponent(text.replace(/../g, '%$&')));
-        /** @type {any} */ (window).__falsumRead = readAll(projection);
-      }
-      return [];
+      if (verb !== 'read') return [];
+      const answer = document.createElement('output');
+      answer.textContent = JSON.stringify(readAll(JSON.parse(decodeURIComponent(text.replace(/../g, '%$&')))));
+      return [answer];
     },
   };
 }

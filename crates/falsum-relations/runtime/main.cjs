@@ -1,6 +1,7 @@
 'use strict';
 // The sidecar: holds one warm browser, and answers each line of JSON on its socket with another.
 
+const { once } = require('node:events');
 const { rmSync } = require('node:fs');
 const { createServer } = require('node:net');
 const { createInterface } = require('node:readline');
@@ -35,7 +36,7 @@ let registered;
 
 async function launch() {
   const { chromium, selectors } = require('playwright-core');
-  await (registered ??= selectors.register('falsum', marker));
+  await (registered ??= selectors.register('falsum', marker, { contentScript: true }));
   const browser = await chromium.launch({ executablePath: options.chromium, headless: !options.headed });
   browser.on('disconnected', () => (launched = undefined));
   await fence.raise(browser);
@@ -48,12 +49,15 @@ async function launch() {
  */
 async function probe(url, path) {
   await fence.turn();
-  const response = await fetch(new URL(path, url), {
-    redirect: 'manual',
-    signal: AbortSignal.timeout(options.timeout),
-  });
-  await response.body?.cancel();
-  return response.status;
+  const target = new URL(path, url);
+  // `fetch` takes as long to load as a page does.
+  const { get } = target.protocol === 'https:' ? require('node:https') : require('node:http');
+  const [response] = await once(
+    get(target, { agent: false, signal: AbortSignal.timeout(options.timeout) }),
+    'response',
+  );
+  response.destroy();
+  return response.statusCode;
 }
 
 /**
@@ -74,7 +78,7 @@ async function serve(socket) {
   /** @type {Record<string, (request: any) => Promise<unknown>>} */
   const answers = {
     launch: async () => void (await (launched ??= launch())),
-    probe: ({ url, path }) => probe(url, path).catch((error) => Promise.reject(error.cause ?? error)),
+    probe: ({ url, path }) => probe(url, path),
     open: async (request) => tab.open(await (launched ??= launch()), request),
     step: (request) => step(tab, request),
     read: (request) => read(tab, request),
@@ -96,6 +100,8 @@ async function serve(socket) {
   await tab.close({});
 }
 
+// Playwright kills its browser on exit, which is quicker than its way of closing it.
+process.on('SIGTERM', () => process.exit());
 // A page that closes under a watcher is routine.
 process.on('unhandledRejection', () => {});
 rmSync('socket', { force: true });

@@ -49,7 +49,7 @@ async function readPage(tab, all, isReady) {
   const deadline = performance.now() + tab.timeout;
   for (;;) {
     await tab.rest();
-    const call = all.evaluateAll(() => /** @type {any} */ (globalThis).__falsumRead);
+    const call = all.textContent({ timeout: 0 }).then((text) => JSON.parse(text ?? ''));
     const shown = await within(tab.timeout, call).catch((error) =>
       /destroyed|navigat/.test(error.message) ? null : Promise.reject(error),
     );
