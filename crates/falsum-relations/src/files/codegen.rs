@@ -215,7 +215,7 @@ mod tests {
                 "waitFor: { text: Saved }",
             ];
             assert_eq!(found, expected);
-            assert_eq!(warnings.iter().map(|warning| &warning[..2]).collect::<Vec<_>>(), ["4:", "7:"]);
+            assert_eq!(warnings.iter().map(|warning| &warning[..2]).collect::<Vec<_>>(), ["3:", "4:", "7:"]);
         }
     }
 }
