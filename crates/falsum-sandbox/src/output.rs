@@ -68,6 +68,12 @@ impl Output {
     }
 }
 
+/// The end of a program's output, for an error message.
+pub fn last_lines(output: &str, count: usize) -> String {
+    let lines: Vec<&str> = output.trim().lines().collect();
+    lines[lines.len().saturating_sub(count)..].join("\n")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

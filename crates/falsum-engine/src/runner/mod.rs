@@ -294,8 +294,7 @@ pub fn is_disk_full(finished: &Finished) -> bool {
 
 /// The end of a tool's output, for an error message.
 pub fn excerpt(output: &str) -> String {
-    let lines: Vec<&str> = output.trim().lines().collect();
-    lines[lines.len().saturating_sub(60)..].join("\n")
+    falsum_sandbox::last_lines(output, 60)
 }
 
 impl Overrun {

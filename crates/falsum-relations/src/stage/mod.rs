@@ -41,10 +41,8 @@ impl<E: Into<crate::Error>> From<E> for Mishap {
     }
 }
 
-/// The end of a program's output, for an error message.
 fn tail(output: &str) -> String {
-    let lines: Vec<&str> = output.trim().lines().collect();
-    lines[lines.len().saturating_sub(20)..].join("\n")
+    falsum_sandbox::last_lines(output, 20)
 }
 
 /// The files of a run that was recorded.

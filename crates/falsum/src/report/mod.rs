@@ -136,3 +136,17 @@ pub fn percent(score: Option<f64>) -> String {
 pub fn plural(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
+
+/// The start of a web page that loads nothing. `allowed` is the rule for what it may use besides its style.
+fn html_head(title: &str, style: &str, allowed: &str) -> String {
+    format!(
+        r#"<!doctype html>
+{MARK}
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; {allowed}">
+<title>{title}</title>
+<style>{style}</style>"#
+    )
+}

@@ -9,21 +9,15 @@ use falsum_relations::{Outcome, Verdict};
 use falsum_sandbox::at_path;
 
 use super::{facts, summary};
-use crate::report::{MARK, markup};
+use crate::report::{html_head, markup};
 
 const STYLE: &str = include_str!("style.css");
 
 pub fn write(out: &mut dyn Write, outcomes: &[Outcome]) -> io::Result<()> {
+    let head = html_head("Falsum: relations", STYLE, "img-src data:");
     writeln!(
         out,
-        r#"<!doctype html>
-{MARK}
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
-<title>Falsum: relations</title>
-<style>{STYLE}</style>
+        r#"{head}
 <h1>Relations</h1>
 <p>{}</p>"#,
         summary(outcomes)
