@@ -9,6 +9,7 @@ extern crate core as base;
 use self::base::ffi::{c_char, c_int, c_long, c_void};
 use self::base::iter::{DoubleEndedIterator, ExactSizeIterator, FusedIterator, Iterator};
 use self::base::option::Option;
+use self::base::ptr::read_volatile;
 use self::base::sync::atomic::{Ordering, fence};
 
 const MAGIC: u64 = 0x316d_7573_6c61_6621;
@@ -16,6 +17,8 @@ const DESCRIPTOR: c_int = 198;
 const VARIABLE: &str = "FALSUM_PAGE\0";
 /// Takes the reach of processes that were given no page, such as build scripts. Filled in for each build.
 const STRAY_PAGE: &str = "{stray page}\0";
+/// Set for a server that stays up while mutants come and go.
+const LIVE: bool = false;
 const HEADER_BYTES: usize = 64;
 const READ_WRITE: c_int = 2;
 const REFILL: i32 = 1024;
@@ -98,7 +101,9 @@ fn report(site: u32, is_step: bool) -> u32 {
             return 0;
         }
         let page = &mut *(PAGE as *mut Page);
-        if page.mutant == 0 {
+        if LIVE {
+            return report_live(page, site, is_step);
+        } else if page.mutant == 0 {
             *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
             page.steps += is_step as u64;
             return 0;
@@ -118,6 +123,22 @@ fn report(site: u32, is_step: bool) -> u32 {
             FUEL = REFILL;
         }
         if page.site == site { page.mutant } else { 0 }
+    }
+}
+
+/// Reads the switch each time, and records reach with a mutant on too.
+fn report_live(page: &mut Page, site: u32, is_step: bool) -> u32 {
+    // SAFETY: as in `report`.
+    unsafe {
+        *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
+        page.steps = read_volatile(&page.steps) + is_step as u64;
+        if page.steps > read_volatile(&page.step_limit) {
+            page.hung = 1;
+            _exit(HUNG);
+        }
+        SITE = read_volatile(&page.site);
+        MUTANT = read_volatile(&page.mutant);
+        if SITE == site { MUTANT } else { 0 }
     }
 }
 

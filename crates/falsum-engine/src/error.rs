@@ -25,3 +25,13 @@ pub enum Error {
     )]
     Store(#[from] rusqlite::Error),
 }
+
+impl From<falsum_relations::Error> for Error {
+    fn from(error: falsum_relations::Error) -> Self {
+        match error {
+            falsum_relations::Error::Usage(cause) => Self::Usage(cause),
+            falsum_relations::Error::Stopped => Self::Stopped,
+            other => Self::CannotJudge(other.to_string()),
+        }
+    }
+}

@@ -1,6 +1,6 @@
 //! The project's source files and their mutants, and the choice of those in scope.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,6 +30,68 @@ pub struct Subject<'a> {
 /// Every source file that could be read, in order of path, whether or not it has a mutant in scope.
 pub struct Inventory(pub Vec<SourceFile>);
 
+impl SourceFile {
+    /// Reads the file at `place`, which goes by `path`. Without a scope it gets no mutants.
+    pub fn read(
+        path: &Path,
+        place: &Path,
+        unit: usize,
+        scope: Option<&Scope>,
+        observe: Observer,
+    ) -> Result<Option<Self>> {
+        let warn = |problem: String| {
+            if scope.is_some() {
+                observe(Event::Warning(format!("{}: {problem}", path.display())));
+            }
+        };
+        let Some(language) = language_of(path) else { return Ok(None) };
+        let bytes = std::fs::read(place).map_err(at_path(path))?;
+        let (Some(name), Ok(text)) = (path.to_str(), String::from_utf8(bytes)) else {
+            warn("not mutated, because it is not UTF-8".to_owned());
+            return Ok(None);
+        };
+        let mut mutants = Vec::new();
+        match scope.map(|scope| (scope, mutate(language, name, &text))) {
+            None => {}
+            Some((_, Err(refusal))) => {
+                warn(format!("not mutated, because {refusal}"));
+                return Ok(None);
+            }
+            Some((scope, Ok(mutation))) => {
+                if let Some(line) = mutation.unparsed_line {
+                    warn(format!("cannot parse line {line}; the code around it is not mutated"));
+                }
+                let lines = Lines::new(&text);
+                mutants = mutation.mutants;
+                mutants.retain(|mutant| is_chosen(scope, name, lines.line(mutant.span.start), mutant));
+            }
+        }
+        Ok(Some(Self { path: name.to_owned(), unit, language, text: text.into(), mutants }))
+    }
+
+    /// The file as a unit sees it whose paths start with `prefix`. Its mutants stay behind.
+    pub fn below(&self, prefix: &str) -> Self {
+        Self {
+            path: self.path[prefix.len()..].to_owned(),
+            mutants: Vec::new(),
+            text: self.text.clone(),
+            ..*self
+        }
+    }
+}
+
+impl<'a> Subject<'a> {
+    /// The same mutants, in the files that [`SourceFile::below`] has made of theirs.
+    pub fn among(subjects: &[Self], files: &'a [SourceFile], prefix: &str) -> Vec<Self> {
+        let by_path: HashMap<&str, &SourceFile> =
+            files.iter().map(|file| (file.path.as_str(), file)).collect();
+        subjects
+            .iter()
+            .map(|subject| Self { file: by_path[&subject.file.path[prefix.len()..]], ..*subject })
+            .collect()
+    }
+}
+
 impl Inventory {
     pub fn take(project: &Project, tree: &Tree, scope: &Scope, observe: Observer) -> Result<Self> {
         let sources = project.sources(tree);
@@ -44,40 +106,8 @@ impl Inventory {
         for ((path, source), wanted) in
             sources.iter().zip(wanted).filter(|((_, source), wanted)| *wanted || !source.is_aside)
         {
-            let warn = |problem: String| {
-                if wanted {
-                    observe(Event::Warning(format!("{}: {problem}", path.display())));
-                }
-            };
-            let Some(language) = language_of(path) else { continue };
-            let bytes = std::fs::read(tree.root().join(path)).map_err(at_path(path))?;
-            let (Some(name), Ok(text)) = (path.to_str(), String::from_utf8(bytes)) else {
-                warn("not mutated, because it is not UTF-8".to_owned());
-                continue;
-            };
-            let mut mutants = Vec::new();
-            match wanted.then(|| mutate(language, name, &text)) {
-                None => {}
-                Some(Err(refusal)) => {
-                    warn(format!("not mutated, because {refusal}"));
-                    continue;
-                }
-                Some(Ok(mutation)) => {
-                    if let Some(line) = mutation.unparsed_line {
-                        warn(format!("cannot parse line {line}; the code around it is not mutated"));
-                    }
-                    let lines = Lines::new(&text);
-                    mutants = mutation.mutants;
-                    mutants.retain(|mutant| is_chosen(scope, name, lines.line(mutant.span.start), mutant));
-                }
-            }
-            files.push(SourceFile {
-                path: name.to_owned(),
-                unit: source.unit,
-                language,
-                text: text.into(),
-                mutants,
-            });
+            let scope = wanted.then_some(scope);
+            files.extend(SourceFile::read(path, &tree.root().join(path), source.unit, scope, observe)?);
         }
         Ok(Self(files))
     }
@@ -129,6 +159,6 @@ fn is_chosen(scope: &Scope, path: &str, line: usize, mutant: &Mutant) -> bool {
     in_shard
         && scope.ids.as_ref().is_none_or(|ids| ids.contains(&mutant.id))
         && (scope.extras || !mutant.extra)
-        && (scope.operators.is_empty() || scope.operators.contains(&mutant.operator))
+        && (scope.operators.is_empty() || scope.operators.iter().any(|operator| mutant.is_of(*operator)))
         && (scope.severities.is_empty() || scope.severities.contains(&mutant.operator.severity()))
 }

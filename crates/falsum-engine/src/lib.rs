@@ -2,8 +2,9 @@
 //!
 //! `project` finds the code, `inventory` its mutants, a `runner` builds them, `judge` tries them against
 //! the tests, the `store` keeps each verdict, and `campaign` puts these in order. The `gate`
-//! runs a campaign on what one change bears on.
+//! runs a campaign on what one change bears on, and `admission` tries mutants against the relations of a web app.
 
+pub mod admission;
 mod audit;
 mod campaign;
 mod error;

@@ -1,8 +1,8 @@
 //! The page of memory that a worker shares with the tests it runs: the switch, the step count and reach.
 //!
 //! In 64-bit words: a magic number, the length, the site and mutant that are on (32 bits each), the step
-//! limit, the steps so far, and a flag for a hang. From byte 64 comes one byte for each site: 1 once it is
-//! reached, and 2 if that was in code which a warm process does not load again.
+//! limit, the steps so far, a flag for a hang, and how often reach was forgotten. From byte 64 comes one byte for
+//! each site: 1 once it is reached, and 2 if that was in code which a warm process does not load again.
 
 use std::fs::File;
 use std::io;
@@ -17,6 +17,7 @@ const MAGIC: u64 = 0x316d_7573_6c61_6621;
 const HEADER_BYTES: usize = 64;
 const SWITCH_AT: u64 = 16;
 const STEPS_AT: u64 = 32;
+const EPOCH_AT: u64 = 48;
 
 /// The mutant that a site must answer with.
 #[derive(Clone, Copy, Debug, Default)]
@@ -69,7 +70,10 @@ impl Page {
     }
 
     pub fn forget_reach(&self) -> io::Result<()> {
-        self.file.write_all_at(&vec![0; self.sites], HEADER_BYTES as u64)
+        let mut epoch = [0; 8];
+        self.file.read_exact_at(&mut epoch, EPOCH_AT)?;
+        self.file.write_all_at(&vec![0; self.sites], HEADER_BYTES as u64)?;
+        self.file.write_all_at(&(u64::from_ne_bytes(epoch) + 1).to_ne_bytes(), EPOCH_AT)
     }
 
     /// Does `work` with no mutant on, and then sets the switch as it was.

@@ -165,8 +165,8 @@ impl State {
     }
 
     /// A long-lived mirror, emptied of all but its build.
-    pub fn mirror(&self, index: usize) -> Result<Mirror> {
-        let mirror = self.named_mirror(&index.to_string())?;
+    pub fn mirror(&self, name: impl ToString) -> Result<Mirror> {
+        let mirror = self.named_mirror(&name.to_string())?;
         mirror.empty()?;
         Ok(mirror)
     }

@@ -45,6 +45,13 @@ const MIGRATIONS: &[&str] = &[
     -- The functions that a group of tests stays out of with no mutant on.
     CREATE TABLE groups (key TEXT NOT NULL, method TEXT NOT NULL, footing TEXT NOT NULL, PRIMARY KEY (key, method));
 ",
+    "
+    -- What a mutant did to a relation of a web app. The basis is a digest of the code and of how it is run.
+    CREATE TABLE effects (
+        basis TEXT NOT NULL, relation TEXT NOT NULL, mutant TEXT NOT NULL, effect TEXT NOT NULL,
+        shows TEXT NOT NULL, PRIMARY KEY (relation, mutant)
+    );
+",
 ];
 
 const JUDGEMENT: &str = "verdict, reason, route, fallback, killer, covered_by, microseconds, is_static";
@@ -80,7 +87,7 @@ impl Store {
         Ok(Self(Mutex::new(connection)))
     }
 
-    fn connection(&self) -> MutexGuard<'_, Connection> {
+    pub fn connection(&self) -> MutexGuard<'_, Connection> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -302,6 +309,7 @@ impl Store {
             let mutant = Mutant {
                 id,
                 operator,
+                also: None,
                 span,
                 replacement: row.get(12)?,
                 item: row.get(14)?,
@@ -323,7 +331,7 @@ impl Store {
     }
 }
 
-fn parsed<T: FromStr<Err: ToString>>(row: &Row, column: usize) -> rusqlite::Result<T> {
+pub fn parsed<T: FromStr<Err: ToString>>(row: &Row, column: usize) -> rusqlite::Result<T> {
     let refuse = |error: T::Err| {
         rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.to_string().into())
     };

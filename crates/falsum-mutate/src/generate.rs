@@ -97,13 +97,15 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
             mutants.push(Mutant {
                 id: MutantId::new(&parts, *occurrence),
                 operator: edit.operator,
+                also: edit.also,
                 span: edit.span,
                 item: item.to_owned(),
                 extra: edit.redundant || context.arid,
                 suppressed: context
                     .suppressed
                     .clone()
-                    .or_else(|| suppressions.reason(edit.span, edit.operator)),
+                    .or_else(|| suppressions.reason(edit.span, edit.operator))
+                    .or_else(|| suppressions.reason(edit.span, edit.also?)),
                 replacement: edit.replacement,
             });
         }

@@ -25,6 +25,7 @@ pub struct Tables {
     pub boolean: &'static [&'static str],
     pub false_true: [&'static str; 2],
     pub number: &'static [&'static str],
+    pub text: &'static [&'static str],
     /// Nodes with the field `condition`.
     pub branch: &'static [&'static str],
     pub conditional_loop: &'static [&'static str],
@@ -41,6 +42,8 @@ pub struct Tables {
     pub separator: &'static str,
     /// Whether code outside any item runs.
     pub runs_top_level: bool,
+    /// Whether a compiler holds each replacement to the type of what it replaces.
+    pub is_typed: bool,
 }
 
 /// What becomes of the mutants in a node.
@@ -127,6 +130,7 @@ mod tests {
                 t.unary,
                 t.boolean,
                 t.number,
+                t.text,
                 t.branch,
                 t.conditional_loop,
                 t.fixed_conditions,

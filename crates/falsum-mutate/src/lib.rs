@@ -1,5 +1,6 @@
 //! Languages, mutation operators and switch placement: text in, text out.
 
+mod diff;
 mod generate;
 pub mod go;
 mod language;
@@ -15,6 +16,7 @@ mod syntax;
 mod text;
 mod weave;
 
+pub use diff::Diff;
 pub use generate::{MAX_DEPTH, MAX_SOURCE_BYTES, Mutation, Refusal, mutate};
 pub use language::{LANGUAGES, Language, language_named, language_of};
 pub use mutant::{Mutant, MutantId};

@@ -39,6 +39,8 @@ impl FromStr for MutantId {
 pub struct Mutant {
     pub id: MutantId,
     pub operator: Operator,
+    /// An operator for web faults that asks for the same change.
+    pub also: Option<Operator>,
     pub span: Span,
     pub replacement: String,
     /// The enclosing function or constant, such as `Version::parse`.
@@ -50,6 +52,10 @@ pub struct Mutant {
 }
 
 impl Mutant {
+    pub fn is_of(&self, operator: Operator) -> bool {
+        self.operator == operator || self.also == Some(operator)
+    }
+
     /// The whole source with this mutant in it.
     pub fn splice(&self, source: &str) -> String {
         Span::from(0..source.len()).splice(source, self.span, &self.replacement)

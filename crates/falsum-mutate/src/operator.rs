@@ -74,6 +74,13 @@ pub enum Operator {
     ShiftAssign,
     Logical,
     Comparison,
+    QueryLogic,
+    DropFilter,
+    SortDirection,
+    PageBound,
+    DropGuard,
+    DropNormalising,
+    DropInvalidation,
 }
 
 struct Entry {
@@ -134,6 +141,13 @@ const CATALOGUE: &[Entry] = {
         entry(ShiftAssign, "shift-assign", Some("SAOS"), Low, RESULT),
         entry(Logical, "logical", Some("LOS"), Low, "check a case where only one side holds"),
         entry(Comparison, "comparison", Some("COS"), Low, "check values below, at and above the boundary"),
+        entry(QueryLogic, "query-logic", None, Medium, "query data that meets only one of the two conditions"),
+        entry(DropFilter, "drop-filter", None, Medium, "query data that this filter must leave out"),
+        entry(SortDirection, "sort-direction", None, Medium, "assert the order of two or more results"),
+        entry(PageBound, "page-bound", None, Low, "assert the first and the last item of a later page"),
+        entry(DropGuard, "drop-guard", None, Medium, "check that a user without the right is refused"),
+        entry(DropNormalising, "drop-normalising", None, Low, "check an input in another case, or with spaces around it"),
+        entry(DropInvalidation, "drop-invalidation", None, Medium, "check that the old session no longer works"),
     ]
 };
 

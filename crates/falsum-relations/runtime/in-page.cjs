@@ -109,7 +109,7 @@ function watchActivity({ debounce, background, origins }) {
       await frame().then(frame);
     },
   };
-  Object.defineProperty(page, '__falsum', { value: falsum });
+  Object.defineProperty(page, '__falsumPage', { value: falsum });
 }
 
 /**

@@ -11,6 +11,7 @@ const { Fence } = require('./fence.cjs');
 const { marker } = require('./in-page.cjs');
 const { read } = require('./read.cjs');
 const { step } = require('./steps.cjs');
+const { survey } = require('./survey.cjs');
 const { Tab, within } = require('./tab.cjs');
 
 /**
@@ -44,16 +45,15 @@ async function launch() {
 }
 
 /**
- * @param {string} url
- * @param {string} path
+ * @param {{ url: string, path: string, timeout: number | null }} request
  */
-async function probe(url, path) {
+async function probe({ url, path, timeout }) {
   await fence.turn();
   const target = new URL(path, url);
   // `fetch` takes as long to load as a page does.
   const { get } = target.protocol === 'https:' ? require('node:https') : require('node:http');
   const [response] = await once(
-    get(target, { agent: false, signal: AbortSignal.timeout(options.timeout) }),
+    get(target, { agent: false, signal: AbortSignal.timeout(Math.min(timeout ?? Infinity, options.timeout)) }),
     'response',
   );
   response.destroy();
@@ -78,10 +78,11 @@ async function serve(socket) {
   /** @type {Record<string, (request: any) => Promise<unknown>>} */
   const answers = {
     launch: async () => void (await (launched ??= launch())),
-    probe: ({ url, path }) => probe(url, path),
+    probe,
     open: async (request) => tab.open(await (launched ??= launch()), request),
     step: (request) => step(tab, request),
     read: (request) => read(tab, request),
+    survey: (request) => survey(tab, request),
     clock: ({ milliseconds }) => tab.advance(milliseconds),
     storage: () => within(options.timeout, tab.page.context().storageState({ indexedDB: true })),
     close: (request) => tab.close(request),

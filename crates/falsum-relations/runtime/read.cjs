@@ -112,7 +112,7 @@ async function turn(tab, { items, next, more }) {
   else
     await locate(tab.page, items)
       .last()
-      .evaluate((last) => /** @type {any} */ (globalThis).__falsum.scroll(last));
+      .evaluate((last) => /** @type {any} */ (globalThis).__falsumPage.scroll(last));
 }
 
 /**

@@ -11,6 +11,8 @@ const CALLS = ['fetch', 'xhr'];
 const ENDS = [404, 410, 416];
 /** The least time that opening or closing a context gets, however short a step's is. */
 const PATIENCE = 60_000;
+/** Starts a line on the console that holds marks. */
+const MARKS = 'falsum marks ';
 
 /**
  * Playwright has no limit on some calls, and a page that loops never answers them.
@@ -34,6 +36,8 @@ const unseen = () => ({
   requests: [],
   loads: 0,
   documents: 0,
+  /** @type {number[]} */
+  marks: [],
 });
 
 class Tab {
@@ -42,6 +46,8 @@ class Tab {
   /** @type {Set<Request>} */
   #open = new Set();
   #wake = () => {};
+  /** @type {number | undefined} Takes the place of the usual time for a step. */
+  #haste;
   seen = unseen();
   url = '';
   /** Of the document that is shown. */
@@ -71,7 +77,7 @@ class Tab {
 
   /** Waiting for a turn at the server is not the app's delay. */
   get timeout() {
-    return this.options.timeout + this.fence.backlog + 10 * this.options.interval;
+    return (this.#haste ?? this.options.timeout) + this.fence.backlog + 10 * this.options.interval;
   }
 
   takeSeen() {
@@ -86,12 +92,20 @@ class Tab {
    */
   async open(browser, request) {
     [this.url, this.status, this.mishap] = [request.url, 0, undefined];
+    this.#haste = request.timeout ?? undefined;
     this.#open.clear();
     this.fence.origins.add(new URL(request.url).origin);
     const opening = takePage(browser, request, this.options, [...this.fence.origins]);
     this.#page = await within(PATIENCE, opening, () => 'the browser does not answer');
     this.#page.setDefaultTimeout(this.timeout);
     this.#watch(this.#page);
+    if (request.onlyReads)
+      await this.#page.route('**', (route) =>
+        /^(GET|HEAD)$/.test(route.request().method()) ? route.fallback() : route.abort(),
+      );
+    // The console reaches Falsum from a page that is about to leave, and whatever its content policy.
+    const report = `((log) => (marks) => log(${JSON.stringify(MARKS)} + marks))(console.debug.bind(console))`;
+    if (request.script) await this.#page.addInitScript(`(${request.script})(${report})`);
   }
 
   /** @param {Page} page */
@@ -141,6 +155,8 @@ class Tab {
     });
     page.on('framenavigated', (frame) => void (frame.parentFrame() || this.seen.loads++));
     page.on('console', (message) => {
+      if (message.type() === 'debug' && message.text().startsWith(MARKS))
+        this.seen.marks.push(...message.text().slice(MARKS.length).split(',').map(Number).filter(Number.isInteger));
       // The browser's own words on a refused request are no error of the page's.
       if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
         fault('console', message.text());
@@ -178,7 +194,7 @@ class Tab {
         while (this.#open.size > 0 && !this.mishap) await new Promise((wake) => (this.#wake = () => wake(null)));
         const { documents } = this.seen;
         const rested = await this.page
-          .evaluate(() => /** @type {any} */ (globalThis).__falsum?.rest())
+          .evaluate(() => /** @type {any} */ (globalThis).__falsumPage?.rest())
           .then(
             () => true,
             (error) => (/destroyed|navigat/.test(error.message) ? false : Promise.reject(error)),

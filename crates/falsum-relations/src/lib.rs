@@ -2,20 +2,28 @@
 //!
 //! `files` reads what the tester wrote, `plan` derives the runs that a template of the `catalogue` calls for,
 //! `stage` performs them in a browser, `compare` rules on what was read, and `session` puts these in order.
+//! `propose` explores an app and writes relations for it, by rules or with a `model`.
 
 pub mod catalogue;
 mod compare;
 mod error;
 mod files;
+mod model;
 mod plan;
+mod propose;
 mod session;
 mod settings;
 mod stage;
 
-pub use compare::{Finding, Item, PageKind, Reading, Value};
+pub use compare::{Finding, Item, PageKind, Reading, Role, Value};
 pub use error::{Error, Result};
+pub use files::relation::Falsifier;
 pub use files::{Library, SHARED_TEMPLATE, Scaffold, fault_in_id, schema};
+pub use model::{Api, Model, Tokens};
+pub use propose::{Exploring, Proposal, Proposals};
 pub use session::{
-    Budget, Glimpse, Outcome, Progress, Request, Session, Stability, State, Verdict, standings,
+    Budget, Cause, Diagnosis, Dossier, Glimpse, Lab, Outcome, Progress, Request, Session, Showing, Stability,
+    State, Verdict, diagnose, standings,
 };
 pub use settings::{Settings, ThirdParty};
+pub use stage::{Haste, Moment, Rig};

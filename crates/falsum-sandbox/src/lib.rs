@@ -17,7 +17,7 @@ mod tree;
 pub use family::ending;
 pub use keeper::Keeper;
 pub use launch::{Ending, Finished, Launch, Limits, Question, SHARED_DESCRIPTOR};
-pub use mirror::{Mirror, Overlay, copy_folder, unlink_below, write_script};
+pub use mirror::{Mirror, Overlay, copy_folder, link_folder, unlink_below, write_script};
 pub use output::last_lines;
 pub use seal::{can_seal, seal_filters};
 pub use serve::serve_if_asked;

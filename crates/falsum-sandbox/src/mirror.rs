@@ -246,6 +246,23 @@ fn copy_with_times(source: &Path, copy: &Path) -> io::Result<()> {
     File::open(copy)?.set_modified(facts.modified()?)
 }
 
+/// Copies installed packages by hard links where it can, and without the caches of tools.
+pub fn link_folder(source: &Path, copy: &Path) -> io::Result<()> {
+    let facts = fs::symlink_metadata(source).map_err(at_path(source))?;
+    if !facts.is_dir() {
+        let linked = facts.is_file() && fs::hard_link(source, copy).is_ok();
+        return if linked { Ok(()) } else { copy_with_times(source, copy).map_err(at_path(copy)) };
+    }
+    fs::create_dir_all(copy).map_err(at_path(copy))?;
+    for child in fs::read_dir(source).map_err(at_path(source))? {
+        let child = child?;
+        if !is_tool_cache(&child.path()) && child.file_name() != "__pycache__" {
+            link_folder(&child.path(), &copy.join(child.file_name()))?;
+        }
+    }
+    Ok(())
+}
+
 /// Writes an executable script, and leaves it alone if it is already right.
 pub fn write_script(path: &Path, text: &str) -> io::Result<()> {
     if !fs::read(path).is_ok_and(|old| old == text.as_bytes()) {

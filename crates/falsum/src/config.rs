@@ -9,10 +9,10 @@ use falsum_engine::gate::{Effect, Rule};
 use falsum_engine::{Error, Project, Result, Target};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeTable, DeValue, ValueDeserializer};
 
-use crate::commands::web::flags::{Browsing, Choice, Judging, Repeating};
-use crate::commands::web::section::{APP_KEYS, WebSection};
+use crate::commands::web::flags::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
+use crate::commands::web::section::{APP_KEYS, CODE_KEYS, WebSection};
 use crate::flags::{Filter, Gating, How, Out, Sampling, What, When};
 use crate::report::Destination;
 use crate::values::{Parsed, Percent, Time};
@@ -44,18 +44,6 @@ pub struct GateSection {
     pub min_score: Option<Parsed<Percent>>,
     pub time_limit: Option<Parsed<Time>>,
     pub rules: Vec<Rule>,
-}
-
-/// One `[web]` table, read as `T`.
-#[derive(Deserialize)]
-struct InWeb<T> {
-    web: Option<T>,
-}
-
-/// One `[gate]` table, read as `T`.
-#[derive(Deserialize)]
-struct InGate<T> {
-    gate: Option<T>,
 }
 
 #[derive(Default, Deserialize)]
@@ -169,11 +157,9 @@ impl Config {
         .concat();
         check_keys(text, table.get_ref(), &top, "")?;
         check_sections(text, table.get_ref())?;
-        let GateLimits { min_score, time_limit, rule } = section::<InGate<_>>(text)?.gate.unwrap_or_default();
-        let (flags, rules) = (
-            section::<InGate<_>>(text)?.gate.unwrap_or_default(),
-            rule.into_iter().map(Rule::from).collect(),
-        );
+        let file = Tables { text, top: table.get_ref() };
+        let GateLimits { min_score, time_limit, rule } = file.read("gate")?;
+        let (flags, rules) = (file.read("gate")?, rule.into_iter().map(Rule::from).collect());
         let Sections { results, audit, target } = section(text)?;
         let targets = target.into_iter().map(|TargetTable { glob, test_cmd, build_cmd, timeout }| Target {
             glob,
@@ -191,11 +177,15 @@ impl Config {
             audit,
             targets: targets.collect(),
             web: WebSection {
-                app: in_web(text)?,
-                choice: in_web(text)?,
-                browsing: in_web(text)?,
-                judging: in_web(text)?,
-                repeating: in_web(text)?,
+                app: file.read("web")?,
+                choice: file.read("web")?,
+                browsing: file.read("web")?,
+                judging: file.read("web")?,
+                repeating: file.read("web")?,
+                consulting: file.read("web")?,
+                code: file.read("web.falsify")?,
+                searching: file.read("web.falsify")?,
+                mutating: file.read("web.falsify")?,
             },
         })
     }
@@ -215,7 +205,8 @@ fn check_sections(text: &str, table: &DeTable) -> std::result::Result<(), String
             "results" => (keys::<Filter>(), " in [results]"),
             "audit" => (keys::<Sampling>(), " in [audit]"),
             "gate" => ([keys::<Gating>(), owned(GATE_KEYS)].concat(), " in [gate]"),
-            "web" => (web_keys(), " in [web]"),
+            "web" => ([web_keys(), owned(&["falsify"])].concat(), " in [web]"),
+            "falsify" => (falsify_keys(), " in [web.falsify]"),
             "rule" => (owned(RULE_KEYS), " in [[gate.rule]]"),
             "target" => (owned(TARGET_KEYS), " in [[target]]"),
             _ => continue,
@@ -233,12 +224,36 @@ fn section<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
     toml::from_str(text).map_err(|error| describe(text, &error))
 }
 
-fn in_web<T: Default + DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
-    Ok(section::<InWeb<T>>(text)?.web.unwrap_or_default())
+struct Tables<'a> {
+    text: &'a str,
+    top: &'a DeTable<'a>,
+}
+
+impl Tables<'_> {
+    /// Those keys of a table, such as `web.falsify`, that `T` has.
+    fn read<T: Default + DeserializeOwned>(&self, name: &str) -> std::result::Result<T, String> {
+        let mut names = name.split('.');
+        let outer = names.next().and_then(|name| self.top.get(name));
+        let found = outer.and_then(|outer| names.try_fold(outer, |table, name| table.get_ref().get(name)));
+        let read = found.map(|table| T::deserialize(ValueDeserializer::from(table.clone())));
+        Ok(read.transpose().map_err(|error| describe(self.text, &error))?.unwrap_or_default())
+    }
+}
+
+fn falsify_keys() -> Vec<String> {
+    [owned(CODE_KEYS), keys::<Searching>(), keys::<Mutating>()].concat()
 }
 
 fn web_keys() -> Vec<String> {
-    [owned(APP_KEYS), keys::<Choice>(), keys::<Browsing>(), keys::<Judging>(), keys::<Repeating>()].concat()
+    [
+        owned(APP_KEYS),
+        keys::<Choice>(),
+        keys::<Browsing>(),
+        keys::<Judging>(),
+        keys::<Repeating>(),
+        keys::<Consulting>(),
+    ]
+    .concat()
 }
 
 fn describe(text: &str, error: &toml::de::Error) -> String {
@@ -293,6 +308,7 @@ mod tests {
             keys::<Filter>(),
             keys::<Sampling>(),
             web_keys(),
+            falsify_keys(),
         ]
         .concat()
         {

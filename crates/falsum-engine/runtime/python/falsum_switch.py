@@ -39,6 +39,7 @@ def _attach() -> mmap.mmap:
 
 _page = memoryview(_attach())
 _words, _reach = _page[:HEADER_BYTES].cast("Q"), _page[HEADER_BYTES:]
+_switch = _page[8 * SWITCH : 8 * STEP_LIMIT].cast("I")
 _exit = os._exit
 _names = vars(builtins)
 _limit = 0
@@ -57,6 +58,14 @@ class _Recorder(dict[int, int]):
         _reach[site] |= self.mark
         self[site] = 0
         return 0
+
+
+class _Live:
+    """For a server that stays up while mutants come and go: reads the page each time, and always records."""
+
+    def __getitem__(self, site: int) -> int:
+        _reach[site] = 1
+        return _switch[1] if site == _switch[0] else 0
 
 
 def begin(*, loading: bool) -> None:
@@ -93,6 +102,8 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
 
 
 begin(loading=False)
+if __name__ == "falsum_live":
+    _names["_falsum_"] = _Live()
 _names["_falsum_reach_"] = _reach
 sys.addaudithook(_audit)
 # Only one step in many runs any Python code.

@@ -14,7 +14,6 @@ mod suite;
 mod switched;
 mod trial;
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use falsum_sandbox::Mirror;
@@ -116,20 +115,8 @@ impl Court<'_> {
             return work(&Court { files: own.collect(), ..*self }, subjects);
         }
         let state = self.state.of_unit(method.folder)?;
-        let files: Vec<SourceFile> = own
-            .map(|file| SourceFile {
-                path: file.path[state.prefix.len()..].to_owned(),
-                mutants: Vec::new(),
-                text: file.text.clone(),
-                ..*file
-            })
-            .collect();
-        let by_path: HashMap<&str, &SourceFile> =
-            files.iter().map(|file| (file.path.as_str(), file)).collect();
-        let subjects: Vec<Subject> = subjects
-            .iter()
-            .map(|subject| Subject { file: by_path[&subject.file.path[state.prefix.len()..]], ..*subject })
-            .collect();
+        let files: Vec<SourceFile> = own.map(|file| file.below(&state.prefix)).collect();
+        let subjects = Subject::among(subjects, &files, &state.prefix);
         work(&Court { state: &state, files: files.iter().collect(), ..*self }, &subjects)
     }
 
@@ -145,8 +132,16 @@ impl Court<'_> {
         let mirror = state.mirror(0)?;
         pool.clear()?;
         let worker = pool.first();
-        let job =
-            Preparation { worker, state, mirror: &mirror, files, subjects, switching, observe: *observe };
+        let job = Preparation {
+            worker,
+            state,
+            mirror: &mirror,
+            files,
+            subjects,
+            switching,
+            last_site: 0,
+            observe: *observe,
+        };
         let prepared = runner.prepare(job)?;
         pool.resize_pages(prepared.last_site)?;
         pool.await_clearance()?;

@@ -16,8 +16,16 @@ impl Court<'_> {
             if method.rules.skip_test.is_empty() {
                 let (Court { state, files, observe, .. }, mirror) = (court, &court.state.suite_mirror()?);
                 let (worker, observe) = (pool.first(), *observe);
-                let mut job =
-                    Preparation { worker, state, mirror, files, subjects: &[], switching: false, observe };
+                let mut job = Preparation {
+                    worker,
+                    state,
+                    mirror,
+                    files,
+                    subjects: &[],
+                    switching: false,
+                    last_site: 0,
+                    observe,
+                };
                 if let Some(finished) = method.runner.run_suite(&mut job)? {
                     return Ok(Some(finished).filter(|finished| !finished.succeeded()));
                 }

@@ -51,6 +51,16 @@ impl Project {
         Ok(Self { root: root.to_owned(), content: content.to_owned(), has_own_surroundings, units })
     }
 
+    /// A web app, in which each script counts, with or without a manifest or tests.
+    pub(crate) fn of_app(root: &Path) -> Result<Self> {
+        let mut project = Self::at(&real(root)?, &real(root)?, false)?;
+        let node = root.join("package.json").exists().then_some(Kind::Node { members: Vec::new() });
+        let outer = [Kind::Loose].into_iter().chain(node).map(|kind| Unit { folder: PathBuf::new(), kind });
+        project.units.retain(|unit| !matches!(unit.kind, Kind::Loose));
+        project.units.splice(..0, outer);
+        Ok(project)
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

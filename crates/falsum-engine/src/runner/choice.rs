@@ -166,6 +166,7 @@ impl<'a> Methods<'a> {
             args: args.to_vec(),
             build: build.cloned(),
             isolated,
+            serves: false,
         };
         let runner: Box<dyn Runner> = match kind {
             Kind::Cargo(workspace) => Box::new(Cargo::new(workspace, setup(), self.toolchain.clone())),

@@ -7,6 +7,7 @@ mod driven;
 mod excused;
 mod go;
 mod libtest;
+pub mod live;
 mod node;
 mod python;
 mod woven;
@@ -72,6 +73,8 @@ pub struct Preparation<'a> {
     pub files: &'a [&'a SourceFile],
     pub subjects: &'a [Subject<'a>],
     pub switching: bool,
+    /// Sites up to this one are taken by other units of the same app.
+    pub last_site: Site,
     pub observe: Observer<'a>,
 }
 

@@ -35,6 +35,8 @@ pub struct Setup {
     pub args: Vec<String>,
     pub build: Option<String>,
     pub isolated: bool,
+    /// The code is built to run as a server, with no tests, and its mutants are switched while it runs.
+    pub serves: bool,
 }
 
 impl Setup {
@@ -84,15 +86,27 @@ pub fn ask_tool(
     if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }
 }
 
-/// Switches each file's subjects, unless the plain path was asked for. Gives the overlay, the fates and the pages.
-///
-/// `switch` gets a file, its mutants and the index of the first among the subjects.
+/// As [`woven`], with the result in the mirror, and the pages made to fit.
 pub fn weave(
     job: &mut Preparation,
     runtime: &Path,
-    mut switch: impl FnMut(&SourceFile, &[&Mutant], usize, &mut Site) -> Woven,
+    switch: impl FnMut(&SourceFile, &[&Mutant], usize, &mut Site) -> Woven,
 ) -> Result<Prepared> {
-    let mut prepared = Prepared::default();
+    let mut prepared = woven(job, switch);
+    prepared.stray_page = Some(Page::create(runtime.join(STRAY_PAGE), prepared.last_site)?);
+    job.worker.resize_page(prepared.last_site)?;
+    job.mirror.sync(&job.state.snapshot, &prepared.overlay)?;
+    Ok(prepared)
+}
+
+/// Switches each file's subjects, unless the plain path was asked for. Gives the overlay and the fates.
+///
+/// `switch` gets a file, its mutants and the index of the first among the subjects.
+pub fn woven(
+    job: &Preparation,
+    mut switch: impl FnMut(&SourceFile, &[&Mutant], usize, &mut Site) -> Woven,
+) -> Prepared {
+    let mut prepared = Prepared { last_site: job.last_site, ..Prepared::default() };
     for in_file in job.subjects.chunk_by(|a, b| a.file.path == b.file.path) {
         let (file, mutants) =
             (in_file[0].file, in_file.iter().map(|subject| subject.mutant).collect::<Vec<_>>());
@@ -113,10 +127,7 @@ pub fn weave(
             None => Fate::Plain(Some("no switch fits there")),
         }));
     }
-    prepared.stray_page = Some(Page::create(runtime.join(STRAY_PAGE), prepared.last_site)?);
-    job.worker.resize_page(prepared.last_site)?;
-    job.mirror.sync(&job.state.snapshot, &prepared.overlay)?;
-    Ok(prepared)
+    prepared
 }
 
 /// Takes the switches out of the files that `is_refused` picks. Gives whether there were any.

@@ -28,6 +28,7 @@ const TABLES: Tables = Tables {
     boolean: &["false", "true"],
     false_true: ["false", "true"],
     number: &["int_literal", "float_literal"],
+    text: &["interpreted_string_literal", "raw_string_literal"],
     branch: &["if_statement"],
     conditional_loop: &["for_clause"],
     fixed_conditions: &[],
@@ -49,6 +50,7 @@ const TABLES: Tables = Tables {
     error_statement: "panic(\"mutant\")",
     separator: ".",
     runs_top_level: false,
+    is_typed: true,
 };
 
 const NOT_CODE: &[&str] =

@@ -4,11 +4,13 @@ mod binary;
 mod control;
 mod regex;
 mod values;
+mod web;
 
 pub(crate) use binary::{alternatives, rewrite};
 pub(crate) use control::forced;
 pub(crate) use regex::regex_edits;
 pub(crate) use values::{FILLER, other_text, swap_method, with_comma};
+pub(crate) use web::is_guard;
 
 use crate::syntax::Node;
 use crate::{Language, Operator, Span};
@@ -16,6 +18,8 @@ use crate::{Language, Operator, Span};
 /// A splice that an operator proposes.
 pub struct Edit {
     pub operator: Operator,
+    /// An operator for web faults that asks for the same change.
+    pub also: Option<Operator>,
     pub span: Span,
     pub replacement: String,
     /// Other mutants ask the same of the tests, so the default set leaves this one out.
@@ -24,7 +28,7 @@ pub struct Edit {
 
 impl Edit {
     pub fn new(operator: Operator, node: Node, replacement: impl Into<String>) -> Self {
-        Self { operator, span: node.span(), replacement: replacement.into(), redundant: false }
+        Self { operator, also: None, span: node.span(), replacement: replacement.into(), redundant: false }
     }
 
     /// The whole of `node`, with `text` in the place of a part of it.
@@ -54,6 +58,7 @@ pub(crate) fn edits(language: &dyn Language, node: Node) -> Vec<Edit> {
     }
     language.own_edits(node, &mut edits);
     let mut edits: Vec<Edit> = edits.into_iter().filter_map(|edit| language.refine(node, edit)).collect();
+    web::add(language, node, &mut edits);
     // Of two that make the same splice, the first is kept.
     edits.sort_by_key(|edit| (edit.redundant, edit.operator));
     edits

@@ -32,6 +32,7 @@ const TABLES: Tables = Tables {
     boolean: &["false", "true"],
     false_true: ["False", "True"],
     number: &["integer", "float"],
+    text: &["string"],
     branch: &["if_statement", "elif_clause"],
     conditional_loop: &["while_statement"],
     fixed_conditions: &[],
@@ -57,6 +58,7 @@ const TABLES: Tables = Tables {
     error_statement: "raise RuntimeError(\"mutant\")",
     separator: ".",
     runs_top_level: true,
+    is_typed: false,
 };
 
 const NOT_CODE: &[&str] = &[

@@ -2,7 +2,7 @@
 
 use super::{TABLES, function_of, is_inert, last_name};
 use crate::operators::{
-    Edit, FILLER, alternatives, forced, other_text, regex_edits, swap_method, with_comma,
+    Edit, FILLER, alternatives, forced, is_guard, other_text, regex_edits, swap_method, with_comma,
 };
 use crate::syntax::Node;
 use crate::{Operator, Span};
@@ -57,6 +57,9 @@ pub fn edits(node: Node, edits: &mut Vec<Edit>) {
             node.field("operator")
                 .map(|sign| Edit::within(Operator::ArithmeticAssign, node, sign.span(), "=")),
         ),
+        ("decorator", Some(inner)) if is_guard(inner) => {
+            edits.push(Edit::new(Operator::DropGuard, inner, "(lambda f: f)"))
+        }
         ("string", _) => text(node, edits),
         ("list", None) => edits.push(Edit::new(Operator::EmptyCollection, node, format!("[\"{FILLER}\"]"))),
         ("list" | "tuple" | "dictionary" | "set", Some(_))

@@ -37,6 +37,7 @@ const TABLES: Tables = Tables {
     boolean: &["boolean_literal"],
     false_true: ["false", "true"],
     number: &["integer_literal"],
+    text: &["string_literal", "raw_string_literal"],
     branch: &["if_expression"],
     conditional_loop: &["while_expression"],
     fixed_conditions: &["let_condition", "let_chain"],
@@ -47,6 +48,7 @@ const TABLES: Tables = Tables {
     error_statement: "panic!(\"mutant\");",
     separator: "::",
     runs_top_level: false,
+    is_typed: true,
 };
 
 impl Language for Rust {

@@ -77,7 +77,7 @@ fn range_bound(range: Node) -> Option<Edit> {
 }
 
 fn text(literal: Node) -> Option<Edit> {
-    let call = literal.lineage().nth(2).filter(|_| literal.parent_is(&["arguments"]));
+    let call = call_around(literal);
     let replacement = match (literal.kind(), literal.text()) {
         ("char_literal", old) => format!(
             "{}'{}'",
@@ -98,6 +98,10 @@ fn text(literal: Node) -> Option<Edit> {
     let is_message = call.and_then(callee).is_some_and(|name| name.starts_with("expect"));
     let costs_build = literal.lineage().any(|outer| outer.is(&["const_item", "static_item"]));
     Some(Edit::new(Operator::Text, literal, replacement).redundant_if(is_message || costs_build))
+}
+
+fn call_around(argument: Node<'_>) -> Option<Node<'_>> {
+    argument.lineage().nth(2).filter(|_| argument.parent_is(&["arguments"]))
 }
 
 /// An arm can go only if a wildcard is there to take its values.
@@ -131,6 +135,9 @@ pub fn refine(node: Node, mut edit: Edit) -> Option<Edit> {
         // With nothing in its place, the statement's attributes would pass to the next one.
         Operator::DeleteStatement if !attributes::on(node).is_empty() => edit.replacement = "{}".to_owned(),
         Operator::SwapArguments if is_macro(node) || !has_alike_arguments(node, &edit) => return None,
+        _ if node.kind().ends_with("string_literal") && call_around(node).is_some_and(is_macro) => {
+            return None;
+        }
         Operator::LoopControl if node.named_children().any(|part| part.kind() != "label") => return None,
         Operator::Number => return Some(edit.redundant_if(is_in_constant_table(node))),
         Operator::Logical if node.parent_is(&["let_chain"]) => {

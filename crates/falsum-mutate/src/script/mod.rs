@@ -43,6 +43,7 @@ const TABLES: Tables = Tables {
     boolean: &["false", "true"],
     false_true: ["false", "true"],
     number: &["number"],
+    text: &["string", "template_string"],
     branch: &["if_statement", "ternary_expression"],
     conditional_loop: &["while_statement", "do_statement", "for_statement"],
     fixed_conditions: &["empty_statement"],
@@ -67,6 +68,7 @@ const TABLES: Tables = Tables {
     error_statement: "throw new Error(\"mutant\");",
     separator: ".",
     runs_top_level: true,
+    is_typed: false,
 };
 
 const FUNCTIONS: &[&str] = &[
@@ -128,7 +130,17 @@ impl Language for Script {
         let mut stand_in = text.as_bytes().to_vec();
         let mut syntax = Syntax::parse(&self.grammar(), text, &stand_in);
         if *self == Self::JavaScript {
-            return syntax;
+            // Its grammar takes `await (a)(b)` for a call of `await`, and has no such doubt about `void`.
+            let is_misread = |node: &Node| {
+                node.kind() == "identifier"
+                    && node.text() == "await"
+                    && node.parent().and_then(receiver) == Some(*node)
+            };
+            let words = syntax.root().subtree().filter(is_misread);
+            return match words.map(|word| stand_in[word.span().range()].copy_from_slice(b"void ")).count() {
+                0 => syntax,
+                _ => Syntax::parse(&self.grammar(), text, &stand_in),
+            };
         }
         if !syntax.errors.is_empty() && blank_variance(text, &mut stand_in) {
             syntax = Syntax::parse(&self.grammar(), text, &stand_in);

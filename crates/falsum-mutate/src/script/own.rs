@@ -3,7 +3,7 @@
 use super::standing::is_directive;
 use super::{FUNCTIONS, LINKS, TABLES, optional_mark, receiver, starts_statement};
 use crate::Operator;
-use crate::operators::{Edit, FILLER, other_text, regex_edits, rewrite, swap_method};
+use crate::operators::{Edit, FILLER, is_guard, other_text, regex_edits, rewrite, swap_method};
 use crate::syntax::Node;
 
 const OPPOSITES: &[[&str; 2]] = &[
@@ -49,7 +49,7 @@ pub fn edits(node: Node, edits: &mut Vec<Edit>) {
         ("return_statement", Some(value)) if !is_whole_body(node) => {
             edits.push(Edit::new(Operator::EmptyReturn, value, "undefined"));
         }
-        ("await_expression", Some(promise)) => {
+        ("await_expression" | "unary_expression", Some(promise)) if node.text().starts_with("await") => {
             edits.push(Edit::new(Operator::DropAwait, node, promise.text()))
         }
         ("unary_expression", Some(operand)) if node.text().starts_with(['+', '~']) => {
@@ -72,6 +72,7 @@ pub fn edits(node: Node, edits: &mut Vec<Edit>) {
             edits.extend(nullish(node).into_iter().flatten())
         }
         ("call_expression", _) => edits.extend(method(node)),
+        ("decorator", Some(inner)) if is_guard(inner) => edits.push(Edit::new(Operator::DropGuard, node, "")),
         _ => {}
     }
 }
@@ -136,6 +137,7 @@ pub fn refine(node: Node, mut edit: Edit) -> Option<Edit> {
                 || node.role() == "initializer"
                 || node.role() == "condition"))
         || node.parent_is(&["decorator"])
+        || (node.kind() == "template_string" && node.role() == "arguments")
         || (node.kind() == "expression_statement" && !is_statement)
     {
         return None;

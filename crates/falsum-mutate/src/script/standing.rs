@@ -67,12 +67,15 @@ fn is_not_code(node: Node) -> bool {
         && node.kind() != "computed_property_name";
     let is_type =
         node.parent_is(&["as_expression", "satisfies_expression"]) && node.before().next().is_some();
-    let is_marker = || node.text().starts_with("Object.defineProperty(exports");
     node.is(NOT_CODE)
         || is_name
         || is_type
         || match node.kind() {
-            "expression_statement" => is_directive(node) || is_marker(),
+            "expression_statement" => is_directive(node) || declares_exports(node),
+            // A helper that the TypeScript compiler has added.
+            "variable_declarator" => {
+                node.field("value").is_some_and(|value| value.text().starts_with("(this && this.__"))
+            }
             "string" => node.parent_is(&["jsx_attribute"]),
             "if_statement" => is_in_source_test(node),
             "new_expression" => {
@@ -81,6 +84,17 @@ fn is_not_code(node: Node) -> bool {
             "public_field_definition" => node.children().any(|word| word.text() == "declare"),
             _ => false,
         }
+}
+
+/// Node finds the exports of compiled CommonJS by reading these statements as text.
+fn declares_exports(statement: Node) -> bool {
+    let call = statement.children().next().and_then(|call| call.field("function"));
+    let (callee, text) = (call.map_or("", Node::text).trim_end_matches(')'), statement.text());
+    text.starts_with("Object.defineProperty(exports")
+        || ["__export", "__exportStar"].iter().any(|name| callee.ends_with(name))
+        || (callee.starts_with("Object.keys(_")
+            && statement.parent_is(&["program"])
+            && text.contains("exports"))
 }
 
 pub fn is_in_source_test(node: Node) -> bool {

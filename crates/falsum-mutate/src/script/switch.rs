@@ -78,7 +78,8 @@ fn host(syntax: &Syntax, mutant: &Mutant) -> Option<Host<Shape>> {
         node = node.parent()?;
     }
     let shape = Shape::Expression { starts_statement: starts_statement(node) };
-    (!node.parent_is(&["decorator"])).then_some(Host { span: node.span(), shape })
+    (node.kind() != "decorator" && !node.parent_is(&["decorator"]))
+        .then_some(Host { span: node.span(), shape })
 }
 
 /// Whether a switch around this node alone would change what its parent does with it.

@@ -5,6 +5,7 @@ mod python;
 mod rust;
 mod script;
 mod suppression;
+mod web;
 
 use falsum_mutate::{Mutant, language_of, mutate};
 
@@ -32,7 +33,7 @@ impl Frame {
     fn makes(&self, cases: &[(&str, &str, &str)]) {
         self.assert(cases.iter().map(|(operator, code, expected)| {
             let (operator, (_, all)) = (operator.parse().unwrap(), self.mutants(code));
-            let own = all.into_iter().filter(|mutant| mutant.operator == operator && !mutant.extra);
+            let own = all.into_iter().filter(|mutant| mutant.is_of(operator) && !mutant.extra);
             let own =
                 own.map(|mutant| if mutant.replacement.is_empty() { "∅".into() } else { mutant.replacement });
             (format!("{operator} {code}"), own.collect::<Vec<_>>().join(" ¦ "), (*expected).to_owned())

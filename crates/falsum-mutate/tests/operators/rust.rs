@@ -63,7 +63,11 @@ fn every_operator_makes_its_mutants() {
         DropMethod,
         OptionalChain,
     ];
-    let own: Vec<_> = Operator::all().filter(|operator| !foreign.contains(operator)).collect();
+    // Those for web faults have tests of their own.
+    let own: Vec<_> = Operator::all()
+        .take_while(|operator| *operator != QueryLogic)
+        .filter(|operator| !foreign.contains(operator))
+        .collect();
     assert_eq!(cases.iter().map(|case| case.0).collect::<Vec<_>>(), own);
     for (operator, body, expected) in cases {
         assert_eq!(made(*operator, &format!("fn f() -> Option<bool> {{ {body} }}")), *expected, "{operator}");

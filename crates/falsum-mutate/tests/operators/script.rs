@@ -148,3 +148,23 @@ fn each_extension_has_its_language() {
     }
     assert!(language_named("cobol").is_none());
 }
+
+#[test]
+fn what_node_reads_as_text_to_find_exports_is_left_alone() {
+    let compiled = [
+        "__exportStar(require('./a'), exports, 7);",
+        "tslib_1.__exportStar(require('./a'), exports, 7);",
+        "Object.keys(_a).forEach(function (key) { exports[key] = _a[key] + 7; });",
+        "var __rest = (this && this.__rest) || function () { return 7; };",
+    ];
+    Frame("a.js", "§")
+        .stands(&[("never", &compiled), ("usual", &["Object.keys(_a).forEach((key) => f(key, 7));"])]);
+}
+
+#[test]
+fn await_before_a_bracket_is_no_call() {
+    let code = "async function f() { x = await (0, a.b)(c); y = await [d][0]; }";
+    for frame in [JS, TS] {
+        frame.makes(&[("drop-await", code, "(0, a.b)(c) ¦ [d][0]"), ("swap-arguments", code, "")]);
+    }
+}

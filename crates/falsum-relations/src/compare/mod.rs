@@ -37,14 +37,19 @@ struct Case<'a> {
 
 /// Gives the figures by which the relation holds. The first sight is the source's.
 pub fn compare(relation: &Relation, sights: &[Sight]) -> Ruling<String> {
-    let of = |role| sights.iter().filter(move |sight| sight.role == role);
-    let (source, follow_ups) = (&sights[0], of(Role::FollowUp).collect());
-    let case = Case { relation, source, control: of(Role::Control).next().unwrap_or(source), follow_ups };
     for sight in sights {
         let is_watched = relation.template == Template::C9 && sight.role == Role::FollowUp;
         sight.check(is_watched)?;
     }
     sights.iter().try_for_each(Sight::has_distinct_keys)?;
+    by_template(relation, sights)
+}
+
+/// The template's own comparison, without the checks that all templates share.
+pub fn by_template(relation: &Relation, sights: &[Sight]) -> Ruling<String> {
+    let of = |role| sights.iter().filter(move |sight| sight.role == role);
+    let (source, follow_ups) = (&sights[0], of(Role::FollowUp).collect());
+    let case = Case { relation, source, control: of(Role::Control).next().unwrap_or(source), follow_ups };
     if !source.page.is_content() {
         return vacuous(format!("the source shows {}", source.page));
     }

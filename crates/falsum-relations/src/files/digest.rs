@@ -47,7 +47,7 @@ pub fn canonical(value: &impl Serialize) -> Value {
     value
 }
 
-fn digest(value: &Value) -> String {
+pub fn digest(value: &Value) -> String {
     blake3::hash(canonical(value).to_string().as_bytes()).to_hex()[..24].to_owned()
 }
 

@@ -1,10 +1,11 @@
 //! The tester's YAML files: reading a folder of them, checking them, and writing new ones.
 
 mod check;
-mod codegen;
+pub mod codegen;
 mod conflicts;
 pub mod definitions;
-mod digest;
+pub mod digest;
+mod edit;
 pub mod relation;
 mod scaffold;
 pub mod step;
@@ -28,10 +29,10 @@ use self::step::{Flow, Locator};
 use self::yaml::{At, Problem, nearest, parse};
 use crate::{Error, Result};
 
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 1 << 20;
 /// Stands wherever a new file needs its author's own words.
-const BLANK: &str = "FILL-IN";
+pub const BLANK: &str = "FILL-IN";
 /// The user who does not log in.
 pub const ANONYMOUS: &str = "anonymous";
 
@@ -143,6 +144,16 @@ impl Library {
         define(&mut self.flows, flows, file)?;
         define(&mut self.users, users, file)?;
         define(&mut self.pages, pages, file)
+    }
+
+    pub(crate) fn filed(&self, id: &str) -> Result<&Filed> {
+        self.relations.iter().find(|filed| filed.relation.id == id).ok_or_else(|| {
+            let meant = nearest(id, self.relations.iter().map(|filed| filed.relation.id.as_str()));
+            let advice = meant.map_or("`falsum web check` lists them".to_owned(), |meant| {
+                format!("did you mean `{meant}`?")
+            });
+            Error::Usage(format!("there is no relation `{id}`; {advice}"))
+        })
     }
 
     pub fn projection_names(&self) -> impl Iterator<Item = &str> {

@@ -136,10 +136,23 @@ pub struct Viewport {
 }
 
 /// A mutant of the app that turned the relation into a violation.
-#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[rustfmt::skip]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 pub struct Falsifier {
+    /// Its id.
+    #[serde(default)] pub mutant: String,
+    #[serde(default)] pub operator: String,
+    /// Its file and line.
+    #[serde(default)] pub at: String,
+    #[serde(default)] pub diff: String,
+    /// The violation that it gave.
+    #[serde(default)] pub shows: String,
     /// The relation's digest at that time.
     pub relation: String,
+    /// The digest of the app's code at that time.
+    #[serde(default)] pub code: String,
+    /// The code has changed since, and the mutant has not been tried again.
+    #[serde(default)] pub stale: bool,
 }
 
 impl Relation {

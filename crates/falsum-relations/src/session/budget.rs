@@ -12,7 +12,7 @@ pub enum Budget {
 }
 
 impl Budget {
-    pub(super) fn is_spent(self, loads: u32, time: Duration) -> bool {
+    pub fn is_spent(self, loads: u32, time: Duration) -> bool {
         match self {
             Self::Loads(most) => loads >= most,
             Self::Time(most) => time >= most,

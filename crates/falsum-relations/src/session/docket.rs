@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use super::records::{Records, Standing};
+use super::triage::{self, Complaint};
 use super::trial::{Attempt, Sources, Tally, Trial};
 use super::{Outcome, Progress, Request, State, Verdict, budget};
 use crate::catalogue::Cost;
@@ -116,19 +117,17 @@ impl<'a> Docket<'a> {
             .request
             .budget
             .is_some_and(|budget| budget.is_spent(self.loads.load(Relaxed), self.began.elapsed()));
-        let mut trial = Trial { stage, app, relation, plan: &plan, sources, tally: Tally::default() };
+        let mut trial =
+            Trial { stage, app, relation, plan: &plan, sources, settled: &[], tally: Tally::default() };
         let attempt = match obstacle(stage.settings, filed).or(is_spent.then_some("the budget is spent")) {
-            Some(cause) => Attempt {
-                ruling: Err(Objection::Skipped(cause.to_owned())),
-                sights: Vec::new(),
-                traces: Vec::new(),
-            },
+            Some(cause) => Attempt::new(Err(Objection::Skipped(cause.to_owned()))),
             None => trial.judge(self.request.validates.unwrap_or(1))?,
         };
         let tally = trial.tally;
         self.loads.fetch_add(tally.loads, Relaxed);
+        let holds_swapped = triage::holds_swapped(relation, &attempt.sights);
         let mut outcome = self.outcome(filed, &plan, attempt, tally.loads, began);
-        self.record(filed, &mut outcome, &tally, sample.map(|sample| sample.len()))?;
+        self.record(filed, &mut outcome, &tally, sample.map(|sample| sample.len()), holds_swapped)?;
         (self.observe)(Progress::Judged(&outcome));
         held(&self.outcomes).push(outcome);
         Ok(())
@@ -202,6 +201,7 @@ impl<'a> Docket<'a> {
         outcome: &mut Outcome,
         tally: &Tally,
         sampled: Option<usize>,
+        holds_swapped: bool,
     ) -> Result<()> {
         let (mut records, relation) = (held(&self.records), &filed.relation);
         let (mut history, validates) = (records.history(&relation.id), self.request.validates.is_some());
@@ -224,6 +224,9 @@ impl<'a> Docket<'a> {
             // What is validated is the lock's to say.
             let state = if state == State::Suspect { state } else { State::Proposed };
             history.standing = Some(Standing { state, ..standing });
+        }
+        if !tally.verdicts.is_empty() {
+            history.complaint = Complaint::of(outcome, history.has_passed(&outcome.digest), holds_swapped);
         }
         history.add(&outcome.digest, &tally.verdicts);
         history.finds += u32::from(outcome.verdict == Verdict::Violation);

@@ -2,8 +2,10 @@
 
 mod budget;
 mod docket;
+mod lab;
 mod outcome;
 mod records;
+mod triage;
 mod trial;
 
 use std::collections::BTreeSet;
@@ -13,17 +15,19 @@ use std::path::Path;
 use falsum_sandbox::{Stop, at_path};
 
 pub use budget::Budget;
+pub use lab::{Lab, Showing};
 pub use outcome::{Glimpse, Outcome, Stability, State, Verdict};
+pub use triage::{Cause, Diagnosis, diagnose};
 
 use self::docket::Docket;
 use self::records::Records;
 use crate::catalogue::{Cost, Template};
 use crate::compare::{Reading, Role, Value};
+use crate::files::relation::Falsifier;
 use crate::files::step::Step;
-use crate::files::yaml::nearest;
 use crate::files::{ANONYMOUS, Filed, find};
 use crate::plan::{Action, Op, Plan, Run, Visit, expand};
-use crate::stage::{App, Browser, Mishap, Performer, Secrets, Stage, Subject};
+use crate::stage::{App, Browser, Mishap, Performer, Rig, Secrets, Stage, Subject};
 use crate::{Error, Library, Result, Settings};
 
 pub enum Progress<'a> {
@@ -48,6 +52,18 @@ pub struct Request {
     pub validates: Option<usize>,
 }
 
+/// What is known of a relation without running it.
+pub struct Dossier<'a> {
+    pub id: &'a str,
+    pub file: &'a str,
+    pub template: Template,
+    pub digest: String,
+    pub state: State,
+    pub stability: Stability,
+    /// All that its file has, of earlier versions of it too.
+    pub evidence: &'a [Falsifier],
+}
+
 /// Each relation's id, template and state, once its seal is checked. It needs no browser.
 pub fn standings<'a>(settings: &Settings, library: &'a Library) -> Result<Vec<(&'a str, Template, State)>> {
     let records = Records::open(settings, library)?;
@@ -57,7 +73,7 @@ pub fn standings<'a>(settings: &Settings, library: &'a Library) -> Result<Vec<(&
     Ok(library.relations.iter().map(describe).collect())
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
     /// Gives the outcomes in the order of their files.
     pub fn run(&self, request: &Request) -> Result<Vec<Outcome>> {
         let chosen = self.choose(request)?;
@@ -71,24 +87,39 @@ impl Session<'_> {
         })
     }
 
+    /// The relations that a request chooses, once their seals are checked. It needs no browser.
+    pub fn dossiers(&self, request: &Request) -> Result<Vec<Dossier<'a>>> {
+        let records = Records::open(self.settings, self.library)?;
+        let describe = |filed: &'a Filed| {
+            let (Filed { file, relation, .. }, digest) = (filed, self.library.digest(filed));
+            let (id, template, evidence) = (&relation.id, relation.template, &relation.falsified_by);
+            let (state, stability) = (records.state(filed, &digest), records.history(id).stability());
+            Dossier { id, file, template, digest, state, stability, evidence }
+        };
+        Ok(self.choose(request)?.into_iter().map(describe).collect())
+    }
+
+    /// Removes these relations with all that is remembered of them, so that their ids are free again.
+    pub fn discard(&self, ids: &[&str]) -> Result<()> {
+        let (_lock, mut records) = (lock(&self.settings.home)?, Records::open(self.settings, self.library)?);
+        for id in ids {
+            let path = self.settings.root.join(&self.library.filed(id)?.file);
+            fs::remove_file(&path).map_err(at_path(&path))?;
+            let _ = fs::remove_dir_all(self.settings.home.join("evidence").join(id));
+            records.history.relations.remove(*id);
+            records.lock.relations.remove(*id).map(|_| records.lock.save()).transpose()?;
+        }
+        records.history.save()
+    }
+
     /// What a projection reads at a URL. It seals nothing.
     pub fn peek(&self, url: &str, projection: &str, user: Option<&str>) -> Result<Reading> {
         let definition = &find(&self.library.projections, "projection", projection).map_err(Error::Usage)?.at;
-        user.filter(|name| *name != ANONYMOUS)
-            .map(|name| find(&self.library.users, "user", name))
-            .transpose()
-            .map_err(Error::Usage)?;
-        let goto = Action::new(Step::Goto(url.to_owned()), "the command line", 1);
-        let run = Run::default().op(Op::Open(Visit::of(user))).steps(&[goto]).read(Role::Source, "source");
+        let run = self.visit(user, &[Step::Goto(url.to_owned())])?.read(Role::Source, "source");
         self.on_stage(std::slice::from_ref(&run), |stage, app| {
             let (performance, done) =
                 Performer::new(stage, app, Subject { projection, relation: None }, None)?.perform(&run);
-            done.map_err(|mishap| match mishap {
-                Mishap::Failed(cause) => {
-                    Error::CannotJudge(cause.replace("the step at the command line:1 failed: ", ""))
-                }
-                Mishap::Fatal(error) => error,
-            })?;
+            done.map_err(unfiled)?;
             let shown = performance.glances.into_iter().find_map(|glance| glance.page).unwrap_or_default();
             let mut reading = Reading::new(&shown, definition, &[], false).map_err(Error::CannotJudge)?;
             let scrubber = stage.secrets.scrubber();
@@ -106,18 +137,24 @@ impl Session<'_> {
         })
     }
 
-    fn choose(&self, request: &Request) -> Result<Vec<&Filed>> {
+    /// A run of steps that no file has.
+    pub(crate) fn visit(&self, user: Option<&str>, steps: &[Step]) -> Result<Run> {
+        let named = user.filter(|name| *name != ANONYMOUS);
+        named.map(|name| find(&self.library.users, "user", name)).transpose().map_err(Error::Usage)?;
+        let actions: Vec<Action> =
+            steps.iter().map(|step| Action::new(step.clone(), "the command line", 1)).collect();
+        Ok(Run::default().op(Op::Open(Visit::of(user))).steps(&actions))
+    }
+
+    fn choose(&self, request: &Request) -> Result<Vec<&'a Filed>> {
         let all = &self.library.relations;
         let names = |filed: &Filed, name: &String| {
             let path = Path::new(name).canonicalize();
             filed.relation.id == *name
                 || path.is_ok_and(|path| self.settings.root.join(&filed.file).starts_with(path))
         };
-        if let Some(name) = request.names.iter().find(|name| !all.iter().any(|filed| names(filed, name))) {
-            let meant = nearest(name, all.iter().map(|filed| filed.relation.id.as_str()));
-            let advice = meant
-                .map_or("`falsum web check` lists them".to_owned(), |id| format!("did you mean `{id}`?"));
-            return Err(Error::Usage(format!("there is no relation `{name}`; {advice}")));
+        for name in request.names.iter().filter(|name| !all.iter().any(|filed| names(filed, name))) {
+            self.library.filed(name)?;
         }
         let is_chosen = |filed: &&Filed| {
             (request.names.is_empty() || request.names.iter().any(|name| names(filed, name)))
@@ -160,13 +197,24 @@ impl Session<'_> {
         crate::files::refuse(problems).map(|()| secrets)
     }
 
-    fn on_stage<T>(&self, runs: &[Run], work: impl FnOnce(&Stage, &App) -> Result<T>) -> Result<T> {
+    pub(crate) fn announce(&self, step: String) {
+        (self.observe)(Progress::Step(step));
+    }
+
+    fn stage<'s>(&'s self, runs: &[Run], rig: Option<&'s dyn Rig>) -> Result<Stage<'s>> {
         let (Self { settings, library, stop, .. }, secrets) = (self, self.secrets(runs)?);
-        let announce = |step| (self.observe)(Progress::Step(step));
-        let stage =
-            Stage { settings, library, browser: Browser::start(settings, stop, &announce)?, secrets, stop };
+        let browser = Browser::start(settings, stop, &|step| self.announce(step))?;
+        Ok(Stage { settings, library, browser, secrets, stop, rig })
+    }
+
+    pub(crate) fn on_stage<T>(
+        &self,
+        runs: &[Run],
+        work: impl FnOnce(&Stage, &App) -> Result<T>,
+    ) -> Result<T> {
+        let (Self { settings, stop, .. }, stage) = (self, self.stage(runs, None)?);
         let app = App::new(&stage, 1)?;
-        announce(
+        self.announce(
             if settings.start.is_some() {
                 "Starting the app and the browser"
             } else {
@@ -189,8 +237,18 @@ impl Session<'_> {
     }
 }
 
+/// The error for a mishap in a [visit](Session::visit).
+pub(crate) fn unfiled(mishap: Mishap) -> Error {
+    match mishap {
+        Mishap::Failed(cause) => {
+            Error::CannotJudge(cause.replace("the step at the command line:1 failed: ", ""))
+        }
+        Mishap::Fatal(error) => error,
+    }
+}
+
 /// Two sessions would reset each other's app. The system lets go however the process ends.
-fn lock(home: &Path) -> Result<File> {
+pub(crate) fn lock(home: &Path) -> Result<File> {
     fs::create_dir_all(home).map_err(at_path(home))?;
     let file = File::create(home.join("lock")).map_err(at_path(home))?;
     match file.try_lock() {

@@ -9,6 +9,7 @@ use falsum_sandbox::at_path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::triage::Complaint;
 use super::{Stability, State, Verdict};
 use crate::files::{Filed, Library, refuse};
 use crate::{Error, Result, Settings};
@@ -39,6 +40,8 @@ pub struct History {
     pub cost: Option<(f64, f64)>,
     /// Where the next sample of parts starts.
     pub next_part: usize,
+    /// Why it did not pass the last time.
+    pub complaint: Option<Complaint>,
 }
 
 /// One JSON file with an entry for each relation.
@@ -145,6 +148,12 @@ impl History {
         }
         self.verdicts.extend(verdicts);
         self.verdicts.drain(..self.verdicts.len().saturating_sub(KEPT_VERDICTS));
+    }
+
+    pub fn has_passed(&self, digest: &str) -> bool {
+        let before = self.complaint.as_ref().is_some_and(|complaint| complaint.has_passed);
+        self.digest == digest
+            && (before || (self.complaint.is_none() && self.verdicts.contains(&Verdict::Pass)))
     }
 
     pub fn stability(&self) -> Stability {

@@ -12,7 +12,7 @@ use crate::catalogue::Cost;
 use crate::compare::{Glance, Objection, Sight, compare};
 use crate::files::relation::Relation;
 use crate::plan::{Plan, Run};
-use crate::stage::{App, Mishap, Performer, Recording, Stage, Subject};
+use crate::stage::{App, Mishap, Moment, Performer, Recording, Stage, Subject};
 
 /// What source flows have read, by all that bears on it.
 pub type Sources = HashMap<String, Vec<Glance>>;
@@ -24,6 +24,8 @@ pub struct Trial<'a> {
     pub plan: &'a Plan,
     /// Present under a budget, where identical source flows run once.
     pub sources: Option<&'a mut Sources>,
+    /// For each run, what it has read before, if it need not be done again.
+    pub settled: &'a [Option<&'a [Glance]>],
     pub tally: Tally,
 }
 
@@ -38,10 +40,16 @@ pub struct Tally {
 pub struct Attempt {
     pub ruling: std::result::Result<String, Objection>,
     pub sights: Vec<Sight>,
+    /// What each run has read.
+    pub glances: Vec<Vec<Glance>>,
     pub traces: Vec<PathBuf>,
 }
 
 impl Attempt {
+    pub fn new(ruling: std::result::Result<String, Objection>) -> Self {
+        Self { ruling, sights: Vec::new(), glances: Vec::new(), traces: Vec::new() }
+    }
+
     fn is_violation(&self) -> bool {
         matches!(self.ruling, Err(Objection::Violated(_)))
     }
@@ -100,12 +108,17 @@ impl Trial<'_> {
         Ok(first)
     }
 
-    fn attempt(&mut self, evidence: Option<PathBuf>) -> Result<Attempt> {
-        let mut attempt = Attempt { ruling: Ok(String::new()), sights: Vec::new(), traces: Vec::new() };
+    pub fn attempt(&mut self, evidence: Option<PathBuf>) -> Result<Attempt> {
+        let mut attempt = Attempt::new(Ok(String::new()));
         for (index, run) in self.plan.runs.iter().enumerate() {
             let recording =
                 evidence.clone().map(|folder| Recording { folder, prefix: format!("run-{}", index + 1) });
-            let (glances, done) = self.perform(run, index == 0, recording, &mut attempt.traces);
+            let (glances, done) = match self.settled.get(index) {
+                Some(Some(glances)) => (glances.to_vec(), Ok(())),
+                _ => self.perform(run, index, recording, &mut attempt.traces),
+            };
+            self.stage.tell(Moment::Idle)?;
+            attempt.glances.push(glances.clone());
             let mut take = |glance| {
                 Sight::new(glance, self.stage.library, self.relation).map(|sight| attempt.sights.push(sight))
             };
@@ -130,7 +143,7 @@ impl Trial<'_> {
     fn perform(
         &mut self,
         run: &Run,
-        is_source: bool,
+        index: usize,
         recording: Option<Recording>,
         traces: &mut Vec<PathBuf>,
     ) -> (Vec<Glance>, std::result::Result<(), Mishap>) {
@@ -145,13 +158,14 @@ impl Trial<'_> {
             subject.signs(self.stage),
         );
         let key = serde_json::json!(facts).to_string();
-        let mut sources = self.sources.as_mut().filter(|_| is_source);
+        let mut sources = self.sources.as_mut().filter(|_| index == 0);
         if let Some(glances) = sources.as_ref().and_then(|sources| sources.get(&key)) {
             return (glances.clone(), Ok(()));
         }
         let performer = self
             .app
             .prepare(self.stage, writes)
+            .and_then(|()| Ok(self.stage.tell(Moment::Running(index))?))
             .and_then(|()| Ok(Performer::new(self.stage, self.app, subject, recording)?));
         let (performance, done) = match performer {
             Ok(performer) => performer.perform(run),

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use falsum_sandbox::{Keeper, Launch, Service};
 use serde_json::{Value, json};
 
-use super::{Mishap, Stage, tail};
+use super::{Mishap, Moment, Stage, tail};
 use crate::settings::PORT;
 use crate::{Error, Result};
 
@@ -61,16 +61,16 @@ impl App {
             .env
             .extend(stage.settings.variables.iter().map(|(name, value)| (name.clone(), Some(value.clone()))));
         launch.env.extend(port.map(|port| ("PORT".to_owned(), Some(port))));
-        launch.env("FALSUM_URL", &self.url).env("FALSUM_WORKER", self.worker.to_string())
+        let launch = launch.env("FALSUM_URL", &self.url).env("FALSUM_WORKER", self.worker.to_string());
+        stage.rig.iter().fold(launch, |launch, rig| rig.place(launch))
     }
 
     /// The status of the page that says whether the app is ready, or why there is none.
     fn probe(&self, stage: &Stage) -> Result<std::result::Result<u64, String>> {
-        match stage
-            .browser
-            .connect()?
-            .ask(json!({ "op": "probe", "url": self.url, "path": stage.settings.ready }))
-        {
+        let timeout = stage.haste().map(|haste| haste.start.as_millis());
+        let request =
+            json!({ "op": "probe", "url": self.url, "path": stage.settings.ready, "timeout": timeout });
+        match stage.browser.connect()?.ask(request) {
             Ok(status) => Ok(Ok(status.as_u64().unwrap_or_default())),
             Err(Mishap::Failed(cause)) => Ok(Err(cause)),
             Err(Mishap::Fatal(error)) => Err(error),
@@ -79,6 +79,7 @@ impl App {
 
     fn await_ready(&self, stage: &Stage, condition: &mut Condition) -> Result<()> {
         let (began, settings) = (Instant::now(), stage.settings);
+        let limit = stage.haste().map_or(settings.start_timeout, |haste| haste.start);
         loop {
             let last = match self.probe(stage)? {
                 Ok(..404) => return Ok(()),
@@ -93,8 +94,8 @@ impl App {
                 None if !condition.is_up => {
                     format!("{place} gives {last}; start the app, or set `start` and `ready` in [web]")
                 }
-                _ if began.elapsed() > settings.start_timeout => {
-                    format!("the app is not ready after {:?}: {place} gives {last}", settings.start_timeout)
+                _ if began.elapsed() > limit => {
+                    format!("the app is not ready after {limit:?}: {place} gives {last}")
                 }
                 _ => {
                     std::thread::sleep(Duration::from_millis(50));
@@ -117,9 +118,11 @@ impl App {
                 );
                 return Err(Error::CannotJudge(cause));
             }
+            stage.tell(Moment::Starting)?;
             condition.server = Some(Service::start(self.shell(stage, line), stage.stop)?);
         }
         self.await_ready(stage, condition)?;
+        stage.tell(Moment::Started)?;
         // Without a reset command, a start is the reset.
         (condition.is_up, condition.wear) =
             (true, if stage.settings.reset.is_none() { Wear::Fresh } else { condition.wear });
@@ -141,6 +144,16 @@ impl App {
             return Ok(());
         }
         self.start(stage, &mut condition)
+    }
+
+    /// Ends the app. Its next run starts it again, and from a reset.
+    pub fn shut_down(&self) {
+        *self.condition() = Condition { wear: Wear::Written, ..Condition::default() };
+    }
+
+    /// A run that was taken to read has written.
+    pub fn note_write(&self) {
+        self.condition().wear = Wear::Written;
     }
 
     /// Gets ready for a run. One that `writes` starts from a reset, and so does the run after it.

@@ -23,10 +23,13 @@ const RUNTIME: &[(&str, &str)] = embedded!(
     "main.cjs",
     "contexts.cjs",
     "fence.cjs",
+    "find-controls.cjs",
+    "find-list.cjs",
     "in-page.cjs",
     "locate.cjs",
     "read.cjs",
     "steps.cjs",
+    "survey.cjs",
     "tab.cjs"
 );
 
@@ -55,6 +58,8 @@ pub struct Seen {
     pub loads: u32,
     /// Of those, whole documents.
     pub documents: u32,
+    /// What the script of a rig has reported.
+    pub marks: Vec<u32>,
 }
 
 #[derive(Deserialize)]
@@ -146,6 +151,7 @@ impl Line<'_> {
             reply.ok_or_else(|| Mishap::Failed("the browser's driver has crashed".to_owned()))?;
         self.seen.faults.extend(seen.faults);
         self.seen.requests.extend(seen.requests);
+        self.seen.marks.extend(seen.marks);
         self.seen.loads += seen.loads;
         self.seen.documents += seen.documents;
         error.map_or(Ok(value), |cause| Err(Mishap::Failed(cause)))

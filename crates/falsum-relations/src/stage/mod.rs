@@ -4,12 +4,15 @@ mod app;
 mod browser;
 mod install;
 mod performer;
+mod rig;
 mod secrets;
 mod trace;
 
 pub use app::App;
 pub use browser::Browser;
+pub use install::node;
 pub use performer::{Performer, Subject};
+pub use rig::{Haste, Moment, Rig};
 pub use secrets::Secrets;
 
 use std::path::PathBuf;
@@ -25,6 +28,17 @@ pub struct Stage<'a> {
     pub browser: Browser,
     pub secrets: Secrets,
     pub stop: &'a Stop,
+    pub rig: Option<&'a dyn Rig>,
+}
+
+impl Stage<'_> {
+    pub fn tell(&self, moment: Moment) -> std::io::Result<()> {
+        self.rig.map_or(Ok(()), |rig| rig.notice(moment))
+    }
+
+    fn haste(&self) -> Option<Haste> {
+        self.rig?.haste()
+    }
 }
 
 /// Why a run could not be finished.

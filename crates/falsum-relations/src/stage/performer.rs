@@ -7,9 +7,9 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use super::browser::Line;
-use super::{App, Mishap, Recording, Stage, trace};
+use super::{App, Mishap, Moment, Recording, Stage, trace};
 use crate::Error;
-use crate::catalogue::Cost;
+use crate::catalogue::{Cost, Template};
 use crate::compare::{FaultKind, Glance, PageKind, Shown};
 use crate::files::definitions::{Projection, Refused};
 use crate::files::relation::{Relation, Sign};
@@ -45,6 +45,8 @@ pub struct Performer<'a> {
     /// The app has refused, so the steps up to the next look are left out.
     is_refused: bool,
     was_loaded: bool,
+    /// Apart from a login, nothing but GET leaves the page.
+    only_reads: bool,
     /// The name of the open context's trace.
     trace: Option<String>,
     done: Performance,
@@ -106,6 +108,7 @@ impl<'a> Performer<'a> {
             clock: None,
             is_refused: false,
             was_loaded: false,
+            only_reads: false,
             trace: None,
             done: Performance::default(),
         })
@@ -114,7 +117,7 @@ impl<'a> Performer<'a> {
     /// Gives what was done even if the run could not be finished.
     pub fn perform(mut self, run: &Run) -> (Performance, Done) {
         self.clock = run.moves_clock().then_some(Duration::ZERO);
-        let mut result = run.ops.iter().try_for_each(|op| self.take(op));
+        let mut result = run.ops.iter().try_for_each(|op| self.take(op).and_then(|()| self.report(op)));
         let fault = self.line.seen.faults.iter().find(|fault| fault.kind == FaultKind::Server);
         if let (Err(Mishap::Failed(cause)), Some(fault)) = (&mut result, fault) {
             *cause = format!("{cause}, after {fault}");
@@ -128,6 +131,39 @@ impl<'a> Performer<'a> {
             (result, _) => result,
         };
         (self.done, result)
+    }
+
+    /// Takes the steps of a run, and has `ask` put its questions about the page that they end on.
+    /// Gives the page loads too, and whether the page sent anything but GET.
+    pub fn explore<T>(mut self, run: &Run, ask: impl FnOnce(&mut Self) -> Done<T>) -> (u32, bool, Done<T>) {
+        self.only_reads = self.stage.settings.reset.is_none();
+        let answer = run.ops.iter().try_for_each(|op| self.take(op)).and_then(|()| ask(&mut self));
+        let answer = self.close().and(answer);
+        let has_posted = self.line.seen.requests.iter().any(|request| !request.text.starts_with("GET "));
+        (self.line.seen.loads, has_posted, answer)
+    }
+
+    pub fn ask(&mut self, request: Value) -> Done<Value> {
+        self.line.ask(request)
+    }
+
+    fn report(&mut self, op: &Op) -> Done {
+        let look = if let Op::Read(look) = op { Some(look.role) } else { None };
+        self.stage.tell(Moment::Stepped { marks: &std::mem::take(&mut self.line.seen.marks), look })?;
+        // Only C9 has a use for a run in which the server has failed.
+        let is_lost = self.stage.haste().is_some()
+            && self.subject.relation.is_some_and(|relation| relation.template != Template::C9)
+            && self.line.seen.faults.iter().any(|fault| fault.kind == FaultKind::Server);
+        if is_lost { Err(Mishap::Failed("the run was given up".to_owned())) } else { Ok(()) }
+    }
+
+    /// What opens a browser context, with the keys of `more`.
+    fn opening(&self, mut more: Value) -> Value {
+        more["op"] = json!("open");
+        more["url"] = json!(self.app.url);
+        more["script"] = json!(self.stage.rig.and_then(|rig| rig.page_script()));
+        more["timeout"] = json!(self.stage.haste().map(|haste| haste.step.as_millis()));
+        more
     }
 
     fn take(&mut self, op: &Op) -> Done {
@@ -171,10 +207,10 @@ impl<'a> Performer<'a> {
             self.recording.as_ref().map(|to| format!("{}-{}.zip", to.prefix, self.done.traces.len() + 1));
         self.is_refused = false;
         let request = json!({
-            "op": "open", "url": self.app.url, "storage": storage, "viewport": visit.viewport, "locale": visit.locale,
-            "clock": self.clock.map(|ahead| ahead.as_millis()), "traces": self.trace.is_some(),
+            "storage": storage, "viewport": visit.viewport, "locale": visit.locale,
+            "clock": self.clock.map(|ahead| ahead.as_millis()), "traces": self.trace.is_some(), "onlyReads": self.only_reads,
         });
-        self.line.ask(request).map(drop)
+        self.line.ask(self.opening(request)).map(drop)
     }
 
     /// A user logs in once, in a context that is never traced.
@@ -189,7 +225,7 @@ impl<'a> Performer<'a> {
                 .map_err(|error| refuse(format!("{path}: {error}")))?;
             serde_json::from_slice(&text).map_err(|error| refuse(format!("{path}: {error}")))?
         } else {
-            self.line.ask(json!({ "op": "open", "url": self.app.url }))?;
+            self.line.ask(self.opening(json!({})))?;
             let steps = expand(self.stage.library, &user.file, &user.at.login)
                 .map_err(|problem| refuse(problem.cause))?;
             steps.iter().try_for_each(|action| self.step(action))?;
@@ -321,7 +357,7 @@ impl<'a> Performer<'a> {
         Ok(())
     }
 
-    fn read(&mut self, projection: &Projection, mut request: Value) -> Done<Shown> {
+    pub fn read(&mut self, projection: &Projection, mut request: Value) -> Done<Shown> {
         request["op"] = json!("read");
         request["projection"] = json!(projection);
         request["maxPages"] = json!(projection.max_pages.map_or(self.stage.settings.max_pages, u32::from));

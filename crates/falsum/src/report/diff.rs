@@ -7,56 +7,25 @@ use falsum_mutate::{Lines, Mutant};
 
 use super::printable;
 
-/// The whole lines that a mutant changes, before and after, and the first one's number.
-pub struct Diff {
-    first_line: usize,
-    old: Vec<String>,
-    new: Vec<String>,
-}
+pub struct Diff(falsum_mutate::Diff);
 
 impl Diff {
     pub fn new(source: &str, lines: &Lines, mutant: &Mutant) -> Self {
-        let around = lines.around(mutant.span);
-        let split =
-            |text: &str| text.lines().map(|line| printable(line).replace('\t', "    ")).collect::<Vec<_>>();
-        let (mut old, mut new) =
-            (split(&source[around.range()]), split(&around.splice(source, mutant.span, &mutant.replacement)));
-        new.retain(|line| !line.trim().is_empty() || !mutant.replacement.is_empty());
-        let same_start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-        let same_end = old[same_start..]
-            .iter()
-            .rev()
-            .zip(new[same_start..].iter().rev())
-            .take_while(|(a, b)| a == b)
-            .count();
-        let written = old.iter().chain(&new).filter(|line| !line.trim().is_empty());
-        let indent = written.map(|line| line.len() - line.trim_start_matches(' ').len()).min().unwrap_or(0);
-        for side in [&mut old, &mut new] {
-            *side = side[same_start..side.len() - same_end]
-                .iter()
-                .map(|line| line.get(indent..).unwrap_or_default().to_owned())
-                .collect();
-        }
-        Self { first_line: lines.line(mutant.span.start) + same_start, old, new }
+        Self(falsum_mutate::Diff::new(source, lines, mutant, printable))
     }
 
     pub fn plain(&self) -> String {
-        let signed = |sign: char, side: &[String]| {
-            side.iter().map(|line| format!("{sign}{line}\n")).collect::<String>()
-        };
-        signed('-', &self.old) + &signed('+', &self.new)
+        self.0.plain()
     }
 
     /// Shows at most `limit` lines of each side.
     pub fn write(&self, out: &mut dyn Write, limit: usize) -> io::Result<()> {
-        let sides = [
-            ('-', &self.old, &self.new, Style::new().red()),
-            ('+', &self.new, &self.old, Style::new().green()),
-        ];
+        let falsum_mutate::Diff { first_line, old, new } = &self.0;
+        let sides = [('-', old, new, Style::new().red()), ('+', new, old, Style::new().green())];
         for (sign, side, other, colour) in sides {
             let shown = if side.len() > limit { limit - 1 } else { side.len() };
             for (index, line) in side[..shown].iter().enumerate() {
-                let number = if sign == '-' { (self.first_line + index).to_string() } else { String::new() };
+                let number = if sign == '-' { (first_line + index).to_string() } else { String::new() };
                 let counterpart = other.get(index).filter(|_| other.len() == side.len());
                 let [before, changed, after] =
                     counterpart.map_or([line, "", ""], |other| split_at_change(line, other));

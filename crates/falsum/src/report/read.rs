@@ -134,6 +134,7 @@ impl MutantEntry {
         let mutant = Mutant {
             id,
             operator,
+            also: None,
             span,
             replacement: self.replacement,
             item: self.item,

@@ -24,6 +24,8 @@ const (
 	falsumDescriptor = 198
 	falsumStrayPage  = "{stray page}"
 	falsumRefill     = 1024
+	// Set for a server that stays up while mutants come and go. Each step then comes to falsumReport.
+	falsumLive = false
 )
 
 // Goroutines race on these. They write the same values or lose a step.
@@ -65,17 +67,17 @@ func falsumReport(site uint32) *falsumLayout {
 		page = falsumAttach()
 		falsumPage = page
 	}
-	if page.mutant == 0 {
+	if page.mutant == 0 || falsumLive {
 		page.reach[site] = 1
 		page.steps++
-		return page
+	} else {
+		page.steps += falsumRefill
+		falsumFuel = falsumRefill
 	}
-	page.steps += falsumRefill
-	if page.steps > page.stepLimit {
+	if page.mutant != 0 && page.steps > page.stepLimit {
 		page.hung = 1
 		falsumSyscall.Exit(86)
 	}
-	falsumFuel = falsumRefill
 	return page
 }
 

@@ -38,6 +38,7 @@ pub struct Cargo<'a> {
     isolated: bool,
     /// Tests may ask the environment whether nextest is running them.
     uses_nextest: bool,
+    serves: bool,
 }
 
 /// One call of `cargo test`.
@@ -51,8 +52,16 @@ struct Attempt {
 impl<'a> Cargo<'a> {
     pub fn new(workspace: &'a Workspace, setup: Setup, toolchain: Toolchain) -> Self {
         let uses_nextest = setup.content.join(".config/nextest.toml").exists();
-        let Setup { original, args, isolated, .. } = setup;
-        Self { workspace, original, toolchain, args, isolated: isolated || uses_nextest, uses_nextest }
+        let Setup { original, args, isolated, serves, .. } = setup;
+        Self {
+            workspace,
+            original,
+            toolchain,
+            args,
+            isolated: isolated || uses_nextest,
+            uses_nextest,
+            serves,
+        }
     }
 
     /// The user's arguments, for all members unless they or the manifest say which.
@@ -66,14 +75,8 @@ impl<'a> Cargo<'a> {
 
     fn command(&self, mirror: &Mirror, recorder: &Path, depth: Depth) -> Result<Launch> {
         let mut launch = Launch::new("cargo", mirror.root())
-            .args([
-                "test",
-                "--no-fail-fast",
-                "--message-format=json",
-                "--color=never",
-                "--config",
-                "term.quiet=false",
-            ])
+            .args(if self.serves { vec!["build"] } else { vec!["test", "--no-fail-fast"] })
+            .args(["--message-format=json", "--color=never", "--config", "term.quiet=false"])
             .env(&wrapper::variable(&self.toolchain.target(&self.args)?), recorder.to_string_lossy())
             .args(self.selection());
         // Doctests are compiled by as many threads as tests may use.
@@ -106,7 +109,7 @@ impl<'a> Cargo<'a> {
         let log = worker.scratch().join("cargo.json");
         let mut launch = self
             .command(mirror, &recorder, depth)?
-            .env("CARGO_INCREMENTAL", if incremental { "1" } else { "0" });
+            .env("CARGO_INCREMENTAL", if incremental && !self.serves { "1" } else { "0" });
         launch.stdout_file = Some(log.clone());
         launch.limits.time = limit;
         let finished = worker.run(launch.clone())?;

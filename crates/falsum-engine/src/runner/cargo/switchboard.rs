@@ -40,7 +40,7 @@ impl Switchboard {
             files: BTreeMap::new(),
             constants: ConstantUse::default(),
             markers: Markers::new(),
-            last_site: 0,
+            last_site: job.last_site,
             roots: BTreeMap::new(),
         };
         let mut numbered = (1..).zip(job.subjects).peekable();
@@ -77,6 +77,7 @@ impl Switchboard {
             RUNTIME.replace("\"{stray page}\\0\"", &format!("{:?}", format!("{}\0", stray_page.display())));
         let runtime =
             runtime.replace("#[path = \"forks.rs\"]\nmod forks;", &format!("mod forks {{\n{FORKS}}}"));
+        let runtime = runtime.replace("LIVE: bool = false", &format!("LIVE: bool = {}", cargo.serves));
         // A root that another includes as text would bring a second runtime with it.
         let texts = snapshot.files().filter_map(|path| Some((path, rust_text(snapshot.root(), path)?)));
         let included: Vec<PathBuf> = texts

@@ -38,6 +38,9 @@ pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
             Error::CannotJudge(format!("the project does not build before any mutation:\n\n{said}"))
         })?,
     };
+    if cargo.serves {
+        return Ok(prepared);
+    }
     manifests::drop_empty_unit_tests(cargo, &mut job, &mut prepared)?;
     let shares_state = job
         .state

@@ -113,6 +113,12 @@ impl Go {
         if let Some(finished) = self.setup.run_build(worker, mirror, limit)? {
             return Ok(Err(finished));
         }
+        if self.setup.serves {
+            let launch = self.launch("go", mirror).args(["build", "-gcflags=-e", "-o", "/dev/null"]);
+            return Ok(
+                failure(worker, launch.args(self.selection(mirror)), limit)?.map_or(Ok(Vec::new()), Err)
+            );
+        }
         let (kept, recorder) =
             (mirror.root().join(BUILD_FOLDER).join("_falsum"), worker.scratch().join("record"));
         let _ = fs::remove_dir_all(&kept);
@@ -246,7 +252,7 @@ impl Runner for Go {
         self.setup.run_build(job.worker, job.mirror, None)?;
         let places::Survey { mut places, packages } = places::survey(self, &mut job)?;
         let folder = job.state.folder.clone();
-        let runtime = Runtime::new(&folder.join(STRAY_PAGE), packages, job.mirror.root());
+        let runtime = Runtime::new(&folder.join(STRAY_PAGE), packages, job.mirror.root(), self.setup.serves);
         loop {
             let mut prepared = weave(&mut job, &folder, |file, mutants, first, last_site| {
                 falsum_mutate::go::switch(

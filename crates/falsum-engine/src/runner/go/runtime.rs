@@ -18,11 +18,12 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(stray_page: &Path, packages: HashMap<String, String>, root: &Path) -> Self {
+    pub fn new(stray_page: &Path, packages: HashMap<String, String>, root: &Path, is_live: bool) -> Self {
         let mut folders: HashSet<PathBuf> =
             packages.keys().filter_map(|path| Some(Path::new(path).parent()?.to_owned())).collect();
         folders.retain(|folder| lacks_main(&root.join(folder)));
         let switch = SWITCH.replace("\"{stray page}\"", &serde_json::json!(stray_page).to_string());
+        let switch = switch.replace("falsumLive = false", &format!("falsumLive = {is_live}"));
         Self { switch, packages, without_main: folders }
     }
 

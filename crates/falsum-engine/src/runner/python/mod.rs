@@ -1,6 +1,6 @@
 //! The runner for Python: pytest or unittest under a driver that forks for each run.
 
-mod environment;
+pub mod environment;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -182,10 +182,7 @@ impl Runner for Python {
         (job.observe)(Event::Step("Preparing the sources".to_owned()));
         let folder = job.state.install("python", RUNTIME)?;
         forget_bytecode(&folder.join(BYTECODE), job.mirror.root());
-        let switch = serde_json::json!(folder.join("falsum_switch.py"));
-        let loader = format!(
-            "hasattr(__import__('builtins'), '_falsum_') or exec(__import__('pathlib').Path({switch}).read_bytes(), {{'__file__': {switch}}})"
-        );
+        let loader = loader(&folder, "falsum_switch");
         let mut prepared = weave(&mut job, &folder, |file, mutants, _, last_site| {
             falsum_mutate::python::switch(&file.text, mutants, &loader, last_site)
         })?;
@@ -235,4 +232,12 @@ impl Runner for Python {
             None => Build::Ready(self.groups(mirror, Warmth::None)),
         })
     }
+}
+
+/// A statement that runs the switch in `folder` once in each process, under a module's name.
+pub fn loader(folder: &Path, name: &str) -> String {
+    let switch = serde_json::json!(folder.join("falsum_switch.py"));
+    format!(
+        "hasattr(__import__('builtins'), '_falsum_') or exec(__import__('pathlib').Path({switch}).read_bytes(), {{'__file__': {switch}, '__name__': '{name}'}})"
+    )
 }

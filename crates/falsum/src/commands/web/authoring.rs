@@ -10,8 +10,8 @@ use falsum_relations::catalogue::Template;
 use falsum_relations::{Library, SHARED_TEMPLATE, Scaffold};
 use falsum_sandbox::at_path;
 
+use super::Site;
 use super::flags::Browsing;
-use super::{Site, failure};
 use crate::config::{Config, WEB_TEMPLATE};
 use crate::exit::Exit;
 use crate::progress::say;
@@ -68,9 +68,9 @@ impl Site<'_> {
         if let Some(fault) = falsum_relations::fault_in_id(&id) {
             return Err(Error::Usage(format!("`{id}` will not do: {fault}")));
         }
-        let library = Library::load_definitions(self.root, &self.config.web.relations()).map_err(failure)?;
+        let library = Library::load_definitions(self.root, &self.config.web.relations())?;
         let only = library.projection_names().next().filter(|_| library.projection_names().count() == 1);
-        let Scaffold { text, warnings } = Scaffold::new(template, &id, only, recording).map_err(failure)?;
+        let Scaffold { text, warnings } = Scaffold::new(template, &id, only, recording)?;
         let path = self.config.web.relations().join(format!("{id}.yaml"));
         if !create(&self.root.join(&path), &text)? {
             return Err(Error::Usage(format!(

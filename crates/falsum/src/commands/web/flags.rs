@@ -6,11 +6,11 @@ use std::str::FromStr;
 
 use clap::{Args, Subcommand};
 use falsum_relations::catalogue::{Cost, Template};
-use falsum_relations::{Budget, State};
+use falsum_relations::{Api, Budget, State};
 use serde::Deserialize;
 
 use crate::flags::{Out, fill_from_file};
-use crate::values::{Jobs, Parsed};
+use crate::values::{Jobs, OperatorChoice, Parsed};
 
 #[derive(Subcommand)]
 pub enum WebCommand {
@@ -80,6 +80,71 @@ pub enum WebCommand {
         #[command(flatten)]
         out: Out,
     },
+    /// Admit each relation that a mutant of the app turns into a violation
+    Falsify {
+        #[command(flatten)]
+        choice: Choice,
+        #[command(flatten)]
+        searching: Searching,
+        #[command(flatten)]
+        mutating: Mutating,
+        /// Try only these mutants, and say what each does
+        #[arg(long, value_name = "IDS", value_delimiter = ',')]
+        mutant: Vec<String>,
+        /// Try the mutants in the random order of this seed
+        #[arg(long, value_name = "N")]
+        seed: Option<u64>,
+        #[command(flatten)]
+        browsing: Browsing,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Report on the relations themselves: what each detects, which is redundant, and what none reaches
+    Report {
+        #[command(flatten)]
+        choice: Choice,
+        #[command(flatten)]
+        appraising: Appraising,
+        #[command(flatten)]
+        mutating: Mutating,
+        #[command(flatten)]
+        browsing: Browsing,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Explore the app, propose relations, and keep those that are validated
+    Propose {
+        /// Where to start: a path or a URL of the app
+        #[arg(default_value = "/")]
+        url: String,
+        /// Load at most about this many pages to explore
+        #[arg(long, value_name = "N", default_value = "90")]
+        pages: std::num::NonZeroU32,
+        /// Log in as this user first
+        #[arg(long, value_name = "NAME")]
+        user: Option<String>,
+        #[command(flatten)]
+        consulting: Consulting,
+        #[command(flatten)]
+        searching: Searching,
+        #[command(flatten)]
+        browsing: Browsing,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Group the last violations by their likely cause
+    Triage {
+        /// Mark this relation's violation as a bug in the app, which makes it fail each run
+        #[arg(long, value_name = "RELATION", requires = "why")]
+        bug: Option<String>,
+        /// What the bug is
+        #[arg(long, value_name = "TEXT", requires = "bug")]
+        why: Option<String>,
+        #[command(flatten)]
+        consulting: Consulting,
+        #[command(flatten)]
+        out: Out,
+    },
     /// Print the JSON Schema of the YAML files
     Schema,
 }
@@ -122,6 +187,59 @@ pub struct Repeating {
     pub runs: Option<NonZeroUsize>,
 }
 
+#[derive(Args, Clone, Default, Deserialize)]
+pub struct Searching {
+    /// Go on after the first falsifier
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    pub all: Option<bool>,
+    /// Try no mutant after this many page loads, or after this time [default: 10m, and no limit with --all]
+    #[arg(long, value_name = "LOADS|TIME")]
+    pub budget: Option<Parsed<Budget>>,
+}
+
+#[derive(Args, Clone, Default, Deserialize)]
+pub struct Mutating {
+    /// Only the mutants in these files, folders or globs
+    #[arg(long, value_name = "PATH")]
+    pub path: Option<Vec<String>>,
+    /// Only these operators; `all` adds the mutants that the default set leaves out
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub operators: Option<Vec<Parsed<OperatorChoice>>>,
+    /// Ignore earlier evidence
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    pub fresh: Option<bool>,
+    /// Use no switches: splice each mutant in, build, and start the app again
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    pub plain: Option<bool>,
+}
+
+#[derive(Args)]
+pub struct Appraising {
+    /// Try this many random mutants that admitted relations reach [default: those under falsifiedBy]
+    #[arg(long, value_name = "N")]
+    pub sample: Option<NonZeroUsize>,
+    /// The seed of the sample
+    #[arg(long, value_name = "N", default_value_t = 1, requires = "sample")]
+    pub seed: u64,
+    /// First run the relations this often on the unchanged app, and count their violations
+    #[arg(long, value_name = "N")]
+    pub clean_runs: Option<NonZeroUsize>,
+}
+
+#[derive(Args, Clone, Default, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Consulting {
+    /// Ask the model of this name, which then sees text of the app's pages [default: none]
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// anthropic or openai [default: anthropic, and openai with --model-url]
+    #[arg(long, value_name = "API")]
+    pub model_api: Option<Parsed<Api>>,
+    /// Where that API is, such as http://127.0.0.1:8080/v1
+    #[arg(long, value_name = "URL")]
+    pub model_url: Option<String>,
+}
+
 /// A state, or with `any` all of them.
 #[derive(Clone)]
 pub struct States(pub Vec<State>);
@@ -138,3 +256,6 @@ fill_from_file!(Choice: only, cost);
 fill_from_file!(Browsing: headed, jobs);
 fill_from_file!(Judging: fail_on, budget);
 fill_from_file!(Repeating: runs);
+fill_from_file!(Searching: all, budget);
+fill_from_file!(Mutating: path, operators, fresh, plain);
+fill_from_file!(Consulting: model, model_api, model_url);

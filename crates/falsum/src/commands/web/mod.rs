@@ -1,17 +1,20 @@
 //! `web`: metamorphic relations in a browser.
 
+mod admission;
 mod authoring;
 pub mod flags;
+mod proposing;
 pub mod section;
 
 use std::path::Path;
 
 use console::style;
-use falsum_engine::{Error, Event, Project, Result};
-use falsum_relations::{Library, Outcome, Progress, Request, Session, Settings, State, Verdict};
+use falsum_engine::admission::Search;
+use falsum_engine::{Error, Event, Observer, Project, Result};
+use falsum_relations::{Exploring, Library, Outcome, Progress, Request, Session, Settings, State, Verdict};
 use falsum_sandbox::Stop;
 
-use self::flags::{Browsing, Choice, WebCommand};
+use self::flags::{Browsing, Choice, Repeating, WebCommand};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::flags::{Format, Out};
@@ -46,13 +49,26 @@ pub fn web(folder: &Path, command: WebCommand) -> Result<Exit> {
         }
         WebCommand::Validate { choice, repeating, browsing, out } => {
             let site = site(root)?;
-            let runs = repeating.or(&site.config.web.repeating).runs.map_or(VALIDATING_RUNS, usize::from);
-            if runs < 2 {
-                return Err(Error::Usage("one run shows no stability; give --runs 2 or more".to_owned()));
-            }
-            let request = Request { validates: Some(runs), ..site.request(choice) };
-            site.run(&request, browsing, out, validation_exit)
+            site.run(&site.validation(choice, repeating)?, browsing, out, validation_exit)
         }
+        WebCommand::Falsify { choice, searching, mutating, mutant, seed, browsing, out } => {
+            let site = site(root)?;
+            let (app, search) = site.search(searching, mutating);
+            site.falsify(choice, &app, &Search { mutants: mutant, seed, ..search }, browsing, out)
+        }
+        WebCommand::Report { choice, appraising, mutating, browsing, out } => {
+            site(root)?.appraise(choice, &appraising, mutating, browsing, out)
+        }
+        WebCommand::Propose { url, pages, user, consulting, searching, browsing, out } => {
+            site(root)?.set_up_for(&url)?;
+            let exploring =
+                Exploring { url: &url, user: user.as_deref(), most_loads: pages.into(), model: None };
+            site(root)?.propose(exploring, consulting, searching, browsing, out)
+        }
+        WebCommand::Triage { bug, why, consulting, out } => match bug.zip(why) {
+            Some((id, why)) => site(root)?.mark_bug(&id, &why),
+            None => site(root)?.triage(consulting, out),
+        },
         WebCommand::Run { choice, judging, browsing, out } => {
             let site = site(root)?;
             let judging = judging.or(&site.config.web.judging);
@@ -61,14 +77,6 @@ pub fn web(folder: &Path, command: WebCommand) -> Result<Exit> {
             let request = Request { budget: judging.budget.map(|budget| budget.0), ..site.request(choice) };
             site.run(&request, browsing, out, |outcomes| run_exit(outcomes, &named))
         }
-    }
-}
-
-fn failure(error: falsum_relations::Error) -> Error {
-    match error {
-        falsum_relations::Error::Usage(cause) => Error::Usage(cause),
-        falsum_relations::Error::Stopped => Error::Stopped,
-        other => Error::CannotJudge(other.to_string()),
     }
 }
 
@@ -110,7 +118,7 @@ fn validation_exit(outcomes: &[Outcome]) -> Exit {
 
 impl Site<'_> {
     fn library(&self) -> Result<Library> {
-        let library = Library::load(self.root, &self.config.web.relations()).map_err(failure)?;
+        let library = Library::load(self.root, &self.config.web.relations())?;
         library.warnings.iter().for_each(|warning| say(style("warning: ").yellow().bold(), warning));
         Ok(library)
     }
@@ -121,11 +129,19 @@ impl Site<'_> {
         Request { names: choice.only.unwrap_or_default(), costs, ..Request::default() }
     }
 
+    fn validation(&self, choice: Choice, repeating: Repeating) -> Result<Request> {
+        let runs = repeating.or(&self.config.web.repeating).runs.map_or(VALIDATING_RUNS, usize::from);
+        if runs < 2 {
+            return Err(Error::Usage("one run shows no stability; give --runs 2 or more".to_owned()));
+        }
+        Ok(Request { validates: Some(runs), ..self.request(choice) })
+    }
+
     fn in_session<T>(
         &self,
         browsing: Browsing,
         library: &Library,
-        work: impl FnOnce(&Session) -> falsum_relations::Result<T>,
+        work: impl FnOnce(&Session, Observer) -> Result<T>,
     ) -> Result<T> {
         let web = &self.config.web;
         let settings =
@@ -137,7 +153,9 @@ impl Site<'_> {
                 progress.observe(Event::Step(format!("{}: {}", outcome.id, outcome.verdict)))
             }
         };
-        work(&Session { settings: &settings, library, stop: &stop, observe: &observe }).map_err(failure)
+        work(&Session { settings: &settings, library, stop: &stop, observe: &observe }, &|event| {
+            progress.observe(event)
+        })
     }
 
     fn run(
@@ -150,11 +168,12 @@ impl Site<'_> {
         let (destination, library) =
             (destination(out, &[Format::Ids, Format::Html, Format::Junit])?, self.library()?);
         falsum_engine::make_state_folder(self.root)?;
-        let outcomes = self.in_session(browsing, &library, |session| session.run(request))?;
+        let outcomes = self.in_session(browsing, &library, |session, _| Ok(session.run(request)?))?;
         destination.write(|out| report::outcomes(out, &outcomes, destination.format))?;
         if destination.format != Format::Table || destination.file.is_some() {
             say(style(""), &report::summary(&outcomes));
         }
+        self.stale(&library, request)?;
         let exit = exit(&outcomes);
         if exit == Exit::Done && outcomes.iter().any(|outcome| outcome.verdict == Verdict::Violation) {
             let advice = "a violation fails the run only if the relation is admitted, has `bug:`, or is in a state that --fail-on names";
@@ -167,8 +186,12 @@ impl Site<'_> {
         let (destination, settings) =
             (destination(out, &[Format::Ids])?, self.config.web.settings(self.root, Browsing::default())?);
         let library = self.library()?;
-        let standings = falsum_relations::standings(&settings, &library).map_err(failure)?;
-        destination.write(|out| report::standings(out, &standings, destination.format)).map(|()| Exit::Done)
+        let standings = falsum_relations::standings(&settings, &library)?;
+        let stale =
+            if standings.is_empty() { Vec::new() } else { self.stale(&library, &Request::default())? };
+        destination
+            .write(|out| report::standings(out, &standings, &stale, destination.format))
+            .map(|()| Exit::Done)
     }
 
     fn peek(
@@ -180,7 +203,7 @@ impl Site<'_> {
         out: Out,
     ) -> Result<Exit> {
         let (destination, folder) = (destination(out, &[])?, self.config.web.relations());
-        let library = Library::load_definitions(self.root, &folder).map_err(failure)?;
+        let library = Library::load_definitions(self.root, &folder)?;
         let projection = match (projection, &library.projection_names().collect::<Vec<_>>()[..]) {
             (Some(name), _) => name,
             (None, [only]) => (*only).to_owned(),
@@ -194,7 +217,8 @@ impl Site<'_> {
                 return Err(Error::Usage(format!("say which with --projection: {}", names.join(", "))));
             }
         };
-        let reading = self.in_session(browsing, &library, |session| session.peek(url, &projection, user))?;
+        let reading =
+            self.in_session(browsing, &library, |session, _| Ok(session.peek(url, &projection, user)?))?;
         destination.write(|out| report::reading(out, &reading, destination.format)).map(|()| Exit::Done)
     }
 }

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use falsum_engine::admission::AppCode;
 use falsum_engine::{Error, Result};
 use falsum_relations::{Settings, ThirdParty};
 use serde::Deserialize;
 
-use super::flags::{Browsing, Choice, Judging, Repeating};
+use super::flags::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
 use crate::values::{Parsed, Time};
 
 /// The keys that are no flag's.
@@ -34,6 +35,9 @@ pub const APP_KEYS: &[&str] = &[
     "relations",
 ];
 
+/// The same of `[web.falsify]`.
+pub const CODE_KEYS: &[&str] = &["mutate", "exclude", "build"];
+
 #[derive(Default)]
 pub struct WebSection {
     pub app: AppKeys,
@@ -41,6 +45,18 @@ pub struct WebSection {
     pub browsing: Browsing,
     pub judging: Judging,
     pub repeating: Repeating,
+    pub consulting: Consulting,
+    pub code: CodeKeys,
+    pub searching: Searching,
+    pub mutating: Mutating,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CodeKeys {
+    mutate: Vec<String>,
+    exclude: Vec<String>,
+    build: Option<String>,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -74,6 +90,20 @@ impl WebSection {
 
     pub fn relations(&self) -> PathBuf {
         self.app.relations.clone().unwrap_or("relations".into())
+    }
+
+    /// `mutating` has the flags, with the file's defaults filled in.
+    pub fn app_code(&self, mutating: &Mutating) -> AppCode {
+        let choices = || mutating.operators.iter().flatten().map(|choice| choice.0.0);
+        AppCode {
+            mutate: self.code.mutate.clone(),
+            exclude: self.code.exclude.clone(),
+            build: self.code.build.clone(),
+            paths: mutating.path.clone().unwrap_or_default(),
+            operators: choices().flatten().collect(),
+            extras: choices().any(|operator| operator.is_none()),
+            plain: mutating.plain.unwrap_or_default(),
+        }
     }
 
     /// The variables in `env-file`, which only a command that runs the app needs.
@@ -126,6 +156,6 @@ impl WebSection {
             secrets: app.secrets,
             jobs: browsing.jobs.map_or((cores / 2).clamp(1, 4), |jobs| jobs.0.0),
         };
-        settings.check().map_err(super::failure).map(|()| settings)
+        Ok(settings.check().map(|()| settings)?)
     }
 }

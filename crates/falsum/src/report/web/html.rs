@@ -11,7 +11,7 @@ use falsum_sandbox::at_path;
 use super::{facts, summary};
 use crate::report::{html_head, markup};
 
-const STYLE: &str = include_str!("style.css");
+pub const STYLE: &str = include_str!("style.css");
 
 pub fn write(out: &mut dyn Write, outcomes: &[Outcome]) -> io::Result<()> {
     let head = html_head("Falsum: relations", STYLE, "img-src data:");

@@ -1,7 +1,11 @@
 //! The reports of `falsum web`.
 
+pub mod admission;
+pub mod appraisal;
+pub mod funnel;
 mod html;
 mod junit;
+pub mod triage;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -21,6 +25,20 @@ fn write_json(out: &mut dyn Write, value: &Value) -> io::Result<()> {
     writeln!(out, "{value}")
 }
 
+/// The framework comes first, which is how Falsum knows its own reports.
+fn write_report(out: &mut dyn Write, mut report: Value) -> io::Result<()> {
+    report["version"] = json!(1);
+    let about = format!(r#"{{"name":"Falsum","version":"{}"}}"#, env!("CARGO_PKG_VERSION"));
+    writeln!(out, "{{\"framework\":{about},{}", &report.to_string()[1..])
+}
+
+/// Writes a user's text below a heading, in the column after the verdicts.
+fn indented(out: &mut dyn Write, text: &str) -> io::Result<()> {
+    printable(text)
+        .lines()
+        .try_for_each(|line| writeln!(out, "{:13} {}", "", console::truncate_str(line, 500, "…")))
+}
+
 pub fn outcomes(out: &mut dyn Write, outcomes: &[Outcome], format: Format) -> io::Result<()> {
     match format {
         Format::Html => html::write(out, outcomes),
@@ -33,10 +51,10 @@ pub fn outcomes(out: &mut dyn Write, outcomes: &[Outcome], format: Format) -> io
             let counts = Verdict::ALL
                 .map(|verdict| (verdict.to_string().replace(' ', "-"), json!(count(outcomes, verdict))));
             let loads: u32 = outcomes.iter().map(|outcome| outcome.page_loads).sum();
-            let about = format!(r#"{{"name":"Falsum","version":"{}"}}"#, env!("CARGO_PKG_VERSION"));
-            // The framework comes first, which is how Falsum knows its own reports.
-            let rest = json!({ "version": 1, "verdicts": serde_json::Map::from_iter(counts), "pageLoads": loads, "relations": outcomes });
-            writeln!(out, "{{\"framework\":{about},{}", &rest.to_string()[1..])
+            write_report(
+                out,
+                json!({ "verdicts": serde_json::Map::from_iter(counts), "pageLoads": loads, "relations": outcomes }),
+            )
         }
         _ => table(out, outcomes),
     }
@@ -103,10 +121,7 @@ fn table(out: &mut dyn Write, outcomes: &[Outcome]) -> io::Result<()> {
             Verdict::Skip | Verdict::OutOfDomain => verdict.dim(),
         };
         writeln!(out, "{verdict} {}  {}", style(&outcome.id).bold(), style(facts(outcome)).dim())?;
-        let text = [vec![outcome.reason.clone()], details(outcome, MOST_NAMED)].concat().join("\n");
-        printable(&text)
-            .lines()
-            .try_for_each(|line| writeln!(out, "{:13} {}", "", console::truncate_str(line, 500, "…")))?;
+        indented(out, &[vec![outcome.reason.clone()], details(outcome, MOST_NAMED)].concat().join("\n"))?;
     }
     writeln!(out, "\n{}", summary(outcomes))
 }
@@ -130,20 +145,22 @@ pub fn templates(out: &mut dyn Write, format: Format) -> io::Result<()> {
 pub fn standings(
     out: &mut dyn Write,
     standings: &[(&str, Template, State)],
+    stale: &[String],
     format: Format,
 ) -> io::Result<()> {
+    let is_stale = |id: &str| stale.iter().any(|stale| stale == id);
     match format {
         Format::Ids => standings.iter().try_for_each(|(id, ..)| writeln!(out, "{id}")),
         Format::Json => {
             let entries = standings
                 .iter()
-                .map(|(id, template, state)| json!({ "id": id, "template": template, "state": state }));
+                .map(|(id, template, state)| json!({ "id": id, "template": template, "state": state, "isStale": is_stale(id) }));
             write_json(out, &json!({ "relations": entries.collect::<Vec<_>>() }))
         }
         _ => {
-            standings
-                .iter()
-                .try_for_each(|(id, template, state)| writeln!(out, "{template:3} {state:9} {id}"))?;
+            standings.iter().try_for_each(|(id, template, state)| {
+                writeln!(out, "{template:3} {state:9} {id}{}", if is_stale(id) { " (stale)" } else { "" })
+            })?;
             writeln!(out, "{}, and no problem.", plural(standings.len(), "relation"))
         }
     }

@@ -1,12 +1,17 @@
 //! `falsum web` in Chromium, against the small site in `fixtures/web`.
 
+mod admission;
 mod doubts;
 mod examples;
 mod files;
 mod mishaps;
+mod models;
+mod proposing;
 mod reading;
 mod running;
+mod stacks;
 mod templates;
+mod triage;
 
 use serde_json::Value;
 
@@ -40,6 +45,18 @@ fn narrowing(site: &Fixture, id: &str, mode: &str, more: &str) {
     relation(site, id, "A1", &format!("projection: products; {flows}; {more}"));
 }
 
+/// The app in `fixtures/web-shop`, with a relation that OR in the place of AND falsifies.
+fn shop() -> Fixture {
+    let shop = with_browser(Fixture::new("web-shop"));
+    filters(&shop, "narrow", "color=red", "color=red&size=l");
+    shop
+}
+
+fn filters(shop: &Fixture, id: &str, source: &str, follow_up: &str) {
+    let flows = format!("source: [goto: '/list?{source}']; narrow: [goto: '/list?{follow_up}']");
+    relation(shop, id, "A1", &format!("projection: products; {flows}"));
+}
+
 struct Outcomes(Value);
 
 fn run(site: &Fixture, args: &[&str], code: i32) -> Outcomes {
@@ -54,6 +71,17 @@ impl Outcomes {
 
     fn of(&self, id: &str) -> &Value {
         self.all().iter().find(|outcome| outcome["id"] == id).unwrap()
+    }
+
+    /// Asserts that a relation is admitted by a mutant whose diff has these words, and gives that.
+    #[track_caller]
+    fn admits(&self, id: &str, words: &str) -> &Value {
+        let (finding, evidence) = (self.of(id), &self.of(id)["falsifiedBy"][0]);
+        assert!(
+            finding["conclusion"] == "admitted" && evidence["diff"].as_str().unwrap().contains(words),
+            "{finding:#}"
+        );
+        evidence
     }
 
     /// Each is an id, its verdict, and some words of the reason.
@@ -72,7 +100,11 @@ impl Outcomes {
 }
 
 fn requests(site: &Fixture) -> Vec<String> {
-    std::fs::read_to_string(site.base.path().join("notes/requests"))
+    noted(site, "requests")
+}
+
+fn noted(site: &Fixture, file: &str) -> Vec<String> {
+    std::fs::read_to_string(site.base.path().join("notes").join(file))
         .unwrap_or_default()
         .lines()
         .map(str::to_owned)

@@ -1,0 +1,144 @@
+//! Which mutants a relation reaches, and the order in which they are likely to falsify it.
+
+use std::collections::{HashMap, HashSet};
+
+use falsum_mutate::{MutantId, Operator, Site};
+use falsum_relations::catalogue::Template;
+
+use super::case::Case;
+use super::examiner::Examiner;
+use crate::inventory::Subject;
+use crate::runner::Fate;
+
+/// Calls that store something.
+const WRITES: &[&str] = &[".save(", ".remove(", ".delete(", ".update(", ".insert(", ".create(", ".exec("];
+
+/// What speaks for a mutant, from the most to the least. One that needs a start costs many that do not.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Tier {
+    /// It falsified this relation before.
+    Evidence,
+    Suited,
+    FollowUpOnly,
+    /// As either of those two, and it needs a start.
+    LikelyCold,
+    /// In a function where source and follow-up part ways.
+    Fork,
+    Other,
+    OtherCold,
+    /// It throws, which seldom does more than break a step.
+    Throws,
+}
+
+/// The operators whose faults a template is there to find.
+fn suited(template: Template) -> &'static [Operator] {
+    use Operator::*;
+    use Template::*;
+    match template {
+        A1 | A2 | A3 | B3 | C7 => &[QueryLogic, DropFilter],
+        A4 | A8 => &[DropFilter, QueryLogic, PageBound],
+        A5 | C9 | C10 => &[DropNormalising],
+        A6 => &[PageBound],
+        A7 => &[SortDirection, PageBound],
+        C5 | C6 => &[DropInvalidation],
+        B6 | C1 | C2 => &[DropGuard],
+        B1 | B2 | B4 | B5 | C3 | C4 | C8 => &[],
+    }
+}
+
+/// Lower for a change that tends to leave the app working, and doing something else.
+fn bluntness(Subject { file, mutant }: Subject) -> u32 {
+    use Operator::*;
+    let writes = || {
+        let old = file.text[mutant.span.range()].to_lowercase();
+        WRITES.iter().any(|name| old.contains(name))
+    };
+    match mutant.operator {
+        _ if mutant.also.is_some() || mutant.operator >= QueryLogic => 1,
+        DeleteStatement if writes() => 0,
+        DeleteStatement | ConditionFalse | ConditionTrue => 2,
+        Comparison | Logical | DropNegation | Arithmetic | ArithmeticAssign | LoopFalse | DropMethod => 3,
+        FunctionBody | EmptyReturn | EmptyCollection | Boolean | Number | DropArgument => 4,
+        _ => 6,
+    }
+}
+
+/// The subjects that can bear on a relation: those that it reaches, and those in the same files that run while the
+/// app starts or have no switch. On the plain path that is all of them.
+pub fn within_reach(examiner: &Examiner, case: &Case) -> Vec<usize> {
+    let (mut found, mut first) = (Vec::new(), 0);
+    for in_file in examiner.subjects.chunk_by(|a, b| a.file.path == b.file.path) {
+        let all = first..first + in_file.len();
+        first = all.end;
+        let mut sites = all.clone().filter_map(|subject| examiner.wiring(subject)).peekable();
+        if sites.peek().is_none() || sites.any(|(_, site)| case.reach.contains_key(&site)) {
+            found.extend(all.filter(|subject| match examiner.fate(*subject) {
+                Fate::Switched { probe, .. } => {
+                    case.reach.contains_key(probe) || examiner.at_start.contains(probe)
+                }
+                fate => matches!(fate, Fate::Plain(_)),
+            }));
+        }
+    }
+    found
+}
+
+/// How many steps of all relations reach each site. Code that few need is more likely to be a relation's subject.
+pub fn commonness(cases: &[Case]) -> HashMap<Site, u32> {
+    let mut steps = HashMap::new();
+    cases
+        .iter()
+        .flat_map(|case| &case.reach)
+        .for_each(|(site, touch)| *steps.entry(*site).or_default() += touch.steps);
+    steps
+}
+
+/// Puts `subjects` in order, with the best last.
+pub fn rank(
+    examiner: &Examiner,
+    case: &Case,
+    template: Template,
+    earlier: &HashSet<MutantId>,
+    commonness: &HashMap<Site, u32>,
+    subjects: Vec<usize>,
+) -> Vec<(Tier, usize)> {
+    let site = |subject: usize| examiner.wiring(subject).map(|(_, site)| site);
+    let touch = |subject: usize| case.reach.get(&site(subject)?);
+    let function =
+        |subject: usize| (&examiner.subjects[subject].file.path, &examiner.subjects[subject].mutant.item);
+    // For each function: whether both sides run any of it, and whether only one runs any.
+    let mut sides: HashMap<_, (bool, bool)> = HashMap::new();
+    for (subject, touch) in subjects.iter().filter_map(|subject| Some((*subject, touch(*subject)?))) {
+        let (both, one) = sides.entry(function(subject)).or_default();
+        *both |= touch.in_source && touch.in_follow_up;
+        *one |= touch.in_source != touch.in_follow_up;
+    }
+    let key = |subject: usize| {
+        let (mutant, is_cold) = (examiner.subjects[subject].mutant, examiner.needs_start(case, subject));
+        let suits = suited(template).iter().position(|operator| mutant.is_of(*operator));
+        let is_follow_up_only = touch(subject).is_some_and(|touch| touch.in_follow_up && !touch.in_source);
+        let is_at_fork = sides.get(&function(subject)) == Some(&(true, true));
+        let tier = match () {
+            () if earlier.contains(&mutant.id) => Tier::Evidence,
+            () if mutant.operator == Operator::StatementError => Tier::Throws,
+            () if is_cold && (suits.is_some() || is_follow_up_only) => Tier::LikelyCold,
+            () if is_cold => Tier::OtherCold,
+            () if suits.is_some() => Tier::Suited,
+            () if is_follow_up_only => Tier::FollowUpOnly,
+            () if is_at_fork => Tier::Fork,
+            () => Tier::Other,
+        };
+        let steps =
+            site(subject).and_then(|site| commonness.get(&site)).map_or(u32::BITS, |steps| steps.ilog2());
+        let doubt = steps + bluntness(examiner.subjects[subject]) + 2 * u32::from(!is_at_fork);
+        (tier, suits, !is_follow_up_only, doubt)
+    };
+    // Of mutants that are otherwise alike, each function has one tried before any has two.
+    let mut turns = HashMap::new();
+    let mut keyed: Vec<_> = subjects.into_iter().map(|subject| (key(subject), 0, subject)).collect();
+    for (key, turn, subject) in &mut keyed {
+        *turn = *turns.entry((*key, function(*subject))).and_modify(|turn| *turn += 1).or_insert(0);
+    }
+    keyed.sort_unstable();
+    keyed.into_iter().rev().map(|(key, _, subject)| (key.0, subject)).collect()
+}

@@ -1,0 +1,160 @@
+//! Operators for the faults of web apps. They go by the names that query builders, ORMs and frameworks use.
+//!
+//! Where a general operator makes the same change, its mutant keeps its id and answers to both.
+
+mod access;
+mod normalising;
+mod order;
+mod queries;
+
+pub use access::is_guard;
+
+use super::Edit;
+use crate::language::Tables;
+use crate::syntax::Node;
+use crate::{Language, Operator};
+
+/// A node, and the mutants that it has so far.
+struct Place<'a, 'e> {
+    language: &'e dyn Language,
+    tables: &'static Tables,
+    node: Node<'a>,
+    edits: &'e mut Vec<Edit>,
+}
+
+/// A call of a function or a method.
+struct Call<'a> {
+    node: Node<'a>,
+    name: Node<'a>,
+    /// The name in the form that [`plain`] gives.
+    word: String,
+    receiver: Option<Node<'a>>,
+    arguments: Vec<Node<'a>>,
+}
+
+pub fn add(language: &dyn Language, node: Node, edits: &mut Vec<Edit>) {
+    let mut place = Place { language, tables: language.tables(), node, edits };
+    if let Some(call) = place.call(node) {
+        for operator in [queries::in_call, order::in_call, access::in_call, normalising::in_call] {
+            operator(&mut place, &call);
+        }
+    }
+    for operator in [queries::at, order::at, access::at, normalising::at] {
+        operator(&mut place);
+    }
+}
+
+impl<'a> Place<'a, '_> {
+    fn call(&self, node: Node<'a>) -> Option<Call<'a>> {
+        let callee = node.field("function").filter(|_| node.is(self.tables.call))?;
+        let name = member(callee).or(callee.field("name")).unwrap_or(callee);
+        let receiver = ["object", "operand", "value"].into_iter().find_map(|field| callee.field(field));
+        let arguments = node.field("arguments").filter(|list| list.text().starts_with('('))?;
+        name.children().next().is_none().then(|| Call {
+            node,
+            name,
+            word: plain(name.text()),
+            receiver: receiver.filter(|receiver| receiver.text() != "super"),
+            arguments: arguments.named_children().collect(),
+        })
+    }
+
+    /// The call that the node is an argument of.
+    fn call_around(&self) -> Option<Call<'a>> {
+        self.node
+            .parent()
+            .filter(|list| list.role() == "arguments")?
+            .parent()
+            .and_then(|call| self.call(call))
+    }
+
+    /// The calls in a statement, or in a value that is returned, which a mutant here can leave out.
+    fn droppable_calls(&self) -> Vec<Call<'a>> {
+        let drops = self.edits.iter().any(|edit| DROPS.contains(&edit.operator));
+        let wrapped =
+            std::iter::successors(Some(self.node).filter(|_| drops), |outer| outer.named_children().next());
+        wrapped.take(4).filter_map(|node| self.call(node)).collect()
+    }
+
+    fn push(&mut self, edit: Edit) {
+        let is_twin = |old: &&mut Edit| old.span == edit.span && old.replacement == edit.replacement;
+        match self.edits.iter_mut().find(is_twin) {
+            Some(twin) => twin.also = Some(edit.operator),
+            None => self.edits.extend(self.language.refine(self.node, edit)),
+        }
+    }
+
+    /// Replaces a part of the node.
+    fn change(&mut self, operator: Operator, part: Node, text: &str) {
+        self.push(Edit::within(operator, self.node, part.span(), text));
+    }
+
+    /// Has the mutants of these general operators answer to `operator` too.
+    fn claim(&mut self, operator: Operator, general: &[Operator]) {
+        for edit in self.edits.iter_mut().filter(|edit| general.contains(&edit.operator)) {
+            edit.also.get_or_insert(operator);
+        }
+    }
+
+    /// Gives a call the other name of its pair. A bare function must be in the file already, or it is not imported.
+    fn rename(&mut self, operator: Operator, call: &Call, pairs: &[[&'static str; 2]]) {
+        let is_known = |other: &&str| {
+            call.node.field("function") != Some(call.name)
+                || self.node.source().contains(&format!("{other}("))
+        };
+        if let Some(other) = opposite(call.name.text(), pairs).filter(is_known) {
+            self.change(operator, call.name, other);
+        }
+    }
+
+    /// In a text, replaces each whole word that `other` has a counterpart for. It gets the word and all before it.
+    fn reword(&mut self, operator: Operator, other: impl Fn(&str, &str) -> Option<&'static str>) {
+        let text = self.node.text();
+        let is_letter = |c: char| c.is_alphanumeric() || c == '_';
+        let mut start = 0;
+        for piece in text.split_inclusive(|c| !is_letter(c)) {
+            let word = piece.trim_end_matches(|c| !is_letter(c));
+            if let Some(other) = other(word, &text[..start]) {
+                let at = self.node.span().start + start;
+                self.push(Edit::within(operator, self.node, (at..at + word.len()).into(), other));
+            }
+            start += piece.len();
+        }
+    }
+}
+
+/// The operators that leave out a call.
+const DROPS: &[Operator] = &[Operator::DeleteStatement, Operator::EmptyReturn];
+
+/// The name after the dot.
+fn member(node: Node<'_>) -> Option<Node<'_>> {
+    ["property", "attribute", "field"].into_iter().find_map(|field| node.field(field))
+}
+
+/// A name in lower case and without underscores, which is the same in each language's style.
+fn plain(name: &str) -> String {
+    name.to_lowercase().replace('_', "")
+}
+
+fn mentions(node: Node, words: &[&str]) -> bool {
+    const LONGEST: usize = 200;
+    node.text().len() <= LONGEST && words.iter().any(|word| plain(node.text()).contains(word))
+}
+
+fn opposite(name: &str, pairs: &[[&'static str; 2]]) -> Option<&'static str> {
+    pairs.iter().find(|pair| pair.contains(&name)).map(|pair| pair[usize::from(pair[0] == name)])
+}
+
+/// A text literal without its quotes.
+fn unquoted(literal: Node<'_>) -> &str {
+    literal.text().trim_matches(['"', '\'', '`'])
+}
+
+/// The key of an entry in an object or a dictionary, or the name of a keyword argument.
+fn key_of(entry: Node<'_>) -> Option<Node<'_>> {
+    entry.field("key").or(entry.field("name")).filter(|_| entry.is(&["pair", "keyword_argument"]))
+}
+
+fn is_function(node: Node) -> bool {
+    node.field("body").is_some()
+}

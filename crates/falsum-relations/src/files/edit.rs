@@ -1,0 +1,184 @@
+//! Setting one key of a relation's file, with all else in it left as its author wrote it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use falsum_sandbox::at_path;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::relation::{Falsifier, Relation};
+use super::yaml::{At, parse};
+use super::{Library, read};
+use crate::{Error, Result};
+
+impl Library {
+    /// Takes the place of what the relation has under `falsifiedBy`.
+    pub fn record_falsifiers(&self, root: &Path, id: &str, falsifiers: &[Falsifier]) -> Result<()> {
+        let entries = falsifiers.iter().map(|Falsifier { mutant, operator, at, diff, shows, relation, code, stale }| {
+            let [mutant, operator, at, shows, relation, code] = [mutant, operator, at, shows, relation, code].map(|text| json!(text));
+            let is_block = diff.ends_with('\n') && diff.lines().all(|line| line.starts_with(['-', '+']));
+            let diff = match is_block {
+                true => diff.lines().fold("|".to_owned(), |block, line| format!("{block}\n      {line}")),
+                false => json!(diff).to_string(),
+            };
+            let stale = if *stale { "\n    stale: true" } else { "" };
+            format!(
+                "\n  - mutant: {mutant}\n    operator: {operator}\n    at: {at}\n    diff: {diff}\n    shows: {shows}\
+                 \n    relation: {relation}\n    code: {code}{stale}"
+            )
+        });
+        let block = if falsifiers.is_empty() { " []".to_owned() } else { entries.collect() };
+        let change = Change { key: "falsifiedBy", block, value: json!(falsifiers) };
+        change.apply(root, &self.filed(id)?.file, |relation| relation.falsified_by == falsifiers)
+    }
+
+    pub fn record_bug(&self, root: &Path, id: &str, reason: &str) -> Result<()> {
+        let change = Change { key: "bug", block: format!(" {}", json!(reason)), value: json!(reason) };
+        change.apply(root, &self.filed(id)?.file, |relation| relation.bug.as_deref() == Some(reason))
+    }
+}
+
+struct Change {
+    key: &'static str,
+    /// The value as it follows the colon in a file of the usual style.
+    block: String,
+    value: Value,
+}
+
+impl Change {
+    /// Reads the file again, since its author may have gone on with it. It is replaced whole or not at all.
+    fn apply(&self, root: &Path, file: &str, is_done: impl Fn(&Relation) -> bool) -> Result<()> {
+        let refuse = |cause: String| Error::Usage(format!("cannot write `{}` to {file}: {cause}", self.key));
+        let path = root.join(file).canonicalize().map_err(at_path(Path::new(file)))?;
+        let old = read(&path).map_err(refuse)?;
+        let before: Relation = parse(file, &old).map_err(|problem| refuse(problem.cause))?;
+        if is_done(&before) {
+            return Ok(());
+        }
+        let is_sound = |new: &String| {
+            parse(file, new).is_ok_and(|after| is_done(&after) && json!(after) == json!(before))
+        };
+        let new = self.edited(&old).filter(is_sound);
+        let new =
+            new.ok_or_else(|| refuse("give that key lines of its own, with no anchor in them".to_owned()))?;
+        let mut partial =
+            tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root)).map_err(at_path(&path))?;
+        partial
+            .write_all(new.as_bytes())
+            .and_then(|()| partial.as_file().sync_data())
+            .map_err(at_path(&path))?;
+        fs::set_permissions(partial.path(), fs::metadata(&path)?.permissions())?;
+        Ok(partial.persist(&path).map(drop).map_err(|failure| at_path(&path)(failure.error))?)
+    }
+
+    fn edited(&self, text: &str) -> Option<String> {
+        let keys = parse::<BTreeMap<At<String>, IgnoredAny>>("", text).ok()?.into_keys();
+        let starts: BTreeMap<String, usize> = keys.map(|key| (key.value, key.line as usize - 1)).collect();
+        let (mark, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
+        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+        let is_content = |line: &&str| {
+            !(line.trim().is_empty()
+                || line.trim_start().starts_with(['#', '%'])
+                || ["---", "..."].contains(&line.trim()))
+        };
+        let own = starts.get(self.key).copied();
+        if lines.iter().copied().find(is_content)?.trim_start_matches(['-', ' ']).starts_with('{') {
+            return Some(
+                [mark, &self.in_braces(text, own.map(|line| lines[..line].concat().len()))?].concat(),
+            );
+        }
+        let next = starts.values().copied().filter(|start| own.is_some_and(|own| *start > own)).min();
+        let end = lines[..next.unwrap_or(lines.len())].iter().rposition(is_content)? + 1;
+        let (start, first) = (own.unwrap_or(end), lines[*starts.values().min()?]);
+        let indent = &first[..first.len() - first.trim_start_matches(' ').len()];
+        let line_break = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let entry = format!("{}:{}", self.key, self.block);
+        let new = comments(&lines[start..end]).into_iter().chain(entry.lines());
+        let new: String = new.map(|line| [indent, line, line_break].concat()).collect();
+        let head = lines[..start].concat();
+        let joint = if head.is_empty() || head.ends_with('\n') { "" } else { line_break };
+        Some([mark, &head, joint, &new, &lines[end..].concat()].concat())
+    }
+
+    /// For a file that is one mapping in braces, as JSON is. `line` is where the line of the key starts.
+    fn in_braces(&self, text: &str, line: Option<usize>) -> Option<String> {
+        let Some(line) = line else {
+            let (brace, _) = unquoted(text).find(|(_, sign)| *sign == '{')?;
+            return Some(format!(
+                "{} \"{}\": {},{}",
+                &text[..=brace],
+                self.key,
+                self.value,
+                &text[brace + 1..]
+            ));
+        };
+        let name = line + text[line..].find(self.key)?;
+        let (start, mut depth) = (name + text[name..].find(':')? + 1, 0);
+        let (length, _) = unquoted(&text[start..]).find(|(_, sign)| {
+            depth += i32::from("[{".contains(*sign)) - i32::from("]}".contains(*sign));
+            depth < 0 || (depth == 0 && *sign == ',')
+        })?;
+        let end = start + text[start..start + length].trim_end().len();
+        Some(format!("{} {}{}", &text[..start], self.value, &text[end..]))
+    }
+}
+
+/// The characters outside quotes. Of a comment, only its `#` is given.
+fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let (mut closing, mut previous, mut is_escaped) = (None, ' ', false);
+    text.char_indices().filter(move |(_, sign)| {
+        let (is_outside, starts_word) =
+            (closing.is_none(), previous.is_whitespace() || "[{:,".contains(previous));
+        closing = match (closing, *sign) {
+            (None, '"' | '\'') if starts_word => Some(*sign),
+            (None, '#') if previous.is_whitespace() => Some('\n'),
+            (Some(end), _) if end == *sign && !is_escaped => None,
+            _ => closing,
+        };
+        (previous, is_escaped) = (*sign, closing == Some('"') && *sign == '\\' && !is_escaped);
+        is_outside
+    })
+}
+
+/// The comments in the lines of one key, which outlive its value.
+fn comments<'a>(lines: &[&'a str]) -> Vec<&'a str> {
+    let depth = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
+    let (mut found, mut block) = (Vec::new(), None);
+    for line in lines {
+        if block.is_some_and(|outer| line.len() - line.trim_start().len() > outer || line.trim().is_empty()) {
+            continue;
+        }
+        let is_comment =
+            |(at, sign): &(usize, char)| *sign == '#' && (*at == 0 || line[..*at].ends_with([' ', '\t']));
+        let (code, comment) = line.split_at(unquoted(line).find(is_comment).map_or(line.len(), |(at, _)| at));
+        found.extend(Some(comment.trim_end()).filter(|comment| !comment.is_empty()));
+        block = code.trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']).then(|| depth(line));
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_key_is_set_in_any_style_of_file_and_all_else_stays() {
+        let change = Change { key: "bug", block: " new".to_owned(), value: json!("new") };
+        for (old, new) in [
+            ("a: 1", "a: 1\nbug: new\n"),
+            ("\u{feff}a: 1 # x\r\n\r\n# y\r\n", "\u{feff}a: 1 # x\r\nbug: new\r\n\r\n# y\r\n"),
+            ("---\n  a: 1\n...\n", "---\n  a: 1\n  bug: new\n...\n"),
+            (
+                "bug: # x\n- 'a #' # y\n# z\n- b: |\n    +c # d\n\n# of e\ne: 1\n",
+                "# x\n# y\n# z\nbug: new\n\n# of e\ne: 1\n",
+            ),
+            ("# {\n{\"a\": 1}", "# {\n{ \"bug\": \"new\",\"a\": 1}"),
+            ("{\n  a: 1,\n  bug: [\"]\\\"\", {b: 2}]\n}\n", "{\n  a: 1,\n  bug: \"new\"\n}\n"),
+        ] {
+            assert_eq!(change.edited(old).unwrap(), new);
+        }
+    }
+}

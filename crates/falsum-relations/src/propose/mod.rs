@@ -1,0 +1,134 @@
+//! Proposing relations: the `explorer` finds an app's lists and tries their controls, `rules` or an `adviser` make
+//! a `draft` of each relation, and those are written to files for validation and admission to sift.
+
+mod adviser;
+mod draft;
+mod explorer;
+mod rules;
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use falsum_sandbox::at_path;
+use serde::Serialize;
+use serde_json::json;
+
+use self::draft::{Draft, projection_file};
+use self::explorer::Explorer;
+use crate::catalogue::Template;
+use crate::files::definitions::Projection;
+use crate::files::digest::canonical;
+use crate::files::step::Step;
+use crate::session::lock;
+use crate::{Error, Library, Model, Result, Session};
+
+/// Below the folder of relations.
+const FOLDER: &str = "proposed";
+
+pub struct Exploring<'a> {
+    pub url: &'a str,
+    pub user: Option<&'a str>,
+    pub most_loads: u32,
+    pub model: Option<&'a mut Model>,
+}
+
+#[derive(Default)]
+pub struct Proposals {
+    pub all: Vec<Proposal>,
+    pub page_loads: u32,
+    pub lists: usize,
+    /// What went wrong on the way, and stopped nothing.
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Proposal {
+    pub id: String,
+    pub template: Template,
+    /// It was not there before.
+    pub is_new: bool,
+    /// Why it has no file.
+    #[serde(skip)]
+    pub flaw: Option<String>,
+}
+
+impl Session<'_> {
+    /// Explores the app and writes what is proposed. It writes over no file.
+    pub fn propose(&self, Exploring { url, user, most_loads, mut model }: Exploring) -> Result<Proposals> {
+        let (_lock, first) = (lock(&self.settings.home)?, self.visit(user, &[Step::Goto(url.to_owned())])?);
+        let mut proposals = Proposals::default();
+        let drafted = self.on_stage(&[first], |stage, app| {
+            let mut explorer = Explorer::new(self, stage, app, user, most_loads);
+            let lists = explorer.find_lists(url, model.is_some())?;
+            let mut drafted = Vec::new();
+            for (index, list) in lists.iter().enumerate() {
+                self.announce(format!("Trying the controls of the list at {}", list.page.url));
+                explorer.share_budget(lists.len() - index);
+                let drafts = match &mut model {
+                    Some(model) => adviser::drafts(&mut explorer, list, model)?,
+                    None => Ok(rules::drafts(&mut explorer, list)?),
+                };
+                let drafts = drafts.unwrap_or_else(|cause| {
+                    proposals
+                        .notes
+                        .push(format!("nothing is proposed for {}, because {cause}", list.page.url));
+                    Vec::new()
+                });
+                drafted.push((list.projection.clone(), drafts));
+            }
+            (proposals.page_loads, proposals.lists) = (explorer.loads, lists.len());
+            explorer.finish(&mut proposals.notes)?;
+            Ok(drafted)
+        })?;
+        let mut ids = HashSet::new();
+        for (projection, drafts) in drafted.into_iter().filter(|(_, drafts)| !drafts.is_empty()) {
+            let name = self.define(&projection)?;
+            for draft in drafts {
+                let (id, text) = draft.file(&name, user);
+                if ids.insert(id.clone()) {
+                    proposals.all.push(self.write(&draft, id, &text)?);
+                }
+            }
+        }
+        Ok(proposals)
+    }
+
+    fn proposed(&self, name: &str) -> PathBuf {
+        self.settings.root.join(&self.settings.relations).join(FOLDER).join(format!("{name}.yaml"))
+    }
+
+    /// Gives the name of a projection, which is written unless the library has its like.
+    fn define(&self, projection: &Projection) -> Result<String> {
+        let mut known = self.library.projections.iter();
+        if let Some((name, _)) = known.find(|(_, old)| canonical(&old.at) == canonical(projection)) {
+            return Ok(name.clone());
+        }
+        let name = format!("list-{}", &crate::files::digest::digest(&json!(projection))[..6]);
+        if !self.library.projections.contains_key(&name) {
+            create(&self.proposed(&name), &projection_file(&name, projection))?;
+        }
+        Ok(name)
+    }
+
+    fn write(&self, draft: &Draft, id: String, text: &str) -> Result<Proposal> {
+        let (path, is_new) = (self.proposed(&id), self.library.filed(&id).is_err());
+        let mut flaw = draft.flaw.clone();
+        if is_new && flaw.is_none() {
+            create(&path, text)?;
+            if let Err(Error::Usage(problem)) = Library::load(&self.settings.root, &self.settings.relations) {
+                fs::remove_file(&path).map_err(at_path(&path))?;
+                flaw = Some(problem.split_once(": ").map_or(&*problem, |(_, cause)| cause).to_owned());
+            }
+        }
+        Ok(Proposal { id, template: draft.template, is_new, flaw })
+    }
+}
+
+fn create(path: &Path, text: &str) -> Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(at_path(path))?;
+    Ok(fs::File::create_new(path)
+        .and_then(|mut file| std::io::Write::write_all(&mut file, text.as_bytes()))
+        .map_err(at_path(path))?)
+}

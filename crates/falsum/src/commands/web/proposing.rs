@@ -1,0 +1,155 @@
+//! `web propose`: each proposal through validation and admission, with those that fail taken away again.
+
+use console::style;
+use falsum_engine::admission::{self, Conclusion, Finding, Search};
+use falsum_engine::{Error, Result};
+use falsum_relations::{Exploring, Model, Outcome, Proposal, Request, Verdict};
+
+use super::flags::{Browsing, Choice, Consulting, Mutating, Repeating, Searching};
+use super::{Site, destination};
+use crate::exit::Exit;
+use crate::flags::{Format, Out};
+use crate::progress::say;
+use crate::report::web::funnel::{self, Entry, Funnel, Stage};
+
+impl Site<'_> {
+    /// With no `[web]` yet, the app is taken to run at the URL's origin.
+    pub fn set_up_for(&self, url: &str) -> Result<()> {
+        let has_relations = self.root.join(self.config.web.relations()).is_dir();
+        match url.split_once("://") {
+            _ if self.config.web.has_url() && has_relations => Ok(()),
+            _ if self.config.web.has_url() => self.init(url, None).map(drop),
+            Some((scheme, rest)) => self
+                .init(&format!("{scheme}://{}", rest.split(['/', '?', '#']).next().unwrap_or(rest)), None)
+                .map(drop),
+            None => Err(Error::Usage(
+                "give a whole URL, such as http://127.0.0.1:3000/, or run `falsum web init` first".to_owned(),
+            )),
+        }
+    }
+
+    pub fn model(&self, consulting: Consulting) -> Result<Option<Model>> {
+        let (web, Consulting { model, model_api, model_url }) =
+            (&self.config.web, consulting.or(&self.config.web.consulting));
+        let Some(name) = model else {
+            let is_half = model_api.is_some() || model_url.is_some();
+            return if is_half {
+                Err(Error::Usage("say which model to ask, with --model".to_owned()))
+            } else {
+                Ok(None)
+            };
+        };
+        let variables = web.variables(self.root)?;
+        let variable =
+            |name: &str| variables.get(name).cloned().or(std::env::var(name).ok()).unwrap_or_default();
+        Ok(Some(Model::new(&name, model_api.map(|api| api.0), model_url.as_deref(), variable)?))
+    }
+
+    pub fn propose(
+        &self,
+        exploring: Exploring,
+        consulting: Consulting,
+        searching: Searching,
+        browsing: Browsing,
+        out: Out,
+    ) -> Result<Exit> {
+        let (destination, mut model) = (destination(out, &[Format::Ids])?, self.model(consulting)?);
+        let validates = self.validation(Choice::default(), Repeating::default())?.validates;
+        falsum_engine::make_state_folder(self.root)?;
+        let exploring = Exploring { model: model.as_mut(), ..exploring };
+        let proposals = self
+            .in_session(browsing.clone(), &self.library()?, |session, _| Ok(session.propose(exploring)?))?;
+        proposals.notes.iter().for_each(|note| say(style("note: ").cyan().bold(), note));
+        let written = proposals.all.iter().filter(|proposal| proposal.flaw.is_none());
+        let request = Request {
+            names: written.map(|proposal| proposal.id.clone()).collect(),
+            validates,
+            ..Request::default()
+        };
+        let (mut outcomes, mut findings) = (Vec::new(), Vec::new());
+        if !request.names.is_empty() {
+            outcomes = self.in_session(browsing.clone(), &self.library()?, |session, _| {
+                let outcomes = session.run(&request)?;
+                let is_new =
+                    |id: &str| proposals.all.iter().any(|proposal| proposal.is_new && proposal.id == id);
+                let dropped = outcomes.iter().filter(|outcome| !is_kept(outcome) && is_new(&outcome.id));
+                session.discard(&dropped.map(|outcome| outcome.id.as_str()).collect::<Vec<_>>())?;
+                Ok(outcomes)
+            })?;
+            findings = self.admit(&outcomes, searching, browsing)?;
+        }
+        let entries = proposals.all.iter().map(|proposal| entry(proposal, &outcomes, &findings)).collect();
+        let funnel = Funnel {
+            entries,
+            lists: proposals.lists,
+            page_loads: proposals.page_loads,
+            tokens: model.map(|model| model.tokens),
+        };
+        destination.write(|out| funnel::write(out, &funnel, destination.format))?;
+        if destination.format != Format::Table || destination.file.is_some() {
+            say(style(""), &funnel::summary(&funnel));
+        }
+        Ok(if outcomes.iter().any(is_kept) { Exit::Done } else { Exit::CannotJudge })
+    }
+
+    /// The relations stay validated if the app cannot be mutated.
+    fn admit(&self, outcomes: &[Outcome], searching: Searching, browsing: Browsing) -> Result<Vec<Finding>> {
+        let passed = outcomes.iter().filter(|outcome| outcome.verdict == Verdict::Pass);
+        let request =
+            Request { names: passed.map(|outcome| outcome.id.clone()).collect(), ..Request::default() };
+        if request.names.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (app, search): (_, Search) = self.search(searching, Mutating::default());
+        match self.in_session(browsing, &self.library()?, |session, observe| {
+            admission::falsify(session, &request, &app, &search, observe)
+        }) {
+            Err(Error::CannotJudge(cause)) => {
+                say(style("note: ").cyan().bold(), &format!("none can be admitted, because {cause}"));
+                Ok(Vec::new())
+            }
+            findings => findings,
+        }
+    }
+}
+
+fn is_kept(outcome: &Outcome) -> bool {
+    matches!(outcome.verdict, Verdict::Pass | Verdict::Violation)
+}
+
+fn entry(proposal: &Proposal, outcomes: &[Outcome], findings: &[Finding]) -> Entry {
+    let outcome = outcomes.iter().find(|outcome| outcome.id == proposal.id);
+    let finding = findings.iter().find(|finding| finding.id == proposal.id);
+    let has_run =
+        |outcome: &Outcome| ["vacuous", "unstable"].iter().any(|word| outcome.reason.starts_with(word));
+    let (stage, reason) = match (outcome, finding) {
+        (None, _) => (Stage::Proposed, proposal.flaw.clone().unwrap_or_default()),
+        (Some(outcome), _) if outcome.verdict == Verdict::Violation => {
+            (Stage::Suspect, outcome.reason.clone())
+        }
+        (Some(outcome), _) if outcome.verdict != Verdict::Pass => {
+            (if has_run(outcome) { Stage::Runnable } else { Stage::Proposed }, outcome.reason.clone())
+        }
+        (_, Some(Finding { conclusion: Conclusion::Admitted, falsified_by, .. })) => {
+            let found = falsified_by
+                .first()
+                .map(|found| format!("{} at {}: {}", found.operator, found.at, found.shows));
+            (Stage::Admitted, found.unwrap_or_default())
+        }
+        (_, Some(finding)) => {
+            let cause = finding.cause.as_ref().map_or(String::new(), |cause| format!("; {cause}"));
+            (
+                Stage::Validated,
+                format!(
+                    "{} of the {} mutants that it reaches were tried{cause}",
+                    finding.tried(),
+                    finding.reached
+                ),
+            )
+        }
+        (Some(outcome), None) => (Stage::Validated, outcome.reason.clone()),
+    };
+    let file =
+        outcome.filter(|outcome| is_kept(outcome) || !proposal.is_new).map(|outcome| outcome.file.clone());
+    Entry { id: proposal.id.clone(), template: proposal.template, stage, reason, file }
+}
