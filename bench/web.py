@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time Vendure's K0 relations against a plain Playwright script, and count how often verdicts repeat."""
+"""Time five of Vendure's relations against a plain Playwright script, and count how often verdicts repeat."""
 
 import argparse
 import contextlib
@@ -23,15 +23,31 @@ import measure
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 ROUNDS = 15
+# The relations that plain.cjs has too.
+SCRIPTED = ["collection-routes", "collection-widen", "facets-narrow", "search-case", "sort-by-name"]
+
+
+def built(program: Path | None) -> Path:
+    if not program:
+        subprocess.run(
+            ["cargo", "build", "--release", "--locked", "--target-dir", "target"], cwd=REPOSITORY, check=True
+        )
+    return (program or REPOSITORY / "target/release/falsum").resolve()
+
+
+def installed(example: str) -> Path:
+    source = REPOSITORY / "examples" / example
+    if not any((source / name).exists() for name in ["node_modules", ".venv"]):
+        subprocess.run([source / "setup"], check=True)
+    return source
 
 
 @contextlib.contextmanager
 def serving(example: str) -> Iterator[tuple[str, Path]]:
     """Start an example's app once. Yield its URL, and a folder in which Falsum finds it running."""
-    source = REPOSITORY / "examples" / example
-    if not any((source / name).exists() for name in ["node_modules", ".venv"]):
-        subprocess.run([source / "setup"], check=True)
+    source = installed(example)
     web = tomllib.loads((source / "falsum.toml").read_text())["web"]
+    web.pop("falsify")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     web["url"] = web["url"].format(port=port)
@@ -82,13 +98,13 @@ def verdicts(program: Path, folder: Path, *args: str) -> dict[str, str]:
 def speed(program: Path) -> None:
     """The two take turns, after a round that warms the app. Each starts its own browser."""
     with serving("vendure") as (url, folder):
-        if set(verdicts(program, folder, "--cost", "K0").values()) != {"pass"}:
+        if set(verdicts(program, folder, *SCRIPTED).values()) != {"pass"}:
             raise SystemExit("a relation does not pass")
         cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
         library = max(cache.glob("falsum/playwright-core@*/node_modules/playwright-core"))
         browser = shutil.which("chromium-headless-shell") or shutil.which("chromium") or sys.exit("no Chromium")
         commands = [
-            [str(program), "web", "run", "--cost", "K0", "--jobs", "1"],
+            [str(program), "web", "run", *SCRIPTED, "--jobs", "1"],
             ["node", str(Path(__file__).with_name("plain.cjs")), str(library), browser, url],
         ]
         subprocess.run(commands[1], check=True)
@@ -115,11 +131,7 @@ def main() -> None:
     parser.add_argument("--no-speed", action="store_true", help="do not time anything")
     parser.add_argument("--program", type=Path, help="a built falsum (default: make a release build)")
     args = parser.parse_args()
-    if not args.program:
-        subprocess.run(
-            ["cargo", "build", "--release", "--locked", "--target-dir", "target"], cwd=REPOSITORY, check=True
-        )
-    program = (args.program or REPOSITORY / "target/release/falsum").resolve()
+    program = built(args.program)
     if not args.no_speed:
         speed(program)
     for example in ["vendure", "datasette"] if args.runs else []:

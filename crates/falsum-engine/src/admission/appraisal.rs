@@ -107,8 +107,10 @@ pub fn appraise(
             });
             subjects.truncate(size);
         }
-        let rows =
-            dossiers.iter().zip(&mut cases).map(|(dossier, case)| row(examiner, dossier, case, &subjects));
+        let rows = dossiers
+            .iter()
+            .zip(&mut cases)
+            .map(|(dossier, case)| row(examiner, dossier, case, &subjects, &reached));
         let mut relations = rows.collect::<Result<Vec<_>>>()?;
         find_redundant(&mut relations);
         Ok(Appraisal {
@@ -132,13 +134,17 @@ fn runs_at_start(examiner: &Examiner, subject: usize) -> bool {
     examiner.wiring(subject).is_some_and(|(_, site)| examiner.at_start.contains(&site))
 }
 
-fn row(examiner: &mut Examiner, dossier: &Dossier, case: &mut Case, subjects: &[usize]) -> Result<Row> {
+/// `reached` has the subjects that any relation reaches.
+fn row(
+    examiner: &mut Examiner,
+    dossier: &Dossier,
+    case: &mut Case,
+    subjects: &[usize],
+    reached: &[usize],
+) -> Result<Row> {
     let page_loads = case.baseline.page_loads;
-    let bears = |subject: &usize| {
-        runs(examiner, case, *subject)
-            || runs_at_start(examiner, *subject)
-            || examiner.wiring(*subject).is_none()
-    };
+    // One that no relation reaches may still run at the start, or have no switch.
+    let bears = |subject: &usize| runs(examiner, case, *subject) || reached.binary_search(subject).is_err();
     let due: Vec<usize> = subjects.iter().copied().filter(bears).collect();
     (examiner.observe)(Event::Step(format!(
         "{}: trying {} of {} mutants",

@@ -28,8 +28,6 @@ pub struct Search {
     pub budget: Option<Budget>,
     /// Only the mutants whose ids start so.
     pub mutants: Vec<String>,
-    /// Try them in the random order of this seed.
-    pub seed: Option<u64>,
 }
 
 struct Searcher<'a> {
@@ -187,10 +185,6 @@ impl Searcher<'_> {
         reached.retain(|subject| named.is_empty() || named.contains(subject));
         let mut queue =
             ranking::rank(examiner, case, dossier.template, &earlier, commonness, reached.clone());
-        if let Some(seed) = self.search.seed {
-            queue.sort_by_key(|(_, subject)| *subject);
-            fastrand::Rng::with_seed(seed).shuffle(&mut queue);
-        }
         queue.retain(|(_, subject)| !case.effects.contains_key(&id(subject)));
         (quest.reached, quest.queue) = (reached, queue);
     }

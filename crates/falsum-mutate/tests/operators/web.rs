@@ -88,6 +88,11 @@ fn a_guard_is_dropped() {
         ("drop-guard", "class A { @UseGuards(B) @Get() c() {} }", "∅"),
         ("drop-guard", "__decorate([(0, a.Query)(), (0, a.Allow)(b)], c);", "undefined"),
         ("drop-guard", "if (!user.isAdmin) throw a;", "false ¦ true"),
+        (
+            "drop-guard",
+            "if (a.userId !== b) throw a; if (a.userId) b(); if (c === 'Authorized') d();",
+            "false ¦ true",
+        ),
     ]);
     PYTHON.makes(&[
         ("drop-guard", "@app.route('/')\n@login_required\ndef a(): pass", "(lambda f: f)"),

@@ -37,6 +37,7 @@ const GUARDS: &[&str] = &[
     "roles",
     "userpassestest",
 ];
+const OWNERS: &[&str] = &["currentuser", "owner.id", "ownerid", "request.user", "user.id", "userid"];
 const ROUTES: &[&str] = &["all", "delete", "get", "patch", "post", "put", "use"];
 const ENDINGS: &[&str] = &["clearcookie", "cyclekey", "deletecookie", "logout", "logoutuser", "signout"];
 /// These end a session if one is named before or after them.
@@ -82,11 +83,17 @@ pub fn at(place: &mut Place) {
         place.claim(DropGuard, &DROPS[..1]);
     } else if is_compiled_decorator() && is_guard(node) {
         place.push(Edit::new(DropGuard, node, "undefined"));
-    } else if mentions(node, RIGHTS)
-        && !node.subtree().any(|part| part.is(place.tables.text) && mentions(part, RIGHTS))
-    {
+    } else if asks_for_right(place) {
         place.claim(DropGuard, &[Operator::ConditionFalse, Operator::ConditionTrue]);
     }
+}
+
+/// Whether the node names a right, other than in a text, or asks whose something is.
+fn asks_for_right(place: &Place) -> bool {
+    let node = place.node;
+    let is_quoted = || node.subtree().any(|part| part.is(place.tables.text) && mentions(part, RIGHTS));
+    (mentions(node, RIGHTS) && !is_quoted())
+        || (mentions(node, OWNERS) && mentions(node, &["==", "!=", "equal"]))
 }
 
 fn ends_session(call: &Call) -> bool {

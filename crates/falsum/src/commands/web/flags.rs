@@ -91,9 +91,6 @@ pub enum WebCommand {
         /// Try only these mutants, and say what each does
         #[arg(long, value_name = "IDS", value_delimiter = ',')]
         mutant: Vec<String>,
-        /// Try the mutants in the random order of this seed
-        #[arg(long, value_name = "N")]
-        seed: Option<u64>,
         #[command(flatten)]
         browsing: Browsing,
         #[command(flatten)]

@@ -51,10 +51,10 @@ pub fn web(folder: &Path, command: WebCommand) -> Result<Exit> {
             let site = site(root)?;
             site.run(&site.validation(choice, repeating)?, browsing, out, validation_exit)
         }
-        WebCommand::Falsify { choice, searching, mutating, mutant, seed, browsing, out } => {
+        WebCommand::Falsify { choice, searching, mutating, mutant, browsing, out } => {
             let site = site(root)?;
             let (app, search) = site.search(searching, mutating);
-            site.falsify(choice, &app, &Search { mutants: mutant, seed, ..search }, browsing, out)
+            site.falsify(choice, &app, &Search { mutants: mutant, ..search }, browsing, out)
         }
         WebCommand::Report { choice, appraising, mutating, browsing, out } => {
             site(root)?.appraise(choice, &appraising, mutating, browsing, out)

@@ -81,7 +81,11 @@ fn relation(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
             finding.effects.iter().map(|(effect, count)| format!("{count} {}", effect.name())).collect();
         indented(out, &effects.join(", "))?;
     }
-    let label = if *conclusion == Conclusion::Untried { "" } else { "likely cause: " };
+    let label = match conclusion {
+        Conclusion::Unfalsified => "likely cause: ",
+        Conclusion::Unfinished => "likely cause, so far: ",
+        _ => "",
+    };
     finding.cause.iter().try_for_each(|cause| indented(out, &format!("{label}{cause}")))
 }
 

@@ -167,10 +167,10 @@ fn a_search_goes_on_from_the_store_after_its_budget() {
             found.of("narrow")["pageLoads"].as_u64().unwrap(),
         )
     };
-    let (some, _) = tried(&["--budget=3"]);
+    let (some, _) = tried(&["--budget=4"]);
     assert_eq!((some, tried(&[]).0), (1, 6));
     let before = requests(&shop).len();
-    assert_eq!(tried(&[]), (6, 2));
+    assert_eq!(tried(&[]), (6, 3));
     assert!(requests(&shop).len() < before + 6);
 }
 
@@ -188,7 +188,7 @@ fn the_report_has_relation_by_mutant_the_redundant_one_and_what_none_reaches() {
     );
     assert_eq!(
         (&report.of("twin")["pageLoads"], &report.0["unreached"]),
-        (&json!(2), &json!({ "shop.cjs": ["refund"] }))
+        (&json!(3), &json!({ "shop.cjs": ["refund"] }))
     );
     let drawn = run(&shop, &["report", "--sample=3", "--seed=5", "--clean-runs=2"], 0).0;
     assert_eq!(drawn["clean"], json!({ "runs": 2, "verdicts": { "pass": 4 } }));
