@@ -5,9 +5,7 @@ const { findControls } = require('./find-controls.cjs');
 const { findList } = require('./find-list.cjs');
 const { within } = require('./tab.cjs');
 
-const NOUNS = '(?:results?|products?|items?|rows?|records?|entries|matches|posts?|articles?)';
-const COUNT = String.raw`(\d[\d,.]*)\s+${NOUNS}\b`;
-const EMPTY = String.raw`\b(?:no|0)\s+(?:matching\s+)?${NOUNS}\b|\bnothing (?:was )?found`;
+const COUNT = /(\d[\d,.]*)\s+(result|product|item|row|record|entr(?:y|ie)|matche?|post|article)s?\b/i;
 
 /** @param {string} pattern */
 const saying = (pattern) => ({ css: `:text-matches(${JSON.stringify(pattern)}, "i")` });
@@ -21,16 +19,18 @@ async function survey(tab, { selector, wantsSnapshot }) {
     const { page } = tab;
     const list = selector ? null : await page.evaluate(findList);
     const found = await page.evaluate(findControls, selector ?? list?.selector ?? null);
-    const count = { ...saying(COUNT), pattern: COUNT };
-    const [stated] = (await page.locator(count.css).filter({ visible: true }).allInnerTexts()).map((text) =>
-      text.match(COUNT),
-    );
+    const texts = await page.locator(saying(COUNT.source).css).filter({ visible: true }).allInnerTexts();
+    const [stated] = texts.map((text) => text.match(COUNT));
+    const noun = `${stated?.[2]}s?`;
+    const count = stated && { ...saying(`[0-9][^a-z]+${noun}`), pattern: `([0-9][0-9,.]*) ${noun}` };
+    const nouns = new Set(['result', 'product', 'item', 'record', stated?.[2].toLowerCase() ?? 'item']);
+    const empty = saying(`(^|[^a-z0-9,.])(no|0) +(matching )?(${[...nouns].join('|')})|nothing (was )?found`);
     return {
       ...found,
       url: tab.relative(page.url()),
       status: tab.status,
       total: stated ? Number(stated[1].replace(/\D/g, '')) : null,
-      list: list && { ...list, count: stated ? count : undefined, empty: saying(EMPTY) },
+      list: list && { ...list, count: count ?? undefined, empty },
       snapshot: wantsSnapshot ? await page.locator('body').ariaSnapshot() : '',
     };
   };

@@ -214,7 +214,7 @@ impl<'a, 'w> Examiner<'a, 'w> {
                     Err(effect) => return Ok(Some(effect)),
                 };
             if again.reads_like(&last) {
-                let effect = if again.fails_template { Effect::Falsified } else { Effect::Repeated };
+                let effect = if again.fails_template { Effect::Falsified } else { Effect::Incidental };
                 return Ok(Some((if self.recover(case)? { effect } else { Effect::Unstable }, again.reason)));
             } else if again.verdict != Verdict::Violation && !is_cold {
                 return Ok(Some(passed_over(case, again, &trail)));
@@ -250,7 +250,7 @@ impl<'a, 'w> Examiner<'a, 'w> {
             on: subject.and_then(|subject| self.wiring(subject)),
             from_start: is_cold,
             step_limit: subject.map(|_| if is_cold { 10 * case.step_limit } else { case.step_limit }),
-            haste: is_hasty.then_some(Haste { step, start: 3 * self.start_time + Duration::from_secs(5) }),
+            haste: is_hasty.then_some(Haste { step, start: 2 * self.start_time + Duration::from_secs(3) }),
             records: false,
         };
         let spliced = subject.filter(|_| order.on.is_none());

@@ -14,8 +14,8 @@ use crate::store::{Store, parsed};
 pub enum Effect {
     /// A violation, again on a new start, and a pass with the mutant off.
     Falsified,
-    /// As that, but only by a repeated key, which says nothing of the relation's own comparison.
-    Repeated,
+    /// As that, but by a repeated key or an error page, which says nothing of the relation's own comparison.
+    Incidental,
     /// The source and a follow-up read something else, and the relation holds.
     ChangedBoth,
     /// Only one side does.
@@ -35,7 +35,7 @@ impl Effect {
 
     /// Whether `falsum web run` would report a violation.
     pub fn is_detected(self) -> bool {
-        self <= Self::Repeated
+        self <= Self::Incidental
     }
 }
 

@@ -102,6 +102,11 @@ fn entries(value: &Value) -> String {
 fn inline(value: &Value) -> String {
     match value {
         Value::Object(_) => format!("{{ {} }}", entries(value)),
+        Value::String(text)
+            if text.contains('"') && text.chars().all(|c| matches!(c, ' '..='~') && c != '\'') =>
+        {
+            format!("'{text}'")
+        }
         Value::String(text) => scalar(text),
         other => other.to_string(),
     }

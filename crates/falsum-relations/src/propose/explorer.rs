@@ -171,8 +171,13 @@ impl<'a> Explorer<'a> {
                 }
                 _ => continue,
             };
+            // The same path with another query is this list again.
+            let is_elsewhere = |link: &&Link| {
+                let (path, query) = link.path.split_once('?').unwrap_or((&link.path, ""));
+                page.list.is_none() || query.is_empty() || page.url.split('?').next() != Some(path)
+            };
             alike.insert(page.url.clone(), MOST_ALIKE);
-            for Link { path, group, is_in_item } in &page.links {
+            for Link { path, group, is_in_item } in page.links.iter().filter(is_elsewhere) {
                 let group = format!("{} {}", page.url, if *is_in_item { "items" } else { group });
                 let limits = [(path.clone(), 1), (shape(path), MOST_ALIKE), (group, 2 * MOST_ALIKE)];
                 if limits.iter().all(|(key, most)| alike.get(key).is_none_or(|count| count < most)) {

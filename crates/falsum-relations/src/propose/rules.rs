@@ -61,6 +61,8 @@ impl Rules<'_, '_> {
             .page
             .of_kind(kind)
             .for_each(|control| groups.entry(&control.group).or_default().push(control));
+        // Categories come in company.
+        groups.retain(|_, group| kind != Kind::Link || group.len() > 1);
         let mut turns: Vec<_> = groups
             .values()
             .flat_map(|group| {

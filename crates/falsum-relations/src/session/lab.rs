@@ -2,7 +2,8 @@
 
 use super::trial::{Attempt, Tally, Trial};
 use super::{Session, Verdict, lock};
-use crate::compare::{Glance, Objection, Role, by_template};
+use crate::catalogue::Template;
+use crate::compare::{Glance, Objection, PageKind, Role, by_template};
 use crate::plan::Plan;
 use crate::stage::{App, Rig, Stage};
 use crate::{Error, Result};
@@ -16,7 +17,7 @@ pub struct Lab<'a> {
 pub struct Showing {
     pub verdict: Verdict,
     pub reason: String,
-    /// The template's own comparison has failed, and not only the check for repeated keys that all share.
+    /// The template's own comparison has failed: not only the check for repeated keys, and not for an error page.
     pub fails_template: bool,
     pub page_loads: u32,
     readings: Vec<(Role, String)>,
@@ -101,10 +102,15 @@ impl Lab<'_> {
         };
         let (verdict, mut reason) = (Verdict::of(&attempt.ruling).0, Verdict::of(&attempt.ruling).1.clone());
         stage.secrets.scrubber().text(&mut reason);
+        let expects_pages =
+            relation.template <= Template::B5 || matches!(relation.template, Template::C1 | Template::C7);
+        let is_broken =
+            expects_pages && attempt.sights.iter().any(|sight| sight.page.kind == PageKind::Error);
         Ok(Showing {
             verdict,
             reason,
             fails_template: verdict == Verdict::Violation
+                && !is_broken
                 && matches!(by_template(relation, &attempt.sights), Err(Objection::Violated(_))),
             page_loads: trial.tally.loads,
             readings: attempt.sights.iter().map(|sight| (sight.role, sight.fingerprint())).collect(),

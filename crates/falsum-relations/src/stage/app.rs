@@ -94,6 +94,7 @@ impl App {
                 None if !condition.is_up => {
                     format!("{place} gives {last}; start the app, or set `start` and `ready` in [web]")
                 }
+                _ if last == "status 500" && stage.haste().is_some() => format!("{place} gives {last}"),
                 _ if began.elapsed() > limit => {
                     format!("the app is not ready after {limit:?}: {place} gives {last}")
                 }

@@ -58,7 +58,7 @@ fn tally(appraisal: &Appraisal) -> [usize; 2] {
 
 fn sign(effect: Option<Effect>) -> char {
     match effect {
-        Some(Effect::Falsified | Effect::Repeated) => 'X',
+        Some(Effect::Falsified | Effect::Incidental) => 'X',
         Some(Effect::Broke | Effect::Unstable | Effect::Unviable) => '!',
         Some(Effect::ChangedBoth | Effect::ChangedOne) => '~',
         Some(Effect::Unnoticed) => '.',

@@ -213,3 +213,25 @@ fn what_cannot_be_mutated_is_refused_with_its_cause() {
     shop.write("falsum.toml", "[web]\nurl = 'http://127.0.0.1:9'\n");
     shop.falsum(&["web", "falsify"]).expect(3).says("set `start` in [web]");
 }
+
+#[test]
+fn a_repeated_key_or_an_error_page_is_detected_and_admits_nothing() {
+    let shop = shop();
+    let faults = "if (size && !!false) throw 404;\nif (color === 'red' && !size && !!false) return [...query.names(), 'apple'];\nreturn query";
+    shop.edit("shop.cjs", "return query", faults);
+    shop.edit(
+        "server.cjs",
+        "catch {\n      response.writeHead(500)",
+        "catch (status) {\n response.writeHead(status)",
+    );
+    relation(
+        &shop,
+        "same",
+        "B3",
+        "projection: products; source: [goto: '/list?color=blue&size=']; route: [goto: '/list?color=blue&size=any']",
+    );
+    shop.edit("shop.cjs", "if (size) query", "if (size && size !== 'any') query");
+    let found = run(&shop, &["falsify", "--operators=boolean"], 0);
+    assert_eq!(found.of("narrow")["effects"], json!({ "incidental": 1, "broke": 1 }));
+    assert_eq!(found.of("same")["effects"], json!({ "incidental": 1 }));
+}

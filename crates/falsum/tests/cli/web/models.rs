@@ -145,6 +145,7 @@ fn a_real_llama_cpp_fills_the_schema() {
     ]);
     server.kill().and_then(|()| server.wait()).unwrap();
     let report: Value = serde_json::from_str(&done.stdout).unwrap_or_else(|_| panic!("{done:?}"));
+    println!("{report:#}");
     assert!(
         report["tokens"]["output"].as_u64() > Some(0) && report["funnel"]["proposed"].as_u64() > Some(0),
         "{done:?}"
