@@ -68,6 +68,6 @@ fn vendures_relations_validate_or_for_and_admits_one_and_rules_propose_more() {
     assert!(evidence["shows"].as_str().unwrap().ends_with("11 items, then 20"));
     let nested =
         run(&app, &["falsify", "facets-nested", "--mutant", evidence["mutant"].as_str().unwrap()], 0);
-    assert_eq!(nested.of("facets-nested")["trials"][0]["effect"], "unnoticed");
+    assert_eq!(nested.of("facets-nested")["trials"][0]["effect"], "changed-one");
     assert!(proposed(&app, "5m")["funnel"]["admitted"].as_u64() >= Some(5));
 }
