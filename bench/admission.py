@@ -71,7 +71,7 @@ def main() -> None:
         drawn = [each["mutant"] for each in report["mutants"]]
         print(
             f"Of {len(drawn)} of {report['reached']} reached mutants, the relations detect {report['detected']}, and "
-            f"{report['onlyBroke']} more only break a step. {args.clean_runs} clean runs: {report['clean']['verdicts']}",
+            f"{report['onlyBroke']} more only break a step. Clean runs: {report['clean']['verdicts']}",
             flush=True,
         )
         costs = restart_times(program, folder, known, random.Random(args.seed).sample(drawn, TIMED_MUTANTS))

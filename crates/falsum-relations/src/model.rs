@@ -155,6 +155,14 @@ impl Model {
         Ok(answer.map(|answer| diagnosis.model_comment = Some(self.brief(&answer.comment))))
     }
 
+    /// The schema of a list. A small model would never end one, and Anthropic's API takes no limit.
+    pub(crate) fn list(&self, items: Value, most: usize) -> Value {
+        match self.api {
+            Api::Anthropic => json!({ "type": "array", "items": items }),
+            Api::OpenAi => json!({ "type": "array", "items": items, "maxItems": most }),
+        }
+    }
+
     fn body(&self, task: &str, data: &Value, schema: &Value, room: u32) -> Value {
         let question = json!({ "role": "user", "content": data.to_string() });
         match self.api {

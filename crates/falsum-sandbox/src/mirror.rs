@@ -256,7 +256,7 @@ pub fn link_folder(source: &Path, copy: &Path) -> io::Result<()> {
     fs::create_dir_all(copy).map_err(at_path(copy))?;
     for child in fs::read_dir(source).map_err(at_path(source))? {
         let child = child?;
-        if !is_tool_cache(&child.path()) && child.file_name() != "__pycache__" {
+        if !is_tool_cache(&child.path()) {
             link_folder(&child.path(), &copy.join(child.file_name()))?;
         }
     }

@@ -1,9 +1,10 @@
 //! Installed packages as code to mutate: finding them, and giving a mirror copies of its own.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::language_of;
-use falsum_sandbox::{Tree, link_folder};
+use falsum_sandbox::{Tree, copy_folder, link_folder};
 
 use crate::project::{is_for_tests, resolve};
 use crate::runner::live::python_package;
@@ -76,16 +77,15 @@ impl Package {
         self.path.starts_with(NODE)
     }
 
-    /// Node follows links, so all its packages are copied: one that was only linked would load the original of this one.
+    /// Node follows links, so all its packages are brought along: one that stayed would load the original of this one.
     pub fn install(&self, root: &Path, mirror: &Path) -> Result<()> {
-        let (source, copy) = match self.is_node() {
-            true => (root.join(NODE).canonicalize()?, mirror.join(NODE)),
-            false => (self.place.clone(), mirror.join(&self.path)),
-        };
-        if !copy.exists() {
-            std::fs::create_dir_all(copy.parent().unwrap_or(mirror))?;
-            link_folder(&source, &copy)?;
+        let copy = mirror.join(&self.path);
+        if self.is_node() && !mirror.join(NODE).exists() {
+            link_folder(&root.join(NODE).canonicalize()?, &mirror.join(NODE))?;
         }
-        Ok(())
+        // A build may write to this one, and must not reach the original through a hard link.
+        let _ = fs::remove_dir_all(&copy);
+        fs::create_dir_all(copy.parent().unwrap_or(mirror))?;
+        Ok(copy_folder(&self.place, &copy)?)
     }
 }

@@ -4,20 +4,21 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::draft::Draft;
-use super::explorer::{Control, Explorer, Kind, List, Route};
+use super::explorer::Explorer;
+use super::page::{Control, Kind, List, Route};
 use crate::catalogue::Template;
 use crate::model::object;
 use crate::{Model, Result};
 
 const TEMPLATES: [Template; 6] =
     [Template::A1, Template::A2, Template::A5, Template::A6, Template::A7, Template::B3];
-const MOST_PROPOSALS: usize = 12;
+const MOST_PROPOSALS: usize = 8;
 const MOST_CONTROLS: usize = 80;
 const MOST_STEPS: usize = 3;
 const SNAPSHOT_CHARACTERS: usize = 8000;
 const TASK: &str = "You propose metamorphic relations for a web page that shows a list. You get its accessibility snapshot \
-and the names of its controls. A relation uses the `source` controls in turn, reads the list (S), uses the `followUp` \
-controls as well, and reads it again (F). Choose a template for each:
+and the names of its controls. A relation uses the `source` controls in turn, reads the list (S), uses the `then` \
+controls as well, and reads it again (F). Its `kind` is one of:
 A1: the follow-up adds a filter, so F is within S. Two filters of which neither implies the other test the most.
 A2: the follow-up allows one more value, so F holds all of S.
 A5: the source searches for `query`, and the same search in another case must give the same; there is no follow-up.
@@ -32,13 +33,16 @@ struct Answer {
     relations: Vec<Advice>,
 }
 
+/// A model fills the keys in the order of the alphabet, so they are named to put the choice of a template first.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields, rename_all = "camelCase")]
+#[serde(deny_unknown_fields)]
 struct Advice {
+    #[serde(rename = "kind")]
     template: Template,
-    source: Vec<String>,
-    follow_up: Vec<String>,
     query: String,
+    source: Vec<String>,
+    #[serde(rename = "then")]
+    follow_up: Vec<String>,
     why: String,
 }
 
@@ -50,15 +54,13 @@ fn name(control: &Control) -> String {
         .collect()
 }
 
-fn schema(names: &[String]) -> Value {
-    let (text, controls) = (
-        json!({ "type": "string" }),
-        json!({ "type": "array", "items": { "type": "string", "enum": names } }),
-    );
+fn schema(names: &[String], model: &Model) -> Value {
+    let (text, controls) =
+        (json!({ "type": "string" }), model.list(json!({ "type": "string", "enum": names }), MOST_STEPS));
     let advice = json!({
-        "template": { "type": "string", "enum": TEMPLATES }, "source": controls, "followUp": controls, "query": text, "why": text,
+        "kind": { "type": "string", "enum": TEMPLATES }, "query": text, "source": controls, "then": controls, "why": text,
     });
-    object(json!({ "relations": { "type": "array", "items": object(advice) } }))
+    object(json!({ "relations": model.list(object(advice), MOST_PROPOSALS) }))
 }
 
 /// Gives the reason if the model has none to give.
@@ -82,7 +84,7 @@ pub fn drafts(
     }
     let snapshot: String = list.page.snapshot.chars().take(SNAPSHOT_CHARACTERS).collect();
     let data = json!({ "snapshot": snapshot, "controls": names });
-    let answer: Answer = match model.ask(TASK, &data, &schema(&names), explorer.session.stop)? {
+    let answer: Answer = match model.ask(TASK, &data, &schema(&names, model), explorer.session.stop)? {
         Ok(answer) => answer,
         Err(cause) => return Ok(Err(cause)),
     };

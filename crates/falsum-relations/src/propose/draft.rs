@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::explorer::Route;
+use super::page::Route;
 use crate::catalogue::Template;
 use crate::files::VERSION;
 use crate::files::codegen::scalar;

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
+use super::page::{Control, Kind, Link, List, Page, Route};
 use crate::compare::Reading;
 use crate::files::definitions::Projection;
 use crate::files::step::Step;
-use crate::plan::substitute;
 use crate::session::unfiled;
 use crate::stage::{App, Mishap, Performer, Stage, Subject};
 use crate::{Error, Result, Session};
@@ -29,102 +28,6 @@ pub struct Explorer<'a> {
     /// Of those, how many may be spent by now.
     allowed: u32,
     was_cut_short: bool,
-}
-
-/// What `survey.cjs` has found on a page.
-#[derive(Clone, Deserialize)]
-pub struct Page {
-    pub url: String,
-    status: u16,
-    list: Option<Value>,
-    /// Of the items that are shown.
-    pub titles: Vec<String>,
-    total: Option<usize>,
-    pub controls: Vec<Control>,
-    links: Vec<Link>,
-    pub snapshot: String,
-}
-
-#[derive(Clone, Deserialize)]
-pub struct Control {
-    pub kind: Kind,
-    pub label: String,
-    pub group: String,
-    ways: Vec<Vec<Step>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    Facet,
-    Sort,
-    Size,
-    Search,
-    Link,
-}
-
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Link {
-    path: String,
-    group: String,
-    is_in_item: bool,
-}
-
-/// The widest page of a list.
-pub struct List {
-    pub page: Page,
-    pub projection: Projection,
-    selector: String,
-}
-
-/// Some controls that were used in turn, and the page that they led to.
-#[derive(Clone)]
-pub struct Route {
-    /// They may have `${query}` in them.
-    pub steps: Vec<Step>,
-    pub labels: Vec<String>,
-    pub query: Option<String>,
-    /// A step sends something but GET.
-    pub posts: bool,
-    pub page: Page,
-}
-
-impl Page {
-    pub fn size(&self) -> usize {
-        self.total.unwrap_or(0).max(self.titles.len())
-    }
-
-    pub fn is_paged(&self) -> bool {
-        self.list.as_ref().is_some_and(|list| list["isPaged"] == true)
-    }
-
-    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Control> {
-        self.controls.iter().filter(move |control| control.kind == kind)
-    }
-
-    /// The same control as on another page.
-    pub fn twin(&self, control: &Control) -> Option<&Control> {
-        self.of_kind(control.kind).find(|own| own.label == control.label)
-    }
-}
-
-impl List {
-    pub fn route(&self) -> Route {
-        let steps = vec![Step::Goto(self.page.url.clone())];
-        Route { steps, labels: Vec::new(), query: None, posts: false, page: self.page.clone() }
-    }
-}
-
-impl Route {
-    /// The steps from an index on, without those that a later `goto` makes idle.
-    pub fn flow(&self, from: usize, keeps_variable: bool) -> Vec<Step> {
-        let last_goto = self.steps.iter().rposition(|step| matches!(step, Step::Goto(_))).unwrap_or(0);
-        let values = self.query.iter().map(|query| ("query".to_owned(), query.clone())).collect();
-        let filled =
-            |step: &Step| serde_json::from_value(substitute(step, &values)).ok().filter(|_| !keeps_variable);
-        self.steps[from.max(last_goto)..].iter().map(|step| filled(step).unwrap_or(step.clone())).collect()
-    }
 }
 
 impl<'a> Explorer<'a> {

@@ -4,6 +4,7 @@
 mod adviser;
 mod draft;
 mod explorer;
+mod page;
 mod rules;
 
 use std::collections::HashSet;

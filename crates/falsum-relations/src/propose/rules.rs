@@ -5,7 +5,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::draft::Draft;
-use super::explorer::{Control, Explorer, Kind, List, Page, Route};
+use super::explorer::Explorer;
+use super::page::{Control, Kind, List, Page, Route};
 use crate::Result;
 use crate::catalogue::Template::*;
 

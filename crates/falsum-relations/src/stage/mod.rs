@@ -6,14 +6,16 @@ mod install;
 mod performer;
 mod rig;
 mod secrets;
+mod subject;
 mod trace;
 
 pub use app::App;
 pub use browser::Browser;
 pub use install::node;
-pub use performer::{Performer, Subject};
+pub use performer::Performer;
 pub use rig::{Haste, Moment, Rig};
 pub use secrets::Secrets;
+pub use subject::Subject;
 
 use std::path::PathBuf;
 

@@ -7,23 +7,15 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use super::browser::Line;
-use super::{App, Mishap, Moment, Recording, Stage, trace};
+use super::{App, Mishap, Moment, Recording, Stage, Subject, trace};
 use crate::Error;
 use crate::catalogue::{Cost, Template};
 use crate::compare::{FaultKind, Glance, PageKind, Shown};
-use crate::files::definitions::{Projection, Refused};
-use crate::files::relation::{Relation, Sign};
+use crate::files::definitions::Projection;
 use crate::files::step::Step;
 use crate::plan::{Action, Look, Op, Run, Visit, expand, substitute};
 
 type Done<T = ()> = Result<T, Mishap>;
-
-/// What a run reads, and by which signs.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub projection: &'a str,
-    pub relation: Option<&'a Relation>,
-}
 
 #[derive(Clone, Default)]
 pub struct Performance {
@@ -50,43 +42,6 @@ pub struct Performer<'a> {
     /// The name of the open context's trace.
     trace: Option<String>,
     done: Performance,
-}
-
-impl Subject<'_> {
-    /// The signs to look for, by name. Those that are not `passive` end the wait for a page.
-    pub fn signs(&self, stage: &Stage) -> Map<String, Value> {
-        let mut signs = Map::new();
-        let mut add = |name: &str, locator: Value, refuses: bool, passive: bool| {
-            signs.insert(
-                name.to_owned(),
-                json!({ "locator": locator, "refuses": refuses, "passive": passive }),
-            );
-        };
-        let pages = &stage.library.pages;
-        for (kind, found) in pages {
-            add(json!(kind).as_str().unwrap_or_default(), json!(found.at), true, false);
-        }
-        if !pages.contains_key(&Refused::Login)
-            && self.relation.is_none_or(|relation| relation.refusal.is_none())
-        {
-            add("password", json!({ "css": "input[type=password]" }), true, false);
-        }
-        if let Some(relation) = self.relation {
-            relation.refusal.iter().for_each(|sign| add("refusal", json!(sign), true, false));
-            relation.may_see.iter().for_each(|sign| add("maySee", json!(sign), true, false));
-            for (list, all) in [
-                ("setupErrors", &relation.setup_errors),
-                ("guards", &relation.guards),
-                ("requires", &relation.requires),
-            ] {
-                for (index, sign) in all.iter().enumerate() {
-                    let is_passive = list == "requires" || matches!(sign.value, Sign::Absent(_));
-                    add(&format!("{list} {index}"), json!(sign.locator()), false, is_passive);
-                }
-            }
-        }
-        signs
-    }
 }
 
 impl<'a> Performer<'a> {

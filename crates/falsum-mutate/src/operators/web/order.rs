@@ -81,42 +81,40 @@ fn in_text(place: &mut Place) {
 
 /// Whether the node says where a page starts or ends.
 fn is_bound(place: &Place) -> bool {
-    let (node, Some(parent)) = (place.node, place.node.parent()) else { return false };
-    let is_value = !(node.is(place.tables.text)
-        || node.is(place.tables.boolean)
-        || node.is(place.tables.fixed_arguments))
-        && !is_function(node)
-        && !["None", "null", "undefined"].contains(&node.text())
-        && !node.text().starts_with(['.', '*', '[', '{']);
-    let bounds = if place.tables.is_typed { &BOUNDS[..1] } else { BOUNDS };
-    let slices = |whole: Node| {
-        let function = whole.lineage().find(|outer| is_function(*outer) && outer.field("name").is_some());
-        mentions(whole, PAGING)
-            || function
-                .and_then(|function| function.field("name"))
-                .is_some_and(|name| mentions(name, &["pag"]))
-    };
+    let (node, tables, Some(parent)) = (place.node, place.tables, place.node.parent()) else { return false };
     let has_counterpart = |other: &str| {
         let entries = parent.parent().into_iter().flat_map(Node::named_children);
         entries.map(|entry| key_of(entry).unwrap_or(entry)).any(|key| unquoted(key) == other)
     };
-    is_value
-        && match (parent.kind(), key_of(parent)) {
-            ("slice", _) => slices(parent),
-            ("slice_expression", _) => node.role() != "operand" && slices(parent),
-            (_, Some(key)) => node != key && opposite(unquoted(key), BOUNDS).is_some_and(has_counterpart),
-            _ => place.call_around().filter(|call| call.receiver.is_some()).is_some_and(|call| {
-                // A raw pointer has `offset` too.
-                let is_safe = || {
-                    !node.lineage().any(|outer| {
-                        outer.kind() == "unsafe_block"
-                            || outer.children().any(|word| {
-                                word.kind() == "function_modifiers" && word.text().contains("unsafe")
-                            })
-                    })
-                };
-                (call.arguments.len() == 1 && opposite(&call.word, bounds).is_some() && is_safe())
-                    || (call.word == "slice" && call.arguments.iter().any(|bound| mentions(*bound, PAGING)))
-            }),
-        }
+    let is_placed = match (parent.kind(), key_of(parent)) {
+        ("slice" | "slice_expression", _) => node.role() != "operand" && cuts_page(parent),
+        (_, Some(key)) => node != key && opposite(unquoted(key), BOUNDS).is_some_and(has_counterpart),
+        _ => place.call_around().is_some_and(|call| takes_bounds(&call, tables.is_typed)),
+    };
+    let is_no_number = || {
+        [tables.text, tables.boolean, tables.fixed_arguments].iter().any(|kinds| node.is(kinds))
+            || is_function(node)
+            || ["None", "null", "undefined"].contains(&node.text())
+            || node.text().starts_with(['.', '*', '[', '{'])
+    };
+    is_placed && !is_no_number()
+}
+
+fn cuts_page(slice: Node) -> bool {
+    let function = slice.lineage().filter(|outer| is_function(*outer)).find_map(|outer| outer.field("name"));
+    mentions(slice, PAGING) || function.is_some_and(|name| mentions(name, &["page", "pagin"]))
+}
+
+fn takes_bounds(call: &Call, is_typed: bool) -> bool {
+    // A raw pointer has `offset` too.
+    let is_unsafe = |outer: Node| {
+        outer
+            .children()
+            .take(2)
+            .any(|word| word.is(&["unsafe", "function_modifiers"]) && word.text().contains("unsafe"))
+    };
+    let names_bound = opposite(&call.word, if is_typed { &BOUNDS[..1] } else { BOUNDS }).is_some();
+    call.receiver.is_some()
+        && ((names_bound && call.arguments.len() == 1 && !call.node.lineage().any(is_unsafe))
+            || (call.word == "slice" && call.arguments.iter().any(|bound| mentions(*bound, PAGING))))
 }

@@ -149,9 +149,7 @@ fn table(out: &mut dyn Write, appraisal: &Appraisal, clean: Option<&Clean>) -> i
         let names = console::truncate_str(&functions.join(", "), 100, "…").into_owned();
         writeln!(out, "{}", printable(&format!("  {path} ({}): {names}", functions.len())))?;
     }
-    (files.len() > MOST_NAMED)
-        .then(|| writeln!(out, "  The HTML and JSON reports name all."))
-        .unwrap_or(Ok(()))
+    if files.len() > MOST_NAMED { writeln!(out, "  The HTML and JSON reports name all.") } else { Ok(()) }
 }
 
 fn html(out: &mut dyn Write, appraisal: &Appraisal, clean: Option<&Clean>) -> io::Result<()> {

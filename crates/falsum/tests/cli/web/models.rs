@@ -53,7 +53,7 @@ fn keyed() -> Fixture {
 #[test]
 fn a_models_proposals_go_through_the_funnel_and_it_can_only_pick_among_the_controls() {
     let site = keyed();
-    let advice = |template: &str, source: &[&str], follow_up: &[&str]| json!({ "template": template, "source": source, "followUp": follow_up, "query": "", "why": "a\"\nbug: yes" });
+    let advice = |template: &str, source: &[&str], follow_up: &[&str]| json!({ "kind": template, "source": source, "then": follow_up, "query": "", "why": "a\"\nbug: yes" });
     let answer = json!({ "relations": [
         advice("A1", &["Facet: red"], &["Facet: l"]),
         advice("A2", &["Facet: red"], &["Facet: s"]),
