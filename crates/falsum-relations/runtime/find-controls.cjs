@@ -14,7 +14,7 @@
 function findControls(selector) {
   /** A link with such words may change something, even by GET. */
   const UNSAFE =
-    /log[-_ ]?(out|off)|sign[-_ ]?out|delete|remove|destroy|unsubscribe|cancel|reset|clear|empty|add[-_ ]?to|toggle|vote|approve|confirm/i;
+    /log[-_ ]?(out|off)|sign[-_ ]?out|delete|remove|destroy|unsubscribe|cancel|reset|clear|empty|add[-_ ]?to|toggle|vote|approve|confirm|\b(add|buy|pay|archive|complete|done|(un)?(like|follow|publish)|subscribe|enable|disable|mark|accept|reject|send)\b/i;
   const [SORT, SIZE] = [/sort|order/i, /size|limit|per[-_ ]?page|show|rows/i];
   const all = (/** @type {string} */ css, /** @type {ParentNode} */ scope = document) =>
     /** @type {any[]} */ ([...scope.querySelectorAll(css)]).filter((element) => element.checkVisibility());
@@ -132,7 +132,9 @@ function findControls(selector) {
   }
 
   const links = [];
-  for (const link of all('a[href]:not([download], [data-method], [rel~=next], [rel~=prev])')) {
+  for (const link of all(
+    'a[href]:not([download], [data-method], [data-turbo-method], [hx-post], [rel~=next], [rel~=prev])',
+  )) {
     const [url, label] = [URL.canParse(link.href) ? new URL(link.href) : new URL('about:blank'), words(link)];
     const isFile = /\.(?!html?$|php$|aspx?$)[a-z]\w{1,4}$/i.test(url.pathname);
     if (

@@ -99,13 +99,24 @@ class Tab {
     this.#page = await within(PATIENCE, opening, () => 'the browser does not answer');
     this.#page.setDefaultTimeout(this.timeout);
     this.#watch(this.#page);
-    if (request.onlyReads)
-      await this.#page.route('**', (route) =>
-        /^(GET|HEAD)$/.test(route.request().method()) ? route.fallback() : route.abort(),
-      );
+    if (request.onlyReads) await this.#holdBack(this.#page);
     // The console reaches Falsum from a page that is about to leave, and whatever its content policy.
     const report = `((log) => (marks) => log(${JSON.stringify(MARKS)} + marks))(console.debug.bind(console))`;
     if (request.script) await this.#page.addInitScript(`(${request.script})(${report})`);
+  }
+
+  /**
+   * Lets nothing leave the page that could change the app.
+   * @param {Page} page
+   */
+  async #holdBack(page) {
+    await page.route('**', (route) =>
+      /^(GET|HEAD)$/.test(route.request().method()) ? route.fallback() : route.abort(),
+    );
+    await page.routeWebSocket(/./, (socket) => {
+      socket.connectToServer();
+      socket.onMessage(() => this.seen.requests.push({ text: `SEND ${this.relative(socket.url())}`, isCall: true }));
+    });
   }
 
   /** @param {Page} page */

@@ -138,6 +138,10 @@ impl Mirror {
         for (relative, text) in overlay {
             let path = self.root.join(relative);
             if !fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
+                let folder = path.parent().unwrap_or(&path).canonicalize().map_err(at_path(&path))?;
+                if !folder.starts_with(self.root.canonicalize()?) {
+                    return Err(at_path(&path)(io::Error::other("a link leads out of the mirror")));
+                }
                 remove(&path)?;
                 fs::write(&path, text.as_bytes()).map_err(at_path(&path))?;
             }

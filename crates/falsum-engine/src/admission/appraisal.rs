@@ -92,7 +92,7 @@ pub fn appraise(
         let mut cases = examiner.take_cases(&dossiers, is_fresh)?;
         cases.iter_mut().filter(|case| case.obstacle.is_none()).try_for_each(|case| examiner.plumb(case))?;
         let reached: Vec<usize> = (0..examiner.subjects.len())
-            .filter(|subject| cases.iter().any(|case| runs(examiner, case, *subject)))
+            .filter(|subject| cases.iter().any(|case| examiner.is_reached(case, *subject)))
             .collect();
         let is_used = |subject: &usize| used.contains(&examiner.subjects[*subject].mutant.id);
         let mut subjects: Vec<usize> = match draw {
@@ -115,23 +115,13 @@ pub fn appraise(
         find_redundant(&mut relations);
         Ok(Appraisal {
             relations,
-            mutants: subjects.iter().map(|subject| Trial::new(examiner.subjects[*subject], None)).collect(),
+            mutants: subjects.iter().map(|subject| examiner.trial(*subject, None)).collect(),
             draw,
             total: examiner.subjects.len(),
             reached: examiner.is_switching().then_some(reached.len()),
             unreached: unreached(examiner, &reached),
         })
     })
-}
-
-/// Whether a relation's runs reach a mutant. On the plain path any may.
-fn runs(examiner: &Examiner, case: &Case, subject: usize) -> bool {
-    !examiner.is_switching()
-        || examiner.wiring(subject).is_some_and(|(_, site)| case.reach.contains_key(&site))
-}
-
-fn runs_at_start(examiner: &Examiner, subject: usize) -> bool {
-    examiner.wiring(subject).is_some_and(|(_, site)| examiner.at_start.contains(&site))
 }
 
 /// `reached` has the subjects that any relation reaches.
@@ -144,7 +134,8 @@ fn row(
 ) -> Result<Row> {
     let page_loads = case.baseline.page_loads;
     // One that no relation reaches may still run at the start, or have no switch.
-    let bears = |subject: &usize| runs(examiner, case, *subject) || reached.binary_search(subject).is_err();
+    let bears =
+        |subject: &usize| examiner.is_reached(case, *subject) || reached.binary_search(subject).is_err();
     let due: Vec<usize> = subjects.iter().copied().filter(bears).collect();
     (examiner.observe)(Event::Step(format!(
         "{}: trying {} of {} mutants",
@@ -163,13 +154,13 @@ fn row(
     }
     let path = |subject: usize| &examiner.subjects[subject].file.path;
     let reached: Vec<usize> =
-        (0..examiner.subjects.len()).filter(|subject| runs(examiner, case, *subject)).collect();
+        (0..examiner.subjects.len()).filter(|subject| examiner.is_reached(case, *subject)).collect();
     let mut files: BTreeMap<String, [usize; 2]> =
         reached.iter().map(|subject| (path(*subject).clone(), [0; 2])).collect();
     for subject in 0..examiner.subjects.len() {
         if let Some([all, at_start]) = files.get_mut(path(subject)) {
             *all += 1;
-            *at_start += usize::from(runs_at_start(examiner, subject) && !runs(examiner, case, subject));
+            *at_start += usize::from(examiner.runs_at_start(subject) && !examiner.is_reached(case, subject));
         }
     }
     Ok(Row {
@@ -209,7 +200,7 @@ fn unreached(examiner: &Examiner, reached: &[usize]) -> BTreeMap<String, Vec<Str
     for (index, subject) in
         examiner.subjects.iter().enumerate().filter(|(index, _)| examiner.wiring(*index).is_some())
     {
-        let has_run = reached.binary_search(&index).is_ok() || runs_at_start(examiner, index);
+        let has_run = reached.binary_search(&index).is_ok() || examiner.runs_at_start(index);
         *functions.entry((&subject.file.path, &subject.mutant.item)).or_default() |= has_run;
     }
     let mut files: BTreeMap<String, Vec<String>> = BTreeMap::new();

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use falsum_mutate::Site;
+use falsum_mutate::{MutantId, Site};
 use falsum_relations::{Role, Showing};
 
 use super::ledger::Effects;
@@ -25,6 +25,8 @@ pub struct Case {
     pub patience: Duration,
     pub step_limit: u64,
     pub effects: Effects,
+    /// The mutants under its `falsifiedBy`.
+    pub earlier: HashSet<MutantId>,
     /// Why no more mutants can be tried against it.
     pub obstacle: Option<String>,
     pub page_loads: u32,
@@ -50,6 +52,7 @@ impl Case {
             patience: LEAST_PATIENCE.max(3 * trail.slowest_step),
             step_limit: LEAST_STEPS.max(100 * trail.work),
             effects: Effects::new(),
+            earlier: HashSet::new(),
             obstacle: None,
             page_loads: baseline.page_loads,
             time: Duration::ZERO,

@@ -9,13 +9,21 @@ use falsum_sandbox::at_path;
 use super::AppCode;
 use super::packages::Package;
 use crate::inventory::{Inventory, SourceFile, chosen_paths};
-use crate::state::State;
+use crate::project::{is_aside, is_for_tests};
+use crate::state::{State, is_report};
 use crate::{Error, Observer, Project, Result, Scope, glob_set};
+
+/// Files that are not mutated, and that decide what a page shows as much as code does.
+const TEMPLATES: &[&str] =
+    &["astro", "ejs", "gohtml", "hbs", "html", "j2", "jinja", "njk", "pug", "sql", "svelte", "tmpl", "vue"];
+/// Next.js reads these exports as text, and refuses anything but a literal there.
+const READ_AS_TEXT: &[&str] =
+    &["config", "dynamic", "dynamicParams", "fetchCache", "maxDuration", "revalidate", "runtime"];
 
 pub struct Code {
     pub project: Project,
     pub packages: Vec<Package>,
-    /// Of the project's sources and the whole of those packages. It is the same on every machine.
+    /// Of the project's sources and templates, and the whole of those packages. It is the same on every machine.
     pub digest: String,
     files: BTreeMap<PathBuf, Entry>,
 }
@@ -30,6 +38,7 @@ struct Entry {
 impl Code {
     pub fn find(root: &Path, app: &AppCode) -> Result<Self> {
         let project = Project::of_app(root)?;
+        let tree = project.scan(None)?;
         let (mut packages, mut paths) = (Vec::new(), Vec::new());
         for pattern in &app.mutate {
             match Package::named(project.root(), pattern)? {
@@ -37,8 +46,7 @@ impl Code {
                 None => paths.push(pattern.clone()),
             }
         }
-        let (sources, takes_own) =
-            (project.sources(&project.scan(None)?), packages.is_empty() || !paths.is_empty());
+        let (sources, takes_own) = (project.sources(&tree), packages.is_empty() || !paths.is_empty());
         let chosen = chosen_paths(project.root(), &sources, &Scope { paths, ..Scope::default() })?;
         let own =
             sources.into_iter().zip(chosen).filter(|((_, source), is_chosen)| *is_chosen || !source.is_aside);
@@ -54,9 +62,19 @@ impl Code {
                     is_chosen;
             }
         }
+        let is_template = |path: &&Path| {
+            path.extension().is_some_and(|end| TEMPLATES.iter().any(|known| end == *known))
+                && !(is_aside(path) || is_for_tests(path) || is_report(&project.root().join(path)))
+                && !path.iter().any(|part| {
+                    part.as_encoded_bytes().starts_with(b".") || part == "coverage" || part == "htmlcov"
+                })
+        };
+        let templates = tree.files().filter(is_template).map(|path| (path, None));
         let mut hasher = blake3::Hasher::new();
-        for (path, entry) in &files {
-            let place = entry.place.clone().unwrap_or(project.root().join(path));
+        for (path, place) in
+            files.iter().map(|(path, entry)| (path.as_path(), entry.place.clone())).chain(templates)
+        {
+            let place = place.unwrap_or(project.root().join(path));
             let mut bytes = std::fs::read(&place).map_err(at_path(&place))?;
             bytes.retain(|byte| *byte != b'\r');
             hasher.update(path.as_os_str().as_encoded_bytes()).update(blake3::hash(&bytes).as_bytes());
@@ -75,6 +93,13 @@ impl Code {
             if is_chosen || place.is_none() {
                 let place = place.clone().unwrap_or(state.snapshot.root().join(path));
                 files.extend(SourceFile::read(path, &place, *unit, is_chosen.then_some(&scope), observe)?);
+            }
+        }
+        if self.project.root().join("node_modules/next").exists() {
+            for file in &mut files {
+                // The same goes for the options of a font.
+                let has_fonts = file.text.contains("next/font/");
+                file.mutants.retain(|mutant| !has_fonts && !READ_AS_TEXT.contains(&mutant.item.as_str()));
             }
         }
         if files.iter().all(|file| file.mutants.is_empty()) {

@@ -7,16 +7,19 @@ use falsum_mutate::Site;
 use falsum_relations::{Dossier, Haste, Lab, Role, Showing, Verdict};
 
 use super::case::Case;
+use super::finding::Trial;
 use super::ledger::{Effect, Ledger};
 use super::switchboard::{Order, Switchboard, Trail};
 use super::workshop::Workshop;
 use crate::inventory::Subject;
 use crate::page::SwitchOn;
 use crate::runner::Fate;
-use crate::{Event, Observer, Result};
+use crate::{Error, Event, Observer, Result};
 
 /// After this many mutants in a row under which the app was not itself, it must show that it still is without one.
 const MOST_DOUBTS: usize = 8;
+const DEAF: &str = "the app runs none of the code that is mutated. Check `mutate` in [web.falsify], and set `build` there if \
+                    `start` runs built code. Where no switch can work, as in a web worker, use --plain.";
 
 pub struct Examiner<'a, 'w> {
     lab: &'a Lab<'a>,
@@ -96,10 +99,10 @@ impl<'a, 'w> Examiner<'a, 'w> {
         let obstacles: Option<Vec<&String>> = self.cases.iter().map(|case| case.obstacle.as_ref()).collect();
         Ok(match obstacles.as_deref() {
             _ if !self.is_switching() => Ok(()),
-            _ if is_deaf => {
-                Err("none of them is heard from. If the app runs built code, set `build` in [web.falsify]"
-                    .to_owned())
+            _ if (0..self.subjects.len()).all(|subject| self.wiring(subject).is_none()) => {
+                Err("no mutant fits one".to_owned())
             }
+            _ if is_deaf => return Err(Error::CannotJudge(DEAF.to_owned())),
             Some([first, ..]) => Err(format!("no relation passes; of the first, {first}")),
             _ => Ok(()),
         })
@@ -114,8 +117,14 @@ impl<'a, 'w> Examiner<'a, 'w> {
         for (case, dossier) in self.cases.iter_mut().zip(dossiers) {
             is_fresh.then(|| self.ledger.forget(&dossier.digest)).transpose()?;
             (case.digest, case.effects) = (dossier.digest.clone(), self.ledger.effects(&dossier.digest)?);
+            case.earlier = dossier.evidence.iter().filter_map(|old| old.mutant.parse().ok()).collect();
         }
         Ok(std::mem::take(&mut self.cases))
+    }
+
+    /// A subject as reports show it. A secret may stand on its lines.
+    pub fn trial(&self, subject: usize, found: Option<&(Effect, String)>) -> Trial {
+        Trial::new(self.subjects[subject], found, |diff| self.lab.scrubbed(diff))
     }
 
     pub fn fate(&self, subject: usize) -> &Fate {
@@ -125,6 +134,15 @@ impl<'a, 'w> Examiner<'a, 'w> {
     /// The switch of a subject, and the site that shows that it has run.
     pub fn wiring(&self, subject: usize) -> Option<(SwitchOn, Site)> {
         if let Fate::Switched { on, probe } = self.fate(subject) { Some((*on, *probe)) } else { None }
+    }
+
+    /// Whether a relation's runs reach a subject. On the plain path any may.
+    pub fn is_reached(&self, case: &Case, subject: usize) -> bool {
+        !self.is_switching() || self.wiring(subject).is_some_and(|(_, site)| case.reach.contains_key(&site))
+    }
+
+    pub fn runs_at_start(&self, subject: usize) -> bool {
+        self.wiring(subject).is_some_and(|(_, site)| self.at_start.contains(&site))
     }
 
     /// Whether a subject can be tried only on an app that starts with it.
@@ -138,8 +156,11 @@ impl<'a, 'w> Examiner<'a, 'w> {
         self.settle(case)?;
         if !std::mem::replace(&mut case.is_plumbed, true) {
             let order = Order { records: true, ..Order::default() };
-            if let Ok((_, trail)) = self.perform(case, None, order, true)? {
-                case.plumb(&trail);
+            match self.perform(case, None, order, true)? {
+                Ok((showing, trail)) if showing.reads_like(&case.baseline) => case.plumb(&trail),
+                _ => {
+                    case.obstacle = Some("it reads something else on an app that has just started".to_owned())
+                }
             }
         }
         Ok(())
@@ -194,7 +215,9 @@ impl<'a, 'w> Examiner<'a, 'w> {
         if is_cold {
             self.settle(case)?;
         }
-        let (mut last, trail) = match self.attempt(case, Some(subject), Manner { is_cold, is_hasty: true })? {
+        // Evidence is not to be lost to one slow step.
+        let is_hasty = !case.earlier.contains(&self.subjects[subject].mutant.id);
+        let (mut last, trail) = match self.attempt(case, Some(subject), Manner { is_cold, is_hasty })? {
             Ok(seen) => seen,
             Err(effect) => return Ok(Some(effect)),
         };
@@ -207,13 +230,15 @@ impl<'a, 'w> Examiner<'a, 'w> {
             return Ok(Some(passed_over(case, last, &trail)));
         }
         // Only an app that has never run without the mutant shows what the mutant does.
-        for _ in 0..2 {
+        for round in 0..2 {
             let (again, trail) =
                 match self.attempt(case, Some(subject), Manner { is_cold: true, is_hasty: false })? {
                     Ok(seen) => seen,
                     Err(effect) => return Ok(Some(effect)),
                 };
             if again.reads_like(&last) {
+                // Unless a warm app has shown the same, the new start itself may be the cause.
+                self.is_tainted |= is_cold || round > 0;
                 let effect = if again.fails_template { Effect::Falsified } else { Effect::Incidental };
                 return Ok(Some((if self.recover(case)? { effect } else { Effect::Unstable }, again.reason)));
             } else if again.verdict != Verdict::Violation && !is_cold {
@@ -274,7 +299,7 @@ impl<'a, 'w> Examiner<'a, 'w> {
             self.lab.shut_down();
             Ok(match self.workshop.show(spliced)? {
                 Ok(()) => self.lab.bring_up()?.map_err(|cause| (Effect::Broke, cause)),
-                Err(cause) => Err((Effect::Unviable, cause)),
+                Err(cause) => Err((Effect::Unviable, self.lab.scrubbed(cause))),
             })
         };
         self.switchboard.give(order);

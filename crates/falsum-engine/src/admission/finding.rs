@@ -37,8 +37,10 @@ pub struct Finding {
     pub falsified_by: Vec<Falsifier>,
     /// Its file had that evidence, and the code is the same.
     pub is_stored: bool,
-    /// The mutants that can bear on it. On the plain path that is all of them.
+    /// The mutants that its runs reach. On the plain path that may be any.
     pub reached: usize,
+    /// The others that can bear on it, since they run while the app starts or have no switch.
+    pub at_start: usize,
     pub effects: BTreeMap<Effect, usize>,
     /// The mutants that were asked for by their ids.
     pub trials: Vec<Trial>,
@@ -61,12 +63,16 @@ pub struct Trial {
 }
 
 impl Trial {
-    pub(super) fn new(Subject { file, mutant }: Subject, found: Option<&(Effect, String)>) -> Self {
+    pub(super) fn new(
+        Subject { file, mutant }: Subject,
+        found: Option<&(Effect, String)>,
+        scrubbed: impl Fn(String) -> String,
+    ) -> Self {
         let shown = |line: &str| {
             let is_odd = |c: char| {
                 (c.is_control() && c != '\t') || "\u{2028}\u{2029}\u{feff}\u{fffe}\u{ffff}".contains(c)
             };
-            line.chars().filter(|c| !is_odd(*c)).take(DIFF_COLUMNS).collect()
+            line.chars().filter(|c| !is_odd(*c)).collect()
         };
         let mut diff = Diff::new(&file.text, &Lines::new(&file.text), mutant, shown);
         for side in [&mut diff.old, &mut diff.new].into_iter().filter(|side| side.len() > DIFF_LINES) {
@@ -77,7 +83,10 @@ impl Trial {
             mutant: mutant.id.to_string(),
             operator: mutant.also.unwrap_or(mutant.operator).name(),
             at: format!("{}:{}", file.path, diff.first_line),
-            diff: diff.plain(),
+            diff: scrubbed(diff.plain())
+                .lines()
+                .flat_map(|line| line.chars().take(DIFF_COLUMNS).chain(['\n']))
+                .collect(),
             effect: found.map(|(effect, _)| *effect),
             shows: found.map(|(_, shows)| shows.clone()).unwrap_or_default(),
         }
@@ -109,6 +118,7 @@ impl Finding {
             falsified_by: Vec::new(),
             is_stored: false,
             reached: 0,
+            at_start: 0,
             effects: BTreeMap::new(),
             trials: Vec::new(),
             page_loads: 0,
@@ -127,7 +137,7 @@ impl Finding {
         let is_inequality =
             matches!(self.template, Template::A1 | Template::A2 | Template::B4 | Template::B6);
         Some(match self.tried() {
-            _ if self.reached == 0 => {
+            _ if self.reached == 0 && one + both == 0 => {
                 "its flows run none of the code that is mutated; check `mutate` and `build` in [web.falsify]".to_owned()
             }
             0 => return None,

@@ -16,6 +16,8 @@ mod search;
 mod switchboard;
 mod workshop;
 
+use std::path::Path;
+
 use falsum_mutate::Operator;
 use falsum_relations::Session;
 
@@ -70,18 +72,28 @@ fn examine<T>(
     let inventory = code.inventory(app, &state, observe)?;
     let subjects: Vec<_> =
         inventory.subjects().filter(|subject| subject.mutant.suppressed.is_none()).collect();
+    let settings = session.settings;
+    let counts = |path: &Path| {
+        !path.starts_with(&settings.relations) && path.extension().is_none_or(|end| end != "log")
+    };
     let basis = format!(
-        "{} {:?}",
-        code.digest,
-        (env!("CARGO_PKG_VERSION"), &session.settings.start, &session.settings.reset, &app.build)
+        "{:?}",
+        (&code.digest, state.digest_of_all(counts), &settings.start, &settings.reset, &app.build, app.plain)
     );
     let ledger = Ledger::open(&state.store, &blake3::hash(basis.as_bytes()).to_hex()[..24])?;
     let mut attempt = |switching: bool| -> Result<std::result::Result<T, String>> {
-        let job =
-            workshop::Job { code, app, state: &state, inventory: &inventory, subjects: &subjects, switching };
+        let job = workshop::Job {
+            code,
+            app,
+            state: &state,
+            inventory: &inventory,
+            subjects: &subjects,
+            switching,
+            variables: &settings.variables,
+        };
         let (mut workshop, switchboard) = match Workshop::build(job, session.stop, observe)? {
             Ok(built) => built,
-            Err(cause) => return Ok(Err(cause)),
+            Err(cause) => return Ok(Err(session.scrubbed(cause)?)),
         };
         session.in_lab(ids, &switchboard, |lab| {
             let mut examiner = Examiner::new(lab, &mut workshop, &switchboard, &ledger, &subjects, observe);

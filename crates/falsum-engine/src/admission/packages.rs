@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::language_of;
-use falsum_sandbox::{Tree, copy_folder, link_folder};
+use falsum_sandbox::{Tree, copy_folder, link_folder, unlink_below};
 
 use crate::project::{is_for_tests, resolve};
 use crate::runner::live::python_package;
@@ -52,7 +52,7 @@ impl Package {
                  name a Python package as it is imported"
             ))
         })?;
-        Ok(Some(Self { chosen: path.join(inner).components().collect(), path, place }))
+        Ok(Some(Self { chosen: path.join(inner).components().collect(), path, place: place.canonicalize()? }))
     }
 
     /// All its sources, each as its path and its place.
@@ -84,7 +84,7 @@ impl Package {
             link_folder(&root.join(NODE).canonicalize()?, &mirror.join(NODE))?;
         }
         // A build may write to this one, and must not reach the original through a hard link.
-        let _ = fs::remove_dir_all(&copy);
+        unlink_below(mirror, &self.path)?;
         fs::create_dir_all(copy.parent().unwrap_or(mirror))?;
         Ok(copy_folder(&self.place, &copy)?)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use falsum_mutate::{MutantId, Operator, Site};
+use falsum_mutate::{Operator, Site};
 use falsum_relations::catalogue::Template;
 
 use super::case::Case;
@@ -20,7 +20,7 @@ pub enum Tier {
     Evidence,
     Suited,
     FollowUpOnly,
-    /// As either of those two, and it needs a start.
+    /// As either of those two, in a file that the relation reaches, and it needs a start.
     LikelyCold,
     /// In a function where source and follow-up part ways.
     Fork,
@@ -63,24 +63,18 @@ fn bluntness(Subject { file, mutant }: Subject) -> u32 {
     }
 }
 
-/// The subjects that can bear on a relation: those that it reaches, and those in the same files that run while the
-/// app starts or have no switch. On the plain path that is all of them.
+/// The subjects that can bear on a relation: those that it reaches, that run while the app starts, that have no
+/// switch, or that have falsified it before.
 pub fn within_reach(examiner: &Examiner, case: &Case) -> Vec<usize> {
-    let (mut found, mut first) = (Vec::new(), 0);
-    for in_file in examiner.subjects.chunk_by(|a, b| a.file.path == b.file.path) {
-        let all = first..first + in_file.len();
-        first = all.end;
-        let mut sites = all.clone().filter_map(|subject| examiner.wiring(subject)).peekable();
-        if sites.peek().is_none() || sites.any(|(_, site)| case.reach.contains_key(&site)) {
-            found.extend(all.filter(|subject| match examiner.fate(*subject) {
-                Fate::Switched { probe, .. } => {
-                    case.reach.contains_key(probe) || examiner.at_start.contains(probe)
-                }
-                fate => matches!(fate, Fate::Plain(_)),
-            }));
+    let bears = |subject: &usize| match examiner.fate(*subject) {
+        Fate::Switched { .. } => {
+            examiner.is_reached(case, *subject)
+                || examiner.runs_at_start(*subject)
+                || case.earlier.contains(&examiner.subjects[*subject].mutant.id)
         }
-    }
-    found
+        fate => matches!(fate, Fate::Plain(_)),
+    };
+    (0..examiner.subjects.len()).filter(bears).collect()
 }
 
 /// How many steps of all relations reach each site. Code that few need is more likely to be a relation's subject.
@@ -98,7 +92,7 @@ pub fn rank(
     examiner: &Examiner,
     case: &Case,
     template: Template,
-    earlier: &HashSet<MutantId>,
+    is_fresh: bool,
     commonness: &HashMap<Site, u32>,
     subjects: Vec<usize>,
 ) -> Vec<(Tier, usize)> {
@@ -113,15 +107,17 @@ pub fn rank(
         *both |= touch.in_source && touch.in_follow_up;
         *one |= touch.in_source != touch.in_follow_up;
     }
+    let files: HashSet<&String> = sides.keys().map(|(path, _)| *path).collect();
     let key = |subject: usize| {
         let (mutant, is_cold) = (examiner.subjects[subject].mutant, examiner.needs_start(case, subject));
         let suits = suited(template).iter().position(|operator| mutant.is_of(*operator));
         let is_follow_up_only = touch(subject).is_some_and(|touch| touch.in_follow_up && !touch.in_source);
         let is_at_fork = sides.get(&function(subject)) == Some(&(true, true));
+        let is_near = files.is_empty() || files.contains(function(subject).0);
         let tier = match () {
-            () if earlier.contains(&mutant.id) => Tier::Evidence,
+            () if !is_fresh && case.earlier.contains(&mutant.id) => Tier::Evidence,
             () if mutant.operator == Operator::StatementError => Tier::Throws,
-            () if is_cold && (suits.is_some() || is_follow_up_only) => Tier::LikelyCold,
+            () if is_cold && is_near && (suits.is_some() || is_follow_up_only) => Tier::LikelyCold,
             () if is_cold => Tier::OtherCold,
             () if suits.is_some() => Tier::Suited,
             () if is_follow_up_only => Tier::FollowUpOnly,
@@ -131,7 +127,7 @@ pub fn rank(
         let steps =
             site(subject).and_then(|site| commonness.get(&site)).map_or(u32::BITS, |steps| steps.ilog2());
         let doubt = steps + bluntness(examiner.subjects[subject]) + 2 * u32::from(!is_at_fork);
-        (tier, suits, !is_follow_up_only, doubt)
+        (tier, suits.unwrap_or(usize::MAX), !is_follow_up_only, !is_near, doubt)
     };
     // Of mutants that are otherwise alike, each function has one tried before any has two.
     let mut turns = HashMap::new();

@@ -1,9 +1,9 @@
 //! The search for falsifiers: the relations take turns, and each find is written to its file at once.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
 
-use falsum_mutate::{MutantId, Site};
+use falsum_mutate::Site;
 use falsum_relations::{Budget, Dossier, Falsifier, Request, Session, State, Verdict};
 
 use super::case::Case;
@@ -173,32 +173,28 @@ impl Searcher<'_> {
         commonness: &HashMap<Site, u32>,
     ) {
         let Quest { dossier, case, .. } = &*quest;
-        let earlier =
-            dossier.evidence.iter().filter(|_| !self.search.fresh).filter_map(|old| old.mutant.parse().ok());
-        let earlier: HashSet<MutantId> = earlier.collect();
         let id = |subject: &usize| examiner.subjects[*subject].mutant.id;
         let mut reached = ranking::within_reach(examiner, case);
-        // A cache may hide that it reaches these.
-        let hidden =
-            (0..examiner.subjects.len()).filter(|subject| earlier.contains(&id(subject)) && !case.is_plumbed);
-        reached.extend(hidden.filter(|subject| !reached.contains(subject)).collect::<Vec<_>>());
         reached.retain(|subject| named.is_empty() || named.contains(subject));
         let mut queue =
-            ranking::rank(examiner, case, dossier.template, &earlier, commonness, reached.clone());
+            ranking::rank(examiner, case, dossier.template, self.search.fresh, commonness, reached.clone());
         queue.retain(|(_, subject)| !case.effects.contains_key(&id(subject)));
         (quest.reached, quest.queue) = (reached, queue);
     }
 
     fn falsifiers<'e>(&self, examiner: &'e Examiner, quest: &'e Quest) -> impl Iterator<Item = Trial> {
-        let found = quest.reached.iter().map(|subject| examiner.subjects[*subject]);
-        let found = found.filter_map(|subject| Some((subject, quest.case.effects.get(&subject.mutant.id)?)));
-        found
-            .filter(|(_, found)| found.0 == Effect::Falsified)
-            .map(|(subject, found)| Trial::new(subject, Some(found)))
+        let found = |subject: &usize| {
+            Some((*subject, quest.case.effects.get(&examiner.subjects[*subject].mutant.id)?))
+        };
+        let falsifiers =
+            quest.reached.iter().filter_map(found).filter(|(_, found)| found.0 == Effect::Falsified);
+        falsifiers.map(|(subject, found)| examiner.trial(subject, Some(found)))
     }
 
     fn is_over(&self, examiner: &Examiner, quest: &Quest) -> bool {
-        let takes_all = self.search.all || !self.search.mutants.is_empty();
+        let takes_all = self.search.all
+            || !self.search.mutants.is_empty()
+            || matches!(quest.queue.last(), Some((Tier::Evidence, _)));
         quest.case.obstacle.is_some()
             || (quest.queue.is_empty() && quest.case.is_plumbed)
             || (!takes_all && self.falsifiers(examiner, quest).next().is_some())
@@ -231,13 +227,12 @@ impl Searcher<'_> {
         let found = self
             .falsifiers(examiner, quest)
             .map(|trial| trial.into_evidence(&case.digest, &self.code.digest));
+        let in_runs = reached.iter().filter(|subject| examiner.is_reached(case, **subject)).count();
         let mut finding = Finding {
             falsified_by: found.collect(),
-            reached: reached.len(),
-            trials: named
-                .iter()
-                .map(|subject| Trial::new(examiner.subjects[*subject], effect(subject)))
-                .collect(),
+            reached: in_runs,
+            at_start: reached.len() - in_runs,
+            trials: named.iter().map(|subject| examiner.trial(*subject, effect(subject))).collect(),
             page_loads: case.page_loads,
             seconds: case.time.as_secs_f64(),
             ..Finding::new(dossier, Conclusion::Admitted, None)
@@ -280,5 +275,10 @@ impl Searcher<'_> {
 
 fn progress(finding: &Finding) -> String {
     let news = if finding.conclusion == Conclusion::Admitted { "admitted, with " } else { "" };
-    format!("{}: {news}{} of {} mutants tried", finding.id, finding.tried(), finding.reached)
+    format!(
+        "{}: {news}{} of {} mutants tried",
+        finding.id,
+        finding.tried(),
+        finding.reached + finding.at_start
+    )
 }

@@ -96,7 +96,9 @@ impl Trail {
 
 impl Rig for Switchboard {
     fn place(&self, mut launch: Launch) -> Launch {
-        launch.env.extend(self.setting.env.clone());
+        // The port is the instance's own, whatever `env-file` says.
+        let port = launch.env.remove_entry("PORT");
+        launch.env.extend(self.setting.env.clone().into_iter().chain(port));
         Launch {
             folder: self.setting.folder.clone(),
             shared_file: self.setting.shared_file.clone(),

@@ -1,5 +1,6 @@
 //! The mirror that the app runs from: with every mutant behind a switch, or with one spliced in.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
@@ -28,6 +29,8 @@ pub struct Job<'a> {
     pub inventory: &'a Inventory,
     pub subjects: &'a [Subject<'a>],
     pub switching: bool,
+    /// Those of `env-file`.
+    pub variables: &'a HashMap<String, String>,
 }
 
 pub struct Workshop<'a> {
@@ -62,7 +65,10 @@ impl<'a> Workshop<'a> {
             switched: Overlay::new(),
             fates: vec![Fate::Plain(None); job.subjects.len()],
             compilers: Vec::new(),
-            variables: Launch::new("", mirror.root()),
+            variables: job
+                .variables
+                .iter()
+                .fold(Launch::new("", mirror.root()), |launch, (name, value)| launch.env(name, value)),
             spliced: None,
             mirror,
         };
@@ -164,14 +170,16 @@ impl<'a> Workshop<'a> {
             self.variables.env.insert(name.to_owned(), Some(value.to_string_lossy().into_owned()))
         };
         set(page::VARIABLE, page.path());
-        // An editable install would lead to the original tree.
-        let python = self.job.subjects.iter().filter(|subject| subject.file.language.name() == "python");
-        let top = |subject: &Subject| {
-            [PYTHON, "src"].into_iter().find(|top| Path::new(&subject.file.path).starts_with(top))
-        };
-        let tops: std::collections::BTreeSet<_> = python.map(top).collect();
-        let folders = tops.iter().map(|top| self.mirror.root().join(top.unwrap_or_default()));
-        let given = std::env::var_os("PYTHONPATH").filter(|given| !given.is_empty());
+        let Job { code, inventory, .. } = self.job;
+        let mut tops =
+            Vec::from_iter(code.packages.iter().any(|package| !package.is_node()).then(|| PYTHON.into()));
+        // An editable install would lead to the original tree, with its data.
+        if inventory.0.iter().any(|file| file.language.name() == "python") {
+            tops.extend(live::python_folders(code.project.root()));
+        }
+        let folders = tops.iter().map(|top| self.mirror.root().join(top));
+        let given = self.job.variables.get("PYTHONPATH").map(Into::into).or(std::env::var_os("PYTHONPATH"));
+        let given = given.filter(|given| !given.is_empty());
         let folders = folders.chain(given.iter().flat_map(std::env::split_paths));
         if let Some(path) = std::env::join_paths(folders).ok().filter(|_| !tops.is_empty()) {
             set("PYTHONPATH", path.as_ref());

@@ -55,12 +55,13 @@ fn a_sort_turns_round() {
     SCRIPT.makes(&[
         ("sort-direction", "qb.orderBy('a', 'DESC');", "'ASC'"),
         ("sort-direction", "qb.addOrderBy('a', sort.name);", "qb.addOrderBy('a')"),
-        ("sort-direction", "x = Order.ASC; Order.ASC = 1; y = row['desc'];", "Order.DESC"),
+        ("sort-direction", "x = Order.ASC; Order.ASC = 1; [Order.DESC] = z; y = row['desc'];", "Order.DESC"),
         ("sort-direction", "xs.sort((a, b) => a - b);", "xs.sort((b, a) => a - b)"),
     ]);
     PYTHON.makes(&[
         ("sort-direction", "q.order_by('-a', 'b', '?')", "'a' ¦ '-b'"),
         ("sort-direction", "q.order_by(A.b.desc())", "A.b.asc()"),
+        ("sort-direction", "a.ASC, a.DESC = 1, 2", ""),
         ("sort-direction", "sorted(a, reverse=True)", "False"),
         ("sort-direction", "x = 'select a from b order by c desc'", "'select a from b order by c asc'"),
     ]);
@@ -85,6 +86,7 @@ fn a_guard_is_dropped() {
     SCRIPT.makes(&[
         ("drop-guard", "app.get('/a', requireAuth, parse, show);", "app.get('/a', parse, show)"),
         ("drop-guard", "app.use(auth); await authorize(user); findAuthor(a);", "∅ ¦ ∅"),
+        ("drop-guard", "x = f(auth(...handlers));", ""),
         ("drop-guard", "class A { @UseGuards(B) @Get() c() {} }", "∅"),
         ("drop-guard", "__decorate([(0, a.Query)(), (0, a.Allow)(b)], c);", "undefined"),
         ("drop-guard", "if (!user.isAdmin) throw a;", "false ¦ true"),
@@ -96,6 +98,7 @@ fn a_guard_is_dropped() {
     ]);
     PYTHON.makes(&[
         ("drop-guard", "@app.route('/')\n@login_required\ndef a(): pass", "(lambda f: f)"),
+        ("drop-guard", "x = f(login_required(*views), has_permission(view=a))", ""),
         ("drop-guard", "path('a', login_required(A.as_view()))", "A.as_view()"),
     ]);
     GO.makes(&[("drop-guard", "mux.Handle(\"/\", requireAuth(handler))", "handler")]);

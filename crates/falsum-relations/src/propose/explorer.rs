@@ -1,6 +1,6 @@
 //! Walking an app within a limit of page loads: finding its lists, and seeing what their controls do.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use serde_json::json;
 
@@ -63,10 +63,12 @@ impl<'a> Explorer<'a> {
         while let Some(path) =
             queue.pop_front().or_else(|| later.pop_front()).filter(|_| self.loads < self.allowed)
         {
-            self.session.announce(format!("Exploring {path}"));
+            let mut step = format!("Exploring {path}");
+            self.stage.secrets.scrubber().text(&mut step);
+            self.session.announce(step);
             let page = match self.survey(&[Step::Goto(path.clone())], None, wants_snapshot) {
-                Ok((page, _)) if page.status < 400 => page,
-                Ok((page, _)) if path == url => {
+                Ok(page) if page.status < 400 => page,
+                Ok(page) if path == url => {
                     return Err(Error::CannotJudge(format!("{url} gives status {}", page.status)));
                 }
                 Err(mishap) if path == url || matches!(mishap, Mishap::Fatal(_)) => {
@@ -158,11 +160,17 @@ impl<'a> Explorer<'a> {
             route.labels.push(query.unwrap_or(&control.label).to_owned());
             route.query = query.map(str::to_owned).or(route.query);
             match self.survey(&route.flow(0, false), Some(&list.selector), false) {
-                Ok((page, posts))
+                // A page may show at once what it has failed to store, and validation would hold nothing back.
+                Ok(page)
+                    if self.stage.settings.reset.is_none() && !page.posts.is_subset(&list.page.posts) =>
+                {
+                    break;
+                }
+                Ok(page)
                     if page.status < 400
                         && (page.titles != from.page.titles || page.size() != from.page.size()) =>
                 {
-                    return Ok(Some(Route { page, posts, ..route }));
+                    return Ok(Some(Route { posts: !page.posts.is_subset(&list.page.posts), page, ..route }));
                 }
                 Err(Mishap::Fatal(error)) => return Err(error),
                 _ => {}
@@ -176,7 +184,7 @@ impl<'a> Explorer<'a> {
         steps: &[Step],
         selector: Option<&str>,
         wants_snapshot: bool,
-    ) -> std::result::Result<(Page, bool), Mishap> {
+    ) -> std::result::Result<Page, Mishap> {
         let request = json!({ "op": "survey", "selector": selector, "wantsSnapshot": wants_snapshot });
         let (found, posts) = self.perform(steps, |performer| performer.ask(request))?;
         let mut page: Page = serde_json::from_value(found).map_err(std::io::Error::from)?;
@@ -188,21 +196,26 @@ impl<'a> Explorer<'a> {
         });
         page.links.retain(|link| is_clean(link.path.clone()));
         page.titles.iter_mut().chain([&mut page.snapshot]).for_each(|text| scrubber.text(text));
-        Ok((page, posts && self.stage.settings.reset.is_some()))
+        match is_clean(page.url.clone()) {
+            true => Ok(Page { posts, ..page }),
+            false => {
+                Err(Mishap::Failed("the page's URL holds a secret, which no relation's file may".to_owned()))
+            }
+        }
     }
 
     fn perform<T>(
         &mut self,
         steps: &[Step],
         ask: impl FnOnce(&mut Performer) -> std::result::Result<T, Mishap>,
-    ) -> std::result::Result<(T, bool), Mishap> {
+    ) -> std::result::Result<(T, BTreeSet<String>), Mishap> {
         let run = self.session.visit(self.user, steps)?;
         self.app.prepare(self.stage, false)?;
         let performer =
             Performer::new(self.stage, self.app, Subject { projection: "", relation: None }, None)?;
         let (loads, posts, answer) = performer.explore(&run, ask);
         self.loads += loads.max(1);
-        if posts && self.stage.settings.reset.is_some() {
+        if !posts.is_empty() && self.stage.settings.reset.is_some() {
             self.app.note_write();
         }
         answer.map(|answer| (answer, posts))

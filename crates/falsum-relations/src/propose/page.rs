@@ -1,5 +1,7 @@
 //! What is found on an app's pages: lists, their controls, and the routes through them.
 
+use std::collections::BTreeSet;
+
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -19,6 +21,9 @@ pub struct Page {
     pub controls: Vec<Control>,
     pub links: Vec<Link>,
     pub snapshot: String,
+    /// What was sent on the way, other than by GET.
+    #[serde(skip)]
+    pub posts: BTreeSet<String>,
 }
 
 #[derive(Clone, Deserialize)]

@@ -59,12 +59,14 @@ impl Lab<'_> {
     pub fn bring_up(&self) -> Result<std::result::Result<(), String>> {
         match self.app.bring_up(self.stage) {
             Ok(()) => self.stage.browser.await_launch().map(Ok),
-            Err(Error::CannotJudge(mut cause)) => {
-                self.stage.secrets.scrubber().text(&mut cause);
-                Ok(Err(cause))
-            }
+            Err(Error::CannotJudge(cause)) => Ok(Err(self.scrubbed(cause))),
             Err(error) => Err(error),
         }
+    }
+
+    pub fn scrubbed(&self, mut text: String) -> String {
+        self.stage.secrets.scrubber().text(&mut text);
+        text
     }
 
     pub fn shut_down(&self) {
@@ -100,8 +102,8 @@ impl Lab<'_> {
             Err(Error::CannotJudge(cause)) => Attempt::new(Err(Objection::Inconclusive(cause))),
             attempt => attempt?,
         };
-        let (verdict, mut reason) = (Verdict::of(&attempt.ruling).0, Verdict::of(&attempt.ruling).1.clone());
-        stage.secrets.scrubber().text(&mut reason);
+        let (verdict, reason) = Verdict::of(&attempt.ruling);
+        let reason = self.scrubbed(reason.clone());
         let expects_pages =
             relation.template <= Template::B5 || matches!(relation.template, Template::C1 | Template::C7);
         let is_broken =

@@ -99,6 +99,12 @@ impl<'a> Session<'a> {
         Ok(self.choose(request)?.into_iter().map(describe).collect())
     }
 
+    /// A text without the values of the variables under `secrets`.
+    pub fn scrubbed(&self, mut text: String) -> Result<String> {
+        self.secrets(&[])?.scrubber().text(&mut text);
+        Ok(text)
+    }
+
     /// Removes these relations with all that is remembered of them, so that their ids are free again.
     pub fn discard(&self, ids: &[&str]) -> Result<()> {
         let (_lock, mut records) = (lock(&self.settings.home)?, Records::open(self.settings, self.library)?);

@@ -1,6 +1,6 @@
 //! Performing one run in the browser, op by op.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -89,13 +89,18 @@ impl<'a> Performer<'a> {
     }
 
     /// Takes the steps of a run, and has `ask` put its questions about the page that they end on.
-    /// Gives the page loads too, and whether the page sent anything but GET.
-    pub fn explore<T>(mut self, run: &Run, ask: impl FnOnce(&mut Self) -> Done<T>) -> (u32, bool, Done<T>) {
+    /// Gives the page loads too, and the method and path of all but GET that the page has sent or tried to.
+    pub fn explore<T>(
+        mut self,
+        run: &Run,
+        ask: impl FnOnce(&mut Self) -> Done<T>,
+    ) -> (u32, BTreeSet<String>, Done<T>) {
         self.only_reads = self.stage.settings.reset.is_none();
         let answer = run.ops.iter().try_for_each(|op| self.take(op)).and_then(|()| ask(&mut self));
         let answer = self.close().and(answer);
-        let has_posted = self.line.seen.requests.iter().any(|request| !request.text.starts_with("GET "));
-        (self.line.seen.loads, has_posted, answer)
+        let posts = self.line.seen.requests.iter().filter(|request| !request.text.starts_with("GET "));
+        let posts = posts.map(|request| request.text.split([' ', '?']).take(2).collect::<Vec<_>>().join(" "));
+        (self.line.seen.loads, posts.collect(), answer)
     }
 
     pub fn ask(&mut self, request: Value) -> Done<Value> {

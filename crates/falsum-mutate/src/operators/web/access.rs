@@ -1,6 +1,6 @@
 //! Faults in who may do what: a guard that is left out, and a session that outlives its end.
 
-use super::{Call, DROPS, Edit, Place, is_function, mentions, plain};
+use super::{Call, DROPS, Edit, Place, is_function, key_of, mentions, plain};
 use crate::Operator::{self, DropGuard, DropInvalidation};
 use crate::operators::with_comma;
 use crate::syntax::Node;
@@ -63,7 +63,9 @@ pub fn in_call(place: &mut Place, call: &Call) {
             place.push(Edit::within(DropGuard, call.node, with_comma(*guard), ""));
         }
     }
-    let names_handler = is_function(*last) || mentions(*last, &["view", "handle"]);
+    let is_plain =
+        key_of(*last).is_none() && !last.text().starts_with(['.', '*']) && !last.text().ends_with("...");
+    let names_handler = is_function(*last) || (mentions(*last, &["view", "handle"]) && is_plain);
     if earlier.is_empty() && names_handler && is_guard(call.node) && place.call_around().is_some() {
         place.push(Edit::new(DropGuard, call.node, last.text()));
     }

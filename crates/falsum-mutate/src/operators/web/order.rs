@@ -40,7 +40,7 @@ pub fn at(place: &mut Place) {
     let node = place.node;
     if node.is(place.tables.text) {
         in_text(place);
-    } else if let Some(name) = member(node).filter(|_| !["left", "function"].contains(&node.role()))
+    } else if let Some(name) = member(node).filter(|_| is_read(node))
         && let Some(other) = opposite(name.text(), &DIRECTIONS[..1])
     {
         place.change(SortDirection, name, other);
@@ -57,6 +57,19 @@ pub fn at(place: &mut Place) {
     for sign in ["+", "-"] {
         place.push(Edit::new(PageBound, node, format!("{value} {sign} 1")));
     }
+}
+
+/// Whether a member is a value, and not called, assigned to or deleted.
+fn is_read(member: Node) -> bool {
+    let is_target = |outer: Node| {
+        ["pattern", "update_expression", "delete_statement", "inc_statement", "dec_statement"]
+            .iter()
+            .any(|kind| outer.kind().contains(kind))
+            || (outer.kind() == "expression_list" && outer.role() == "left")
+    };
+    let is_compared = member.parent().is_some_and(|outer| outer.kind().starts_with("binary"));
+    (is_compared || !["left", "function"].contains(&member.role()))
+        && !member.lineage().take(3).any(is_target)
 }
 
 fn in_text(place: &mut Place) {

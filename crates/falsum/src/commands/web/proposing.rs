@@ -143,7 +143,7 @@ fn entry(proposal: &Proposal, outcomes: &[Outcome], findings: &[Finding]) -> Ent
                 format!(
                     "{} of the {} mutants that it reaches were tried{cause}",
                     finding.tried(),
-                    finding.reached
+                    finding.reached + finding.at_start
                 ),
             )
         }

@@ -59,7 +59,14 @@ fn relation(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
     let work = match conclusion {
         _ if finding.is_stored => ", on the evidence in its file".to_owned(),
         Conclusion::Untried if finding.tried() == 0 => String::new(),
-        _ => format!(", reaches {}, {} tried", plural(finding.reached, "mutant"), finding.tried()),
+        _ => {
+            let more = if finding.at_start > 0 {
+                format!(" and {} at the start", finding.at_start)
+            } else {
+                String::new()
+            };
+            format!(", reaches {}{more}, {} tried", plural(finding.reached, "mutant"), finding.tried())
+        }
     };
     let facts = format!("{template} {}{work}", template.entry().name);
     writeln!(out, "{word} {}  {}", style(id).bold(), style(facts).dim())?;

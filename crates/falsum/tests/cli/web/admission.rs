@@ -79,10 +79,8 @@ fn four_badly_specified_relations_end_unadmitted() {
         assert!(!shop.read(&format!("relations/{id}.yaml")).contains("falsifiedBy"));
     }
     let effects = found.of("loose")["effects"].as_object().unwrap();
-    assert_eq!(
-        found.of("loose")["reached"],
-        effects.values().map(|count| count.as_u64().unwrap()).sum::<u64>()
-    );
+    let due = ["reached", "atStart"].map(|key| found.of("loose")[key].as_u64().unwrap());
+    assert_eq!(due[0] + due[1], effects.values().map(|count| count.as_u64().unwrap()).sum::<u64>());
     assert!(effects["broke"].as_u64() > Some(0), "a mutant that throws falsifies nothing");
     run(&shop, &["falsify", "swapped"], 3);
 }
@@ -234,4 +232,29 @@ fn a_repeated_key_or_an_error_page_is_detected_and_admits_nothing() {
     let found = run(&shop, &["falsify", "--operators=boolean"], 0);
     assert_eq!(found.of("narrow")["effects"], json!({ "incidental": 1, "broke": 1 }));
     assert_eq!(found.of("same")["effects"], json!({ "incidental": 1 }));
+}
+
+#[test]
+fn a_violation_that_any_new_start_shows_is_no_evidence() {
+    let shop = shop();
+    filters(&shop, "a-first", "color=blue", "color=blue&size=l");
+    run(&shop, &["validate"], 0);
+    let lazy = "let isWarm = 0; const unused = !!true;\nfunction search({ color, size }) {\n\
+        if (color && !isWarm++ && color === 'red') return ['apple'];";
+    shop.edit("shop.cjs", "function search({ color, size }) {", lazy);
+    let found = run(&shop, &["falsify", "--operators=boolean"], 0);
+    assert_eq!(found.of("narrow")["conclusion"], "untried", "{:#}", found.0);
+}
+
+#[test]
+fn other_data_voids_the_store_and_a_secret_on_a_mutated_line_stays_out_of_the_evidence() {
+    let mut shop = shop();
+    shop.env.push(("TOKEN", "t0p-s3cret".to_owned()));
+    shop.edit("falsum.toml", "runs = 2", "runs = 2\nsecrets = ['TOKEN']");
+    shop.edit("shop.cjs", "({ size });", "({ size }); // t0p-s3cret");
+    shop.edit("query.cjs", "['denim', 'blue', 'l']", "require('./denim.json')");
+    shop.write("denim.json", r#"["denim", "blue", "s"]"#);
+    assert_eq!(run(&shop, &["falsify", LOGIC], 0).of("narrow")["conclusion"], "unfalsified");
+    shop.write("denim.json", r#"["denim", "blue", "l"]"#);
+    run(&shop, &["falsify", LOGIC], 0).admits("narrow", "orWhere({ size }); // [secret]");
 }

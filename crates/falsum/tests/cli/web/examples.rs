@@ -52,7 +52,7 @@ fn datasettes_relations_validate_and_are_admitted_and_rules_propose_more() {
     let outcomes = run(&app, &["validate"], 0);
     assert_validated(&outcomes, "A2 A6 A8");
     assert!(proposed(&app, "1")["funnel"]["validated"].as_u64() >= Some(3));
-    let found = run(&app, &["falsify", "--fresh", "season-negated", "page-size"], 0);
+    let found = run(&app, &["falsify", "--fresh", "season-negated", "filters-narrow", "sort-reversed"], 0);
     assert!(found.all().iter().all(|finding| finding["conclusion"] == "admitted"), "{:#}", found.0);
 }
 
@@ -69,5 +69,5 @@ fn vendures_relations_validate_or_for_and_admits_one_and_rules_propose_more() {
     let nested =
         run(&app, &["falsify", "facets-nested", "--mutant", evidence["mutant"].as_str().unwrap()], 0);
     assert_eq!(nested.of("facets-nested")["trials"][0]["effect"], "changed-one");
-    assert!(proposed(&app, "5m")["funnel"]["admitted"].as_u64() >= Some(5));
+    assert!(proposed(&app, "4m")["funnel"]["admitted"].as_u64() >= Some(5));
 }

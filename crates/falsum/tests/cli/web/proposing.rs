@@ -1,5 +1,7 @@
 //! `falsum web propose` by rules.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::{requests, run, shop, site};
@@ -46,7 +48,8 @@ fn exploring_changes_nothing_unless_the_app_can_be_reset() {
         |line: &String| ["GET /", "GET /traps.html", "GET /favicon.ico"].contains(&line.as_str());
     assert!(requests(&shop).iter().all(is_harmless), "{:?}", requests(&shop));
     shop.edit("falsum.toml", "runs = 2", "reset = 'echo reset >> $NOTES/requests'");
-    run(&shop, &["propose", "/traps.html"], 3);
-    let others: Vec<String> = requests(&shop).into_iter().filter(|line| !is_harmless(line)).collect();
-    assert_eq!(others, ["POST /done"]);
+    let report = run(&shop, &["propose", "/traps.html", "--budget=1"], 0).0;
+    assert!(shop.read(report["proposals"][0]["file"].as_str().unwrap()).contains("costClass: K1"));
+    let others: BTreeSet<String> = requests(&shop).into_iter().filter(|line| !is_harmless(line)).collect();
+    assert_eq!(Vec::from_iter(others), ["POST /done", "reset"]);
 }

@@ -30,8 +30,14 @@ fn a_python_server_is_switched_and_so_is_a_package_in_its_environment() {
     let shop = server("python", ".", "exec .venv/bin/python server.py", "shop.py");
     shop.shell("python3 -m venv --without-pip .venv");
     assert_switched(&shop, "logical", " or size", "shop.py:6");
-    shop.shell("cd .venv/lib/*/site-packages && mkdir shop && mv ../../../../shop.py shop/__init__.py");
-    shop.edit("falsum.toml", "shop.py", "shop");
+    // As an editable install leaves it.
+    shop.shell("mkdir backend && mv shop.py backend && root=$PWD && cd .venv/lib/*/site-packages && echo $root/backend > own.pth");
+    shop.edit("falsum.toml", "shop.py", "backend");
+    assert_switched(&shop, "logical", " or size", "backend/shop.py:6");
+    shop.shell(
+        "cd .venv/lib/*/site-packages && mkdir shop && mv ../../../../backend/shop.py shop/__init__.py",
+    );
+    shop.edit("falsum.toml", "backend", "shop");
     assert_switched(&shop, "logical", " or size", "site-packages/shop/__init__.py:6");
     assert!(!shop.shell("cat .venv/lib/*/site-packages/shop/__init__.py").contains("falsum"));
 }
@@ -68,6 +74,10 @@ fn an_installed_node_package_is_mutated_in_a_copy_that_other_packages_load_too()
     assert_switched(&shop, "query-logic", "orWhere", "node_modules/@a/core/index.js:6");
     run(&shop, &["falsify", "--fresh", "--plain"], 0).admits("narrow", "orWhere");
     assert_eq!(shop.read("node_modules/@a/core/index.js"), before);
+    // As `npm link` leaves it.
+    shop.shell("mv node_modules/@a ../linked && ln -s \"$PWD/../linked\" node_modules/@a");
+    run(&shop, &["falsify", "--fresh"], 0).admits("narrow", "orWhere");
+    assert_eq!(shop.read("../linked/core/index.js"), before);
 }
 
 #[test]
@@ -100,4 +110,7 @@ fn an_app_that_no_switch_works_in_takes_the_plain_path_with_its_build() {
     );
     let done = shop.falsum(&["web", "falsify", "--operators=query-logic"]).expect(0);
     done.says("Each mutant takes a start of its own").prints("+if (size) query.orWhere");
+    shop.edit("falsum.toml", "build =", "#build =");
+    shop.falsum(&["web", "falsify", "--fresh"]).expect(3).says("runs none of the code that is mutated");
+    assert!(shop.read("relations/narrow.yaml").contains("orWhere"));
 }
