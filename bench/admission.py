@@ -3,7 +3,6 @@
 
 import argparse
 import json
-import random
 import subprocess
 import sys
 import tempfile
@@ -21,7 +20,7 @@ def falsum(program: Path, folder: Path, *args: str) -> Any:
     return json.loads(done.stdout)
 
 
-def admit(program: Path, folder: Path) -> tuple[list[str], float]:
+def admit(program: Path, folder: Path) -> float:
     """The baseline ends at a falsifier, so it is defined only for the relations that are known to have one."""
     known = [each["id"] for each in falsum(program, folder, "check")["relations"] if each["state"] == "admitted"]
     began = time.monotonic()
@@ -31,27 +30,37 @@ def admit(program: Path, folder: Path) -> tuple[list[str], float]:
         sys.exit("a relation is no longer admitted")
     tried = sum(sum(each["effects"].values()) for each in found)
     print(f"Falsum admits {len(known)} relations in {seconds:.0f} s, after {tried} trials", flush=True)
-    return known, seconds
+    return seconds
 
 
-def restart_times(program: Path, folder: Path, known: list[str], mutants: list[str]) -> dict[str, float]:
-    """Seconds for each mutant on the plain path. A relation's time has its run with no mutant in it too."""
-    found = falsum(program, folder, "falsify", "--fresh", "--plain", "--mutant", ",".join(mutants), *known)
-    return {each["id"]: each["seconds"] / (len(mutants) + 1) for each in found["relations"]}
+def restarted(program: Path, folder: Path, row: Any) -> Any:
+    """Try some of the mutants that run only at the start, each with a splice and a start of its own."""
+    mutants = ",".join(row["drawnAtStart"][:TIMED_MUTANTS])
+    return falsum(program, folder, "falsify", "--fresh", "--plain", "--mutant", mutants, row["id"])["relations"][0]
 
 
-def baseline(rows: list[Any], costs: dict[str, float]) -> float:
-    """In a random order of N mutants with K falsifiers, the first comes after (N + 1) / (K + 1) on average."""
-    effects = [effect for row in rows for effect in row["effects"] if effect]
-    rate = effects.count("falsified") / len(effects)
-    print(f"{effects.count('falsified')} of {len(effects)} trials in the sample falsify", flush=True)
-    total = 0.0
-    for row in rows:
+def share(effects: list[str | None], what: str) -> float:
+    tried = [effect for effect in effects if effect]
+    print(f"{tried.count('falsified')} of {len(tried)} trials of mutants {what} falsify")
+    return tried.count("falsified") / len(tried)
+
+
+def baseline(rows: list[Any], plain: list[Any]) -> list[float]:
+    """In a random order of N mutants with K falsifiers, the first comes after (N + 1) / (K + 1) on average.
+
+    The second estimate takes the mutants that run only at the start to falsify as often as the reached ones.
+    """
+    reached = share([effect for row in rows for effect in row["effects"]], "that are reached")
+    loaded = share([trial.get("effect") for each in plain for trial in each["trials"]], "that run only at the start")
+    totals = [0.0, 0.0]
+    for row, each in zip(rows, plain, strict=True):
         in_files, at_start = (sum(column) for column in zip(*row["files"].values(), strict=True))
-        tries = (in_files + 1) / (rate * (row["reached"] + at_start) + 1)
-        print(f"  {row['id']}: {in_files} mutants in its files, {tries:.0f} tries of {costs[row['id']]:.1f} s")
-        total += tries * costs[row["id"]]
-    return total
+        # The time has one run with no mutant in it, which is counted as a whole try.
+        seconds = each["seconds"] / (len(each["trials"]) + 1)
+        tries = [(in_files + 1) / (reached * row["reached"] + rate * at_start + 1) for rate in [loaded, reached]]
+        print(f"  {row['id']}: {in_files} mutants in its files, {tries[0]:.0f} tries of {seconds:.1f} s")
+        totals = [total + count * seconds for total, count in zip(totals, tries, strict=True)]
+    return totals
 
 
 def main() -> None:
@@ -65,7 +74,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / "vendure"
         subprocess.run(["cp", "-a", installed("vendure"), folder], check=True)
-        known, seconds = admit(program, folder)
+        seconds = admit(program, folder)
         drawing = ["--fresh", "--sample", args.sample, "--seed", args.seed, "--clean-runs", args.clean_runs]
         report = falsum(program, folder, "report", *drawing)
         drawn = [each["mutant"] for each in report["mutants"]]
@@ -74,9 +83,9 @@ def main() -> None:
             f"{report['onlyBroke']} more only break a step. Clean runs: {report['clean']['verdicts']}",
             flush=True,
         )
-        costs = restart_times(program, folder, known, random.Random(args.seed).sample(drawn, TIMED_MUTANTS))
-    estimate = baseline(report["relations"], costs)
-    print(f"A restart for each mutant would take an estimated {estimate:.0f} s: {estimate / seconds:.1f} times as long")
+        plain = [restarted(program, folder, row) for row in report["relations"]]
+    for name, estimate in zip(["an estimated", "at the least"], baseline(report["relations"], plain), strict=True):
+        print(f"A restart for each mutant takes {name} {estimate:.0f} s: {estimate / seconds:.1f} times as long")
 
 
 if __name__ == "__main__":

@@ -50,10 +50,23 @@ pub struct Row {
     pub reached: usize,
     /// For each file that it reaches, how many mutants that has, and how many run only while the app starts.
     pub files: BTreeMap<String, [usize; 2]>,
+    /// With a sample, as many ids of those last ones, drawn in the same way. They are not tried.
+    pub drawn_at_start: Vec<String>,
     /// One for each mutant, and `None` where it does not reach that.
     pub effects: Vec<Option<Effect>>,
     /// A relation that detects all of these mutants that this one does.
     pub redundant_beside: Option<String>,
+}
+
+impl Draw {
+    /// Each mutant draws its own lot, so that one more or less in reach does not change the others.
+    fn among(self, examiner: &Examiner, mut subjects: Vec<usize>, purpose: &str) -> Vec<usize> {
+        let lot =
+            |subject: &usize| format!("{} {}{purpose}", self.seed, examiner.subjects[*subject].mutant.id);
+        subjects.sort_by_cached_key(|subject| *blake3::hash(lot(subject).as_bytes()).as_bytes());
+        subjects.truncate(self.size);
+        subjects
+    }
 }
 
 impl Row {
@@ -99,18 +112,13 @@ pub fn appraise(
             Some(_) => reached.iter().copied().filter(|subject| !is_used(subject)).collect(),
             None => (0..examiner.subjects.len()).filter(is_used).collect(),
         };
-        if let Some(Draw { size, seed }) = draw {
-            // Each mutant draws its own lot, so that one more or less in reach does not change the others.
-            subjects.sort_by_cached_key(|subject| {
-                *blake3::hash(format!("{seed} {}", examiner.subjects[*subject].mutant.id).as_bytes())
-                    .as_bytes()
-            });
-            subjects.truncate(size);
+        if let Some(draw) = draw {
+            subjects = draw.among(examiner, subjects, "");
         }
         let rows = dossiers
             .iter()
             .zip(&mut cases)
-            .map(|(dossier, case)| row(examiner, dossier, case, &subjects, &reached));
+            .map(|(dossier, case)| row(examiner, dossier, case, &subjects, &reached, draw));
         let mut relations = rows.collect::<Result<Vec<_>>>()?;
         find_redundant(&mut relations);
         Ok(Appraisal {
@@ -131,6 +139,7 @@ fn row(
     case: &mut Case,
     subjects: &[usize],
     reached: &[usize],
+    draw: Option<Draw>,
 ) -> Result<Row> {
     let page_loads = case.baseline.page_loads;
     // One that no relation reaches may still run at the start, or have no switch.
@@ -157,12 +166,15 @@ fn row(
         (0..examiner.subjects.len()).filter(|subject| examiner.is_reached(case, *subject)).collect();
     let mut files: BTreeMap<String, [usize; 2]> =
         reached.iter().map(|subject| (path(*subject).clone(), [0; 2])).collect();
+    let mut loaded = Vec::new();
     for subject in 0..examiner.subjects.len() {
         if let Some([all, at_start]) = files.get_mut(path(subject)) {
-            *all += 1;
-            *at_start += usize::from(examiner.runs_at_start(subject) && !examiner.is_reached(case, subject));
+            let is_loaded = examiner.runs_at_start(subject) && !examiner.is_reached(case, subject);
+            (*all, *at_start) = (*all + 1, *at_start + usize::from(is_loaded));
+            loaded.extend(is_loaded.then_some(subject));
         }
     }
+    let drawn = draw.map(|draw| draw.among(examiner, loaded, &case.id)).into_iter().flatten();
     Ok(Row {
         id: case.id.clone(),
         template: dossier.template,
@@ -172,6 +184,7 @@ fn row(
         obstacle: case.obstacle.clone(),
         reached: reached.len(),
         files,
+        drawn_at_start: drawn.map(|subject| examiner.subjects[subject].mutant.id.to_string()).collect(),
         effects: subjects
             .iter()
             .map(|subject| Some(case.effects.get(&examiner.subjects[*subject].mutant.id)?.0))

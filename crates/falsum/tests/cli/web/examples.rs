@@ -52,7 +52,7 @@ fn datasettes_relations_validate_and_are_admitted_and_rules_propose_more() {
     let outcomes = run(&app, &["validate"], 0);
     assert_validated(&outcomes, "A2 A6 A8");
     assert!(proposed(&app, "1")["funnel"]["validated"].as_u64() >= Some(3));
-    let found = run(&app, &["falsify", "--fresh", "season-negated", "filters-narrow", "sort-reversed"], 0);
+    let found = run(&app, &["falsify", "--fresh", "season-negated", "seasons-partition", "sort-reversed"], 0);
     assert!(found.all().iter().all(|finding| finding["conclusion"] == "admitted"), "{:#}", found.0);
 }
 
