@@ -141,7 +141,7 @@ fn entry(proposal: &Proposal, outcomes: &[Outcome], findings: &[Finding]) -> Ent
             (
                 Stage::Validated,
                 format!(
-                    "{} of the {} mutants that it reaches were tried{cause}",
+                    "{} of the {} mutants that can bear on it were tried{cause}",
                     finding.tried(),
                     finding.reached + finding.at_start
                 ),
