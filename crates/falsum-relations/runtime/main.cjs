@@ -12,7 +12,7 @@ const { marker } = require('./in-page.cjs');
 const { read } = require('./read.cjs');
 const { step } = require('./steps.cjs');
 const { survey } = require('./survey.cjs');
-const { Tab, within } = require('./tab.cjs');
+const { HarnessError, Tab, within } = require('./tab.cjs');
 
 /**
  * @typedef {object} Options
@@ -92,7 +92,10 @@ async function serve(socket) {
     const request = JSON.parse(line);
     const reply = await answers[request.op](request).then(
       (value) => ({ value }),
-      (error) => ({ error: tab.mishap ?? describe(error) }),
+      (error) => ({
+        error: tab.mishap ?? describe(error),
+        kind: tab.mishap || error instanceof HarnessError ? 'harness' : 'page',
+      }),
     );
     // Half of a surrogate pair is no text to Falsum.
     const text = JSON.stringify({ ...reply, seen: tab.takeSeen() }, (_, value) => value?.toWellFormed?.() ?? value);

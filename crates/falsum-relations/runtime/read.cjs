@@ -149,6 +149,7 @@ async function read(tab, request) {
     const isCapped = whole.pages >= maxPages;
     const capped = {
       ...whole,
+      isCapped: true,
       problem: `the list goes on after ${maxPages} pages; raise \`maxPages\`, or use \`countsOnly\``,
     };
     if (isCapped && !projection.scroll) return capped;

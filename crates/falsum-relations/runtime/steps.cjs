@@ -2,7 +2,7 @@
 // Doing one step of a flow, and waiting for what it sets off.
 
 const { describe, isLocator, locate } = require('./locate.cjs');
-const { within } = require('./tab.cjs');
+const { HarnessError, within } = require('./tab.cjs');
 
 /** @typedef {import('./tab.cjs').Tab} Tab */
 /** @typedef {import('playwright-core').Locator} Locator */
@@ -39,7 +39,7 @@ async function capture(tab, keys) {
 const STEPS = {
   goto(tab, path) {
     const url = new URL(path, tab.url).href;
-    if (!tab.fence.holds(url)) throw new Error(tab.outside(url));
+    if (!tab.fence.holds(url)) throw new HarnessError(tab.outside(url));
     return load(tab.page.goto(url, { waitUntil: 'commit' }));
   },
   reload: (tab) => load(tab.page.reload({ waitUntil: 'commit' })),

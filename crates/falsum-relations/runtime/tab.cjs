@@ -14,17 +14,20 @@ const PATIENCE = 60_000;
 /** Starts a line on the console that holds marks. */
 const MARKS = 'falsum marks ';
 
+/** A fault of the browser or the settings, and not of a page. */
+class HarnessError extends Error {}
+
 /**
  * Playwright has no limit on some calls, and a page that loops never answers them.
  * @template T
  * @param {number} milliseconds
  * @param {Promise<T>} work
- * @param {() => string} cause
+ * @param {() => Error} cause
  * @returns {Promise<T>}
  */
-function within(milliseconds, work, cause = () => 'the page does not answer') {
+function within(milliseconds, work, cause = () => new Error('the page does not answer')) {
   return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(cause())), milliseconds);
+    const timer = setTimeout(() => reject(cause()), milliseconds);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
@@ -96,7 +99,7 @@ class Tab {
     this.#open.clear();
     this.fence.origins.add(new URL(request.url).origin);
     const opening = takePage(browser, request, this.options, [...this.fence.origins]);
-    this.#page = await within(PATIENCE, opening, () => 'the browser does not answer');
+    this.#page = await within(PATIENCE, opening, () => new HarnessError('the browser does not answer'));
     this.#page.setDefaultTimeout(this.timeout);
     this.#watch(this.#page);
     if (request.onlyReads) await this.#holdBack(this.#page);
@@ -214,7 +217,9 @@ class Tab {
       }
     };
     const cause = () =>
-      'the page does not come to rest; if it polls or streams, name that URL under `background` in [web]';
+      new HarnessError(
+        'the page does not come to rest; if it polls or streams, name that URL under `background` in [web]',
+      );
     await within(this.timeout + 3 * this.options.debounce, settle(), cause).finally(() => (isWanted = false));
     if (this.mishap) throw new Error(this.mishap);
   }
@@ -246,4 +251,4 @@ class Tab {
   }
 }
 
-module.exports = { Tab, within };
+module.exports = { HarnessError, Tab, within };

@@ -8,6 +8,7 @@ pub mod catalogue;
 mod compare;
 mod error;
 mod files;
+mod hindrance;
 mod model;
 mod plan;
 mod propose;
@@ -19,11 +20,12 @@ pub use compare::{Finding, Item, PageKind, Reading, Role, Value};
 pub use error::{Error, Result};
 pub use files::relation::Falsifier;
 pub use files::{Library, SHARED_TEMPLATE, Scaffold, fault_in_id, schema};
+pub use hindrance::HindranceKind;
 pub use model::{Api, Model, Tokens};
 pub use propose::{Exploring, Proposal, Proposals};
 pub use session::{
     Budget, Cause, Diagnosis, Dossier, Glimpse, Lab, Outcome, Progress, Request, Session, Showing, Stability,
-    State, Verdict, diagnose, standings,
+    State, Verdict, diagnose, dossiers,
 };
 pub use settings::{Settings, ThirdParty};
 pub use stage::{Haste, Moment, Rig};

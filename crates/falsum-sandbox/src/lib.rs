@@ -25,10 +25,17 @@ pub use service::Service;
 pub use stop::{Stop, StopReason, parse_time};
 pub use tree::{Digests, Tree};
 
-use std::io;
+use std::fs;
+use std::io::{self, Write};
 use std::path::Path;
 
 /// Names the path in an I/O error, which the standard library leaves out.
 pub fn at_path(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+/// Writes a file, with the folders above it, and never over another.
+pub fn create_file(path: &Path, text: &str) -> io::Result<()> {
+    let folders = path.parent().map_or(Ok(()), fs::create_dir_all);
+    folders.and_then(|()| fs::File::create_new(path)?.write_all(text.as_bytes())).map_err(at_path(path))
 }

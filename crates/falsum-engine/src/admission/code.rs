@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use falsum_mutate::script;
 use falsum_relations::{Dossier, Falsifier};
 use falsum_sandbox::at_path;
 
@@ -16,9 +17,6 @@ use crate::{Error, Observer, Project, Result, Scope, glob_set};
 /// Files that are not mutated, and that decide what a page shows as much as code does.
 const TEMPLATES: &[&str] =
     &["astro", "ejs", "gohtml", "hbs", "html", "j2", "jinja", "njk", "pug", "sql", "svelte", "tmpl", "vue"];
-/// Next.js reads these exports as text, and refuses anything but a literal there.
-const READ_AS_TEXT: &[&str] =
-    &["config", "dynamic", "dynamicParams", "fetchCache", "maxDuration", "revalidate", "runtime"];
 
 pub struct Code {
     pub project: Project,
@@ -97,9 +95,7 @@ impl Code {
         }
         if self.project.root().join("node_modules/next").exists() {
             for file in &mut files {
-                // The same goes for the options of a font.
-                let has_fonts = file.text.contains("next/font/");
-                file.mutants.retain(|mutant| !has_fonts && !READ_AS_TEXT.contains(&mutant.item.as_str()));
+                script::spare_for_next(&file.text, &mut file.mutants);
             }
         }
         if files.iter().all(|file| file.mutants.is_empty()) {
@@ -110,6 +106,11 @@ impl Code {
             ));
         }
         Ok(Inventory(files))
+    }
+
+    /// A piece of evidence, marked as stale if it is about other code.
+    pub fn marked(&self, falsifier: &Falsifier) -> Falsifier {
+        Falsifier { stale: falsifier.code != self.digest, ..falsifier.clone() }
     }
 
     /// Whether a piece of evidence is about this code and this version of its relation.

@@ -30,7 +30,7 @@ pub struct Examiner<'a, 'w> {
     pub observe: Observer<'a>,
     /// One for each relation, until it is taken.
     cases: Vec<Case>,
-    pub at_start: HashSet<Site>,
+    at_start: HashSet<Site>,
     start_time: Duration,
     /// The running app was built or started with a mutant, or may have kept something of one.
     is_tainted: bool,

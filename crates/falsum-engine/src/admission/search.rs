@@ -63,8 +63,7 @@ pub fn falsify(
     let dossiers = session.dossiers(request)?;
     let mut findings = searcher.validate(&dossiers, request)?;
     for dossier in &dossiers {
-        let marked =
-            dossier.evidence.iter().map(|old| Falsifier { stale: old.code != code.digest, ..old.clone() });
+        let marked = dossier.evidence.iter().map(|old| code.marked(old));
         session.library.record_falsifiers(&session.settings.root, dossier.id, &marked.collect::<Vec<_>>())?;
         let falsified_by: Vec<_> =
             dossier.evidence.iter().filter(|old| code.is_current(dossier, old)).cloned().collect();
@@ -195,9 +194,15 @@ impl Searcher<'_> {
         let takes_all = self.search.all
             || !self.search.mutants.is_empty()
             || matches!(quest.queue.last(), Some((Tier::Evidence, _)));
+        let is_falsified = || {
+            let mut falsifiers = quest.case.effects.iter().filter(|(_, found)| found.0 == Effect::Falsified);
+            falsifiers.any(|(id, _)| {
+                quest.reached.iter().any(|subject| examiner.subjects[*subject].mutant.id == *id)
+            })
+        };
         quest.case.obstacle.is_some()
             || (quest.queue.is_empty() && quest.case.is_plumbed)
-            || (!takes_all && self.falsifiers(examiner, quest).next().is_some())
+            || (!takes_all && is_falsified())
     }
 
     /// Tries the next mutant. Before the first that is not likely, it looks for what caches hide.
@@ -264,11 +269,7 @@ impl Searcher<'_> {
             let was_tried = old.mutant.parse().is_ok_and(|id| case.effects.contains_key(&id));
             !was_tried && (!is_settled || (self.code.is_current(dossier, old) && !self.search.fresh))
         };
-        let kept = dossier
-            .evidence
-            .iter()
-            .filter(stays)
-            .map(|old| Falsifier { stale: old.code != self.code.digest, ..old.clone() });
+        let kept = dossier.evidence.iter().filter(stays).map(|old| self.code.marked(old));
         finding.falsified_by.iter().cloned().chain(kept).take(MOST_RECORDED).collect()
     }
 }

@@ -83,16 +83,14 @@ pub fn page_script(SwitchOn { site, number }: SwitchOn) -> String {
 
 /// Where the project's Python has a package or a module of this name.
 pub fn python_package(root: &Path, name: &str) -> Option<PathBuf> {
-    let program = Environment::find(root).ok()?.program;
+    let program = Environment::interpreter(root);
     Some(PathBuf::from(ask_tool(program, &["-B", "-c", FIND_PACKAGE, name], root).ok()?))
         .filter(|path| path.exists())
 }
 
 /// The folders of the project that its Python imports from wherever it runs, as after an editable install.
 pub fn python_folders(root: &Path) -> Vec<PathBuf> {
-    let listed = Environment::find(root)
-        .ok()
-        .and_then(|python| ask_tool(python.program, &["-B", "-c", FIND_FOLDERS], root).ok());
+    let listed = ask_tool(Environment::interpreter(root), &["-B", "-c", FIND_FOLDERS], root);
     let inside = |line: &str| Some(Path::new(line).canonicalize().ok()?.strip_prefix(root).ok()?.to_owned());
     let is_own =
         |folder: &PathBuf| !folder.ancestors().any(|above| root.join(above).join("pyvenv.cfg").exists());

@@ -76,8 +76,11 @@ pub fn swap_arguments(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
 
 /// Gives a call the opposite of its method, whose name is the node `name`.
 pub fn swap_method(call: Node, name: Node, opposites: &[[&str; 2]]) -> Option<Edit> {
-    let pair = opposites.iter().find(|pair| pair.contains(&name.text()))?;
-    Some(Edit::within(Operator::SwapMethod, call, name.span(), pair[usize::from(pair[0] == name.text())]))
+    Some(Edit::within(Operator::SwapMethod, call, name.span(), opposite(name.text(), opposites)?))
+}
+
+pub fn opposite<'a>(name: &str, pairs: &[[&'a str; 2]]) -> Option<&'a str> {
+    pairs.iter().find(|pair| pair.contains(&name)).map(|pair| pair[usize::from(pair[0] == name)])
 }
 
 /// Empties a string, or fills an empty one. `quote` opens and closes the new one.

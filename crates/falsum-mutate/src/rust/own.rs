@@ -84,12 +84,8 @@ fn text(literal: Node) -> Option<Edit> {
             if old.starts_with('b') { "b" } else { "" },
             if old.ends_with("'\\0'") { "x" } else { "\\0" }
         ),
-        // A format must stay a literal, and the length of a byte string is part of its type.
-        (_, old)
-            if old.starts_with(['b', 'c'])
-                || call.is_some_and(is_macro)
-                || literal.parent_is(&["extern_modifier"]) =>
-        {
+        // The length of a byte string is part of its type.
+        (_, old) if old.starts_with(['b', 'c']) || literal.parent_is(&["extern_modifier"]) => {
             return None;
         }
         (_, "\"\"") => "\"xyzzy\"".to_owned(),
@@ -135,6 +131,7 @@ pub fn refine(node: Node, mut edit: Edit) -> Option<Edit> {
         // With nothing in its place, the statement's attributes would pass to the next one.
         Operator::DeleteStatement if !attributes::on(node).is_empty() => edit.replacement = "{}".to_owned(),
         Operator::SwapArguments if is_macro(node) || !has_alike_arguments(node, &edit) => return None,
+        // A format must stay a literal.
         _ if node.kind().ends_with("string_literal") && call_around(node).is_some_and(is_macro) => {
             return None;
         }

@@ -2,10 +2,12 @@
 
 mod flatten;
 mod lifted;
+mod next;
 mod own;
 mod standing;
 mod switch;
 
+pub use next::spare_for_next;
 pub use switch::switch;
 
 use crate::language::{Language, Standing, Tables};

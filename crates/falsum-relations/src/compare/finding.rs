@@ -15,6 +15,9 @@ pub struct Finding {
     pub repeated: Vec<String>,
     /// Each as `name: old → new`.
     pub changed: Vec<String>,
+    /// What has changed is the places of items.
+    #[serde(skip)]
+    pub is_of_order: bool,
 }
 
 impl Finding {

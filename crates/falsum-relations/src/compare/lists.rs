@@ -11,7 +11,7 @@ fn keys(reading: &Reading) -> impl DoubleEndedIterator<Item = &String> {
 /// A page that refuses has no list, which is not the same as an empty one.
 fn list(sight: &Sight) -> Ruling<&Reading> {
     let page = &sight.page;
-    let unread = || Objection::Inconclusive(format!("{} shows {page}, at {}", sight.title(), page.url));
+    let unread = || Objection::unread(format!("{} shows {page}, at {}", sight.title(), page.url));
     page.is_content().then_some(page).ok_or_else(unread)
 }
 
@@ -84,7 +84,7 @@ impl Case<'_> {
             return Ok(());
         }
         violated(
-            Finding { changed, ..Finding::default() },
+            Finding { changed, is_of_order: true, ..Finding::default() },
             format!("the items are the same, but not in {order} order"),
         )
     }
@@ -171,7 +171,7 @@ impl Case<'_> {
         }
         match (before.values.get(name), after.values.get(name)) {
             (Some(Value::Amount(old)), Some(Value::Amount(new))) if old.unit != new.unit => {
-                Err(Objection::Inconclusive(format!("the currency has changed: {figures}")))
+                Err(Objection::unread(format!("the currency has changed: {figures}")))
             }
             (Some(Value::Amount(old)), Some(Value::Amount(new))) if new.is_below(old) => {
                 violated(Finding { extra: Vec::new(), ..change }, format!("the subtotal fell: {figures}"))

@@ -13,15 +13,23 @@ pub use sight::{Fault, FaultKind, Glance, Request, Role, Sight};
 
 use crate::catalogue::Template;
 use crate::files::relation::Relation;
+use crate::hindrance::{Hindrance, HindranceKind};
 
 /// Why a relation has not passed.
 #[derive(Clone, Debug)]
 pub enum Objection {
-    Violated(Finding),
-    Inconclusive(String),
+    Violated(Box<Finding>),
+    Inconclusive(Hindrance),
     /// A precondition is unmet.
     Skipped(String),
     OutOfDomain(String),
+}
+
+impl Objection {
+    /// A page is not as the relation has it.
+    fn unread(cause: String) -> Self {
+        Self::Inconclusive(HindranceKind::Page.because(cause))
+    }
 }
 
 type Ruling<T = ()> = Result<T, Objection>;
@@ -78,11 +86,11 @@ pub fn by_template(relation: &Relation, sights: &[Sight]) -> Ruling<String> {
 }
 
 fn vacuous<T>(why: impl std::fmt::Display) -> Ruling<T> {
-    Err(Objection::Inconclusive(format!("vacuous: {why}")))
+    Err(Objection::Inconclusive(HindranceKind::Vacuous.because(format!("vacuous: {why}"))))
 }
 
 fn violated<T>(finding: Finding, summary: String) -> Ruling<T> {
-    Err(Objection::Violated(finding.saying(summary)))
+    Err(Objection::Violated(Box::new(finding.saying(summary))))
 }
 
 fn items(count: usize) -> String {

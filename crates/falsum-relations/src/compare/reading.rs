@@ -26,6 +26,8 @@ pub struct Shown {
     pub pages: u32,
     /// Why the list could not be read to its end.
     pub problem: Option<String>,
+    /// The problem is only that it has more pages than may be read.
+    pub is_capped: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -77,7 +77,7 @@ impl Case<'_> {
 
     fn is_refused(&self, sight: &Sight) -> Ruling {
         match &sight.page {
-            page if page.is_blank() => Err(Objection::Inconclusive(format!(
+            page if page.is_blank() => Err(Objection::unread(format!(
                 "{} shows neither a refusal nor what the projection reads",
                 sight.title()
             ))),

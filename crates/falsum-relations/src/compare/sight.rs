@@ -10,6 +10,7 @@ use crate::catalogue::Template;
 use crate::files::Library;
 use crate::files::relation::{Relation, Sign};
 use crate::files::yaml::At;
+use crate::hindrance::HindranceKind::{Harness, Page, Server};
 
 /// A shorter captured value could stand in any text by chance.
 const SHORTEST_ID: usize = 4;
@@ -85,9 +86,9 @@ impl Sight {
                 signs.find(|(index, sign)| holds(list, *index, sign) == wanted).map(|(_, sign)| sign.line)
             };
             if let Some(line) = line("setupErrors", &relation.setup_errors, true) {
-                return Err(Objection::Inconclusive(format!(
-                    "setup error: {title} shows the sign on line {line}"
-                )));
+                return Err(Objection::Inconclusive(
+                    Harness.because(format!("setup error: {title} shows the sign on line {line}")),
+                ));
             } else if let Some(line) = line("guards", &relation.guards, true) {
                 return Err(Objection::OutOfDomain(format!("the guard on line {line} fired in {title}")));
             } else if let Some(line) =
@@ -102,9 +103,9 @@ impl Sight {
                 && glance.role == Role::FollowUp
                 && shown.kind() == PageKind::Login
             {
-                return Err(Objection::Inconclusive(format!(
-                    "{title} shows a login page, so {file} may have expired"
-                )));
+                return Err(Objection::Inconclusive(
+                    Harness.because(format!("{title} shows a login page, so {file} may have expired")),
+                ));
             }
         }
         let excluded: Vec<&str> =
@@ -122,7 +123,7 @@ impl Sight {
                 None => Ok(reading),
             }
         };
-        let refuse = |cause| Objection::Inconclusive(format!("setup error in {title}: {cause}"));
+        let refuse = |cause| Objection::unread(format!("setup error in {title}: {cause}"));
         let page = glance.page.as_ref().map(|shown| read(shown, &relation.projection, relation.counts_only));
         let state = glance.state.as_ref().zip(relation.state.as_ref());
         let state = state
@@ -147,17 +148,18 @@ impl Sight {
         let is_blank = self.glance.page.is_some() && self.page.is_blank() && !self.page.has("invalid");
         let cause = match faults.iter().find(|fault| fault.kind == FaultKind::Server) {
             _ if is_watched && !faults.is_empty() => return Ok(()),
-            Some(fault) => format!("the app failed in {title}: {}", fault.text),
-            None if self.page.status == 429 => format!("the app limits its rate in {title}"),
+            Some(fault) => Server.because(format!("the app failed in {title}: {}", fault.text)),
+            None if self.page.status == 429 => Harness.because(format!("the app limits its rate in {title}")),
             // A form that was accepted need not show anything: its state is what counts.
             None if is_blank && !(self.state.is_some() && self.role == Role::FollowUp) => {
-                format!(
+                Page.because(format!(
                     "{title} shows neither what the projection reads nor its `empty` state, at {}",
                     self.page.url
-                )
+                ))
             }
             None => match self.state.as_ref().filter(|state| state.is_blank() || !state.is_content()) {
-                Some(state) => format!("the state cannot be read after {title}: {} shows {state}", state.url),
+                Some(state) => Page
+                    .because(format!("the state cannot be read after {title}: {} shows {state}", state.url)),
                 None => return Ok(()),
             },
         };

@@ -32,7 +32,7 @@ use crate::{Error, Result};
 pub const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 1 << 20;
 /// Stands wherever a new file needs its author's own words.
-pub const BLANK: &str = "FILL-IN";
+const BLANK: &str = "FILL-IN";
 /// The user who does not log in.
 pub const ANONYMOUS: &str = "anonymous";
 

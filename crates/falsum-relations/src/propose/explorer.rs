@@ -8,6 +8,7 @@ use super::page::{Control, Kind, Link, List, Page, Route};
 use crate::compare::Reading;
 use crate::files::definitions::Projection;
 use crate::files::step::Step;
+use crate::hindrance::HindranceKind;
 use crate::session::unfiled;
 use crate::stage::{App, Mishap, Performer, Stage, Subject};
 use crate::{Error, Result, Session};
@@ -130,8 +131,7 @@ impl<'a> Explorer<'a> {
                 performer.read(&brief, json!({ "signs": {} }))
             });
             let is_read = match read {
-                Ok((shown, _)) => Reading::new(&shown, &projection, &[], false)
-                    .map_or_else(|cause| cause.contains("goes on after"), |_| true),
+                Ok((shown, _)) => shown.is_capped || Reading::new(&shown, &projection, &[], false).is_ok(),
                 Err(Mishap::Failed(_)) => false,
                 Err(Mishap::Fatal(error)) => return Err(error),
             };
@@ -198,9 +198,9 @@ impl<'a> Explorer<'a> {
         page.titles.iter_mut().chain([&mut page.snapshot]).for_each(|text| scrubber.text(text));
         match is_clean(page.url.clone()) {
             true => Ok(Page { posts, ..page }),
-            false => {
-                Err(Mishap::Failed("the page's URL holds a secret, which no relation's file may".to_owned()))
-            }
+            false => Err(Mishap::Failed(
+                HindranceKind::Page.because("the page's URL holds a secret, which no relation's file may"),
+            )),
         }
     }
 

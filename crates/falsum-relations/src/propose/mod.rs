@@ -9,10 +9,9 @@ mod rules;
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use falsum_sandbox::at_path;
-use serde::Serialize;
+use falsum_sandbox::{at_path, create_file};
 use serde_json::json;
 
 use self::draft::{Draft, projection_file};
@@ -43,15 +42,12 @@ pub struct Proposals {
     pub notes: Vec<String>,
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Proposal {
     pub id: String,
     pub template: Template,
     /// It was not there before.
     pub is_new: bool,
     /// Why it has no file.
-    #[serde(skip)]
     pub flaw: Option<String>,
 }
 
@@ -108,7 +104,7 @@ impl Session<'_> {
         }
         let name = format!("list-{}", &crate::files::digest::digest(&json!(projection))[..6]);
         if !self.library.projections.contains_key(&name) {
-            create(&self.proposed(&name), &projection_file(&name, projection))?;
+            create_file(&self.proposed(&name), &projection_file(&name, projection))?;
         }
         Ok(name)
     }
@@ -117,7 +113,7 @@ impl Session<'_> {
         let (path, is_new) = (self.proposed(&id), self.library.filed(&id).is_err());
         let mut flaw = draft.flaw.clone();
         if is_new && flaw.is_none() {
-            create(&path, text)?;
+            create_file(&path, text)?;
             if let Err(Error::Usage(problem)) = Library::load(&self.settings.root, &self.settings.relations) {
                 fs::remove_file(&path).map_err(at_path(&path))?;
                 flaw = Some(problem.split_once(": ").map_or(&*problem, |(_, cause)| cause).to_owned());
@@ -125,11 +121,4 @@ impl Session<'_> {
         }
         Ok(Proposal { id, template: draft.template, is_new, flaw })
     }
-}
-
-fn create(path: &Path, text: &str) -> Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(at_path(path))?;
-    Ok(fs::File::create_new(path)
-        .and_then(|mut file| std::io::Write::write_all(&mut file, text.as_bytes()))
-        .map_err(at_path(path))?)
 }

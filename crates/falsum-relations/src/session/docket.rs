@@ -125,7 +125,7 @@ impl<'a> Docket<'a> {
         };
         let tally = trial.tally;
         self.loads.fetch_add(tally.loads, Relaxed);
-        let holds_swapped = triage::holds_swapped(relation, &attempt.sights);
+        let holds_swapped = attempt.is_violation() && triage::holds_swapped(relation, &attempt.sights);
         let mut outcome = self.outcome(filed, &plan, attempt, tally.loads, began);
         self.record(filed, &mut outcome, &tally, sample.map(|sample| sample.len()), holds_swapped)?;
         (self.observe)(Progress::Judged(&outcome));
@@ -178,8 +178,12 @@ impl<'a> Docket<'a> {
             is_known_bug: relation.bug.is_some(),
             verdict,
             reason: reason.clone(),
+            hindrance: match &attempt.ruling {
+                Err(Objection::Inconclusive(hindrance)) => Some(hindrance.kind),
+                _ => None,
+            },
             finding: if let Err(Objection::Violated(finding)) = attempt.ruling {
-                finding
+                *finding
             } else {
                 Finding::default()
             },

@@ -4,6 +4,7 @@ use super::trial::{Attempt, Tally, Trial};
 use super::{Session, Verdict, lock};
 use crate::catalogue::Template;
 use crate::compare::{Glance, Objection, PageKind, Role, by_template};
+use crate::hindrance::HindranceKind;
 use crate::plan::Plan;
 use crate::stage::{App, Rig, Stage};
 use crate::{Error, Result};
@@ -25,10 +26,6 @@ pub struct Showing {
 }
 
 impl Showing {
-    pub fn runs(&self) -> usize {
-        self.glances.len()
-    }
-
     pub fn reads_like(&self, other: &Self) -> bool {
         self.verdict == other.verdict && self.readings == other.readings
     }
@@ -99,7 +96,9 @@ impl Lab<'_> {
         };
         app.logins().clear();
         let attempt = match trial.attempt(None) {
-            Err(Error::CannotJudge(cause)) => Attempt::new(Err(Objection::Inconclusive(cause))),
+            Err(Error::CannotJudge(cause)) => {
+                Attempt::new(Err(Objection::Inconclusive(HindranceKind::Server.because(cause))))
+            }
             attempt => attempt?,
         };
         let (verdict, reason) = Verdict::of(&attempt.ruling);

@@ -64,13 +64,20 @@ pub struct Dossier<'a> {
     pub evidence: &'a [Falsifier],
 }
 
-/// Each relation's id, template and state, once its seal is checked. It needs no browser.
-pub fn standings<'a>(settings: &Settings, library: &'a Library) -> Result<Vec<(&'a str, Template, State)>> {
+/// The dossier of each relation, once its seal is checked. It needs no browser.
+pub fn dossiers<'a>(settings: &Settings, library: &'a Library) -> Result<Vec<Dossier<'a>>> {
+    describe(settings, library, library.relations.iter().collect())
+}
+
+fn describe<'a>(settings: &Settings, library: &Library, chosen: Vec<&'a Filed>) -> Result<Vec<Dossier<'a>>> {
     let records = Records::open(settings, library)?;
     let describe = |filed: &'a Filed| {
-        (filed.relation.id.as_str(), filed.relation.template, records.state(filed, &library.digest(filed)))
+        let (Filed { file, relation, .. }, digest) = (filed, library.digest(filed));
+        let (id, template, evidence) = (&relation.id, relation.template, &relation.falsified_by);
+        let (state, stability) = (records.state(filed, &digest), records.history(id).stability());
+        Dossier { id, file, template, digest, state, stability, evidence }
     };
-    Ok(library.relations.iter().map(describe).collect())
+    Ok(chosen.into_iter().map(describe).collect())
 }
 
 impl<'a> Session<'a> {
@@ -89,14 +96,7 @@ impl<'a> Session<'a> {
 
     /// The relations that a request chooses, once their seals are checked. It needs no browser.
     pub fn dossiers(&self, request: &Request) -> Result<Vec<Dossier<'a>>> {
-        let records = Records::open(self.settings, self.library)?;
-        let describe = |filed: &'a Filed| {
-            let (Filed { file, relation, .. }, digest) = (filed, self.library.digest(filed));
-            let (id, template, evidence) = (&relation.id, relation.template, &relation.falsified_by);
-            let (state, stability) = (records.state(filed, &digest), records.history(id).stability());
-            Dossier { id, file, template, digest, state, stability, evidence }
-        };
-        Ok(self.choose(request)?.into_iter().map(describe).collect())
+        describe(self.settings, self.library, self.choose(request)?)
     }
 
     /// A text without the values of the variables under `secrets`.
@@ -246,8 +246,8 @@ impl<'a> Session<'a> {
 /// The error for a mishap in a [visit](Session::visit).
 pub(crate) fn unfiled(mishap: Mishap) -> Error {
     match mishap {
-        Mishap::Failed(cause) => {
-            Error::CannotJudge(cause.replace("the step at the command line:1 failed: ", ""))
+        Mishap::Failed(hindrance) => {
+            Error::CannotJudge(hindrance.cause.replace("the step at the command line:1 failed: ", ""))
         }
         Mishap::Fatal(error) => error,
     }

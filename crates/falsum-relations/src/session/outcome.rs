@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalogue::{Cost, Template};
 use crate::compare::{Finding, Objection, Role, Sight};
+use crate::hindrance::HindranceKind;
 use crate::stage::Secrets;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
@@ -55,6 +56,8 @@ pub struct Outcome {
     pub is_known_bug: bool,
     pub verdict: Verdict,
     pub reason: String,
+    #[serde(skip)]
+    pub hindrance: Option<HindranceKind>,
     #[serde(flatten)]
     pub finding: Finding,
     pub notes: Vec<String>,
@@ -85,7 +88,7 @@ impl Verdict {
         match ruling {
             Ok(figures) => (Self::Pass, figures),
             Err(Objection::Violated(finding)) => (Self::Violation, &finding.summary),
-            Err(Objection::Inconclusive(cause)) => (Self::Inconclusive, cause),
+            Err(Objection::Inconclusive(hindrance)) => (Self::Inconclusive, &hindrance.cause),
             Err(Objection::Skipped(cause)) => (Self::Skip, cause),
             Err(Objection::OutOfDomain(cause)) => (Self::OutOfDomain, cause),
         }
@@ -104,7 +107,7 @@ impl Outcome {
     }
 
     pub(super) fn scrub(&mut self, secrets: &Secrets) {
-        let (scrubber, Finding { summary, missing, extra, repeated, changed }) =
+        let (scrubber, Finding { summary, missing, extra, repeated, changed, .. }) =
             (secrets.scrubber(), &mut self.finding);
         let lists = [missing, extra, repeated, changed, &mut self.notes].into_iter().flatten();
         let runs = self.runs.iter_mut().flat_map(|run| [&mut run.name, &mut run.url, &mut run.shows]);

@@ -8,23 +8,9 @@ use crate::catalogue::Template;
 use crate::compare::{Role, Sight, by_template};
 use crate::files::Filed;
 use crate::files::relation::{Anchor, Relation};
-use crate::{Library, Result, Settings};
+use crate::{HindranceKind, Library, Result, Settings};
 
 const KEPT_ITEMS: usize = 5;
-/// Words of a reason that lay it at the door of the browser, the settings or the commands around the app.
-const HARNESS: &[&str] = &[
-    "the browser",
-    "the page has crashed",
-    "the `reset` command",
-    "the `clock` command",
-    "limits its rate",
-    "does not come to rest",
-    "is outside the app",
-    "is not logged in",
-    "may have expired",
-    "shows the sign on line",
-];
-const FAILURES: &[&str] = &["a server error", "the app failed", "in mid-run"];
 
 /// What is kept of an outcome that was no pass.
 #[derive(Clone, Deserialize, Serialize)]
@@ -38,6 +24,9 @@ pub struct Complaint {
     holds_swapped: bool,
     /// The kinds of its findings, such as `repeated`.
     kinds: Vec<String>,
+    #[serde(default)]
+    is_of_order: bool,
+    hindrance: Option<HindranceKind>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -70,10 +59,12 @@ pub struct Diagnosis {
 
 /// Whether a one-sided relation would hold with its two runs the other way round.
 pub fn holds_swapped(relation: &Relation, sights: &[Sight]) -> bool {
-    let [source, follow_up] = sights else { return false };
+    let (Template::A1 | Template::A2, [source, follow_up]) = (relation.template, sights) else {
+        return false;
+    };
     let swapped =
         [Sight { role: Role::Source, ..follow_up.clone() }, Sight { role: Role::FollowUp, ..source.clone() }];
-    matches!(relation.template, Template::A1 | Template::A2) && by_template(relation, &swapped).is_ok()
+    by_template(relation, &swapped).is_ok()
 }
 
 impl Complaint {
@@ -93,12 +84,13 @@ impl Complaint {
             has_passed: has_passed
                 || matches!(outcome.state_before, State::Validated | State::Observed | State::Admitted),
             holds_swapped,
+            is_of_order: outcome.finding.is_of_order,
+            hindrance: outcome.hindrance,
             kinds: found.map(|(kind, _)| kind.to_owned()).collect(),
         })
     }
 
     fn cause(&self, relation: &Relation, state: State) -> (Cause, &'static str) {
-        let says = |words: &[&str]| words.iter().any(|part| self.reason.contains(part));
         let is_only_observed = relation.anchored_on.keys().all(|anchor| *anchor == Anchor::Observed);
         match self.verdict {
             Verdict::Violation if relation.bug.is_some() => (Cause::App, "a person has marked it as a bug"),
@@ -115,7 +107,7 @@ impl Complaint {
             Verdict::Violation if self.holds_swapped => {
                 (Cause::Relation, "it has never held, and would with source and follow-up swapped")
             }
-            Verdict::Violation if self.kinds == ["changed"] && !self.reason.contains("order") => (
+            Verdict::Violation if self.kinds == ["changed"] && !self.is_of_order => (
                 Cause::Relation,
                 "it has never held, and only values differ, which may belong under `excludes`",
             ),
@@ -123,9 +115,11 @@ impl Complaint {
                 (Cause::Relation, "it has never held, and nothing but observation says that it should")
             }
             Verdict::Violation => (Cause::App, "it has never held, against what `anchoredOn` says"),
-            _ if says(FAILURES) => (Cause::App, "the server failed"),
-            _ if says(HARNESS) => (Cause::Harness, "the run was not set up to be judged"),
-            _ if self.reason.starts_with("unstable") => {
+            _ if self.hindrance == Some(HindranceKind::Server) => (Cause::App, "the server failed"),
+            _ if self.hindrance == Some(HindranceKind::Harness) => {
+                (Cause::Harness, "the run was not set up to be judged")
+            }
+            _ if self.hindrance == Some(HindranceKind::Unstable) => {
                 (Cause::Drift, "the same steps read something else each time")
             }
             _ if self.has_passed => (Cause::Drift, "it held before, so a page or its data has changed"),

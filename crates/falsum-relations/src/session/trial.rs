@@ -11,6 +11,7 @@ use crate::Result;
 use crate::catalogue::Cost;
 use crate::compare::{Glance, Objection, Sight, compare};
 use crate::files::relation::Relation;
+use crate::hindrance::HindranceKind;
 use crate::plan::{Plan, Run};
 use crate::stage::{App, Mishap, Moment, Performer, Recording, Stage, Subject};
 
@@ -50,12 +51,17 @@ impl Attempt {
         Self { ruling, sights: Vec::new(), glances: Vec::new(), traces: Vec::new() }
     }
 
-    fn is_violation(&self) -> bool {
+    pub fn is_violation(&self) -> bool {
         matches!(self.ruling, Err(Objection::Violated(_)))
     }
 
     fn unstable(self, cause: String) -> Self {
-        Self { ruling: Err(Objection::Inconclusive(format!("unstable: {cause}"))), ..self }
+        Self {
+            ruling: Err(Objection::Inconclusive(
+                HindranceKind::Unstable.because(format!("unstable: {cause}")),
+            )),
+            ..self
+        }
     }
 
     /// Says which run has read something else than in `earlier`.

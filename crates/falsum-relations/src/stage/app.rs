@@ -9,6 +9,7 @@ use falsum_sandbox::{Keeper, Launch, Service};
 use serde_json::{Value, json};
 
 use super::{Mishap, Moment, Stage, tail};
+use crate::hindrance::HindranceKind;
 use crate::settings::PORT;
 use crate::{Error, Result};
 
@@ -72,7 +73,7 @@ impl App {
             json!({ "op": "probe", "url": self.url, "path": stage.settings.ready, "timeout": timeout });
         match stage.browser.connect()?.ask(request) {
             Ok(status) => Ok(Ok(status.as_u64().unwrap_or_default())),
-            Err(Mishap::Failed(cause)) => Ok(Err(cause)),
+            Err(Mishap::Failed(hindrance)) => Ok(Err(hindrance.cause)),
             Err(Mishap::Fatal(error)) => Err(error),
         }
     }
@@ -81,10 +82,11 @@ impl App {
         let (began, settings) = (Instant::now(), stage.settings);
         let limit = stage.haste().map_or(settings.start_timeout, |haste| haste.start);
         loop {
-            let last = match self.probe(stage)? {
+            let answer = self.probe(stage)?;
+            let last = match &answer {
                 Ok(..404) => return Ok(()),
                 Ok(status) => format!("status {status}"),
-                Err(cause) => cause,
+                Err(cause) => cause.clone(),
             };
             let place = format!("{} at {}", settings.ready, self.url).trim_start_matches(" at ").to_owned();
             let problem = match condition.server.as_mut().map(Service::ending) {
@@ -94,7 +96,7 @@ impl App {
                 None if !condition.is_up => {
                     format!("{place} gives {last}; start the app, or set `start` and `ready` in [web]")
                 }
-                _ if last == "status 500" && stage.haste().is_some() => format!("{place} gives {last}"),
+                _ if answer == Ok(500) && stage.haste().is_some() => format!("{place} gives {last}"),
                 _ if began.elapsed() > limit => {
                     format!("the app is not ready after {limit:?}: {place} gives {last}")
                 }
@@ -136,7 +138,11 @@ impl App {
         if finished.succeeded() {
             return Ok(());
         }
-        Err(Mishap::Failed(format!("the `{key}` command {}: {}", finished.ending, tail(&finished.output))))
+        Err(Mishap::Failed(HindranceKind::Harness.because(format!(
+            "the `{key}` command {}: {}",
+            finished.ending,
+            tail(&finished.output)
+        ))))
     }
 
     pub fn bring_up(&self, stage: &Stage) -> Result<()> {

@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use super::{Mishap, install, tail};
 use crate::compare::{Fault, Request};
+use crate::hindrance::{Hindrance, HindranceKind};
 use crate::{Error, Result, Settings};
 
 macro_rules! embedded {
@@ -67,6 +68,8 @@ struct Reply {
     #[serde(default)]
     value: Value,
     error: Option<String>,
+    #[serde(default)]
+    kind: HindranceKind,
     #[serde(default)]
     seen: Seen,
 }
@@ -128,7 +131,7 @@ impl Browser {
     pub fn await_launch(&self) -> Result<()> {
         match self.connect()?.ask(json!({ "op": "launch" })) {
             Ok(_) => Ok(()),
-            Err(Mishap::Failed(cause)) => {
+            Err(Mishap::Failed(Hindrance { cause, .. })) => {
                 Err(Error::CannotJudge(format!("the browser does not start: {cause}")))
             }
             Err(Mishap::Fatal(error)) => Err(error),
@@ -147,13 +150,14 @@ impl Line<'_> {
         if self.stop.reason().is_some() {
             return Err(Error::Stopped.into());
         }
-        let Reply { value, error, seen } =
-            reply.ok_or_else(|| Mishap::Failed("the browser's driver has crashed".to_owned()))?;
+        let Reply { value, error, kind, seen } = reply.ok_or_else(|| {
+            Mishap::Failed(HindranceKind::Harness.because("the browser's driver has crashed"))
+        })?;
         self.seen.faults.extend(seen.faults);
         self.seen.requests.extend(seen.requests);
         self.seen.marks.extend(seen.marks);
         self.seen.loads += seen.loads;
         self.seen.documents += seen.documents;
-        error.map_or(Ok(value), |cause| Err(Mishap::Failed(cause)))
+        error.map_or(Ok(value), |cause| Err(Mishap::Failed(kind.because(cause))))
     }
 }

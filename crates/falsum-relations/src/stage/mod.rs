@@ -21,6 +21,7 @@ use std::path::PathBuf;
 
 use falsum_sandbox::Stop;
 
+use crate::hindrance::Hindrance;
 use crate::{Library, Settings};
 
 /// What all workers share.
@@ -47,7 +48,7 @@ impl Stage<'_> {
 #[derive(Debug)]
 pub enum Mishap {
     /// This run is lost, and the next may fare better.
-    Failed(String),
+    Failed(Hindrance),
     Fatal(crate::Error),
 }
 

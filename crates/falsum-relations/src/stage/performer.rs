@@ -13,6 +13,8 @@ use crate::catalogue::{Cost, Template};
 use crate::compare::{FaultKind, Glance, PageKind, Shown};
 use crate::files::definitions::Projection;
 use crate::files::step::Step;
+use crate::hindrance::Hindrance;
+use crate::hindrance::HindranceKind::{Harness, Server};
 use crate::plan::{Action, Look, Op, Run, Visit, expand, substitute};
 
 type Done<T = ()> = Result<T, Mishap>;
@@ -74,15 +76,15 @@ impl<'a> Performer<'a> {
         self.clock = run.moves_clock().then_some(Duration::ZERO);
         let mut result = run.ops.iter().try_for_each(|op| self.take(op).and_then(|()| self.report(op)));
         let fault = self.line.seen.faults.iter().find(|fault| fault.kind == FaultKind::Server);
-        if let (Err(Mishap::Failed(cause)), Some(fault)) = (&mut result, fault) {
-            *cause = format!("{cause}, after {fault}");
+        if let (Err(Mishap::Failed(hindrance)), Some(fault)) = (&mut result, fault) {
+            *hindrance = Server.because(format!("{}, after {fault}", hindrance.cause));
         }
         let closed = self.close();
         let rewound = self.clock.map_or(Ok(()), |_| self.app.set_clock(self.stage, Duration::ZERO));
         self.done.loads += self.line.seen.loads;
         let result = match (result.and(closed).and(rewound), self.app.crash()) {
             _ if self.stage.stop.reason().is_some() => Err(Error::Stopped.into()),
-            (Ok(()) | Err(Mishap::Failed(_)), Some(crash)) => Err(Mishap::Failed(crash)),
+            (Ok(()) | Err(Mishap::Failed(_)), Some(crash)) => Err(Mishap::Failed(Server.because(crash))),
             (result, _) => result,
         };
         (self.done, result)
@@ -114,7 +116,7 @@ impl<'a> Performer<'a> {
         let is_lost = self.stage.haste().is_some()
             && self.subject.relation.is_some_and(|relation| relation.template != Template::C9)
             && self.line.seen.faults.iter().any(|fault| fault.kind == FaultKind::Server);
-        if is_lost { Err(Mishap::Failed("the run was given up".to_owned())) } else { Ok(()) }
+        if is_lost { Err(Mishap::Failed(Server.because("the run was given up"))) } else { Ok(()) }
     }
 
     /// What opens a browser context, with the keys of `more`.
@@ -208,11 +210,11 @@ impl<'a> Performer<'a> {
         if shown.kind() == PageKind::Content || shown.status == 404 {
             return Ok(());
         }
-        Err(Mishap::Failed(format!(
+        Err(Mishap::Failed(Harness.because(format!(
             "`{name}` is not logged in: the login ends on {} page, at {}",
             shown.kind(),
             shown.url
-        )))
+        ))))
     }
 
     /// A field for a password is no sign of a login page if the source has one too.
@@ -272,9 +274,9 @@ impl<'a> Performer<'a> {
         let reply =
             self.line.ask(json!({ "op": "step", "step": step, "signs": signs, "doubles": action.doubles }));
         let reply = reply.map_err(|mishap| match mishap {
-            Mishap::Failed(cause) => {
-                Mishap::Failed(format!("the step at {}:{} failed: {cause}", action.file, action.line))
-            }
+            Mishap::Failed(Hindrance { kind, cause }) => Mishap::Failed(
+                kind.because(format!("the step at {}:{} failed: {cause}", action.file, action.line)),
+            ),
             fatal => fatal,
         })?;
         (self.is_refused, self.was_loaded) = (reply["refused"] == true, self.line.seen.documents > documents);

@@ -17,8 +17,8 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// An active virtual environment, the project's own, Poetry's, or whatever `python3` is.
-    pub fn find(project: &Path) -> Result<Self> {
+    /// That of an active virtual environment, the project's own, Poetry's, or whatever `python3` is.
+    pub fn interpreter(project: &Path) -> PathBuf {
         let variable = |name: &str| {
             std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| project.join(value))
         };
@@ -37,10 +37,14 @@ impl Environment {
             .filter_map(variable)
             .chain(own)
             .chain(poetry.flatten());
-        let program = folders
+        folders
             .map(|folder| folder.join("bin/python"))
             .find(|program| program.exists())
-            .unwrap_or("python3".into());
+            .unwrap_or("python3".into())
+    }
+
+    pub fn find(project: &Path) -> Result<Self> {
+        let program = Self::interpreter(project);
         let said = ask_tool(&program, &["-B", "-c", PROBE], project)
             .map_err(|cause| Error::CannotJudge(format!("cannot start {} ({cause}); install Python 3.10 or later, or activate the project's environment", program.display())))?;
         match said.lines().collect::<Vec<_>>()[..] {

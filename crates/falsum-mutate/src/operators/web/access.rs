@@ -43,6 +43,7 @@ const ENDINGS: &[&str] = &["clearcookie", "cyclekey", "deletecookie", "logout", 
 /// These end a session if one is named before or after them.
 const REMOVALS: &[&str] =
     &["clear", "del", "destroy", "flush", "invalidate", "pop", "regenerate", "remove", "revoke"];
+const FORCING: &[Operator] = &[Operator::ConditionFalse, Operator::ConditionTrue];
 
 /// Whether a decorator or a middleware, with or without arguments, checks a right.
 pub fn is_guard(node: Node) -> bool {
@@ -72,7 +73,7 @@ pub fn in_call(place: &mut Place, call: &Call) {
 }
 
 pub fn at(place: &mut Place) {
-    let (node, calls) = (place.node, place.droppable_calls());
+    let (node, calls) = (place.node, &place.droppable);
     let installs =
         |call: &Call| call.word == "use" && call.arguments.iter().any(|argument| is_guard(*argument));
     let is_compiled_decorator = || {
@@ -85,8 +86,8 @@ pub fn at(place: &mut Place) {
         place.claim(DropGuard, &DROPS[..1]);
     } else if is_compiled_decorator() && is_guard(node) {
         place.push(Edit::new(DropGuard, node, "undefined"));
-    } else if asks_for_right(place) {
-        place.claim(DropGuard, &[Operator::ConditionFalse, Operator::ConditionTrue]);
+    } else if place.has(FORCING) && asks_for_right(place) {
+        place.claim(DropGuard, FORCING);
     }
 }
 

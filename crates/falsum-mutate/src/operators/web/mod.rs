@@ -10,6 +10,7 @@ mod queries;
 pub use access::is_guard;
 
 use super::Edit;
+use super::values::opposite;
 use crate::language::Tables;
 use crate::syntax::Node;
 use crate::{Language, Operator};
@@ -20,6 +21,8 @@ struct Place<'a, 'e> {
     tables: &'static Tables,
     node: Node<'a>,
     edits: &'e mut Vec<Edit>,
+    /// The calls in a statement, or in a value that is returned, which a mutant here can leave out.
+    droppable: Vec<Call<'a>>,
 }
 
 /// A call of a function or a method.
@@ -33,7 +36,11 @@ struct Call<'a> {
 }
 
 pub fn add(language: &dyn Language, node: Node, edits: &mut Vec<Edit>) {
-    let mut place = Place { language, tables: language.tables(), node, edits };
+    let mut place = Place { language, tables: language.tables(), node, edits, droppable: Vec::new() };
+    if place.has(DROPS) {
+        let wrapped = std::iter::successors(Some(node), |outer| outer.named_children().next());
+        place.droppable = wrapped.take(4).filter_map(|node| place.call(node)).collect();
+    }
     if let Some(call) = place.call(node) {
         for operator in [queries::in_call, order::in_call, access::in_call, normalising::in_call] {
             operator(&mut place, &call);
@@ -68,12 +75,8 @@ impl<'a> Place<'a, '_> {
             .and_then(|call| self.call(call))
     }
 
-    /// The calls in a statement, or in a value that is returned, which a mutant here can leave out.
-    fn droppable_calls(&self) -> Vec<Call<'a>> {
-        let drops = self.edits.iter().any(|edit| DROPS.contains(&edit.operator));
-        let wrapped =
-            std::iter::successors(Some(self.node).filter(|_| drops), |outer| outer.named_children().next());
-        wrapped.take(4).filter_map(|node| self.call(node)).collect()
+    fn has(&self, operators: &[Operator]) -> bool {
+        self.edits.iter().any(|edit| operators.contains(&edit.operator))
     }
 
     fn push(&mut self, edit: Edit) {
@@ -138,11 +141,8 @@ fn plain(name: &str) -> String {
 
 fn mentions(node: Node, words: &[&str]) -> bool {
     const LONGEST: usize = 200;
-    node.text().len() <= LONGEST && words.iter().any(|word| plain(node.text()).contains(word))
-}
-
-fn opposite(name: &str, pairs: &[[&'static str; 2]]) -> Option<&'static str> {
-    pairs.iter().find(|pair| pair.contains(&name)).map(|pair| pair[usize::from(pair[0] == name)])
+    let text = Some(node.text()).filter(|text| text.len() <= LONGEST).map(plain);
+    text.is_some_and(|text| words.iter().any(|word| text.contains(word)))
 }
 
 /// A text literal without its quotes.

@@ -40,8 +40,9 @@ pub fn at(place: &mut Place) {
     let node = place.node;
     if node.is(place.tables.text) {
         in_text(place);
-    } else if let Some(name) = member(node).filter(|_| is_read(node))
+    } else if let Some(name) = member(node)
         && let Some(other) = opposite(name.text(), &DIRECTIONS[..1])
+        && is_read(node)
     {
         place.change(SortDirection, name, other);
     } else if node.parent().and_then(key_of).is_some_and(|key| key.text() == "reverse") {

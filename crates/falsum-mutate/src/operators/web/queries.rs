@@ -53,7 +53,7 @@ pub fn at(place: &mut Place) {
         ["append", "push", "extend"].contains(&call.word.as_str())
             && call.receiver.is_some_and(|list| mentions(list, CLAUSES))
     };
-    if place.droppable_calls().iter().take(1).any(|call| is_filter(call) || collects(call)) {
+    if place.droppable.first().is_some_and(|call| is_filter(call) || collects(call)) {
         place.claim(DropFilter, &DROPS[..1]);
     } else if node.parent().and_then(key_of).is_some_and(|key| unquoted(key) == "where") {
         place.claim(DropFilter, &[Operator::EmptyCollection]);

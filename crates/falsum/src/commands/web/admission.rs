@@ -5,7 +5,7 @@ use std::time::Duration;
 use console::style;
 use falsum_engine::admission::{self, AppCode, Conclusion, Draw, Search};
 use falsum_engine::{Error, Result};
-use falsum_relations::{Budget, Library, Request, Session, State, Verdict};
+use falsum_relations::{Budget, Dossier, Request, Session, State, Verdict};
 use falsum_sandbox::Stop;
 
 use super::flags::{Appraising, Browsing, Choice, Consulting, Mutating, Repeating, Searching};
@@ -99,12 +99,12 @@ impl Site<'_> {
         let (library, settings) =
             (self.library()?, self.config.web.settings(self.root, Browsing::default())?);
         let diagnoses = falsum_relations::diagnose(&settings, &library)?;
-        let standing =
-            falsum_relations::standings(&settings, &library)?.into_iter().find(|(own, ..)| *own == id);
+        let dossier =
+            falsum_relations::dossiers(&settings, &library)?.into_iter().find(|dossier| dossier.id == id);
         let is_violated = diagnoses.iter().any(|found| found.id == id && found.verdict == Verdict::Violation);
         if why.trim().is_empty() {
             return Err(Error::Usage("--why must say what the bug is".to_owned()));
-        } else if standing.is_some_and(|(.., state)| state != State::Suspect && !is_violated) {
+        } else if dossier.is_some_and(|dossier| dossier.state != State::Suspect && !is_violated) {
             return Err(Error::Usage(format!("`{id}` is no suspect, and was not violated when it last ran")));
         }
         library.record_bug(self.root, id, why.trim())?;
@@ -118,12 +118,9 @@ impl Site<'_> {
     }
 
     /// Says which admitted relations rest on code that has changed, and gives their ids.
-    pub fn stale(&self, library: &Library, request: &Request) -> Result<Vec<String>> {
-        let (web, stop) = (&self.config.web, Stop::default());
-        let settings = web.settings(self.root, Browsing::default())?;
-        let session = Session { settings: &settings, library, stop: &stop, observe: &|_| () };
-        let stale =
-            admission::stale_relations(self.root, &web.app_code(&web.mutating), &session.dossiers(request)?);
+    pub fn stale<'a>(&self, dossiers: &[Dossier<'a>]) -> Vec<&'a str> {
+        let web = &self.config.web;
+        let stale = admission::stale_relations(self.root, &web.app_code(&web.mutating), dossiers);
         if !stale.is_empty() {
             let (count, names) = (plural(stale.len(), "admitted relation"), stale.join(", "));
             let note = format!(
@@ -131,7 +128,7 @@ impl Site<'_> {
             );
             say(style("note: ").cyan().bold(), &note);
         }
-        Ok(stale.into_iter().map(str::to_owned).collect())
+        stale
     }
 }
 

@@ -1,29 +1,19 @@
 //! The `web` commands that write the tester's files. Neither writes over anything.
 
-use std::fs::{self, File};
-use std::io::{ErrorKind, Write};
+use std::fs;
 use std::path::Path;
 
 use console::style;
 use falsum_engine::{Error, Project, Result};
 use falsum_relations::catalogue::Template;
 use falsum_relations::{Library, SHARED_TEMPLATE, Scaffold};
-use falsum_sandbox::at_path;
+use falsum_sandbox::{at_path, create_file};
 
 use super::Site;
 use super::flags::Browsing;
 use crate::config::{Config, WEB_TEMPLATE};
 use crate::exit::Exit;
 use crate::progress::say;
-
-/// Gives whether the file is new.
-fn create(path: &Path, text: &str) -> Result<bool> {
-    path.parent().map_or(Ok(()), fs::create_dir_all).map_err(at_path(path))?;
-    match File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes())) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
-        written => Ok(written.map(|()| true).map_err(at_path(path))?),
-    }
-}
 
 impl Site<'_> {
     pub fn init(&self, url: &str, start: Option<&str>) -> Result<Exit> {
@@ -50,7 +40,8 @@ impl Site<'_> {
             say(style(""), &format!("Wrote [web] to {}.", path.display()));
         }
         let shared = self.config.web.relations().join("shared.yaml");
-        if create(&self.root.join(&shared), SHARED_TEMPLATE)? {
+        if !self.root.join(&shared).exists() {
+            create_file(&self.root.join(&shared), SHARED_TEMPLATE)?;
             say(
                 style(""),
                 &format!(
@@ -72,12 +63,13 @@ impl Site<'_> {
         let only = library.projection_names().next().filter(|_| library.projection_names().count() == 1);
         let Scaffold { text, warnings } = Scaffold::new(template, &id, only, recording)?;
         let path = self.config.web.relations().join(format!("{id}.yaml"));
-        if !create(&self.root.join(&path), &text)? {
+        if self.root.join(&path).exists() {
             return Err(Error::Usage(format!(
                 "{} exists already; give another id after the template",
                 path.display()
             )));
         }
+        create_file(&self.root.join(&path), &text)?;
         warnings.iter().for_each(|warning| say(style("warning: ").yellow().bold(), warning));
         say(
             style(""),

@@ -137,15 +137,18 @@ impl Site<'_> {
         Ok(Request { validates: Some(runs), ..self.request(choice) })
     }
 
+    fn settings(&self, browsing: Browsing) -> Result<Settings> {
+        let web = &self.config.web;
+        Ok(Settings { variables: web.variables(self.root)?, ..web.settings(self.root, browsing)? })
+    }
+
     fn in_session<T>(
         &self,
         browsing: Browsing,
         library: &Library,
         work: impl FnOnce(&Session, Observer) -> Result<T>,
     ) -> Result<T> {
-        let web = &self.config.web;
-        let settings =
-            Settings { variables: web.variables(self.root)?, ..web.settings(self.root, browsing)? };
+        let settings = self.settings(browsing)?;
         let (stop, progress) = (Stop::on_signals()?, crate::progress::Progress::new());
         let observe = |event: Progress| match event {
             Progress::Step(step) => progress.observe(Event::Step(step)),
@@ -168,12 +171,15 @@ impl Site<'_> {
         let (destination, library) =
             (destination(out, &[Format::Ids, Format::Html, Format::Junit])?, self.library()?);
         falsum_engine::make_state_folder(self.root)?;
-        let outcomes = self.in_session(browsing, &library, |session, _| Ok(session.run(request)?))?;
+        let (outcomes, mut dossiers) = self.in_session(browsing, &library, |session, _| {
+            Ok((session.run(request)?, falsum_relations::dossiers(session.settings, &library)?))
+        })?;
+        dossiers.retain(|dossier| outcomes.iter().any(|outcome| outcome.id == dossier.id));
         destination.write(|out| report::outcomes(out, &outcomes, destination.format))?;
         if destination.format != Format::Table || destination.file.is_some() {
             say(style(""), &report::summary(&outcomes));
         }
-        self.stale(&library, request)?;
+        self.stale(&dossiers);
         let exit = exit(&outcomes);
         if exit == Exit::Done && outcomes.iter().any(|outcome| outcome.verdict == Verdict::Violation) {
             let advice = "a violation fails the run only if the relation is admitted, has `bug:`, or is in a state that --fail-on names";
@@ -186,11 +192,10 @@ impl Site<'_> {
         let (destination, settings) =
             (destination(out, &[Format::Ids])?, self.config.web.settings(self.root, Browsing::default())?);
         let library = self.library()?;
-        let standings = falsum_relations::standings(&settings, &library)?;
-        let stale =
-            if standings.is_empty() { Vec::new() } else { self.stale(&library, &Request::default())? };
+        let dossiers = falsum_relations::dossiers(&settings, &library)?;
+        let stale = self.stale(&dossiers);
         destination
-            .write(|out| report::standings(out, &standings, &stale, destination.format))
+            .write(|out| report::standings(out, &dossiers, &stale, destination.format))
             .map(|()| Exit::Done)
     }
 

@@ -3,7 +3,7 @@
 use console::style;
 use falsum_engine::admission::{self, Conclusion, Finding, Search};
 use falsum_engine::{Error, Result};
-use falsum_relations::{Exploring, Model, Outcome, Proposal, Request, Verdict};
+use falsum_relations::{Exploring, HindranceKind, Model, Outcome, Proposal, Request, Verdict};
 
 use super::flags::{Browsing, Choice, Consulting, Mutating, Repeating, Searching};
 use super::{Site, destination};
@@ -29,8 +29,7 @@ impl Site<'_> {
     }
 
     pub fn model(&self, consulting: Consulting) -> Result<Option<Model>> {
-        let (web, Consulting { model, model_api, model_url }) =
-            (&self.config.web, consulting.or(&self.config.web.consulting));
+        let Consulting { model, model_api, model_url } = consulting.or(&self.config.web.consulting);
         let Some(name) = model else {
             let is_half = model_api.is_some() || model_url.is_some();
             return if is_half {
@@ -39,9 +38,8 @@ impl Site<'_> {
                 Ok(None)
             };
         };
-        let variables = web.variables(self.root)?;
-        let variable =
-            |name: &str| variables.get(name).cloned().or(std::env::var(name).ok()).unwrap_or_default();
+        let settings = self.settings(Browsing::default())?;
+        let variable = |name: &str| settings.variable(name);
         Ok(Some(Model::new(&name, model_api.map(|api| api.0), model_url.as_deref(), variable)?))
     }
 
@@ -120,8 +118,9 @@ fn is_kept(outcome: &Outcome) -> bool {
 fn entry(proposal: &Proposal, outcomes: &[Outcome], findings: &[Finding]) -> Entry {
     let outcome = outcomes.iter().find(|outcome| outcome.id == proposal.id);
     let finding = findings.iter().find(|finding| finding.id == proposal.id);
-    let has_run =
-        |outcome: &Outcome| ["vacuous", "unstable"].iter().any(|word| outcome.reason.starts_with(word));
+    let has_run = |outcome: &Outcome| {
+        matches!(outcome.hindrance, Some(HindranceKind::Vacuous | HindranceKind::Unstable))
+    };
     let (stage, reason) = match (outcome, finding) {
         (None, _) => (Stage::Proposed, proposal.flaw.clone().unwrap_or_default()),
         (Some(outcome), _) if outcome.verdict == Verdict::Violation => {

@@ -11,8 +11,8 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use console::style;
-use falsum_relations::catalogue::{ENTRIES, Template};
-use falsum_relations::{Outcome, Reading, State, Verdict};
+use falsum_relations::catalogue::ENTRIES;
+use falsum_relations::{Dossier, Outcome, Reading, State, Verdict};
 use serde_json::{Value, json};
 
 use super::{plural, printable};
@@ -144,21 +144,21 @@ pub fn templates(out: &mut dyn Write, format: Format) -> io::Result<()> {
 
 pub fn standings(
     out: &mut dyn Write,
-    standings: &[(&str, Template, State)],
-    stale: &[String],
+    standings: &[Dossier],
+    stale: &[&str],
     format: Format,
 ) -> io::Result<()> {
-    let is_stale = |id: &str| stale.iter().any(|stale| stale == id);
+    let is_stale = |id: &str| stale.contains(&id);
     match format {
-        Format::Ids => standings.iter().try_for_each(|(id, ..)| writeln!(out, "{id}")),
+        Format::Ids => standings.iter().try_for_each(|Dossier { id, .. }| writeln!(out, "{id}")),
         Format::Json => {
             let entries = standings
                 .iter()
-                .map(|(id, template, state)| json!({ "id": id, "template": template, "state": state, "isStale": is_stale(id) }));
+                .map(|Dossier { id, template, state, .. }| json!({ "id": id, "template": template, "state": state, "isStale": is_stale(id) }));
             write_json(out, &json!({ "relations": entries.collect::<Vec<_>>() }))
         }
         _ => {
-            standings.iter().try_for_each(|(id, template, state)| {
+            standings.iter().try_for_each(|Dossier { id, template, state, .. }| {
                 writeln!(out, "{template:3} {state:9} {id}{}", if is_stale(id) { " (stale)" } else { "" })
             })?;
             writeln!(out, "{}, and no problem.", plural(standings.len(), "relation"))

@@ -20,6 +20,12 @@ fn complaints_are_grouped_by_their_likely_cause() {
         "B3",
         "projection: products; source: [goto: /list]; route: [goto: 'http://127.0.0.1:9/']",
     );
+    relation(
+        &shop,
+        "misnamed",
+        "A1",
+        "projection: products; source: [goto: /list]; narrow: [click: { text: 'the browser' }]",
+    );
     shop.edit(
         "shop.cjs",
         "query.andWhere({ size })",
@@ -33,6 +39,7 @@ fn complaints_are_grouped_by_their_likely_cause() {
         ("swapped", "relation", "source and follow-up swapped"),
         ("away", "harness", "not set up"),
         ("moved", "drift", "held before"),
+        ("misnamed", "relation", "never come as far"),
     ] {
         assert!(
             found.of(id)["cause"] == cause && found.of(id)["because"].as_str().unwrap().contains(words),
