@@ -13,6 +13,7 @@ from typing import Any
 from web import built, installed
 
 TIMED_MUTANTS = 3
+LEAST_ADMITTED = 10
 
 
 def falsum(program: Path, folder: Path, *args: str) -> Any:
@@ -23,6 +24,8 @@ def falsum(program: Path, folder: Path, *args: str) -> Any:
 def admit(program: Path, folder: Path) -> float:
     """The baseline ends at a falsifier, so it is defined only for the relations that are known to have one."""
     known = [each["id"] for each in falsum(program, folder, "check")["relations"] if each["state"] == "admitted"]
+    if len(known) < LEAST_ADMITTED:
+        sys.exit(f"only {len(known)} relations are admitted")
     began = time.monotonic()
     found = falsum(program, folder, "falsify", "--fresh", "--budget", "1h", *known)["relations"]
     seconds = time.monotonic() - began
@@ -48,6 +51,7 @@ def share(effects: list[str | None], what: str) -> float:
 def baseline(rows: list[Any], plain: list[Any]) -> list[float]:
     """In a random order of N mutants with K falsifiers, the first comes after (N + 1) / (K + 1) on average.
 
+    K is what the sample's rate over all relations gives, and one more for the known falsifier, which is never drawn.
     The second estimate takes the mutants that run only at the start to falsify as often as the reached ones.
     """
     reached = share([effect for row in rows for effect in row["effects"]], "that are reached")
@@ -57,7 +61,7 @@ def baseline(rows: list[Any], plain: list[Any]) -> list[float]:
         in_files, at_start = (sum(column) for column in zip(*row["files"].values(), strict=True))
         # The time has one run with no mutant in it, which is counted as a whole try.
         seconds = each["seconds"] / (len(each["trials"]) + 1)
-        tries = [(in_files + 1) / (reached * row["reached"] + rate * at_start + 1) for rate in [loaded, reached]]
+        tries = [(in_files + 1) / (reached * row["reached"] + rate * at_start + 2) for rate in [loaded, reached]]
         print(f"  {row['id']}: {in_files} mutants in its files, {tries[0]:.0f} tries of {seconds:.1f} s")
         totals = [total + count * seconds for total, count in zip(totals, tries, strict=True)]
     return totals
@@ -83,9 +87,15 @@ def main() -> None:
             f"{report['onlyBroke']} more only break a step. Clean runs: {report['clean']['verdicts']}",
             flush=True,
         )
+        by_template = sum(
+            "falsified" in each for each in zip(*(row["effects"] for row in report["relations"]), strict=True)
+        )
+        print(f"{by_template} of those detected fail a template's own comparison", flush=True)
         plain = [restarted(program, folder, row) for row in report["relations"]]
-    for name, estimate in zip(["an estimated", "at the least"], baseline(report["relations"], plain), strict=True):
-        print(f"A restart for each mutant takes {name} {estimate:.0f} s: {estimate / seconds:.1f} times as long")
+    for name, estimate in zip(
+        ["as sampled", "if all falsify alike"], baseline(report["relations"], plain), strict=True
+    ):
+        print(f"A restart for each mutant takes {estimate:.0f} s ({name}): {estimate / seconds:.1f} times as long")
 
 
 if __name__ == "__main__":

@@ -92,7 +92,6 @@ pub fn rank(
     examiner: &Examiner,
     case: &Case,
     template: Template,
-    is_fresh: bool,
     commonness: &HashMap<Site, u32>,
     subjects: Vec<usize>,
 ) -> Vec<(Tier, usize)> {
@@ -115,7 +114,7 @@ pub fn rank(
         let is_at_fork = sides.get(&function(subject)) == Some(&(true, true));
         let is_near = files.is_empty() || files.contains(function(subject).0);
         let tier = match () {
-            () if !is_fresh && case.earlier.contains(&mutant.id) => Tier::Evidence,
+            () if case.earlier.contains(&mutant.id) => Tier::Evidence,
             () if mutant.operator == Operator::StatementError => Tier::Throws,
             () if is_cold && is_near && (suits.is_some() || is_follow_up_only) => Tier::LikelyCold,
             () if is_cold => Tier::OtherCold,

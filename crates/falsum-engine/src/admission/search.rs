@@ -124,7 +124,10 @@ impl Searcher<'_> {
         let commonness = ranking::commonness(&cases);
         let mut quests = Vec::new();
         for (dossier, mut case) in dossiers.iter().zip(cases) {
-            case.effects.retain(|_, _| !self.search.fresh);
+            if self.search.fresh {
+                case.effects.clear();
+                case.earlier.clear();
+            }
             if !named.is_empty() {
                 examiner.plumb(&mut case)?;
             }
@@ -175,8 +178,7 @@ impl Searcher<'_> {
         let id = |subject: &usize| examiner.subjects[*subject].mutant.id;
         let mut reached = ranking::within_reach(examiner, case);
         reached.retain(|subject| named.is_empty() || named.contains(subject));
-        let mut queue =
-            ranking::rank(examiner, case, dossier.template, self.search.fresh, commonness, reached.clone());
+        let mut queue = ranking::rank(examiner, case, dossier.template, commonness, reached.clone());
         queue.retain(|(_, subject)| !case.effects.contains_key(&id(subject)));
         (quest.reached, quest.queue) = (reached, queue);
     }

@@ -45,8 +45,8 @@ pub struct Proposals {
 pub struct Proposal {
     pub id: String,
     pub template: Template,
-    /// It was not there before.
-    pub is_new: bool,
+    /// Its file holds nothing of the tester's.
+    pub is_untouched: bool,
     /// Why it has no file.
     pub flaw: Option<String>,
 }
@@ -64,7 +64,11 @@ impl Session<'_> {
                 self.announce(format!("Trying the controls of the list at {}", list.page.url));
                 explorer.share_budget(lists.len() - index);
                 let drafts = match &mut model {
-                    Some(model) => adviser::drafts(&mut explorer, list, model)?,
+                    Some(model) => match adviser::drafts(&mut explorer, list, model) {
+                        // What the earlier lists have cost is not to be lost.
+                        Err(Error::CannotJudge(cause)) if index > 0 => Err(cause),
+                        drafts => drafts?,
+                    },
                     None => Ok(rules::drafts(&mut explorer, list)?),
                 };
                 let drafts = drafts.unwrap_or_else(|cause| {
@@ -103,7 +107,7 @@ impl Session<'_> {
             return Ok(name.clone());
         }
         let name = format!("list-{}", &crate::files::digest::digest(&json!(projection))[..6]);
-        if !self.library.projections.contains_key(&name) {
+        if !self.library.projections.contains_key(&name) && !self.proposed(&name).exists() {
             create_file(&self.proposed(&name), &projection_file(&name, projection))?;
         }
         Ok(name)
@@ -119,6 +123,7 @@ impl Session<'_> {
                 flaw = Some(problem.split_once(": ").map_or(&*problem, |(_, cause)| cause).to_owned());
             }
         }
-        Ok(Proposal { id, template: draft.template, is_new, flaw })
+        let is_untouched = fs::read(&path).is_ok_and(|written| written == text.as_bytes());
+        Ok(Proposal { id, template: draft.template, is_untouched, flaw })
     }
 }

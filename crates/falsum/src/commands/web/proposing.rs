@@ -3,7 +3,7 @@
 use console::style;
 use falsum_engine::admission::{self, Conclusion, Finding, Search};
 use falsum_engine::{Error, Result};
-use falsum_relations::{Exploring, HindranceKind, Model, Outcome, Proposal, Request, Verdict};
+use falsum_relations::{Exploring, HindranceKind, Model, Outcome, Proposal, Request, State, Verdict};
 
 use super::flags::{Browsing, Choice, Consulting, Mutating, Repeating, Searching};
 use super::{Site, destination};
@@ -68,9 +68,9 @@ impl Site<'_> {
         if !request.names.is_empty() {
             outcomes = self.in_session(browsing.clone(), &self.library()?, |session, _| {
                 let outcomes = session.run(&request)?;
-                let is_new =
-                    |id: &str| proposals.all.iter().any(|proposal| proposal.is_new && proposal.id == id);
-                let dropped = outcomes.iter().filter(|outcome| !is_kept(outcome) && is_new(&outcome.id));
+                let dropped = outcomes
+                    .iter()
+                    .filter(|outcome| proposals.all.iter().any(|proposal| is_dropped(proposal, outcome)));
                 session.discard(&dropped.map(|outcome| outcome.id.as_str()).collect::<Vec<_>>())?;
                 Ok(outcomes)
             })?;
@@ -102,7 +102,7 @@ impl Site<'_> {
         match self.in_session(browsing, &self.library()?, |session, observe| {
             admission::falsify(session, &request, &app, &search, observe)
         }) {
-            Err(Error::CannotJudge(cause)) => {
+            Err(Error::CannotJudge(cause) | Error::Usage(cause)) => {
                 say(style("note: ").cyan().bold(), &format!("none can be admitted, because {cause}"));
                 Ok(Vec::new())
             }
@@ -113,6 +113,14 @@ impl Site<'_> {
 
 fn is_kept(outcome: &Outcome) -> bool {
     matches!(outcome.verdict, Verdict::Pass | Verdict::Violation)
+}
+
+/// One that has been validated or edited stays, even if it fails now.
+fn is_dropped(proposal: &Proposal, outcome: &Outcome) -> bool {
+    proposal.id == outcome.id
+        && proposal.is_untouched
+        && outcome.state_before == State::Proposed
+        && !is_kept(outcome)
 }
 
 fn entry(proposal: &Proposal, outcomes: &[Outcome], findings: &[Finding]) -> Entry {
@@ -148,7 +156,6 @@ fn entry(proposal: &Proposal, outcomes: &[Outcome], findings: &[Finding]) -> Ent
         }
         (Some(outcome), None) => (Stage::Validated, outcome.reason.clone()),
     };
-    let file =
-        outcome.filter(|outcome| is_kept(outcome) || !proposal.is_new).map(|outcome| outcome.file.clone());
+    let file = outcome.filter(|outcome| !is_dropped(proposal, outcome)).map(|outcome| outcome.file.clone());
     Entry { id: proposal.id.clone(), template: proposal.template, stage, reason, file }
 }

@@ -70,10 +70,13 @@ fn relation(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
     };
     let facts = format!("{template} {}{work}", template.entry().name);
     writeln!(out, "{word} {}  {}", style(id).bold(), style(facts).dim())?;
+    let is_cut_short = matches!(finding.conclusion, Conclusion::Unfinished | Conclusion::Untried);
     for trial in &finding.trials {
         let effect = trial
             .effect
-            .map_or("not reached".to_owned(), |effect| format!("{}: {}", effect.name(), trial.shows));
+            .map_or(if is_cut_short { "not tried" } else { "not reached" }.to_owned(), |effect| {
+                format!("{}: {}", effect.name(), trial.shows)
+            });
         mutant(out, [&trial.mutant, trial.operator, &trial.at, &trial.diff, &effect])?;
     }
     let shown = finding.falsified_by.iter().filter(|_| finding.trials.is_empty());

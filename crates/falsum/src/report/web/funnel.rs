@@ -78,7 +78,7 @@ pub fn write(out: &mut dyn Write, funnel: &Funnel, format: Format) -> io::Result
     } else if format == Format::Ids {
         return entries
             .iter()
-            .filter(|entry| entry.file.is_some())
+            .filter(|entry| entry.stage <= Stage::Suspect)
             .try_for_each(|entry| writeln!(out, "{}", entry.id));
     }
     let mut best_first: Vec<&Entry> = entries.iter().collect();
