@@ -10,6 +10,8 @@ use falsum_sandbox::{Tree, at_path};
 use crate::project::Source;
 use crate::{Error, Event, Observer, Project, Result, Scope, glob_set};
 
+const MOST_NAMED: usize = 10;
+
 pub struct SourceFile {
     pub path: String,
     /// Its index among the project's units.
@@ -58,9 +60,7 @@ impl SourceFile {
                 return Ok(None);
             }
             Some((scope, Ok(mutation))) => {
-                if let Some(line) = mutation.unparsed_line {
-                    warn(format!("cannot parse line {line}; the code around it is not mutated"));
-                }
+                warn_of(&mutation.unparsed).into_iter().for_each(warn);
                 let lines = Lines::new(&text);
                 mutants = mutation.mutants;
                 mutants.retain(|mutant| is_chosen(scope, name, lines.line(mutant.span.start), mutant));
@@ -97,7 +97,7 @@ impl Inventory {
         let sources = project.sources(tree);
         if sources.is_empty() {
             return Err(Error::CannotJudge(format!(
-                "found no Rust, JavaScript, TypeScript, Python or Go source in {}; run Falsum in a project's folder",
+                "found no source of a language that Falsum knows in {}; run Falsum in a project's folder",
                 project.root().display()
             )));
         }
@@ -115,6 +115,18 @@ impl Inventory {
     pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
         self.0.iter().flat_map(|file| file.mutants.iter().map(move |mutant| Subject { file, mutant }))
     }
+}
+
+fn warn_of(unparsed: &[[usize; 2]]) -> Option<String> {
+    let spelled = |[first, last]: &[usize; 2]| {
+        if first == last { first.to_string() } else { format!("{first} to {last}") }
+    };
+    let mut lines = unparsed.iter().take(MOST_NAMED).map(spelled).collect::<Vec<_>>().join(", ");
+    lines.extend((unparsed.len() > MOST_NAMED).then_some(" and more"));
+    let (word, pronoun) =
+        if matches!(unparsed, [[first, last]] if first == last) { ("line", "it") } else { ("lines", "them") };
+    (!unparsed.is_empty())
+        .then(|| format!("cannot parse {word} {lines}; the code around {pronoun} is not mutated"))
 }
 
 /// Whether each source is in scope. A path that selects nothing is a mistake, not an empty success.

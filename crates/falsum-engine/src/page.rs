@@ -20,7 +20,7 @@ const STEPS_AT: u64 = 32;
 const EPOCH_AT: u64 = 48;
 
 /// The mutant that a site must answer with.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SwitchOn {
     pub site: Site,
     pub number: u32,
@@ -60,6 +60,18 @@ impl Page {
         let mut bytes = [on.site, on.number].map(u32::to_ne_bytes).concat();
         bytes.extend([step_limit.unwrap_or(u64::MAX), 0, 0].map(u64::to_ne_bytes).concat());
         self.file.write_all_at(&bytes, SWITCH_AT)
+    }
+
+    pub fn switch(&self) -> io::Result<SwitchOn> {
+        let mut halves = [[0; 4]; 2];
+        self.file.read_exact_at(halves.as_flattened_mut(), SWITCH_AT)?;
+        Ok(SwitchOn { site: u32::from_ne_bytes(halves[0]), number: u32::from_ne_bytes(halves[1]) })
+    }
+
+    /// For tests that tell their reach in some other way.
+    pub fn mark(&self, sites: impl Iterator<Item = Site>) -> io::Result<()> {
+        let mut known = sites.filter(|site| (*site as usize) < self.sites);
+        known.try_for_each(|site| self.file.write_all_at(&[1], HEADER_BYTES as u64 + u64::from(site)))
     }
 
     /// The steps taken since [`Page::arm`], and whether they passed the limit.

@@ -48,7 +48,7 @@ pub struct State {
 }
 
 struct Hold {
-    /// Vitest and Jest would find the tests in a copy under `.falsum`, and tools there look upward for settings that
+    /// Vitest, Jest or CMake would find the files in a copy under `.falsum`, and tools there look upward for settings that
     /// a checkout may not have. In those cases copies go to a keeper's folder, which is removed however Falsum ends.
     keeper: Option<Keeper>,
     /// As `keeper`, for the normal suite. Its folder has the same path in every run, since caches go by that.
@@ -78,8 +78,10 @@ impl State {
         let folder = make_state_folder(project.root())?;
         let lock = lock(&folder)?;
         let store = Arc::new(Store::open(&folder.join(STORE))?);
-        let has_node = project.units.iter().any(|unit| matches!(unit.kind, Kind::Node { .. }));
-        let needs_keeper = has_node || project.content() != project.root();
+        let looks_below =
+            |kind: &Kind| !matches!(kind, Kind::Cargo(_) | Kind::Go | Kind::Python | Kind::Loose);
+        let needs_keeper =
+            project.units.iter().any(|unit| looks_below(&unit.kind)) || project.content() != project.root();
         let keeper = needs_keeper.then(|| Keeper::start(Stop::default())).transpose()?;
         let hold = Hold { keeper, steady_keeper: OnceLock::new(), opening: Mutex::default(), _lock: lock };
         let tree = project.scan(output)?;

@@ -17,8 +17,8 @@ const GENERATED_MARKS: &[&str] = &["@generated", "do not edit", "automatically g
 pub struct Mutation {
     /// In source order.
     pub mutants: Vec<Mutant>,
-    /// The line of the first syntax error. Items with an error in them have no mutants.
-    pub unparsed_line: Option<usize>,
+    /// The first and last line of each stretch that does not parse. Items with one in them have no mutants.
+    pub unparsed: Vec<[usize; 2]>,
     /// Its first comments say that a tool wrote it, so it has no mutants.
     pub is_generated: bool,
 }
@@ -27,7 +27,7 @@ pub struct Mutation {
 pub enum Refusal {
     #[error("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20)]
     TooLarge,
-    #[error("its syntax nests more than {MAX_DEPTH} levels deep")]
+    #[error("its syntax nests too deeply")]
     TooDeep,
 }
 
@@ -111,11 +111,17 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         }
     }
     mutants.sort_by_key(|mutant| (mutant.span.start, mutant.operator));
-    Ok(Mutation {
-        mutants,
-        unparsed_line: errors.first().map(|span| lines.line(span.start)),
-        is_generated: false,
-    })
+    let mut unparsed: Vec<[usize; 2]> = Vec::new();
+    for [first, last] in errors
+        .iter()
+        .map(|span| [span.start, span.start.max(span.end.saturating_sub(1))].map(|offset| lines.line(offset)))
+    {
+        match unparsed.last_mut().filter(|[_, end]| first <= end + 1) {
+            Some([_, end]) => *end = last.max(*end),
+            None => unparsed.push([first, last]),
+        }
+    }
+    Ok(Mutation { mutants, unparsed, is_generated: false })
 }
 
 /// In `return!a`, only the sign keeps two words apart. In `"a""b"`, only the `a` keeps three quotes apart.

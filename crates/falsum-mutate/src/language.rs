@@ -2,12 +2,17 @@
 
 use std::path::Path;
 
+use crate::c::C;
+use crate::descent::Dialect;
 use crate::go::Go;
+use crate::java::Java;
 use crate::operators::Edit;
 use crate::python::Python;
 use crate::rust::Rust;
 use crate::script::Script;
+use crate::solidity::Solidity;
 use crate::syntax::{Node, Syntax};
+use crate::ton::Ton;
 
 /// The node kinds and words that the shared operators work from.
 pub struct Tables {
@@ -58,11 +63,22 @@ pub enum Standing {
     Never,
 }
 
+pub enum Grammar {
+    TreeSitter(tree_sitter::Language),
+    Own(&'static Dialect),
+}
+
+impl From<tree_sitter_language::LanguageFn> for Grammar {
+    fn from(language: tree_sitter_language::LanguageFn) -> Self {
+        Self::TreeSitter(language.into())
+    }
+}
+
 pub trait Language: Sync {
     /// As the report schema spells it.
     fn name(&self) -> &'static str;
     fn extensions(&self) -> &'static [&'static str];
-    fn grammar(&self) -> tree_sitter::Language;
+    fn grammar(&self) -> Grammar;
     fn tables(&self) -> &'static Tables;
 
     fn parse<'a>(&self, text: &'a str) -> Syntax<'a> {
@@ -80,7 +96,9 @@ pub trait Language: Sync {
     fn item(&self, node: Node) -> Option<(String, bool)>;
 
     /// The first statement of this body, if it is a function's and has no effect before the function is entered.
-    fn first_statement<'a>(&self, body: Node<'a>) -> Option<Node<'a>>;
+    fn first_statement<'a>(&self, _body: Node<'a>) -> Option<Node<'a>> {
+        None
+    }
 
     /// What a compiler takes from the bodies of a file, and acts on whether or not they are entered.
     fn lifted<'a>(&self, _syntax: &'a Syntax<'a>) -> Vec<&'a str> {
@@ -88,7 +106,9 @@ pub trait Language: Sync {
     }
 
     /// The title of the one test that this node would be in a file of tests.
-    fn case(&self, node: Node) -> Option<String>;
+    fn case(&self, _node: Node) -> Option<String> {
+        None
+    }
 
     /// Whether this node is test code, even in a file of source.
     fn holds_tests(&self, _node: Node) -> bool {
@@ -104,8 +124,22 @@ pub trait Language: Sync {
     }
 }
 
-pub const LANGUAGES: &[&dyn Language] =
-    &[&Rust, &Script::JavaScript, &Script::TypeScript, &Script::Tsx, &Python, &Go];
+pub const LANGUAGES: &[&dyn Language] = &[
+    &Rust,
+    &Script::JavaScript,
+    &Script::TypeScript,
+    &Script::Tsx,
+    &Python,
+    &Go,
+    &Solidity,
+    &Ton::FunC,
+    &Ton::Tact,
+    &Ton::Tolk,
+    &C::Plain,
+    &C::Header,
+    &C::PlusPlus,
+    &Java,
+];
 
 pub fn language_of(path: &Path) -> Option<&'static dyn Language> {
     let extension = path.extension()?.to_str()?;
@@ -123,7 +157,7 @@ mod tests {
     #[test]
     fn every_kind_in_a_table_is_in_its_grammar() {
         for language in LANGUAGES {
-            let t = language.tables();
+            let (Grammar::TreeSitter(grammar), t) = (language.grammar(), language.tables()) else { continue };
             let single = [t.compound_assignment, t.break_continue[0], t.break_continue[1]];
             let lists = [
                 t.binary,
@@ -140,7 +174,7 @@ mod tests {
                 &single,
             ];
             for kind in lists.concat() {
-                assert_ne!(language.grammar().id_for_node_kind(kind, true), 0, "{}: {kind}", language.name());
+                assert_ne!(grammar.id_for_node_kind(kind, true), 0, "{}: {kind}", language.name());
             }
         }
     }

@@ -1,8 +1,11 @@
 //! Languages, mutation operators and switch placement: text in, text out.
 
+mod c;
+mod descent;
 mod diff;
 mod generate;
 pub mod go;
+mod java;
 mod language;
 mod mutant;
 mod operator;
@@ -11,9 +14,11 @@ pub mod outline;
 pub mod python;
 pub mod rust;
 pub mod script;
+pub mod solidity;
 mod suppress;
 mod syntax;
 mod text;
+mod ton;
 mod weave;
 
 pub use diff::Diff;

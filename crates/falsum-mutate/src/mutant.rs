@@ -53,7 +53,7 @@ pub struct Mutant {
 
 impl Mutant {
     pub fn is_of(&self, operator: Operator) -> bool {
-        self.operator == operator || self.also == Some(operator)
+        self.operator == operator || self.operator.general() == operator || self.also == Some(operator)
     }
 
     /// The whole source with this mutant in it.

@@ -74,6 +74,32 @@ pub enum Operator {
     ShiftAssign,
     Logical,
     Comparison,
+    NegateCheck,
+    DropCheck,
+    DropModifier,
+    IgnoreResult,
+    DropEmit,
+    DropDelete,
+    Caller,
+    Unchecked,
+    Unit,
+    Opcode,
+    IfnotFalse,
+    IfnotTrue,
+    TernaryFalse,
+    TernaryTrue,
+    RepeatZero,
+    UntilFalse,
+    StoreUint,
+    StoreInt,
+    StoreCoins,
+    Division,
+    DivisionAssign,
+    Modulo,
+    ModuloAssign,
+    DeleteForm,
+    DropVirtual,
+    DropMove,
     QueryLogic,
     DropFilter,
     SortDirection,
@@ -103,6 +129,8 @@ const CATALOGUE: &[Entry] = {
         Entry { operator, name, slug, severity, advice }
     }
     const RESULT: &str = "assert the exact result, with operands for which the two forms differ";
+    const STORED: &str = "assert this field of the cell, with a value other than zero";
+    const ROUNDED: &str = "assert the exact result of a division that leaves a remainder";
     &[
         entry(StatementError, "statement-error", Some("ER"), High, "add a test that runs this and expects no error"),
         entry(FunctionBody, "function-body", None, High, "assert what this function returns or changes"),
@@ -141,6 +169,32 @@ const CATALOGUE: &[Entry] = {
         entry(ShiftAssign, "shift-assign", Some("SAOS"), Low, RESULT),
         entry(Logical, "logical", Some("LOS"), Low, "check a case where only one side holds"),
         entry(Comparison, "comparison", Some("COS"), Low, "check values below, at and above the boundary"),
+        entry(NegateCheck, "negate-check", Some("RCI"), Medium, "check a case that must get past this"),
+        entry(DropCheck, "drop-check", None, High, "check that a call which breaks this rule is refused"),
+        entry(DropModifier, "drop-modifier", None, High, "check that a caller whom this keeps out is refused"),
+        entry(IgnoreResult, "ignore-result", None, High, "check a case where this call fails"),
+        entry(DropEmit, "drop-emit", None, Medium, "expect this event, with its arguments"),
+        entry(DropDelete, "drop-delete", None, Medium, "assert that this is cleared"),
+        entry(Caller, "caller", None, Medium, "check a call that comes through another contract"),
+        entry(Unchecked, "unchecked", None, Low, "check a case where this overflows"),
+        entry(Unit, "unit", None, Low, "check values on each side of this amount"),
+        entry(Opcode, "opcode", None, Low, RESULT),
+        entry(IfnotFalse, "ifnot-false", Some("INF"), Low, "check a case where this condition holds"),
+        entry(IfnotTrue, "ifnot-true", Some("INT"), Low, "check a case where this condition does not hold"),
+        entry(TernaryFalse, "ternary-false", Some("TF"), Low, "check a case where this condition holds"),
+        entry(TernaryTrue, "ternary-true", Some("TT"), Low, "check a case where this condition does not hold"),
+        entry(RepeatZero, "repeat-zero", Some("RZ"), Low, "check a case where this loop has work to do"),
+        entry(UntilFalse, "until-false", Some("UF"), Low, "add a test that runs this loop"),
+        entry(StoreUint, "store-uint", Some("SU"), Low, STORED),
+        entry(StoreInt, "store-int", Some("SI"), Low, STORED),
+        entry(StoreCoins, "store-coins", Some("SC"), Low, STORED),
+        entry(Division, "division", Some("DOS"), Low, ROUNDED),
+        entry(DivisionAssign, "division-assign", Some("DAOS"), Low, ROUNDED),
+        entry(Modulo, "modulo", Some("MOS"), Low, ROUNDED),
+        entry(ModuloAssign, "modulo-assign", Some("MAOS"), Low, ROUNDED),
+        entry(DeleteForm, "delete-form", Some("DAS"), High, "run the tests under AddressSanitizer"),
+        entry(DropVirtual, "drop-virtual", Some("VR"), High, "call this through a pointer to the base"),
+        entry(DropMove, "drop-move", Some("MR"), Low, "assert that this value is not copied"),
         entry(QueryLogic, "query-logic", None, Medium, "query data that meets only one of the two conditions"),
         entry(DropFilter, "drop-filter", None, Medium, "query data that this filter must leave out"),
         entry(SortDirection, "sort-direction", None, Medium, "assert the order of two or more results"),
@@ -162,6 +216,13 @@ impl Operator {
 
     pub fn slug(self) -> Option<&'static str> {
         CATALOGUE[self as usize].slug
+    }
+
+    /// The operator that this one is a telling case of, or itself.
+    pub fn general(self) -> Self {
+        let deletes =
+            matches!(self, Self::DropCheck | Self::DropDelete | Self::DropEmit | Self::IgnoreResult);
+        if deletes { Self::DeleteStatement } else { self }
     }
 
     pub fn severity(self) -> Severity {

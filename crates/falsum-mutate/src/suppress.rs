@@ -43,8 +43,11 @@ impl Suppressions {
         let mut found: Vec<Suppression> = Vec::new();
         let mut open = Vec::new();
         for comment in &syntax.comments {
-            let words =
-                text[comment.range()].trim_start_matches(['/', '*', '#', '!']).trim_end_matches("*/").trim();
+            let words = text[comment.range()]
+                .trim_start_matches(['/', '*', '#', '!', ';', '{', '-'])
+                .trim_end_matches("*/")
+                .trim_end_matches("-}")
+                .trim();
             let words = words.replacen("falsum:ignore", "falsum: ignore", 1);
             let directive =
                 DIRECTIVES.iter().find_map(|(name, reach)| Some((name, *reach, words.strip_prefix(name)?)));
@@ -83,7 +86,11 @@ impl Suppressions {
     pub fn reason(&self, span: Span, operator: Operator) -> Option<String> {
         let applies = |suppression: &&Suppression| {
             suppression.span.range().contains(&span.start)
-                && (suppression.operators.is_empty() || suppression.operators.contains(&operator))
+                && (suppression.operators.is_empty()
+                    || suppression
+                        .operators
+                        .iter()
+                        .any(|named| [operator, operator.general()].contains(named)))
         };
         self.0.iter().find(applies).map(|suppression| suppression.reason.clone())
     }

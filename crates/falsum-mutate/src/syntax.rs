@@ -1,6 +1,17 @@
 //! A syntax tree in a flat list, in which parents and siblings are cheap and no walk recurses.
 
-use crate::Span;
+use crate::language::Grammar;
+use crate::{Span, descent};
+
+/// A node from Falsum's own parser, which gives each after its children.
+pub struct Made {
+    /// Empty for a mere token.
+    pub kind: &'static str,
+    pub role: &'static str,
+    pub span: Span,
+    /// The index of the first descendant, or its own.
+    pub first: usize,
+}
 
 struct Entry {
     kind: u16,
@@ -28,7 +39,11 @@ pub struct Syntax<'a> {
 
 impl<'a> Syntax<'a> {
     /// Parses `parsed`, which is `text` or a stand-in for it with every byte in the same place.
-    pub fn parse(grammar: &tree_sitter::Language, text: &'a str, parsed: &[u8]) -> Self {
+    pub fn parse(grammar: &Grammar, text: &'a str, parsed: &[u8]) -> Self {
+        let grammar = match grammar {
+            Grammar::TreeSitter(grammar) => grammar,
+            Grammar::Own(dialect) => return descent::parse(dialect, text),
+        };
         let mut parser = tree_sitter::Parser::new();
         parser.set_language(grammar).expect("the grammar suits the tree-sitter that is linked");
         let tree = parser.parse(parsed, None).expect("a parser with a language and no deadline gives a tree");
@@ -44,6 +59,44 @@ impl<'a> Syntax<'a> {
             depth: 0,
         };
         syntax.fill(tree.walk());
+        syntax
+    }
+
+    /// `made` ends with the root.
+    pub fn of(text: &'a str, made: &[Made], comments: Vec<Span>) -> Self {
+        let (entries, kinds, fields, errors) = Default::default();
+        let mut syntax = Self { text, entries, kinds, fields, comments, errors, depth: 0 };
+        let number = |names: &mut Vec<String>, name: &str| {
+            let known = names.iter().position(|known| known == name).unwrap_or(names.len());
+            names.extend((known == names.len()).then(|| name.to_owned()));
+            known as u16
+        };
+        let failures: Vec<usize> = (0..made.len()).filter(|index| made[*index].kind == "ERROR").collect();
+        syntax.errors.extend(failures.iter().map(|index| made[*index].span));
+        // Each with its parent's entry, its depth, and the size of the sibling before it.
+        let mut waiting = vec![(made.len() - 1, None, 0, None)];
+        while let Some((own, parent, depth, before)) = waiting.pop() {
+            let (Made { kind, role, span, first }, index) = (&made[own], syntax.entries.len());
+            let failure = failures.get(failures.partition_point(|failure| failure < first));
+            syntax.entries.push(Entry {
+                kind: number(&mut syntax.kinds, kind),
+                field: number(&mut syntax.fields, role),
+                named: !kind.is_empty(),
+                broken: failure.is_some_and(|failure| *failure <= own),
+                span: *span,
+                parent,
+                previous: before.map(|size: usize| index - size),
+                end: index + own - first + 1,
+            });
+            syntax.depth = syntax.depth.max(depth);
+            let mut end = own;
+            while end > *first {
+                let start = made[end - 1].first;
+                let before = (start > *first).then(|| start - made[start - 1].first);
+                waiting.push((end - 1, Some(index), depth + 1, before));
+                end = start;
+            }
+        }
         syntax
     }
 

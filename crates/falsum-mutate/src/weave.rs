@@ -9,6 +9,7 @@ use crate::{Mutant, Span};
 pub type Site = u32;
 
 /// A file with its mutants behind switches.
+#[derive(Clone)]
 pub struct Woven {
     pub text: String,
     /// For each mutant, its site and its number there, from 1. `None` if it could not be switched.

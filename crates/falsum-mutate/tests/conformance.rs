@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use falsum_mutate::{LANGUAGES, Language, Mutant, Operator, language_of, mutate};
+use falsum_mutate::{LANGUAGES, Language, Mutant, Operator, Refusal, language_of, mutate};
 
 const RUST: &str = "fn work(mut a: i32, b: i32) -> i32 {
     note(\"größe 🦀\", b);
@@ -56,9 +56,36 @@ func work(a int, b int) int {
 }
 ";
 
+const FUNC: &str = "int work(int a, int b) impure {
+    note(\"größe 🦀\", b);
+    while (a < 10) {
+        if (~ ready?(true) & (a > b)) {
+            a~step();
+        }
+        a += (- b) * (a & 1 << b);
+        a |= b;
+        a <<= b;
+    }
+    return a;
+}
+";
+
+/// The sample in a language that differs from JavaScript only in the head of a function.
+fn like_script(language: &str) -> String {
+    let (head, end) = match language {
+        "solidity" => ("function work(int a, int b) returns (int)", ""),
+        "tact" => ("fun work(a: Int, b: Int): Int", ""),
+        "tolk" => ("fun work(a: int, b: int): int", ""),
+        "c" | "cpp" => ("int work(int a, int b)", ""),
+        "java" => ("class Sample { int work(int a, int b)", "}\n"),
+        other => panic!("write the sample in {other}"),
+    };
+    SCRIPT.replace("function work(a, b)", head) + end
+}
+
 struct Sample {
     path: String,
-    text: &'static str,
+    text: String,
     comment: &'static str,
 }
 
@@ -70,8 +97,10 @@ fn samples() -> impl Iterator<Item = Sample> {
                 "javascript" | "typescript" => (SCRIPT, "//"),
                 "python" => (PYTHON, "#"),
                 "go" => (GO, "//"),
-                other => panic!("write the sample in {other}"),
+                "func" => (FUNC, ";;"),
+                _ => ("", "//"),
             };
+            let text = if text.is_empty() { like_script(name) } else { text.to_owned() };
             Sample { path: format!("src/sample.{end}"), text, comment }
         },
     )
@@ -83,14 +112,14 @@ fn language(path: &str) -> &'static dyn Language {
 
 fn mutants(path: &str, text: &str) -> Vec<Mutant> {
     let mutation = mutate(language(path), path, text).unwrap();
-    assert_eq!(mutation.unparsed_line, None, "{path}:\n{text}");
+    assert!(mutation.unparsed.is_empty(), "{path}:\n{text}");
     mutation.mutants
 }
 
 fn ids(path: &str, text: &str) -> Vec<String> {
     mutants(path, text)
         .iter()
-        .filter(|mutant| mutant.item == "work")
+        .filter(|mutant| mutant.item.ends_with("work"))
         .map(|mutant| mutant.id.to_string())
         .collect()
 }
@@ -100,8 +129,11 @@ fn every_shared_operator_applies() {
     let shared =
         "ER function-body CR IF IT NR WF AS LC BL number text drop-sign AOS AAOS BOS BAOS SOS SAOS LOS COS";
     for Sample { path, text, .. } in samples() {
-        let found: BTreeSet<Operator> = mutants(&path, text).iter().map(|mutant| mutant.operator).collect();
-        for name in shared.split(' ') {
+        let found: BTreeSet<Operator> = mutants(&path, &text).iter().map(|mutant| mutant.operator).collect();
+        // FunC has neither `break` nor `&&`.
+        for name in
+            shared.split(' ').filter(|name| language(&path).name() != "func" || !["LC", "LOS"].contains(name))
+        {
             assert!(found.contains(&name.parse().unwrap()), "{path}: {name}");
         }
     }
@@ -138,8 +170,8 @@ fn each_language_has_its_own_operators() {
 #[test]
 fn a_splice_differs_and_still_parses() {
     for Sample { path, text, .. } in samples() {
-        for mutant in mutants(&path, text) {
-            let spliced = mutant.splice(text);
+        for mutant in mutants(&path, &text) {
+            let spliced = mutant.splice(&text);
             assert!(
                 spliced != text && language(&path).parse(&spliced).errors.is_empty(),
                 "{path}:\n{spliced}"
@@ -162,7 +194,7 @@ fn a_file_as_people_save_it_has_the_mutants_of_the_clean_one() {
             ),
         ];
         for variant in variants {
-            assert_eq!(ids(&path, &variant), ids(&path, text), "{path}: {variant:?}");
+            assert_eq!(ids(&path, &variant), ids(&path, &text), "{path}: {variant:?}");
         }
     }
 }
@@ -170,7 +202,7 @@ fn a_file_as_people_save_it_has_the_mutants_of_the_clean_one() {
 #[test]
 fn two_files_with_the_same_bytes_share_no_id() {
     for Sample { path, text, .. } in samples() {
-        let all = [ids(&path, text), ids(&path.replace("src", "lib"), text)].concat();
+        let all = [ids(&path, &text), ids(&path.replace("src", "lib"), &text)].concat();
         assert_eq!(all.iter().collect::<BTreeSet<_>>().len(), all.len(), "{path}");
     }
 }
@@ -179,7 +211,10 @@ fn two_files_with_the_same_bytes_share_no_id() {
 fn a_comment_after_a_statement_is_no_part_of_it() {
     for Sample { path, text, comment } in samples() {
         let commented = text
-            .replace(";\n", if path.ends_with(".rs") { ";\n" } else { "\n" })
+            .replace(
+                ";\n",
+                if ["javascript", "typescript"].contains(&language(&path).name()) { "\n" } else { ";\n" },
+            )
             .replace('\n', &format!(" {comment} why\n"));
         assert!(
             mutants(&path, &commented).iter().all(|mutant| !commented[mutant.span.range()].ends_with("why")),
@@ -211,8 +246,8 @@ fn a_syntax_error_is_reported_and_spares_the_other_functions() {
     for Sample { path, text, .. } in samples() {
         let broken = text.replace("work", "other").replace("package sample", "").replace("a < 10", "a 10");
         let mutation = mutate(language(&path), &path, &format!("{text}{broken}")).unwrap();
-        assert!(mutation.unparsed_line.is_some_and(|line| line > text.lines().count()), "{path}");
-        assert_eq!(mutation.mutants.len(), ids(&path, text).len(), "{path}");
+        assert!(mutation.unparsed.first().is_some_and(|[line, _]| *line > text.lines().count()), "{path}");
+        assert_eq!(mutation.mutants.len(), ids(&path, &text).len(), "{path}");
     }
 }
 
@@ -223,5 +258,25 @@ fn generated_files_are_left_alone() {
             mutants(&path, &format!("{comment} Code generated by a tool. DO NOT EDIT.\n{text}")).len(),
             0
         );
+    }
+}
+
+#[test]
+fn any_stretch_of_text_can_be_missing() {
+    for Sample { path, text, .. } in samples() {
+        for (offset, _) in text.char_indices() {
+            for damaged in [&text[..offset], &text[offset..]] {
+                let mutants = mutate(language(&path), &path, damaged).unwrap().mutants;
+                assert!(mutants.iter().all(|mutant| mutant.splice(damaged) != damaged), "{path}: {damaged}");
+            }
+        }
+    }
+}
+
+#[test]
+fn brackets_without_end_are_refused() {
+    for Sample { path, text, .. } in samples() {
+        let deep = text.replace("a < 10", &format!("{}a{}", "(".repeat(5000), ")".repeat(5000)));
+        assert_eq!(mutate(language(&path), &path, &deep).err(), Some(Refusal::TooDeep), "{path}");
     }
 }

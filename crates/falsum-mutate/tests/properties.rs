@@ -53,7 +53,7 @@ fn file() -> impl Strategy<Value = String> {
 
 fn mutants(text: &str) -> Vec<Mutant> {
     let mutation = mutate(&Rust, "src/lib.rs", text).unwrap();
-    assert_eq!(mutation.unparsed_line, None, "{text}");
+    assert!(mutation.unparsed.is_empty(), "{text}");
     mutation.mutants
 }
 

@@ -1,11 +1,14 @@
 'use strict';
 // Jest's `testRunner` for one file. It keeps the environment, and runs jest-circus in it again for each request.
 
+const { statSync } = require('node:fs');
 const vm = require('node:vm');
 
 const { checkOrigin, isDependency, isWarm } = require('./control.cjs');
 const { Realm } = require('./realm.cjs');
 const switches = require('./switch.cjs');
+
+const contracts = process.env.FALSUM_CONTRACTS ? require('./ton-memory.cjs') : undefined;
 
 /** @typedef {import('./selection.cjs').Selection} Selection */
 
@@ -55,7 +58,10 @@ class Stage {
       ? [runtime.transformCache, 'transform']
       : [runtime, 'transformFile'];
     if (isWarm && transformer[method]) {
-      const nameOf = (/** @type {string} */ file, /** @type {unknown} */ options) => file + JSON.stringify(options);
+      // A contract's wrapper is written anew for each mutant.
+      const stamp = (/** @type {string} */ file) => (contracts && !isDependency(file) ? statSync(file).mtimeMs : '');
+      const nameOf = (/** @type {string} */ file, /** @type {unknown} */ options) =>
+        file + JSON.stringify(options) + stamp(file);
       transformer[method] = remembering(transformer[method].bind(transformer), nameOf);
     }
   }
@@ -104,8 +110,8 @@ class Stage {
   }
 
   /** @param {import('./control.cjs').Request} request */
-  run(request) {
-    return this.realm.run(request, async (selection) => {
+  async run(request) {
+    const answer = await this.realm.run(request, async (selection) => {
       [this.#selection, this.#names] = [selection, new Map()];
       const listeners = ['uncaughtException', 'unhandledRejection', 'rejectionHandled'].map((event) => ({
         event,
@@ -113,6 +119,7 @@ class Stage {
       }));
       try {
         this.runtime.enterTestCode?.();
+        contracts?.remember((path) => this.runtime.requireModule(path), false);
         for (const path of isWarm ? this.config.setupFiles : []) await this.#setUp(path);
         const circus = require(this.config.circus);
         const result = await (circus.default ?? circus)(...this.args);
@@ -127,6 +134,7 @@ class Stage {
         this.rewind();
       }
     });
+    return { ...answer, intake: contracts?.take() };
   }
 
   /** @param {string} path */
@@ -142,6 +150,7 @@ class Stage {
     // A dependency may have been given a mock, so it stays only where there are none.
     const lasting = this.mocks.some((map) => map.size > 0) ? [] : loaded.filter(([path]) => isDependency(path));
     loaded.forEach(([path]) => checkOrigin(path));
+    loaded.forEach(([path]) => contracts?.note(path));
     environment.fakeTimersModern?.useRealTimers();
     environment.fakeTimers?.useRealTimers();
     runtime.restoreAllMocks();

@@ -86,4 +86,4 @@ function end() {
   return reached || hasAddon;
 }
 
-module.exports = { begin, end, hangUp };
+module.exports = { begin, end, hangUp, watch };

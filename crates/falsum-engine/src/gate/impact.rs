@@ -185,6 +185,8 @@ impl Study<'_> {
             !self.tree.root().join(path).exists() && !self.change.project.content().join(path).exists();
         let is_fixture = is_for_tests(path)
             && !self.change.project.units.iter().any(|unit| Some(&*unit.folder) == path.parent());
+        let is_built =
+            |language: &str| self.change.project.units.iter().any(|unit| unit.kind.has_language(language));
         if path == Path::new(Project::CONFIGURATION) {
             match self.policy.changes_tests {
                 true => {
@@ -206,7 +208,9 @@ impl Study<'_> {
                 (false, Setup::Lock | Setup::Go) => self.take_everything(path, "the runner's version"),
                 (false, _) => self.take_everything(path, "the runner's configuration"),
             }
-        } else if let Some(language) = language_of(path) {
+        } else if let Some(language) =
+            language_of(path).filter(|language| !is_fixture || is_built(language.name()))
+        {
             let [old, new] = self.texts(difference, MAX_SOURCE_BYTES)?;
             let (edit, name) = (Edit::new(language, &old, &new), path.to_string_lossy().into_owned());
             let is_source = self.sources.contains_key(path) || (is_deleted && !is_test_side(path));

@@ -148,7 +148,9 @@ fn stem(path: &Path) -> &str {
 fn uses(file: &Path, text: &str, used: &Path) -> bool {
     let (name, folder) =
         (used.file_name().unwrap_or_default().to_string_lossy(), used.parent().unwrap_or(used));
-    let Some(language) = language_of(used) else {
+    // Code in another language is data to a test, as to that of a parser. JS and TypeScript throw alike.
+    let kin = |path: &Path| language_of(path).map(|language| language.tables().error_statement);
+    let Some(language) = language_of(used).filter(|_| !is_for_tests(used) || kin(used) == kin(file)) else {
         // A folder that is named without a file in it is read by a computed path.
         let is_walked = |folder: &str| {
             ["\"", "'", "`", "/\"", "/'", "/*", "/{", "/$", "/%"]

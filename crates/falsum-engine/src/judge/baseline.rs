@@ -12,7 +12,7 @@ use super::listing::list;
 use super::suite::{Batch, Suite};
 use super::{Court, Rules, Session};
 use crate::page::SwitchOn;
-use crate::runner::{Conditions, Fate, Outcome, Prepared, Run, Runner, Switches, Warmth};
+use crate::runner::{Conditions, Fate, Outcome, Prepared, Recollection, Run, Runner, Switches, Warmth};
 use crate::worker::{Pool, Worker};
 use crate::{Event, Observer, Result};
 
@@ -98,6 +98,14 @@ pub fn survey<'a>(
     })?;
     let alone = pool.map(&tests, |worker, test| {
         let group = suite.tests[*test].group;
+        let recalled = wholes[group]
+            .as_ref()
+            .filter(|whole| whole.passed())
+            .zip(prepared.groups[group].recall(&suite.tests[*test].name));
+        if let Some((whole, Recollection { time, reach, contained })) = recalled {
+            let (run, cost) = (Run::unstarted(Outcome::Passed, String::new()), Cost { time, ..whole.cost });
+            return Ok((Observation { run, cost, reach, stale: Vec::new() }, contained));
+        }
         let idle = wholes[group].as_ref().filter(|_| suite.groups[group].is_idle);
         if let Some(&Observation { cost, .. }) = quiet[group].as_ref().or(idle) {
             let run = Run::unstarted(Outcome::Passed, String::new());
@@ -131,7 +139,9 @@ impl Survey<'_> {
     fn run_groups(&mut self, pool: &mut Pool, loaded: &[Vec<Site>]) -> Result<Vec<Option<Observation>>> {
         let (suite, warmth) = (&self.suite, self.prepared.habits.warmth);
         let groups: Vec<usize> = (0..suite.groups.len()).collect();
-        let is_shared = |group: usize| suite.groups[group].tests.len() > 1 && !suite.groups[group].isolated;
+        let least = if self.prepared.habits.keeps_apart { 1 } else { 2 };
+        let is_shared =
+            |group: usize| suite.groups[group].tests.len() >= least && !suite.groups[group].isolated;
         let mut wholes = pool.map(&groups, |worker, group| {
             let batch = suite.whole(*group);
             if !is_shared(*group) && (warmth == Warmth::None || batch.tests.is_empty()) {

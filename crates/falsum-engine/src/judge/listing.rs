@@ -36,7 +36,8 @@ pub fn list(
             unused.retain(|pattern| !matching.contains(pattern));
             if matching.is_empty() || prepared.habits.opaque {
                 let file = *files.entry(group.file_of(&name)).or_insert(suite.tests.len());
-                suite.tests.push(Test { name, group: index, file, ..Test::default() });
+                let needs_plain = group.objection().is_some().into();
+                suite.tests.push(Test { name, group: index, file, needs_plain, ..Test::default() });
             }
         }
         suite.groups.push(GroupProfile {

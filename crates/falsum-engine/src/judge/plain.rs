@@ -32,7 +32,10 @@ pub fn judge(session: &Session, pool: &mut Pool, first: Mirror, mutants: &[Fallb
         .collect::<Result<Vec<_>>>()?;
     workshops.insert(0, Workshop::new(session, first));
     let suite = &session.suite;
-    let plan: Vec<Batch> = (0..suite.groups.len()).flat_map(|group| suite.as_written(group)).collect();
+    let mut plan: Vec<Batch> = (0..suite.groups.len()).flat_map(|group| suite.as_written(group)).collect();
+    if suite.habits.keeps_apart || suite.habits.stays_warm {
+        plan.sort_by_cached_key(|batch| suite.cost(batch).time);
+    }
 
     // Another round is needed only if a test was found unreliable and its verdicts were withdrawn.
     while let count @ 1.. = mutants.iter().filter(is_open).count() {
@@ -102,7 +105,17 @@ impl<'a> Workshop<'a> {
     }
 
     fn judge(&mut self, worker: &mut Worker, subject: Subject<'a>, plan: &[Batch]) -> Result<Judgement> {
-        let suite = &self.session.suite;
+        let (suite, groups) = (&self.session.suite, &self.session.prepared.groups);
+        let seeing: Vec<Batch> =
+            plan.iter().filter(|batch| groups[batch.group].sees(&subject.file.path)).cloned().collect();
+        if seeing.is_empty() {
+            self.load(Some(subject));
+            return Ok(match self.ready(worker, &plan[0], true)?.map(|run| run.outcome) {
+                Some(Outcome::DoesNotCompile(complaint)) => Judgement::new(Verdict::Unviable, complaint),
+                Some(Outcome::Broken(cause)) => Judgement::new(Verdict::Error, cause),
+                _ => Judgement::new(Verdict::Uncovered, "the tests do not load this file"),
+            });
+        }
         // A survivor proves a mirror as well as the original would, and that saves a build.
         if suite.habits.opaque || !plan.iter().all(|batch| suite.is_contained(batch)) {
             self.prove(worker, plan)?;
@@ -110,7 +123,7 @@ impl<'a> Workshop<'a> {
         loop {
             self.load(Some(subject));
             let Finding::Judged(judgement) =
-                Trial { session: self.session, worker, stage: self, fresh: false }.judge(plan)?
+                Trial { session: self.session, worker, stage: self, fresh: false }.judge(&seeing)?
             else {
                 unreachable!("only a switched run asks for the plain path")
             };
@@ -136,7 +149,10 @@ impl<'a> Workshop<'a> {
         if std::mem::replace(&mut self.proven, true) || (worker.index == 0 && !suite.habits.opaque) {
             return Ok(());
         }
-        for batch in plan.iter().filter(|batch| suite.groups[batch.group].depth == Depth::Quick) {
+        let may_differ = |batch: &Batch| !(suite.habits.keeps_apart && suite.is_contained(batch));
+        for batch in
+            plan.iter().filter(|batch| suite.groups[batch.group].depth == Depth::Quick && may_differ(batch))
+        {
             let mut batch = batch.clone();
             batch.tests.retain(|test| !suite.tests[*test].flaky.load(Relaxed));
             if batch.tests.is_empty() {
@@ -205,6 +221,7 @@ impl<'a> Workshop<'a> {
         let began = std::time::Instant::now();
         match self.build(worker, false, depth, None)? {
             Build::Ready(groups) => self.built = Some((false, depth, groups)),
+            Build::Same(_) => unreachable!("only a mutant is compared with the original"),
             Build::Failed { finished, .. } => {
                 return Err(Error::CannotJudge(format!(
                     "the project does not build without any mutant:\n\n{}",
@@ -237,6 +254,9 @@ impl Stage for Workshop<'_> {
                 Build::Ready(groups) => {
                     self.built = Some((true, depth, groups));
                     break;
+                }
+                Build::Same(proof) => {
+                    return Ok(Some(Run::unstarted(Outcome::Equivalent(proof), String::new())));
                 }
                 Build::Failed { complaint, finished } => (complaint, finished),
             };

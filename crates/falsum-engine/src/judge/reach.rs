@@ -51,9 +51,15 @@ impl Court<'_> {
             let mut batches: Vec<Batch> =
                 (0..suite.groups.len()).flat_map(|group| suite.as_written(group)).collect();
             batches.iter_mut().for_each(|batch| batch.tests.retain(|test| chosen.contains(test)));
+            batches.retain(|batch| !batch.tests.is_empty());
+            let blind: Vec<_> = batches
+                .iter()
+                .map(|batch| &prepared.groups[batch.group])
+                .filter(|group| group.objection().is_some())
+                .collect();
             let mut reached: HashSet<Site> = HashSet::new();
             // One at a time, since it is not known which tests clash.
-            for batch in batches.into_iter().filter(|batch| !batch.tests.is_empty()) {
+            for batch in batches {
                 let worker = pool.first();
                 worker.page.arm(SwitchOn::default(), None)?;
                 worker.page.forget_reach()?;
@@ -71,13 +77,16 @@ impl Court<'_> {
                 reached.extend(worker.page.reach()?);
             }
             reached.extend(prepared.stray_reach()?);
-            let answer = |fate: &Fate| match fate {
+            let answer = |(fate, subject): (&Fate, &Subject)| match fate {
                 Fate::Switched { probe, .. } if reached.contains(probe) => Reach::Reached,
+                Fate::Switched { .. } if blind.iter().any(|group| group.sees(&subject.file.path)) => {
+                    Reach::Reached
+                }
                 Fate::Switched { probe, .. } if !suite.stale.contains(probe) => Reach::Missed,
                 Fate::Switched { .. } | Fate::Plain(_) => Reach::Unseen,
                 _ => Reach::Missed,
             };
-            Ok(Some(prepared.fates.iter().map(answer).collect()))
+            Ok(Some(prepared.fates.iter().zip(subjects).map(answer).collect()))
         })
     }
 }

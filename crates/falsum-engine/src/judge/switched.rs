@@ -70,7 +70,7 @@ fn judge_neighbours<'a>(
     carrier: &Carrier,
 ) -> Result<Vec<Fallback<'a>>> {
     let (suite, ledger) = (&session.suite, session.ledger);
-    let has_plain_tests = suite.tests.iter().any(|test| test.needs_plain.load(Relaxed));
+    let objection = objection(session, &chunk[0].subject.file.path);
     let (mut killers, mut fallbacks): (Vec<TestId>, _) = (Vec::new(), Vec::new());
     for Wired { subject, on, probe } in chunk {
         if ledger.is_open(subject) {
@@ -98,8 +98,8 @@ fn judge_neighbours<'a>(
                 finding
             };
             match finding {
-                Finding::Judged(judgement) if has_plain_tests && !judgement.verdict.is_detected() => {
-                    fallbacks.push((*subject, Some("a test fails on switched code")));
+                Finding::Judged(judgement) if objection.is_some() && !judgement.verdict.is_detected() => {
+                    fallbacks.push((*subject, objection));
                 }
                 Finding::Judged(judgement) => {
                     ledger.record(
@@ -118,6 +118,18 @@ fn judge_neighbours<'a>(
         killers.extend(ledger.killer(subject));
     }
     Ok(fallbacks)
+}
+
+/// Why the switched path cannot be sure that no test detects a mutant in this file, if it cannot.
+fn objection(Session { suite, prepared, .. }: &Session, path: &str) -> Option<&'static str> {
+    let mut seeing = suite.tests.iter().filter(|test| prepared.groups[test.group].sees(path)).peekable();
+    // Such a runner reads reach from a tool's output, and would not know if that were left out.
+    let is_silent =
+        suite.habits.keeps_apart && seeing.peek().is_some() && suite.reach.iter().all(Vec::is_empty);
+    match seeing.find(|test| test.needs_plain.load(Relaxed)) {
+        Some(test) => prepared.groups[test.group].objection().or(Some("a test fails on switched code")),
+        None => is_silent.then_some("no test has told what it reaches"),
+    }
 }
 
 /// The tests that are known to reach a site.
@@ -158,6 +170,21 @@ fn suspects(suite: &Suite, probe: Site, likely: &[TestId]) -> Vec<usize> {
     (0..suite.tests.len()).filter(|test| !suite.tests[*test].dependent).filter(is_suspect).collect()
 }
 
+/// For tests that share nothing but the start of a process: the quick ones of each group together, then the slow ones.
+fn by_group(suite: &Suite, tests: &[usize]) -> Vec<Batch> {
+    let mut batches: Vec<(bool, Batch)> = Vec::new();
+    for test in tests {
+        let Test { group, cost, .. } = &suite.tests[*test];
+        let is_slow = cost.time > 2 * suite.groups[*group].overhead;
+        match batches.iter_mut().find(|(has_slow, batch)| (*has_slow, batch.group) == (is_slow, *group)) {
+            Some((_, batch)) => batch.tests.insert(batch.tests.partition_point(|other| other < test), *test),
+            None => batches.push((is_slow, suite.alone(*test))),
+        }
+    }
+    batches.sort_by_key(|(is_slow, _)| *is_slow);
+    batches.into_iter().map(|(_, batch)| batch).collect()
+}
+
 /// The batches to try, in order. Empty if no test reaches the site.
 fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
     let is_stale = suite.stale.contains(&probe);
@@ -175,6 +202,9 @@ fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Ba
             test.cost.steps,
         )
     });
+    if suite.habits.keeps_apart && !thorough {
+        return by_group(suite, &reaching);
+    }
     let (mut plan, mut heard): (Vec<Batch>, HashSet<usize>) = Default::default();
     for test in &reaching {
         if plan.len() < OPENINGS && !heard.contains(test) {

@@ -125,7 +125,9 @@ impl<'a, S: Stage> Trial<'a, S> {
 
     fn is_warm(&self, batch: &Batch) -> bool {
         let (habits, cold) = (self.suite().habits, self.suite().groups[batch.group].cold);
-        S::SWITCHED && habits.warmth != Warmth::None && !(self.fresh || cold || habits.isolated)
+        (S::SWITCHED || habits.stays_warm)
+            && habits.warmth != Warmth::None
+            && !(self.fresh || cold || habits.isolated)
     }
 
     fn is_reusing(&self, batch: &Batch) -> bool {
@@ -227,6 +229,9 @@ impl<'a, S: Stage> Trial<'a, S> {
     /// Looks for every other reason for a failure: luck, a clash, damaged files, or the order of tests.
     fn confirm(&mut self, batch: &Batch, failure: Run, time: Option<Duration>) -> Result<Testimony> {
         let suite = self.suite();
+        if suite.habits.keeps_apart && suite.is_contained(batch) {
+            return Ok(self.conclude(batch, failure));
+        }
         let culprit = suite.named(batch, &failure.culprits).first().copied();
         let mut witness = culprit
             .filter(|test| !suite.tests[*test].dependent)
@@ -264,7 +269,7 @@ impl<'a, S: Stage> Trial<'a, S> {
         }
         let is_new_start = self.fresh && suite.members(&witness).any(|test| !test.passes_fresh.load(Relaxed));
         let is_in_doubt = !(is_trusted && contained) || self.is_reusing(batch);
-        if S::SWITCHED && ((is_in_doubt && !is_absolved) || is_new_start) {
+        if (S::SWITCHED || self.is_reusing(batch)) && ((is_in_doubt && !is_absolved) || is_new_start) {
             let control = self.attempt(&witness, Try::Control, None)?;
             if control.outcome != Outcome::Passed {
                 return self.recant(&witness, &control);
@@ -370,6 +375,7 @@ impl<'a, S: Stage> Trial<'a, S> {
             ),
             Outcome::Overran(overrun) => (Verdict::Timeout, Some(overrun.reason().to_owned())),
             Outcome::DoesNotCompile(complaint) => (Verdict::Unviable, Some(complaint)),
+            Outcome::Equivalent(proof) => (Verdict::Ignored, Some(format!("equivalent: {proof}"))),
             Outcome::Broken(cause) => (Verdict::Error, Some(cause)),
             Outcome::BrokeSeal => {
                 (Verdict::Error, Some("the tests made a system call that is not allowed here".to_owned()))

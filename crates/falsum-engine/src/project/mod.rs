@@ -2,6 +2,7 @@
 
 mod sources;
 mod surroundings;
+mod tooling;
 mod units;
 mod workspace;
 
@@ -11,6 +12,7 @@ use falsum_sandbox::{Tree, at_path};
 
 pub use sources::{Source, is_aside, is_for_tests};
 pub use surroundings::Surroundings;
+pub use tooling::HARDHAT;
 pub use units::{Kind, Unit};
 pub use workspace::Workspace;
 
@@ -85,7 +87,7 @@ impl Project {
                 {
                     leave_out.push(folder.join("coverage"));
                 }
-                _ => {}
+                kind => leave_out.extend(kind.products(&folder)),
             }
         }
         Ok(Tree::scan(&self.content, &leave_out)?)

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use falsum_mutate::language_of;
 use falsum_sandbox::Tree;
 
+use super::tooling::serves_contracts;
 use super::{Kind, Project, TEST_FOLDERS};
 
 const MORE_TEST_FOLDERS: &[&str] = &[
@@ -55,6 +56,8 @@ impl Project {
                 );
                 continue;
             }
+            let has_contracts = matches!(unit.kind, Kind::Node { .. })
+                && self.units.iter().any(|other| other.folder == unit.folder && other.kind.is_of_contracts());
             let members = if let Kind::Node { members } = &unit.kind { &members[..] } else { &[] };
             for (path, inside) in
                 tree.files().filter_map(|path| Some((path, path.strip_prefix(&unit.folder).ok()?)))
@@ -70,14 +73,20 @@ impl Project {
                     .find_map(|member| inside.strip_prefix(member).ok())
                     .unwrap_or(inside);
                 let folder = in_package.parent().unwrap_or(in_package);
+                // Below this, the folders are packages, such as `com/example`.
+                let folder =
+                    folder.ancestors().find(|above| above.ends_with("src/main/java")).unwrap_or(folder);
                 let is_hidden = inside.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
                 if is_hidden
                     || is_for_tests(folder)
+                    || (unit.kind.is_of_contracts() && folder.iter().any(|part| part == "mocks"))
                     || language.is_auxiliary(&path.file_name().unwrap_or_default().to_string_lossy())
                 {
                     sources.remove(path);
                 } else {
                     let is_aside = is_aside(folder)
+                        || (has_contracts && serves_contracts(inside))
+                        || unit.kind.foreign_folders().iter().any(|name| folder.starts_with(name))
                         || (language.name() == "javascript" && is_compiled(&tree.root().join(path)));
                     sources.insert(path.to_owned(), Source { unit: index, is_aside });
                 }

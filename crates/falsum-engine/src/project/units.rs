@@ -1,12 +1,13 @@
 //! The parts of a project that are built and tested on their own, as their manifests tell.
 
 use std::fs;
+use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::language_of;
 
 use super::sources::{is_aside, is_for_tests};
-use super::{Project, Workspace};
+use super::{Project, Workspace, tooling};
 use crate::Result;
 
 const PYTHON_MANIFESTS: &[&str] =
@@ -31,6 +32,11 @@ pub enum Kind {
     },
     Python,
     Go,
+    Foundry,
+    Hardhat,
+    Blueprint,
+    CMake,
+    Maven,
     /// No manifest says how to test this code.
     Loose,
 }
@@ -42,6 +48,10 @@ impl Kind {
             Self::Node { .. } => name == "javascript" || name == "typescript",
             Self::Python => name == "python",
             Self::Go => name == "go",
+            Self::Foundry | Self::Hardhat => name == "solidity",
+            Self::Blueprint => ["func", "tact", "tolk"].contains(&name),
+            Self::CMake => name == "c" || name == "cpp",
+            Self::Maven => name == "java",
             Self::Loose => true,
         }
     }
@@ -75,7 +85,9 @@ pub fn root_of(folder: &Path) -> Result<(PathBuf, Option<Workspace>)> {
     let repository = folder.ancestors().position(|above| above.join(".git").exists());
     let upward = || folder.ancestors().take(repository.map_or(usize::MAX, |levels| levels + 1));
     let has_manifest = |above: &&Path| {
-        holds(above, &[&["Cargo.toml"], PYTHON_MANIFESTS, GO_MANIFESTS].concat()) || is_node_package(above)
+        holds(above, &[&["Cargo.toml"], PYTHON_MANIFESTS, GO_MANIFESTS].concat())
+            || is_node_package(above)
+            || !tooling::kinds(above, |_| true).is_empty()
     };
     let Some(package) = upward().find(has_manifest) else {
         let holding = |name: &str| upward().find(|above| above.join(name).exists());
@@ -88,11 +100,12 @@ pub fn root_of(folder: &Path) -> Result<(PathBuf, Option<Workspace>)> {
         return Workspace::read(package).map(|(root, workspace)| (root, Some(workspace)));
     }
     let is_workspace = |above: &&Path| {
-        let is_listed = package.strip_prefix(above).is_ok_and(|inside| !is_for_tests(inside));
-        is_listed
-            && ((is_node_package(package) && is_node_workspace(above))
-                || (holds(package, GO_MANIFESTS) && holds(above, &["go.work"]))
-                || (holds(package, PYTHON_MANIFESTS) && is_uv_workspace(above)))
+        let inside = package.strip_prefix(above).unwrap_or(package);
+        tooling::takes_in(above, inside)
+            || !is_for_tests(inside)
+                && ((is_node_package(package) && is_node_workspace(above))
+                    || (holds(package, GO_MANIFESTS) && holds(above, &["go.work"]))
+                    || (holds(package, PYTHON_MANIFESTS) && is_uv_workspace(above)))
     };
     Ok((upward().find(is_workspace).unwrap_or(package).to_owned(), None))
 }
@@ -102,12 +115,29 @@ pub fn below(root: &Path, mut workspace: Option<Workspace>) -> Result<Vec<Unit>>
     let mut units: Vec<Unit> = Vec::new();
     for folder in folders(root) {
         let here = root.join(&folder);
-        let mut kinds = Vec::new();
+        let is_foreign = |unit: &Unit| {
+            unit.kind.foreign_folders().iter().any(|name| folder.starts_with(unit.folder.join(name)))
+        };
+        // Foundry's dependencies are whole repositories, most often with a package.json.
+        let is_dependency = || {
+            let is_whole =
+                |above: &Path| !above.as_os_str().is_empty() && root.join(above).join(".git").exists();
+            folder.ancestors().any(is_whole)
+                || !tooling::kinds(&here, |_| true).is_empty()
+                || holds(&here, NODE_MANIFESTS)
+        };
+        if units.iter().any(is_foreign) && is_dependency() {
+            continue;
+        }
         let within = |is_outer: &dyn Fn(&Kind, &Path) -> bool| {
             units.iter().rposition(|unit| {
                 folder.starts_with(&unit.folder) && is_outer(&unit.kind, &root.join(&unit.folder))
             })
         };
+        let mut kinds = tooling::kinds(&here, |kind| has_tests(&here, kind, DEEPEST_UNIT));
+        kinds.retain(|own| {
+            own.is_of_contracts() || within(&|kind, _| discriminant(kind) == discriminant(own)).is_none()
+        });
         if holds(&here, &["Cargo.toml"]) && within(&|kind, _| matches!(kind, Kind::Cargo(_))).is_none() {
             let (own_root, own) =
                 workspace.take().map_or_else(|| Workspace::read(&here), |read| Ok((here.clone(), read)))?;
@@ -139,16 +169,34 @@ pub fn below(root: &Path, mut workspace: Option<Workspace>) -> Result<Vec<Unit>>
         units.extend(kinds.into_iter().map(|kind| Unit { folder: folder.clone(), kind }));
     }
     // Many a manifest is there only for a tool, such as a formatter or a documentation site.
-    let is_tested = |unit: &Unit| {
-        !matches!(unit.kind, Kind::Node { .. } | Kind::Python)
-            || has_tests(&root.join(&unit.folder), &unit.kind, DEEPEST_UNIT)
+    let is_tested = |Unit { folder, kind }: &Unit| {
+        let folder = root.join(folder);
+        match kind {
+            Kind::Cargo(_) | Kind::Go => true,
+            Kind::CMake => {
+                ["enable_testing", "CTest"].iter().any(|words| says(&folder.join("CMakeLists.txt"), words))
+            }
+            Kind::Hardhat | Kind::Blueprint => {
+                has_tests(&folder, &Kind::Node { members: Vec::new() }, DEEPEST_UNIT)
+                    || has_tests(&folder, kind, DEEPEST_UNIT)
+            }
+            Kind::Maven => {
+                folders(&folder).iter().any(|module| folder.join(module).join("src/test").is_dir())
+            }
+            _ => has_tests(&folder, kind, DEEPEST_UNIT),
+        }
     };
+    if units.iter().all(|unit| unit.kind.is_of_tooling())
+        && !units.iter().any(is_tested)
+        && has_tests(root, &Kind::Python, 3)
+    {
+        units.insert(0, Unit { folder: PathBuf::new(), kind: Kind::Python });
+    }
     if units.len() > 1 && units.iter().any(is_tested) {
         units.retain(is_tested);
     }
     if units.is_empty() {
-        let kind = if has_tests(root, &Kind::Python, 3) { Kind::Python } else { Kind::Loose };
-        units.push(Unit { folder: PathBuf::new(), kind });
+        units.push(Unit { folder: PathBuf::new(), kind: Kind::Loose });
     }
     Ok(units)
 }
@@ -182,14 +230,16 @@ fn has_tests(folder: &Path, kind: &Kind, depth: usize) -> bool {
     let is_test = |path: PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let is_named = |name: &str| name.contains("test") || name.contains("spec");
-        let in_tests = matches!(kind, Kind::Node { .. })
+        let in_tests = matches!(kind, Kind::Node { .. } | Kind::Foundry)
             && is_named(&folder.file_name().unwrap_or_default().to_string_lossy());
         language_of(&path).is_some_and(|language| {
             kind.has_language(language.name())
                 && (in_tests || (is_named(&name) && language.is_auxiliary(&name)))
         })
     };
-    let is_own = |inner: &PathBuf| !inner.ends_with("fixtures");
+    let is_own = |inner: &PathBuf| {
+        !inner.ends_with("fixtures") && !kind.foreign_folders().iter().any(|name| inner.ends_with(name))
+    };
     fs::read_dir(folder).into_iter().flatten().flatten().any(|child| is_test(child.path()))
         || (depth > 1
             && subfolders(folder)

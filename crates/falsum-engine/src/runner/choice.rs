@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::cargo::{Cargo, Toolchain};
+use super::foundry::Foundry;
 use super::go::Go;
-use super::node::Node;
+use super::node::{Blueprint, Node};
 use super::python::Python;
+use super::recipe::Recipe;
 use super::woven::Setup;
 use super::{Command, Runner};
 use crate::inventory::SourceFile;
@@ -132,20 +134,36 @@ impl<'a> Methods<'a> {
         args: &[String],
         rules: Rules,
     ) -> Result<Method<'a>> {
-        if !rules.skip_test.is_empty() && !Command::is_cargo(line) {
+        self.follow(
+            Recipe { build: build.cloned(), test: line.to_owned(), versions: String::new() },
+            Path::new(""),
+            args,
+            rules,
+        )
+    }
+
+    fn follow(
+        &self,
+        Recipe { build, test: line, versions }: Recipe,
+        folder: &'a Path,
+        args: &[String],
+        rules: Rules,
+    ) -> Result<Method<'a>> {
+        if !rules.skip_test.is_empty() && !Command::is_cargo(&line) {
             return Err(Error::Usage(format!(
                 "--skip-test cannot reach into `{line}`; leave the test out in the command itself"
             )));
         }
-        let runner = Command::new(
-            line,
-            build.map(String::as_str),
+        let mut runner = Command::new(
+            &line,
+            build.as_deref(),
             args,
             &rules.skip_test,
             self.toolchain.clone(),
-            self.project.root(),
+            &self.project.root().join(folder).components().collect::<PathBuf>(),
         );
-        Ok(Method::new(Box::new(runner), Rules { switching: false, ..rules }, Path::new("")))
+        runner.versions = versions;
+        Ok(Method::new(Box::new(runner), Rules { switching: false, ..rules }, folder))
     }
 
     /// The runner that a unit's manifests call for.
@@ -158,6 +176,10 @@ impl<'a> Methods<'a> {
     ) -> Result<Method<'a>> {
         let Unit { folder, kind } = &self.project.units[unit];
         let original: PathBuf = self.project.root().join(folder).components().collect();
+        if let Some(mut recipe) = Recipe::of(kind, &original)? {
+            recipe.build = build.cloned().or(recipe.build);
+            return self.follow(recipe, folder, args, rules);
+        }
         let isolated = self.settings.isolate;
         let content: PathBuf = self.project.content().join(folder).components().collect();
         let setup = || Setup {
@@ -173,9 +195,11 @@ impl<'a> Methods<'a> {
             Kind::Node { members } => Box::new(Node::new(setup(), members)?),
             Kind::Python => Box::new(Python::new(setup())?),
             Kind::Go => Box::new(Go::new(setup())?),
-            Kind::Loose => {
+            Kind::Foundry => Box::new(Foundry::new(setup())?),
+            Kind::Blueprint => Box::new(Blueprint::new(setup())?),
+            _ => {
                 return Err(Error::CannotJudge(format!(
-                    "found no Cargo.toml, package.json, pyproject.toml or go.mod in {}; say how to run the tests with --test-cmd",
+                    "found no manifest that Falsum knows, such as Cargo.toml or package.json, in {}; say how to run the tests with --test-cmd",
                     original.display()
                 )));
             }

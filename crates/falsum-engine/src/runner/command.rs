@@ -1,16 +1,18 @@
 //! The runner for any test command: a shell line that passes or fails.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use falsum_sandbox::{Finished, Launch, Mirror, Overlay};
 
-use super::cargo::{Markers, Toolchain, complaint_in};
+use super::cargo::{Markers, Toolchain};
 use super::excused::{Excused, for_harness};
+use super::signs::{complaint, failure_beside_tests, ran_no_test};
+use super::woven::failure;
 use super::{
     Build, Conditions, Depth, Fate, Group, Groups, Habits, Outcome, Preparation, Prepared, Run, Runner,
-    excerpt, libtest,
+    excerpt,
 };
 use crate::inventory::SourceFile;
 use crate::worker::Worker;
@@ -25,6 +27,8 @@ pub struct Command {
     build: Option<String>,
     toolchain: Toolchain,
     original: String,
+    /// Those of the tools in the commands, if they are known.
+    pub versions: String,
 }
 
 impl Command {
@@ -46,6 +50,7 @@ impl Command {
             build: build.map(str::to_owned),
             toolchain,
             original: original.to_string_lossy().into_owned(),
+            versions: String::new(),
         }
     }
 
@@ -69,6 +74,25 @@ impl Command {
             .env("PYTHONDONTWRITEBYTECODE", "1")
             .env("TS_NODE_TRANSPILE_ONLY", "true");
         self.toolchain.in_mirror(launch, mirror)
+    }
+
+    fn failed_build(
+        &self,
+        worker: &mut Worker,
+        mirror: &Mirror,
+        limit: Option<Duration>,
+    ) -> Result<Option<Finished>> {
+        self.build.as_ref().map_or(Ok(None), |line| failure(worker, self.launch(line, mirror), limit))
+    }
+
+    fn groups(&self, mirror: &Mirror) -> Groups {
+        let (line, launch) = (self.test.clone(), self.launch(&self.test, mirror));
+        vec![Box::new(WholeCommand {
+            line,
+            excused: Arc::clone(&self.excused),
+            launch,
+            mutated: mirror.overlaid(),
+        })]
     }
 
     /// Whether the commands still pass with these files in the mirror.
@@ -132,16 +156,16 @@ impl Command {
 
 impl Runner for Command {
     fn identity(&self) -> String {
-        format!("{:?} {:?} {}", self.test, self.build, self.toolchain.identity())
+        format!("{:?} {:?} {}{}", self.test, self.build, self.toolchain.identity(), self.versions)
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
         job.mirror.empty()?;
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
-        Ok(Some(match self.build(job.worker, job.mirror, Depth::Full, None)? {
-            Build::Ready(_) => job.worker.test_as_written(self.launch(&self.test, job.mirror))?,
-            Build::Failed { finished, .. } => finished,
-        }))
+        match self.failed_build(job.worker, job.mirror, None)? {
+            None => job.worker.test_as_written(self.launch(&self.test, job.mirror)).map(Some),
+            failed => Ok(failed),
+        }
     }
 
     fn excuse(&self, tests: &[String]) -> bool {
@@ -165,21 +189,25 @@ impl Runner for Command {
         let needs_leftovers = self.needs_leftovers(&mut job)?;
         let fates = self.fates(&mut job)?;
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
-        match self.build(job.worker, job.mirror, Depth::Full, None)? {
-            Build::Ready(groups) => {
-                let habits = Habits {
-                    opaque: true,
-                    needs_leftovers,
-                    builds_in_place: self.build.is_some(),
-                    ..Habits::default()
-                };
-                Ok(Prepared { groups, fates, habits, build_time: began.elapsed(), ..Prepared::default() })
-            }
-            Build::Failed { finished, .. } => Err(Error::CannotJudge(format!(
+        if let Some(finished) = self.failed_build(job.worker, job.mirror, None)? {
+            return Err(Error::CannotJudge(format!(
                 "the build command fails before any mutation:\n\n{}",
                 excerpt(&finished.output)
-            ))),
+            )));
         }
+        let habits = Habits {
+            opaque: true,
+            needs_leftovers,
+            builds_in_place: self.build.is_some(),
+            ..Habits::default()
+        };
+        Ok(Prepared {
+            groups: self.groups(job.mirror),
+            fates,
+            habits,
+            build_time: began.elapsed(),
+            ..Prepared::default()
+        })
     }
 
     fn build(
@@ -189,16 +217,12 @@ impl Runner for Command {
         _: Depth,
         limit: Option<Duration>,
     ) -> Result<Build> {
-        if let Some(line) = &self.build {
-            let mut launch = self.launch(line, mirror);
-            launch.limits.time = limit;
-            let finished = worker.run(launch)?;
-            if !finished.succeeded() {
-                return Ok(Build::Failed { complaint: complaint_in(&finished.output), finished });
+        Ok(match self.failed_build(worker, mirror, limit)? {
+            Some(finished) => {
+                Build::Failed { complaint: complaint(&finished.output, &mirror.overlaid()), finished }
             }
-        }
-        let (line, launch) = (self.test.clone(), self.launch(&self.test, mirror));
-        Ok(Build::Ready(vec![Box::new(WholeCommand { line, excused: Arc::clone(&self.excused), launch })]))
+            None => Build::Ready(self.groups(mirror)),
+        })
     }
 }
 
@@ -208,13 +232,14 @@ pub fn shell(line: &str, folder: &Path) -> Launch {
 
 /// A shell line as a suite's only group.
 pub fn whole_command(name: String, launch: Launch) -> Groups {
-    vec![Box::new(WholeCommand { line: name, excused: Arc::default(), launch })]
+    vec![Box::new(WholeCommand { line: name, excused: Arc::default(), launch, mutated: Vec::new() })]
 }
 
 struct WholeCommand {
     line: String,
     excused: Arc<Excused>,
     launch: Launch,
+    mutated: Vec<PathBuf>,
 }
 
 impl Group for WholeCommand {
@@ -235,12 +260,8 @@ impl Group for WholeCommand {
         launch.args[1] = self.excused.applied_to(&launch.args[1]);
         let mut run = Run::of(worker.test(launch)?);
         let output = &run.finished.output;
-        let announced: Vec<usize> = libtest::announced(output).collect();
         match run.outcome {
-            Outcome::Passed
-                if (!announced.is_empty() || output.contains("  Executable "))
-                    && announced.iter().all(|count| *count == 0) =>
-            {
+            Outcome::Passed if ran_no_test(output) => {
                 run.outcome = Outcome::Broken("no test ran".to_owned());
             }
             Outcome::Failed => {
@@ -249,8 +270,11 @@ impl Group for WholeCommand {
                 };
                 run.culprits = culprits;
                 // The command builds as well, and a mutant that does not compile is no kill.
-                if let Some(complaint) = complaint_in(output).filter(|_| run.culprits.is_empty()) {
+                if let Some(complaint) = complaint(output, &self.mutated).filter(|_| run.culprits.is_empty())
+                {
                     run.outcome = Outcome::DoesNotCompile(complaint);
+                } else if let Some(step) = failure_beside_tests(output) {
+                    run.outcome = Outcome::Broken(step.to_owned());
                 }
             }
             _ => {}

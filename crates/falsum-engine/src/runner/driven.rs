@@ -1,6 +1,7 @@
 //! Tests that run under a driver: a program of Falsum's inside the test runner, which answers questions in JSON.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -67,6 +68,18 @@ pub struct Answer {
     spent: bool,
     /// Why the answer says nothing about the tests.
     pub broken: Option<String>,
+    intake: Option<Intake>,
+}
+
+/// What tests of contracts have taken in.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Intake {
+    files: Vec<PathBuf>,
+    /// They have run a compiler, or a program that may be one.
+    has_compiled: bool,
+    /// What a compiler has said against the code.
+    refusal: Option<String>,
 }
 
 /// What a driver loads and lists as one: a test file, or a whole session.
@@ -135,12 +148,14 @@ fn read(mut run: Run) -> Result<(Run, Answer)> {
     run.finished.output += &answer.output;
     run.culprits = std::mem::take(&mut answer.failed);
     (run.repeats, run.is_absolved) = (answer.repeats, answer.absolved);
+    let refusal = answer.intake.as_ref().and_then(|intake| intake.refusal.as_ref()?.lines().next());
     run.outcome = match &answer.broken {
         Some(cause) => Outcome::Broken(cause.clone()),
         None if answer.passed => Outcome::Passed,
         None if super::is_disk_full(&run.finished) => Outcome::Broken("the disk is full".to_owned()),
-        None => Outcome::Failed,
+        None => refusal.map_or(Outcome::Failed, |refusal| Outcome::DoesNotCompile(refusal.trim().to_owned())),
     };
+    run.intake = answer.intake.take().filter(|intake| !intake.has_compiled).map(|intake| intake.files);
     Ok((run, answer))
 }
 

@@ -5,14 +5,18 @@ mod choice;
 mod command;
 mod driven;
 mod excused;
+mod foundry;
 mod go;
 mod libtest;
 pub mod live;
 mod node;
 mod python;
+mod recipe;
+mod signs;
 mod woven;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use falsum_mutate::{Entries, Site};
@@ -119,6 +123,10 @@ pub struct Habits {
     pub starts_slowly: bool,
     /// Even a warm run costs as much as many tests, so a likely killer is not tried alone first.
     pub runs_in_company: bool,
+    /// Each test starts from a state of its own, and is reported on by itself. One that is contained always ends alike.
+    pub keeps_apart: bool,
+    /// Warm processes serve on the plain path too.
+    pub stays_warm: bool,
     pub warmth: Warmth,
     pub pace: Pace,
 }
@@ -174,6 +182,8 @@ pub enum Depth {
 
 pub enum Build {
     Ready(Groups),
+    /// What came of the mutant is what comes of the original.
+    Same(&'static str),
     Failed {
         /// The compiler's first complaint about the code, if it made one.
         complaint: Option<String>,
@@ -195,9 +205,29 @@ pub trait Group: Send + Sync {
     fn depth(&self) -> Depth {
         Depth::Quick
     }
+    /// Whether a mutant in this file can bear on these tests.
+    fn sees(&self, _path: &str) -> bool {
+        true
+    }
+    /// Why these tests cannot judge switched code, if that is known beforehand. They run on the code as written.
+    fn objection(&self) -> Option<&'static str> {
+        None
+    }
+    /// What a run with others has shown of one test, if the runner [keeps them apart](Habits::keeps_apart).
+    fn recall(&self, _test: &str) -> Option<Recollection> {
+        None
+    }
     /// The tests' names, in the order in which they run.
     fn list(&self, worker: &mut Worker) -> Result<Vec<String>>;
     fn run(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run>;
+}
+
+#[derive(Clone)]
+pub struct Recollection {
+    /// With the start of a process.
+    pub time: Duration,
+    pub reach: Vec<Site>,
+    pub contained: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -235,6 +265,8 @@ pub struct Run {
     pub repeats: usize,
     /// It has then turned the mutant off, and seen the test pass in the same process.
     pub is_absolved: bool,
+    /// The files of the project that the tests have read, if the runner has seen all that they took in.
+    pub intake: Option<Vec<PathBuf>>,
     pub finished: Finished,
 }
 
@@ -245,6 +277,8 @@ pub enum Outcome {
     Overran(Overrun),
     BrokeSeal,
     DoesNotCompile(String),
+    /// With the proof.
+    Equivalent(&'static str),
     /// The switch itself may be what failed, for this reason.
     NeedsPlain(&'static str),
     /// Says nothing about the mutant.
@@ -276,7 +310,7 @@ impl Run {
             Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
             Ending::BrokeSeal => Outcome::BrokeSeal,
         };
-        Self { outcome, culprits: Vec::new(), repeats: 0, is_absolved: false, finished }
+        Self { outcome, culprits: Vec::new(), repeats: 0, is_absolved: false, intake: None, finished }
     }
 
     /// A run that did not take place.
@@ -286,6 +320,7 @@ impl Run {
             culprits: Vec::new(),
             repeats: 0,
             is_absolved: false,
+            intake: None,
             finished: Finished::unstarted(Ending::Exited(1), output),
         }
     }

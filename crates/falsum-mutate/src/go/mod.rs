@@ -5,7 +5,7 @@ mod switch;
 
 pub use switch::{Shape, switch};
 
-use crate::language::{Language, Standing, Tables};
+use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::Node;
 
@@ -66,7 +66,7 @@ impl Language for Go {
         &["go"]
     }
 
-    fn grammar(&self) -> tree_sitter::Language {
+    fn grammar(&self) -> Grammar {
         tree_sitter_go::LANGUAGE.into()
     }
 

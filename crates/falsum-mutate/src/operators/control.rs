@@ -14,7 +14,8 @@ pub fn statement(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
 
 pub fn condition(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     // The brackets may belong to the statement, so what is in them is replaced.
-    let is_bracket = |node: Node| node.kind() == "parenthesized_expression" && node.role() == "condition";
+    let is_bracket =
+        |node: Node| node.is(&["parenthesized_expression", "condition_clause"]) && node.role() == "condition";
     let whole = node.parent().filter(|parent| is_bracket(*parent)).unwrap_or(node);
     if whole.role() != "condition" || is_bracket(node) || node.is(tables.fixed_conditions) {
         return;

@@ -1,6 +1,7 @@
 //! The operators that all languages share, written once over their tables.
 
 mod binary;
+pub(crate) mod braces;
 mod control;
 mod regex;
 mod values;
@@ -9,7 +10,7 @@ mod web;
 pub(crate) use binary::{alternatives, rewrite};
 pub(crate) use control::forced;
 pub(crate) use regex::regex_edits;
-pub(crate) use values::{FILLER, other_text, swap_method, with_comma};
+pub(crate) use values::{FILLER, opposite, other_text, swap_method, with_comma};
 pub(crate) use web::is_guard;
 
 use crate::syntax::Node;

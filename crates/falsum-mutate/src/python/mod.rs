@@ -5,7 +5,7 @@ mod switch;
 
 pub use switch::switch;
 
-use crate::language::{Language, Standing, Tables};
+use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::Node;
 
@@ -88,7 +88,7 @@ impl Language for Python {
         &["py"]
     }
 
-    fn grammar(&self) -> tree_sitter::Language {
+    fn grammar(&self) -> Grammar {
         tree_sitter_python::LANGUAGE.into()
     }
 

@@ -1,6 +1,7 @@
 //! Parsing the arguments of well-known macros as expressions, by showing them to the parser as calls.
 
 use crate::Span;
+use crate::language::Grammar;
 use crate::syntax::{Node, Syntax};
 
 /// Macros that take nothing but expressions.
@@ -22,7 +23,7 @@ const KNOWN: &[&str] = &[
     "writeln",
 ];
 
-pub fn parse_with_arguments<'a>(grammar: &tree_sitter::Language, text: &'a str) -> Syntax<'a> {
+pub fn parse_with_arguments<'a>(grammar: &Grammar, text: &'a str) -> Syntax<'a> {
     // The grammar takes `try` for a keyword, which in edition 2015 it is not.
     let base = text.replace("r#try!(", "r_try_(").replace("try!(", "try_(");
     // Nor does it know the safe items of an `unsafe extern` block.

@@ -10,7 +10,7 @@ mod values;
 
 pub use modules::{ModuleFile, module_files};
 
-use crate::language::{Language, Standing, Tables};
+use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::{Node, Syntax};
 
@@ -60,7 +60,7 @@ impl Language for Rust {
         &["rs"]
     }
 
-    fn grammar(&self) -> tree_sitter::Language {
+    fn grammar(&self) -> Grammar {
         tree_sitter_rust::LANGUAGE.into()
     }
 

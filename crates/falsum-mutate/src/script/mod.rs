@@ -10,7 +10,7 @@ mod switch;
 pub use next::spare_for_next;
 pub use switch::switch;
 
-use crate::language::{Language, Standing, Tables};
+use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::{Node, Syntax};
 
@@ -115,7 +115,7 @@ impl Language for Script {
         }
     }
 
-    fn grammar(&self) -> tree_sitter::Language {
+    fn grammar(&self) -> Grammar {
         match self {
             Self::JavaScript => tree_sitter_javascript::LANGUAGE.into(),
             Self::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),

@@ -1,10 +1,14 @@
 //! What the operators make of each language, and what they leave alone.
 
+mod c;
 mod go;
+mod java;
 mod python;
 mod rust;
 mod script;
+mod solidity;
 mod suppression;
+mod ton;
 mod web;
 
 use falsum_mutate::{Mutant, language_of, mutate};
@@ -16,7 +20,7 @@ impl Frame {
     fn mutants(&self, code: &str) -> (String, Vec<Mutant>) {
         let text = self.1.replace('§', code);
         let mutation = mutate(language_of(self.0.as_ref()).unwrap(), self.0, &text).unwrap();
-        assert_eq!(mutation.unparsed_line, None, "{text}");
+        assert!(mutation.unparsed.is_empty(), "{text}");
         (text, mutation.mutants)
     }
 

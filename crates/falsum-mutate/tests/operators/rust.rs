@@ -63,9 +63,9 @@ fn every_operator_makes_its_mutants() {
         DropMethod,
         OptionalChain,
     ];
-    // Those for web faults have tests of their own.
+    // Those for contracts, C++ and web faults have tests of their own.
     let own: Vec<_> = Operator::all()
-        .take_while(|operator| *operator != QueryLogic)
+        .take_while(|operator| *operator <= Comparison)
         .filter(|operator| !foreign.contains(operator))
         .collect();
     assert_eq!(cases.iter().map(|case| case.0).collect::<Vec<_>>(), own);
@@ -146,7 +146,7 @@ fn each_suppression_covers_what_it_says() {
 #[test]
 fn an_item_with_a_syntax_error_is_left_and_the_others_are_mutated() {
     let mutation = mutate(&Rust, "a.rs", "fn a() { g(1) }\nfn b() { g(2 +) }\nfn c() { g(3) }").unwrap();
-    assert_eq!(mutation.unparsed_line, Some(2));
+    assert_eq!(mutation.unparsed[0][0], 2);
     assert_eq!(
         mutation.mutants.iter().map(|mutant| mutant.item.as_str()).collect::<Vec<_>>(),
         ["a", "a", "a", "c", "c", "c"]

@@ -62,9 +62,7 @@ pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
                     || target.iter().flatten().any(|path| path.trim_start_matches("./") == file.path)
             })
             && line.is_none_or(|line| lines[file.path.as_str()].line(mutant.span.start) == line)
-            && operator
-                .as_ref()
-                .is_none_or(|chosen| chosen.iter().any(|operator| operator.0 == mutant.operator))
+            && operator.as_ref().is_none_or(|chosen| chosen.iter().any(|operator| mutant.is_of(operator.0)))
             && severity
                 .as_ref()
                 .is_none_or(|chosen| chosen.iter().any(|severity| severity.0 == mutant.operator.severity()))

@@ -1,6 +1,8 @@
 //! Tests of the `falsum` program against real projects, as one binary so that it links once.
 
+mod build_tools;
 mod commands;
+mod foundry;
 mod full_tier;
 mod gate;
 mod go;
@@ -17,5 +19,6 @@ mod scope;
 mod sources;
 mod support;
 mod syntax;
+mod ton;
 mod verdicts;
 mod web;

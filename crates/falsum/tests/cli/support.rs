@@ -13,8 +13,15 @@ pub fn repository() -> PathBuf {
 }
 
 pub fn runners() -> PathBuf {
-    let folder = repository().join(".tools").join(std::env::var("RUNNERS").unwrap_or("usual".to_owned()));
-    assert!(folder.join("installed").exists(), "run scripts/test, which installs the test runners");
+    tools(&std::env::var("RUNNERS").unwrap_or("usual".to_owned()))
+}
+
+pub fn tools(name: &str) -> PathBuf {
+    let folder = repository().join(".tools").join(name);
+    assert!(
+        folder.join("installed").exists(),
+        "run scripts/test or scripts/test-full, which install the test runners"
+    );
     folder
 }
 
@@ -70,6 +77,12 @@ impl Fixture {
                 std::os::unix::fs::symlink(tools.join(name), self.root.join(name)).unwrap();
             }
         }
+        self.slow_to_start()
+    }
+
+    /// Links one set of tools from npm into the project.
+    pub fn with_packages(self, name: &str) -> Self {
+        std::os::unix::fs::symlink(tools(name).join("node_modules"), self.root.join("node_modules")).unwrap();
         self.slow_to_start()
     }
 

@@ -1,5 +1,6 @@
 //! The runner for Node: vitest, jest, mocha and `node:test` under drivers, and any other test script as a whole.
 
+mod blueprint;
 mod package;
 mod script;
 mod words;
@@ -10,6 +11,8 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree};
+
+pub use self::blueprint::Blueprint;
 
 use self::package::{Package, version, without_modes};
 use self::script::{Role, Step};
@@ -24,7 +27,7 @@ use crate::state::State;
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
-const RUNTIME: &[(&str, &str)] = embedded!("node": "control.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "realm.cjs", "selection.cjs", "switch.cjs", "vitest-host.mjs", "vitest-runner.mjs");
+const RUNTIME: &[(&str, &str)] = embedded!("node": "control.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "realm.cjs", "selection.cjs", "switch.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
 /// Test runners leave alone what is in a folder of this name.
 const RUNTIME_FOLDER: &str = "node_modules/falsum";
 /// The first with `process.getBuiltinModule`, by which switched code finds its runtime.
@@ -42,6 +45,8 @@ pub struct Node {
     /// The steps of the test scripts, each with its package.
     steps: Vec<(usize, Step)>,
     plan: OnceLock<Plan>,
+    /// It serves [`Blueprint`], which builds the contracts.
+    has_contracts: bool,
 }
 
 /// How every mirror is built and tested.
@@ -71,7 +76,7 @@ impl Node {
             steps.retain(|(_, step)| step.role != Role::Dispatch);
             steps.extend((1..packages.len()).flat_map(of));
         }
-        Ok(Self { setup, version, packages, steps, plan: OnceLock::new() })
+        Ok(Self { setup, version, packages, steps, plan: OnceLock::new(), has_contracts: false })
     }
 
     fn tests(&self) -> impl Iterator<Item = (usize, &Package, &Step)> {
@@ -104,6 +109,13 @@ impl Node {
     fn builds(&self, tree: &Tree) -> Vec<String> {
         if let Some(line) = &self.setup.build {
             return vec![self.packages[0].within(line)];
+        }
+        if self.has_contracts {
+            let builds = self.steps.iter().filter(|(_, step)| step.role == Role::Build);
+            let lines = builds.map(|(package, step)| self.packages[*package].line(step));
+            return lines
+                .filter(|line| !line.contains("blueprint build") && !line.contains("tact -"))
+                .collect();
         }
         let is_test = |path: &&Path| {
             falsum_mutate::language_of(path).is_some()
@@ -152,6 +164,7 @@ impl Node {
         launch.env.extend(
             ["NODE_V8_COVERAGE", "NODE_TEST_CONTEXT", "FORCE_COLOR"].map(|name| (name.to_owned(), None)),
         );
+        launch.env.insert("FALSUM_CONTRACTS".to_owned(), self.has_contracts.then(|| "1".to_owned()));
         launch.env("FALSUM_ORIGINAL", text(&self.setup.original)).env("FALSUM_MIRROR", text(mirror.root()))
     }
 
@@ -351,6 +364,7 @@ impl Runner for Node {
         job.state.keep_cache(job.mirror, VITEST_CACHE, &self.identity())?;
         let mut lines = self.builds(&job.state.snapshot);
         match self.packages[0].test_script(&self.setup.quoted_args()).filter(|_| self.setup.build.is_none()) {
+            Some(script) if self.has_contracts => lines = vec![script],
             Some(script) => {
                 // The script does its own builds.
                 let own = self.steps.iter().filter(|(_, step)| step.role == Role::Build).count();

@@ -1,0 +1,261 @@
+//! The runner for Solidity under Foundry: one build with switches, and the compiler's errors to prune them.
+
+mod artifacts;
+mod contract;
+mod forge;
+mod imports;
+mod survey;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+use std::time::{Duration, Instant};
+
+use falsum_mutate::solidity::{self, Blame};
+use falsum_mutate::{Operator, Woven};
+use falsum_sandbox::{Finished, Mirror, Overlay};
+use serde::Deserialize;
+
+use self::artifacts::Artifacts;
+use self::contract::{Build as Bytecode, Contract, Tests};
+use self::forge::{Forge, ask};
+use self::survey::Survey;
+use super::signs::refusal;
+use super::woven::{Setup, does_not_build, failure, woven};
+use super::{Build, Depth, Fate, Groups, Habits, Preparation, Prepared, Runner};
+use crate::worker::Worker;
+use crate::{Error, Event, Result};
+
+/// Kinds of error that a mutant's text has wherever it stands.
+const OWN_FAULTS: &[&str] = &["DeclarationError", "SyntaxError", "TypeError"];
+const TOO_DEEP: &str = "its switch makes the stack too deep";
+const REFUSED: &str = "the compiler refuses its switch";
+
+pub struct Foundry {
+    setup: Setup,
+    forge: Arc<Forge>,
+    tests: OnceLock<Vec<Arc<Tests>>>,
+}
+
+#[derive(Deserialize)]
+struct Compilation {
+    #[serde(default)]
+    errors: Vec<Message>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Message {
+    severity: String,
+    r#type: String,
+    message: String,
+    source_location: Option<Location>,
+}
+
+#[derive(Deserialize)]
+struct Location {
+    file: String,
+    start: i64,
+    end: i64,
+}
+
+/// Each switched file, with the index of its first mutant among the subjects.
+type Switched = HashMap<String, (usize, Woven)>;
+
+/// Settles the fates of the mutants that the errors fall on. Gives whether any switch is gone.
+fn prune(errors: &[Message], switched: &Switched, settled: &mut [Option<Fate>]) -> bool {
+    let before = settled.iter().flatten().count();
+    let refuse = |fate: &mut Option<Fate>, error: Option<&Message>| {
+        let is_too_deep = error.is_some_and(|error| error.message.contains("too deep"));
+        fate.get_or_insert(Fate::Plain(Some(if is_too_deep { TOO_DEEP } else { REFUSED })));
+    };
+    for error in errors {
+        let Some(Location { file, start, end }) = &error.source_location else { continue };
+        let Some((first, woven)) = switched.get(file) else { continue };
+        match solidity::blame(woven, (*start.max(&0) as usize..*end.max(&0) as usize).into()) {
+            Blame::Own(index) if OWN_FAULTS.contains(&error.r#type.as_str()) => {
+                settled[first + index] = Some(Fate::Unviable(format!("{}: {}", error.r#type, error.message)))
+            }
+            Blame::Own(index) => refuse(&mut settled[first + index], Some(error)),
+            Blame::Near(indexes) => {
+                indexes.iter().for_each(|index| refuse(&mut settled[first + index], Some(error)))
+            }
+        }
+    }
+    if settled.iter().flatten().count() == before {
+        settled.iter_mut().for_each(|fate| refuse(fate, errors.first()));
+    }
+    settled.iter().flatten().count() > before
+}
+
+impl Foundry {
+    pub fn new(setup: Setup) -> Result<Self> {
+        Ok(Self { forge: Arc::new(Forge::find(&setup)?), setup, tests: OnceLock::new() })
+    }
+
+    fn compile(
+        &self,
+        worker: &mut Worker,
+        mirror: &Mirror,
+        limit: Option<Duration>,
+    ) -> Result<Option<Finished>> {
+        match self.setup.run_build(worker, mirror, limit)? {
+            None => failure(worker, self.forge.build(mirror.root()), limit),
+            failed => Ok(failed),
+        }
+    }
+
+    fn compile_original(&self, job: &mut Preparation, mirror: &Mirror, base: &Overlay) -> Result<()> {
+        mirror.sync(&job.state.snapshot, base)?;
+        if let Some(finished) = self.compile(job.worker, mirror, None)? {
+            return Err(self
+                .advice(&finished.output)
+                .map_or_else(|| does_not_build(&finished), Error::CannotJudge));
+        }
+        mirror.keep_products(&job.state.snapshot);
+        Ok(())
+    }
+
+    /// Builds with as many switches as the compiler takes. The mutated files go first, since they show most errors.
+    fn switch(&self, job: &mut Preparation, survey: &Survey, base: &Overlay) -> Result<Prepared> {
+        let unbuilt = |subject: &crate::inventory::Subject| {
+            (!survey.is_built(&subject.file.path)).then_some(Fate::NotBuilt)
+        };
+        let mut settled: Vec<Option<Fate>> = job.subjects.iter().map(unbuilt).collect();
+        loop {
+            let mut switched = Switched::new();
+            let mut prepared = woven(job, |file, mutants, first, last_site| {
+                let name = format!("Falsum_{}", &blake3::hash(file.path.as_bytes()).to_hex()[..12]);
+                let woven = solidity::switch(
+                    &file.text,
+                    mutants,
+                    |index| settled[first + index].is_none(),
+                    &name,
+                    last_site,
+                );
+                switched.extend(
+                    woven
+                        .switches
+                        .iter()
+                        .any(Option::is_some)
+                        .then(|| (file.path.clone(), (first, woven.clone()))),
+                );
+                woven
+            });
+            for ((fate, settled), subject) in prepared.fates.iter_mut().zip(&settled).zip(job.subjects) {
+                match settled {
+                    Some(settled) => *fate = settled.clone(),
+                    None if job.switching && subject.mutant.operator == Operator::DropModifier => {
+                        *fate = Fate::Plain(Some("a modifier cannot be switched off"))
+                    }
+                    None => {}
+                }
+            }
+            prepared.overlay.extend(base.clone());
+            if switched.is_empty() {
+                return self.compile_original(job, job.mirror, base).map(|()| prepared);
+            }
+            job.mirror.sync(&job.state.snapshot, &prepared.overlay)?;
+            let mut errors = None;
+            for paths in [switched.keys().cloned().collect(), Vec::new()] {
+                let launch = self.forge.build(job.mirror.root()).args(["--json"]).args(paths);
+                let (compilation, finished) = ask::<Compilation>(job.worker, launch, Worker::run)?;
+                job.mirror.keep_products(&job.state.snapshot);
+                let mut found = compilation.map_or_else(Vec::new, |compilation| compilation.errors);
+                found.retain(|message| message.severity == "error");
+                if !found.is_empty() || !finished.succeeded() {
+                    errors = Some(found);
+                    break;
+                }
+            }
+            if !errors.is_some_and(|errors| prune(&errors, &switched, &mut settled)) {
+                return Ok(prepared);
+            }
+        }
+    }
+
+    fn groups(&self, build: impl Fn(&Tests) -> Bytecode) -> Groups {
+        let tests = self.tests.get().into_iter().flatten();
+        tests.map(|tests| Box::new(Contract::new(&self.forge, tests, build(tests))) as _).collect()
+    }
+}
+
+impl Runner for Foundry {
+    fn identity(&self) -> String {
+        format!("foundry {}", self.forge.identity)
+    }
+
+    fn advice(&self, output: &str) -> Option<String> {
+        let (folder, cause) = (self.setup.original.display(), super::excerpt(output));
+        if output.contains("Source \"") && output.contains("not found") {
+            Some(format!(
+                "{cause}\n\nDependencies are missing. To install them, run in {folder}:\n    forge install"
+            ))
+        } else {
+            let lacks_compiler = ["solc", "Solc"].iter().any(|name| output.contains(name))
+                && refusal(output, "solidity").is_none();
+            lacks_compiler.then(|| format!("{cause}\n\nforge has no Solidity compiler for this project. Run `forge build` once in {folder} while online, or name one with `solc` in foundry.toml."))
+        }
+    }
+
+    fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
+        job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
+        if let Some(failed) = self.setup.run_build(job.worker, job.mirror, None)? {
+            return Ok(Some(failed));
+        }
+        job.worker.test_as_written(self.forge.test(job.worker, job.mirror.root(), true)).map(Some)
+    }
+
+    fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
+        let began = Instant::now();
+        // A build step of the user's own must see each mutant.
+        job.switching &= self.setup.build.is_none();
+        (job.observe)(Event::Step(
+            if job.switching { "Building all mutants at once" } else { "Building" }.to_owned(),
+        ));
+        job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
+        let survey = Survey::take(&self.forge, &mut job)?;
+        let base =
+            if self.setup.build.is_some() { Overlay::new() } else { survey.blanks(&self.forge, job.mirror) };
+        let mut prepared = self.switch(&mut job, &survey, &base)?;
+        let build_time = began.elapsed();
+        let tests = survey.tests(&self.forge, job.worker, job.mirror)?;
+        let artifacts =
+            Artifacts::find(job.state, job.mirror, &prepared.overlay, &self.forge.config)?.map(Arc::new);
+        let mut as_written = job.mirror.root().to_owned();
+        if prepared.overlay != base
+            && (artifacts.is_none() || tests.iter().any(|tests| tests.objection.is_some()))
+        {
+            let mirror = job.state.mirror("original")?;
+            self.compile_original(&mut job, &mirror, &base)?;
+            as_written = mirror.root().to_owned();
+        }
+        for fate in prepared
+            .fates
+            .iter_mut()
+            .filter(|fate| artifacts.is_none() && matches!(fate, Fate::Switched { .. }))
+        {
+            *fate = Fate::Plain(Some("no contract has its switch"));
+        }
+        self.tests.get_or_init(|| tests);
+        let groups = self.groups(|tests| match &artifacts {
+            Some(artifacts) if tests.objection.is_none() => Bytecode::Switched(Arc::clone(artifacts)),
+            _ => Bytecode::AsWritten(as_written.clone()),
+        });
+        let habits =
+            Habits { keeps_apart: true, builds_in_place: self.setup.build.is_some(), ..Habits::default() };
+        Ok(Prepared { base, groups, habits, build_time, ..prepared })
+    }
+
+    fn build(
+        &self,
+        worker: &mut Worker,
+        mirror: &Mirror,
+        _: Depth,
+        limit: Option<Duration>,
+    ) -> Result<Build> {
+        Ok(match self.compile(worker, mirror, limit)? {
+            Some(finished) => Build::Failed { complaint: refusal(&finished.output, "solidity"), finished },
+            None => Build::Ready(self.groups(|_| Bytecode::AsWritten(mirror.root().to_owned()))),
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! Which tests of a Foundry project can see the mutants, and which of those can judge switched code.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use falsum_mutate::solidity::{Trait, Traits};
+use falsum_sandbox::{Mirror, Overlay};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::contract::Tests;
+use super::forge::{Forge, Listing, ask, read};
+use super::imports::Imports;
+use crate::runner::Preparation;
+use crate::runner::woven::does_not_build;
+use crate::worker::Worker;
+use crate::{Error, Result};
+
+const TEST_STARTS: &[&str] = &["test", "table"];
+const INVARIANT_STARTS: &[&str] = &["invariant", "statefulFuzz"];
+
+pub struct Survey {
+    imports: Imports,
+    traits: HashMap<String, Traits>,
+    /// The files with mutants.
+    mutated: HashSet<String>,
+}
+
+/// Of forge's cache: where the artifact of each contract is, by file, contract, compiler and profile.
+#[derive(Deserialize)]
+struct Cache {
+    files: HashMap<String, Cached>,
+}
+
+#[derive(Deserialize)]
+struct Cached {
+    artifacts: HashMap<String, BTreeMap<String, BTreeMap<String, Place>>>,
+}
+
+#[derive(Deserialize)]
+struct Place {
+    path: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Artifact {
+    method_identifiers: BTreeMap<String, IgnoredAny>,
+}
+
+impl Survey {
+    pub fn take(forge: &Forge, job: &mut Preparation) -> Result<Self> {
+        let file = job.worker.scratch().join("tree");
+        let mut launch = forge.launch("tree", job.mirror.root()).args(["--charset", "ascii"]);
+        launch.stdout_file = Some(file.clone());
+        let finished = job.worker.run(launch)?;
+        if !finished.succeeded() {
+            return Err(does_not_build(&finished));
+        }
+        let imports = Imports::read(&fs::read_to_string(file)?);
+        let text = |path: &String| fs::read_to_string(job.mirror.root().join(path)).unwrap_or_default();
+        let traits = imports.files().map(|path| (path.clone(), Traits::read(&text(path)))).collect();
+        Ok(Self {
+            imports,
+            traits,
+            mutated: job.subjects.iter().map(|subject| subject.file.path.clone()).collect(),
+        })
+    }
+
+    pub fn is_built(&self, path: &str) -> bool {
+        self.traits.contains_key(path)
+    }
+
+    fn traits_of(&self, file: &String) -> Vec<&Traits> {
+        self.imports.closure(file).into_iter().filter_map(|path| self.traits.get(path)).collect()
+    }
+
+    fn is_test(name: &str) -> bool {
+        TEST_STARTS.iter().chain(INVARIANT_STARTS).any(|start| name.starts_with(start))
+    }
+
+    /// Empties the project's files that have nothing to do with the mutants, which spares compiling them.
+    pub fn blanks(&self, forge: &Forge, mirror: &Mirror) -> Overlay {
+        let is_own = |path: &&String| {
+            let real = mirror.root().join(path).canonicalize();
+            real.is_ok_and(|real| real.starts_with(mirror.root()))
+                && !forge
+                    .config
+                    .libs
+                    .iter()
+                    .any(|folder| mirror.root().join(path).starts_with(mirror.root().join(folder)))
+        };
+        let own = || self.imports.files().filter(is_own);
+        let loads_files = |file: &String| {
+            let (files, mut tests) =
+                (self.traits_of(file), self.traits[file].names().filter(|name| Self::is_test(name)));
+            tests.any(|test| Traits::of_test(&files, test).contains(&Trait::LoadsFiles))
+        };
+        let closures = own().map(|file| self.imports.closure(file));
+        let needed: BTreeSet<&String> = closures
+            .filter(|closure| closure.iter().any(|path| self.mutated.contains(*path)))
+            .flatten()
+            .collect();
+        let has_test = needed.iter().any(|file| self.traits[*file].names().any(Self::is_test));
+        if !has_test || own().any(loads_files) {
+            return Overlay::new();
+        }
+        own().filter(|file| !needed.contains(file)).map(|file| (file.into(), "".into())).collect()
+    }
+
+    /// The tests of a mirror that is built, in sets that can run together.
+    pub fn tests(&self, forge: &Forge, worker: &mut Worker, mirror: &Mirror) -> Result<Vec<Arc<Tests>>> {
+        let (listing, finished) = ask::<Listing>(worker, forge.list(mirror.root()), Worker::run)?;
+        if !finished.succeeded() {
+            return Err(does_not_build(&finished));
+        }
+        let unread = || {
+            Error::CannotJudge(
+                "cannot read what forge has built; Falsum needs Foundry 1.0 or later".to_owned(),
+            )
+        };
+        let cache: Cache =
+            read(&mirror.root().join(&forge.config.cache_path).join("solidity-files-cache.json"))
+                .ok_or_else(unread)?;
+        let mut all = Vec::new();
+        for (file, contracts) in listing.unwrap_or_default() {
+            let (closure, files) = (self.imports.closure(&file), self.traits_of(&file));
+            let can_receive =
+                closure.iter().any(|path| self.mutated.contains(*path) && self.traits[*path].receives());
+            let has_dictionary = forge.config.fuzz.dictionary_weight > 0
+                || fs::read_to_string(mirror.root().join(&file))
+                    .is_ok_and(|text| text.contains("dictionary"));
+            for (contract, names) in contracts {
+                let place = cache
+                    .files
+                    .get(&file)
+                    .and_then(|cached| cached.artifacts.get(&contract)?.values().next()?.values().next());
+                let artifact: Artifact = place
+                    .and_then(|place| read(&mirror.root().join(&forge.config.out).join(&place.path)))
+                    .ok_or_else(unread)?;
+                let mut sets: BTreeMap<Option<&'static str>, Tests> = BTreeMap::new();
+                for signature in artifact.method_identifiers.into_keys() {
+                    let Some(name) = names.iter().find(|name| signature.split('(').next() == Some(name))
+                    else {
+                        continue;
+                    };
+                    let traits = Traits::of_test(&files, name);
+                    let objection = if INVARIANT_STARTS.iter().any(|start| name.starts_with(start)) {
+                        Some("an invariant test draws its calls from the bytecode")
+                    } else if has_dictionary && !signature.ends_with("()") {
+                        Some("a fuzz test draws its inputs from the bytecode")
+                    } else if traits.contains(&Trait::CountsGas)
+                        || (can_receive && traits.contains(&Trait::GivesStipend))
+                    {
+                        Some("a test measures or limits gas")
+                    } else {
+                        traits.contains(&Trait::ReadsCode).then_some("a test looks at the bytecode")
+                    };
+                    let seen = Some(closure.iter().map(|path| (*path).clone()).collect());
+                    let set = sets
+                        .entry(objection)
+                        .or_insert_with(|| Tests::new(&file, &contract, objection, seen));
+                    set.seen.take_if(|_| traits.contains(&Trait::LoadsFiles));
+                    set.signatures.push((signature, !traits.contains(&Trait::ReachesOut) && !forge.forks()));
+                }
+                all.extend(sets.into_values().map(Arc::new));
+            }
+        }
+        // With no test at all, the project would seem to have none.
+        let first = all.first().cloned();
+        all.retain(|tests| self.mutated.is_empty() || self.mutated.iter().any(|path| tests.sees(path)));
+        all.extend(first.filter(|_| all.is_empty()));
+        Ok(all)
+    }
+}
