@@ -3,12 +3,14 @@
 import json
 import math
 import re
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from measure import WORKERS, Campaign, Survivor, from_schema, timed
-from projects import CORPUS, shell
+import checks
+from measure import WORKERS, Campaign, Report, Survivor, Usage, from_schema, timed
+from projects import CORPUS, Project, shell
 
 
 @dataclass
@@ -21,6 +23,9 @@ class Race:
     home: Path
     # Seconds after which to stop cargo-gamma.
     limit: float
+    project: Project
+    # Falsum's, for the loop that has no mutants of its own.
+    report: Report
 
     @property
     def version(self) -> str:
@@ -116,6 +121,36 @@ def gremlins(race: Race) -> Campaign:
     return Campaign(race.tool, usage, tested, survivors)
 
 
+def mewt(race: Race) -> Campaign:
+    program = race.cargo_install()
+    usage = timed([program, "run", *race.paths, "--comprehensive", "--test.cmd", race.project.test], race.folder, math.inf)
+    results = json.loads(shell(f"'{program}' results --all --format json", race.folder))["results"]
+    # It counts a mutant that does not compile as caught.
+    tested = [each for each in results if "Compiler run failed" not in each["outcome"]["output"]]
+    survivors = [
+        Survivor(each["target"]["path"], each["mutant"]["line_offset"] + 1, each["mutant"]["mutation_slug"])
+        for each in tested
+        if each["outcome"]["status"] == "Uncaught"
+    ]
+    return Campaign(race.tool, usage, len(tested), survivors)
+
+
+def serial_loop(race: Race) -> Campaign:
+    """MuTON's method on Falsum's mutants: time the tests, then splice each in and test, with twice that time."""
+    began = time.monotonic()
+    if not checks.passes(race.project.test, race.folder, 3600):
+        raise SystemExit(f"the tests in {race.folder} fail with no mutant")
+    limit, tested, survivors = 2 * (time.monotonic() - began), 0, []
+    for path, mutant in checks.mutants(race.report):
+        source = race.report["files"][path]["source"]
+        (race.folder / path).write_bytes(checks.spliced(source, mutant).encode())
+        if checks.passes(race.project.test, race.folder, limit) and mutant["status"] != "Ignored":
+            survivors.append(Survivor(path, mutant["location"]["start"]["line"], mutant["mutatorName"]))
+        (race.folder / path).write_bytes(source.encode())
+        tested += mutant["status"] != "CompileError"
+    return Campaign(race.tool, Usage(time.monotonic() - began, 0, False, []), tested, survivors)
+
+
 PEERS: dict[str, Callable[[Race], Campaign]] = {
     "cargo-mutants": cargo_mutants,
     "cargo-gamma": cargo_gamma,
@@ -124,4 +159,6 @@ PEERS: dict[str, Callable[[Race], Campaign]] = {
     "irradiate": irradiate,
     "pytest-gremlins": pytest_gremlins,
     "gremlins": gremlins,
+    "mewt": mewt,
+    "serial loop": serial_loop,
 }

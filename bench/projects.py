@@ -23,6 +23,8 @@ class Project:
     source: list[str] = field(default_factory=list)
     # The files that Falsum and its peers are timed on, if not all of the source.
     raced: list[str] = field(default_factory=list)
+    # For `falsum run`.
+    flags: list[str] = field(default_factory=list)
     files: dict[str, str] = field(default_factory=dict)
     setup: list[str] = field(default_factory=list)
     build: str = "cargo test --workspace --no-run"

@@ -26,7 +26,8 @@ def ratio(peer: Campaign, ours: Campaign) -> float:
 
 def cells(campaign: Campaign) -> list[str]:
     time = f"{campaign.usage.seconds:.1f} s" + (" (stopped)" if campaign.usage.stopped else "")
-    return [campaign.tool, str(campaign.tested), time, f"{campaign.usage.peak_megabytes:.0f} MB"]
+    memory = f"{campaign.usage.peak_megabytes:.0f} MB" if campaign.usage.peak_megabytes else ""
+    return [campaign.tool, str(campaign.tested), time, memory]
 
 
 def print_table(heads: list[str], rows: list[list[str]]) -> None:
@@ -40,7 +41,7 @@ def progress(text: str) -> None:
 
 def run_falsum(project: projects.Project, folder: Path, paths: list[str]) -> tuple[Campaign, measure.Report]:
     projects.install(project, folder)
-    campaign, report = measure.falsum(PROGRAM, folder, paths)
+    campaign, report = measure.falsum(PROGRAM, folder, [*paths, *project.flags])
     sizes = campaign.usage.largest_child
     quarters = [max(sizes[len(sizes) * part // 4 : len(sizes) * (part + 1) // 4], default=0) for part in range(4)]
     memory = ", ".join(f"{size:.0f}" for size in quarters)
@@ -75,7 +76,8 @@ def main() -> int:
             speed.append([project.name, *cells(ours), "", ""])
         for name in racers:
             projects.install(project, folder)
-            peer = peers.PEERS[name](peers.Race(name, folder, paths, args.home.resolve() / "peers", args.limit))
+            race = peers.Race(name, folder, paths, args.home.resolve() / "peers", args.limit, project, report)
+            peer = peers.PEERS[name](race)
             gaps = checks.missed_gaps(report, peer.survivors)
             gaps = [gap for gap in gaps if f"{gap.path}:{gap.line or gap.item}" not in project.equivalent]
             problems += [f"{project.name}: only {name} found {gap.path}:{gap.line} {gap.description}" for gap in gaps]

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use falsum_mutate::MutantId;
 use falsum_sandbox::{Stop, StopReason};
 
-use crate::inventory::{Inventory, Subject};
+use crate::inventory::{Inventory, Subject, chosen_paths};
 use crate::judge::{Court, Ledger};
 use crate::precedent::Revision;
 use crate::runner::{Method, Methods, Overrun, Share};
@@ -27,6 +27,20 @@ pub struct Outcome {
 /// The mutants in scope, without building anything or writing anywhere.
 pub fn list(project: &Project, scope: &Scope, observe: Observer) -> Result<Report> {
     Ok(listing(Inventory::take(project, &project.scan(None)?, scope, observe)?))
+}
+
+/// The source files that each of these paths or globs stands for, which may be none.
+pub fn sources_named(project: &Project, patterns: &[String]) -> Result<Vec<Vec<String>>> {
+    let tree = project.scan(None)?;
+    let sources = project.sources(&tree);
+    let names = || sources.keys().map(|path| path.to_string_lossy().into_owned());
+    let named = |pattern: &String| {
+        let scope =
+            Scope { paths: vec![pattern.clone()], files: Some(names().collect()), ..Scope::default() };
+        let chosen = chosen_paths(tree.root(), &sources, &scope)?;
+        Ok(names().zip(chosen).filter_map(|(name, is_chosen)| is_chosen.then_some(name)).collect())
+    };
+    patterns.iter().map(named).collect()
 }
 
 pub fn listing(inventory: Inventory) -> Report {

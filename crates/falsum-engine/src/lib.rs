@@ -3,6 +3,7 @@
 //! `project` finds the code, `inventory` its mutants, a `runner` builds them, `judge` tries them against
 //! the tests, the `store` keeps each verdict, and `campaign` puts these in order. The `gate`
 //! runs a campaign on what one change bears on, and `admission` tries mutants against the relations of a web app.
+//! A `roster` numbers mutants for the interface of mewt and MuTON.
 
 pub mod admission;
 mod audit;
@@ -16,6 +17,7 @@ mod page;
 mod precedent;
 mod project;
 mod report;
+pub mod roster;
 mod runner;
 mod settings;
 mod state;
@@ -30,11 +32,12 @@ mod worker;
 mod runtime;
 
 pub use audit::{Audit, Sample, audit};
-pub use campaign::{Outcome, find_id, list, retest, run};
+pub use campaign::{Outcome, find_id, list, retest, run, sources_named};
 pub use error::{Error, Result};
 pub use event::{Event, Observer};
 pub use project::{Project, normalize};
 pub use report::{FileReport, Judged, Report, Tally, TestName};
+pub use runner::quote;
 pub use settings::{Scope, Settings, Shard, Target, glob_set};
 pub use state::{
     clean, is_running, make_state_folder, state_folder, stored_output, stored_report, stored_settings,

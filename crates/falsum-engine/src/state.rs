@@ -320,6 +320,11 @@ pub fn is_running(project: &Project) -> bool {
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
+/// Makes the store if there is none. This works while a run is going on.
+pub fn open_store(project: &Project) -> Result<Store> {
+    Store::open(&make_state_folder(project.root())?.join(STORE))
+}
+
 fn stored(project: &Project) -> Result<Option<Store>> {
     let path = state_folder(project.root()).join(STORE);
     path.exists().then(|| Store::open(&path)).transpose()

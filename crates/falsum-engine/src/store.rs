@@ -52,6 +52,18 @@ const MIGRATIONS: &[&str] = &[
         shows TEXT NOT NULL, PRIMARY KEY (relation, mutant)
     );
 ",
+    "
+    -- A roster's versions of files, and their mutants. No number is given out twice.
+    CREATE TABLE sheets (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, roster TEXT NOT NULL, path TEXT NOT NULL, source TEXT NOT NULL,
+        UNIQUE (roster, path, source)
+    );
+    CREATE TABLE entries (
+        number INTEGER PRIMARY KEY AUTOINCREMENT, sheet INTEGER NOT NULL, mutant TEXT NOT NULL,
+        operator TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, replacement TEXT NOT NULL,
+        verdict TEXT, reason TEXT, output TEXT, microseconds INTEGER, time TEXT, code TEXT, UNIQUE (sheet, mutant)
+    );
+",
 ];
 
 const JUDGEMENT: &str = "verdict, reason, route, fallback, killer, covered_by, microseconds, is_static";

@@ -119,16 +119,7 @@ impl Config {
     }
 
     pub fn read(file: impl Read) -> Result<Self> {
-        let mut text = String::new();
-        match file.take(MAX_BYTES + 1).read_to_string(&mut text) {
-            Err(error) if error.kind() == ErrorKind::InvalidData => {
-                Err(": it is not UTF-8; save it as UTF-8".to_owned())
-            }
-            Err(error) => Err(format!(": {error}")),
-            Ok(length) if length as u64 > MAX_BYTES => Err(": it is larger than 1 MiB".to_owned()),
-            Ok(_) => Self::parse(&text),
-        }
-        .map_err(unusable)
+        text_of(file).and_then(|text| Self::parse(&text)).map_err(unusable)
     }
 
     /// The file's `output` is the campaign's report, which no other command may write over.
@@ -191,6 +182,19 @@ impl Config {
     }
 }
 
+/// A problem reads on from the file's name.
+pub fn text_of(file: impl Read) -> std::result::Result<String, String> {
+    let mut text = String::new();
+    match file.take(MAX_BYTES + 1).read_to_string(&mut text) {
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(": it is not UTF-8; save it as UTF-8".to_owned())
+        }
+        Err(error) => Err(format!(": {error}")),
+        Ok(length) if length as u64 > MAX_BYTES => Err(": it is larger than 1 MiB".to_owned()),
+        Ok(_) => Ok(text),
+    }
+}
+
 fn unusable(problem: String) -> Error {
     Error::Usage(format!("{}{problem}", Project::CONFIGURATION))
 }
@@ -220,7 +224,7 @@ fn check_sections(text: &str, table: &DeTable) -> std::result::Result<(), String
     Ok(())
 }
 
-fn section<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
+pub fn section<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
     toml::from_str(text).map_err(|error| describe(text, &error))
 }
 

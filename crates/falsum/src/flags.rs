@@ -7,6 +7,7 @@ use falsum_engine::Shard;
 use falsum_mutate::{Operator, Severity};
 use serde::Deserialize;
 
+use crate::commands::mewt::flags::Interface;
 use crate::commands::web::flags::WebCommand;
 use crate::values::{Jobs, OperatorChoice, Parsed, Percent, Status, Time};
 
@@ -99,7 +100,11 @@ pub enum Command {
         #[command(subcommand)]
         command: WebCommand,
     },
-    /// Write a commented falsum.toml
+    /// The commands of mewt, with Falsum's verdicts
+    Mewt(Interface),
+    /// The commands of MuTON, with Falsum's verdicts
+    Muton(Interface),
+    /// Write a commented falsum.toml, or convert a mewt.toml or muton.toml
     Init,
     /// Drop all stored verdicts and builds
     Clean,

@@ -8,15 +8,29 @@ mod progress;
 mod report;
 mod values;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 
+use crate::commands::mewt::Program;
+
 fn main() -> ExitCode {
     falsum_engine::serve_if_asked();
-    let exit = commands::dispatch(flags::Cli::parse().command).unwrap_or_else(|error| {
+    let exit = commands::dispatch(flags::Cli::parse_from(arguments()).command).unwrap_or_else(|error| {
         progress::say(console::style("error: ").red().bold(), &error.to_string());
         exit::Exit::from(&error)
     });
     ExitCode::from(exit as u8)
+}
+
+/// A link named `mewt` or `muton` stands for that command.
+fn arguments() -> Vec<OsString> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let is_called = |name: &&str| words.first().is_some_and(|program| Path::new(program).ends_with(name));
+    if let Some(name) = Program::ALL.map(Program::name).into_iter().find(is_called) {
+        words.splice(..1, ["falsum".into(), name.into()]);
+    }
+    words
 }

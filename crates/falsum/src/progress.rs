@@ -66,6 +66,11 @@ impl Progress {
         }
     }
 
+    /// Takes the bar off the screen.
+    pub fn end(&self) {
+        self.bar.finish_and_clear();
+    }
+
     fn show(&self, template: &str, message: &str) {
         if self.bar.is_hidden() {
             return say(style(""), message);
@@ -97,6 +102,6 @@ impl Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.finish_and_clear();
+        self.end();
     }
 }

@@ -4,6 +4,7 @@ mod sources;
 mod surroundings;
 mod tooling;
 mod units;
+mod usual;
 mod workspace;
 
 use std::path::{Component, Path, PathBuf};

@@ -36,11 +36,7 @@ pub fn test(context: &Context, given: &[String], how: How, out: Out) -> Result<E
         } else {
             id.clone()
         };
-        ids.extend(
-            text.split(|c: char| c.is_whitespace() || c == ',' || c == '\u{feff}')
-                .filter(|id| !id.is_empty())
-                .map(str::to_owned),
-        );
+        ids.extend(ids_in(&text).map(str::to_owned));
     }
     let campaign = |settings: &Settings, observe: Observer| {
         falsum_engine::retest(context.project, &ids, settings, &Stop::on_signals()?, observe)
@@ -49,6 +45,10 @@ pub fn test(context: &Context, given: &[String], how: How, out: Out) -> Result<E
         findings::write(out, report, &findings::gather(report, |_, _| true), Room::UNLIMITED)?;
         writeln!(out, "{}", summary::headline(&report.tally()))
     })
+}
+
+pub fn ids_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c.is_whitespace() || c == ',' || c == '\u{feff}').filter(|id| !id.is_empty())
 }
 
 fn judge(

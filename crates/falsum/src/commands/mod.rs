@@ -5,6 +5,7 @@ mod gate;
 mod hook;
 mod judge;
 mod merge;
+pub mod mewt;
 mod policy;
 mod stored;
 mod watch;
@@ -38,6 +39,8 @@ pub fn dispatch(command: Command) -> Result<Exit> {
     match command {
         Command::Gate { gating, what, how, out } => gate::gate(&folder, gating, what, how, out),
         Command::Web { command } => web::web(&folder, command),
+        Command::Mewt(interface) => Ok(mewt::mewt(mewt::Program::Mewt, &folder, interface)),
+        Command::Muton(interface) => Ok(mewt::mewt(mewt::Program::Muton, &folder, interface)),
         Command::Hook { action } => hook::hook(&folder, action),
         Command::Merge { files, min_score, out } => {
             merge::merge(&Project::locate(&folder)?, &files, min_score.map(|score| score.0.0), out)
@@ -68,9 +71,6 @@ fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
             watch::watch(&context, &what, &how, &out)
         }
         Command::Run { what, how, out, .. } => judge::run(&context, what, how, out, &Stop::on_signals()?),
-        Command::Gate { .. } | Command::Hook { .. } | Command::Merge { .. } | Command::Web { .. } => {
-            unreachable!("these need no project")
-        }
         Command::Test { ids, how, out } => judge::test(&context, &ids, how, out),
         Command::List { what, out } => context.list(what, out),
         Command::Results { filter, out } => stored::results(&context, filter, out),
@@ -83,6 +83,7 @@ fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
             say(style(""), if had_state { "Removed .falsum." } else { "There is nothing to remove." });
             Ok(Exit::Done)
         }
+        _ => unreachable!("the others find their own project"),
     }
 }
 
@@ -96,13 +97,19 @@ impl Context<'_> {
 
     fn init(&self) -> Result<Exit> {
         let path = self.project.root().join(Project::CONFIGURATION);
-        match File::create_new(&path).and_then(|mut file| file.write_all(TEMPLATE.as_bytes())) {
+        let converted = mewt::convert::convert(self.project, self.folder)?;
+        let text = converted.as_ref().map_or(TEMPLATE, |converted| &converted.text);
+        match File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
             Err(error) if error.kind() == ErrorKind::AlreadyExists => {
                 return Err(Error::Usage(format!("{} exists already, and is left as it is", path.display())));
             }
             written => written.map_err(at_path(&path))?,
         }
-        say(style(""), &format!("Wrote {}.", path.display()));
+        let origin = converted.as_ref().map(|converted| format!(" from {}", converted.origin.display()));
+        say(style(""), &format!("Wrote {}{}.", path.display(), origin.unwrap_or_default()));
+        for left in converted.iter().flat_map(|converted| &converted.left) {
+            say(style("not carried over: ").yellow().bold(), left);
+        }
         Ok(Exit::Done)
     }
 

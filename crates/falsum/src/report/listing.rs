@@ -9,11 +9,13 @@ use falsum_mutate::Lines;
 use super::findings::place;
 use super::{plural, printable};
 
+/// Code on one line of a table.
+pub fn short(code: &str) -> String {
+    let words = printable(&code.split_whitespace().take(40).collect::<Vec<_>>().join(" "));
+    if words.is_empty() { "(nothing)".to_owned() } else { truncate_str(&words, 40, "…").into_owned() }
+}
+
 pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let short = |code: &str| {
-        let words = printable(&code.split_whitespace().take(40).collect::<Vec<_>>().join(" "));
-        if words.is_empty() { "(nothing)".to_owned() } else { truncate_str(&words, 40, "…").into_owned() }
-    };
     for file in &report.files {
         let lines = Lines::new(&file.source);
         let places: Vec<String> = file.mutants.iter().map(|judged| place(file, &lines, judged)).collect();

@@ -9,7 +9,7 @@ pub mod listing;
 mod markdown;
 pub mod read;
 pub mod ruling;
-mod sarif;
+pub mod sarif;
 pub mod summary;
 pub mod web;
 

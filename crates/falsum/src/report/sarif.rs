@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::json::About;
 use super::{findings, printable};
 
-const SCHEMA: &str =
+pub const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const ROOT: &str = "%SRCROOT%";
 
@@ -80,12 +80,12 @@ fn result(report: &Report, file: &FileReport, lines: &Lines, uri: &str, judged: 
 }
 
 /// In a message, square brackets would make a link and braces a placeholder.
-fn message(text: &str) -> String {
+pub fn message(text: &str) -> String {
     let escapes = [("\\", "\\\\"), ("[", "\\["), ("]", "\\]"), ("{", "{{"), ("}", "}}")];
     escapes.iter().fold(printable(text), |text, (sign, escaped)| text.replace(sign, escaped))
 }
 
-fn uri(path: &str) -> String {
+pub fn uri(path: &str) -> String {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte);
     path.bytes()
         .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })

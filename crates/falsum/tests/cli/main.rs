@@ -9,6 +9,7 @@ mod go;
 mod hazards;
 mod integrations;
 mod machine;
+mod mewt;
 mod mixed;
 mod node;
 mod plain_path;

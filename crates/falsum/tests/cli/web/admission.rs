@@ -167,9 +167,10 @@ fn a_search_goes_on_from_the_store_after_its_budget() {
     };
     let (some, _) = tried(&["--budget=4"]);
     assert_eq!((some, tried(&[]).0), (1, 6));
-    let before = requests(&shop).len();
+    let lists = || requests(&shop).iter().filter(|request| request.contains("/list")).count();
+    let before = lists();
     assert_eq!(tried(&[]), (6, 3));
-    assert!(requests(&shop).len() < before + 6);
+    assert_eq!(lists(), before + 3);
 }
 
 #[test]

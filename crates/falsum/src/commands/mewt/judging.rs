@@ -1,0 +1,178 @@
+//! `mutate`, `run` and `test`: numbering mutants, and having the engine judge them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io;
+use std::num::NonZeroU32;
+use std::path::Path;
+use std::time::Duration;
+
+use falsum_engine::roster::{Entry, Sheet};
+use falsum_engine::{Error, Result, Scope, Settings};
+use falsum_mutate::Operator;
+use falsum_sandbox::{Stop, at_path};
+
+use super::flags::{Targets, Testing};
+use super::{Campaign, Judging, print, results, terms};
+use crate::report::plural;
+
+/// The operators that are asked for in each file. `None` stands for all that have a slug.
+type Choices = HashMap<String, Option<Vec<Operator>>>;
+/// A command, a time limit, and whether no mutant is skipped.
+type Manner = (Option<String>, Option<NonZeroU32>, bool);
+
+impl Campaign<'_> {
+    pub fn mutate(&self, targets: &Targets, verbose: bool) -> Result<()> {
+        let choices = self.choices(self.named(targets)?, None);
+        self.enter(&choices)?;
+        let sheets = if verbose { self.current(&choices)? } else { Vec::new() };
+        print(|out| results::table(out, self, &results::select(&sheets, |_, _| true), false))
+    }
+
+    pub fn run(
+        &self,
+        targets: &Targets,
+        slugs: Option<&[String]>,
+        comprehensive: bool,
+        testing: &Testing,
+    ) -> Result<()> {
+        let (stop, known) = (Stop::on_signals()?, self.roster.sheets()?);
+        let resumes = targets.include.is_empty() && (!known.is_empty() || self.config.include().is_empty());
+        let choices = if resumes {
+            let mut choices =
+                self.choices(self.unignored(known.iter().map(|sheet| sheet.path.clone()), targets), slugs);
+            let mut changed = choices.clone();
+            for sheet in known.iter().filter(|sheet| self.roster.is_current(sheet)) {
+                changed.remove(&sheet.path);
+                // What has a number was asked for once, whether or not it has a slug.
+                choices.entry(sheet.path.clone()).and_modify(|choice| {
+                    choice.get_or_insert_with(|| Operator::all().collect());
+                });
+            }
+            self.enter(&changed)?;
+            choices
+        } else {
+            let choices = self.choices(self.named(targets)?, slugs);
+            self.enter(&choices)?;
+            choices
+        };
+        let sheets = self.current(&choices)?;
+        let chosen = results::select(&sheets, |sheet, entry| {
+            terms::is_chosen(choices[&sheet.path].as_deref(), entry.operator)
+        });
+        self.judge(chosen, testing, &Settings { comprehensive, ..Settings::default() }, &stop)?;
+        self.progress.end();
+        self.summary()
+    }
+
+    pub fn test(&self, ids: Option<String>, file: Option<&Path>, testing: &Testing) -> Result<()> {
+        let text = match file {
+            Some(file) if file == "-" => io::read_to_string(io::stdin()),
+            Some(file) => std::fs::read_to_string(file).map_err(at_path(file)),
+            None => Ok(ids.unwrap_or_default()),
+        };
+        let text = text.map_err(|error| Error::Usage(format!("cannot read ids: {error}")))?;
+        let mut numbers = BTreeSet::new();
+        for word in crate::commands::judge::ids_in(&text) {
+            match word.parse::<i64>() {
+                Ok(number) => drop(numbers.insert(number)),
+                Err(_) => self.warn(format!("`{word}` is not an id")),
+            }
+        }
+        if numbers.is_empty() {
+            return Err(Error::Usage(
+                "there is no id to test; give numbers with --ids or --ids-file".to_owned(),
+            ));
+        }
+        let (sheets, mut chosen) = (self.roster.sheets()?, Vec::new());
+        for sheet in &sheets {
+            let own: Vec<&Entry> =
+                sheet.entries.iter().filter(|entry| numbers.remove(&entry.number)).collect();
+            if own.is_empty() || self.roster.is_current(sheet) {
+                chosen.extend(own.into_iter().map(|entry| (sheet, entry)));
+            } else {
+                let (path, count) = (self.path(sheet), plural(own.len(), "mutant"));
+                self.warn(format!(
+                    "{path} has changed, which leaves {count} untested; `run` numbers its new ones"
+                ));
+            }
+        }
+        numbers.iter().for_each(|number| self.warn(format!("no mutant has the id {number}")));
+        numbers = chosen.iter().map(|(_, entry)| entry.number).collect();
+        let settings = Settings { comprehensive: true, fresh: true, ..Settings::default() };
+        self.judge(chosen, testing, &settings, &Stop::on_signals()?)?;
+        let sheets = self.roster.sheets()?;
+        let tested = results::select(&sheets, |_, entry| numbers.contains(&entry.number));
+        self.progress.end();
+        print(|out| results::table(out, self, &tested, false))
+    }
+
+    fn choices(&self, paths: Vec<String>, given: Option<&[String]>) -> Choices {
+        let mut read: HashMap<Vec<String>, Vec<Operator>> = HashMap::new();
+        let choice = |path: String| {
+            let slugs =
+                given.map(<[_]>::to_vec).or_else(|| self.config.terms(&self.place.shown(&path)).mutations);
+            (
+                path,
+                slugs
+                    .map(|slugs| read.entry(slugs).or_insert_with_key(|slugs| self.operators(slugs)).clone()),
+            )
+        };
+        paths.into_iter().map(choice).collect()
+    }
+
+    fn enter(&self, choices: &Choices) -> Result<()> {
+        if choices.is_empty() {
+            return Ok(());
+        }
+        let files = Some(choices.keys().cloned().collect());
+        let scope = Scope { files, extras: true, aside: true, ..Scope::default() };
+        let mut report = falsum_engine::list(self.project, &scope, &|event| self.observe(event))?;
+        report.retain(|path, judged| terms::is_chosen(choices[path].as_deref(), judged.mutant.operator));
+        let added = report.files.iter().map(|file| self.roster.enter(file)).sum::<Result<usize>>()?;
+        let (mutants, targets) =
+            (plural(report.mutants().count(), "mutant"), plural(report.files.len(), "target"));
+        self.note(format!("{mutants} in {targets}, {added} of them new."));
+        Ok(())
+    }
+
+    fn current(&self, choices: &Choices) -> Result<Vec<Sheet>> {
+        let mut sheets = self.roster.sheets()?;
+        sheets.retain(|sheet| choices.contains_key(&sheet.path) && self.roster.is_current(sheet));
+        Ok(sheets)
+    }
+
+    /// One run of the engine for each manner of testing. The flags hold for every target.
+    fn judge(
+        &self,
+        chosen: Vec<(&Sheet, &Entry)>,
+        testing: &Testing,
+        base: &Settings,
+        stop: &Stop,
+    ) -> Result<()> {
+        let mut shares: BTreeMap<Manner, Vec<(&Sheet, &Entry)>> = BTreeMap::new();
+        for in_file in chosen.chunk_by(|(a, _), (b, _)| a.number == b.number) {
+            let terms = self.config.terms(&self.path(in_file[0].0));
+            let (line, timeout) = (testing.cmd.clone().or(terms.cmd), testing.timeout.or(terms.timeout));
+            if line.as_ref().is_some_and(|line| line.trim().is_empty()) {
+                return Err(Error::Usage("the test command is empty".to_owned()));
+            }
+            shares
+                .entry((line, timeout, base.comprehensive || terms.comprehensive))
+                .or_default()
+                .extend(in_file);
+        }
+        for ((line, timeout, comprehensive), share) in shares {
+            let mut paths: Vec<&str> = share.iter().map(|(sheet, _)| sheet.path.as_str()).collect();
+            paths.dedup();
+            let timeout = timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
+            let mut settings = Settings { timeout, comprehensive, ..base.clone() };
+            match line.map(|line| self.place.judging(self.project, &line, &paths)) {
+                Some(Judging::Command(line)) => settings.test_cmd = Some(line),
+                Some(Judging::Runner(args)) => settings.runner_args = args,
+                None => {}
+            }
+            self.roster.judge(&share, &settings, stop, &|event| self.observe(event))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,188 @@
+//! `results`, `print mutants` and `print mutant`: choosing entries, and their table, JSON and SARIF.
+
+use std::io::{self, Write};
+
+use console::style;
+use falsum_engine::roster::{Entry, Sheet, Trial};
+use falsum_engine::{Error, Result, Verdict};
+use falsum_mutate::{Lines, Span};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::flags::{Filter, Format, Results};
+use super::terms::{self, Status};
+use super::{Campaign, print};
+use crate::commands::stored::write_json;
+use crate::report::listing::short;
+use crate::report::{plural, printable, sarif};
+
+type Chosen<'a> = [(&'a Sheet, &'a Entry)];
+
+pub fn select(sheets: &[Sheet], keep: impl Fn(&Sheet, &Entry) -> bool) -> Vec<(&Sheet, &Entry)> {
+    let all = sheets.iter().flat_map(|sheet| sheet.entries.iter().map(move |entry| (sheet, entry)));
+    all.filter(|(sheet, entry)| keep(sheet, entry)).collect()
+}
+
+pub fn file_hash(text: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(text))
+}
+
+pub fn status(entry: &Entry) -> Option<Status> {
+    entry.last.as_ref().map(|trial| trial.verdict.into())
+}
+
+/// Each file's entries, with its lines.
+fn by_file<'a>(
+    chosen: &'a Chosen,
+) -> impl Iterator<Item = (&'a Sheet, Lines<'a>, impl Iterator<Item = &'a Entry>)> {
+    let files = chosen.chunk_by(|(a, _), (b, _)| a.number == b.number);
+    files.map(|own| (own[0].0, Lines::new(&own[0].0.source), own.iter().map(|(_, entry)| *entry)))
+}
+
+impl Campaign<'_> {
+    pub fn results(&self, request: &Results) -> Result<()> {
+        let Results { filter, id, all, status: wanted, language, verbose, format } = request;
+        // A severity alone still means the uncaught ones.
+        let is_filtered = filter.target.is_some() || filter.line.is_some() || filter.mutation_types.is_some();
+        let shows_all = *all || is_filtered || id.is_some() || language.is_some();
+        let wanted = wanted.or((!shows_all).then_some(Status::Uncaught));
+        let (sheets, passes) = (self.roster.sheets()?, self.filter(filter)?);
+        let chosen = select(&sheets, |sheet, entry| {
+            status(entry).is_some_and(|status| wanted.is_none_or(|wanted| wanted == status))
+                && id.is_none_or(|id| id == entry.number)
+                && language.as_ref().is_none_or(|word| terms::is_language(word, terms::language(&sheet.path)))
+                && passes(sheet, entry)
+        });
+        self.write(&chosen, *format, true, *verbose)
+    }
+
+    pub fn mutants(&self, filter: &Filter, tested: Option<bool>, format: Format) -> Result<()> {
+        let (sheets, passes) = (self.roster.sheets()?, self.filter(filter)?);
+        let chosen = select(&sheets, |sheet, entry| {
+            tested.is_none_or(|tested| tested == entry.last.is_some()) && passes(sheet, entry)
+        });
+        self.write(&chosen, format, false, false)
+    }
+
+    pub fn mutant(&self, number: i64) -> Result<()> {
+        let sheets = self.roster.sheets()?;
+        let [(Sheet { source, .. }, entry)] = select(&sheets, |_, entry| entry.number == number)[..] else {
+            return Err(Error::Usage(format!("no mutant has the id {number}; `print mutants` lists them")));
+        };
+        let text = Span::from(0..source.len()).splice(source, entry.span, &entry.replacement);
+        let is_watched = io::IsTerminal::is_terminal(&io::stdout());
+        print(|out| write!(out, "{}", if is_watched { printable(&text) } else { text }))
+    }
+
+    fn filter(&self, filter: &Filter) -> Result<impl Fn(&Sheet, &Entry) -> bool> {
+        let Filter { target, line, mutation_types, severity } = filter;
+        let matches = self.matcher(target.as_slice())?;
+        let operators = mutation_types.as_ref().map(|slugs| self.operators(slugs));
+        Ok(move |sheet: &Sheet, entry: &Entry| {
+            let line_at = |offset: usize| 1 + sheet.source[..offset].matches('\n').count();
+            (target.is_none() || matches(&sheet.path))
+                && (operators.is_none() || terms::is_chosen(operators.as_deref(), entry.operator))
+                && severity.as_ref().is_none_or(|wanted| wanted.contains(&terms::severity(entry.operator)))
+                && line
+                    .is_none_or(|line| (line_at(entry.span.start)..=line_at(entry.span.end)).contains(&line))
+        })
+    }
+
+    fn write(&self, chosen: &Chosen, format: Format, has_outcomes: bool, verbose: bool) -> Result<()> {
+        for (sheet, ..) in by_file(chosen).filter(|(sheet, ..)| !self.roster.is_current(sheet)) {
+            self.warn(format!(
+                "some mutants are of an earlier version of {}; `clean` drops them",
+                self.path(sheet)
+            ));
+        }
+        print(|out| match format {
+            Format::Table => {
+                table(out, self, chosen, verbose)?;
+                writeln!(out, "{}", plural(chosen.len(), "mutant"))
+            }
+            Format::Ids => chosen.iter().try_for_each(|(_, entry)| writeln!(out, "{}", entry.number)),
+            Format::Json => write_json(out, &self.json(chosen, has_outcomes)),
+            Format::Sarif => write_json(out, &self.sarif(chosen)),
+        })
+    }
+
+    fn json(&self, chosen: &Chosen, has_outcomes: bool) -> Value {
+        let mut each = Vec::new();
+        for (sheet, lines, entries) in by_file(chosen) {
+            let (hash, language) = (file_hash(sheet.source.as_bytes()), terms::language(&sheet.path));
+            let target = json!({ "id": sheet.number, "path": self.path(sheet), "file_hash": hash, "language": language });
+            for Entry { number, operator, span, replacement, last, .. } in entries {
+                let mutant = json!({
+                    "id": number, "target_id": sheet.number, "mutation_slug": terms::slug(*operator),
+                    "byte_offset": span.start, "line_offset": lines.line(span.start) - 1,
+                    "old_text": sheet.source[span.range()], "new_text": replacement,
+                });
+                let mut one = json!({ "mutant": mutant, "target": target });
+                if let Some(trial) = last.as_ref().filter(|_| has_outcomes) {
+                    one["outcome"] = json!({
+                        "mutant_id": number, "status": Status::from(trial.verdict), "output": output(trial),
+                        "time": trial.time, "duration_ms": trial.duration.as_millis(),
+                    });
+                }
+                each.push(one);
+            }
+        }
+        json!({ if has_outcomes { "results" } else { "mutants" }: each })
+    }
+
+    fn sarif(&self, chosen: &Chosen) -> Value {
+        let mut results = Vec::new();
+        for (sheet, lines, entries) in by_file(chosen) {
+            let file = json!({ "uri": sarif::uri(&self.path(sheet)) });
+            for entry in entries.filter(|entry| status(entry) == Some(Status::Uncaught)) {
+                let text = format!(
+                    "Uncaught mutant: '{}' -> '{}'",
+                    &sheet.source[entry.span.range()],
+                    entry.replacement
+                );
+                let place = json!({ "artifactLocation": file, "region": { "startLine": lines.line(entry.span.start) } });
+                results.push(json!({
+                    "ruleId": terms::slug(entry.operator), "level": "warning",
+                    "message": { "text": sarif::message(&text) }, "locations": [{ "physicalLocation": place }],
+                }));
+            }
+        }
+        // Code hosts follow their alerts by the tool's name, and its page explains the slugs.
+        let name = self.program.name();
+        let page = format!("https://github.com/trailofbits/{name}");
+        let driver = json!({ "name": name, "version": env!("CARGO_PKG_VERSION"), "informationUri": page });
+        json!({ "version": "2.1.0", "$schema": sarif::SCHEMA, "runs": [{ "tool": { "driver": driver }, "results": results }] })
+    }
+}
+
+/// Falsum's own verdict comes first, where the status does not say it all.
+fn output(Trial { verdict, reason, output, .. }: &Trial) -> String {
+    match reason.as_ref().filter(|_| *verdict != Verdict::Killed) {
+        Some(reason) if reason.starts_with(verdict.name()) => format!("{reason}\n{output}"),
+        Some(reason) => format!("{}: {reason}\n{output}", verdict.name()),
+        None => output.clone(),
+    }
+}
+
+pub fn table(out: &mut dyn Write, campaign: &Campaign, chosen: &Chosen, verbose: bool) -> io::Result<()> {
+    for (sheet, lines, entries) in by_file(chosen) {
+        writeln!(
+            out,
+            "{} ({})",
+            style(printable(&campaign.path(sheet))).bold(),
+            terms::language(&sheet.path)
+        )?;
+        for entry in entries {
+            let status = status(entry).map_or("Untested".to_owned(), |status| format!("{status:?}"));
+            let (old, new) = (short(&sheet.source[entry.span.range()]), short(&entry.replacement));
+            let (slug, line) = (terms::slug(entry.operator), lines.line(entry.span.start));
+            let (old, new) = (style(old).red(), style(new).green());
+            writeln!(out, "  {status:8} | [{slug} {}] Line {line}: {old} → {new}", entry.number)?;
+            if let Some(trial) = entry.last.as_ref().filter(|_| verbose) {
+                writeln!(out, "    {}, {} ms", trial.time, trial.duration.as_millis())?;
+                printable(&output(trial)).lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+            }
+        }
+    }
+    Ok(())
+}
