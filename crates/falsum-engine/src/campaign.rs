@@ -29,10 +29,15 @@ pub fn list(project: &Project, scope: &Scope, observe: Observer) -> Result<Repor
     Ok(listing(Inventory::take(project, &project.scan(None)?, scope, observe)?))
 }
 
-/// The source files that each of these paths or globs stands for, which may be none.
-pub fn sources_named(project: &Project, patterns: &[String]) -> Result<Vec<Vec<String>>> {
+/// Of the source files that count, those that each of these paths or globs stands for, which may be none.
+pub fn sources_named(
+    project: &Project,
+    patterns: &[String],
+    counts: impl Fn(&str) -> bool,
+) -> Result<Vec<Vec<String>>> {
     let tree = project.scan(None)?;
-    let sources = project.sources(&tree);
+    let mut sources = project.all_sources(&tree);
+    sources.retain(|path, _| counts(&path.to_string_lossy()));
     let names = || sources.keys().map(|path| path.to_string_lossy().into_owned());
     let named = |pattern: &String| {
         let scope =

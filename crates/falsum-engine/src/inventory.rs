@@ -94,11 +94,16 @@ impl<'a> Subject<'a> {
 
 impl Inventory {
     pub fn take(project: &Project, tree: &Tree, scope: &Scope, observe: Observer) -> Result<Self> {
-        let sources = project.sources(tree);
-        if sources.is_empty() {
+        let (sources, root) = (project.all_sources(tree), project.root().display());
+        let Some(first) = sources.keys().next() else {
             return Err(Error::CannotJudge(format!(
-                "found no source of a language that Falsum knows in {}; run Falsum in a project's folder",
-                project.root().display()
+                "found no source of a language that Falsum knows in {root}; run Falsum in a project's folder"
+            )));
+        };
+        if scope.paths.is_empty() && !scope.aside && sources.values().all(|source| source.is_stray) {
+            return Err(Error::CannotJudge(format!(
+                "found no source that a manifest in {root} is for; name the files, such as {}, and give --test-cmd",
+                first.display()
             )));
         }
         let wanted = chosen_paths(tree.root(), &sources, scope)?;
@@ -148,11 +153,11 @@ pub fn chosen_paths(root: &Path, all: &BTreeMap<PathBuf, Source>, scope: &Scope)
             };
             return Err(Error::Usage(format!("`{pattern}` {cause}; `falsum list` shows what there is")));
         }
-        let means_aside = all.iter().all(|(path, source)| source.is_aside || !matches(path));
-        chosen
-            .iter_mut()
-            .zip(all)
-            .for_each(|(chosen, (path, source))| *chosen |= matches(path) && source.is_aside == means_aside);
+        let distance = |source: &Source| (source.is_aside, source.is_stray);
+        let nearest = all.iter().filter(|(path, _)| matches(path)).map(|(_, source)| distance(source)).min();
+        chosen.iter_mut().zip(all).for_each(|(chosen, (path, source))| {
+            *chosen |= matches(path) && Some(distance(source)) == nearest
+        });
     }
     let excluded = glob_set(&scope.exclude)?;
     let is_listed =

@@ -50,7 +50,7 @@ pub struct Trial {
     pub duration: Duration,
     /// In the form of RFC 3339.
     pub time: String,
-    /// A digest of the project's code and tests at that time.
+    /// A digest of the project's files at that time.
     code: String,
 }
 
@@ -75,15 +75,22 @@ impl<'a> Roster<'a> {
         let mut connection = self.store.connection();
         let change = connection.transaction()?;
         let key = [&self.name, &file.path, &*file.source];
-        change.execute("INSERT OR IGNORE INTO sheets (roster, path, source) VALUES (?, ?, ?)", key)?;
-        let query = "SELECT number FROM sheets WHERE roster = ? AND path = ? AND source = ?";
+        let query = "SELECT number FROM sheets WHERE roster = ?1 AND path = ?2 AND source = ?3";
+        // An insert that is ignored would still use up a number.
+        change.execute(
+            &format!(
+                "INSERT INTO sheets (roster, path, source) SELECT ?1, ?2, ?3 WHERE NOT EXISTS ({query})"
+            ),
+            key,
+        )?;
         let sheet: i64 = change.query_row(query, key, |row| row.get(0))?;
         let mut added = 0;
         for Judged { mutant, .. } in &file.mutants {
             let (id, Span { start, end }) = (mutant.id.to_string(), mutant.span);
             added += change
                 .prepare_cached(
-                    "INSERT OR IGNORE INTO entries (sheet, mutant, operator, start, end, replacement) VALUES (?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO entries (sheet, mutant, operator, start, end, replacement) SELECT ?1, ?2, ?3, ?4, ?5, ?6
+                     WHERE NOT EXISTS (SELECT 1 FROM entries WHERE sheet = ?1 AND mutant = ?2)",
                 )?
                 .execute(params![sheet, id, mutant.operator.name(), start as u32, end as u32, mutant.replacement])?;
         }
@@ -121,7 +128,7 @@ impl<'a> Roster<'a> {
         std::fs::read(self.project.root().join(&sheet.path)).is_ok_and(|now| now == sheet.source.as_bytes())
     }
 
-    /// Judges those of the entries that have no settled verdict on today's code and tests, or all if `fresh` is set.
+    /// Judges those of the entries that have no settled verdict on today's files, or all if `fresh` is set.
     pub fn judge(
         &self,
         chosen: &[(&Sheet, &Entry)],
@@ -130,9 +137,15 @@ impl<'a> Roster<'a> {
         observe: Observer,
     ) -> Result<()> {
         let state = State::open(self.project, None)?;
-        let code = state.digest_of_code();
+        let code = &state.digest;
         let (sheets, open): (Vec<&Sheet>, Vec<&Entry>) =
-            chosen.iter().copied().filter(|(_, entry)| entry.is_open(&code, settings)).unzip();
+            chosen.iter().copied().filter(|(_, entry)| entry.is_open(code, settings)).unzip();
+        if let kept @ 1.. = chosen.len() - open.len() {
+            observe(Event::Note(format!(
+                "{kept} of {} outcomes stay, whatever command gave them; `test --ids` judges them again.",
+                chosen.len()
+            )));
+        }
         if open.is_empty() {
             return Ok(());
         }
@@ -151,7 +164,7 @@ impl<'a> Roster<'a> {
                 && copying.0.is_none_or(|last| last.elapsed() > LAG)
             {
                 // The last copy reports a store that cannot be written.
-                let _ = self.copy(&open, &code, &mut copying.1);
+                let _ = self.copy(&open, code, &mut copying.1);
                 copying.0 = Some(Instant::now());
             }
             observe(event);
@@ -160,7 +173,7 @@ impl<'a> Roster<'a> {
             run_in(&state, &mut Pool::start(settings, stop)?, self.project, &scope, settings, &follow);
         let (last, mut copied) = copying.into_inner().unwrap_or_else(PoisonError::into_inner);
         if outcome.is_ok() || last.is_some() {
-            self.copy(&open, &code, &mut copied)?;
+            self.copy(&open, code, &mut copied)?;
         }
         outcome?.stopped.map_or(Ok(()), |_| Err(Error::Stopped))
     }

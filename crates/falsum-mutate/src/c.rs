@@ -17,6 +17,7 @@ const PLAIN: Tables = Tables {
     binary: &["binary_expression"],
     compound_assignment: "assignment_expression",
     precedence: braces::PRECEDENCE,
+    unranked: &[],
     and_or: ["&&", "||"],
     equality: ["==", "!="],
     unary: &["unary_expression"],

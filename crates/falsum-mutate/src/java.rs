@@ -11,6 +11,7 @@ const TABLES: Tables = Tables {
     binary: &["binary_expression"],
     compound_assignment: "assignment_expression",
     precedence: braces::PRECEDENCE,
+    unranked: &[],
     and_or: ["&&", "||"],
     equality: ["==", "!="],
     unary: &["unary_expression"],

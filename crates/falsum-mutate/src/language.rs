@@ -21,6 +21,8 @@ pub struct Tables {
     pub compound_assignment: &'static str,
     /// Binary operators, from the loosest binding to the tightest.
     pub precedence: &'static [&'static [&'static str]],
+    /// Families whose operators may not meet without brackets.
+    pub unranked: &'static [&'static [&'static str]],
     pub and_or: [&'static str; 2],
     /// The usual way to write `==` and `!=`.
     pub equality: [&'static str; 2],

@@ -8,6 +8,7 @@ mod usual;
 mod workspace;
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::LazyLock;
 
 use falsum_sandbox::{Tree, at_path};
 
@@ -62,6 +63,12 @@ impl Project {
         project.units.retain(|unit| !matches!(unit.kind, Kind::Loose));
         project.units.splice(..0, outer);
         Ok(project)
+    }
+
+    /// Past the last comes the unit of the strays.
+    pub(crate) fn unit(&self, index: usize) -> &Unit {
+        static LOOSE: LazyLock<Unit> = LazyLock::new(|| Unit { folder: PathBuf::new(), kind: Kind::Loose });
+        self.units.get(index).unwrap_or(&LOOSE)
     }
 
     pub fn root(&self) -> &Path {

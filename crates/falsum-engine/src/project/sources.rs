@@ -8,7 +8,7 @@ use falsum_mutate::language_of;
 use falsum_sandbox::Tree;
 
 use super::tooling::serves_contracts;
-use super::{Kind, Project, TEST_FOLDERS};
+use super::{Kind, Project, TEST_FOLDERS, Unit};
 
 const MORE_TEST_FOLDERS: &[&str] = &[
     "__fixtures__",
@@ -31,6 +31,8 @@ pub struct Source {
     pub unit: usize,
     /// Probably built, copied or a tool, and so mutated only when a path asks for it.
     pub is_aside: bool,
+    /// No manifest above it is for its language, so only a command can test it.
+    pub is_stray: bool,
 }
 
 pub fn is_for_tests(folder: &Path) -> bool {
@@ -46,14 +48,33 @@ pub fn is_aside(folder: &Path) -> bool {
 impl Project {
     /// The files of the product itself, without tests, examples and build scripts.
     pub(crate) fn sources(&self, tree: &Tree) -> BTreeMap<PathBuf, Source> {
+        self.sources_of(&self.units, tree)
+    }
+
+    /// With the strays too, which count as aside and belong to a unit after the last.
+    pub(crate) fn all_sources(&self, tree: &Tree) -> BTreeMap<PathBuf, Source> {
+        let is_claimed = |path: &Path| {
+            let language = language_of(path).map_or("", |language| language.name());
+            self.units.iter().any(|unit| path.starts_with(&unit.folder) && unit.kind.has_language(language))
+        };
+        let unit = self.units.len();
+        let loose = self.sources_of(std::slice::from_ref(self.unit(unit)), tree).into_keys();
+        let strays = loose.filter(|path| !is_claimed(path));
+        strays
+            .map(|path| (path, Source { unit, is_aside: true, is_stray: true }))
+            .chain(self.sources(tree))
+            .collect()
+    }
+
+    fn sources_of(&self, units: &[Unit], tree: &Tree) -> BTreeMap<PathBuf, Source> {
         let mut sources = BTreeMap::new();
         // An inner unit comes later, and takes its files over.
-        for (index, unit) in self.units.iter().enumerate() {
+        for (index, unit) in units.iter().enumerate() {
             if let Kind::Cargo(workspace) = &unit.kind {
                 let own = workspace.sources(&tree.below(&unit.folder)).into_iter();
-                sources.extend(
-                    own.map(|path| (unit.folder.join(path), Source { unit: index, is_aside: false })),
-                );
+                sources.extend(own.map(|path| {
+                    (unit.folder.join(path), Source { unit: index, is_aside: false, is_stray: false })
+                }));
                 continue;
             }
             let has_contracts = matches!(unit.kind, Kind::Node { .. })
@@ -88,7 +109,7 @@ impl Project {
                         || (has_contracts && serves_contracts(inside))
                         || unit.kind.foreign_folders().iter().any(|name| folder.starts_with(name))
                         || (language.name() == "javascript" && is_compiled(&tree.root().join(path)));
-                    sources.insert(path.to_owned(), Source { unit: index, is_aside });
+                    sources.insert(path.to_owned(), Source { unit: index, is_aside, is_stray: false });
                 }
             }
         }

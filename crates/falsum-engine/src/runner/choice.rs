@@ -82,7 +82,7 @@ impl<'a> Methods<'a> {
     /// The whole suite, for a mutant that has got past the first.
     pub fn whole(&self, share: Share) -> Result<Method<'a>> {
         let settings = self.settings;
-        let is_loose = matches!(self.project.units[share.unit].kind, Kind::Loose);
+        let is_loose = matches!(self.project.unit(share.unit).kind, Kind::Loose);
         let command = settings
             .confirm_cmd
             .as_ref()
@@ -116,7 +116,7 @@ impl<'a> Methods<'a> {
 
     fn general(&self, unit: usize, command: Option<&String>, rules: Rules) -> Result<Method<'a>> {
         let (build, args) = (self.settings.build_cmd.as_ref(), &self.settings.runner_args);
-        let Unit { folder, kind } = &self.project.units[unit];
+        let Unit { folder, kind } = self.project.unit(unit);
         match (command, kind) {
             (Some(command), _) => self.command(command, build, args, rules),
             // A build step of the user's own must see each mutant, which only the plain path allows.
@@ -174,7 +174,7 @@ impl<'a> Methods<'a> {
         args: &[String],
         rules: Rules,
     ) -> Result<Method<'a>> {
-        let Unit { folder, kind } = &self.project.units[unit];
+        let Unit { folder, kind } = self.project.unit(unit);
         let original: PathBuf = self.project.root().join(folder).components().collect();
         if let Some(mut recipe) = Recipe::of(kind, &original)? {
             recipe.build = build.cloned().or(recipe.build);
@@ -199,7 +199,7 @@ impl<'a> Methods<'a> {
             Kind::Blueprint => Box::new(Blueprint::new(setup())?),
             _ => {
                 return Err(Error::CannotJudge(format!(
-                    "found no manifest that Falsum knows, such as Cargo.toml or package.json, in {}; say how to run the tests with --test-cmd",
+                    "found no manifest for this code that Falsum knows, such as Cargo.toml or package.json, in {}; say how to run the tests with --test-cmd",
                     original.display()
                 )));
             }

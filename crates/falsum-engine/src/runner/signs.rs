@@ -15,6 +15,9 @@ const REFUSALS: &[(&[&str], &str, &str)] = &[
     (&["solidity"], "HHE910", "Error"),
     (&["java"], "COMPILATION ERROR", ".java:"),
     (&["java"], ".java:", ": error: "),
+    (&["go"], "[build failed]", ".go:"),
+    (&["typescript"], "error TS", "error TS"),
+    (&["typescript"], "Test suite failed to run", " TS2"),
     (&["tact"], "Could not compile tact", "Error"),
     (&["c", "cpp"], "ld returned", "error"),
     (&["c", "cpp"], "linker command failed", "error"),
@@ -38,7 +41,18 @@ pub fn refusal(output: &str, language: &str) -> Option<String> {
 
 /// As [`refusal`], for a command that was run with these files mutated.
 pub fn complaint(output: &str, mutated: &[PathBuf]) -> Option<String> {
-    complaint_in(output).or_else(|| refusal(output, language_of(mutated.first()?)?.name()))
+    complaint_in(output).or_else(|| {
+        let file = mutated.first()?;
+        let (language, start) = (language_of(file)?.name(), format!("{}:", file.file_name()?.display()));
+        // These compilers give `file:line:column:` and no more of a sign.
+        let is_placed = |line: &&str| {
+            let numbers = line.split_once(&start).map(|(_, rest)| rest.split(':').take(2));
+            ["go", "tact"].contains(&language)
+                && numbers
+                    .is_some_and(|numbers| numbers.filter_map(|text| text.parse::<u32>().ok()).count() == 2)
+        };
+        refusal(output, language).or_else(|| Some(output.lines().find(is_placed)?.trim().to_owned()))
+    })
 }
 
 /// For a command that has failed: the step of Maven that did, unless it was the tests.

@@ -33,6 +33,7 @@ impl Default for Token {
 pub struct Lexicon {
     pub line_comment: &'static str,
     pub block_comment: [&'static str; 2],
+    /// A line comment within one too, which then hides the end of it.
     pub nests_comments: bool,
     /// The class and the length of the token that a text starts with.
     pub cut: fn(&str) -> (Class, usize),
@@ -69,6 +70,9 @@ impl Lexicon {
             (rest, depth) = match (rest.strip_prefix(close), rest.strip_prefix(open)) {
                 (Some(after), _) => (after, depth - 1),
                 (_, Some(after)) if self.nests_comments => (after, depth + 1),
+                _ if self.nests_comments && rest.starts_with(self.line_comment) => {
+                    (&rest[self.comment(rest)?..], depth)
+                }
                 _ => (&rest[rest.chars().next()?.len_utf8()..], depth),
             };
         }

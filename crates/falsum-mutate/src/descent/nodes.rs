@@ -8,6 +8,7 @@ pub const TABLES: Tables = Tables {
     binary: &["binary_expression"],
     compound_assignment: "assignment_expression",
     precedence: &[],
+    unranked: &[],
     and_or: ["&&", "||"],
     equality: ["==", "!="],
     unary: &["unary_expression"],

@@ -95,9 +95,14 @@ pub fn rewrite(tables: &Tables, node: Node, sign: Node, other: &str) -> Option<S
         |node: Node| node.field("operator").filter(|_| node.is(tables.binary)).and_then(|s| rank(s.text()));
     let bracket = |text: &str, needed: bool| if needed { format!("({text})") } else { text.to_owned() };
     let (left, right, new) = (node.field("left")?, node.field("right")?, rank(other)?);
+    let clashes = |node: Node| {
+        let token = node.field("operator").filter(|_| node.is(tables.binary)).map_or(other, Node::text);
+        token != other
+            && tables.unranked.iter().any(|family| family.contains(&token) && family.contains(&other))
+    };
     let source = node.source();
     let text = [
-        bracket(left.text(), rank_of(left).is_some_and(|inner| inner < new)).as_str(),
+        bracket(left.text(), clashes(left) || rank_of(left).is_some_and(|inner| inner < new)).as_str(),
         &source[left.span().end..sign.span().start],
         other,
         // Without a space, `a+-b` would become `a--b`, and `a+*b` a comment.
@@ -109,7 +114,7 @@ pub fn rewrite(tables: &Tables, node: Node, sign: Node, other: &str) -> Option<S
             ""
         },
         &source[sign.span().end..right.span().start],
-        &bracket(right.text(), rank_of(right).is_some_and(|inner| inner <= new)),
+        &bracket(right.text(), clashes(right) || rank_of(right).is_some_and(|inner| inner <= new)),
     ]
     .concat();
     // Only a power binds more tightly than a sign before it.
@@ -118,5 +123,6 @@ pub fn rewrite(tables: &Tables, node: Node, sign: Node, other: &str) -> Option<S
     } else {
         node.parent().and_then(rank_of)
     };
-    Some(bracket(&text, outer.is_some_and(|outer| new < outer || (new == outer && node.role() == "right"))))
+    let is_looser = outer.is_some_and(|outer| new < outer || (new == outer && node.role() == "right"));
+    Some(bracket(&text, is_looser || node.parent().is_some_and(clashes)))
 }

@@ -25,6 +25,7 @@ const TABLES: Tables = Tables {
         &["*", "/", "//", "%", "@"],
         &["**"],
     ],
+    unranked: &[],
     and_or: ["and", "or"],
     equality: ["==", "!="],
     unary: &["not_operator", "unary_operator"],

@@ -30,6 +30,7 @@ const TABLES: Tables = Tables {
         &["+", "-"],
         &["*", "/", "%"],
     ],
+    unranked: &[],
     and_or: ["&&", "||"],
     equality: ["==", "!="],
     unary: &["unary_expression"],

@@ -38,6 +38,7 @@ const TABLES: Tables = Tables {
         &["*", "/", "%"],
         &["**"],
     ],
+    unranked: &[],
     and_or: ["&&", "||"],
     equality: ["===", "!=="],
     unary: &["unary_expression"],

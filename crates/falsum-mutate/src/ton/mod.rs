@@ -29,8 +29,12 @@ const TACT: Tables = Tables {
     error_statement: "require(false, \"mutant\");",
     ..descent::TABLES
 };
-const TOLK: Tables =
-    Tables { precedence: tolk::DIALECT.precedence, error_statement: "throw 65535;", ..descent::TABLES };
+const TOLK: Tables = Tables {
+    precedence: tolk::DIALECT.precedence,
+    unranked: &[&["&&", "||"], &["&", "|", "^"]],
+    error_statement: "throw 65535;",
+    ..descent::TABLES
+};
 
 const DEBUGGING: &[&str] = &["dump", "dumpStack", "dump_stack", "strdump"];
 

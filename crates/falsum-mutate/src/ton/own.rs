@@ -92,7 +92,7 @@ fn roundings(node: Node) -> Option<Vec<Edit>> {
     )
 }
 
-pub fn refine(language: Ton, node: Node, edit: Edit) -> Option<Edit> {
+pub fn refine(language: Ton, node: Node, mut edit: Edit) -> Option<Edit> {
     let is_check = node.kind() == "assert_statement" || CHECKS.contains(&callee(node));
     let declares = || {
         let target = node.children().next().and_then(|assignment| assignment.field("left"));
@@ -113,6 +113,14 @@ pub fn refine(language: Ton, node: Node, edit: Edit) -> Option<Edit> {
         Operator::DeleteStatement if is_check => Some(Operator::DropCheck),
         _ => None,
     };
+    // Only Tolk knows that nothing comes after the error.
+    if edit.operator == Operator::StatementError && language != Ton::Tolk && node.field("value").is_some() {
+        edit.replacement = format!("{} {}", edit.replacement, node.text());
+    }
+    // FunC would read `false{` as one name.
+    if language == Ton::FunC && node.source()[edit.span.end..].starts_with('{') {
+        edit.replacement.push(' ');
+    }
     braces::fit(language.tables(), &["block"], node, edit)
         .map(|edit| Edit { operator: own.unwrap_or(edit.operator), ..edit })
 }

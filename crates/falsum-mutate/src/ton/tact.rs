@@ -106,6 +106,8 @@ fn statement(parser: &mut Parser) -> Step {
             parser.expect(")")?;
             parser.block()
         }),
+        // These are names like any other.
+        "break" | "continue" => parser.expression_statement(),
         _ => parser.ton_statement(Parser::bare_condition),
     }
 }

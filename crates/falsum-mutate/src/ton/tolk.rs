@@ -2,7 +2,6 @@
 
 use crate::descent::{Class, Dialect, Lexicon, Parser, Step};
 
-/// Tolk refuses to mix `&&` with `||`, or `&` with `|`, so how it ranks them does not show.
 const PRECEDENCE: &[&[&str]] = &[
     &["??"],
     &["||"],

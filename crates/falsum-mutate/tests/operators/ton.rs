@@ -24,6 +24,8 @@ fn func_has_its_own_operators() {
         ("MOS", "x = a ~% b;", "a % b ¦ a ^% b"),
         ("MAOS", "x %= b;", "x ~%= b ¦ x ^%= b"),
         ("NR", "x = ~ a.empty?();", "a.empty?()"),
+        ("ER", "return a;", "throw(65535); return a;"),
+        ("IF", "if (a) & (b){ }", "false "),
         ("drop-check", "throw_unless(1, a); g();", "∅"),
     ]);
 }
@@ -35,6 +37,7 @@ fn func_is_cut_into_words_as_its_compiler_cuts_it() {
         ("AOS", "x = a + b & c;", "a - b & c ¦ a * (b & c)"),
         ("CR", "int a = 1; (int b, _) = g(); var (c, d) = g(); [int e] = g(); cs~skip_bits(1);", "∅"),
         ("BL", "continue = false;", "true"),
+        ("BL", "{- a\n;; -}\nb = true;\n-} c = false;", "true"),
         ("text", "g(\"a\"c, \"b\"); {- \"c\" {- -} \"d\" -} ;; \"e\"", "\"\""),
     ]);
     FUNC.stands(&[("on request", &["~dump(7);"])]);
@@ -55,6 +58,8 @@ fn tact_has_its_own_operators() {
         ("UF", "do { } until (a)", "false"),
         ("SC", "b.storeCoins(a);", "0"),
         ("ER", "let a: Int = b!!.c; g()", "require(false, \"mutant\");"),
+        ("ER", "return a", "require(false, \"mutant\"); return a"),
+        ("BL", "break = false;", "true"),
         ("drop-check", "require(a, \"b\"); self.requireOwner(); g();", "∅ ¦ ∅"),
         ("text", "g(ton(\"1\"), \"a\");", "\"\""),
     ]);
@@ -71,6 +76,8 @@ fn current_tolk_is_read() {
     TOLK.makes(&[
         ("ER", "val a = b ?? c; g()", "throw 65535;"),
         ("drop-check", "assert (a) throw 1; assert(b, 2); g();", "∅ ¦ ∅"),
+        ("LOS", "x = a && b && c;", "(a && b) || c ¦ (a || b)"),
+        ("BOS", "x = a | b | c;", "(a | b) & c ¦ (a | b) ^ c ¦ (a & b) ¦ (a ^ b)"),
         ("COS", "x = a < b; y = g<int>(c);", "a != b ¦ a <= b ¦ false"),
         ("IF", "x = a is B ? c : d as E?;", "false"),
         ("AS", "g(mutate a, b, c);", "g(mutate a, c, b)"),

@@ -80,7 +80,13 @@ fn outcomes_stay_until_a_run_sees_an_edit_and_no_number_is_used_twice() {
         .expect(0)
         .prints("TestFail");
     assert_eq!(json(&fixture, &["status"])["campaign"]["caught"], 2);
-    fixture.write("test/check.js", "require('../src/sum.js');\n");
+    fixture.write(
+        "test/check.js",
+        "const sum = require('../src/sum.js'); require('./calls.json') && sum.sum(2, 3);",
+    );
+    fixture.write("test/calls.json", "true");
+    fixture.falsum(&["mewt", "run"]).expect(0).prints("1 caught, 1 uncaught");
+    fixture.write("test/calls.json", "false");
     fixture.falsum(&["mewt", "run"]).expect(0).prints("0 caught, 2 uncaught");
 
     fixture.append("src/sum.js", "\n");
@@ -96,7 +102,7 @@ fn outcomes_stay_until_a_run_sees_an_edit_and_no_number_is_used_twice() {
 fn a_rule_holds_for_its_targets_from_any_folder_and_a_flag_for_all() {
     let mut fixture = loose(
         "\u{feff}jobs = 2\r\n[run]\r\nmutations = ['BL', 'XYZ']\r\n[test]\r\ncmd = 'node test/check.js'\r\n\
-         [[test.per_target]]\r\nglob = 'src/*g.js'\r\ncmd = 'node test/flag.js'\r\n",
+         [[test.per_target]]\r\nglob = './src/*g.js'\r\ncmd = 'node test/flag.js'\r\n",
     );
     fixture.write("test/flag.js", "require('assert')(!require('../src/mocks/flag.js').flag());\n");
     fixture.write("../package.json", r#"{ "name": "around" }"#);
@@ -111,6 +117,21 @@ fn a_rule_holds_for_its_targets_from_any_folder_and_a_flag_for_all() {
     assert_eq!(json(&fixture, &["results"])["results"][0]["target"]["path"], "src/sum.js");
     let test = ["mewt", "test", "--ids", &id, "--test.cmd", "node src/mocks/flag.js"];
     fixture.falsum(&test).expect(0).prints("Uncaught");
+}
+
+#[test]
+fn code_that_no_manifest_is_for_is_judged_by_a_command_and_a_refused_mutant_is_no_kill() {
+    let fixture = loose("");
+    fixture.write("package.json", r#"{ "name": "beside" }"#);
+    fixture
+        .write("tool/a.go", "package main\n\nfunc main() {\n\ta, b := \"x\", \"y\"\n\tprintln(a + b)\n}\n");
+    fixture.falsum(&["run", "tool"]).expect(3).says("--test-cmd");
+    assert!(!fixture.falsum(&["list"]).expect(0).stdout.contains("a.go"));
+    for command in ["go run tool/a.go", "go test tool/a.go tool/a_test.go"] {
+        fixture.write("tool/a_test.go", format!("package main // {command}\n"));
+        fixture.falsum(&["mewt", "run", "tool", "--mutations=AOS", "--test.cmd", command]).expect(0);
+        assert_eq!(outcome(&fixture, "a - b").1["status"], "Skipped", "{command}");
+    }
 }
 
 #[test]
@@ -143,6 +164,19 @@ fn init_converts_a_configuration_and_says_what_it_leaves() {
     }
     let report = fixture.report(&["run"]);
     assert_eq!((report.mutants.len(), report.count("survived")), (1, 1));
+
+    let mut nested = loose("");
+    nested.shell("mkdir app && mv src app && rm mewt.toml");
+    nested.write("package.json", r#"{ "name": "around" }"#);
+    let rule = "[[per_target]]\nglob = '*/sum.js'\ntest.cmd = 'true'\n[[per_target]]\nglob = 's*.js'\ntest.cmd = 'true'";
+    nested.write("app/mewt.toml", format!("targets.ignore = ['app']\nrun.mutations = ['XYZ']\n{rule}"));
+    nested.root.push("app");
+    nested
+        .falsum(&["init"])
+        .expect(0)
+        .says("the usual operators")
+        .says("the match of app/src/sum.js for `s*.js`");
+    nested.falsum(&["list"]).expect(0).prints("app/src/sum.js");
 
     let vault = Fixture::new("foundry-vault");
     vault.write("muton.toml", "[test]\ncmd = 'forge test -vv --mc Vault'\n");

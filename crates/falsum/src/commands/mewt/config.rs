@@ -75,6 +75,13 @@ pub struct Terms {
     pub comprehensive: bool,
 }
 
+impl Rule {
+    pub fn matches(&self, path: &str) -> bool {
+        let start = if self.glob.glob().starts_with("./") { "./" } else { "" };
+        self.glob.compile_matcher().is_match([start, path].concat())
+    }
+}
+
 impl Config {
     pub fn nearest(program: Program, folder: &Path) -> Option<PathBuf> {
         folder.ancestors().map(|above| above.join(program.configuration())).find(|file| file.is_file())
@@ -112,8 +119,7 @@ impl Config {
 
     /// Each section comes from the first matching rule that has it, and what that leaves out from the top.
     pub fn terms(&self, path: &str) -> Terms {
-        let rules: Vec<Rule> =
-            self.rules().filter(|rule| rule.glob.compile_matcher().is_match(path)).collect();
+        let rules: Vec<Rule> = self.rules().filter(|rule| rule.matches(path)).collect();
         let tests = || rules.iter().find_map(|rule| rule.test.as_ref()).into_iter().chain([&self.test]);
         let runs = || rules.iter().find_map(|rule| rule.run.as_ref()).into_iter().chain(&self.run);
         Terms {

@@ -65,8 +65,11 @@ pub fn convert(project: &Project, folder: &Path) -> Result<Option<Conversion>> {
 
     let patterns: Vec<String> = config.include().iter().map(|given| place.rooted(project, given)).collect();
     let everything = [place.rooted(project, ".")];
-    let sources =
-        falsum_engine::sources_named(project, if patterns.is_empty() { &everything } else { &patterns })?;
+    let sources = falsum_engine::sources_named(
+        project,
+        if patterns.is_empty() { &everything } else { &patterns },
+        |_| true,
+    )?;
     let mut paths = Vec::new();
     for (pattern, sources) in patterns.into_iter().zip(&sources) {
         if sources.is_empty() {
@@ -78,22 +81,28 @@ pub fn convert(project: &Project, folder: &Path) -> Result<Option<Conversion>> {
     let ignored = config.ignore().iter().filter(|text| !text.is_empty());
     let Run { mutations, comprehensive } =
         config.run.clone().unwrap_or(Run { mutations: None, comprehensive: None });
-    let mutations = mutations.unwrap_or_default();
-    let (operators, unknown) = terms::operators(&mutations);
+    let (operators, unknown) = terms::operators(mutations.as_deref().unwrap_or_default());
     left.extend(unknown.iter().map(|slug| format!("the slug `{slug}`: Falsum has no such operator")));
+    if paths.is_empty() && !config.include().is_empty() {
+        left.push("`include`: nothing is left of it, so every source is mutated".to_owned());
+    }
+    if operators.is_empty() && mutations.is_some() {
+        left.push("`mutations`: nothing is left of it, so the usual operators apply".to_owned());
+    }
+    let sources: Vec<&str> = sources.iter().flatten().map(String::as_str).collect();
+    let here = globset::escape(everything[0].trim_end_matches('/'));
     let mut file = File {
         version: 1,
         paths: unless_empty(paths),
-        exclude: unless_empty(ignored.map(|text| format!("**/*{}*", globset::escape(text))).collect()),
+        exclude: unless_empty(ignored.map(|text| format!("{here}/**/*{}*", globset::escape(text))).collect()),
         operators: unless_empty(operators.iter().map(|operator| operator.name()).collect()),
         comprehensive,
         timeout: config.test.timeout.map(u32::from),
         target: unless_empty(
-            config.rules().filter_map(|rule| target(rule, &config, &place, &mut left)).collect(),
+            config.rules().filter_map(|rule| target(rule, &config, &place, &sources, &mut left)).collect(),
         ),
         ..File::default()
     };
-    let sources: Vec<&str> = sources.iter().flatten().map(String::as_str).collect();
     match config.test.cmd.as_ref().map(|line| (line, place.judging(project, line, &sources))) {
         Some((_, Judging::Command(line))) => file.test_cmd = Some(line),
         Some((line, Judging::Runner(args))) => {
@@ -107,12 +116,18 @@ pub fn convert(project: &Project, folder: &Path) -> Result<Option<Conversion>> {
     Ok(Some(Conversion { origin, text, left }))
 }
 
-fn target(rule: Rule, config: &Config, place: &Place, left: &mut Vec<String>) -> Option<Target> {
+fn target(
+    rule: Rule,
+    config: &Config,
+    place: &Place,
+    sources: &[&str],
+    left: &mut Vec<String>,
+) -> Option<Target> {
     let glob = rule.glob.glob();
     let mut leave = |what: &str, why: &str| left.push(format!("{what} for `{glob}`: {why}"));
-    rule.run.inspect(|_| leave("`run`", "operators and `comprehensive` hold for all files"));
-    rule.languages.inspect(|_| leave("`languages`", "a file's ending tells its language"));
-    let test = rule.test?;
+    rule.run.as_ref().inspect(|_| leave("`run`", "operators and `comprehensive` hold for all files"));
+    rule.languages.as_ref().inspect(|_| leave("`languages`", "a file's ending tells its language"));
+    let test = rule.test.as_ref()?;
     let Some(line) = test.cmd.as_ref().or(config.test.cmd.as_ref()) else {
         leave("the timeout", "a [[target]] needs a command");
         return None;
@@ -121,9 +136,12 @@ fn target(rule: Rule, config: &Config, place: &Place, left: &mut Vec<String>) ->
     let (folder, name) = glob.rsplit_once('/').unwrap_or((".", glob));
     let depth = if name.starts_with('*') && name != "**" && !folder.ends_with("**") { "**" } else { "" };
     let glob = Path::new(".").join(falsum_engine::normalize(&place.0.join(folder).join(depth).join(name)));
-    Some(Target {
-        glob: glob.to_string_lossy().into_owned(),
-        test_cmd: place.command(line),
-        timeout: test.timeout.map(u32::from),
-    })
+    let glob = glob.to_string_lossy().into_owned();
+    let converted = falsum_engine::glob_set(std::slice::from_ref(&glob)).unwrap_or_default();
+    if let Some(lost) =
+        sources.iter().find(|path| rule.matches(&place.shown(path)) && !converted.is_match(path))
+    {
+        leave(&format!("the match of {lost}"), "only `**` crosses folders now");
+    }
+    Some(Target { glob, test_cmd: place.command(line), timeout: test.timeout.map(u32::from) })
 }

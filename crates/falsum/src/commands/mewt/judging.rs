@@ -11,6 +11,7 @@ use falsum_engine::{Error, Result, Scope, Settings};
 use falsum_mutate::Operator;
 use falsum_sandbox::{Stop, at_path};
 
+use super::config::Rule;
 use super::flags::{Targets, Testing};
 use super::{Campaign, Judging, print, results, terms};
 use crate::report::plural;
@@ -42,19 +43,33 @@ impl Campaign<'_> {
                 self.choices(self.unignored(known.iter().map(|sheet| sheet.path.clone()), targets), slugs);
             let mut changed = choices.clone();
             for sheet in known.iter().filter(|sheet| self.roster.is_current(sheet)) {
-                changed.remove(&sheet.path);
+                slugs.is_none().then(|| changed.remove(&sheet.path));
                 // What has a number was asked for once, whether or not it has a slug.
                 choices.entry(sheet.path.clone()).and_modify(|choice| {
                     choice.get_or_insert_with(|| Operator::all().collect());
                 });
             }
             self.enter(&changed)?;
+            let mut left = self.unignored(self.sources(self.config.include())?, targets);
+            left.retain(|path| !choices.contains_key(path));
+            if let Some(first) = left.first() {
+                let (count, first) = (plural(left.len(), "included file"), self.place.shown(first));
+                self.note(format!(
+                    "The campaign lacks {count}, such as {first}; `mutate` adds what there is to mutate."
+                ));
+            }
             choices
         } else {
             let choices = self.choices(self.named(targets)?, slugs);
             self.enter(&choices)?;
             choices
         };
+        if targets.include.is_empty() {
+            let is_idle = |rule: &Rule| !choices.keys().any(|path| rule.matches(&self.place.shown(path)));
+            for rule in self.config.rules().filter(is_idle) {
+                self.warn(format!("the rule for `{}` applies to no target", rule.glob));
+            }
+        }
         let sheets = self.current(&choices)?;
         let chosen = results::select(&sheets, |sheet, entry| {
             terms::is_chosen(choices[&sheet.path].as_deref(), entry.operator)

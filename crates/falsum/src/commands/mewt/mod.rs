@@ -162,6 +162,14 @@ impl Campaign<'_> {
         operators
     }
 
+    fn warn_of_old<'s>(&self, sheets: impl IntoIterator<Item = &'s Sheet>) {
+        for path in
+            sheets.into_iter().filter(|sheet| !self.roster.is_current(sheet)).map(|sheet| self.path(sheet))
+        {
+            self.warn(format!("some mutants are of an earlier version of {path}; `clean` drops them"));
+        }
+    }
+
     fn path(&self, sheet: &Sheet) -> String {
         self.place.shown(&sheet.path)
     }

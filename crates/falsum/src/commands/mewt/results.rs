@@ -89,12 +89,7 @@ impl Campaign<'_> {
     }
 
     fn write(&self, chosen: &Chosen, format: Format, has_outcomes: bool, verbose: bool) -> Result<()> {
-        for (sheet, ..) in by_file(chosen).filter(|(sheet, ..)| !self.roster.is_current(sheet)) {
-            self.warn(format!(
-                "some mutants are of an earlier version of {}; `clean` drops them",
-                self.path(sheet)
-            ));
-        }
+        self.warn_of_old(by_file(chosen).map(|(sheet, ..)| sheet));
         print(|out| match format {
             Format::Table => {
                 table(out, self, chosen, verbose)?;

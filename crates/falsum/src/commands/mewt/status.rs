@@ -74,6 +74,7 @@ impl Counts {
 impl Campaign<'_> {
     pub fn status(&self, format: Brief) -> Result<()> {
         let sheets = self.roster.sheets()?;
+        self.warn_of_old(&sheets);
         let each: Vec<_> =
             sheets.iter().map(|sheet| (self.path(sheet), Counts::of(sheet.entries.iter()))).collect();
         let all = Counts::of(sheets.iter().flat_map(|sheet| &sheet.entries));
@@ -93,6 +94,7 @@ impl Campaign<'_> {
 
     pub fn summary(&self) -> Result<()> {
         let sheets = self.roster.sheets()?;
+        self.warn_of_old(&sheets);
         print(|out| Counts::of(sheets.iter().flat_map(|sheet| &sheet.entries)).write(out, "Campaign"))
     }
 }

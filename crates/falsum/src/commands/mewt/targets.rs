@@ -25,21 +25,22 @@ impl Campaign<'_> {
         let found = self.unignored(self.sources(patterns)?, targets);
         if found.is_empty() {
             return Err(Error::Usage(format!(
-                "`{}` holds no source to mutate; tests and ignored paths are left out",
-                patterns.join(" ")
+                "`{}` holds no source to mutate; tests, examples, ignored paths and languages that are not {}'s are left out",
+                patterns.join(" "),
+                self.program.name()
             )));
         }
         Ok(found)
     }
 
-    /// A folder or a glob stands for the files in the program's own languages.
-    fn sources(&self, patterns: &[String]) -> Result<BTreeSet<String>> {
+    pub fn sources(&self, patterns: &[String]) -> Result<BTreeSet<String>> {
         let rooted: Vec<String> =
             patterns.iter().map(|given| self.place.rooted(self.project, given)).collect();
+        let counts = |path: &str| self.program.takes(path, &rooted);
         let mut found = BTreeSet::new();
-        for (index, mut paths) in falsum_engine::sources_named(self.project, &rooted)?.into_iter().enumerate()
+        for (index, paths) in
+            falsum_engine::sources_named(self.project, &rooted, counts)?.into_iter().enumerate()
         {
-            paths.retain(|path| self.program.knows(path) || rooted[index].strip_prefix("./") == Some(path));
             if paths.is_empty() && patterns.len() > 1 {
                 self.warn(format!("`{}` holds no source to mutate", patterns[index]));
             }

@@ -7,17 +7,17 @@ use falsum_engine::Verdict;
 use falsum_mutate::{Operator, Severity, language_of};
 use serde::Serialize;
 
-const SHARED: &str = "ER CR IF IT NR WF AS LC BL AOS AAOS BOS BAOS SOS SAOS LOS COS";
+const SHARED: &str = "ER CR IF IT NR WF AS LC BL AOS AAOS BOS BAOS SOS SAOS LOS COS RDV";
 /// Each with its program and the slugs that it has besides the shared ones.
 const LANGUAGES: &[(Program, &str, &str)] = &[
-    (Program::Mewt, "cpp", "DAS VR RDV MR"),
-    (Program::Mewt, "go", "DR RDV"),
-    (Program::Mewt, "javascript/js", "NCR AWR RDV"),
-    (Program::Mewt, "javascript/jsx", "NCR AWR RDV"),
-    (Program::Mewt, "javascript/ts", "NCR AWR RDV"),
-    (Program::Mewt, "javascript/tsx", "NCR AWR RDV"),
-    (Program::Mewt, "rust", "RBR RDV"),
-    (Program::Mewt, "solidity", "RDV RCI"),
+    (Program::Mewt, "cpp", "DAS VR MR"),
+    (Program::Mewt, "go", "DR"),
+    (Program::Mewt, "javascript/js", "NCR AWR"),
+    (Program::Mewt, "javascript/jsx", "NCR AWR"),
+    (Program::Mewt, "javascript/ts", "NCR AWR"),
+    (Program::Mewt, "javascript/tsx", "NCR AWR"),
+    (Program::Mewt, "rust", "RBR"),
+    (Program::Mewt, "solidity", "RCI"),
     (Program::Muton, "func", "INF INT RZ UF SU SI SC DOS DAOS MOS MAOS"),
     (Program::Muton, "tact", "RZ UF TT TF SU SI SC"),
     (Program::Muton, "tolk", "RZ SU SI SC"),
@@ -46,8 +46,10 @@ impl Program {
         own.map(move |(_, label, slugs)| (*label, operators(slugs)))
     }
 
-    pub fn knows(self, path: &str) -> bool {
+    /// A folder or a glob stands for the files in the program's own languages.
+    pub fn takes(self, path: &str, patterns: &[String]) -> bool {
         LANGUAGES.iter().any(|(program, label, _)| *program == self && *label == language(path))
+            || patterns.iter().any(|pattern| pattern.strip_prefix("./") == Some(path))
     }
 }
 
