@@ -175,7 +175,7 @@ fn init_converts_a_configuration_and_says_what_it_leaves() {
         .falsum(&["init"])
         .expect(0)
         .says("the usual operators")
-        .says("the match of app/src/sum.js for `s*.js`");
+        .says("such as app/src/mocks/flag.js, for `s*.js`");
     nested.falsum(&["list"]).expect(0).prints("app/src/sum.js");
 
     let vault = Fixture::new("foundry-vault");

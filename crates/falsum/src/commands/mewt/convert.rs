@@ -138,10 +138,11 @@ fn target(
     let glob = Path::new(".").join(falsum_engine::normalize(&place.0.join(folder).join(depth).join(name)));
     let glob = glob.to_string_lossy().into_owned();
     let converted = falsum_engine::glob_set(std::slice::from_ref(&glob)).unwrap_or_default();
-    if let Some(lost) =
-        sources.iter().find(|path| rule.matches(&place.shown(path)) && !converted.is_match(path))
-    {
-        leave(&format!("the match of {lost}"), "only `**` crosses folders now");
+    let mut lost =
+        sources.iter().filter(|path| rule.matches(&place.shown(path)) && !converted.is_match(path));
+    if let Some(first) = lost.next() {
+        let matches = format!("{} of the matches, such as {first},", 1 + lost.count());
+        leave(&matches, "only `**` crosses folders now");
     }
     Some(Target { glob, test_cmd: place.command(line), timeout: test.timeout.map(u32::from) })
 }
