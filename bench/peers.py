@@ -123,7 +123,8 @@ def gremlins(race: Race) -> Campaign:
 
 def mewt(race: Race) -> Campaign:
     program = race.cargo_install()
-    usage = timed([program, "run", *race.paths, "--comprehensive", "--test.cmd", race.project.test], race.folder, math.inf)
+    flags = ["--comprehensive", "--test.cmd", race.project.test]
+    usage = timed([program, "run", *race.paths, *flags], race.folder, math.inf)
     results = json.loads(shell(f"'{program}' results --all --format json", race.folder))["results"]
     # It counts a mutant that does not compile as caught.
     tested = [each for each in results if "Compiler run failed" not in each["outcome"]["output"]]
