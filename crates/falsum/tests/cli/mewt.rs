@@ -135,6 +135,23 @@ fn code_that_no_manifest_is_for_is_judged_by_a_command_and_a_refused_mutant_is_n
 }
 
 #[test]
+#[ignore = "full tier"]
+fn a_link_named_muton_judges_the_contracts_of_blueprint() {
+    let mut fixture = Fixture::new("blueprint").with_packages("contracts");
+    link(&mut fixture, Path::new(env!("CARGO_BIN_EXE_falsum")), "muton");
+    fixture.write("muton.toml", "run.mutations = ['COS', 'AS']\ntest.cmd = 'npx blueprint test'\n");
+    fixture.shell("muton run contracts/fare.fc && muton results --all --format json > ../results.json");
+    let results = std::fs::read(fixture.base.path().join("results.json")).unwrap();
+    let results: Value = serde_json::from_slice(&results).unwrap();
+    let status = |new: &str| {
+        let mut all = results["results"].as_array().unwrap().iter();
+        let found = all.find(|each| each["mutant"]["new_text"].as_str().unwrap().contains(new));
+        &found.unwrap_or_else(|| panic!("{results:#}"))["outcome"]["status"]
+    };
+    assert_eq!(["<=", ">=", "name, age"].map(status), ["Uncaught", "TestFail", "Skipped"]);
+}
+
+#[test]
 fn an_error_exits_with_1_and_bad_usage_or_an_interrupt_with_2() {
     let fixture = loose("[test]\ntimeout = 'soon'\n");
     fixture.falsum(&["mewt", "status"]).expect(1).says("mewt.toml:2: ");
