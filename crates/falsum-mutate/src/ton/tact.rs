@@ -1,12 +1,26 @@
 //! Tact's grammar.
 
-use crate::descent::{Dialect, Lexicon, Parser, Step, quoted};
+use crate::descent::{Class, Dialect, Lexicon, Parser, Step, quoted};
 use crate::operators::braces::PRECEDENCE;
 
-pub const DIALECT: Dialect =
-    Dialect { lexicon: Lexicon::SLASHES, precedence: PRECEDENCE, item, statement, operand };
+pub const DIALECT: Dialect = Dialect {
+    lexicon: Lexicon { cut, ..Lexicon::SLASHES },
+    precedence: PRECEDENCE,
+    item,
+    statement,
+    operand,
+};
 
 const ATTRIBUTES: &[&str] = &["abstract", "extends", "get", "inline", "mutates", "override", "virtual"];
+
+/// Tact has no increment, so `a--1` subtracts.
+fn cut(text: &str) -> (Class, usize) {
+    if text.starts_with("--") || text.starts_with("++") {
+        (Class::Sign, 1)
+    } else {
+        (Lexicon::SLASHES.cut)(text)
+    }
+}
 
 fn item(parser: &mut Parser) -> Step {
     let (mark, mut is_assembly) = (parser.mark(), false);

@@ -80,7 +80,8 @@ fn kind(parser: &mut Parser) -> Step {
             if parser.sees(&["(", "["]) { parser.skip() } else { parser.identifier() }?;
             parser.sees(&["<"]).then(|| parser.attempt(|parser| parser.angles(parameter)));
             // In `x is T ? a : b` the mark belongs to the condition, which only the space shows.
-            if parser.peek() == "?" && parser.is_adjacent() {
+            let is_last = matches!(parser.ahead(), [";" | "," | ")" | "]" | "}" | "=" | ">" | "|"]);
+            if parser.peek() == "?" && (parser.is_adjacent() || is_last) {
                 parser.take()?;
             }
             if !parser.eat("|") && !parser.eat("->") {

@@ -60,6 +60,7 @@ fn tact_has_its_own_operators() {
         ("ER", "let a: Int = b!!.c; g()", "require(false, \"mutant\");"),
         ("ER", "return a", "require(false, \"mutant\"); return a"),
         ("BL", "break = false;", "true"),
+        ("BL", "g(a--1, b++c, false);", "true"),
         ("drop-check", "require(a, \"b\"); self.requireOwner(); g();", "∅ ¦ ∅"),
         ("text", "g(ton(\"1\"), \"a\");", "\"\""),
     ]);
@@ -80,6 +81,7 @@ fn current_tolk_is_read() {
         ("BOS", "x = a | b | c;", "(a | b) & c ¦ (a | b) ^ c ¦ (a & b) ¦ (a ^ b)"),
         ("COS", "x = a < b; y = g<int>(c);", "a != b ¦ a <= b ¦ false"),
         ("IF", "x = a is B ? c : d as E?;", "false"),
+        ("BL", "var x: E ? = g(d as E ?, false);", "true"),
         ("AS", "g(mutate a, b, c);", "g(mutate a, c, b)"),
     ]);
     Frame("a.tolk", "§\n").names(&[
