@@ -82,6 +82,8 @@ async function serve() {
         contracts.push({ name, refusal: String(Object(error).message ?? error) });
       }
     }
+    // Each start of FunC adds these listeners, which would keep all of its memory.
+    ['uncaughtException', 'unhandledRejection'].forEach((event) => process.removeAllListeners(event));
     control.answer({ contracts });
   }
 }

@@ -48,6 +48,34 @@ fn a_compile_error_inside_a_test_is_no_kill() {
 
 #[test]
 #[ignore = "full tier"]
+fn the_builder_keeps_no_old_compiler_and_is_replaced_once_it_has_grown() {
+    let fixture = Fixture::new("blueprint").with_packages("contracts");
+    fixture.shell("rm tests/tact.spec.ts tests/tolk.spec.ts tact.config.json wrappers/InTolk.compile.ts");
+    let unused: Vec<String> = (0..20).map(|index| format!("int f{index}() {{ return true; }}\n")).collect();
+    fixture.write("contracts/many.fc", unused.concat());
+    let log = fixture.base.path().join("builds");
+    let wrapper = format!(
+        "const kept: Buffer[] = ((globalThis as any).kept ??= []);
+         async function preCompileHook() {{
+           if (!process.argv[1].includes('builder')) return;
+           kept.push(Buffer.alloc(30 << 20, 1));
+           require('fs').appendFileSync({log:?}, `${{process.pid}} ${{process.listenerCount('uncaughtException')}}\\n`);
+         }}
+         export const compile = {{ lang: 'func', targets: ['contracts/fare.fc', 'contracts/many.fc'], preCompileHook }};"
+    );
+    fixture.write("wrappers/InFunc.compile.ts", wrapper);
+    let report = fixture.report(&["run", "contracts/many.fc", "--operators=BL", "--jobs=1"]);
+    assert_eq!(report.count("ignored"), 20, "{}", report.stderr);
+    let log = std::fs::read_to_string(log).unwrap();
+    let builds: Vec<(&str, &str)> = log.lines().filter_map(|line| line.split_once(' ')).collect();
+    for life in builds.chunk_by(|one, next| one.0 == next.0) {
+        assert!(life.len() < 20 && life[1..].iter().all(|(_, listeners)| *listeners == "0"), "{log}");
+    }
+    assert!(builds.len() > 20, "{log}");
+}
+
+#[test]
+#[ignore = "full tier"]
 fn every_file_that_ships_with_a_compiler_parses() {
     let packages = tools("contracts").join("node_modules");
     for (package, ending, least) in [

@@ -37,6 +37,8 @@ struct Knowledge {
 #[derive(Deserialize)]
 struct Answer {
     contracts: Vec<Contract>,
+    /// The builder has grown, and should not be used again.
+    spent: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -110,7 +112,11 @@ impl Blueprint {
         launch.limits.time = limit;
         launch.question = Some(Question { text: "{}".to_owned(), may_start: true, stay: true, sweep: false });
         let finished = worker.ask(&mirror.root().to_string_lossy(), "", launch)?;
-        Ok((serde_json::from_str::<Answer>(&finished.answer).ok().map(|answer| answer.contracts), finished))
+        let answer = serde_json::from_str::<Answer>(&finished.answer).ok();
+        if answer.as_ref().is_some_and(|answer| answer.spent) {
+            worker.dismiss_last();
+        }
+        Ok((answer.map(|answer| answer.contracts), finished))
     }
 
     /// A contract that needs something of a test to be built is left to that test.
