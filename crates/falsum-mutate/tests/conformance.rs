@@ -130,11 +130,14 @@ fn every_shared_operator_applies() {
         "ER function-body CR IF IT NR WF AS LC BL number text drop-sign AOS AAOS BOS BAOS SOS SAOS LOS COS";
     for Sample { path, text, .. } in samples() {
         let found: BTreeSet<Operator> = mutants(&path, &text).iter().map(|mutant| mutant.operator).collect();
-        // FunC has neither `break` nor `&&`.
-        for name in
-            shared.split(' ').filter(|name| language(&path).name() != "func" || !["LC", "LOS"].contains(name))
-        {
-            assert!(found.contains(&name.parse().unwrap()), "{path}: {name}");
+        // FunC has neither `break` nor `&&`, and in Tact `break` is a name like any other.
+        let absent: &[&str] = match language(&path).name() {
+            "func" => &["LC", "LOS"],
+            "tact" => &["LC"],
+            _ => &[],
+        };
+        for name in shared.split(' ') {
+            assert_eq!(found.contains(&name.parse().unwrap()), !absent.contains(&name), "{path}: {name}");
         }
     }
 }
