@@ -3,7 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 
-use falsum_mutate::MutantId;
+use falsum_mutate::{Ground, MutantId};
 use falsum_sandbox::{Stop, StopReason};
 
 use crate::inventory::{Inventory, Subject, chosen_paths};
@@ -51,11 +51,11 @@ pub fn sources_named(
 pub fn listing(inventory: Inventory) -> Report {
     let files = inventory.0.into_iter().filter(|file| !file.mutants.is_empty()).map(|file| {
         let unjudged = |mutant: falsum_mutate::Mutant| {
-            let (verdict, reason) = mutant
-                .suppressed
-                .as_deref()
-                .map_or((Verdict::Pending, "not judged yet"), |why| (Verdict::Ignored, why));
-            Judged { judgement: Judgement::new(verdict, reason), mutant }
+            let judgement = match mutant.suppressed.clone().or_else(|| mutant.proof(Ground::Declared)) {
+                Some(reason) => Judgement::new(Verdict::Ignored, reason),
+                None => Judgement::new(Verdict::Pending, "not judged yet"),
+            };
+            Judged { judgement, mutant }
         };
         let mutants = file.mutants.into_iter().map(unjudged).collect();
         FileReport { path: file.path, language: file.language.name().to_owned(), source: file.text, mutants }
@@ -217,11 +217,11 @@ pub fn find_id<T: Copy>(known: &BTreeMap<String, T>, prefix: &str) -> Result<T> 
     }
 }
 
-/// Records the suppressed mutants as ignored, and gives the others.
+/// Records the mutants that are suppressed or surely equivalent as ignored, and gives the others.
 fn unsuppressed<'a>(subjects: &[Subject<'a>], ledger: &Ledger) -> Result<Vec<Subject<'a>>> {
     let mut live = Vec::new();
     for subject in subjects {
-        match &subject.mutant.suppressed {
+        match subject.mutant.suppressed.clone().or_else(|| subject.mutant.proof(Ground::Enforced)) {
             Some(reason) => ledger.record(subject, Judgement::new(Verdict::Ignored, reason))?,
             None => live.push(*subject),
         }
@@ -238,7 +238,8 @@ fn wants_confirming(judgement: &Judgement, subject: &Subject, first: &Method) ->
             .any(|kind| judgement.reason.as_deref() == Some(kind.reason())),
         // A fast command may build and load less than the whole suite does.
         Verdict::Uncovered | Verdict::Ignored => {
-            !first.rules.switching && subject.mutant.suppressed.is_none()
+            let Subject { mutant, .. } = subject;
+            !first.rules.switching && mutant.suppressed.is_none() && mutant.proof(Ground::Enforced).is_none()
         }
         _ => false,
     }

@@ -327,6 +327,7 @@ impl Store {
                 item: row.get(14)?,
                 extra: false,
                 suppressed: None,
+                equivalence: None,
             };
             let judgement = judgement(row)?;
             named.extend(judgement.covered_by.iter().copied().chain(judgement.killer));

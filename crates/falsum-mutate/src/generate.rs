@@ -106,6 +106,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
                     .clone()
                     .or_else(|| suppressions.reason(edit.span, edit.operator))
                     .or_else(|| suppressions.reason(edit.span, edit.also?)),
+                equivalence: None,
                 replacement: edit.replacement,
             });
         }

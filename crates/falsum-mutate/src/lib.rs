@@ -24,7 +24,7 @@ mod weave;
 pub use diff::Diff;
 pub use generate::{MAX_DEPTH, MAX_SOURCE_BYTES, Mutation, Refusal, mutate};
 pub use language::{LANGUAGES, Language, language_named, language_of};
-pub use mutant::{Mutant, MutantId};
+pub use mutant::{Equivalence, Ground, Mutant, MutantId};
 pub use operator::{Operator, Severity};
 pub use text::{Lines, Position, Span};
 pub use weave::{Entries, Site, Woven};

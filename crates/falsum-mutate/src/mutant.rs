@@ -49,11 +49,36 @@ pub struct Mutant {
     pub extra: bool,
     /// Why the source asks that this mutant be ignored.
     pub suppressed: Option<String>,
+    /// Why it changes nothing, or may not.
+    pub equivalence: Option<Equivalence>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Equivalence {
+    pub ground: Ground,
+    /// Reads on from "equivalent: ".
+    pub reason: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ground {
+    /// The types are not known.
+    Guess,
+    /// The declared types prove it, but a caller can break them or the mutant may not compile, so it is tried first.
+    Declared,
+    /// The language itself sees to it, and the mutant compiles.
+    Enforced,
 }
 
 impl Mutant {
     pub fn is_of(&self, operator: Operator) -> bool {
         self.operator == operator || self.operator.general() == operator || self.also == Some(operator)
+    }
+
+    /// The reason to ignore it as equivalent, if that rests on this ground or a firmer one.
+    pub fn proof(&self, ground: Ground) -> Option<String> {
+        let proof = self.equivalence.filter(|equivalence| equivalence.ground >= ground)?;
+        Some(format!("equivalent: {}", proof.reason))
     }
 
     /// The whole source with this mutant in it.

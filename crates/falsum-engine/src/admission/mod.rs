@@ -18,7 +18,7 @@ mod workshop;
 
 use std::path::Path;
 
-use falsum_mutate::Operator;
+use falsum_mutate::{Ground, Operator};
 use falsum_relations::Session;
 
 pub use appraisal::{Appraisal, Draw, Row, appraise};
@@ -70,8 +70,12 @@ fn examine<T>(
     let state = State::open(&code.project, None)?;
     observe(Event::Step("Finding the mutants".to_owned()));
     let inventory = code.inventory(app, &state, observe)?;
-    let subjects: Vec<_> =
-        inventory.subjects().filter(|subject| subject.mutant.suppressed.is_none()).collect();
+    let subjects: Vec<_> = inventory
+        .subjects()
+        .filter(|subject| {
+            subject.mutant.suppressed.is_none() && subject.mutant.proof(Ground::Enforced).is_none()
+        })
+        .collect();
     let settings = session.settings;
     let counts = |path: &Path| {
         !path.starts_with(&settings.relations) && path.extension().is_none_or(|end| end != "log")

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use falsum_mutate::MutantId;
+use falsum_mutate::{Ground, MutantId};
 
 use crate::inventory::Subject;
 use crate::store::Store;
@@ -83,6 +83,11 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn record(&self, subject: &Subject, mut judgement: Judgement) -> Result<()> {
+        if let Some(proof) =
+            subject.mutant.proof(Ground::Declared).filter(|_| judgement.verdict.is_undetected())
+        {
+            (judgement.verdict, judgement.reason) = (Verdict::Ignored, Some(proof));
+        }
         let excess = judgement.output.len().saturating_sub(KEPT_OUTPUT);
         let cut = (excess..).find(|offset| judgement.output.is_char_boundary(*offset)).unwrap_or(0);
         judgement.output.drain(..cut);

@@ -140,6 +140,7 @@ impl MutantEntry {
             item: self.item,
             extra: false,
             suppressed: None,
+            equivalence: None,
         };
         (span.start <= span.end).then_some(Judged { mutant, judgement })
     }
