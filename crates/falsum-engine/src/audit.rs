@@ -12,7 +12,7 @@ use crate::precedent::Outlines;
 use crate::runner::Methods;
 use crate::state::{State, stored_settings};
 use crate::worker::Pool;
-use crate::{Error, Observer, Project, Report, Result, Scope, Settings, Verdict};
+use crate::{Error, Observer, Project, Report, Result, Settings, Verdict};
 
 /// Replays are kept apart, so that an audit changes no stored verdict.
 const METHOD: &str = "audit";
@@ -49,12 +49,7 @@ pub fn audit(project: &Project, wanted: &Sample, stop: &Stop, observe: Observer)
     let chosen = draw(&sample, wanted.size, wanted.seed);
     sample.retain(|_, judged| chosen.contains_key(&judged.mutant.id));
 
-    let inventory = Inventory::take(
-        project,
-        &state.snapshot,
-        &Scope { extras: true, aside: true, ..Scope::default() },
-        &|_| {},
-    )?;
+    let inventory = Inventory::whole(project, &state.snapshot)?;
     let (methods, used) = (Methods::new(project, &settings, &state)?, state.store.methods()?);
     let mut candidates = Vec::new();
     for share in inventory.0.iter().map(|file| methods.share_of(file)).collect::<BTreeSet<_>>() {
@@ -106,8 +101,8 @@ fn draw(report: &Report, size: usize, seed: u64) -> HashMap<MutantId, Verdict> {
     for (_, judged) in report.mutants() {
         let (verdict, reason) =
             (judged.judgement.verdict, judged.judgement.reason.as_deref().unwrap_or_default());
-        // A suppressed mutant makes no claim about the tests.
-        if !verdict.is_unsettled() && !reason.starts_with("suppressed") {
+        // A suppressed or accepted mutant makes no claim about the tests.
+        if !verdict.is_unsettled() && !reason.starts_with("suppressed") && !judged.judgement.is_accepted() {
             piles.entry(verdict).or_default().push(judged.mutant.id);
         }
     }

@@ -6,10 +6,11 @@ use std::collections::{BTreeMap, HashSet};
 use falsum_mutate::{Ground, MutantId};
 use falsum_sandbox::{Stop, StopReason};
 
+use crate::decisions::Decisions;
 use crate::inventory::{Inventory, Subject, chosen_paths};
 use crate::judge::{Court, Ledger};
 use crate::precedent::Revision;
-use crate::runner::{Method, Methods, Overrun, Share};
+use crate::runner::{Method, Methods, Overrun};
 use crate::state::{State, stored_settings};
 use crate::worker::Pool;
 use crate::{
@@ -26,7 +27,7 @@ pub struct Outcome {
 
 /// The mutants in scope, without building anything or writing anywhere.
 pub fn list(project: &Project, scope: &Scope, observe: Observer) -> Result<Report> {
-    Ok(listing(Inventory::take(project, &project.scan(None)?, scope, observe)?))
+    listing(project, Inventory::take(project, &project.scan(None)?, scope, observe)?)
 }
 
 /// Of the source files that count, those that each of these paths or globs stands for, which may be none.
@@ -48,7 +49,7 @@ pub fn sources_named(
     patterns.iter().map(named).collect()
 }
 
-pub fn listing(inventory: Inventory) -> Report {
+pub fn listing(project: &Project, inventory: Inventory) -> Result<Report> {
     let files = inventory.0.into_iter().filter(|file| !file.mutants.is_empty()).map(|file| {
         let unjudged = |mutant: falsum_mutate::Mutant| {
             let judgement = match mutant.suppressed.clone().or_else(|| mutant.proof(Ground::Declared)) {
@@ -60,7 +61,7 @@ pub fn listing(inventory: Inventory) -> Report {
         let mutants = file.mutants.into_iter().map(unjudged).collect();
         FileReport { path: file.path, language: file.language.name().to_owned(), source: file.text, mutants }
     });
-    Report { files: files.collect(), ..Report::default() }
+    Ok(Decisions::load(project)?.apply(Report { files: files.collect(), ..Report::default() }))
 }
 
 pub fn run(
@@ -84,12 +85,9 @@ pub fn run_in(
     observe: Observer,
 ) -> Result<Outcome> {
     let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
-    let methods = Methods::new(project, settings, state)?;
-    let mut shares: BTreeMap<Share, Vec<Subject>> = BTreeMap::new();
-    inventory
-        .subjects()
-        .for_each(|subject| shares.entry(methods.share_of(subject.file)).or_default().push(subject));
-    let shares = shares
+    let (methods, decisions) = (Methods::new(project, settings, state)?, Decisions::load(project)?);
+    let shares = methods
+        .shares(inventory.subjects())
         .into_iter()
         .map(|(share, subjects)| Ok((share, methods.first(share)?, subjects)))
         .collect::<Result<Vec<_>>>()?;
@@ -123,7 +121,7 @@ pub fn run_in(
         }
         let mut untested = Vec::new();
         for ((_, method, subjects), ledger) in shares.iter().zip(&ledgers) {
-            match court.judge_tested(pool, method, &unsuppressed(subjects, ledger)?, ledger) {
+            match court.judge_tested(pool, method, &unsuppressed(subjects, &decisions, ledger)?, ledger) {
                 Err(Error::NoTests) if method.may_lack_tests => untested.push((method, subjects, ledger)),
                 judged => judged?,
             }
@@ -149,7 +147,13 @@ pub fn run_in(
         }
         Ok(())
     };
-    conclude(judge(), state, inventory.subjects().map(|subject| subject.mutant.id).collect(), &pool.stop)
+    conclude(
+        judge(),
+        state,
+        &decisions,
+        inventory.subjects().map(|subject| subject.mutant.id).collect(),
+        &pool.stop,
+    )
 }
 
 /// Judges these mutants again with the whole suite. An id may be cut short while it stays unique.
@@ -162,15 +166,8 @@ pub fn retest(
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
     let state = State::open(project, settings.output.as_deref())?;
-    let inventory = Inventory::take(
-        project,
-        &state.snapshot,
-        &Scope { extras: true, aside: true, ..Scope::default() },
-        observe,
-    )?;
-    let known: BTreeMap<String, MutantId> =
-        inventory.subjects().map(|subject| (subject.mutant.id.to_string(), subject.mutant.id)).collect();
-    let chosen = ids.iter().map(|id| find_id(&known, id)).collect::<Result<HashSet<_>>>()?;
+    let (inventory, decisions) = (Inventory::whole(project, &state.snapshot)?, Decisions::load(project)?);
+    let chosen: HashSet<MutantId> = inventory.find(ids)?.iter().map(|subject| subject.mutant.id).collect();
     let settings = &settings.clone().continuing(stored_settings(project)?.unwrap_or_default());
     let methods = Methods::new(project, settings, &state)?;
     let mut shares: BTreeMap<usize, (Method, Vec<Subject>)> = BTreeMap::new();
@@ -197,9 +194,9 @@ pub fn retest(
     let mut pool = Pool::start(settings, stop)?;
     let judged = shares.values().try_for_each(|(method, subjects)| {
         let ledger = Ledger::open(&state.store, &method.key, subjects, true, observe)?;
-        court.judge(&mut pool, method, &unsuppressed(subjects, &ledger)?, &ledger)
+        court.judge(&mut pool, method, &unsuppressed(subjects, &decisions, &ledger)?, &ledger)
     });
-    conclude(judged, &state, chosen, stop)
+    conclude(judged, &state, &decisions, chosen, stop)
 }
 
 /// The one entry whose id starts with `prefix`.
@@ -217,13 +214,24 @@ pub fn find_id<T: Copy>(known: &BTreeMap<String, T>, prefix: &str) -> Result<T> 
     }
 }
 
-/// Records the mutants that are suppressed or surely equivalent as ignored, and gives the others.
-fn unsuppressed<'a>(subjects: &[Subject<'a>], ledger: &Ledger) -> Result<Vec<Subject<'a>>> {
-    let mut live = Vec::new();
-    for subject in subjects {
-        match subject.mutant.suppressed.clone().or_else(|| subject.mutant.proof(Ground::Enforced)) {
-            Some(reason) => ledger.record(subject, Judgement::new(Verdict::Ignored, reason))?,
-            None => live.push(*subject),
+/// Records the mutants that are suppressed, accepted or surely equivalent as ignored, and gives the others.
+pub fn unsuppressed<'a>(
+    subjects: &[Subject<'a>],
+    decisions: &Decisions,
+    ledger: &Ledger,
+) -> Result<Vec<Subject<'a>>> {
+    let (mut live, mut accepted) = (Vec::new(), decisions.reasons());
+    for subject @ Subject { mutant, .. } in subjects {
+        match (
+            mutant.suppressed.clone().or_else(|| mutant.proof(Ground::Enforced)),
+            accepted.remove(&mutant.id),
+        ) {
+            (None, None) => live.push(*subject),
+            // Its verdict is kept for the day that the decision is withdrawn.
+            (None, Some(_)) if !ledger.is_open(subject) => {}
+            (Some(reason), _) | (_, Some(reason)) => {
+                ledger.record(subject, Judgement::new(Verdict::Ignored, reason))?
+            }
         }
     }
     Ok(live)
@@ -232,6 +240,7 @@ fn unsuppressed<'a>(subjects: &[Subject<'a>], ledger: &Ledger) -> Result<Vec<Sub
 /// Whether more tests, or more patience, could change a verdict.
 fn wants_confirming(judgement: &Judgement, subject: &Subject, first: &Method) -> bool {
     match judgement.verdict {
+        _ if judgement.is_accepted() => false,
         Verdict::Survived | Verdict::Skipped => true,
         Verdict::Timeout => [Overrun::Steps, Overrun::Work, Overrun::Deadlock]
             .iter()
@@ -245,13 +254,19 @@ fn wants_confirming(judgement: &Judgement, subject: &Subject, first: &Method) ->
     }
 }
 
-fn conclude(judged: Result<()>, state: &State, ids: HashSet<MutantId>, stop: &Stop) -> Result<Outcome> {
+fn conclude(
+    judged: Result<()>,
+    state: &State,
+    decisions: &Decisions,
+    ids: HashSet<MutantId>,
+    stop: &Stop,
+) -> Result<Outcome> {
     let stopped = match judged {
         Ok(()) => None,
         Err(Error::Stopped) => stop.reason(),
         Err(error) => return Err(error),
     };
-    let mut report = state.store.report()?;
+    let mut report = decisions.apply(state.store.report()?);
     report.retain(|_, judged| ids.contains(&judged.mutant.id));
     Ok(Outcome { report, stopped, code: state.digest_of_code() })
 }

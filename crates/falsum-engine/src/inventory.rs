@@ -1,6 +1,6 @@
 //! The project's source files and their mutants, and the choice of those in scope.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use falsum_mutate::{Language, Lines, Mutant, language_of, mutate};
 use falsum_sandbox::{Tree, at_path};
 
 use crate::project::Source;
-use crate::{Error, Event, Observer, Project, Result, Scope, glob_set};
+use crate::{Error, Event, Observer, Project, Result, Scope, find_id, glob_set};
 
 const MOST_NAMED: usize = 10;
 
@@ -115,6 +115,19 @@ impl Inventory {
             files.extend(SourceFile::read(path, &tree.root().join(path), source.unit, scope, observe)?);
         }
         Ok(Self(files))
+    }
+
+    /// Every mutant that has an id, in or out of the default set.
+    pub fn whole(project: &Project, tree: &Tree) -> Result<Self> {
+        Self::take(project, tree, &Scope { extras: true, aside: true, ..Scope::default() }, &|_| {})
+    }
+
+    /// In the inventory's order. An id may be cut short while it stays unique.
+    pub fn find(&self, ids: &[String]) -> Result<Vec<Subject<'_>>> {
+        let known =
+            self.subjects().map(|subject| (subject.mutant.id.to_string(), subject.mutant.id)).collect();
+        let chosen = ids.iter().map(|id| find_id(&known, id)).collect::<Result<HashSet<_>>>()?;
+        Ok(self.subjects().filter(|subject| chosen.contains(&subject.mutant.id)).collect())
     }
 
     pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {

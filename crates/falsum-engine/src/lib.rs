@@ -3,17 +3,20 @@
 //! `project` finds the code, `inventory` its mutants, a `runner` builds them, `judge` tries them against
 //! the tests, the `store` keeps each verdict, and `campaign` puts these in order. The `gate`
 //! runs a campaign on what one change bears on, and `admission` tries mutants against the relations of a web app.
-//! A `roster` numbers mutants for the interface of mewt and MuTON.
+//! `plan` rehearses a campaign, `triage` ranks what it finds, `decisions` hold what people say to that, and `verify`
+//! checks a new test. A `roster` numbers mutants for the interface of mewt and MuTON.
 
 pub mod admission;
 mod audit;
 mod campaign;
+pub mod decisions;
 mod error;
 mod event;
 pub mod gate;
 mod inventory;
 mod judge;
 mod page;
+pub mod plan;
 mod precedent;
 mod project;
 mod report;
@@ -22,7 +25,9 @@ mod runner;
 mod settings;
 mod state;
 mod store;
+pub mod triage;
 mod verdict;
+pub mod verify;
 mod watch;
 mod worker;
 

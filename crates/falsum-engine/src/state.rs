@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use falsum_mutate::{MutantId, language_of};
 use falsum_sandbox::{Digests, Keeper, Mirror, Overlay, Stop, Tree, at_path, copy_folder};
 
+use crate::decisions::Decisions;
 use crate::project::{Kind, Surroundings, is_aside};
 use crate::store::{Store, json};
 use crate::{Error, Project, Report, Result, Settings};
@@ -332,7 +333,8 @@ fn stored(project: &Project) -> Result<Option<Store>> {
 
 /// Every stored verdict. This works while a run is going on.
 pub fn stored_report(project: &Project) -> Result<Report> {
-    stored(project)?.map_or_else(|| Ok(Report::default()), |store| store.report())
+    let report = stored(project)?.map_or_else(|| Ok(Report::default()), |store| store.report())?;
+    Ok(Decisions::load(project)?.apply(report))
 }
 
 /// The settings of the last run.

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::time::Duration;
 
+use crate::decisions::ACCEPTED;
 use crate::precedent::Footing;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -143,5 +144,10 @@ pub struct Judgement {
 impl Judgement {
     pub(crate) fn new(verdict: Verdict, reason: impl Into<String>) -> Self {
         Self { verdict, reason: Some(reason.into()), ..Self::default() }
+    }
+
+    pub(crate) fn is_accepted(&self) -> bool {
+        self.verdict == Verdict::Ignored
+            && self.reason.as_ref().is_some_and(|reason| reason.starts_with(ACCEPTED))
     }
 }

@@ -32,10 +32,10 @@ impl<'a> Watch<'a> {
             !is_editors(&path.file_name().unwrap_or_default().to_string_lossy())
                 && !is_report(&root.join(path))
         });
-        let settings = std::fs::metadata(root.join(Project::CONFIGURATION));
-        stamps.extend(
-            settings.and_then(|facts| Ok((Project::CONFIGURATION.into(), (facts.modified()?, facts.len())))),
-        );
+        for name in [Project::CONFIGURATION, Project::DECISIONS] {
+            let facts = std::fs::metadata(root.join(name));
+            stamps.extend(facts.and_then(|facts| Ok((name.into(), (facts.modified()?, facts.len())))));
+        }
         Ok(stamps)
     }
 

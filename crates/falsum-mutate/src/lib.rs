@@ -3,6 +3,7 @@
 mod c;
 mod descent;
 mod diff;
+pub mod evidence;
 mod generate;
 pub mod go;
 mod java;

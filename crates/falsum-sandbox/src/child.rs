@@ -89,7 +89,7 @@ impl Child {
         let began = Instant::now();
         let mut next_check = LIMIT_CHECK;
         let mut pipe_open = true;
-        let (mut standstill, mut busy_before) = (None, None);
+        let (mut standstill, mut busy_before, mut total_before) = (None, None, None);
         let requests = rustix::stdio::stdin();
         let question = launch.question.as_ref().map_or("", |question| &question.text);
         self.dialogue.iter_mut().for_each(|dialogue| dialogue.ask(question));
@@ -127,7 +127,10 @@ impl Child {
             if began.elapsed() >= next_check {
                 next_check = began.elapsed() + LIMIT_CHECK;
                 if let Some(limit) = launch.limits.memory {
-                    let (memory, busy) = family::usage();
+                    let (memory, busy, total) = family::usage();
+                    if total.is_some() && total == std::mem::replace(&mut total_before, total) {
+                        finished.idle += LIMIT_CHECK;
+                    }
                     finished.busy = busy.saturating_sub(*busy_before.get_or_insert(busy));
                     finished.peak_memory = memory.max(finished.peak_memory);
                     if finished.peak_memory > limit {

@@ -61,12 +61,14 @@ pub fn ending(status: i32) -> Ending {
     }
 }
 
-/// The memory that the descendants hold, and the most processor time that one of them has had.
-pub(crate) fn usage() -> (u64, Duration) {
+/// The memory that the descendants hold, the most processor time that one of them has had, and that of all.
+pub(crate) fn usage() -> (u64, Duration, Option<Duration>) {
     let all = descendants();
+    let times = all.iter().map(|process| process.busy);
     (
         all.iter().map(|process| process.resident_bytes).sum(),
-        all.iter().map(|process| process.busy).max().unwrap_or_default(),
+        times.clone().max().unwrap_or_default(),
+        cfg!(target_os = "linux").then(|| times.sum()),
     )
 }
 

@@ -109,6 +109,8 @@ pub struct Finished {
     pub elapsed: Duration,
     /// The processor time of the busiest process, if memory was limited. A short run shows none.
     pub busy: Duration,
+    /// How long no process had the processor, as far as that was seen. It is watched as `busy` is.
+    pub idle: Duration,
     pub peak_memory: u64,
     pub answer: String,
 }
@@ -122,6 +124,7 @@ impl Finished {
             output_bytes: 0,
             elapsed: Duration::ZERO,
             busy: Duration::ZERO,
+            idle: Duration::ZERO,
             peak_memory: 0,
             answer: String::new(),
         }

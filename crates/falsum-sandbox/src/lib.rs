@@ -22,7 +22,7 @@ pub use output::last_lines;
 pub use seal::{can_seal, seal_filters};
 pub use serve::serve_if_asked;
 pub use service::Service;
-pub use stop::{Stop, StopReason, parse_time};
+pub use stop::{Stop, StopReason, end_with_input, parse_time};
 pub use tree::{Digests, Tree};
 
 use std::fs;
@@ -32,6 +32,19 @@ use std::path::Path;
 /// Names the path in an I/O error, which the standard library leaves out.
 pub fn at_path(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
     move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+/// Writes a user's file whole or not at all. It keeps its rights, and a link to it stays a link.
+pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let Ok(real) = path.canonicalize() else { return create_file(path, text) };
+    let write = || {
+        let mut new = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
+        new.write_all(text.as_bytes())?;
+        new.as_file().set_permissions(fs::metadata(&real)?.permissions())?;
+        new.persist(&real)?;
+        Ok(())
+    };
+    write().map_err(at_path(path))
 }
 
 /// Writes a file, with the folders above it, and never over another.

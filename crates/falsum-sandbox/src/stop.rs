@@ -59,6 +59,14 @@ impl Stop {
     }
 }
 
+/// Makes the end of standard input count as TERM, so that this process ends with the one that holds the pipe.
+pub fn end_with_input() {
+    std::thread::spawn(|| {
+        let _ = io::copy(&mut io::stdin(), &mut io::sink());
+        signal_hook::low_level::raise(SIGTERM)
+    });
+}
+
 /// A time above zero and up to a year, such as `500ms`, `90s`, `5m`, `2h` or `7d`. With no unit, it is in seconds.
 pub fn parse_time(text: &str) -> Option<Duration> {
     const DAY: f64 = 24.0 * 3600.0;

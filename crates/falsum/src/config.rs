@@ -11,6 +11,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
+use crate::commands::plan::Budgeting;
+use crate::commands::triage::Paging;
+use crate::commands::verify::Verifying;
 use crate::commands::web::flags::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
 use crate::commands::web::section::{APP_KEYS, CODE_KEYS, WebSection};
 use crate::flags::{Filter, Gating, How, Out, Sampling, What, When};
@@ -34,6 +37,9 @@ pub struct Config {
     pub gate: GateSection,
     pub results: Filter,
     pub audit: Sampling,
+    pub plan: Budgeting,
+    pub triage: Paging,
+    pub verify: Verifying,
     pub targets: Vec<Target>,
     pub web: WebSection,
 }
@@ -143,7 +149,7 @@ impl Config {
             keys::<How>(),
             keys::<Out>(),
             keys::<When>(),
-            owned(&["version", "target", "gate", "results", "audit", "web"]),
+            owned(&["version", "target", "gate", "results", "audit", "plan", "triage", "verify", "web"]),
         ]
         .concat();
         check_keys(text, table.get_ref(), &top, "")?;
@@ -166,6 +172,9 @@ impl Config {
             gate: GateSection { flags, min_score, time_limit, rules },
             results,
             audit,
+            plan: file.read("plan")?,
+            triage: file.read("triage")?,
+            verify: file.read("verify")?,
             targets: targets.collect(),
             web: WebSection {
                 app: file.read("web")?,
@@ -208,6 +217,9 @@ fn check_sections(text: &str, table: &DeTable) -> std::result::Result<(), String
         let (known, place) = match name.get_ref().as_ref() {
             "results" => (keys::<Filter>(), " in [results]"),
             "audit" => (keys::<Sampling>(), " in [audit]"),
+            "plan" => (keys::<Budgeting>(), " in [plan]"),
+            "triage" => (keys::<Paging>(), " in [triage]"),
+            "verify" => (keys::<Verifying>(), " in [verify]"),
             "gate" => ([keys::<Gating>(), owned(GATE_KEYS)].concat(), " in [gate]"),
             "web" => ([web_keys(), owned(&["falsify"])].concat(), " in [web]"),
             "falsify" => (falsify_keys(), " in [web.falsify]"),
@@ -311,6 +323,9 @@ mod tests {
             keys::<Gating>(),
             keys::<Filter>(),
             keys::<Sampling>(),
+            keys::<Budgeting>(),
+            keys::<Paging>(),
+            keys::<Verifying>(),
             web_keys(),
             falsify_keys(),
         ]

@@ -7,7 +7,11 @@ use falsum_engine::Shard;
 use falsum_mutate::{Operator, Severity};
 use serde::Deserialize;
 
+use crate::commands::decide::Answer;
 use crate::commands::mewt::flags::Interface;
+use crate::commands::plan::{Budgeting, Pick};
+use crate::commands::triage::Paging;
+use crate::commands::verify::{Claim, Verifying};
 use crate::commands::web::flags::WebCommand;
 use crate::values::{Jobs, OperatorChoice, Parsed, Percent, Status, Time};
 
@@ -19,6 +23,9 @@ use crate::values::{Jobs, OperatorChoice, Parsed, Percent, Status, Time};
     after_help = "Start with `falsum run` in your project. It needs no set-up."
 )]
 pub struct Cli {
+    /// Stop once standard input closes
+    #[arg(long, hide = true)]
+    pub until_eof: bool,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -95,6 +102,78 @@ pub enum Command {
         #[command(flatten)]
         out: Out,
     },
+    /// Predict how long a run takes and what costs most, and propose what fits a budget
+    Plan {
+        #[command(flatten)]
+        budgeting: Budgeting,
+        /// Save the best proposal to falsum.toml, or the one of this name
+        #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "best", value_name = "NAME")]
+        write: Option<Pick>,
+        #[command(flatten)]
+        what: What,
+        #[command(flatten)]
+        how: How,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Turn the undetected mutants into a short ranked list of findings
+    Triage {
+        /// Only these files, folders or globs
+        #[arg(value_name = "PATH")]
+        paths: Vec<String>,
+        #[command(flatten)]
+        paging: Paging,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Check a new test: it is stable, kills these mutants by an assertion, and expects what was asked for
+    Verify {
+        #[command(flatten)]
+        claim: Claim,
+        #[command(flatten)]
+        verifying: Verifying,
+        #[command(flatten)]
+        how: How,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Record that these mutants need no test. With no id, list those that are accepted
+    Accept {
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        /// Why no test is needed
+        #[arg(long, value_name = "TEXT", requires = "ids", allow_hyphen_values = true)]
+        why: Option<String>,
+        /// Take the decision back
+        #[arg(long, requires = "ids", conflicts_with = "why")]
+        withdraw: bool,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Record a question for the owner about these mutants. With no id, list the questions
+    Ask {
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
+        /// Worded such that yes means that today's behaviour is intended [default: made from the code]
+        #[arg(long, value_name = "TEXT", requires = "ids", allow_hyphen_values = true)]
+        question: Option<String>,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Settle the question about a mutant
+    Answer {
+        /// The mutant's id, or the start of it
+        id: String,
+        #[arg(ignore_case = true)]
+        answer: Answer,
+        /// What the behaviour should be, or why
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        why: Option<String>,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Serve coding agents by the Model Context Protocol, over standard input and output
+    Mcp,
     /// Test a web app in a browser, by relations between two runs
     Web {
         #[command(subcommand)]
@@ -105,7 +184,11 @@ pub enum Command {
     /// The commands of MuTON, with Falsum's verdicts
     Muton(Interface),
     /// Write a commented falsum.toml, or convert a mewt.toml or muton.toml
-    Init,
+    Init {
+        /// Install the skills for coding agents instead [default: in .agents/skills, and in .claude/skills if there is a .claude]
+        #[arg(long, value_name = "FOLDER")]
+        skills: Option<Option<PathBuf>>,
+    },
     /// Drop all stored verdicts and builds
     Clean,
     /// Replay a sample of verdicts with a build each, and report any that differ

@@ -4,6 +4,7 @@ mod commands;
 mod config;
 mod exit;
 mod flags;
+mod mcp;
 mod progress;
 mod report;
 mod values;
@@ -18,7 +19,9 @@ use crate::commands::mewt::Program;
 
 fn main() -> ExitCode {
     falsum_engine::serve_if_asked();
-    let exit = commands::dispatch(flags::Cli::parse_from(arguments()).command).unwrap_or_else(|error| {
+    let flags::Cli { until_eof, command } = flags::Cli::parse_from(arguments());
+    until_eof.then(falsum_sandbox::end_with_input);
+    let exit = commands::dispatch(command).unwrap_or_else(|error| {
         progress::say(console::style("error: ").red().bold(), &error.to_string());
         exit::Exit::from(&error)
     });

@@ -7,7 +7,7 @@ use falsum_sandbox::{Keeper, Stop, at_path};
 
 use super::checkout::{check_out, is_installed};
 use super::git::{Difference, Git, INDEX_VARIABLE};
-use crate::{Project, Result};
+use crate::{Project, Result, normalize};
 
 /// Which change to judge.
 pub struct Range {
@@ -22,7 +22,7 @@ pub struct Change {
     /// `None` before the first commit.
     pub base: Option<String>,
     /// Those inside the project, relative to its root.
-    pub(super) differences: Vec<Difference>,
+    pub(crate) differences: Vec<Difference>,
     /// How many there are elsewhere in the repository.
     pub(super) outside: usize,
     /// It has a copy of the index, which git may refresh as it likes.
@@ -79,8 +79,15 @@ impl Change {
     }
 
     /// What a file of the project held at the base, if the change has edited or deleted it.
-    pub(super) fn before(&self, difference: &Difference) -> Result<Option<Vec<u8>>> {
+    pub(crate) fn before(&self, difference: &Difference) -> Result<Option<Vec<u8>>> {
         difference.old.as_ref().map(|object| self.git.ask(&["cat-file", "blob", object])).transpose()
+    }
+
+    /// What any file held at the base. `path` starts from the project's root.
+    pub(crate) fn committed(&self, path: &str) -> Option<Vec<u8>> {
+        let place = normalize(&self.project.root().join(path));
+        let inside = place.strip_prefix(&self.git.top).ok()?.to_str()?;
+        self.git.ask(&["cat-file", "blob", &format!("{}:{inside}", self.base.as_ref()?)]).ok()
     }
 
     /// The text of `falsum.toml` at the base, if the change has touched it. It is empty if there was none.

@@ -1,6 +1,6 @@
 //! What a change puts in scope, with a reason for each part. Nothing is run to find that out.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -11,13 +11,12 @@ use super::change::Change;
 use super::edit::{Affected, Edit};
 use super::git::Difference;
 use super::setup::{Setup, is_named_in};
-use super::users::{TestChange, TestCode, is_beside_tests, is_kit, is_test_side};
+use super::users::{TestChange, TestCode, is_beside_tests, is_doc, is_kit, is_test_side};
 use super::{Effect, Policy, mentions};
+use crate::decisions::{Acceptance, Decisions};
 use crate::project::{Source, is_for_tests};
 use crate::state::is_report;
 use crate::{Observer, Project, Result, Scope, glob_set};
-
-const DOC_ENDINGS: &[&str] = &["adoc", "markdown", "md", "mdx", "rst"];
 
 /// One changed path, and what it puts in scope.
 #[derive(Clone, Debug)]
@@ -99,6 +98,9 @@ impl Impact {
             change.differences.iter().filter(|difference| !is_report(&tree.root().join(&difference.path)))
         {
             match rules.iter().position(|glob| glob.is_match(&difference.path)) {
+                _ if difference.path == Path::new(Project::DECISIONS) => {
+                    study.compare_decisions(difference)?
+                }
                 Some(index) => study.follow_rule(difference, index)?,
                 None => study.sort(difference)?,
             }
@@ -166,6 +168,36 @@ impl Study<'_> {
                     self.sort(difference)?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// Lists what the change accepts, and takes in what it no longer does.
+    fn compare_decisions(&mut self, difference: &Difference) -> Result<()> {
+        // A change must be able to mend a broken file.
+        let old = Decisions::parse(&self.texts(difference, usize::MAX)?[0]).unwrap_or_default();
+        let new = Decisions::load(&self.change.project)?;
+        let beyond = |these: &Decisions, those: &Decisions| -> Vec<Acceptance> {
+            let known: HashSet<&String> = those.accepted.iter().map(|one| &one.id).collect();
+            these.accepted.iter().filter(|one| !known.contains(&one.id)).cloned().collect()
+        };
+        let added = beyond(&new, &old).into_iter();
+        self.impact
+            .suppressions
+            .extend(added.map(|one| format!("{}: {} is accepted: {}", one.path, one.id, one.why)));
+        let mut freed = beyond(&old, &new);
+        freed.retain(|one| self.sources.contains_key(Path::new(&one.path)));
+        self.impact.ids.extend(freed.iter().filter_map(|one| one.id.parse::<MutantId>().ok()));
+        self.impact.files.extend(freed.iter().map(|one| one.path.clone()));
+        match freed.into_iter().map(|one| one.item).collect::<BTreeSet<_>>() {
+            items if items.is_empty() => {
+                self.note(&difference.path, "Falsum's decisions", Extent::SuiteAlone)
+            }
+            items => self.note(
+                &difference.path,
+                "no longer accepted",
+                Extent::Functions(items.into_iter().collect()),
+            ),
         }
         Ok(())
     }
@@ -251,7 +283,7 @@ impl Study<'_> {
 
     fn sort_data(&mut self, difference: &Difference) -> Result<()> {
         let path = difference.path.as_path();
-        let is_doc = path.extension().is_some_and(|end| DOC_ENDINGS.iter().any(|known| end == *known));
+        let is_doc = is_doc(path);
         let is_fixture = is_test_side(path) && !is_beside_tests(path) && !path.ends_with("README.md");
         let is_used = !self.test_code.users(path).is_empty();
         if is_doc && mentions(&self.settings, "doctest") {

@@ -18,7 +18,10 @@ use std::sync::{Arc, OnceLock};
 use falsum_sandbox::{Stop, StopReason, Tree};
 
 pub use change::{Change, Range, head_of, is_in_hook};
+pub(crate) use edit::Edit;
 pub use impact::{Extent, Impact, Part};
+pub(crate) use setup::Setup;
+pub(crate) use users::{TestChange, TestCode, is_doc, is_kit, is_test_side};
 
 use crate::campaign::{listing, run_in};
 use crate::inventory::Inventory;
@@ -77,10 +80,11 @@ pub struct Gated {
 impl Gate<'_> {
     /// The scope as far as it is known without running anything.
     pub fn preview(&self) -> Result<Gated> {
-        let tree = self.change.project.scan(self.settings.output.as_deref())?;
+        let project = &self.change.project;
+        let tree = project.scan(self.settings.output.as_deref())?;
         let impact = Impact::of(self.change, &tree, self.policy, self.observe)?;
         let report = match self.scope(&tree, &impact)? {
-            Some(scope) => listing(Inventory::take(&self.change.project, &tree, &scope, &|_| {})?),
+            Some(scope) => listing(project, Inventory::take(project, &tree, &scope, &|_| {})?)?,
             None => Report::default(),
         };
         let outcome = Outcome { report, stopped: None, code: String::new() };
@@ -211,7 +215,7 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether a text holds some words, and not as part of a longer name.
-fn mentions(text: &str, words: &str) -> bool {
+pub(crate) fn mentions(text: &str, words: &str) -> bool {
     let is_whole = |(start, _): (usize, &str)| {
         !text[..start].ends_with(is_name) && !text[start + words.len()..].starts_with(is_name)
     };

@@ -11,7 +11,7 @@ use super::{Gate, words};
 use crate::inventory::{Inventory, Subject};
 use crate::judge::{Court, Reach};
 use crate::precedent::Outlines;
-use crate::runner::{Methods, Share};
+use crate::runner::Methods;
 use crate::state::State;
 use crate::store::json;
 use crate::worker::Pool;
@@ -82,11 +82,7 @@ impl Gate<'_> {
             outlines: &Outlines::default(),
             observe: &quiet,
         };
-        let mut shares: BTreeMap<Share, Vec<Subject>> = BTreeMap::new();
-        inventory
-            .subjects()
-            .for_each(|subject| shares.entry(methods.share_of(subject.file)).or_default().push(subject));
-        for (share, subjects) in shares {
+        for (share, subjects) in methods.shares(inventory.subjects()) {
             let unit = &project.units[share.unit];
             let concerns = |change: &&TestChange| {
                 let path = Path::new(&change.path);

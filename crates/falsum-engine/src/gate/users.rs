@@ -12,6 +12,7 @@ use super::mentions;
 use crate::project::{Source, is_for_tests};
 use crate::{Project, TestName};
 
+const DOC_ENDINGS: &[&str] = &["adoc", "markdown", "md", "mdx", "rst"];
 const IMPORTING: &[&str] =
     &["from ", "import", "include", "mock(", "mod ", "path", "plugins", "require", "\""];
 /// A file of one of these names goes by the name of its folder.
@@ -31,6 +32,10 @@ pub struct TestChange {
 
 /// The test code of one version of a project.
 pub struct TestCode(BTreeMap<PathBuf, String>);
+
+pub fn is_doc(path: &Path) -> bool {
+    path.extension().is_some_and(|end| DOC_ENDINGS.iter().any(|known| end == *known))
+}
 
 pub fn is_beside_tests(path: &Path) -> bool {
     path.iter().any(|part| BESIDE_TESTS.iter().any(|name| part == *name))

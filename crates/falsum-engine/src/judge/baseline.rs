@@ -103,7 +103,10 @@ pub fn survey<'a>(
             .filter(|whole| whole.passed())
             .zip(prepared.groups[group].recall(&suite.tests[*test].name));
         if let Some((whole, Recollection { time, reach, contained })) = recalled {
-            let (run, cost) = (Run::unstarted(Outcome::Passed, String::new()), Cost { time, ..whole.cost });
+            let (run, cost) = (
+                Run::unstarted(Outcome::Passed, String::new()),
+                Cost { time, idle: Duration::ZERO, ..whole.cost },
+            );
             return Ok((Observation { run, cost, reach, stale: Vec::new() }, contained));
         }
         let idle = wholes[group].as_ref().filter(|_| suite.groups[group].is_idle);
@@ -232,6 +235,7 @@ impl Survey<'_> {
         let done = &run.finished;
         let cost = Cost {
             time: done.elapsed,
+            idle: done.idle,
             steps: worker.page.steps()?.0,
             memory: done.peak_memory,
             output: done.output_bytes,

@@ -23,7 +23,7 @@ pub struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    /// Takes up the stored verdicts of `subjects`, except unsettled ones, or none at all if `fresh`.
+    /// Takes up the stored verdicts of `subjects`, except unsettled and accepted ones, or none at all if `fresh`.
     pub fn open(
         store: &'a Store,
         method: &'a str,
@@ -34,7 +34,7 @@ impl<'a> Ledger<'a> {
         let mut stored = store.judgements(method)?;
         let (mut known, mut stale) = (HashMap::new(), Vec::new());
         for (id, judgement) in subjects.iter().filter_map(|subject| stored.remove_entry(&subject.mutant.id)) {
-            if fresh || judgement.verdict.is_unsettled() {
+            if fresh || judgement.verdict.is_unsettled() || judgement.is_accepted() {
                 stale.push(id);
             } else {
                 known.insert(id, judgement);

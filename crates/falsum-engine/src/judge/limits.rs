@@ -15,6 +15,8 @@ const OUTPUT_FLOOR: u64 = 256 << 20;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cost {
     pub time: Duration,
+    /// The part of `time` in which the tests were seen to wait.
+    pub idle: Duration,
     pub steps: u64,
     pub memory: u64,
     pub output: u64,
@@ -24,7 +26,7 @@ impl Cost {
     pub fn then(self, next: Self) -> Self {
         let (time, steps, output) =
             (self.time + next.time, self.steps + next.steps, self.output + next.output);
-        Self { time, steps, output, memory: self.memory.max(next.memory) }
+        Self { time, steps, output, idle: self.idle + next.idle, memory: self.memory.max(next.memory) }
     }
 
     pub fn step_limit(self, pace: Pace) -> u64 {

@@ -9,7 +9,7 @@ use super::{Court, Rules};
 use crate::page::SwitchOn;
 use crate::runner::{Prepared, Warmth, names_test, quote};
 use crate::worker::Pool;
-use crate::{Error, Event, Result};
+use crate::{Error, Event, Result, TestName};
 
 /// Gives the suite, and for each group the sites that listing it reached.
 pub fn list(
@@ -70,7 +70,11 @@ pub fn list(
     Ok((suite, loaded))
 }
 
+pub fn name_of(court: &Court, prepared: &Prepared, test: &Test) -> TestName {
+    TestName { file: file_of(court, prepared, test), name: test.name.clone() }
+}
+
 /// Relative to the project's root.
-pub fn file_of(court: &Court, prepared: &Prepared, test: &Test) -> String {
+fn file_of(court: &Court, prepared: &Prepared, test: &Test) -> String {
     [&court.state.prefix, prepared.groups[test.group].file_of(&test.name)].concat()
 }

@@ -10,19 +10,28 @@ mod listing;
 mod normal;
 mod plain;
 mod reach;
+mod rehearsal;
+mod sample;
+mod stopwatch;
 mod suite;
 mod switched;
 mod trial;
+mod witness;
 
 use std::time::Duration;
 
+use falsum_mutate::Site;
 use falsum_sandbox::Mirror;
 
 pub use ledger::Ledger;
 pub use reach::Reach;
+pub use rehearsal::{Rehearsal, SlowTest};
+pub use sample::Kind;
+pub use witness::{Hearing, Reaction};
 
 use self::carry::Carrier;
 use self::suite::Suite;
+use self::switched::{Fallback, Wired};
 use crate::inventory::{SourceFile, Subject};
 use crate::precedent::Outlines;
 use crate::runner::{Fate, Method, Preparation, Prepared, Runner};
@@ -98,7 +107,7 @@ impl Court<'_> {
             (self.observe)(Event::Note(format!("In {}/:", method.folder.display())));
         }
         self.in_unit(method, first.file.unit, subjects, |court, subjects| {
-            court.judge_here(pool, &*method.runner, &method.rules, subjects, ledger)
+            court.judge_here(pool, method, subjects, ledger)
         })
     }
 
@@ -151,12 +160,32 @@ impl Court<'_> {
     fn judge_here(
         &self,
         pool: &mut Pool,
-        runner: &dyn Runner,
-        rules: &Rules,
+        method: &Method,
         subjects: &[Subject],
         ledger: &Ledger,
     ) -> Result<()> {
-        let (mirror, mut prepared) = self.prepare(pool, runner, rules, subjects)?;
+        let (mirror, prepared) = self.prepare(pool, &*method.runner, &method.rules, subjects)?;
+        let session = self.open(pool, method, (&mirror, prepared), subjects, ledger)?;
+        let stray = session.prepared.stray_reach()?;
+        let (wired, mut unwired) = session.sort(subjects, &stray)?;
+        let carrier = Carrier::new(&session, !stray.is_empty());
+        unwired.extend(switched::judge(&session, pool, &mirror, &wired, &carrier)?);
+        carrier.tell();
+        bystanders::note(&session, &carrier)?;
+        pool.clear()?;
+        plain::judge(&session, pool, mirror, &unwired)
+    }
+
+    /// Runs the baseline on a build.
+    fn open<'a>(
+        &'a self,
+        pool: &mut Pool,
+        method: &'a Method,
+        (mirror, mut prepared): (&Mirror, Prepared),
+        subjects: &[Subject],
+        ledger: &'a Ledger,
+    ) -> Result<Session<'a>> {
+        let (runner, rules) = (&*method.runner, &method.rules);
         let all: Vec<_> = subjects.iter().zip(prepared.fates.clone()).collect();
         let open: Vec<_> = all.iter().filter(|(subject, _)| ledger.is_open(subject)).collect();
         let mut spared = bystanders::set_aside(self, &mut prepared, rules, ledger, &all)?;
@@ -173,11 +202,21 @@ impl Court<'_> {
         pool.is_narrow &= bystanders::is_little_work(&suite, open.len());
         let session = Session { court: self, runner, rules, prepared, suite, workers: pool.len(), ledger };
         explain::explain(&session, pool.first(), failures)?;
-        baseline::find_litterers(&session, pool.first(), &mirror)?;
+        baseline::find_litterers(&session, pool.first(), mirror)?;
+        Ok(session)
+    }
+}
 
-        let stray = session.prepared.stray_reach()?;
+impl Session<'_> {
+    /// Records what the build has settled, and gives the mutants for each path. `stray` are sites that no switch reaches.
+    fn sort<'s>(
+        &self,
+        subjects: &[Subject<'s>],
+        stray: &[Site],
+    ) -> Result<(Vec<Wired<'s>>, Vec<Fallback<'s>>)> {
+        let Self { rules, ledger, prepared, .. } = self;
         let (mut wired, mut unwired) = (Vec::new(), Vec::new());
-        for (subject, fate) in subjects.iter().zip(&session.prepared.fates) {
+        for (subject, fate) in subjects.iter().zip(&prepared.fates) {
             let mut settle = |judgement: Judgement| match (rules.replaying, ledger.is_open(subject)) {
                 (true, _) => {
                     unwired.push((*subject, None));
@@ -194,7 +233,7 @@ impl Court<'_> {
                     ));
                 }
                 Fate::Switched { on, probe } => {
-                    wired.push(switched::Wired { subject: *subject, on: *on, probe: *probe })
+                    wired.push(Wired { subject: *subject, on: *on, probe: *probe })
                 }
                 Fate::Plain(reason) => unwired.push((*subject, *reason)),
                 Fate::Unviable(message) => settle(Judgement {
@@ -210,11 +249,6 @@ impl Court<'_> {
                 }
             }
         }
-        let carrier = Carrier::new(&session, !stray.is_empty());
-        unwired.extend(switched::judge(&session, pool, &mirror, &wired, &carrier)?);
-        carrier.tell();
-        bystanders::note(&session, &carrier)?;
-        pool.clear()?;
-        plain::judge(&session, pool, mirror, &unwired)
+        Ok((wired, unwired))
     }
 }

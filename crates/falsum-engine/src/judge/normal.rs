@@ -50,8 +50,7 @@ impl Court<'_> {
     fn run_groups(&self, pool: &mut Pool, method: &Method) -> Result<Option<Finished>> {
         let (_mirror, prepared) = self.prepare(pool, &*method.runner, &method.rules, &[])?;
         let (suite, _) = list(self, pool, &prepared, &method.rules)?;
-        let batches = (0..suite.groups.len()).flat_map(|group| suite.as_written(group));
-        for batch in batches.filter(|batch| !batch.tests.is_empty()) {
+        for batch in suite.chosen(|_| true) {
             let mut run = |fresh: bool| {
                 pool.first().page.arm(SwitchOn::default(), None)?;
                 let conditions = Conditions { fresh, ..Conditions::default() };

@@ -9,7 +9,8 @@ use falsum_sandbox::{Ending, Mirror, Overlay};
 
 use super::Session;
 use super::baseline::set_aside;
-use super::suite::Batch;
+use super::stopwatch::{Stopwatch, Times};
+use super::suite::{Batch, Suite};
 use super::switched::Fallback;
 use super::trial::{Finding, Stage, Trial, clash_note};
 use crate::inventory::Subject;
@@ -31,11 +32,7 @@ pub fn judge(session: &Session, pool: &mut Pool, first: Mirror, mutants: &[Fallb
         .map(|index| Ok(Workshop::new(session, session.court.state.mirror(index)?)))
         .collect::<Result<Vec<_>>>()?;
     workshops.insert(0, Workshop::new(session, first));
-    let suite = &session.suite;
-    let mut plan: Vec<Batch> = (0..suite.groups.len()).flat_map(|group| suite.as_written(group)).collect();
-    if suite.habits.keeps_apart || suite.habits.stays_warm {
-        plan.sort_by_cached_key(|batch| suite.cost(batch).time);
-    }
+    let plan = plan(&session.suite);
 
     // Another round is needed only if a test was found unreliable and its verdicts were withdrawn.
     while let count @ 1.. = mutants.iter().filter(is_open).count() {
@@ -48,13 +45,27 @@ pub fn judge(session: &Session, pool: &mut Pool, first: Mirror, mutants: &[Fallb
                 skip_below_survivors(session, mutants, severity, &mut wave)?;
             }
             pool.map_with(&mut workshops, &wave, |worker, workshop, (subject, reason)| {
-                let judgement = workshop.judge(worker, *subject, &plan)?;
+                let judgement = workshop.judge(worker, *subject, &plan, None)?;
                 let route = reason.map_or(Route::Plain, |reason| Route::Fallback(reason.to_owned()));
                 session.ledger.record(subject, Judgement { route, ..judgement })
             })?;
         }
     }
     Ok(())
+}
+
+/// All tests, in the order in which a mutant meets them.
+pub fn plan(suite: &Suite) -> Vec<Batch> {
+    let mut plan: Vec<Batch> = (0..suite.groups.len()).flat_map(|group| suite.as_written(group)).collect();
+    if suite.habits.keeps_apart || suite.habits.stays_warm {
+        plan.sort_by_cached_key(|batch| suite.cost(batch).time);
+    }
+    plan
+}
+
+/// The same for mutants that start on one line.
+pub fn line<'a>(subject: &Subject<'a>) -> (&'a str, Option<usize>) {
+    (&subject.file.path, subject.file.text[..subject.mutant.span.start].rfind('\n'))
 }
 
 /// Takes out of a wave the mutants on lines where a more severe one survived.
@@ -64,9 +75,6 @@ fn skip_below_survivors(
     severity: Severity,
     wave: &mut Vec<&Fallback>,
 ) -> Result<()> {
-    let line = |subject: &Subject| {
-        (subject.file.path.clone(), subject.file.text[..subject.mutant.span.start].rfind('\n'))
-    };
     let more_severe = all
         .iter()
         .map(|(subject, _)| subject)
@@ -100,11 +108,18 @@ impl<'a> Workshop<'a> {
         Self { session, mirror, subject: None, overlay: Overlay::new(), built: None, proven: false }
     }
 
-    fn load(&mut self, subject: Option<Subject<'a>>) {
+    pub fn load(&mut self, subject: Option<Subject<'a>>) {
         (self.subject, self.built) = (subject, None);
     }
 
-    fn judge(&mut self, worker: &mut Worker, subject: Subject<'a>, plan: &[Batch]) -> Result<Judgement> {
+    /// With `times`, the trial is a rehearsal.
+    pub fn judge(
+        &mut self,
+        worker: &mut Worker,
+        subject: Subject<'a>,
+        plan: &[Batch],
+        mut times: Option<&mut Times>,
+    ) -> Result<Judgement> {
         let (suite, groups) = (&self.session.suite, &self.session.prepared.groups);
         let seeing: Vec<Batch> =
             plan.iter().filter(|batch| groups[batch.group].sees(&subject.file.path)).cloned().collect();
@@ -122,9 +137,15 @@ impl<'a> Workshop<'a> {
         }
         loop {
             self.load(Some(subject));
-            let Finding::Judged(judgement) =
-                Trial { session: self.session, worker, stage: self, fresh: false }.judge(&seeing)?
-            else {
+            let session = self.session;
+            let finding = match times.as_deref_mut() {
+                Some(times) => {
+                    let stage = &mut Stopwatch { stage: self, suite, times };
+                    Trial { session, worker, stage, fresh: false }.judge(&seeing)?
+                }
+                None => Trial { session, worker, stage: self, fresh: false }.judge(&seeing)?,
+            };
+            let Finding::Judged(judgement) = finding else {
                 unreachable!("only a switched run asks for the plain path")
             };
             let revisions = suite.revisions.load(Relaxed);

@@ -7,8 +7,7 @@ use falsum_mutate::Site;
 use falsum_sandbox::Limits;
 
 use super::Court;
-use super::listing::{file_of, list};
-use super::suite::Batch;
+use super::listing::{list, name_of};
 use crate::inventory::Subject;
 use crate::page::SwitchOn;
 use crate::runner::{Conditions, Fate, Method, Outcome};
@@ -43,15 +42,9 @@ impl Court<'_> {
                 Err(Error::NoTests) => return Ok(Some(vec![Reach::Missed; subjects.len()])),
                 listed => listed?.0,
             };
-            let name = |test: &super::suite::Test| TestName {
-                file: file_of(court, &prepared, test),
-                name: test.name.clone(),
-            };
-            let chosen = choose(&suite.tests.iter().map(name).collect::<Vec<_>>());
-            let mut batches: Vec<Batch> =
-                (0..suite.groups.len()).flat_map(|group| suite.as_written(group)).collect();
-            batches.iter_mut().for_each(|batch| batch.tests.retain(|test| chosen.contains(test)));
-            batches.retain(|batch| !batch.tests.is_empty());
+            let chosen =
+                choose(&suite.tests.iter().map(|test| name_of(court, &prepared, test)).collect::<Vec<_>>());
+            let batches = suite.chosen(|test| chosen.contains(&test));
             let blind: Vec<_> = batches
                 .iter()
                 .map(|batch| &prepared.groups[batch.group])

@@ -15,6 +15,7 @@ use crate::verdict::TestId;
 const CHEAP_GROUP: Duration = Duration::from_millis(250);
 /// In a file that takes longer, the tests under this still keep each other company.
 const QUICK_TEST: Duration = Duration::from_millis(25);
+const SLOW_TEST: Duration = Duration::from_millis(100);
 /// What the tests before a killer may take, to check a kill that is in doubt.
 const DEAR_COMPANY: Duration = Duration::from_secs(2);
 
@@ -109,6 +110,42 @@ impl Suite {
         } else {
             vec![self.whole(group)]
         }
+    }
+
+    /// As `as_written`, for some tests of all groups.
+    pub fn chosen(&self, is_chosen: impl Fn(usize) -> bool) -> Vec<Batch> {
+        let mut batches: Vec<Batch> =
+            (0..self.groups.len()).flat_map(|group| self.as_written(group)).collect();
+        batches.iter_mut().for_each(|batch| batch.tests.retain(|test| is_chosen(*test)));
+        batches.retain(|batch| !batch.tests.is_empty());
+        batches
+    }
+
+    /// Of one run of all tests.
+    pub fn time(&self) -> Duration {
+        self.groups.iter().map(|group| group.cost.time).sum()
+    }
+
+    /// What a test takes besides the start of its process. In a small group, the quickest test does not show that start.
+    pub fn own_time(&self, test: usize) -> Duration {
+        let (Test { cost, dependent, .. }, group) = (&self.tests[test], &self.groups[self.tests[test].group]);
+        let start = match group.tests.len() {
+            _ if self.tests.len() == 1 => Duration::ZERO,
+            _ if *dependent => cost.time,
+            1 | 2 => self
+                .groups
+                .iter()
+                .filter(|other| !other.tests.is_empty())
+                .map(|other| other.overhead)
+                .min()
+                .unwrap_or_default(),
+            _ => group.overhead,
+        };
+        cost.time.saturating_sub(start)
+    }
+
+    pub fn is_slow(&self, test: usize) -> bool {
+        self.own_time(test) >= SLOW_TEST
     }
 
     pub fn is_cheap(&self, group: usize) -> bool {

@@ -19,7 +19,7 @@ use crate::worker::{Pool, Worker};
 use crate::{Event, Judgement, Result, Route, Verdict};
 
 /// Neighbours are judged in order by one worker, so what each learns from the last is the same in every run.
-const NEIGHBOURS: usize = 24;
+pub const NEIGHBOURS: usize = 24;
 /// How many tests get a process each before the rest are run together.
 const OPENINGS: usize = 3;
 
@@ -27,6 +27,33 @@ pub struct Wired<'a> {
     pub subject: Subject<'a>,
     pub on: SwitchOn,
     pub probe: Site,
+}
+
+impl Wired<'_> {
+    pub fn is_neighbour(&self, other: &Self) -> bool {
+        self.subject.file.path == other.subject.file.path
+            && self.subject.mutant.item == other.subject.mutant.item
+    }
+
+    /// Whether its code runs as it is loaded.
+    pub fn is_static(&self, suite: &Suite) -> bool {
+        suite.stale.contains(&self.probe) || suite.stale.contains(&self.on.site)
+    }
+
+    pub(super) fn judge(
+        &self,
+        session: &Session,
+        worker: &mut Worker,
+        stage: &mut impl Stage,
+        likely: &[TestId],
+    ) -> Result<Finding> {
+        let plan = plan(&session.suite, self.probe, likely, session.rules.thorough);
+        if plan.is_empty() {
+            return Ok(Finding::Judged(Judgement { verdict: Verdict::Uncovered, ..Judgement::default() }));
+        }
+        worker.page.forget_reach()?;
+        Trial { session, worker, stage, fresh: self.is_static(&session.suite) }.judge(&plan)
+    }
 }
 
 /// A mutant for the plain path, and why.
@@ -40,11 +67,8 @@ pub fn judge<'a>(
     wired: &[Wired<'a>],
     carrier: &Carrier,
 ) -> Result<Vec<Fallback<'a>>> {
-    let is_neighbour = |a: &Wired, b: &Wired| {
-        a.subject.file.path == b.subject.file.path && a.subject.mutant.item == b.subject.mutant.item
-    };
     let chunks: Vec<&[Wired]> =
-        wired.chunk_by(is_neighbour).flat_map(|item| item.chunks(NEIGHBOURS)).collect();
+        wired.chunk_by(Wired::is_neighbour).flat_map(|item| item.chunks(NEIGHBOURS)).collect();
     let last_killers = session.court.state.store.last_killers()?;
     let mut fallbacks: Vec<Fallback> = Vec::new();
     // Another round is needed only if a test was found unreliable and its verdicts were withdrawn.
@@ -70,9 +94,8 @@ fn judge_neighbours<'a>(
     carrier: &Carrier,
 ) -> Result<Vec<Fallback<'a>>> {
     let (suite, ledger) = (&session.suite, session.ledger);
-    let objection = objection(session, &chunk[0].subject.file.path);
     let (mut killers, mut fallbacks): (Vec<TestId>, _) = (Vec::new(), Vec::new());
-    for Wired { subject, on, probe } in chunk {
+    for mutant @ Wired { subject, on, probe } in chunk {
         if ledger.is_open(subject) {
             let likely: Vec<TestId> = last_killers
                 .get(&subject.mutant.id)
@@ -80,27 +103,26 @@ fn judge_neighbours<'a>(
                 .chain(killers.iter().rev())
                 .copied()
                 .collect();
-            let plan = plan(suite, *probe, &likely, session.rules.thorough);
-            let fresh = suite.stale.contains(probe) || suite.stale.contains(&on.site);
-            let reach =
-                Judgement { covered_by: covering(suite, *probe), is_static: fresh, ..Judgement::default() };
-            let finding = if plan.is_empty() {
-                Finding::Judged(Judgement { verdict: Verdict::Uncovered, ..Judgement::default() })
-            } else if let Some(earlier) = carrier.carry(subject, *probe, &reach)? {
+            let reach = Judgement {
+                covered_by: covering(suite, *probe),
+                is_static: mutant.is_static(suite),
+                ..Judgement::default()
+            };
+            let earlier =
+                is_reached(suite, *probe).then(|| carrier.carry(subject, *probe, &reach)).transpose()?;
+            let finding = if let Some(earlier) = earlier.flatten() {
                 Finding::Judged(earlier)
             } else {
-                worker.page.forget_reach()?;
-                let stage = &mut Switch { session, mirror, on: *on };
-                let mut finding = Trial { session, worker, stage, fresh }.judge(&plan)?;
-                if let Finding::Judged(judgement) = &mut finding {
+                let mut finding =
+                    mutant.judge(session, worker, &mut Switch { session, mirror, on: *on }, &likely)?;
+                if let Finding::Judged(judgement) = &mut finding
+                    && judgement.verdict != Verdict::Uncovered
+                {
                     judgement.footing = carrier.footing(subject, judgement, &worker.page.reach()?);
                 }
                 finding
             };
-            match finding {
-                Finding::Judged(judgement) if objection.is_some() && !judgement.verdict.is_detected() => {
-                    fallbacks.push((*subject, objection));
-                }
+            match heeding_objections(session, subject, finding) {
                 Finding::Judged(judgement) => {
                     ledger.record(
                         subject,
@@ -120,6 +142,16 @@ fn judge_neighbours<'a>(
     Ok(fallbacks)
 }
 
+/// Sends a mutant on to the plain path if it is not detected and the switched one cannot be sure of that.
+pub fn heeding_objections(session: &Session, subject: &Subject, finding: Finding) -> Finding {
+    match &finding {
+        Finding::Judged(judgement) if !judgement.verdict.is_detected() => {
+            objection(session, &subject.file.path).map_or(finding, Finding::NeedsPlain)
+        }
+        _ => finding,
+    }
+}
+
 /// Why the switched path cannot be sure that no test detects a mutant in this file, if it cannot.
 fn objection(Session { suite, prepared, .. }: &Session, path: &str) -> Option<&'static str> {
     let mut seeing = suite.tests.iter().filter(|test| prepared.groups[test.group].sees(path)).peekable();
@@ -130,6 +162,12 @@ fn objection(Session { suite, prepared, .. }: &Session, path: &str) -> Option<&'
         Some(test) => prepared.groups[test.group].objection().or(Some("a test fails on switched code")),
         None => is_silent.then_some("no test has told what it reaches"),
     }
+}
+
+fn is_reached(suite: &Suite, probe: Site) -> bool {
+    !suite.reach[probe as usize].is_empty()
+        || suite.group_reach.contains_key(&probe)
+        || suite.stale.contains(&probe)
 }
 
 /// The tests that are known to reach a site.
@@ -186,7 +224,7 @@ fn by_group(suite: &Suite, tests: &[usize]) -> Vec<Batch> {
 }
 
 /// The batches to try, in order. Empty if no test reaches the site.
-fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
+pub fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
     let is_stale = suite.stale.contains(&probe);
     let mut reaching = match is_stale {
         true => suspects(suite, probe, likely),
@@ -219,9 +257,8 @@ fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Ba
         rest.iter().chain(&lone).map(|test| suite.tests[*test].group).chain(whole_only.iter().copied());
     // Any test may see what was made when the code was loaded.
     let thorough = thorough || is_stale;
-    let is_reached = !reaching.is_empty() || !whole_only.is_empty() || is_stale;
     let mut planned = vec![false; suite.groups.len()];
-    for group in reached.chain((0..suite.groups.len()).filter(|_| thorough && is_reached)) {
+    for group in reached.chain((0..suite.groups.len()).filter(|_| thorough && is_reached(suite, probe))) {
         if std::mem::replace(&mut planned[group], true) {
             continue;
         }
@@ -255,10 +292,10 @@ fn plan(suite: &Suite, probe: Site, likely: &[TestId], thorough: bool) -> Vec<Ba
 }
 
 /// The one switched build, with one mutant to turn on and off.
-struct Switch<'a> {
-    session: &'a Session<'a>,
-    mirror: &'a Mirror,
-    on: SwitchOn,
+pub struct Switch<'a> {
+    pub session: &'a Session<'a>,
+    pub mirror: &'a Mirror,
+    pub on: SwitchOn,
 }
 
 impl Stage for Switch<'_> {

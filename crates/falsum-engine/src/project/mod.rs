@@ -35,6 +35,7 @@ pub struct Project {
 
 impl Project {
     pub const CONFIGURATION: &str = "falsum.toml";
+    pub const DECISIONS: &str = "falsum-decisions.toml";
 
     /// The package or workspace around a folder; failing that, the nearest folder that Falsum was set up in.
     pub fn find(folder: &Path) -> Result<Self> {
@@ -82,8 +83,8 @@ impl Project {
     pub(crate) fn scan(&self, output: Option<&Path>) -> Result<Tree> {
         let inside = output.and_then(|output| output.strip_prefix(&self.root).ok());
         let mut leave_out = Vec::from_iter(inside.map(|inside| self.content.join(inside)));
-        // Settings that bear on a verdict are part of its key, so the file need not void any.
-        leave_out.push(self.content.join(Self::CONFIGURATION));
+        // Settings that bear on a verdict are part of its key, and decisions lie over verdicts, so neither voids any.
+        leave_out.extend([Self::CONFIGURATION, Self::DECISIONS].map(|name| self.content.join(name)));
         for unit in &self.units {
             let folder = self.content.join(&unit.folder);
             match &unit.kind {

@@ -1,5 +1,6 @@
 //! Which runner judges which mutants, given the settings, and the digest under which its verdicts are kept.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use super::cargo::{Cargo, Toolchain};
@@ -10,7 +11,7 @@ use super::python::Python;
 use super::recipe::Recipe;
 use super::woven::Setup;
 use super::{Command, Runner};
-use crate::inventory::SourceFile;
+use crate::inventory::{SourceFile, Subject};
 use crate::judge::Rules;
 use crate::project::{Kind, Unit};
 use crate::state::State;
@@ -60,6 +61,15 @@ impl<'a> Methods<'a> {
 
     pub fn share_of(&self, file: &SourceFile) -> Share {
         Share { unit: file.unit, target: self.target_of(&file.path) }
+    }
+
+    pub fn shares<'s>(
+        &self,
+        subjects: impl Iterator<Item = Subject<'s>>,
+    ) -> BTreeMap<Share, Vec<Subject<'s>>> {
+        let mut shares: BTreeMap<Share, Vec<Subject>> = BTreeMap::new();
+        subjects.for_each(|subject| shares.entry(self.share_of(subject.file)).or_default().push(subject));
+        shares
     }
 
     /// What a mutant meets first.

@@ -22,9 +22,10 @@ use std::time::Duration;
 use falsum_mutate::{Entries, Site};
 use falsum_sandbox::{Ending, Finished, Limits, Mirror, Overlay};
 
-pub use choice::{Method, Methods, Share};
+pub use choice::{Method, Methods};
 pub use command::{Command, quote, shell};
 pub use excused::names_test;
+pub use signs::ran_no_test;
 
 use crate::inventory::{SourceFile, Subject};
 use crate::page::{Page, SwitchOn};

@@ -7,7 +7,7 @@ use console::style;
 use falsum_engine::{Error, Observer, Outcome, Report, Result, Scope, Settings, Tally, Verdict};
 use falsum_sandbox::{Stop, StopReason};
 
-use super::Context;
+use super::{Context, decide};
 use crate::exit::Exit;
 use crate::flags::{Format, How, Out, What};
 use crate::progress::{Progress, say};
@@ -27,7 +27,8 @@ pub fn run(context: &Context, what: What, how: How, out: Out, stop: &Stop) -> Re
     judge(context, Some(&scope), how, &destination, campaign, |out, report| table(out, report, room))
 }
 
-pub fn test(context: &Context, given: &[String], how: How, out: Out) -> Result<Exit> {
+/// `-` stands for those on standard input.
+pub fn given_ids(given: &[String]) -> Result<Vec<String>> {
     let mut ids = Vec::new();
     for id in given {
         let text = if id == "-" {
@@ -38,6 +39,11 @@ pub fn test(context: &Context, given: &[String], how: How, out: Out) -> Result<E
         };
         ids.extend(ids_in(&text).map(str::to_owned));
     }
+    Ok(ids)
+}
+
+pub fn test(context: &Context, given: &[String], how: How, out: Out) -> Result<Exit> {
+    let ids = given_ids(given)?;
     let campaign = |settings: &Settings, observe: Observer| {
         falsum_engine::retest(context.project, &ids, settings, &Stop::on_signals()?, observe)
     };
@@ -71,6 +77,7 @@ fn judge(
         say(style(""), &format!("Interrupted with {pending} pending. The same command goes on from here."));
         return Ok(Exit::Interrupted);
     }
+    decide::warn_of_stale(context.project)?;
     if report.files.is_empty() {
         say(style("note: ").cyan().bold(), "There is no mutant in scope.");
     } else {

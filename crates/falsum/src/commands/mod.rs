@@ -1,13 +1,18 @@
 //! The commands, and the step from flags and `falsum.toml` to what the engine takes.
 
 mod audit;
+pub mod decide;
 mod gate;
 mod hook;
 mod judge;
 mod merge;
 pub mod mewt;
+pub mod plan;
 mod policy;
+mod skills;
 mod stored;
+pub mod triage;
+pub mod verify;
 mod watch;
 pub mod web;
 
@@ -27,7 +32,7 @@ use crate::report::json::{About, Origin};
 use crate::report::{Destination, listing};
 
 /// The project that the user is in, and its configuration.
-struct Context<'a> {
+pub struct Context<'a> {
     folder: &'a Path,
     project: &'a Project,
     config: &'a Config,
@@ -41,6 +46,8 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Web { command } => web::web(&folder, command),
         Command::Mewt(interface) => Ok(mewt::mewt(mewt::Program::Mewt, &folder, interface)),
         Command::Muton(interface) => Ok(mewt::mewt(mewt::Program::Muton, &folder, interface)),
+        Command::Mcp => crate::mcp::serve(&folder),
+        Command::Init { skills: Some(place) } => skills::install(&Project::locate(&folder)?, place),
         Command::Hook { action } => hook::hook(&folder, action),
         Command::Merge { files, min_score, out } => {
             merge::merge(&Project::locate(&folder)?, &files, min_score.map(|score| score.0.0), out)
@@ -60,7 +67,7 @@ fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
         );
     }
     // These two must work when the configuration is broken.
-    let config = if matches!(command, Command::Init | Command::Clean) {
+    let config = if matches!(command, Command::Init { .. } | Command::Clean) {
         Config::default()
     } else {
         Config::load(project.root(), project.root())?
@@ -77,7 +84,21 @@ fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
         Command::Show { id, out } => stored::show(&context, &id, out),
         Command::Status { out } => stored::status(&context, out),
         Command::Audit { sampling, out } => audit::audit(&context, sampling, out),
-        Command::Init => context.init(),
+        Command::Plan { budgeting, write, what, how, out } => {
+            plan::plan(&context, budgeting, write, what, how, out)
+        }
+        Command::Triage { paths, paging, out } => triage::triage(&context, paths, paging, out),
+        Command::Verify { claim, verifying, how, out } => {
+            verify::verify(&context, claim, verifying, how, out)
+        }
+        Command::Accept { ids, why, withdraw, out } => {
+            decide::accept(&context, &ids, why.as_deref(), withdraw, out)
+        }
+        Command::Ask { ids, question, out } => decide::ask(&context, &ids, question.as_deref(), out),
+        Command::Answer { id, answer, why, out } => {
+            decide::answer(&context, &id, answer, why.as_deref(), out)
+        }
+        Command::Init { .. } => context.init(),
         Command::Clean => {
             let had_state = falsum_engine::clean(context.project)?;
             say(style(""), if had_state { "Removed .falsum." } else { "There is nothing to remove." });
@@ -91,6 +112,7 @@ impl Context<'_> {
     fn list(&self, what: What, out: Out) -> Result<Exit> {
         let (destination, progress) = (self.config.destination(out)?, Progress::new());
         let report = falsum_engine::list(self.project, &self.scope(what)?, &|event| progress.observe(event))?;
+        decide::warn_of_stale(self.project)?;
         destination.mutants(&report, &self.about(None, None), |out| listing::write(out, &report))?;
         Ok(Exit::Done)
     }
@@ -119,6 +141,14 @@ impl Context<'_> {
             return Err(Error::Usage(
                 "this command writes only table, ids or json; `falsum results` has the others".to_owned(),
             ));
+        }
+        self.config.destination(out)
+    }
+
+    /// For a command that prints no mutants at all.
+    fn summary_destination(&self, out: Out) -> Result<Destination> {
+        if out.format.is_some_and(|format| ![Format::Table, Format::Json].contains(&format)) {
+            return Err(Error::Usage("this command writes only table or json".to_owned()));
         }
         self.config.destination(out)
     }

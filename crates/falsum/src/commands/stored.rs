@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use console::style;
 use falsum_engine::{FileReport, Judged, Report, Result, Scope, Verdict, find_id, glob_set};
 use falsum_mutate::Lines;
+use globset::GlobSet;
 use serde_json::json;
 
-use super::{Context, judge};
+use super::{Context, decide, judge};
 use crate::exit::Exit;
 use crate::flags::{Filter, Format, Out};
 use crate::progress::say;
@@ -17,7 +18,7 @@ use crate::report::findings::{self, Room};
 use crate::report::{plural, printable, summary};
 
 /// The stored report, with a word on standard error if it is empty or out of date.
-fn read(context: &Context) -> Result<Report> {
+pub fn read(context: &Context) -> Result<Report> {
     let report = falsum_engine::stored_report(context.project)?;
     let is_changed = |file: &&FileReport| {
         !std::fs::read(context.project.root().join(&file.path)).is_ok_and(|now| now == file.source.as_bytes())
@@ -30,7 +31,13 @@ fn read(context: &Context) -> Result<Report> {
             &format!("{} has changed since these verdicts; `falsum run` renews them.", file.path),
         );
     }
+    decide::warn_of_stale(context.project)?;
     Ok(report)
+}
+
+/// A file's own name may look like a glob.
+pub fn is_target(globs: &GlobSet, given: &[String], path: &str) -> bool {
+    globs.is_match(path) || given.iter().any(|given| given.trim_start_matches("./") == path)
 }
 
 pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
@@ -57,10 +64,10 @@ pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
         status
             .as_ref()
             .is_none_or(|chosen| chosen.iter().any(|status| status.0.0.contains(&judgement.verdict)))
-            && files.as_ref().is_none_or(|files| {
-                files.is_match(&file.path)
-                    || target.iter().flatten().any(|path| path.trim_start_matches("./") == file.path)
-            })
+            && files
+                .as_ref()
+                .zip(target.as_ref())
+                .is_none_or(|(globs, given)| is_target(globs, given, &file.path))
             && line.is_none_or(|line| lines[file.path.as_str()].line(mutant.span.start) == line)
             && operator.as_ref().is_none_or(|chosen| chosen.iter().any(|operator| mutant.is_of(operator.0)))
             && severity
@@ -172,6 +179,6 @@ pub fn status(context: &Context, out: Out) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-pub fn write_json(out: &mut dyn Write, value: &serde_json::Value) -> io::Result<()> {
-    writeln!(out, "{value:#}")
+pub fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    writeln!(out, "{}", serde_json::to_string_pretty(value)?)
 }

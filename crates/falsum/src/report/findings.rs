@@ -12,7 +12,6 @@ use super::diff::Diff;
 use super::{plural, printable};
 
 const DIFF_LINES: usize = 5;
-const QUOTED_LENGTH: usize = 80;
 
 /// One function's chosen mutants, worst first.
 pub struct Finding<'a> {
@@ -137,33 +136,6 @@ pub fn counts(tally: &Tally) -> String {
         .join(", ")
 }
 
-/// The mutant in words: "`a < b` becomes `a <= b`".
-pub fn change(file: &FileReport, judged: &Judged) -> String {
-    let quoted = |code: &str| {
-        let line = code.split_whitespace().collect::<Vec<_>>().join(" ");
-        let cut = if line.chars().count() > QUOTED_LENGTH { "…" } else { "" };
-        format!("`{line:.QUOTED_LENGTH$}{cut}`")
-    };
-    match (quoted(&file.source[judged.mutant.span.range()]), judged.mutant.replacement.trim()) {
-        (old, "") => format!("{old} is removed"),
-        (old, new) => format!("{old} becomes {}", quoted(new)),
-    }
-}
-
-/// Of the tests that run a mutant, or else its function, the one that kills the nearest other mutant there.
-fn closest(file: &FileReport, judged: &Judged) -> Option<u32> {
-    let (own, start) = (&judged.judgement.covered_by, judged.mutant.span.start);
-    let neighbours = file.mutants.iter().filter(|other| other.mutant.item == judged.mutant.item);
-    let killers = neighbours
-        .clone()
-        .filter_map(|other| Some((other.mutant.span.start.abs_diff(start), other.judgement.killer?)));
-    let nearest =
-        killers.filter(|(_, killer)| own.is_empty() || own.contains(killer)).min().map(|(_, killer)| killer);
-    nearest
-        .or(own.first().copied())
-        .or_else(|| neighbours.flat_map(|other| &other.judgement.covered_by).next().copied())
-}
-
 pub fn hint(report: &Report, file: &FileReport, judged: &Judged, never_runs: bool) -> Option<String> {
     hint_with(report, file, judged, never_runs, &|name| format!("`{name}`"))
 }
@@ -178,7 +150,10 @@ pub fn hint_with(
 ) -> Option<String> {
     let (judgement, advice) = (&judged.judgement, judged.mutant.operator.advice());
     let name = |id: u32| report.tests.get(&id).map(|test| quote(&test.name));
-    let tests = || match (closest(file, judged).and_then(name), judgement.covered_by.len()) {
+    let tests = || match (
+        report.closest_test(file, judged).map(|test| quote(&test.name)),
+        judgement.covered_by.len(),
+    ) {
         (None, _) => String::new(),
         (Some(test), 0) => format!("\nThe closest test is {test}."),
         (Some(test), 1) => format!("\nRun by {test}."),

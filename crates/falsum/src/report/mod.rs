@@ -7,10 +7,12 @@ pub mod json;
 mod junit;
 pub mod listing;
 mod markdown;
+pub mod plan;
 pub mod read;
 pub mod ruling;
 pub mod sarif;
 pub mod summary;
+pub mod triage;
 pub mod web;
 
 use std::fs::File;

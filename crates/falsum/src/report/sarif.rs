@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use falsum_engine::{FileReport, Judged, Report};
-use falsum_mutate::{Lines, Operator, Severity};
+use falsum_mutate::{Lines, Operator, Severity, evidence};
 use serde_json::{Value, json};
 
 use super::json::About;
@@ -63,7 +63,7 @@ fn result(report: &Report, file: &FileReport, lines: &Lines, uri: &str, judged: 
     json!({
         "ruleId": mutant.operator.name(),
         "level": level(mutant.operator),
-        "message": { "text": message(&format!("No test notices if {}.\n{hint}", findings::change(file, judged))) },
+        "message": { "text": message(&format!("No test notices if {}.\n{hint}", evidence::change(&file.source, &judged.mutant))) },
         "locations": [{
             "physicalLocation": {
                 "artifactLocation": { "uri": uri, "uriBaseId": ROOT },

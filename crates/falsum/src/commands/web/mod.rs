@@ -29,8 +29,13 @@ struct Site<'a> {
     config: Config,
 }
 
+/// The folder with the nearest `falsum.toml`.
+pub fn root_of(folder: &Path) -> &Path {
+    folder.ancestors().find(|above| above.join(Project::CONFIGURATION).exists()).unwrap_or(folder)
+}
+
 pub fn web(folder: &Path, command: WebCommand) -> Result<Exit> {
-    let root = folder.ancestors().find(|above| above.join(Project::CONFIGURATION).exists()).unwrap_or(folder);
+    let root = root_of(folder);
     let site = |root| Config::load(root, root).map(|config| Site { root, config });
     match command {
         WebCommand::Init { url, start } => site(folder)?.init(&url, start.as_deref()),

@@ -1,0 +1,156 @@
+//! What people have decided about mutants: those that they accept, and questions with their answers.
+//!
+//! The file is meant for git. A key keeps its meaning; a file that needs a new one gets a new `version`.
+
+mod record;
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::{ErrorKind, Read};
+use std::path::Path;
+
+use falsum_mutate::{MutantId, language_of, mutate};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, de};
+
+pub use self::record::{accept, answer, ask, withdraw};
+use crate::{Error, Judgement, Project, Report, Result, Verdict};
+
+const VERSION: u32 = 1;
+const MAX_BYTES: u64 = 16 << 20;
+/// Starts the reason of an accepted mutant.
+pub(crate) const ACCEPTED: &str = "accepted: ";
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Decisions {
+    #[serde(rename = "version")]
+    _version: de::IgnoredAny,
+    pub accepted: Vec<Acceptance>,
+    #[serde(rename = "question")]
+    pub questions: Vec<Question>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Acceptance {
+    #[serde(deserialize_with = "whole_id")]
+    pub id: String,
+    pub path: String,
+    /// The function, for readers.
+    #[serde(default)]
+    pub item: String,
+    /// The mutant in words, for readers.
+    #[serde(default)]
+    pub change: String,
+    pub why: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Question {
+    /// The mutant that it is about.
+    #[serde(deserialize_with = "whole_id")]
+    pub id: String,
+    pub path: String,
+    #[serde(default)]
+    pub item: String,
+    pub text: String,
+    /// Whether today's behaviour is intended. Missing while the question is open.
+    pub intended: Option<bool>,
+    /// What the owner has added to the answer.
+    pub why: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Version {
+    version: Option<u32>,
+}
+
+fn whole_id<'de, D: Deserializer<'de>>(source: D) -> std::result::Result<String, D::Error> {
+    let id = String::deserialize(source)?.trim().to_lowercase();
+    let is_whole = id.parse::<MutantId>().is_ok_and(|parsed| parsed.to_string() == id);
+    is_whole.then_some(id).ok_or_else(|| de::Error::custom("an id is twelve hexadecimal digits"))
+}
+
+fn unusable(problem: impl std::fmt::Display) -> Error {
+    Error::Usage(format!("{}: {}", Project::DECISIONS, problem.to_string().trim_end()))
+}
+
+/// Empty if there is no such file.
+fn text_in(folder: &Path) -> Result<String> {
+    let mut text = String::new();
+    let read = |file: File| file.take(MAX_BYTES + 1).read_to_string(&mut text);
+    match File::open(folder.join(Project::DECISIONS)).and_then(read) {
+        Ok(length) if length as u64 > MAX_BYTES => Err(unusable("it is larger than 16 MiB")),
+        Err(error) if error.kind() == ErrorKind::InvalidData => {
+            Err(unusable("it is not UTF-8; save it as UTF-8"))
+        }
+        Err(error) if error.kind() != ErrorKind::NotFound => Err(unusable(error)),
+        _ => Ok(text),
+    }
+}
+
+impl Decisions {
+    pub fn load(project: &Project) -> Result<Self> {
+        Self::parse(&text_in(project.content())?)
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        if text.lines().any(|line| line.starts_with("<<<<<<< ")) && text.parse::<toml::Table>().is_err() {
+            return Err(unusable("it has a conflict from a merge; keep the entries of both sides"));
+        }
+        match toml::from_str::<Version>(text).map_err(unusable)?.version {
+            Some(version) if version > VERSION => Err(unusable(format!(
+                "its version is {version}, and this Falsum reads up to {VERSION}; upgrade Falsum"
+            ))),
+            _ => toml::from_str(text).map_err(unusable),
+        }
+    }
+
+    /// The reason to ignore each accepted mutant.
+    pub(crate) fn reasons(&self) -> HashMap<MutantId, String> {
+        self.accepted
+            .iter()
+            .filter_map(|one| Some((one.id.parse().ok()?, format!("{ACCEPTED}{}", one.why))))
+            .collect()
+    }
+
+    /// Brings verdicts in line with the file as it is now.
+    pub(crate) fn apply(&self, mut report: Report) -> Report {
+        let mut reasons = self.reasons();
+        for judged in report.files.iter_mut().flat_map(|file| &mut file.mutants) {
+            if let Some(reason) = reasons.remove(&judged.mutant.id) {
+                judged.judgement = Judgement::new(Verdict::Ignored, reason);
+            } else if judged.judgement.is_accepted() {
+                judged.judgement = Judgement::new(Verdict::Pending, "not judged yet");
+            }
+        }
+        report
+    }
+
+    pub fn question(&self, id: MutantId) -> Option<&Question> {
+        self.questions.iter().rfind(|question| question.id == id.to_string())
+    }
+
+    /// The ids in the file whose mutants are gone.
+    pub fn stale_ids(&self, project: &Project) -> HashSet<&str> {
+        let accepted = self.accepted.iter().map(|one| (one.path.as_str(), one.id.as_str()));
+        let entries: Vec<_> =
+            accepted.chain(self.questions.iter().map(|one| (&*one.path, &*one.id))).collect();
+        let ids_in = |path: &str| {
+            let language = language_of(Path::new(path))?;
+            let text = fs::read_to_string(project.content().join(path)).ok()?;
+            Some(mutate(language, path, &text).ok()?.mutants.into_iter().map(|mutant| mutant.id.to_string()))
+        };
+        let paths: BTreeSet<&str> = entries.iter().map(|(path, _)| *path).collect();
+        let present: HashSet<String> = paths.into_iter().filter_map(ids_in).flatten().collect();
+        entries.into_iter().map(|(_, id)| id).filter(|id| !present.contains(*id)).collect()
+    }
+
+    /// The acceptances whose mutants are gone.
+    pub fn stale(&self, project: &Project) -> Vec<&Acceptance> {
+        let stale = self.stale_ids(project);
+        self.accepted.iter().filter(|one| stale.contains(one.id.as_str())).collect()
+    }
+}
