@@ -1,8 +1,6 @@
 #!/usr/bin/env python3
 """Measure Falsum against its peers on published projects, check its verdicts, and print the manual's tables."""
 
-import argparse
-import subprocess
 import sys
 from pathlib import Path
 
@@ -11,10 +9,10 @@ import gate
 import measure
 import peers
 import projects
+import setting
 from measure import Campaign
+from setting import print_table, progress
 
-REPOSITORY = Path(__file__).resolve().parent.parent
-PROGRAM = REPOSITORY / "target/release/falsum"
 # Falsum gets no credit for testing more than this many times the peer's mutants.
 MOST_CREDIT = 1.25
 
@@ -30,18 +28,11 @@ def cells(campaign: Campaign) -> list[str]:
     return [campaign.tool, str(campaign.tested), time, memory]
 
 
-def print_table(heads: list[str], rows: list[list[str]]) -> None:
-    if rows:
-        print("\n".join(f"| {' | '.join(row)} |" for row in [heads, ["---"] * len(heads), *rows]), end="\n\n")
-
-
-def progress(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
-
-
-def run_falsum(project: projects.Project, folder: Path, paths: list[str]) -> tuple[Campaign, measure.Report]:
+def run_falsum(
+    program: Path, project: projects.Project, folder: Path, paths: list[str]
+) -> tuple[Campaign, measure.Report]:
     projects.install(project, folder)
-    campaign, report = measure.falsum(PROGRAM, folder, [*paths, *project.flags])
+    campaign, report = measure.falsum(program, folder, [*paths, *project.flags])
     sizes = campaign.usage.largest_child
     quarters = [max(sizes[len(sizes) * part // 4 : len(sizes) * (part + 1) // 4], default=0) for part in range(4)]
     memory = ", ".join(f"{size:.0f}" for size in quarters)
@@ -50,29 +41,21 @@ def run_falsum(project: projects.Project, folder: Path, paths: list[str]) -> tup
 
 
 def main() -> int:
-    corpus = projects.corpus()
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"default: {' '.join(corpus)}")
+    parser = setting.parser(__doc__, list(projects.corpus()))
     parser.add_argument("--no-peers", action="store_true", help="run no peer")
     parser.add_argument("--peer", choices=peers.PEERS, help="leave out the other peers")
     parser.add_argument("--no-replay", action="store_true", help="replay no verdict")
     parser.add_argument("--no-gate", action="store_true", help="do not time the gate")
     parser.add_argument("--replay", type=int, metavar="N", help="verdicts to replay (default: as corpus.toml says)")
     parser.add_argument("--limit", type=float, default=300, metavar="SECONDS", help="stop cargo-gamma after this")
-    parser.add_argument("--home", type=Path, default=Path.home() / ".cache/falsum-bench", help="where to install")
     args = parser.parse_args()
-    if unknown := set(args.projects) - set(corpus):
-        parser.error(f"not in corpus.toml: {' '.join(unknown)}")
-
-    build = ["cargo", "build", "--release", "--locked", "--target-dir", "target"]
-    subprocess.run(build, cwd=REPOSITORY, check=True)
+    program = setting.program(args)
     speed, gates, truth, problems = [], [], [], []
-    for project in (corpus[name] for name in args.projects or corpus):
-        folder = args.home.resolve() / project.name / project.name
+    for project, folder in setting.chosen(args):
         racers = [name for name in project.peers if args.peer in (None, name) and not args.no_peers]
         paths = project.raced or project.source
         if racers:
-            ours, report = run_falsum(project, folder, paths)
+            ours, report = run_falsum(program, project, folder, paths)
             speed.append([project.name, *cells(ours), "", ""])
         for name in racers:
             projects.install(project, folder)
@@ -85,13 +68,13 @@ def main() -> int:
             progress(" ".join(speed[-1]))
         if project.edit and not args.no_gate:
             projects.install(project, folder)
-            gates.append(gate.row(PROGRAM, project, folder))
+            gates.append(gate.row(program, project, folder))
             progress(" ".join(gates[-1]))
         if args.no_replay:
             continue
 
         if project.raced or not racers:
-            ours, report = run_falsum(project, folder, project.source)
+            ours, report = run_falsum(program, project, folder, project.source)
         projects.install(project, folder)
         replayed, wrong = checks.replay(report, project, folder, args.replay or project.replay)
         problems += [f"{project.name}: {verdict}" for verdict in wrong]

@@ -7,6 +7,7 @@
 //! checks a new test. A `roster` numbers mutants for the interface of mewt and MuTON.
 
 pub mod admission;
+mod assertions;
 mod audit;
 mod campaign;
 pub mod decisions;

@@ -56,7 +56,12 @@ pub fn prose(language: &dyn Language, text: &str) -> Vec<Span> {
 }
 
 fn prose_in(syntax: &Syntax) -> Vec<Span> {
-    let runs = syntax.comments.chunk_by(|a, b| syntax.text()[a.end..b.start].trim().is_empty());
+    // A comment may or may not take in the end of its line.
+    let follows = |a: &Span, b: &Span| {
+        let (comment, between) = (&syntax.text()[a.range()], &syntax.text()[a.end..b.start]);
+        between.trim().is_empty() && between.matches('\n').count() + usize::from(comment.ends_with('\n')) < 2
+    };
+    let runs = syntax.comments.chunk_by(follows);
     let mut spans: Vec<Span> =
         runs.map(|run| Span { start: run[0].start, end: run[run.len() - 1].end }).collect();
     spans.extend(syntax.root().subtree().filter(|node| is_docstring(*node)).map(Node::span));
@@ -93,7 +98,9 @@ pub fn behaviour(language: &dyn Language, text: &str, mutant: &Mutant) -> String
         let is_whole = branch.field("condition")?.text().trim_matches(['(', ')', ' '])
             == condition.text().trim_matches(['(', ')', ' ']);
         let then = branch.field("consequence").or_else(|| branch.field("body")).filter(|_| is_whole)?;
-        Some(quoted(then.text().trim_start_matches('{').trim_end_matches('}')))
+        Some(quoted(
+            then.text().trim_start_matches('{').trim_end_matches(['}', ';']).trim_end().trim_end_matches(';'),
+        ))
     };
     match (mutant.operator, boundary(node, mutant), deed(node)) {
         (_, Some((case, true)), Some(deed)) => format!("{case}, {item} does {deed} today"),

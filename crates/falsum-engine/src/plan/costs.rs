@@ -106,7 +106,7 @@ impl Forecast<'_> {
             ),
             cost(CostKind::Confirming, self.confirming(), "confirming the survivors"),
         ];
-        costs.retain(|cost| cost.seconds > NOTABLE * self.seconds());
+        costs.retain(|cost| cost.seconds > (NOTABLE * self.seconds()).max(0.1));
         costs.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         costs.into_iter().map(|cost| Cost { seconds: tenths(cost.seconds), ..cost }).collect()
     }

@@ -38,6 +38,6 @@ impl Report {
     }
 }
 
-fn last_name(item: &str) -> &str {
+pub fn last_name(item: &str) -> &str {
     item.rsplit([':', '.']).next().unwrap_or(item)
 }

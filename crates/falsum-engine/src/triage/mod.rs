@@ -1,17 +1,21 @@
 //! From undetected mutants to findings: grouped by function and cause, and ranked by what they put at risk.
 
+mod cases;
 mod closest;
+mod families;
 mod topic;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use falsum_mutate::{Lines, MutantId, Operator, Severity, Span, language_of, mutate};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::cases::Cases;
 pub use self::topic::Topic;
-use crate::{FileReport, Judged, Report, Route, TestName, Verdict};
+use crate::verdict::TestId;
+use crate::{FileReport, Judged, Project, Report, Result, Route, TestName, Verdict};
 
 /// With this share of survivors, the tests as good as ignore what a function does.
 const MOSTLY: f64 = 0.5;
@@ -24,6 +28,8 @@ pub enum Cause {
     NeverRun,
     /// Tests run the function, but not this part of it.
     PartNeverRun,
+    /// The tests that run it, or all that call it by name, have no assertion.
+    NoAssertion,
     /// Tests run it, and check next to nothing.
     NeverChecked,
     /// A statement or a branch can go, and no test notices.
@@ -45,6 +51,9 @@ pub struct Finding<'a> {
     pub mutants: Vec<&'a Judged>,
     /// Why it matters.
     pub why: String,
+    /// Its tests that have no assertion, if they are the cause, and whether the first calls it by name.
+    idle_tests: Vec<TestId>,
+    is_called: bool,
     weight: f64,
 }
 
@@ -54,11 +63,12 @@ struct Function<'a, 'b> {
     lines: &'b Lines<'a>,
     mutants: Vec<&'a Judged>,
     guesses: &'b HashMap<MutantId, &'static str>,
+    cases: &'b Cases,
 }
 
 /// The weightiest first.
-pub fn findings(report: &Report) -> Vec<Finding<'_>> {
-    let mut findings = Vec::new();
+pub fn findings<'a>(project: &Project, report: &'a Report) -> Result<Vec<Finding<'a>>> {
+    let (mut findings, cases) = (Vec::new(), &cases::read(project, report)?);
     let has_gaps =
         |file: &&FileReport| file.mutants.iter().any(|judged| judged.judgement.verdict.is_undetected());
     for file in report.files.iter().filter(has_gaps) {
@@ -66,11 +76,14 @@ pub fn findings(report: &Report) -> Vec<Finding<'_>> {
         let mut items: BTreeMap<&str, Vec<&Judged>> = BTreeMap::new();
         file.mutants.iter().for_each(|judged| items.entry(&judged.mutant.item).or_default().push(judged));
         findings.extend(
-            items.into_values().flat_map(|mutants| Function { file, lines, mutants, guesses }.findings()),
+            items
+                .into_values()
+                .flat_map(|mutants| Function { file, lines, mutants, guesses, cases }.findings()),
         );
     }
+    families::raise_leaders(&mut findings);
     findings.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-    findings
+    Ok(findings)
 }
 
 /// The store keeps no guesses, since they follow from the source.
@@ -116,17 +129,43 @@ impl<'a> Function<'a, '_> {
         let checked = with(Verdict::is_detected).filter(|judged| {
             judged.judgement.verdict == Verdict::Killed && judged.mutant.operator != Operator::StatementError
         });
-        let share = survivors.len() as f64 / (survivors.len() + checked.count()).max(1) as f64;
+        // With one more taken as killed, a lone survivor does not pass for a function that nothing checks.
+        let share = survivors.len() as f64 / (survivors.len() + checked.count() + 1) as f64;
         let unrun_share = unrun.len() as f64 / (unrun.len() + run).max(1) as f64;
         [
             (unrun_cause, unrun_share, unrun),
-            (cause_of(&survivors, share), share, survivors),
+            (
+                if self.idle_tests().is_empty() { cause_of(&survivors, share) } else { Cause::NoAssertion },
+                share,
+                survivors,
+            ),
             (Cause::MaybeEquivalent, 0.0, doubtful),
         ]
         .into_iter()
         .filter(|(.., mutants)| !mutants.is_empty())
         .map(|(cause, share, mutants)| self.finding(cause, share, mutants, run))
         .collect()
+    }
+
+    fn is_called_by(&self, test: TestId) -> bool {
+        self.cases
+            .get(&test)
+            .is_some_and(|case| case.calls.contains(closest::last_name(&self.mutants[0].mutant.item)))
+    }
+
+    /// The tests with no assertion that stand for this function's tests: all that run it, or all that call it by name.
+    /// The latter come first.
+    fn idle_tests(&self) -> Vec<TestId> {
+        let running: BTreeSet<TestId> =
+            self.mutants.iter().flat_map(|judged| &judged.judgement.covered_by).copied().collect();
+        let is_idle = |test: &TestId| self.cases.get(test).is_some_and(|case| !case.asserts);
+        let (own, others): (Vec<TestId>, Vec<TestId>) =
+            running.into_iter().partition(|test| self.is_called_by(*test));
+        match (own.iter().all(is_idle), others.iter().all(is_idle)) {
+            (true, true) => [own, others].concat(),
+            (true, false) => own,
+            (false, _) => Vec::new(),
+        }
     }
 
     fn finding(&self, cause: Cause, share: f64, mut mutants: Vec<&'a Judged>, run: usize) -> Finding<'a> {
@@ -141,53 +180,81 @@ impl<'a> Function<'a, '_> {
                 operator == Operator::Text,
             )
         });
-        let (topic, sign) = self.topic(&mutants);
+        let (topic, importance, sign) = self.topic(&mutants);
         let mass: f64 = mutants.iter().map(|judged| evidence(judged.mutant.operator)).sum();
         // Coverage shows code that never runs, and all its mutants say the same. Tests that run code and check nothing mislead.
         let gravity = match cause {
-            Cause::NeverChecked => 2.0,
+            Cause::NoAssertion | Cause::NeverChecked => 2.0,
             Cause::EffectNotChecked | Cause::Boundary | Cause::Detail => 1.0,
             Cause::NeverRun | Cause::PartNeverRun => 0.7,
             Cause::MaybeEquivalent => 0.05,
         };
-        let weight = mass.ln_1p() * (0.5 + share) * gravity * topic.weight();
+        let weight = mass.ln_1p() * (0.5 + share) * gravity * importance;
+        let idle_tests = if cause == Cause::NoAssertion { self.idle_tests() } else { Vec::new() };
+        let is_called = idle_tests.first().is_some_and(|test| self.is_called_by(*test));
         let stake =
             topic.stake().filter(|_| cause != Cause::MaybeEquivalent).map(|stake| format!(" {stake}{sign}."));
         let why = self.explanation(cause, &mutants, run) + &stake.unwrap_or_default();
-        Finding { file: self.file, item: &mutants[0].mutant.item, cause, topic, mutants, why, weight }
+        Finding {
+            file: self.file,
+            item: &mutants[0].mutant.item,
+            cause,
+            topic,
+            mutants,
+            why,
+            idle_tests,
+            is_called,
+            weight,
+        }
     }
 
-    /// With the sign of it, to put after a sentence.
-    fn topic(&self, mutants: &[&Judged]) -> (Topic, String) {
-        let line = |judged: &&Judged| {
-            let start = judged.mutant.span.start;
-            &self.file.source[self.lines.around(Span { start, end: start }).range()]
+    /// With its weight, and the sign of it to put after a sentence.
+    fn topic(&self, mutants: &[&Judged]) -> (Topic, f64, String) {
+        let signed = |(topic, word): (Topic, String)| {
+            (topic, topic.weight(), format!(" (going by the word \"{word}\")"))
         };
-        // A helper is one by its own name. Other code is not made one by a line that logs.
-        let own = Topic::named_in(&mutants[0].mutant.item);
-        let in_lines = mutants
-            .iter()
-            .filter_map(|judged| Topic::named_in(line(judged)))
-            .filter(|(topic, _)| *topic != Topic::Utility);
-        let others = Topic::named_in(&self.file.path).into_iter().chain(in_lines);
-        let named =
-            own.clone().into_iter().chain(others.filter(|_| !matches!(own, Some((Topic::Utility, _)))));
-        let by_operator = mutants
-            .iter()
-            .filter_map(|judged| Some((Topic::of_operator(judged.mutant.operator)?, String::new())));
-        let all =
-            named.map(|(topic, word)| (topic, format!(" (going by the word \"{word}\")"))).chain(by_operator);
-        all.min_by(|(a, _), (b, _)| b.weight().total_cmp(&a.weight()))
-            .unwrap_or((Topic::General, String::new()))
+        let own = Topic::named_in(&mutants[0].mutant.item).map(signed);
+        let of_file = Topic::named_in(&self.file.path)
+            .map(signed)
+            .filter(|_| !matches!(own, Some((Topic::Utility, ..))));
+        // A word in one line says less than a name, and a line that logs makes no utility.
+        let in_lines = mutants.iter().filter_map(|judged| {
+            let start = judged.mutant.span.start;
+            let (topic, weight, sign) = signed(Topic::named_in(
+                &self.file.source[self.lines.around(Span { start, end: start }).range()],
+            )?);
+            (topic != Topic::Utility).then(|| (topic, weight.sqrt(), sign))
+        });
+        let by_operator = mutants.iter().filter_map(|judged| Topic::of_operator(judged.mutant.operator));
+        let all = own
+            .into_iter()
+            .chain(of_file)
+            .chain(in_lines)
+            .chain(by_operator.map(|topic| (topic, topic.weight(), String::new())));
+        all.min_by(|a, b| b.1.total_cmp(&a.1)).unwrap_or((Topic::General, 1.0, String::new()))
     }
 
     fn explanation(&self, cause: Cause, mutants: &[&Judged], run: usize) -> String {
         let count = mutants.len();
         let survive = format!(
-            "{count} of {run} mutants that they run {}",
+            "{count} of its {run} mutants that run {}",
             if count == 1 { "survives" } else { "survive" }
         );
+        let is_seen = |judged: &&Judged| {
+            judged.judgement.route == Route::Switched || judged.judgement.verdict.is_detected()
+        };
         match cause {
+            Cause::NeverChecked if !self.mutants.iter().any(is_seen) => {
+                "No test notices any change to this. The plain path cannot tell whether one runs it."
+                    .to_owned()
+            }
+            Cause::NoAssertion => {
+                let tests = match self.idle_tests().len() {
+                    1 => "The test of this has".to_owned(),
+                    count => format!("The {count} tests of this have"),
+                };
+                format!("{tests} no assertion, so it only looks covered: {survive}.")
+            }
             Cause::NeverRun => "No test runs this function, so any fault in it would ship.".to_owned(),
             Cause::PartNeverRun => {
                 "Tests enter this function but never run this part, so any fault there would ship.".to_owned()
@@ -214,7 +281,10 @@ fn cause_of(survivors: &[&Judged], share: f64) -> Cause {
     let has =
         |is_meant: fn(Operator) -> bool| survivors.iter().any(|judged| is_meant(judged.mutant.operator));
     let has_effects = has(|operator| operator.severity() != Severity::Low);
-    if has_effects && share >= MOSTLY && (survivors.len() >= CLUSTER || share == 1.0) {
+    if has_effects
+        && share >= MOSTLY
+        && (survivors.len() >= CLUSTER || has(|operator| operator == Operator::FunctionBody))
+    {
         Cause::NeverChecked
     } else if has_effects {
         Cause::EffectNotChecked
@@ -227,8 +297,8 @@ fn cause_of(survivors: &[&Judged], share: f64) -> Cause {
 
 impl Finding<'_> {
     pub fn closest_test<'a>(&self, report: &'a Report) -> Option<&'a TestName> {
-        report
-            .closest_test(self.file, self.mutants[0])
+        (self.idle_tests.first().and_then(|test| report.tests.get(test)))
+            .or_else(|| report.closest_test(self.file, self.mutants[0]))
             .or_else(|| report.test_nearby(self.file, self.mutants[0]))
     }
 

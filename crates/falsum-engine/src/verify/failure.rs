@@ -7,9 +7,7 @@ use falsum_mutate::outline::pieces;
 use falsum_mutate::{Lines, language_of};
 use regex::Regex;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
+use crate::assertions::{has_check, pattern};
 
 /// `path:line` in most traces, and `"path", line N` in Python's.
 static PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"([^\s"'():]+\.[a-z]{1,4})(?::|", line )(\d+)"#));
@@ -22,25 +20,11 @@ static FAILED_ASSERTION: LazyLock<Regex> = LazyLock::new(|| {
         r"^got:\n(.*\n)*want|did not revert|!= expected|: Failure$|FAILED:$|(CHECK|REQUIRE)\w*\(",
     ))
 });
-/// Code that checks a result.
-static CHECK: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"(?i)assert|\bexpect\w*\s*[(.]|\bshould\w*|\braises\b|\bwarns\b|\bfail\w*\(|\bthrows?\b|\braise\b|panic!|unreachable!|",
-        r"(unwrap|expect)_err|\b(t|b|tb)\.(error|fatal|is|equal|deep|ok|same|strict)\w*\(|\b(require|check)\w*\s*[(.]|Output:|>>> ",
-    ))
-});
 static CRASH: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r#"(?m)^panic: |^fatal error: |overflowed its stack|(Error|Exception): mutant$|EvmError|panic: (arith|array|div)|Segmentation fault"#,
     )
 });
-static REMARK: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?m)^\s*(//|# ).*$|require\(['\x22][^)]*\)|^\s*(import|use|from) .*$"));
-
-/// Whether test code has anything that looks like an assertion.
-pub fn has_check(code: &str) -> bool {
-    CHECK.is_match(&REMARK.replace_all(code, ""))
-}
 
 /// The files that a trace can name.
 pub struct Code<'a> {
@@ -60,6 +44,7 @@ pub enum Failure {
 struct Frame {
     code: String,
     is_product: bool,
+    checks: bool,
 }
 
 impl Code<'_> {
@@ -81,7 +66,11 @@ impl Code<'_> {
         let is_test =
             tests.any(|piece| (lines.line(piece.span.start)..=lines.line(piece.span.end)).contains(&line));
         let code = text.lines().nth(line.checked_sub(1)?)?.trim().to_owned();
-        Some(Frame { code, is_product: !is_test && self.sources.iter().any(|source| source == path) })
+        Some(Frame {
+            checks: has_check(&path.to_string_lossy(), &code),
+            code,
+            is_product: !is_test && self.sources.iter().any(|source| source == path),
+        })
     }
 
     /// `product` is the mutated file, and `tests` the code of the new tests.
@@ -104,10 +93,10 @@ impl Code<'_> {
             Some(Frame { is_product: true, .. }) => false,
             // Go's tests fail only when they say so. A plain `expect` in Rust only unwraps.
             Some(_) if output.contains("--- FAIL: ") => true,
-            Some(Frame { code, .. }) => says_so || (is_own_verdict(&output, code) && has_check(code)),
+            Some(Frame { code, checks, .. }) => says_so || (*checks && is_own_verdict(&output, code)),
             None => says_so || is_reverted_by_test(&output, product, tests),
         };
-        let line = innermost.map(|frame| frame.code).filter(|code| has_check(code));
+        let line = innermost.filter(|frame| frame.checks).map(|frame| frame.code);
         if is_assertion { Failure::Assertion(line) } else { Failure::Crash }
     }
 }

@@ -226,8 +226,9 @@ fn checked(
         }
         (Some(open), _) => checked.question = Some(open.text.clone()),
         (None, None) => {
-            let expected =
-                assertion.as_ref().map_or(String::new(), |line| format!(", as in {}", quoted(line)));
+            let expected = assertion
+                .as_ref()
+                .map_or(String::new(), |line| format!(", as in {}", quoted(line.trim_end_matches(';'))));
             checked.question = Some(format!(
                 "{}{expected}; is that intended?",
                 behaviour(file.language, &file.text, mutant)

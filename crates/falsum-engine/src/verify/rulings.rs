@@ -4,8 +4,9 @@ use falsum_mutate::{Ground, Operator};
 use falsum_sandbox::last_lines;
 
 use super::change::Survey;
-use super::failure::{Code, Failure, has_check};
+use super::failure::{Code, Failure};
 use super::{Fault, Refusal, Request};
+use crate::assertions::has_check;
 use crate::inventory::Subject;
 use crate::judge::{Hearing, Reaction};
 use crate::runner::{Outcome, Run};
@@ -68,7 +69,7 @@ impl Examiner<'_> {
     ) -> Result<(String, Option<String>), Refusal> {
         let refuse = |fault, text: &str| Err(Refusal { fault, text: text.to_owned() });
         // A test that was named may be older than the change.
-        let is_idle = self.request.tests.is_empty() && !has_check(&self.survey.new_code);
+        let is_idle = self.request.tests.is_empty() && !has_check(&subject.file.path, &self.survey.new_code);
         let failures = match reaction {
             Reaction::Failures(failures) => failures,
             Reaction::None(Outcome::Passed) => {

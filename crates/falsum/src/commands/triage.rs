@@ -41,7 +41,8 @@ pub fn triage(context: &Context, paths: Vec<String>, paging: Paging, out: Out) -
             return Err(Error::Usage(format!("no stored verdict is in `{}`", paths.join("` or `"))));
         }
     }
-    let (all, tally, offset) = (findings(&report), report.tally(), offset.unwrap_or_default());
+    let (all, tally, offset) =
+        (findings(context.project, &report)?, report.tally(), offset.unwrap_or_default());
     let limit = limit.map(usize::from).or(max_tokens).unwrap_or(USUAL_LIMIT);
     let entries: Vec<Entry> = all
         .iter()

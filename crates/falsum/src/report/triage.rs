@@ -112,6 +112,7 @@ impl Entry {
         let cause = match self.cause {
             Cause::NeverRun => "never run",
             Cause::PartNeverRun => "partly never run",
+            Cause::NoAssertion => "run by tests that assert nothing",
             Cause::NeverChecked => "run but never checked",
             Cause::EffectNotChecked => "an effect is not checked",
             Cause::Boundary => "a boundary is not checked",

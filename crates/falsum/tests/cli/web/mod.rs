@@ -1,6 +1,7 @@
 //! `falsum web` in Chromium, against the small site in `fixtures/web`.
 
 mod admission;
+mod agents;
 mod doubts;
 mod examples;
 mod files;
