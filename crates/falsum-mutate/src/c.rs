@@ -1,6 +1,9 @@
 //! C and C++.
 
+mod typing;
+
 use crate::Operator;
+use crate::equivalence::Typing;
 use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::{Edit, braces, opposite, other_text};
 use crate::syntax::Node;
@@ -120,6 +123,13 @@ impl Language for C {
         let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
         stem.split(['_', '-', '.']).any(|word| ["test", "tests", "unittest"].contains(&word))
             || ["Test", "Tests"].iter().any(|end| stem.ends_with(end))
+    }
+
+    fn typing(&self) -> &'static dyn Typing {
+        match self {
+            Self::Header => &Self::Header,
+            Self::Plain | Self::PlusPlus => &Self::Plain,
+        }
     }
 
     fn standing(&self, node: Node) -> Standing {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::equivalence::{self, Reader};
 use crate::language::Standing;
 use crate::suppress::Suppressions;
 use crate::syntax::Node;
@@ -59,6 +60,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
     }
 
     let suppressions = Suppressions::read(&syntax, &lines);
+    let reader = Reader::new(language, syntax.root());
     let whole = Span { start: 0, end: usize::MAX };
     let in_code = language.tables().runs_top_level;
     let mut contexts =
@@ -106,7 +108,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
                     .clone()
                     .or_else(|| suppressions.reason(edit.span, edit.operator))
                     .or_else(|| suppressions.reason(edit.span, edit.also?)),
-                equivalence: None,
+                equivalence: equivalence::prove(&reader, node, &edit, context.arid),
                 replacement: edit.replacement,
             });
         }

@@ -1,6 +1,9 @@
 //! Java.
 
+mod typing;
+
 use crate::Operator;
+use crate::equivalence::Typing;
 use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::{Edit, braces, other_text};
 use crate::syntax::Node;
@@ -72,6 +75,10 @@ impl Language for Java {
 
     fn tables(&self) -> &'static Tables {
         &TABLES
+    }
+
+    fn typing(&self) -> &'static dyn Typing {
+        &Java
     }
 
     fn standing(&self, node: Node) -> Standing {

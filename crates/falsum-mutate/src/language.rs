@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::c::C;
 use crate::descent::Dialect;
+use crate::equivalence::{Typing, Untyped};
 use crate::go::Go;
 use crate::java::Java;
 use crate::operators::Edit;
@@ -82,6 +83,11 @@ pub trait Language: Sync {
     fn extensions(&self) -> &'static [&'static str];
     fn grammar(&self) -> Grammar;
     fn tables(&self) -> &'static Tables;
+
+    /// What the prover of equivalence needs to know.
+    fn typing(&self) -> &'static dyn Typing {
+        &Untyped
+    }
 
     fn parse<'a>(&self, text: &'a str) -> Syntax<'a> {
         Syntax::parse(&self.grammar(), text, text.as_bytes())

@@ -3,6 +3,7 @@
 mod c;
 mod descent;
 mod diff;
+mod equivalence;
 pub mod evidence;
 mod generate;
 pub mod go;

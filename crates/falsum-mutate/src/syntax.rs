@@ -1,5 +1,7 @@
 //! A syntax tree in a flat list, in which parents and siblings are cheap and no walk recurses.
 
+use std::hash::{Hash, Hasher};
+
 use crate::language::Grammar;
 use crate::{Span, descent};
 
@@ -171,6 +173,14 @@ pub struct Node<'a> {
 impl PartialEq for Node<'_> {
     fn eq(&self, other: &Self) -> bool {
         self.index == other.index
+    }
+}
+
+impl Eq for Node<'_> {}
+
+impl Hash for Node<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.index.hash(state);
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod own;
 mod switch;
+mod typing;
 
 pub use switch::{Shape, switch};
 
+use crate::equivalence::Typing;
 use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::Node;
@@ -77,6 +79,10 @@ impl Language for Go {
 
     fn is_auxiliary(&self, file_name: &str) -> bool {
         file_name.ends_with("_test.go") || file_name.starts_with(['_', '.'])
+    }
+
+    fn typing(&self) -> &'static dyn Typing {
+        &Go
     }
 
     fn standing(&self, node: Node) -> Standing {

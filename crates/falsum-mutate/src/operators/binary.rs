@@ -1,6 +1,6 @@
 //! Operators that put one binary operator in the place of another, and keep the expression's shape.
 
-use super::Edit;
+use super::{Change, Edit};
 use crate::Operator;
 use crate::language::Tables;
 use crate::syntax::Node;
@@ -77,12 +77,12 @@ pub fn swap_operator(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
                 Operator::Shift => Operator::ShiftAssign,
                 other => other,
             };
-            Edit::within(operator, node, sign.span(), &format!("{other}="))
+            Edit::within(operator, node, sign.span(), &format!("{other}=")).making(Change::Sign(other))
         } else if tables.false_true.contains(&other) {
             Edit::new(operator, node, other)
         } else {
             let Some(rewritten) = rewrite(tables, node, sign, other) else { continue };
-            Edit::new(operator, node, rewritten)
+            Edit::new(operator, node, rewritten).making(Change::Sign(other))
         };
         edits.push(edit.redundant_if(redundant));
     }

@@ -10,7 +10,7 @@ mod web;
 pub(crate) use binary::{alternatives, rewrite};
 pub(crate) use control::forced;
 pub(crate) use regex::regex_edits;
-pub(crate) use values::{FILLER, opposite, other_text, swap_method, with_comma};
+pub(crate) use values::{FILLER, opposite, other_text, split_number, swap_method, with_comma};
 pub(crate) use web::is_guard;
 
 use crate::syntax::Node;
@@ -25,16 +25,32 @@ pub struct Edit {
     pub replacement: String,
     /// Other mutants ask the same of the tests, so the default set leaves this one out.
     pub redundant: bool,
+    pub change: Change,
+}
+
+/// What an edit does to its node, where the prover would otherwise have to parse the replacement.
+#[derive(Clone, Copy)]
+pub enum Change {
+    /// The operands stay, and get this operator. That of `a += b` is `+`.
+    Sign(&'static str),
+    /// The argument at this place trades places with the next.
+    Swap(usize),
+    Other,
 }
 
 impl Edit {
     pub fn new(operator: Operator, node: Node, replacement: impl Into<String>) -> Self {
-        Self { operator, also: None, span: node.span(), replacement: replacement.into(), redundant: false }
+        let (span, replacement) = (node.span(), replacement.into());
+        Self { operator, also: None, span, replacement, redundant: false, change: Change::Other }
     }
 
     /// The whole of `node`, with `text` in the place of a part of it.
     pub fn within(operator: Operator, node: Node, part: Span, text: &str) -> Self {
         Self::new(operator, node, node.span().splice(node.source(), part, text))
+    }
+
+    pub fn making(self, change: Change) -> Self {
+        Self { change, ..self }
     }
 
     pub fn redundant_if(self, redundant: bool) -> Self {

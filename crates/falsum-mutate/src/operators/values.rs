@@ -1,6 +1,6 @@
 //! Operators on single values: negations, literals and the order of arguments.
 
-use super::Edit;
+use super::{Change, Edit};
 use crate::language::Tables;
 use crate::syntax::Node;
 use crate::{Operator, Span};
@@ -37,15 +37,20 @@ pub fn literal(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     }
 }
 
-/// The integers on either side, in the same base and with the same suffix.
-fn neighbours(literal: &str) -> Option<Vec<String>> {
+/// The base of a number, the value of its first run of digits, and what follows that.
+pub fn split_number(literal: &str) -> Option<(u32, u128, &str)> {
     let (prefix, radix) = [("0x", 16), ("0o", 8), ("0b", 2), ("", 10)]
         .into_iter()
         .find(|(prefix, _)| literal.to_ascii_lowercase().starts_with(prefix))?;
     let rest = &literal[prefix.len()..];
     let (digits, suffix) =
         rest.split_at(rest.find(|c: char| !c.is_digit(radix) && c != '_').unwrap_or(rest.len()));
-    let value = u128::from_str_radix(&digits.replace('_', ""), radix).ok()?;
+    Some((radix, u128::from_str_radix(&digits.replace('_', ""), radix).ok()?, suffix))
+}
+
+/// The integers on either side, in the same base and with the same suffix.
+fn neighbours(literal: &str) -> Option<Vec<String>> {
+    let (radix, value, suffix) = split_number(literal)?;
     // The largest value of a type has no neighbour above.
     let above = value.checked_add(1).filter(|above| value < 127 || !above.is_power_of_two());
     let spelled = above.into_iter().chain(value.checked_sub(1)).map(|value| match radix {
@@ -62,13 +67,15 @@ pub fn swap_arguments(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     let callee = node.field("function").map_or("", Node::text);
     let name = callee.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or(callee);
     let arguments: Vec<Node> = list.named_children().collect();
-    for pair in arguments.windows(2).filter(|pair| !pair.iter().any(|one| one.is(tables.fixed_arguments))) {
+    let pairs = arguments.windows(2).enumerate();
+    for (place, pair) in pairs.filter(|(_, pair)| !pair.iter().any(|one| one.is(tables.fixed_arguments))) {
         let (first, second) = (pair[0], pair[1]);
         let between = &node.source()[first.span().end..second.span().start];
         let swapped = [second.text(), between, first.text()].concat();
         let both = (first.span().start..second.span().end).into();
         edits.push(
             Edit::within(Operator::SwapArguments, node, both, &swapped)
+                .making(Change::Swap(place))
                 .redundant_if(SYMMETRIC.contains(&name)),
         );
     }

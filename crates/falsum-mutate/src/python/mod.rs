@@ -2,9 +2,11 @@
 
 mod own;
 mod switch;
+mod typing;
 
 pub use switch::switch;
 
+use crate::equivalence::Typing;
 use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::Node;
@@ -102,6 +104,10 @@ impl Language for Python {
         ["conftest", "manage", "noxfile", "setup", "test", "tests"].contains(&stem)
             || stem.starts_with("test_")
             || ["_test", "_tests", "_pb2", "_pb2_grpc"].iter().any(|end| stem.ends_with(end))
+    }
+
+    fn typing(&self) -> &'static dyn Typing {
+        &Python
     }
 
     fn standing(&self, node: Node) -> Standing {

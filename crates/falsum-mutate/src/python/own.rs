@@ -2,7 +2,7 @@
 
 use super::{TABLES, function_of, is_inert, last_name};
 use crate::operators::{
-    Edit, FILLER, alternatives, forced, is_guard, other_text, regex_edits, swap_method, with_comma,
+    Change, Edit, FILLER, alternatives, forced, is_guard, other_text, regex_edits, swap_method, with_comma,
 };
 use crate::syntax::Node;
 use crate::{Operator, Span};
@@ -107,7 +107,9 @@ fn comparisons(node: Node, edits: &mut Vec<Edit>) {
         edits.extend(others.into_iter().map(|(other, redundant)| {
             match TABLES.false_true.contains(&other) {
                 true => Edit::new(Operator::Comparison, node, other),
-                false => Edit::within(Operator::Comparison, node, sign.span(), other),
+                false => {
+                    Edit::within(Operator::Comparison, node, sign.span(), other).making(Change::Sign(other))
+                }
             }
             .redundant_if(redundant)
         }));

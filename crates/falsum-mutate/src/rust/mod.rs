@@ -1,15 +1,18 @@
 //! Rust: its tables, and the modules that hold what is its own.
 
 mod attributes;
+mod bindings;
 mod macros;
 mod modules;
 mod own;
 mod standing;
 pub mod switch;
+mod typing;
 mod values;
 
 pub use modules::{ModuleFile, module_files};
 
+use crate::equivalence::Typing;
 use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::{Node, Syntax};
@@ -71,6 +74,10 @@ impl Language for Rust {
 
     fn parse<'a>(&self, text: &'a str) -> Syntax<'a> {
         macros::parse_with_arguments(&self.grammar(), text)
+    }
+
+    fn typing(&self) -> &'static dyn Typing {
+        &Rust
     }
 
     fn standing(&self, node: Node) -> Standing {

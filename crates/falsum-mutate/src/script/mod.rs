@@ -6,10 +6,12 @@ mod next;
 mod own;
 mod standing;
 mod switch;
+mod typing;
 
 pub use next::spare_for_next;
 pub use switch::switch;
 
+use crate::equivalence::Typing;
 use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::{Node, Syntax};
@@ -177,6 +179,10 @@ impl Language for Script {
             || ["test", "tests", "spec", "setupTests", "gulpfile", "Gruntfile"].contains(&stem)
             || ["test-", "vitest.", "jest."].iter().any(|start| stem.starts_with(start))
             || ["-test", "_test", "-spec", "_spec"].iter().any(|end| stem.ends_with(end))
+    }
+
+    fn typing(&self) -> &'static dyn Typing {
+        &Self::TypeScript
     }
 
     fn standing(&self, node: Node) -> Standing {

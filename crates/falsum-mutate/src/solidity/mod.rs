@@ -4,11 +4,13 @@ mod own;
 mod parse;
 mod switch;
 mod traits;
+mod typing;
 
 pub use switch::{Blame, NOTHING, PLACEHOLDER, RECORD, blame, site_in_log, switch, value_of};
 pub use traits::{Trait, Traits};
 
 use crate::descent::{self, callee, name_of};
+use crate::equivalence::Typing;
 use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::Node;
@@ -38,6 +40,10 @@ impl Language for Solidity {
     fn is_auxiliary(&self, file_name: &str) -> bool {
         [".t.sol", ".s.sol", "Mock.sol"].iter().any(|end| file_name.ends_with(end))
             || file_name.starts_with("Mock")
+    }
+
+    fn typing(&self) -> &'static dyn Typing {
+        &Solidity
     }
 
     fn standing(&self, node: Node) -> Standing {

@@ -6,6 +6,7 @@ mod tact;
 mod tolk;
 
 use crate::descent::{self, callee};
+use crate::equivalence::{Form, Semantics, Shape, Typing};
 use crate::language::{Grammar, Language, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::Node;
@@ -38,6 +39,17 @@ const TOLK: Tables = Tables {
 
 const DEBUGGING: &[&str] = &["dump", "dumpStack", "dump_stack", "strdump"];
 
+/// All their arithmetic is on signed integers. No proof is enforced, since a test may count gas.
+impl Typing for Ton {
+    fn semantics(&self) -> Semantics {
+        Semantics { integer_operators: Semantics::ALL, ..Semantics::USUAL }
+    }
+
+    fn form<'a>(&self, _: Node<'a>) -> Option<Form<'a>> {
+        Some(Form::Is(Shape::Signed))
+    }
+}
+
 impl Language for Ton {
     fn name(&self) -> &'static str {
         ["func", "tact", "tolk"][*self as usize]
@@ -57,6 +69,10 @@ impl Language for Ton {
 
     fn is_auxiliary(&self, file_name: &str) -> bool {
         file_name == "stdlib.fc" || file_name.split(['_', '-', '.']).any(|word| word == "test")
+    }
+
+    fn typing(&self) -> &'static dyn Typing {
+        &Self::Tact
     }
 
     fn standing(&self, node: Node) -> Standing {
