@@ -1,5 +1,6 @@
 //! The runner for Python: pytest or unittest under a driver that forks for each run.
 
+mod bytecode;
 pub mod environment;
 
 use std::collections::BTreeSet;
@@ -17,7 +18,7 @@ use super::{Build, Depth, Groups, Habits, Pace, Preparation, Prepared, Runner, W
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
-const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
+const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_bytecode.py", "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
 /// The folder of compiled code, in which each file has its whole path.
 const BYTECODE: &str = "cache";
@@ -190,6 +191,11 @@ impl Runner for Python {
             withdraw(&job, &mut prepared, |path| {
                 refusal.output.lines().any(|line| line.starts_with(&format!("{path}: ")))
             })?;
+        }
+        // A build step of the user's own may make more of the source than its bytecode.
+        if self.setup.build.is_none() {
+            let launch = self.python(job.mirror);
+            bytecode::prove(&mut job, launch, &folder, &mut prepared.fates)?;
         }
         if let Some(finished) = self.setup.run_build(job.worker, job.mirror, None)? {
             return Err(does_not_build(&finished));
