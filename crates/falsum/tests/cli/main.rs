@@ -3,6 +3,7 @@
 mod build_tools;
 mod commands;
 mod decisions;
+mod equivalents;
 mod foundry;
 mod full_tier;
 mod gate;

@@ -26,6 +26,8 @@ pub struct Tests {
     pub objection: Option<&'static str>,
     /// The files that they can run code of. `None` means any.
     pub seen: Option<HashSet<String>>,
+    /// One of them could see the hash of the sources that solc appends to the code.
+    pub sees_metadata: bool,
     /// Each with whether it keeps to itself.
     pub signatures: Vec<(String, bool)>,
 }
@@ -83,6 +85,7 @@ impl Tests {
             contract: contract.to_owned(),
             objection,
             seen,
+            sees_metadata: false,
             signatures: Vec::new(),
         }
     }

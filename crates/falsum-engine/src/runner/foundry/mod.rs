@@ -1,6 +1,8 @@
 //! The runner for Solidity under Foundry: one build with switches, and the compiler's errors to prune them.
 
 mod artifacts;
+mod cache;
+mod code;
 mod contract;
 mod forge;
 mod imports;
@@ -16,6 +18,7 @@ use falsum_sandbox::{Finished, Mirror, Overlay};
 use serde::Deserialize;
 
 use self::artifacts::Artifacts;
+use self::code::{Code, Original};
 use self::contract::{Build as Bytecode, Contract, Tests};
 use self::forge::{Forge, ask};
 use self::survey::Survey;
@@ -34,6 +37,8 @@ pub struct Foundry {
     setup: Setup,
     forge: Arc<Forge>,
     tests: OnceLock<Vec<Arc<Tests>>>,
+    /// Not set if the user has a build step, which may make more of a mutant than its code.
+    original: OnceLock<Original>,
 }
 
 #[derive(Deserialize)]
@@ -89,7 +94,12 @@ fn prune(errors: &[Message], switched: &Switched, settled: &mut [Option<Fate>]) 
 
 impl Foundry {
     pub fn new(setup: Setup) -> Result<Self> {
-        Ok(Self { forge: Arc::new(Forge::find(&setup)?), setup, tests: OnceLock::new() })
+        Ok(Self {
+            forge: Arc::new(Forge::find(&setup)?),
+            setup,
+            tests: OnceLock::new(),
+            original: OnceLock::new(),
+        })
     }
 
     fn compile(
@@ -173,6 +183,15 @@ impl Foundry {
         }
     }
 
+    /// Whether a built mirror holds a mutant that no test can tell from the original.
+    fn is_same(&self, worker: &mut Worker, mirror: &Mirror) -> Result<bool> {
+        let Some(original) = self.original.get() else { return Ok(false) };
+        let Some(file) = original.mutated_in(mirror) else { return Ok(false) };
+        let mut tests = self.tests.get().into_iter().flatten();
+        Ok(!tests.any(|tests| tests.sees_metadata && tests.sees(&file))
+            && original.equals(&self.forge, worker, mirror, &file)?)
+    }
+
     fn groups(&self, build: impl Fn(&Tests) -> Bytecode) -> Groups {
         let tests = self.tests.get().into_iter().flatten();
         tests.map(|tests| Box::new(Contract::new(&self.forge, tests, build(tests))) as _).collect()
@@ -222,12 +241,17 @@ impl Runner for Foundry {
         let artifacts =
             Artifacts::find(job.state, job.mirror, &prepared.overlay, &self.forge.config)?.map(Arc::new);
         let mut as_written = job.mirror.root().to_owned();
-        if prepared.overlay != base
-            && (artifacts.is_none() || tests.iter().any(|tests| tests.objection.is_some()))
-        {
+        let mut is_as_written = prepared.overlay == base;
+        if !is_as_written && (artifacts.is_none() || tests.iter().any(|tests| tests.objection.is_some())) {
             let mirror = job.state.mirror("original")?;
             self.compile_original(&mut job, &mirror, &base)?;
-            as_written = mirror.root().to_owned();
+            (as_written, is_as_written) = (mirror.root().to_owned(), true);
+        }
+        if self.setup.build.is_none() {
+            let built = is_as_written.then_some(as_written.as_path());
+            self.original.get_or_init(|| {
+                Original::new(job.state, &base, built.and_then(|root| Code::read(&self.forge, root)))
+            });
         }
         for fate in prepared
             .fates
@@ -255,6 +279,7 @@ impl Runner for Foundry {
     ) -> Result<Build> {
         Ok(match self.compile(worker, mirror, limit)? {
             Some(finished) => Build::Failed { complaint: refusal(&finished.output, "solidity"), finished },
+            None if self.is_same(worker, mirror)? => Build::Same("it compiles to the same code"),
             None => Build::Ready(self.groups(|_| Bytecode::AsWritten(mirror.root().to_owned()))),
         })
     }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use falsum_mutate::solidity::{Trait, Traits};
@@ -10,6 +9,7 @@ use falsum_sandbox::{Mirror, Overlay};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::cache::Cache;
 use super::contract::Tests;
 use super::forge::{Forge, Listing, ask, read};
 use super::imports::Imports;
@@ -26,22 +26,6 @@ pub struct Survey {
     traits: HashMap<String, Traits>,
     /// The files with mutants.
     mutated: HashSet<String>,
-}
-
-/// Of forge's cache: where the artifact of each contract is, by file, contract, compiler and profile.
-#[derive(Deserialize)]
-struct Cache {
-    files: HashMap<String, Cached>,
-}
-
-#[derive(Deserialize)]
-struct Cached {
-    artifacts: HashMap<String, BTreeMap<String, BTreeMap<String, Place>>>,
-}
-
-#[derive(Deserialize)]
-struct Place {
-    path: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -121,9 +105,7 @@ impl Survey {
                 "cannot read what forge has built; Falsum needs Foundry 1.0 or later".to_owned(),
             )
         };
-        let cache: Cache =
-            read(&mirror.root().join(&forge.config.cache_path).join("solidity-files-cache.json"))
-                .ok_or_else(unread)?;
+        let cache = Cache::read(&forge.config, mirror.root()).ok_or_else(unread)?;
         let mut all = Vec::new();
         for (file, contracts) in listing.unwrap_or_default() {
             let (closure, files) = (self.imports.closure(&file), self.traits_of(&file));
@@ -133,13 +115,8 @@ impl Survey {
                 || fs::read_to_string(mirror.root().join(&file))
                     .is_ok_and(|text| text.contains("dictionary"));
             for (contract, names) in contracts {
-                let place = cache
-                    .files
-                    .get(&file)
-                    .and_then(|cached| cached.artifacts.get(&contract)?.values().next()?.values().next());
-                let artifact: Artifact = place
-                    .and_then(|place| read(&mirror.root().join(&forge.config.out).join(&place.path)))
-                    .ok_or_else(unread)?;
+                let artifact: Artifact =
+                    cache.place(&file, &contract).and_then(|place| read(&place)).ok_or_else(unread)?;
                 let mut sets: BTreeMap<Option<&'static str>, Tests> = BTreeMap::new();
                 for signature in artifact.method_identifiers.into_keys() {
                     let Some(name) = names.iter().find(|name| signature.split('(').next() == Some(name))
@@ -163,6 +140,9 @@ impl Survey {
                         .entry(objection)
                         .or_insert_with(|| Tests::new(&file, &contract, objection, seen));
                     set.seen.take_if(|_| traits.contains(&Trait::LoadsFiles));
+                    set.sees_metadata |= [Trait::ReadsCode, Trait::LoadsFiles, Trait::ReachesOut]
+                        .iter()
+                        .any(|one| traits.contains(one));
                     set.signatures.push((signature, !traits.contains(&Trait::ReachesOut) && !forge.forks()));
                 }
                 all.extend(sets.into_values().map(Arc::new));
