@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """Splice every mutant that Falsum calls equivalent into the corpus projects, and fail if their tests kill any."""
 
-import argparse
 import json
 import shlex
 import sys
@@ -9,7 +8,7 @@ from pathlib import Path
 
 import checks
 import projects
-import run
+import setting
 from measure import Report
 
 
@@ -42,27 +41,19 @@ def check(program: Path, project: projects.Project, folder: Path) -> tuple[list[
     # One that does not compile is out of the score either way, and a run reports it as such.
     killed = [verdict for verdict in wrong if verdict.endswith("fails")]
     for verdict in wrong:
-        run.progress(f"{project.name}: {verdict}")
+        setting.progress(f"{project.name}: {verdict}")
     return [project.name, *map(str, [count, len(ids), replayed - len(wrong) + len(killed), len(killed)])], killed
 
 
 def main() -> int:
-    corpus = projects.corpus()
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("projects", nargs="*", metavar="PROJECT", help=f"default: {' '.join(corpus)}")
-    parser.add_argument("--home", type=Path, default=Path.home() / ".cache/falsum-bench", help="where to install")
-    parser.add_argument("--program", type=Path, default=run.PROGRAM, help="the Falsum to check, already built")
-    args = parser.parse_args()
-    if unknown := set(args.projects) - set(corpus):
-        parser.error(f"not in corpus.toml: {' '.join(unknown)}")
-
-    rows, is_sound = [], True
-    for name in args.projects or corpus:
-        row, killed = check(args.program.resolve(), corpus[name], args.home.resolve() / name / name)
+    args = setting.parser(__doc__, list(projects.corpus())).parse_args()
+    program, rows, is_sound = setting.program(args), [], True
+    for project, folder in setting.chosen(args):
+        row, killed = check(program, project, folder)
         rows.append(row)
         is_sound &= not killed
-        run.progress(" ".join(row))
-    run.print_table(["Project", "Mutants", "Proved", "Replayed", "Killed"], rows)
+        setting.progress(" ".join(row))
+    setting.print_table(["Project", "Mutants", "Proved", "Replayed", "Killed"], rows)
     return 0 if is_sound else 1
 
 

@@ -21,8 +21,8 @@ TOP = 3
 NEEDED = 0.8
 # Each still works out its operands, so that the code runs as before.
 RUST_MACROS = (
-    "macro_rules! evaluate { ($a:expr $(, $($r:tt)*)?) => { let _ = $a; } } "
-    "macro_rules! compare { ($a:expr, $b:expr $(, $($r:tt)*)?) => { let _ = $a == $b; } } "
+    "macro_rules! evaluate { ($a:expr $(, $($r:tt)*)?) => {{ let _ = $a; }} } "
+    "macro_rules! compare { ($a:expr, $b:expr $(, $($r:tt)*)?) => {{ let _ = $a == $b; }} } "
 )
 ANYTHING = "((value) => { const any = new Proxy(() => any, { get: (_, k) => k === 'then' ? 0 : any }); return any; })("
 
@@ -41,10 +41,12 @@ class Test:
     text: str
     # A part of its name in a report.
     title: str
+    # The functions that assert for it. It gets copies of its own, to be disarmed with it.
+    helpers: str
 
 
 def disarm_rust(test: str) -> str:
-    test = re.sub(r"assert_\w+!", "compare!", test).replace("assert!", "evaluate!")
+    test = re.sub(r"assert_\w+!", "compare!", test).replace("assert!", "evaluate!").replace("assert_", "run_")
     start = "/// use " if "```" in test else "{"
     return test.replace(start, f"/// {RUST_MACROS} use " if "```" in test else "{" + RUST_MACROS, 1)
 
@@ -59,7 +61,7 @@ DIALECTS = {
     "npm": Dialect(
         "tests/unit/**/*.ts",
         r"^( *)test(\.each\(.*?\)(?=\(\s*'))?\(\s*'(?P<title>[^'%]*).*?(?=^\1(test|describe)\b|\Z)",
-        lambda test: test.replace("expect(", ANYTHING),
+        lambda test: re.sub(r"\.to[A-Z]\w*\(", ".evaluate(", test.replace("expect(", ANYTHING)),
     ),
 }
 
@@ -69,7 +71,9 @@ def tests(dialect: Dialect, folder: Path) -> Iterator[Test]:
         text = path.read_text()
         for found in re.finditer(dialect.test, text, re.MULTILINE | re.DOTALL):
             line = 1 + text.count("\n", 0, found.start())
-            yield Test(path, found[0], f"(line {line})" if found["title"] is None else found["title"])
+            helpers = re.finditer(r"^( *)fn (assert_\w+).*?^\1\}", text, re.MULTILINE | re.DOTALL)
+            used = "".join(helper[0] for helper in helpers if helper[2] in found[0])
+            yield Test(path, found[0], f"(line {line})" if found["title"] is None else found["title"], used)
 
 
 def running(report: measure.Report, function: tuple[str, str], every: list[Test], folder: Path) -> list[Test]:
@@ -108,7 +112,8 @@ def trials(project: projects.Project, folder: Path, program: Path, args: argpars
     for file, item in random.Random(args.seed).sample(candidates(intact, [test.text for test in every]), TRIALS):
         own = [test for test in every if calls(test.text, item)] if args.by_name else running(intact, (file, item), every, folder)
         for test in own:
-            test.path.write_text(test.path.read_text().replace(test.text, dialect.disarm(test.text)))
+            whole = test.text.replace("{", "{" + test.helpers, 1)
+            test.path.write_text(test.path.read_text().replace(test.text, dialect.disarm(whole)))
         _, report = measure.falsum(program, folder, project.source)
         findings = json.loads(projects.shell(f"'{program}' triage --limit 9999 --format json", folder))["findings"]
         for path, text in originals.items():
