@@ -201,6 +201,9 @@ pub fn retest(
 
 /// The one entry whose id starts with `prefix`.
 pub fn find_id<T: Copy>(known: &BTreeMap<String, T>, prefix: &str) -> Result<T> {
+    if prefix.is_empty() {
+        return Err(Error::Usage("a mutant's id is empty".to_owned()));
+    }
     let mut matching =
         known.range(prefix.to_lowercase()..).take_while(|(id, _)| id.starts_with(&prefix.to_lowercase()));
     match (matching.next(), matching.next()) {

@@ -21,6 +21,7 @@ pub mod plan;
 mod precedent;
 mod project;
 mod report;
+pub mod rewriting;
 pub mod roster;
 mod runner;
 mod settings;

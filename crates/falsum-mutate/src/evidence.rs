@@ -28,16 +28,29 @@ fn is_docstring(node: Node) -> bool {
         && node.children().all(|child| child.kind() == "string")
 }
 
+/// A formatter adds or drops such a comma. It is all that makes a tuple of one.
+fn is_trailing_comma(node: Node) -> bool {
+    let is_tuple = |list: Node| list.kind().contains("tuple") || list.kind() == "subscript";
+    node.text() == ","
+        && node.next().is_some_and(|next| [")", "]", "}", ">"].contains(&next.text()))
+        && (node.before().any(|earlier| earlier.text() == ",") || !node.parent().is_some_and(is_tuple))
+}
+
 /// The tokens of the code that ships, each with its depth and its offset. Layout, prose and tests are left out.
 pub fn product(language: &dyn Language, text: &str) -> Vec<((usize, String), usize)> {
     let syntax = language.parse(text);
     let is_for_tests = |node: Node| {
         let mut siblings = std::iter::successors(Some(node), |node| node.next());
+        // Inside a function of the product, it would change what the tests see of that function.
         siblings.find(|node| node.kind() != "attribute_item").is_some_and(|item| language.holds_tests(item))
+            && !node
+                .lineage()
+                .skip(1)
+                .any(|outer| language.item(outer).is_some_and(|(_, is_mutated)| is_mutated))
     };
     let (mut tokens, mut skip_until) = (Vec::new(), 0);
     for node in syntax.root().subtree().skip(1) {
-        if node.span().start < skip_until {
+        if node.span().start < skip_until || is_trailing_comma(node) {
             continue;
         } else if node.is_named() && (is_docstring(node) || is_for_tests(node)) {
             skip_until = node.span().end;
@@ -47,7 +60,20 @@ pub fn product(language: &dyn Language, text: &str) -> Vec<((usize, String), usi
             tokens.push(((node.lineage().count(), node.text().replace("\r\n", "\n")), node.span().start));
         }
     }
+    let comments = syntax.comments.iter().map(|span| (text[span.range()].trim_end(), span.start));
+    let directives = comments.filter(|(comment, _)| comment.starts_with("//go:"));
+    tokens.extend(directives.map(|(comment, offset)| ((0, comment.to_owned()), offset)));
     tokens
+}
+
+/// A short hash of the function that holds a span, without its layout and prose. It is stored, and must not change.
+pub fn fingerprint(language: &dyn Language, text: &str, span: Span) -> String {
+    let syntax = language.parse(text);
+    let is_whole = |node: &Node| language.item(*node).is_some() || node.parent() == Some(syntax.root());
+    let whole = syntax.covering(span).lineage().find(is_whole).map_or(span, Node::span);
+    let tokens = product(language, text).into_iter().filter(|(_, offset)| whole.range().contains(offset));
+    let code: String = tokens.map(|((_, token), _)| token).collect();
+    blake3::hash(code.as_bytes()).to_hex()[..12].to_owned()
 }
 
 /// The comments and docstrings, in order. Comments that follow each other count as one.

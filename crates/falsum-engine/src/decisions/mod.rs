@@ -9,7 +9,8 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
-use falsum_mutate::{MutantId, language_of, mutate};
+use falsum_mutate::evidence::fingerprint;
+use falsum_mutate::{Language, Mutant, MutantId, language_of, mutate};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
@@ -55,6 +56,8 @@ pub struct Question {
     pub path: String,
     #[serde(default)]
     pub item: String,
+    /// A hash of the function as it was when the question was asked. With another, the question is stale.
+    pub code: Option<String>,
     pub text: String,
     /// Whether today's behaviour is intended. Missing while the question is open.
     pub intended: Option<bool>,
@@ -129,28 +132,41 @@ impl Decisions {
         report
     }
 
-    pub fn question(&self, id: MutantId) -> Option<&Question> {
-        self.questions.iter().rfind(|question| question.id == id.to_string())
-    }
-
-    /// The ids in the file whose mutants are gone.
-    pub fn stale_ids(&self, project: &Project) -> HashSet<&str> {
-        let accepted = self.accepted.iter().map(|one| (one.path.as_str(), one.id.as_str()));
-        let entries: Vec<_> =
-            accepted.chain(self.questions.iter().map(|one| (&*one.path, &*one.id))).collect();
-        let ids_in = |path: &str| {
-            let language = language_of(Path::new(path))?;
-            let text = fs::read_to_string(project.content().join(path)).ok()?;
-            Some(mutate(language, path, &text).ok()?.mutants.into_iter().map(|mutant| mutant.id.to_string()))
-        };
-        let paths: BTreeSet<&str> = entries.iter().map(|(path, _)| *path).collect();
-        let present: HashSet<String> = paths.into_iter().filter_map(ids_in).flatten().collect();
-        entries.into_iter().map(|(_, id)| id).filter(|id| !present.contains(*id)).collect()
+    /// The question about a mutant, if its function still has the fingerprint `code`.
+    pub fn question(&self, id: MutantId, code: &str) -> Option<&Question> {
+        let asked = self.questions.iter().rfind(|question| question.id == id.to_string());
+        asked.filter(|question| question.code.as_ref().is_none_or(|then| then == code))
     }
 
     /// The acceptances whose mutants are gone.
     pub fn stale(&self, project: &Project) -> Vec<&Acceptance> {
-        let stale = self.stale_ids(project);
-        self.accepted.iter().filter(|one| stale.contains(one.id.as_str())).collect()
+        let present = ids_in(project, self.accepted.iter().map(|one| &*one.path), |_, _, _| true);
+        self.accepted.iter().filter(|one| !present.contains(&one.id)).collect()
     }
+
+    /// The questions whose mutants are gone, or whose functions have changed.
+    pub fn stale_questions(&self, project: &Project) -> Vec<&Question> {
+        let current =
+            ids_in(project, self.questions.iter().map(|one| &*one.path), |language, text, mutant| {
+                self.questions.iter().any(|one| one.id == mutant.id.to_string())
+                    && self.question(mutant.id, &fingerprint(language, text, mutant.span)).is_some()
+            });
+        self.questions.iter().filter(|one| !current.contains(&one.id)).collect()
+    }
+}
+
+/// The ids of the wanted mutants in these files.
+fn ids_in<'a>(
+    project: &Project,
+    paths: impl Iterator<Item = &'a str>,
+    is_wanted: impl Fn(&dyn Language, &str, &Mutant) -> bool,
+) -> HashSet<String> {
+    let of_file = |path: &str| {
+        let language = language_of(Path::new(path))?;
+        let text = fs::read_to_string(project.content().join(path)).ok()?;
+        let mut mutants = mutate(language, path, &text).ok()?.mutants;
+        mutants.retain(|mutant| is_wanted(language, &text, mutant));
+        Some(mutants.into_iter().map(|mutant| mutant.id.to_string()))
+    };
+    paths.collect::<BTreeSet<_>>().into_iter().filter_map(of_file).flatten().collect()
 }

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 
-use falsum_mutate::evidence::{behaviour, change};
-use falsum_sandbox::{at_path, replace_file};
-use toml_edit::{ArrayOfTables, DocumentMut, Item, Table, value};
+use falsum_mutate::evidence::{behaviour, change, fingerprint};
+use falsum_sandbox::at_path;
+use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
 use super::{Acceptance, Decisions, Question, text_in, unusable};
 use crate::inventory::{Inventory, Subject};
+use crate::rewriting::{comments, save, set};
 use crate::{Error, Project, Result, find_id, make_state_folder};
 
 const HEADER: &str = "# What people have decided about mutants. Keep this file in git.\nversion = 1\n";
@@ -21,8 +22,8 @@ pub fn accept(project: &Project, ids: &[String], why: &str) -> Result<Vec<Accept
     let decided = edit(project, |_, document| {
         for subject in &subjects {
             let entry = entry_for(document, "accepted", subject)?;
-            entry["change"] = value(change(&subject.file.text, subject.mutant));
-            entry["why"] = value(why);
+            set(entry, "change", change(&subject.file.text, subject.mutant).into());
+            set(entry, "why", why.into());
         }
         Ok(())
     })?;
@@ -36,7 +37,7 @@ pub fn withdraw(project: &Project, ids: &[String]) -> Result<Vec<Acceptance>> {
         let known = decisions.accepted.iter().map(|one| (one.id.clone(), one)).collect();
         for id in ids {
             let found = find_entry(&known, id, "is accepted; `falsum accept` lists those that are")?;
-            entries(document, "accepted")?.retain(|entry| !has_id(entry, &found.id));
+            remove_acceptance(document, &found.id)?;
             withdrawn.push(found.clone());
         }
         Ok(())
@@ -51,33 +52,44 @@ pub fn ask(project: &Project, ids: &[String], text: Option<&str>) -> Result<Vec<
     let subjects = inventory.find(ids)?;
     let decided = edit(project, |decisions, document| {
         for subject @ Subject { file, mutant } in &subjects {
+            let code = fingerprint(file.language, &file.text, mutant.span);
             // Or an answer would come to stand under another question.
             if let Some(Question { id, text, .. }) =
-                decisions.question(mutant.id).filter(|one| one.intended.is_some())
+                decisions.question(mutant.id, &code).filter(|one| one.intended.is_some())
             {
                 return Err(Error::Usage(format!("the question about {id} is answered already: {text}")));
             }
             let usual = || format!("{}; is that intended?", behaviour(file.language, &file.text, mutant));
-            entry_for(document, "question", subject)?["text"] = value(text.map_or_else(usual, str::to_owned));
+            let entry = entry_for(document, "question", subject)?;
+            entry.retain(|key, _| !["intended", "why"].contains(&key));
+            set(entry, "code", code.into());
+            set(entry, "text", text.map_or_else(usual, str::to_owned).into());
         }
         Ok(())
     })?;
     Ok(decided.questions.into_iter().filter(|one| is_among(&one.id, &subjects)).collect())
 }
 
+/// An earlier answer is overturned only with a reason.
 pub fn answer(project: &Project, id: &str, intended: bool, why: Option<&str>) -> Result<Question> {
     let mut whole = String::new();
     let decided = edit(project, |decisions, document| {
         let known = decisions.questions.iter().map(|one| (one.id.clone(), one)).collect();
-        whole.clone_from(&find_entry(&known, id, "has a question; `falsum ask` lists those that do")?.id);
-        if decisions.stale_ids(project).contains(whole.as_str()) {
+        let asked: &Question = find_entry(&known, id, "has a question; `falsum ask` lists those that do")?;
+        whole.clone_from(&asked.id);
+        if decisions.stale_questions(project).iter().any(|stale| stale.id == whole) {
             return Err(Error::Usage(format!(
-                "the question about {whole} is stale: the code that it is about has changed"
+                "the question about {whole} is stale: the code that it is about has changed, so ask again"
+            )));
+        } else if asked.intended == Some(!intended) && why.is_none() {
+            let earlier = if intended { "no" } else { "yes" };
+            return Err(Error::Usage(format!(
+                "the question about {whole} is answered with {earlier}; to change that, give the reason with --why"
             )));
         }
         for entry in entries(document, "question")?.iter_mut().filter(|entry| has_id(entry, &whole)) {
-            entry["intended"] = value(intended);
-            entry["why"] = why.map_or(Item::None, value);
+            set(entry, "intended", intended.into());
+            why.into_iter().for_each(|why| set(entry, "why", why.into()));
         }
         Ok(())
     })?;
@@ -109,6 +121,23 @@ fn entries<'a>(document: &'a mut DocumentMut, kind: &str) -> Result<&'a mut Arra
     entries.ok_or_else(|| unusable(format!("write each entry of `{kind}` as a table [[{kind}]]")))
 }
 
+/// The comments above an entry may be about those that follow, so they stay.
+fn remove_acceptance(document: &mut DocumentMut, id: &str) -> Result<()> {
+    let (accepted, mut orphans) = (entries(document, "accepted")?, String::new());
+    for entry in accepted.iter_mut() {
+        let above = comments(entry.decor().prefix());
+        if has_id(entry, id) {
+            orphans += &above;
+        } else if !orphans.is_empty() {
+            entry.decor_mut().set_prefix(format!("\n{}{above}", std::mem::take(&mut orphans)));
+        }
+    }
+    accepted.retain(|entry| !has_id(entry, id));
+    let trailing = orphans + document.trailing().as_str().unwrap_or_default();
+    document.set_trailing(trailing);
+    Ok(())
+}
+
 /// A mutant's entry, which is made if there is none.
 fn entry_for<'a>(document: &'a mut DocumentMut, kind: &str, subject: &Subject) -> Result<&'a mut Table> {
     let (entries, id) = (entries(document, kind)?, subject.mutant.id.to_string());
@@ -136,8 +165,8 @@ fn edit(
     let mut document: DocumentMut =
         if text.trim().is_empty() { HEADER } else { &text }.parse().map_err(unusable)?;
     work(&decisions, &mut document)?;
-    let text = document.to_string();
-    let decided = Decisions::parse(&text)?;
-    replace_file(&project.root().join(Project::DECISIONS), &text)?;
+    let new = document.to_string();
+    let decided = Decisions::parse(&new)?;
+    save(&project.root().join(Project::DECISIONS), &text, &new)?;
     Ok(decided)
 }

@@ -30,6 +30,8 @@ pub struct Hearing {
     pub passes: usize,
     /// The runs on the original that did not pass.
     pub failures: Vec<Run>,
+    /// A failure of the tests around them, which pass without them.
+    pub in_company: Option<Run>,
     /// For each subject, unless the original has failed.
     pub mutants: Vec<Reaction>,
 }
@@ -78,6 +80,9 @@ impl Court<'_> {
             let mut hearer = Hearer { session, workshop, worker: pool.first(), usual: Duration::ZERO };
             (court.observe)(Event::Step("Running the new tests on the code as it is".to_owned()));
             hearer.repeat(&batches, runs, &mut hearing)?;
+            if hearing.failures.is_empty() && !is_opaque {
+                hearing.in_company = hearer.try_company(&batches)?;
+            }
             for subject in subjects.iter().filter(|_| hearing.failures.is_empty()) {
                 (court.observe)(Event::Step(format!("Running them on {}", subject.mutant.id)));
                 hearer.workshop.load(Some(*subject));
@@ -122,6 +127,27 @@ impl Hearer<'_> {
             hearing.failures.extend(failure);
         }
         Ok(())
+    }
+
+    fn try_company(&mut self, batches: &[Batch]) -> Result<Option<Run>> {
+        let suite = &self.session.suite;
+        for batch in batches.iter().filter(|batch| !suite.groups[batch.group].isolated) {
+            let (whole, mut others) = (suite.whole(batch.group), suite.whole(batch.group));
+            others.tests.retain(|test| !batch.tests.contains(test));
+            if others.tests.is_empty() {
+                continue;
+            }
+            let mut run = |batch| self.workshop.restore().and_then(|()| self.run(batch, false));
+            let together = run(&whole)?;
+            // The second failure sets a flaky neighbour apart.
+            if together.outcome != Outcome::Passed
+                && run(&others)?.outcome == Outcome::Passed
+                && run(&whole)?.outcome != Outcome::Passed
+            {
+                return Ok(Some(together));
+            }
+        }
+        Ok(None)
     }
 
     fn react(&mut self, batches: &[Batch], names: &[TestName]) -> Result<Reaction> {

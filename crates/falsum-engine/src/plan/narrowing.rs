@@ -83,7 +83,7 @@ fn narrowed(line: &str, source: &Path, tests: &[&Path]) -> Option<String> {
         .filter(|test| subject_of(test) == subject)
         .map(|test| quote(&test.to_string_lossy()))
         .collect();
-    if line.contains("go test") {
+    if line.contains("go test") && !line.contains("cargo test") {
         line.contains("./...").then(|| line.replace("./...", &quote(&format!("./{}", folder.display()))))
     } else if line.contains("cargo test") && !line.contains(" -- ") {
         let tests = if own.is_empty() {

@@ -2,11 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use falsum_mutate::evidence::product;
 use falsum_mutate::{Lines, MAX_SOURCE_BYTES, language_of};
 use falsum_sandbox::Tree;
+use regex::Regex;
 
+use crate::assertions::pattern;
 use crate::gate::{Change, Edit, Setup, TestChange, is_doc, is_kit, is_test_side};
 use crate::project::Source;
 use crate::state::is_report;
@@ -47,9 +50,9 @@ impl Survey {
             let edit = Edit::new(language, &old, &new);
             // A file that is no source holds tests if it has cases, as one that `#[cfg(test)] mod` brings in does.
             let is_source = if sources.contains_key(path) {
-                !is_kit(path)
+                !is_surely_kit(path)
             } else {
-                !is_beside && !(edit.has_cases() && !new.is_empty())
+                !is_beside && (new.is_empty() || !edit.has_cases())
             };
             if is_source {
                 let (was, is) = (product(language, &old), product(language, &new));
@@ -80,5 +83,19 @@ impl Survey {
 
 fn is_tooling(path: &Path) -> bool {
     [Project::CONFIGURATION, Project::DECISIONS].iter().any(|name| path == Path::new(name))
-        || path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
+        || (path.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) && !is_environment(path))
+}
+
+/// The product may read such a file.
+fn is_environment(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(".env") && !name.contains("test")
+}
+
+/// Source that is mutated needs more than the start of a name to count as a help to tests.
+fn is_surely_kit(path: &Path) -> bool {
+    static KIT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?i)(^|/)test(ing|(ing)?[-_]?(help(ers?)?|kit|support|util(s|ities)?))(/|\.\w+$)")
+    });
+    KIT.is_match(&path.to_string_lossy())
 }

@@ -8,7 +8,7 @@ mod rulings;
 use std::collections::HashSet;
 
 use falsum_mutate::Lines;
-use falsum_mutate::evidence::{behaviour, change, quoted, remarks};
+use falsum_mutate::evidence::{behaviour, change, fingerprint, quoted, remarks};
 use falsum_sandbox::Stop;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -58,6 +58,7 @@ pub enum Fault {
     NoNewTest,
     FailsOnOriginal,
     Flaky,
+    BreaksOtherTests,
     AssertsNothing,
     PassesOnMutant,
     NotAnAssertion,
@@ -195,7 +196,8 @@ fn checked(
     request: &Request,
     decisions: &Decisions,
 ) -> Checked {
-    let (lines, asked) = (Lines::new(&file.text), decisions.question(mutant.id));
+    let code = fingerprint(file.language, &file.text, mutant.span);
+    let (lines, asked) = (Lines::new(&file.text), decisions.question(mutant.id, &code));
     let comments = remarks(file.language, &file.text, mutant.span).into_iter().take(MOST_REMARKS);
     let mut checked = Checked {
         id: mutant.id.to_string(),

@@ -40,7 +40,13 @@ impl Examiner<'_> {
                 Fault::NoNewTest,
                 format!("The runner finds no test in what has changed in {}. Check that it is not skipped, or name it with --test.", self.survey.tests[0].path),
             ),
-            None => return None,
+            None => (
+                Fault::BreaksOtherTests,
+                format!(
+                    "The test passes alone, but the suite fails with it and passes without it. Make it leave nothing behind.\n{}",
+                    output_of(hearing.in_company.as_ref()?)
+                ),
+            ),
             Some(run) if hearing.passes > 0 => (
                 Fault::Flaky,
                 format!(
@@ -109,17 +115,14 @@ impl Examiner<'_> {
                 );
             }
         };
-        let failure = |run: &Run| match self.code.failure(
-            &run.finished.output,
-            &subject.file.text,
-            &self.survey.new_code,
-        ) {
-            // A script of the user's own may fail without a word.
-            Failure::Crash if hearing.is_opaque && run.finished.output.trim().is_empty() && !is_idle => {
-                Failure::Assertion(None)
-            }
-            found => found,
-        };
+        let failure =
+            |run: &Run| match self.code.failure(&run.finished.output, subject.file, &self.survey.new_code) {
+                // A script of the user's own may fail without a word.
+                Failure::Crash if hearing.is_opaque && run.finished.output.trim().is_empty() && !is_idle => {
+                    Failure::Assertion(None)
+                }
+                found => found,
+            };
         let steady: Vec<_> = failures
             .iter()
             .filter(|(_, runs)| runs.iter().all(|run| run.outcome == Outcome::Failed))

@@ -30,18 +30,28 @@ pub enum Answer {
 pub struct Listed<T> {
     #[serde(flatten)]
     entry: T,
-    /// Its mutant is gone.
+    /// Its mutant is gone, or the function that a question is about has changed.
     stale: bool,
 }
 
 /// An entry of the file, for people.
-trait Described: Serialize {
+trait Described: Serialize + Sized {
+    fn all(decisions: &Decisions) -> &[Self];
+    fn stale<'a>(decisions: &'a Decisions, project: &Project) -> Vec<&'a Self>;
     fn id(&self) -> &str;
     /// Its state and its text.
     fn describe(&self) -> (&'static str, String);
 }
 
 impl Described for Acceptance {
+    fn all(decisions: &Decisions) -> &[Self] {
+        &decisions.accepted
+    }
+
+    fn stale<'a>(decisions: &'a Decisions, project: &Project) -> Vec<&'a Self> {
+        decisions.stale(project)
+    }
+
     fn id(&self) -> &str {
         &self.id
     }
@@ -52,6 +62,14 @@ impl Described for Acceptance {
 }
 
 impl Described for Question {
+    fn all(decisions: &Decisions) -> &[Self] {
+        &decisions.questions
+    }
+
+    fn stale<'a>(decisions: &'a Decisions, project: &Project) -> Vec<&'a Self> {
+        decisions.stale_questions(project)
+    }
+
     fn id(&self) -> &str {
         &self.id
     }
@@ -79,17 +97,13 @@ fn list(destination: &Destination, entries: &[impl Described], stale: &HashSet<&
 }
 
 /// Lists all entries of one kind.
-fn list_all<T: Described>(
-    context: &Context,
-    destination: &Destination,
-    kind: fn(&Decisions) -> &[T],
-    none: &str,
-) -> Result<Exit> {
+fn list_all<T: Described>(context: &Context, destination: &Destination, none: &str) -> Result<Exit> {
     let decisions = Decisions::load(context.project)?;
-    if kind(&decisions).is_empty() {
+    if T::all(&decisions).is_empty() {
         say(style(""), none);
     }
-    list(destination, kind(&decisions), &decisions.stale_ids(context.project))
+    let stale = T::stale(&decisions, context.project).into_iter().map(T::id).collect();
+    list(destination, T::all(&decisions), &stale)
 }
 
 pub fn accept(
@@ -101,7 +115,7 @@ pub fn accept(
 ) -> Result<Exit> {
     let destination = context.brief_destination(out)?;
     match why {
-        _ if ids.is_empty() => list_all(context, &destination, |all| &all.accepted, "No mutant is accepted."),
+        _ if ids.is_empty() => list_all::<Acceptance>(context, &destination, "No mutant is accepted."),
         Some(why) => {
             let accepted = decisions::accept(context.project, ids, why)?;
             say(style(""), &format!("Recorded in {}, which is meant for git.", Project::DECISIONS));
@@ -119,7 +133,7 @@ pub fn accept(
 pub fn ask(context: &Context, ids: &[String], text: Option<&str>, out: Out) -> Result<Exit> {
     let destination = context.brief_destination(out)?;
     if ids.is_empty() {
-        return list_all(context, &destination, |all| &all.questions, "No question has been asked.");
+        return list_all::<Question>(context, &destination, "No question has been asked.");
     }
     let asked = decisions::ask(context.project, ids, text)?;
     let (file, id) = (Project::DECISIONS, &asked[0].id);

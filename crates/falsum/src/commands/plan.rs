@@ -5,10 +5,10 @@ use std::str::FromStr;
 use clap::Args;
 use console::style;
 use falsum_engine::plan::{Choice, Patch, Plan, Proposal};
-use falsum_engine::{Error, Project, Result};
-use falsum_sandbox::{Stop, at_path, replace_file};
+use falsum_engine::{Error, Project, Result, rewriting};
+use falsum_sandbox::{Stop, at_path};
 use serde::Deserialize;
-use toml_edit::{DocumentMut, Item};
+use toml_edit::DocumentMut;
 
 use super::Context;
 use super::stored::write_json;
@@ -124,19 +124,13 @@ fn save(project: &Project, patch: &Patch) -> Result<String> {
     };
     let (mut document, mut new) = (parse(&old)?, parse(&report::keys(patch))?);
     let targets = new.remove("target").and_then(|targets| targets.into_array_of_tables().ok());
-    for (key, item) in new.iter() {
-        let decor = document.get(key).and_then(Item::as_value).map(|value| value.decor().clone());
-        document[key] = item.clone();
-        document[key]
-            .as_value_mut()
-            .zip(decor)
-            .into_iter()
-            .for_each(|(value, decor)| *value.decor_mut() = decor);
+    for (keys, value) in new.get_values() {
+        rewriting::set(&mut document, keys[0], value.clone());
     }
     // They go last, since the first that matches wins.
     let mut text = document.to_string();
     text.extend(targets.iter().flatten().map(|target| format!("\n[[target]]\n{target}")));
     Config::read(text.as_bytes())?;
-    replace_file(&path, &text)?;
+    rewriting::save(&path, &old, &text)?;
     Ok(path.display().to_string())
 }

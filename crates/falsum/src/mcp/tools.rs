@@ -267,6 +267,9 @@ impl Arguments for AskTool {
     type Output = Page<Listed<Question>>;
 
     fn call(self, _: &Server) -> Result<Call, String> {
+        if self.question.is_some() && self.ids.is_empty() {
+            return Err("give the `ids` of the mutants that the question is about".to_owned());
+        }
         Words::new(&["ask"]).and(self.ids)?.flag("question", self.question).call(replies::listed)
     }
 }

@@ -69,6 +69,7 @@ fn a_bad_id_or_a_bad_file_is_named_and_nothing_is_written() {
         .expect(2)
         .says("more than one mutant's id starts with `4`");
     project.falsum(&["accept", BOUNDARY, "zz", "--why", "x"]).expect(2).says("no mutant has the id `zz`");
+    project.falsum(&["accept", "", "--why", "x"]).expect(2).says("id is empty");
     project.falsum(&["accept", BOUNDARY]).expect(2).says("--why");
     project.falsum(&["accept", BOUNDARY, "--why", " "]).expect(2).says("--why is empty");
     project.falsum(&["answer", BOUNDARY, "yes"]).expect(2).says("has a question");
@@ -105,4 +106,10 @@ fn the_first_format_of_decisions_opens_whole_and_keeps_its_comments() {
         .says("answered already");
     project.falsum(&["answer", "563d", "No", "--why", "letters are wrong"]).expect(0).prints("a bug");
     assert_eq!(project.read(FILE), format!("{sample}intended = false\nwhy = \"letters are wrong\"\n"));
+
+    project.write(FILE, sample.replace("10 g\"", "10 g\" # Agreed.").replace('\n', "\r\n"));
+    project.falsum(&["accept", "353a", BOUNDARY, "--why", "new"]).expect(0);
+    assert!(project.read(FILE).contains("why = \"new\" # Agreed.\r\n"));
+    project.falsum(&["accept", "--withdraw", "353a"]).expect(0);
+    assert!(project.read(FILE).contains(&format!("shipping.\r\n[[accepted]]\r\nid = \"{BOUNDARY}")));
 }

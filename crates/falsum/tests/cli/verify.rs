@@ -43,6 +43,7 @@ fn a_test_that_asserts_nothing_is_flaky_or_comes_with_a_change_to_the_code_is_re
         ("assert!(1 - price(400, 5_000) > 0);", &quickly, "not-an-assertion"),
         ("assert_eq!(price(400, 5_001), 0);", &quickly, "passes-on-mutant"),
         ("assert_eq!(price(400, 5_000), 490);", &quickly, "fails-on-original"),
+        ("assert_eq!(1u32.checked_sub(price(400, 5_000)).expect(\"x\"), 1);", &quickly, "not-an-assertion"),
         (counted, &[BOUNDARY], "flaky"),
     ] {
         add_test(&project, body);
@@ -55,6 +56,13 @@ fn a_test_that_asserts_nothing_is_flaky_or_comes_with_a_change_to_the_code_is_re
     project.edit("src/lib.rs", ">= 5_000", "> 4_999");
     assert_eq!(fault(&project, &quickly), "product-changed");
     add_test(&project, SOUND);
+    project.edit(
+        "src/lib.rs",
+        "    490 + 150",
+        "    #[cfg(test)]\n    assert!(order_cents < 9_000);\n    490 + 150",
+    );
+    assert_eq!(fault(&project, &quickly), "product-changed");
+    add_test(&project, SOUND);
     project.write("build.rs", "fn main() {}\n");
     assert_eq!(fault(&project, &quickly), "product-changed");
 }
@@ -65,6 +73,7 @@ fn a_sound_test_needs_a_committed_text_or_the_owners_answer_and_else_only_pins_b
     add_test(&project, SOUND);
     // Comments and layout are not production code.
     project.edit("src/lib.rs", "490 + 150 *", "// Orders of fifty ship free.\n    490\n        + 150 *");
+    project.edit("src/lib.rs", "order_cents: u32)", "order_cents: u32,)");
     project.append("SPEC.md", "Exactly fifty is free too.\n");
     let cite = |place: &str, quote: &str| {
         project.falsum(&["verify", BOUNDARY, "--runs=2", "--requirement", place, "--quote", quote])
@@ -101,9 +110,43 @@ fn a_sound_test_needs_a_committed_text_or_the_owners_answer_and_else_only_pins_b
         .prints("Is 50.00 free?");
     project.falsum(&["answer", BOUNDARY, "no"]).expect(0);
     assert_eq!(fault(&project, &[BOUNDARY, "--runs=2"]), "not-intended");
-    project.falsum(&["answer", BOUNDARY, "yes"]).expect(0);
+    project.falsum(&["answer", BOUNDARY, "yes"]).expect(2).says("is answered with no");
+    project.falsum(&["answer", BOUNDARY, "yes", "--why", "I misread it"]).expect(0);
     project.commit();
     assert_eq!(verify(&project, &[BOUNDARY, "--runs=2", "--base=HEAD~1"], 0)["result"], "verified");
+
+    // The owner has not seen this behaviour, although the mutant's id is the same.
+    project.edit("src/lib.rs", "return 0", "return 1");
+    project.commit();
+    project.edit("src/lib.rs", SOUND, "assert_eq!(price(400, 5_000), 1);");
+    assert_eq!(verify(&project, &[BOUNDARY, "--runs=2"], 0)["result"], "pins-current-behaviour");
+    project.falsum(&["ask"]).expect(0).prints("stale");
+    project.falsum(&["answer", BOUNDARY, "yes"]).expect(2).says("is stale");
+    project.falsum(&["ask", BOUNDARY]).expect(0).prints("open").prints("`return 1`");
+}
+
+#[test]
+fn a_test_that_breaks_others_or_comes_with_a_hidden_change_is_refused() {
+    let project = Fixture::empty("project");
+    GO.files.iter().for_each(|(path, text)| project.write(path, text));
+    let test = |name: &str, body: &str| GO.test.1.replace("TestHalf", name).replace("CASE", body);
+    project.write("testing_fees.go", "package subject\n\nvar Fee = 1\n");
+    project.write("z_test.go", test("TestFee", "if Fee != 1 { t.Fail() }"));
+    project.write(".env", "FEE=1\n");
+    project.commit();
+    let report = project.report(&["list", "--operators=function-body,empty-return"]);
+    let args = [&report.mutants[0].id, "--runs=2"];
+    project.write(GO.test.0, test("TestHalf", "Fee = 2; if len(Half(4)) != 1 { t.Fail() }"));
+    assert_eq!(fault(&project, &args), "breaks-other-tests");
+    for (path, old, new) in [
+        ("testing_fees.go", "1", "2"),
+        (".env", "1", "2"),
+        ("half.go", "package", "//go:build !prod\n\npackage"),
+    ] {
+        project.edit(path, old, new);
+        project.falsum(&["verify", args[0]]).expect(1).prints(&format!("touches production code: {path}"));
+        project.git(&["checkout", path]);
+    }
 }
 
 /// A project whose `half` is mutated to give nothing or zero. `CASE` in `test` is a test's body.
@@ -160,27 +203,30 @@ const PYTHON: Runner = Runner {
         ("conftest.py", ""),
         (
             "subject.py",
-            "def half(a):\n    return [a // 2]\n\ndef first(a):\n    assert half(a)\n    return half(a)[0]\n",
+            "import logging\n\ndef half(a):\n    return [a // 2]\n\ndef first(a):\n    assert half(a)\n    return half(a)[0]\n\ndef log():\n    logging.warning('now')\n",
         ),
     ],
     test: (
         "tests/test_half.py",
-        "import pytest\nfrom subject import first, half\n\ndef test_half():\n    CASE\n",
+        "import pytest\nfrom subject import first, half, log\n\ndef test_half():\n    CASE\n",
     ),
     asserting: &["assert half(4) == [2]"],
-    crashing: &["assert first(4) == 2"],
+    crashing: &["assert first(4) == 2", "assert next(iter(half(4) or []))"],
 };
 const GO: Runner = Runner {
     files: &[
         ("go.mod", "module subject\n\ngo 1.21\n"),
-        ("half.go", "package subject\n\nfunc Half(a int) []int {\n\treturn []int{a / 2}\n}\n"),
+        (
+            "half.go",
+            "package subject\n\nimport \"log\"\n\nfunc Half(a int) []int {\n\treturn []int{a / 2}\n}\n\nfunc Log() {\n\tlog.SetFlags(log.Lshortfile)\n\tlog.Print(1)\n}\n",
+        ),
     ],
     test: (
         "half_test.go",
         "package subject\n\nimport \"testing\"\n\nfunc TestHalf(t *testing.T) {\n\tCASE\n}\n",
     ),
-    asserting: &["if len(Half(4)) != 1 { t.Error(\"wrong\") }"],
-    crashing: &["if Half(4)[0] != 2 { t.Error(\"wrong\") }"],
+    asserting: &["Log(); if len(Half(4)) != 1 { t.Fail() }"],
+    crashing: &["t.Log(\"no assertion may fail\"); if Half(4)[0] != 2 { t.Error(\"wrong\") }"],
 };
 
 #[test]
@@ -195,10 +241,13 @@ fn an_assertion_is_told_from_a_crash_in_node_python_and_go() {
 fn an_assertion_is_told_from_a_crash_in_the_other_runners_and_styles() {
     let expecting = Runner {
         asserting: &["expect(half(4)).toEqual([2]);", "if (!half(4)) throw new Error('nothing');"],
-        crashing: &["expect(first(4)).toBe(2);", "expect(half(4)[0]).toBe(2);"],
+        crashing: &["expect(first(4)).toBe(2);", "half(4)[0];\n  expect(1).toBe(1);"],
         ..SCRIPTS
     };
-    ["jest", "vitest run --globals"].iter().for_each(|script| expecting.check(Fixture::with_runners, script));
+    for script in ["jest", "vitest run --globals", "sh -c 'vitest run --globals | cat; vitest run --globals'"]
+    {
+        expecting.check(Fixture::with_runners, script);
+    }
     SCRIPTS.check(Fixture::with_runners, "mocha");
     Runner {
         asserting: &[
@@ -210,12 +259,25 @@ fn an_assertion_is_told_from_a_crash_in_the_other_runners_and_styles() {
     }
     .check(Fixture::with_runners, "pytest");
     Runner {
+        files: const {
+            &[
+                ("falsum.toml", "test-cmd = '.venv/bin/python -m pytest -q'\n"),
+                PYTHON.files[0],
+                PYTHON.files[1],
+                PYTHON.files[2],
+            ]
+        },
+        asserting: &["log()\n    assert half(4) == [2]"],
+        ..PYTHON
+    }
+    .check(Fixture::with_runners, "pytest");
+    Runner {
         files: &[
             ("Cargo.toml", "[package]\nname = 'subject'\nversion = '0.1.0'\nedition = '2024'\n"),
             ("src/lib.rs", "pub fn half(a: u8) -> Option<u8> {\n    assert!(a < 9);\n    Some(a / 2)\n}\npub fn sure(a: u8) {\n    assert!(half(a).is_some());\n}\n"),
         ],
         test: ("tests/half.rs", "use subject::*;\nCASE\n"),
-        asserting: &["#[test] fn a() { assert!(half(4) == Some(2), \"wrong\"); }", "#[test] #[should_panic] fn a() { half(9); }"],
+        asserting: &["#[test] fn a() { assert!(half(4) == Some(2), \"an attempt to halve\"); }", "#[test] #[should_panic] fn a() { half(9); }"],
         crashing: &["#[test] fn a() { sure(4); assert!(true); }", "#[test] fn a() { assert_eq!(half(4).unwrap(), 2); }"],
     }
     .check(|project| project, "cargo");
