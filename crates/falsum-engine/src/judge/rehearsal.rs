@@ -1,18 +1,20 @@
 //! Rehearsing a campaign: its real build and baseline, then a sample of its mutants against the clock.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use falsum_mutate::MutantId;
 use falsum_sandbox::{Mirror, StopReason};
+use regex::Regex;
 
 use super::plain::{self, Workshop};
 use super::sample::{Estimate, Kind, Observation, Sample};
-use super::stopwatch::{Stopwatch, Times};
+use super::stopwatch::{Lateness, Stopwatch, Times};
 use super::switched::{self, Fallback, Switch, Wired};
 use super::trial::Finding;
 use super::{Court, Ledger, Session};
+use crate::assertions::pattern;
 use crate::inventory::Subject;
 use crate::runner::Method;
 use crate::verdict::TestId;
@@ -20,10 +22,12 @@ use crate::worker::{Pool, Worker};
 use crate::{Error, Event, Result, Verdict};
 
 /// Past the time that it is always allowed, a rehearsal takes at most this share of what it predicts.
-const SHARE: f64 = 0.14;
+const SHARE: f64 = 0.15;
 const LONGEST: Duration = Duration::from_secs(300);
 /// With a standard error below this share, more tries would not help.
 const PRECISE: f64 = 0.04;
+/// The share of a hang in a test that reaches outside for which another worker waits.
+const QUEUEING: f64 = 0.5;
 const TICK: Duration = Duration::from_millis(50);
 
 pub struct Rehearsal {
@@ -58,7 +62,10 @@ struct Rehearser<'a> {
     /// The jobs: each switched mutant, and then each set of plain ones.
     wired: &'a [Wired<'a>],
     unwired: Vec<Vec<Fallback<'a>>>,
+    /// For each switched mutant, how many neighbours a campaign judges before it.
+    places: Vec<usize>,
     sample: Mutex<Sample>,
+    lateness: Lateness,
     /// By job.
     killers: Mutex<BTreeMap<usize, TestId>>,
     last_killers: HashMap<MutantId, TestId>,
@@ -67,6 +74,15 @@ struct Rehearser<'a> {
 
 fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
     shared.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// In seconds. A lock that is not given back can cost the whole time limit, so such code is sampled more.
+fn risk_of_hang(neighbours: &[Wired]) -> f64 {
+    static UNLOCKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)unlock\(|\.(release|notify\w*|done)\("));
+    let spans = neighbours.iter().map(|mutant| mutant.subject.mutant.span);
+    let (start, end) =
+        spans.fold((usize::MAX, 0), |(start, end), span| (start.min(span.start), end.max(span.end)));
+    if UNLOCKS.is_match(&neighbours[0].subject.file.text[start..end]) { 0.5 } else { 0.0 }
 }
 
 impl Court<'_> {
@@ -116,10 +132,12 @@ impl<'a> Rehearser<'a> {
             .iter_mut()
             .for_each(|line| line.sort_by_key(|(subject, _)| subject.mutant.operator.severity()));
         let guess = (session.prepared.build_time / 2 + suite.time()).as_secs_f64();
-        let switched = wired.iter().map(|mutant| {
+        let risks = switched::chunks(wired).flat_map(|chunk| vec![risk_of_hang(chunk); chunk.len()]);
+        let switched = wired.iter().zip(risks).map(|(mutant, risk)| {
             let plan = switched::plan(suite, mutant.probe, &[], session.rules.thorough);
             let kind = if mutant.is_static(suite) { Kind::LoadTime } else { Kind::Switched };
-            (kind, plan.iter().map(|batch| suite.cost(batch).time.as_secs_f64()).sum())
+            let time = |batch| suite.cost(batch).time.as_secs_f64();
+            (kind, plan.iter().map(time).sum::<f64>() + if plan.is_empty() { 0.0 } else { risk })
         });
         let jobs: Vec<(Kind, f64)> = switched.chain(unwired.iter().map(|_| (Kind::Plain, guess))).collect();
         Ok(Self {
@@ -127,7 +145,9 @@ impl<'a> Rehearser<'a> {
             mirror,
             wired,
             unwired,
+            places: switched::chunks(wired).flat_map(|chunk| 0..chunk.len()).collect(),
             sample: Mutex::new(Sample::new(&jobs, guess)),
+            lateness: Lateness::default(),
             killers: Mutex::default(),
             last_killers: session.court.state.store.last_killers()?,
             fallbacks: Mutex::new(fallbacks),
@@ -159,19 +179,23 @@ impl<'a> Rehearser<'a> {
     }
 
     fn work(&self, worker: &mut Worker) -> Result<()> {
-        let mut workshop = None;
+        let (mut workshop, mut is_cold) = (None, true);
         loop {
             let next = locked(&self.sample).next(worker.index + 1 == self.session.workers);
             let Some((job, is_plain)) = next else { return Ok(()) };
-            let (began, mut times) = (Instant::now(), Times::default());
-            let is_first = is_plain && workshop.is_none();
+            let (began, mut times) = (Instant::now(), Times::new(&self.lateness));
+            let is_first = if is_plain { workshop.is_none() } else { std::mem::take(&mut is_cold) };
+            let luck = if is_plain { 0.0 } else { self.luck(job) };
             let tried = match is_plain {
                 true => self.build_each(worker, &mut workshop, job, &mut times),
                 false => self.switch(worker, job, &mut times),
             };
             let verdict = tried.as_ref().ok().copied().flatten();
+            let saved = times.avoidable().mul_f64(if verdict == Some(Verdict::Killed) { luck } else { 0.0 });
+            let waits =
+                times.spared + times.spared_in_turn.mul_f64(QUEUEING * (self.session.workers - 1) as f64);
             let seen = Observation {
-                seconds: (began.elapsed() + times.spared).as_secs_f64(),
+                seconds: (began.elapsed() + waits).saturating_sub(saved).as_secs_f64(),
                 is_hang: verdict == Some(Verdict::Timeout),
                 is_survivor: verdict == Some(Verdict::Survived),
                 falls_back: matches!(tried, Ok(None)),
@@ -184,19 +208,22 @@ impl<'a> Rehearser<'a> {
         }
     }
 
+    /// The chance that in a campaign a neighbour that is not in the sample has found this mutant's killer already.
+    fn luck(&self, job: usize) -> f64 {
+        let place = self.places[job];
+        let known = locked(&self.killers).range(job - place..job).count();
+        let has_own = self.last_killers.contains_key(&self.wired[job].subject.mutant.id);
+        if has_own { 0.0 } else { (place - known) as f64 / (place + 1) as f64 }
+    }
+
     /// `None` if the mutant needs a build of its own.
     fn switch(&self, worker: &mut Worker, job: usize, times: &mut Times) -> Result<Option<Verdict>> {
         let (session, mutant) = (self.session, &self.wired[job]);
-        let mut near: Vec<(usize, TestId)> = {
-            let killers = locked(&self.killers);
-            let found = killers.range(job.saturating_sub(switched::NEIGHBOURS)..job + switched::NEIGHBOURS);
-            let neighbours = found.filter(|(other, _)| mutant.is_neighbour(&self.wired[**other]));
-            neighbours.map(|(other, killer)| (other.abs_diff(job), *killer)).collect()
-        };
-        near.sort_unstable();
-        let last = self.last_killers.get(&mutant.subject.mutant.id).copied();
-        let likely: Vec<TestId> =
-            last.into_iter().chain(near.into_iter().map(|(_, killer)| killer)).collect();
+        let last = self.last_killers.get(&mutant.subject.mutant.id);
+        let killers = locked(&self.killers);
+        let near = killers.range(job - self.places[job]..job).rev().map(|(_, killer)| killer);
+        let likely: Vec<TestId> = last.into_iter().chain(near).copied().collect();
+        drop(killers);
         let stage = &mut Switch { session, mirror: self.mirror, on: mutant.on };
         let finding =
             mutant.judge(session, worker, &mut Stopwatch { stage, suite: &session.suite, times }, &likely)?;

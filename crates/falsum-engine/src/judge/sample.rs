@@ -20,7 +20,7 @@ pub struct Observation {
     pub is_survivor: bool,
     /// It must go on to the plain path.
     pub falls_back: bool,
-    /// It has paid for a new workshop.
+    /// It has paid for a new workshop, or for its worker's start.
     pub is_first: bool,
     /// The rehearsal ended first.
     pub is_cut: bool,

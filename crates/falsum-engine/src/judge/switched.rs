@@ -19,7 +19,7 @@ use crate::worker::{Pool, Worker};
 use crate::{Event, Judgement, Result, Route, Verdict};
 
 /// Neighbours are judged in order by one worker, so what each learns from the last is the same in every run.
-pub const NEIGHBOURS: usize = 24;
+const NEIGHBOURS: usize = 24;
 /// How many tests get a process each before the rest are run together.
 const OPENINGS: usize = 3;
 
@@ -30,7 +30,7 @@ pub struct Wired<'a> {
 }
 
 impl Wired<'_> {
-    pub fn is_neighbour(&self, other: &Self) -> bool {
+    fn is_neighbour(&self, other: &Self) -> bool {
         self.subject.file.path == other.subject.file.path
             && self.subject.mutant.item == other.subject.mutant.item
     }
@@ -56,6 +56,10 @@ impl Wired<'_> {
     }
 }
 
+pub fn chunks<'a, 'b>(wired: &'a [Wired<'b>]) -> impl Iterator<Item = &'a [Wired<'b>]> {
+    wired.chunk_by(Wired::is_neighbour).flat_map(|item| item.chunks(NEIGHBOURS))
+}
+
 /// A mutant for the plain path, and why.
 pub type Fallback<'a> = (Subject<'a>, Option<&'static str>);
 
@@ -67,8 +71,7 @@ pub fn judge<'a>(
     wired: &[Wired<'a>],
     carrier: &Carrier,
 ) -> Result<Vec<Fallback<'a>>> {
-    let chunks: Vec<&[Wired]> =
-        wired.chunk_by(Wired::is_neighbour).flat_map(|item| item.chunks(NEIGHBOURS)).collect();
+    let chunks: Vec<&[Wired]> = chunks(wired).collect();
     let last_killers = session.court.state.store.last_killers()?;
     let mut fallbacks: Vec<Fallback> = Vec::new();
     // Another round is needed only if a test was found unreliable and its verdicts were withdrawn.

@@ -26,7 +26,7 @@ use crate::{Error, Event, Observer, Project, Result, Scope, Settings, Target};
 /// What a rehearsal settles is kept apart, so that a plan changes no stored verdict.
 const METHOD: &str = "plan";
 /// What sampling may always take, all shares together.
-const ALLOWANCE: Duration = Duration::from_secs(8);
+const ALLOWANCE: Duration = Duration::from_secs(9);
 const LEAST_ALLOWANCE: Duration = Duration::from_secs(2);
 /// How far times differ between two runs of one campaign.
 const NOISE: f64 = 0.15;
