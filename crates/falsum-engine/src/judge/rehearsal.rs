@@ -22,7 +22,7 @@ use crate::worker::{Pool, Worker};
 use crate::{Error, Event, Result, Verdict};
 
 /// Past the time that it is always allowed, a rehearsal takes at most this share of what it predicts.
-const SHARE: f64 = 0.15;
+const SHARE: f64 = 0.14;
 const LONGEST: Duration = Duration::from_secs(300);
 /// With a standard error below this share, more tries would not help.
 const PRECISE: f64 = 0.04;
@@ -158,7 +158,8 @@ impl<'a> Rehearser<'a> {
         let (began, stop, workers) = (Instant::now(), pool.stop.clone(), pool.len());
         let is_enough = || {
             let estimate = locked(&self.sample).totals();
-            let whole = setup.as_secs_f64() + estimate.work() / workers as f64;
+            // A sample that has missed the dear mutants so far would otherwise end soonest.
+            let whole = setup.as_secs_f64() + (estimate.work() + estimate.variance.sqrt()) / workers as f64;
             let is_precise = estimate.tried >= 30 && estimate.variance.sqrt() < PRECISE * estimate.work();
             is_precise || began.elapsed() > LONGEST || (setup + began.elapsed()).as_secs_f64() > SHARE * whole
         };
