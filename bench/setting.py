@@ -9,19 +9,18 @@ from pathlib import Path
 import projects
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+PLACES = argparse.ArgumentParser(add_help=False)
+PLACES.add_argument("--home", type=Path, default=Path.home() / ".cache/falsum-bench", help="where to install")
+PLACES.add_argument("--program", type=Path, help="default: a release build of this checkout")
 
 
 def parser(description: str | None, usual: list[str]) -> argparse.ArgumentParser:
-    made = argparse.ArgumentParser(description=description)
+    made = argparse.ArgumentParser(description=description, parents=[PLACES])
     made.add_argument("projects", nargs="*", default=usual, metavar="PROJECT", help=f"default: {' '.join(usual)}")
-    made.add_argument("--home", type=Path, default=Path.home() / ".cache/falsum-bench", help="where to install")
-    made.add_argument("--program", type=Path, help="default: a release build of this checkout")
     return made
 
 
 def program(args: argparse.Namespace) -> Path:
-    if unknown := set(args.projects) - set(projects.corpus()):
-        raise SystemExit(f"not in corpus.toml: {' '.join(unknown)}")
     if args.program:
         return Path(args.program).resolve()
     subprocess.run(["cargo", "build", "--release", "--locked", "--target-dir", "target"], cwd=REPOSITORY, check=True)
@@ -30,6 +29,8 @@ def program(args: argparse.Namespace) -> Path:
 
 def chosen(args: argparse.Namespace) -> Iterator[tuple[projects.Project, Path]]:
     """Each project with the folder to install it in."""
+    if unknown := set(args.projects) - set(projects.corpus()):
+        raise SystemExit(f"not in corpus.toml: {' '.join(unknown)}")
     return ((projects.corpus()[name], args.home.resolve() / name / name) for name in args.projects)
 
 

@@ -52,11 +52,11 @@ def disarm_rust(test: str) -> str:
 
 
 DIALECTS = {
-    "cargo": Dialect(
-        "**/*.rs", r"^( *)#\[test\]\s+fn (?P<title>\w+).*?^\1\}|^ */// ```\n.*?/// ```", disarm_rust
-    ),
+    "cargo": Dialect("**/*.rs", r"^( *)#\[test\]\s+fn (?P<title>\w+).*?^\1\}|^ */// ```\n.*?/// ```", disarm_rust),
     "go": Dialect(
-        "**/*_test.go", r"^func (?P<title>(Test|Fuzz)\w+).*?^\}", lambda test: re.sub(r"\bt\.(Error|Fatal)", "t.Log", test)
+        "**/*_test.go",
+        r"^func (?P<title>(Test|Fuzz)\w+).*?^\}",
+        lambda test: re.sub(r"\bt\.(Error|Fatal)", "t.Log", test),
     ),
     "npm": Dialect(
         "tests/unit/**/*.ts",
@@ -78,12 +78,21 @@ def tests(dialect: Dialect, folder: Path) -> Iterator[Test]:
 
 def running(report: measure.Report, function: tuple[str, str], every: list[Test], folder: Path) -> list[Test]:
     """The tests that run a function."""
-    ids = {test for path, one in checks.mutants(report) if (path, one["item"]) == function for test in one.get("coveredBy", [])}
-    names = [(file, test["name"]) for file, its in report["testFiles"].items() for test in its["tests"] if test["id"] in ids]
+    ids = {
+        test
+        for path, one in checks.mutants(report)
+        if (path, one["item"]) == function
+        for test in one.get("coveredBy", [])
+    }
+    names = [
+        (file, test["name"]) for file, its in report["testFiles"].items() for test in its["tests"] if test["id"] in ids
+    ]
 
     def is_named(test: Test, file: str, name: str) -> bool:
         is_table = ".each(" in test.text.partition("\n")[0]
-        return folder / file == test.path and (test.title in name if is_table else f":{name}".endswith((f":{test.title}", f" {test.title}")))
+        return folder / file == test.path and (
+            test.title in name if is_table else f":{name}".endswith((f":{test.title}", f" {test.title}"))
+        )
 
     return [test for test in every if any(is_named(test, *name) for name in names)]
 
@@ -98,7 +107,9 @@ def calls(test: str, item: str) -> bool:
 
 def candidates(listing: measure.Report, bodies: list[str]) -> list[tuple[str, str]]:
     """The functions that a test calls by name, if no other function has that name."""
-    every = {(path, mutant["item"]) for path, mutant in checks.mutants(listing) if mutant["mutatorName"] == "function-body"}
+    every = {
+        (path, mutant["item"]) for path, mutant in checks.mutants(listing) if mutant["mutatorName"] == "function-body"
+    }
     names = collections.Counter(last_name(item) for _, item in every)
     return sorted(one for one in every if names[last_name(one[1])] == 1 and any(calls(test, one[1]) for test in bodies))
 
@@ -110,7 +121,11 @@ def trials(project: projects.Project, folder: Path, program: Path, args: argpars
     originals = {test.path: test.path.read_text() for test in every}
     _, intact = measure.falsum(program, folder, project.source)
     for file, item in random.Random(args.seed).sample(candidates(intact, [test.text for test in every]), TRIALS):
-        own = [test for test in every if calls(test.text, item)] if args.by_name else running(intact, (file, item), every, folder)
+        own = (
+            [test for test in every if calls(test.text, item)]
+            if args.by_name
+            else running(intact, (file, item), every, folder)
+        )
         for test in own:
             whole = test.text.replace("{", "{" + test.helpers, 1)
             test.path.write_text(test.path.read_text().replace(test.text, dialect.disarm(whole)))
@@ -119,7 +134,9 @@ def trials(project: projects.Project, folder: Path, program: Path, args: argpars
         for path, text in originals.items():
             path.write_text(text)
         ranks = [one["rank"] for one in findings if one["path"] == file and f"{one['item']}.".startswith(f"{item}.")]
-        verdicts = [mutant["verdict"] for path, mutant in checks.mutants(report) if (path, mutant["item"]) == (file, item)]
+        verdicts = [
+            mutant["verdict"] for path, mutant in checks.mutants(report) if (path, mutant["item"]) == (file, item)
+        ]
         survivors = f"{verdicts.count('survived')} of {len(verdicts)}"
         yield [project.name, f"`{item}`", str(len(own)), survivors, str(min(ranks, default="none")), str(len(findings))]
 

@@ -11,6 +11,7 @@ mod assertions;
 mod audit;
 mod campaign;
 pub mod decisions;
+pub mod doctor;
 mod error;
 mod event;
 pub mod gate;

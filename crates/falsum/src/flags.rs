@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use falsum_engine::Shard;
 use falsum_mutate::{Operator, Severity};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::commands::decide::Answer;
+use crate::commands::describe::UserFile;
 use crate::commands::mewt::flags::Interface;
 use crate::commands::plan::{Budgeting, Pick};
 use crate::commands::triage::Paging;
@@ -189,6 +191,21 @@ pub enum Command {
         #[arg(long, value_name = "FOLDER")]
         skills: Option<Option<PathBuf>>,
     },
+    /// Say what was detected, which path each project takes and why, and what is missing
+    Doctor {
+        #[command(flatten)]
+        what: What,
+        #[command(flatten)]
+        how: How,
+        #[command(flatten)]
+        out: Out,
+    },
+    /// Print the script by which a shell completes Falsum's commands
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page, or write one for each command into a folder
+    Man { folder: Option<PathBuf> },
+    /// Print the JSON Schema of a file that people write
+    Schema { file: UserFile },
     /// Drop all stored verdicts and builds
     Clean,
     /// Replay a sample of verdicts with a build each, and report any that differ
@@ -200,7 +217,7 @@ pub enum Command {
     },
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[command(next_help_heading = "What to mutate")]
 #[serde(rename_all = "kebab-case")]
 pub struct What {
@@ -221,7 +238,7 @@ pub struct What {
     pub shard: Option<Parsed<Shard>>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[command(next_help_heading = "How to judge")]
 #[serde(rename_all = "kebab-case")]
 pub struct How {
@@ -269,14 +286,14 @@ pub struct How {
     pub args: Option<Vec<String>>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct When {
     /// Judge again whenever a file is saved
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
     pub watch: Option<bool>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[command(next_help_heading = "The change")]
 #[serde(rename_all = "kebab-case")]
 pub struct Gating {
@@ -306,7 +323,7 @@ pub enum HookAction {
     Uninstall,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[command(next_help_heading = "Output")]
 #[serde(rename_all = "kebab-case")]
 pub struct Out {
@@ -318,7 +335,7 @@ pub struct Out {
     pub output: Option<PathBuf>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Filter {
     /// Only these verdicts, or: detected, undetected, all
@@ -341,7 +358,7 @@ pub struct Filter {
     pub limit: Option<usize>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Sampling {
     /// How many verdicts to replay [default: 20]
@@ -355,7 +372,7 @@ pub struct Sampling {
     pub jobs: Option<Parsed<Jobs>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, ValueEnum, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     #[default]

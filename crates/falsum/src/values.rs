@@ -1,10 +1,12 @@
 //! Values that are read the same way from a flag and from `falsum.toml`.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 use std::time::Duration;
 
 use falsum_engine::Verdict;
 use falsum_mutate::Operator;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, de};
 
 /// Reads a TOML string or number with the parser that the flag uses.
@@ -26,6 +28,20 @@ impl<'de, T: FromStr<Err = String>> Deserialize<'de> for Parsed<T> {
             other => other.to_string().parse(),
         }
         .map_err(de::Error::custom)
+    }
+}
+
+impl<T> JsonSchema for Parsed<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Parsed".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": ["string", "number"] })
     }
 }
 

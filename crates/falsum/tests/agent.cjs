@@ -50,9 +50,16 @@ async function main() {
   const asked = (await call('ask', { ids: [id], question: pinned.mutants[0].question })).result;
   assert.deepEqual([asked.items[0].id, asked.items[0].intended], [id, null]);
 
-  const cited = { ids: [id], requirement: process.argv[3], quote: 'Returns an error if the strings have different lengths' };
+  const cited = {
+    ids: [id],
+    requirement: process.argv[3],
+    quote: 'Returns an error if the strings have different lengths',
+  };
   assert.equal((await call('verify', cited)).result.result, 'verified');
-  const invented = await client.callTool({ name: 'verify', arguments: { ...cited, quote: 'The error names both lengths' } });
+  const invented = await client.callTool({
+    name: 'verify',
+    arguments: { ...cited, quote: 'The error names both lengths' },
+  });
   assert.ok(invented.isError);
   assert.match(invented.content[0].text, /the quotation is not in src\/lib.rs/);
 

@@ -22,11 +22,11 @@ const MAX_BYTES: u64 = 16 << 20;
 /// Starts the reason of an accepted mutant.
 pub(crate) const ACCEPTED: &str = "accepted: ";
 
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Decisions {
     #[serde(rename = "version")]
-    _version: de::IgnoredAny,
+    _version: Option<u32>,
     pub accepted: Vec<Acceptance>,
     #[serde(rename = "question")]
     pub questions: Vec<Question>,

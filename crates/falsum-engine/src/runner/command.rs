@@ -4,15 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use falsum_sandbox::{Finished, Launch, Mirror, Overlay};
+use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree};
 
 use super::cargo::{Markers, Toolchain};
 use super::excused::{Excused, for_harness};
 use super::signs::{complaint, failure_beside_tests, ran_no_test};
 use super::woven::failure;
 use super::{
-    Build, Conditions, Depth, Fate, Group, Groups, Habits, Outcome, Preparation, Prepared, Run, Runner,
-    excerpt,
+    Build, Checkup, Conditions, Depth, Fate, Group, Groups, Habits, Outcome, Preparation, Prepared, Run,
+    Runner, excerpt,
 };
 use crate::inventory::SourceFile;
 use crate::worker::Worker;
@@ -157,6 +157,11 @@ impl Command {
 impl Runner for Command {
     fn identity(&self) -> String {
         format!("{:?} {:?} {}{}", self.test, self.build, self.toolchain.identity(), self.versions)
+    }
+
+    fn examine(&self, _: &Tree) -> Result<Checkup> {
+        let objection = Some("Falsum cannot look into this command".to_owned());
+        Ok(Checkup { runner: self.test.clone(), objection })
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {

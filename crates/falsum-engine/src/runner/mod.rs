@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use falsum_mutate::{Entries, Site};
-use falsum_sandbox::{Ending, Finished, Limits, Mirror, Overlay};
+use falsum_sandbox::{Ending, Finished, Limits, Mirror, Overlay, Tree};
 
 pub use choice::{Method, Methods};
 pub use command::{Command, quote, shell};
@@ -36,6 +36,9 @@ use crate::{Observer, Result};
 pub trait Runner: Sync {
     /// Everything about this runner that can change a verdict.
     fn identity(&self) -> String;
+
+    /// What can be said of a unit's files without building them. An error names what is missing.
+    fn examine(&self, tree: &Tree) -> Result<Checkup>;
 
     /// Builds the project once in `job.mirror`, with as many mutants switched as can be.
     fn prepare(&self, job: Preparation) -> Result<Prepared>;
@@ -68,6 +71,13 @@ pub trait Runner: Sync {
     fn advice(&self, _output: &str) -> Option<String> {
         None
     }
+}
+
+pub struct Checkup {
+    /// In words, with its version.
+    pub runner: String,
+    /// Why no mutant can be switched, if none can.
+    pub objection: Option<String>,
 }
 
 pub struct Preparation<'a> {

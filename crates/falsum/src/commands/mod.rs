@@ -2,6 +2,8 @@
 
 mod audit;
 pub mod decide;
+pub mod describe;
+mod doctor;
 mod gate;
 mod hook;
 mod judge;
@@ -46,6 +48,9 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         Command::Web { command } => web::web(&folder, command),
         Command::Mewt(interface) => Ok(mewt::mewt(mewt::Program::Mewt, &folder, interface)),
         Command::Muton(interface) => Ok(mewt::mewt(mewt::Program::Muton, &folder, interface)),
+        Command::Completions { shell } => describe::completions(shell),
+        Command::Man { folder } => describe::man(folder.as_deref()),
+        Command::Schema { file } => describe::schema(file),
         Command::Mcp => crate::mcp::serve(&folder),
         Command::Init { skills: Some(place) } => skills::install(&Project::locate(&folder)?, place),
         Command::Hook { action } => hook::hook(&folder, action),
@@ -80,6 +85,7 @@ fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
         Command::Run { what, how, out, .. } => judge::run(&context, what, how, out, &Stop::on_signals()?),
         Command::Test { ids, how, out } => judge::test(&context, &ids, how, out),
         Command::List { what, out } => context.list(what, out),
+        Command::Doctor { what, how, out } => doctor::doctor(&context, what, how, out),
         Command::Results { filter, out } => stored::results(&context, filter, out),
         Command::Show { id, out } => stored::show(&context, &id, out),
         Command::Status { out } => stored::status(&context, out),

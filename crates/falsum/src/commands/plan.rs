@@ -7,6 +7,7 @@ use console::style;
 use falsum_engine::plan::{Choice, Patch, Plan, Proposal};
 use falsum_engine::{Error, Project, Result, rewriting};
 use falsum_sandbox::{Stop, at_path};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use toml_edit::DocumentMut;
 
@@ -19,7 +20,7 @@ use crate::progress::{Progress, say};
 use crate::report::plan as report;
 use crate::values::{Parsed, Time};
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Budgeting {
     /// Propose what fits in this time, such as 10m
     #[arg(long, value_name = "TIME")]

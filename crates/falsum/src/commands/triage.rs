@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use clap::Args;
 use falsum_engine::triage::findings;
 use falsum_engine::{Error, Result, Verdict, glob_set};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Context, stored};
@@ -15,7 +16,7 @@ use crate::report::triage::{Entry, Page};
 const USUAL_LIMIT: usize = 10;
 const CHARACTERS_PER_TOKEN: usize = 4;
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Paging {
     /// At most this many findings [default: 10, and with --max-tokens all that fit]

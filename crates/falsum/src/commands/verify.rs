@@ -8,6 +8,7 @@ use console::style;
 use falsum_engine::verify::{Checked, Conclusion, Refusal, Request, Requirement, Verification};
 use falsum_engine::{Error, Result, normalize};
 use falsum_sandbox::Stop;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::stored::write_json;
@@ -35,7 +36,7 @@ pub struct Claim {
     test: Vec<String>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Verifying {
     /// The change is all since the merge base with this commit [default: since HEAD]
     #[arg(long, value_name = "REF")]

@@ -2,15 +2,19 @@
 
 mod build_tools;
 mod commands;
+mod damage;
 mod decisions;
+mod doctor;
 mod equivalents;
 mod foundry;
 mod full_tier;
 mod gate;
 mod go;
 mod hazards;
+mod install;
 mod integrations;
 mod machine;
+mod manual;
 mod mcp;
 mod mewt;
 mod mixed;

@@ -15,7 +15,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use falsum_sandbox::{Finished, Launch, Mirror, at_path, write_script};
+use falsum_sandbox::{Finished, Launch, Mirror, Tree, at_path, write_script};
 
 pub use capture::capture_if_asked;
 pub use markers::Markers;
@@ -24,7 +24,7 @@ pub use toolchain::Toolchain;
 
 use self::messages::Messages;
 use super::woven::Setup;
-use super::{Build, Depth, Groups, Preparation, Prepared, Runner, quote};
+use super::{Build, Checkup, Depth, Groups, Preparation, Prepared, Runner, quote};
 use crate::project::Workspace;
 use crate::state::State;
 use crate::worker::Worker;
@@ -153,6 +153,10 @@ fn loads_original(path: &Path) -> Error {
 impl Runner for Cargo<'_> {
     fn identity(&self) -> String {
         format!("cargo {:?} {} {}", self.args, self.isolated, self.toolchain.identity())
+    }
+
+    fn examine(&self, _: &Tree) -> Result<Checkup> {
+        Ok(Checkup { runner: format!("cargo test ({})", self.toolchain.release()?), objection: None })
     }
 
     fn prepare(&self, job: Preparation) -> Result<Prepared> {

@@ -40,12 +40,18 @@ impl Toolchain {
         format!("{:?} {:?}", self.version, FLAGS.iter().map(std::env::var_os).collect::<Vec<_>>())
     }
 
+    fn version(&self) -> Result<&String> {
+        self.version.as_ref().map_err(|cause| Error::CannotJudge(format!("rustc does not work: {cause}")))
+    }
+
+    /// Such as `rustc 1.90.0`.
+    pub fn release(&self) -> Result<&str> {
+        Ok(self.version()?.split(['(', '\n']).next().unwrap_or_default().trim())
+    }
+
     /// The platform that tests are built for.
     pub fn target(&self, args: &[String]) -> Result<String> {
-        let version = self
-            .version
-            .as_ref()
-            .map_err(|cause| Error::CannotJudge(format!("rustc does not work: {cause}")))?;
+        let version = self.version()?;
         let mut words = args.iter().flat_map(|arg| arg.splitn(2, '=')).skip_while(|word| *word != "--target");
         let stated = words.nth(1).map(str::to_owned).or_else(|| std::env::var("CARGO_BUILD_TARGET").ok());
         let host = || version.lines().find_map(|line| line.strip_prefix("host: ")).map(str::to_owned);

@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use falsum_mutate::solidity::{self, Blame};
 use falsum_mutate::{Operator, Woven};
-use falsum_sandbox::{Finished, Mirror, Overlay};
+use falsum_sandbox::{Finished, Mirror, Overlay, Tree};
 use serde::Deserialize;
 
 use self::artifacts::Artifacts;
@@ -24,7 +24,7 @@ use self::forge::{Forge, ask};
 use self::survey::Survey;
 use super::signs::refusal;
 use super::woven::{Setup, does_not_build, failure, woven};
-use super::{Build, Depth, Fate, Groups, Habits, Preparation, Prepared, Runner};
+use super::{Build, Checkup, Depth, Fate, Groups, Habits, Preparation, Prepared, Runner};
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
@@ -201,6 +201,12 @@ impl Foundry {
 impl Runner for Foundry {
     fn identity(&self) -> String {
         format!("foundry {}", self.forge.identity)
+    }
+
+    fn examine(&self, _: &Tree) -> Result<Checkup> {
+        let objection =
+            self.setup.build.as_ref().map(|_| "the build command must see each mutant".to_owned());
+        Ok(Checkup { runner: "forge test".to_owned(), objection })
     }
 
     fn advice(&self, output: &str) -> Option<String> {

@@ -10,13 +10,13 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use falsum_mutate::Lines;
-use falsum_sandbox::{Finished, Launch, Mirror, Overlay, at_path, write_script};
+use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree, at_path, write_script};
 
 use self::binary::Binary;
 use self::places::Place;
 use self::runtime::Runtime;
 use super::woven::{STRAY_PAGE, Setup, ask_tool, failure, weave};
-use super::{Build, Depth, Fate, Groups, Habits, Preparation, Prepared, Runner, excerpt, quote};
+use super::{Build, Checkup, Depth, Fate, Groups, Habits, Preparation, Prepared, Runner, excerpt, quote};
 use crate::state::BUILD_FOLDER;
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
@@ -229,6 +229,13 @@ fn withdraw(job: &Preparation, places: &mut [Place], output: &str) -> bool {
 impl Runner for Go {
     fn identity(&self) -> String {
         format!("go {} {}", self.facts, self.setup.identity())
+    }
+
+    fn examine(&self, _: &Tree) -> Result<Checkup> {
+        Ok(Checkup {
+            runner: format!("go test ({})", self.facts.lines().nth(1).unwrap_or_default()),
+            objection: None,
+        })
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {

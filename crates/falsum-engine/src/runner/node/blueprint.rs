@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use falsum_sandbox::{Ending, Finished, Mirror, Overlay, Question};
+use falsum_sandbox::{Ending, Finished, Mirror, Overlay, Question, Tree};
 use serde::Deserialize;
 
 use super::script::Role;
@@ -13,8 +13,8 @@ use super::words::Framework;
 use super::{Node, RUNTIME, RUNTIME_FOLDER};
 use crate::runner::woven::{Setup, does_not_build};
 use crate::runner::{
-    Build, Conditions, Depth, Fate, Group, Groups, Habits, Preparation, Prepared, Run, Runner, Warmth,
-    excerpt, quote,
+    Build, Checkup, Conditions, Depth, Fate, Group, Groups, Habits, Preparation, Prepared, Run, Runner,
+    Warmth, excerpt, quote,
 };
 use crate::state::State;
 use crate::worker::Worker;
@@ -152,6 +152,11 @@ impl Blueprint {
 impl Runner for Blueprint {
     fn identity(&self) -> String {
         format!("blueprint {}", self.node.identity())
+    }
+
+    fn examine(&self, tree: &Tree) -> Result<Checkup> {
+        let objection = Some("a contract on TON has no room for switches".to_owned());
+        Ok(Checkup { runner: format!("Blueprint and {}", self.node.examine(tree)?.runner), objection })
     }
 
     fn advice(&self, output: &str) -> Option<String> {

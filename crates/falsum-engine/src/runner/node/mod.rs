@@ -21,7 +21,8 @@ use super::command::{shell, whole_command};
 use super::driven::{Driven, Topic, discover};
 use super::woven::{Setup, ask_tool, does_not_build, embedded, failure, weave, withdraw};
 use super::{
-    Build, Depth, Group, Groups, Habits, Outcome, Pace, Preparation, Prepared, Runner, Warmth, excerpt, quote,
+    Build, Checkup, Depth, Group, Groups, Habits, Outcome, Pace, Preparation, Prepared, Runner, Warmth,
+    excerpt, quote,
 };
 use crate::state::State;
 use crate::worker::Worker;
@@ -86,6 +87,10 @@ impl Node {
             .enumerate()
             .map(|(index, (package, step))| (index, &self.packages[*package], step));
         all.filter(|(.., step)| step.role != Role::Build)
+    }
+
+    fn too_old(&self) -> Option<String> {
+        (version(&self.version) < OLDEST_NODE).then(|| format!("Node {} is older than 20.16", self.version))
     }
 
     fn install_advice(&self) -> String {
@@ -336,6 +341,15 @@ impl Runner for Node {
         format!("node {} {} {installed:?}", self.version, self.setup.identity())
     }
 
+    fn examine(&self, _: &Tree) -> Result<Checkup> {
+        let objections = self.tests().map(|(_, package, step)| self.objection(package, step));
+        let objection =
+            objections.collect::<Result<Vec<_>>>()?.into_iter().flatten().next().or(self.too_old());
+        let mut lines: Vec<String> = self.tests().map(|(.., step)| step.words.join(" ")).collect();
+        lines.dedup();
+        Ok(Checkup { runner: format!("{} (Node.js {})", lines.join(", "), self.version.trim()), objection })
+    }
+
     fn advice(&self, output: &str) -> Option<String> {
         let is_unfound =
             ["Cannot find", "not found", "Failed to resolve", "Could not resolve", "MISSING DEP"]
@@ -377,11 +391,8 @@ impl Runner for Node {
 
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
         (job.observe)(Event::Step("Preparing the sources".to_owned()));
-        if job.switching && version(&self.version) < OLDEST_NODE {
-            (job.observe)(Event::Warning(format!(
-                "Node {} is older than 20.16, so no mutant can be switched.",
-                self.version
-            )));
+        if let Some(age) = self.too_old().filter(|_| job.switching) {
+            (job.observe)(Event::Warning(format!("{age}, so no mutant can be switched.")));
             job.switching = false;
         }
         let runtime = job.state.install(RUNTIME_FOLDER, RUNTIME)?;

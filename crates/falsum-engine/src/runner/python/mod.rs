@@ -14,7 +14,7 @@ use falsum_sandbox::{Launch, Mirror, Tree};
 use self::environment::Environment;
 use super::driven::{Driven, Topic};
 use super::woven::{Setup, does_not_build, embedded, failure, weave, withdraw};
-use super::{Build, Depth, Groups, Habits, Pace, Preparation, Prepared, Runner, Warmth};
+use super::{Build, Checkup, Depth, Groups, Habits, Pace, Preparation, Prepared, Runner, Warmth};
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
@@ -170,6 +170,12 @@ impl Runner for Python {
             self.environment.installed,
             self.setup.identity()
         )
+    }
+
+    fn examine(&self, tree: &Tree) -> Result<Checkup> {
+        let Environment { program, version, .. } = &self.environment;
+        let runner = format!("{} (Python {version}, {})", self.framework(tree)?, program.display());
+        Ok(Checkup { runner, objection: None })
     }
 
     fn advice(&self, output: &str) -> Option<String> {

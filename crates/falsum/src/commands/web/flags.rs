@@ -7,6 +7,7 @@ use std::str::FromStr;
 use clap::{Args, Subcommand};
 use falsum_relations::catalogue::{Cost, Template};
 use falsum_relations::{Api, Budget, State};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::flags::{Out, fill_from_file};
@@ -146,7 +147,7 @@ pub enum WebCommand {
     Schema,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Choice {
     /// Ids, files or folders [default: all relations]
     #[arg(value_name = "RELATION")]
@@ -156,7 +157,7 @@ pub struct Choice {
     pub cost: Option<Vec<Parsed<Cost>>>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Browsing {
     /// Show the browser's window
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
@@ -166,7 +167,7 @@ pub struct Browsing {
     pub jobs: Option<Parsed<Jobs>>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Judging {
     /// Also exit with 1 on a violation in these states: proposed, validated, observed, suspect or any
@@ -177,14 +178,14 @@ pub struct Judging {
     pub budget: Option<Parsed<Budget>>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Repeating {
     /// How often each must pass [default: 3]
     #[arg(long, value_name = "N")]
     pub runs: Option<NonZeroUsize>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Searching {
     /// Go on after the first falsifier
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
@@ -194,7 +195,7 @@ pub struct Searching {
     pub budget: Option<Parsed<Budget>>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Mutating {
     /// Only the mutants in these files, folders or globs
     #[arg(long, value_name = "PATH")]
@@ -223,7 +224,7 @@ pub struct Appraising {
     pub clean_runs: Option<NonZeroUsize>,
 }
 
-#[derive(Args, Clone, Default, Deserialize)]
+#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub struct Consulting {
     /// Ask the model of this name, which then sees text of the app's pages [default: none]

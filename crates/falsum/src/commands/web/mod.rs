@@ -43,10 +43,7 @@ pub fn web(folder: &Path, command: WebCommand) -> Result<Exit> {
             let destination = destination(out, &[])?;
             destination.write(|out| report::templates(out, destination.format)).map(|()| Exit::Done)
         }
-        WebCommand::Schema => {
-            let schema = falsum_relations::schema();
-            destination(Out::default(), &[])?.write(|out| writeln!(out, "{schema:#}")).map(|()| Exit::Done)
-        }
+        WebCommand::Schema => super::describe::schema(super::describe::UserFile::Relations),
         WebCommand::New { template, id, from } => site(root)?.scaffold(template, id, from.as_deref()),
         WebCommand::Check { out } => site(root)?.check(out),
         WebCommand::Peek { url, projection, user, browsing, out } => {

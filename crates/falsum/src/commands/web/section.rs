@@ -7,6 +7,7 @@ use std::time::Duration;
 use falsum_engine::admission::AppCode;
 use falsum_engine::{Error, Result};
 use falsum_relations::{Settings, ThirdParty};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::flags::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
@@ -51,7 +52,7 @@ pub struct WebSection {
     pub mutating: Mutating,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CodeKeys {
     mutate: Vec<String>,
@@ -59,7 +60,7 @@ pub struct CodeKeys {
     build: Option<String>,
 }
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
 pub struct AppKeys {
     url: Option<String>,

@@ -259,3 +259,25 @@ fn other_data_voids_the_store_and_a_secret_on_a_mutated_line_stays_out_of_the_ev
     shop.write("denim.json", r#"["denim", "blue", "l"]"#);
     run(&shop, &["falsify", LOGIC], 0).admits("narrow", "orWhere({ size }); // [secret]");
 }
+
+#[test]
+#[ignore = "full tier"]
+fn a_search_for_a_falsifier_outlives_40_kills() {
+    let shop = shop();
+    shop.append("relations/narrow.yaml", "\n");
+    shop.git(&["init", "-q"]);
+    shop.write(".git/info/exclude", "node_modules\n");
+    shop.commit();
+    let evidence = |_: &str| {
+        let file = shop.read("relations/narrow.yaml");
+        file.lines().filter(|line| line.contains("mutant:")).collect::<String>() + &state(&shop, "narrow")
+    };
+    shop.kill_often(&["web", "falsify", "narrow", LOGIC], 40, evidence, |_| {
+        assert_eq!(shop.git(&["status", "--porcelain", "--", ":!relations"]), "");
+        assert!(
+            !shop.git(&["diff", "relations/narrow.yaml"]).lines().skip(4).any(|line| line.starts_with('-'))
+        );
+        run(&shop, &["check"], 0);
+    });
+    assert_eq!(state(&shop, "narrow"), "admitted");
+}

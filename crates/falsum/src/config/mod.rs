@@ -1,5 +1,7 @@
 //! Reading `falsum.toml`. Its keys are the flags' own names, and any other key is an error.
 
+mod schema;
+
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
@@ -7,10 +9,12 @@ use std::path::Path;
 use clap::Args;
 use falsum_engine::gate::{Effect, Rule};
 use falsum_engine::{Error, Project, Result, Target};
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 
+pub use self::schema::{schema, schema_of};
 use crate::commands::plan::Budgeting;
 use crate::commands::triage::Paging;
 use crate::commands::verify::Verifying;
@@ -52,7 +56,7 @@ pub struct GateSection {
     pub rules: Vec<Rule>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "kebab-case")]
 struct GateLimits {
     min_score: Option<Parsed<Percent>>,
@@ -60,13 +64,14 @@ struct GateLimits {
     rule: Vec<RuleTable>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
 struct RuleTable {
     glob: String,
     scope: RuleScope,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(
     rename_all = "lowercase",
     expecting = "a scope is \"everything\", \"tests\", \"suite\" or a list of paths"
@@ -104,7 +109,7 @@ struct Sections {
     target: Vec<TargetTable>,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 struct TargetTable {
     glob: String,

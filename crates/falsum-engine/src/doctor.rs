@@ -1,0 +1,108 @@
+//! What Falsum makes of a project before it builds anything: each part's runner and path, and what is missing.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::inventory::Inventory;
+use crate::runner::Methods;
+use crate::state::State;
+use crate::{Observer, Project, Result, Scope, Settings};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Path {
+    Switched,
+    Plain,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Diagnosis {
+    pub root: String,
+    pub parts: Vec<Part>,
+    pub left_out: Vec<LeftOut>,
+}
+
+/// Source that is mutated only if a path names it.
+#[derive(Serialize)]
+pub struct LeftOut {
+    /// The file or folder at the top of the project.
+    pub place: String,
+    pub files: usize,
+    pub reason: &'static str,
+}
+
+/// The files that are judged alike.
+#[derive(Serialize)]
+pub struct Part {
+    /// Relative to the project's root, which is `.`.
+    pub folder: String,
+    /// The glob of its `[[target]]`.
+    pub target: Option<String>,
+    pub languages: BTreeSet<&'static str>,
+    pub files: usize,
+    pub mutants: usize,
+    pub runner: Option<String>,
+    pub path: Option<Path>,
+    /// Why it takes that path.
+    pub reason: Option<String>,
+    /// What keeps it from being judged, with the next step. The three above are then left out.
+    pub missing: Option<String>,
+}
+
+pub fn examine(
+    project: &Project,
+    scope: &Scope,
+    settings: &Settings,
+    observe: Observer,
+) -> Result<Diagnosis> {
+    let state = State::open(project, settings.output.as_deref())?;
+    let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
+    let (methods, mut parts) = (Methods::new(project, settings, &state)?, Vec::new());
+    for (share, subjects) in methods.shares(inventory.subjects()) {
+        let folder = &project.unit(share.unit).folder;
+        let target =
+            methods.target_of(&subjects[0].file.path).map(|index| settings.targets[index].glob.clone());
+        let checkup = methods.first(share).and_then(|method| match method.folder.as_os_str().is_empty() {
+            true => method.runner.examine(&state.snapshot),
+            false => method.runner.examine(&state.of_unit(method.folder)?.snapshot),
+        });
+        let mut part = Part {
+            folder: if folder.as_os_str().is_empty() { ".".to_owned() } else { folder.display().to_string() },
+            languages: subjects.iter().map(|subject| subject.file.language.name()).collect(),
+            files: subjects.chunk_by(|a, b| a.file.path == b.file.path).count(),
+            mutants: subjects.len(),
+            target,
+            runner: None,
+            path: None,
+            reason: None,
+            missing: checkup.as_ref().err().map(ToString::to_string),
+        };
+        if let Ok(checkup) = checkup {
+            let (path, reason) =
+                match checkup.objection.or(settings.plain.then(|| "--plain asks for it".to_owned())) {
+                    Some(objection) => (Path::Plain, objection),
+                    None => (Path::Switched, "Falsum knows this runner".to_owned()),
+                };
+            part = Part { runner: Some(checkup.runner), path: Some(path), reason: Some(reason), ..part };
+        }
+        parts.push(part);
+    }
+    let mut counts: BTreeMap<_, usize> = BTreeMap::new();
+    for (path, source) in project.all_sources(&state.snapshot) {
+        if source.is_aside && scope.paths.is_empty() {
+            let place = path.iter().next().unwrap_or_default().to_string_lossy().into_owned();
+            *counts.entry((place, source.is_stray)).or_default() += 1;
+        }
+    }
+    let left_out = counts.into_iter().map(|((place, is_stray), files)| {
+        let reason = if is_stray {
+            "no project with tests is for them"
+        } else {
+            "they look built, copied or like tools"
+        };
+        LeftOut { place, files, reason }
+    });
+    Ok(Diagnosis { root: project.root().display().to_string(), parts, left_out: left_out.collect() })
+}

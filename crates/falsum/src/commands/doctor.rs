@@ -1,0 +1,51 @@
+//! `doctor`: what was detected, which path each part takes and why, and what is missing.
+
+use std::io::{self, Write};
+
+use console::style;
+use falsum_engine::Result;
+use falsum_engine::doctor::{LeftOut, Part, Path, examine};
+
+use super::Context;
+use super::stored::write_json;
+use crate::exit::Exit;
+use crate::flags::{Format, How, Out, What};
+use crate::progress::Progress;
+use crate::report::{plural, printable};
+
+pub fn doctor(context: &Context, what: What, how: How, out: Out) -> Result<Exit> {
+    let (destination, progress) = (context.summary_destination(out)?, Progress::new());
+    let (settings, _) = context.settings(how, &destination)?;
+    let found = examine(context.project, &context.scope(what)?, &settings, &|event| progress.observe(event))?;
+    destination.write(|out| match destination.format {
+        Format::Json => write_json(out, &found),
+        _ => {
+            writeln!(out, "Project: {}", printable(&found.root))?;
+            found.parts.iter().try_for_each(|part| describe(out, part))?;
+            found.left_out.iter().try_for_each(|LeftOut { place, files, reason }| {
+                let (place, files) = (style(printable(place)).bold(), plural(*files, "file"));
+                writeln!(out, "\n{place}  {files} left out unless a path names them: {reason}")
+            })
+        }
+    })?;
+    Ok(if found.parts.iter().any(|part| part.missing.is_some()) { Exit::CannotJudge } else { Exit::Done })
+}
+
+fn describe(out: &mut dyn Write, part: &Part) -> io::Result<()> {
+    writeln!(
+        out,
+        "\n{}  {}, {} in {}",
+        style(printable(part.target.as_ref().unwrap_or(&part.folder))).bold(),
+        Vec::from_iter(part.languages.iter().copied()).join(" and "),
+        plural(part.mutants, "mutant"),
+        plural(part.files, "file")
+    )?;
+    let path = part.path.zip(part.reason.as_ref()).map(|(path, reason)| match path {
+        Path::Switched => format!("switched, with one build for all mutants: {reason}"),
+        Path::Plain => format!("plain, with a build for each mutant: {reason}"),
+    });
+    for (label, text) in [("Runner:", &part.runner), ("Path:", &path), ("Missing:", &part.missing)] {
+        text.iter().try_for_each(|text| writeln!(out, "  {label:9}{}", printable(text)))?;
+    }
+    Ok(())
+}
