@@ -7,7 +7,7 @@ use falsum_mutate::{Ground, MutantId};
 use falsum_sandbox::{Stop, StopReason};
 
 use crate::decisions::Decisions;
-use crate::inventory::{Inventory, Subject, chosen_paths};
+use crate::inventory::{Inventory, SourceFile, Subject, chosen_paths};
 use crate::judge::{Court, Ledger};
 use crate::precedent::Revision;
 use crate::runner::{Method, Methods, Overrun};
@@ -27,7 +27,7 @@ pub struct Outcome {
 
 /// The mutants in scope, without building anything or writing anywhere.
 pub fn list(project: &Project, scope: &Scope, observe: Observer) -> Result<Report> {
-    listing(project, Inventory::take(project, &project.scan(None)?, scope, observe)?)
+    decided(project, Inventory::take_as(project, &project.scan(None)?, scope, observe, unjudged)?)
 }
 
 /// Of the source files that count, those that each of these paths or globs stands for, which may be none.
@@ -50,18 +50,24 @@ pub fn sources_named(
 }
 
 pub fn listing(project: &Project, inventory: Inventory) -> Result<Report> {
-    let files = inventory.0.into_iter().filter(|file| !file.mutants.is_empty()).map(|file| {
-        let unjudged = |mutant: falsum_mutate::Mutant| {
-            let judgement = match mutant.suppressed.clone().or_else(|| mutant.proof(Ground::Declared)) {
-                Some(reason) => Judgement::new(Verdict::Ignored, reason),
-                None => Judgement::new(Verdict::Pending, "not judged yet"),
-            };
-            Judged { judgement, mutant }
+    decided(project, inventory.0.into_iter().map(unjudged).collect())
+}
+
+fn unjudged(file: SourceFile) -> FileReport {
+    let unjudged = |mutant: falsum_mutate::Mutant| {
+        let judgement = match mutant.suppressed.clone().or_else(|| mutant.proof(Ground::Declared)) {
+            Some(reason) => Judgement::new(Verdict::Ignored, reason),
+            None => Judgement::new(Verdict::Pending, "not judged yet"),
         };
-        let mutants = file.mutants.into_iter().map(unjudged).collect();
-        FileReport { path: file.path, language: file.language.name().to_owned(), source: file.text, mutants }
-    });
-    Ok(Decisions::load(project)?.apply(Report { files: files.collect(), ..Report::default() }))
+        Judged { judgement, mutant }
+    };
+    let mutants = file.mutants.into_iter().map(unjudged).collect();
+    FileReport { path: file.path, language: file.language.name().to_owned(), source: file.text, mutants }
+}
+
+fn decided(project: &Project, mut files: Vec<FileReport>) -> Result<Report> {
+    files.retain(|file| !file.mutants.is_empty());
+    Ok(Decisions::load(project)?.apply(Report { files, ..Report::default() }))
 }
 
 pub fn run(

@@ -94,6 +94,17 @@ impl<'a> Subject<'a> {
 
 impl Inventory {
     pub fn take(project: &Project, tree: &Tree, scope: &Scope, observe: Observer) -> Result<Self> {
+        Self::take_as(project, tree, scope, observe, |file| file).map(Self)
+    }
+
+    /// Converts each file as it is read, so that a large project is never held twice.
+    pub fn take_as<T>(
+        project: &Project,
+        tree: &Tree,
+        scope: &Scope,
+        observe: Observer,
+        convert: impl Fn(SourceFile) -> T,
+    ) -> Result<Vec<T>> {
         let (sources, root) = (project.all_sources(tree), project.root().display());
         let Some(first) = sources.keys().next() else {
             return Err(Error::CannotJudge(format!(
@@ -112,9 +123,11 @@ impl Inventory {
             sources.iter().zip(wanted).filter(|((_, source), wanted)| *wanted || !source.is_aside)
         {
             let scope = wanted.then_some(scope);
-            files.extend(SourceFile::read(path, &tree.root().join(path), source.unit, scope, observe)?);
+            files.extend(
+                SourceFile::read(path, &tree.root().join(path), source.unit, scope, observe)?.map(&convert),
+            );
         }
-        Ok(Self(files))
+        Ok(files)
     }
 
     /// Every mutant that has an id, in or out of the default set.

@@ -237,8 +237,9 @@ impl Store {
         let query = format!(
             "SELECT {JUDGEMENT}, output, footing FROM verdicts WHERE mutant = ? AND method = ? AND is_precedent"
         );
-        let whole =
-            |row: &Row| Ok(Judgement { output: row.get(8)?, footing: footing(row, 9)?, ..judgement(row)? });
+        let whole = |row: &Row| {
+            Ok(Judgement { output: row.get(8)?, footing: footing(row, 9)?.map(Box::new), ..judgement(row)? })
+        };
         Ok(self
             .connection()
             .prepare_cached(&query)?

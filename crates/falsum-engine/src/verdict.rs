@@ -135,7 +135,7 @@ pub struct Judgement {
     /// The code runs as it is loaded, so any test may see the mutant.
     pub is_static: bool,
     /// What the verdict does not rest on, if that is known.
-    pub footing: Option<Footing>,
+    pub footing: Option<Box<Footing>>,
     pub duration: Duration,
     /// What the killer or the compiler printed. Reports leave it in the store.
     pub output: String,

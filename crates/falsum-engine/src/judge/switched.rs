@@ -121,7 +121,8 @@ fn judge_neighbours<'a>(
                 if let Finding::Judged(judgement) = &mut finding
                     && judgement.verdict != Verdict::Uncovered
                 {
-                    judgement.footing = carrier.footing(subject, judgement, &worker.page.reach()?);
+                    judgement.footing =
+                        carrier.footing(subject, judgement, &worker.page.reach()?).map(Box::new);
                 }
                 finding
             };

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use falsum_engine::{FileReport, Judged, Report};
 use falsum_mutate::{Lines, Operator, Severity, evidence};
+use serde::Serializer;
 use serde_json::{Value, json};
 
 use super::json::About;
@@ -19,14 +20,13 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
     // Code hosts match paths from the top of the repository.
     let top = about.root.ancestors().find(|above| above.join(".git").exists()).unwrap_or(about.root);
     let folder = about.root.strip_prefix(top).unwrap_or(Path::new(""));
-    let (mut results, mut operators) = (Vec::new(), BTreeSet::new());
-    for file in &report.files {
+    let is_gap = |judged: &&Judged| judged.judgement.verdict.is_undetected();
+    let gaps = report.mutants().map(|(_, judged)| judged).filter(is_gap);
+    let operators: BTreeSet<Operator> = gaps.map(|judged| judged.mutant.operator).collect();
+    let results = report.files.iter().flat_map(|file| {
         let (lines, uri) = (Lines::new(&file.source), uri(&folder.join(&file.path).to_string_lossy()));
-        for judged in file.mutants.iter().filter(|judged| judged.judgement.verdict.is_undetected()) {
-            operators.insert(judged.mutant.operator);
-            results.push(result(report, file, &lines, &uri, judged));
-        }
-    }
+        file.mutants.iter().filter(is_gap).map(move |judged| result(report, file, &lines, &uri, judged))
+    });
     let rules: Vec<Value> = operators.into_iter().map(rule).collect();
     let (version, properties) =
         (env!("CARGO_PKG_VERSION"), json!({ "score": report.tally().score(), "gate": about.ruling }));
@@ -36,7 +36,10 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
         r#"{{"version":"2.1.0","runs":[{{"tool":{{"driver":{{"name":"Falsum","version":"{version}","#
     )?;
     write!(out, r#""rules":{}}}}},"columnKind":"utf16CodeUnits","properties":{properties},"#, json!(rules))?;
-    writeln!(out, r#""results":{}}}],"$schema":"{SCHEMA}"}}"#, json!(results))
+    write!(out, r#""results":"#)?;
+    // One at a time, since a result takes many times the memory of its mutant.
+    serde_json::Serializer::new(&mut *out).collect_seq(results)?;
+    writeln!(out, r#"}}],"$schema":"{SCHEMA}"}}"#)
 }
 
 fn level(operator: Operator) -> &'static str {
