@@ -148,6 +148,7 @@ fn each_rerun_equals_a_cold_run(spelling: Spelling, edits: usize) {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn in_python_each_rerun_equals_a_cold_run() {
     let function = "def NAME(x):\n    if x > LIMIT:\n        return ABOVE\n    return BELOW\n";
     let test = "def test_INDEX():\n    assert subject.NAME(INPUT) % 2 == EXPECTED\n";
@@ -176,6 +177,7 @@ fn in_rust_each_rerun_equals_a_cold_run() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn in_go_each_rerun_equals_a_cold_run() {
     const WITH_DATA: Dialect = GO.with_files(&[
         ("go.mod", "module example.test/subject\n\ngo 1.22\n"),
@@ -239,6 +241,7 @@ fn a_test_file_is_spared_only_while_it_enters_nothing_that_changed() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_spared_test_file_is_heard_after_all_if_it_reads_source_or_a_kill_is_withdrawn() {
     let fixture = NODE.empty("");
     std::fs::remove_file(fixture.root.join(NODE.tests)).unwrap();

@@ -89,6 +89,7 @@ fn a_models_proposals_go_through_the_funnel_and_it_can_only_pick_among_the_contr
 }
 
 #[test]
+#[ignore = "full tier"]
 fn each_error_of_a_model_is_named_and_a_comment_is_marked_as_a_models() {
     let site = keyed();
     narrowing(&site, "wrong", "A1", "");

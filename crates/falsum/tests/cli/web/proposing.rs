@@ -11,6 +11,7 @@ fn with_stage<'a>(report: &'a Value, stage: &str) -> Vec<&'a Value> {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn rules_find_a_list_and_its_facets_and_a_mutant_admits_what_they_propose() {
     let site = site();
     site.append(
