@@ -7,10 +7,12 @@ use falsum_mutate::MutantId;
 use falsum_sandbox::Stop;
 
 use crate::inventory::{Inventory, Subject};
-use crate::judge::{Court, Ledger, Rules};
+use crate::judge::{Court, Ledger};
 use crate::precedent::Outlines;
 use crate::runner::Methods;
-use crate::state::{State, stored_settings};
+use crate::runner::Rules;
+use crate::state::State;
+use crate::stored::stored_settings;
 use crate::worker::Pool;
 use crate::{Error, Observer, Project, Report, Result, Settings, Verdict};
 

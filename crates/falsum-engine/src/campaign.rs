@@ -11,18 +11,32 @@ use crate::inventory::{Inventory, SourceFile, Subject, chosen_paths};
 use crate::judge::{Court, Ledger};
 use crate::precedent::Revision;
 use crate::runner::{Method, Methods, Overrun};
-use crate::state::{State, stored_settings};
+use crate::state::State;
+use crate::stored::stored_settings;
 use crate::worker::Pool;
 use crate::{
     Error, Event, FileReport, Judged, Judgement, Observer, Project, Report, Result, Scope, Settings, Verdict,
 };
 
+#[derive(Default)]
 pub struct Outcome {
     pub report: Report,
     /// Why the campaign ended early, if it did.
     pub stopped: Option<StopReason>,
     /// A digest of the project's own code and tests, which is the same on every machine.
     pub code: String,
+    /// What some of the projects lack. Their mutants are pending, and the others are judged.
+    pub missing: Option<String>,
+}
+
+impl Outcome {
+    /// For a caller that has no use for a part.
+    pub(crate) fn whole(self) -> Result<Self> {
+        match self.missing {
+            Some(missing) => Err(Error::CannotJudge(missing)),
+            None => Ok(self),
+        }
+    }
 }
 
 /// The mutants in scope, without building anything or writing anywhere.
@@ -101,8 +115,9 @@ pub fn run_in(
         .iter()
         .flat_map(|(_, method, subjects)| subjects.iter().map(|subject| (*subject, method.key.as_str())))
         .collect();
+    let used: HashSet<usize> = inventory.0.iter().filter_map(|file| methods.target_of(&file.path)).collect();
     for (index, target) in settings.targets.iter().enumerate() {
-        if !inventory.0.iter().any(|file| methods.target_of(&file.path) == Some(index)) {
+        if !used.contains(&index) {
             observe(Event::Warning(format!(
                 "the [[target]] for `{}` applies to no source file",
                 target.glob
@@ -110,10 +125,20 @@ pub fn run_in(
         }
     }
     let revision = Revision::new(state, &inventory)?;
-    state.store.enrol(&state.digest, &revision, &enrolled)?;
+    revision.enrol(state, &enrolled)?;
     state.remember(settings)?;
 
     let court = Court { state, files: inventory.0.iter().collect(), outlines: &revision.outlines, observe };
+    let lacks = |method: &Method| method.examine(state).err().filter(|_| shares.len() > 1);
+    let lacking: Vec<Option<Error>> = shares.iter().map(|(_, method, _)| lacks(method)).collect();
+    let missing = lacking.iter().flatten().map(Error::to_string).reduce(|first, next| first + "\n" + &next);
+    let shares: Vec<_> =
+        shares.iter().zip(&lacking).filter_map(|(share, lack)| lack.is_none().then_some(share)).collect();
+    match &missing {
+        Some(missing) if shares.is_empty() => return Err(Error::CannotJudge(missing.clone())),
+        Some(missing) => observe(Event::Warning(format!("only a part can be judged: {missing}"))),
+        None => {}
+    }
     let mut judge = || {
         let mut ledgers = Vec::new();
         for (_, method, subjects) in &shares {
@@ -153,13 +178,8 @@ pub fn run_in(
         }
         Ok(())
     };
-    conclude(
-        judge(),
-        state,
-        &decisions,
-        inventory.subjects().map(|subject| subject.mutant.id).collect(),
-        &pool.stop,
-    )
+    let (judged, ids) = (judge(), inventory.subjects().map(|subject| subject.mutant.id).collect());
+    Ok(Outcome { missing, ..conclude(judged, state, &decisions, ids, &pool.stop)? })
 }
 
 /// Judges these mutants again with the whole suite. An id may be cut short while it stays unique.
@@ -194,7 +214,7 @@ pub fn retest(
         ))
     });
     let revision = Revision::new(&state, &inventory)?;
-    state.store.enrol(&state.digest, &revision, &enrolled.collect::<Vec<_>>())?;
+    revision.enrol(&state, &enrolled.collect::<Vec<_>>())?;
     let court =
         Court { state: &state, files: inventory.0.iter().collect(), outlines: &revision.outlines, observe };
     let mut pool = Pool::start(settings, stop)?;
@@ -203,24 +223,6 @@ pub fn retest(
         court.judge(&mut pool, method, &unsuppressed(subjects, &decisions, &ledger)?, &ledger)
     });
     conclude(judged, &state, &decisions, chosen, stop)
-}
-
-/// The one entry whose id starts with `prefix`.
-pub fn find_id<T: Copy>(known: &BTreeMap<String, T>, prefix: &str) -> Result<T> {
-    if prefix.is_empty() {
-        return Err(Error::Usage("a mutant's id is empty".to_owned()));
-    }
-    let mut matching =
-        known.range(prefix.to_lowercase()..).take_while(|(id, _)| id.starts_with(&prefix.to_lowercase()));
-    match (matching.next(), matching.next()) {
-        (Some((_, found)), None) => Ok(*found),
-        (Some(_), Some(_)) => {
-            Err(Error::Usage(format!("more than one mutant's id starts with `{prefix}`; give more of it")))
-        }
-        (None, _) => Err(Error::Usage(format!(
-            "no mutant has the id `{prefix}`; its code may have changed. `falsum list` shows the ids."
-        ))),
-    }
 }
 
 /// Records the mutants that are suppressed, accepted or surely equivalent as ignored, and gives the others.
@@ -277,5 +279,5 @@ fn conclude(
     };
     let mut report = decisions.apply(state.store.report()?);
     report.retain(|_, judged| ids.contains(&judged.mutant.id));
-    Ok(Outcome { report, stopped, code: state.digest_of_code() })
+    Ok(Outcome { report, stopped, code: state.digest_of_code(), missing: None })
 }

@@ -64,10 +64,7 @@ pub fn examine(
         let folder = &project.unit(share.unit).folder;
         let target =
             methods.target_of(&subjects[0].file.path).map(|index| settings.targets[index].glob.clone());
-        let checkup = methods.first(share).and_then(|method| match method.folder.as_os_str().is_empty() {
-            true => method.runner.examine(&state.snapshot),
-            false => method.runner.examine(&state.of_unit(method.folder)?.snapshot),
-        });
+        let checkup = methods.first(share).and_then(|method| method.examine(&state));
         let mut part = Part {
             folder: if folder.as_os_str().is_empty() { ".".to_owned() } else { folder.display().to_string() },
             languages: subjects.iter().map(|subject| subject.file.language.name()).collect(),

@@ -19,3 +19,9 @@ pub enum Event {
 }
 
 pub type Observer<'a> = &'a (dyn Fn(Event) + Sync);
+
+impl Event {
+    pub(crate) fn building(switching: bool) -> Self {
+        Self::Step(if switching { "Building all mutants at once" } else { "Building" }.to_owned())
+    }
+}

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use falsum_mutate::{Language, Lines, Mutant, language_of, mutate};
+use falsum_mutate::{Language, Lines, MAX_SOURCE_BYTES, Mutant, MutantId, Refusal, language_of, mutate};
 use falsum_sandbox::{Tree, at_path};
 
 use crate::project::Source;
-use crate::{Error, Event, Observer, Project, Result, Scope, find_id, glob_set};
+use crate::{Error, Event, Observer, Project, Result, Scope, glob_set};
 
 const MOST_NAMED: usize = 10;
 
@@ -47,6 +47,10 @@ impl SourceFile {
             }
         };
         let Some(language) = language_of(path) else { return Ok(None) };
+        if place.metadata().map_err(at_path(path))?.len() > MAX_SOURCE_BYTES as u64 {
+            warn(format!("not mutated, because {}", Refusal::TooLarge));
+            return Ok(None);
+        }
         let bytes = std::fs::read(place).map_err(at_path(path))?;
         let (Some(name), Ok(text)) = (path.to_str(), String::from_utf8(bytes)) else {
             warn("not mutated, because it is not UTF-8".to_owned());
@@ -67,6 +71,18 @@ impl SourceFile {
             }
         }
         Ok(Some(Self { path: name.to_owned(), unit, language, text: text.into(), mutants }))
+    }
+
+    /// Among millions of mutants two may get one id, and would then share a verdict.
+    fn without_taken_ids(mut self, taken: &mut HashSet<MutantId>, observe: Observer) -> Self {
+        for Mutant { id, .. } in self.mutants.extract_if(.., |mutant| !taken.insert(mutant.id)) {
+            observe(Event::Warning(format!(
+                "{}: a mutant is left out, since another has its id {id}",
+                self.path
+            )));
+        }
+        self.mutants.shrink_to_fit();
+        self
     }
 
     /// The file as a unit sees it whose paths start with `prefix`. Its mutants stay behind.
@@ -118,14 +134,13 @@ impl Inventory {
             )));
         }
         let wanted = chosen_paths(tree.root(), &sources, scope)?;
-        let mut files = Vec::new();
+        let (mut files, mut ids) = (Vec::new(), HashSet::new());
         for ((path, source), wanted) in
             sources.iter().zip(wanted).filter(|((_, source), wanted)| *wanted || !source.is_aside)
         {
             let scope = wanted.then_some(scope);
-            files.extend(
-                SourceFile::read(path, &tree.root().join(path), source.unit, scope, observe)?.map(&convert),
-            );
+            let file = SourceFile::read(path, &tree.root().join(path), source.unit, scope, observe)?;
+            files.extend(file.map(|file| convert(file.without_taken_ids(&mut ids, observe))));
         }
         Ok(files)
     }
@@ -160,18 +175,38 @@ fn warn_of(unparsed: &[[usize; 2]]) -> Option<String> {
         .then(|| format!("cannot parse {word} {lines}; the code around {pronoun} is not mutated"))
 }
 
+/// The one entry whose id starts with `prefix`.
+pub fn find_id<T: Copy>(known: &BTreeMap<String, T>, prefix: &str) -> Result<T> {
+    if prefix.is_empty() {
+        return Err(Error::Usage("a mutant's id is empty".to_owned()));
+    }
+    let mut matching =
+        known.range(prefix.to_lowercase()..).take_while(|(id, _)| id.starts_with(&prefix.to_lowercase()));
+    match (matching.next(), matching.next()) {
+        (Some((_, found)), None) => Ok(*found),
+        (Some(_), Some(_)) => {
+            Err(Error::Usage(format!("more than one mutant's id starts with `{prefix}`; give more of it")))
+        }
+        (None, _) => Err(Error::Usage(format!(
+            "no mutant has the id `{prefix}`; its code may have changed. `falsum list` shows the ids."
+        ))),
+    }
+}
+
 /// Whether each source is in scope. A path that selects nothing is a mistake, not an empty success.
 pub fn chosen_paths(root: &Path, all: &BTreeMap<PathBuf, Source>, scope: &Scope) -> Result<Vec<bool>> {
-    let sources = all.keys().map(PathBuf::as_path);
-    let mut chosen: Vec<bool> =
-        all.values().map(|source| scope.paths.is_empty() && (scope.aside || !source.is_aside)).collect();
+    let mut named: HashSet<&PathBuf> = HashSet::new();
     for pattern in &scope.paths {
         let exists = root.join(pattern).exists();
         let real = crate::project::resolve(root, Path::new(pattern));
         let glob = (!exists).then(|| glob_set(std::slice::from_ref(pattern))).transpose()?;
         let matches =
             |path: &Path| glob.as_ref().map_or_else(|| path.starts_with(&real), |glob| glob.is_match(path));
-        if scope.files.is_none() && !sources.clone().any(matches) {
+        let matching: Vec<_> = match glob {
+            Some(_) => all.iter().filter(|(path, _)| matches(path)).collect(),
+            None => all.range(real.clone()..).take_while(|(path, _)| matches(path)).collect(),
+        };
+        if scope.files.is_none() && matching.is_empty() {
             let cause = if exists {
                 "holds no source to mutate (tests and examples are never mutated)"
             } else {
@@ -180,16 +215,22 @@ pub fn chosen_paths(root: &Path, all: &BTreeMap<PathBuf, Source>, scope: &Scope)
             return Err(Error::Usage(format!("`{pattern}` {cause}; `falsum list` shows what there is")));
         }
         let distance = |source: &Source| (source.is_aside, source.is_stray);
-        let nearest = all.iter().filter(|(path, _)| matches(path)).map(|(_, source)| distance(source)).min();
-        chosen.iter_mut().zip(all).for_each(|(chosen, (path, source))| {
-            *chosen |= matches(path) && Some(distance(source)) == nearest
-        });
+        let nearest = matching.iter().map(|(_, source)| distance(source)).min();
+        named.extend(
+            matching
+                .into_iter()
+                .filter(|(_, source)| Some(distance(source)) == nearest)
+                .map(|(path, _)| path),
+        );
     }
     let excluded = glob_set(&scope.exclude)?;
     let is_listed =
         |path: &Path| scope.files.as_ref().is_none_or(|files| files.contains(&*path.to_string_lossy()));
-    let is_left = |(chosen, path): (bool, &Path)| chosen && !excluded.is_match(path) && is_listed(path);
-    Ok(chosen.into_iter().zip(sources).map(is_left).collect())
+    let is_usual = |source: &Source| scope.paths.is_empty() && (scope.aside || !source.is_aside);
+    let is_left = |(path, source): (&PathBuf, &Source)| {
+        (is_usual(source) || named.contains(path)) && !excluded.is_match(path) && is_listed(path)
+    };
+    Ok(all.iter().map(is_left).collect())
 }
 
 fn is_chosen(scope: &Scope, path: &str, line: usize, mutant: &Mutant) -> bool {
@@ -204,4 +245,24 @@ fn is_chosen(scope: &Scope, path: &str, line: usize, mutant: &Mutant) -> bool {
         && (scope.extras || !mutant.extra)
         && (scope.operators.is_empty() || scope.operators.iter().any(|operator| mutant.is_of(*operator)))
         && (scope.severities.is_empty() || scope.severities.contains(&mutant.operator.severity()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_mutants_have_one_id() {
+        let folder = tempfile::tempdir().unwrap();
+        let place = folder.path().join("a.py");
+        std::fs::write(&place, "x = True\n").unwrap();
+        let (mut taken, scope) = (HashSet::new(), Scope::default());
+        let mut count = || {
+            let file =
+                SourceFile::read(Path::new("a.py"), &place, 0, Some(&scope), &|_| {}).unwrap().unwrap();
+            file.without_taken_ids(&mut taken, &|_| {}).mutants.len()
+        };
+        assert!(count() > 0);
+        assert_eq!(count(), 0);
+    }
 }

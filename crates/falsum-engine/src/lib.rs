@@ -14,13 +14,16 @@ pub mod decisions;
 pub mod doctor;
 mod error;
 mod event;
+mod footing;
 pub mod gate;
 mod inventory;
 mod judge;
+mod names;
 mod page;
 pub mod plan;
 mod precedent;
 mod project;
+pub mod reading;
 mod report;
 pub mod rewriting;
 pub mod roster;
@@ -28,6 +31,7 @@ mod runner;
 mod settings;
 mod state;
 mod store;
+mod stored;
 pub mod triage;
 mod verdict;
 pub mod verify;
@@ -40,16 +44,17 @@ mod worker;
 mod runtime;
 
 pub use audit::{Audit, Sample, audit};
-pub use campaign::{Outcome, find_id, list, retest, run, sources_named};
+pub use campaign::{Outcome, list, retest, run, sources_named};
 pub use error::{Error, Result};
 pub use event::{Event, Observer};
+pub use inventory::find_id;
+pub use project::places::depth_in_repository;
 pub use project::{Project, normalize};
 pub use report::{FileReport, Judged, Report, Tally, TestName};
 pub use runner::quote;
 pub use settings::{Scope, Settings, Shard, Target, glob_set};
-pub use state::{
-    clean, is_running, make_state_folder, state_folder, stored_output, stored_report, stored_settings,
-};
+pub use state::{REPORT_MARK, clean, is_running, make_state_folder, state_folder};
+pub use stored::{stored_output, stored_report, stored_settings};
 pub use verdict::{Judgement, Route, Verdict};
 pub use watch::Watch;
 

@@ -18,6 +18,7 @@ const HEADER_BYTES: usize = 64;
 const SWITCH_AT: u64 = 16;
 const STEPS_AT: u64 = 32;
 const EPOCH_AT: u64 = 48;
+const BLANK: [u8; 16 << 10] = [0; 16 << 10];
 
 /// The mutant that a site must answer with.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,7 +85,9 @@ impl Page {
     pub fn forget_reach(&self) -> io::Result<()> {
         let mut epoch = [0; 8];
         self.file.read_exact_at(&mut epoch, EPOCH_AT)?;
-        self.file.write_all_at(&vec![0; self.sites], HEADER_BYTES as u64)?;
+        self.visit_marked(|first, block| {
+            self.file.write_all_at(&BLANK[..block.len()], (HEADER_BYTES + first) as u64)
+        })?;
         self.file.write_all_at(&(u64::from_ne_bytes(epoch) + 1).to_ne_bytes(), EPOCH_AT)
     }
 
@@ -107,8 +110,26 @@ impl Page {
     }
 
     fn marked(&self, least: u8) -> io::Result<Vec<Site>> {
-        let mut bytes = vec![0; self.sites];
-        self.file.read_exact_at(&mut bytes, HEADER_BYTES as u64)?;
-        Ok((0..).zip(bytes).filter(|(_, reached)| *reached >= least).map(|(site, _)| site).collect())
+        let mut sites = Vec::new();
+        self.visit_marked(|first, block| {
+            sites.extend(
+                (first as Site..).zip(block).filter(|(_, mark)| **mark >= least).map(|(site, _)| site),
+            );
+            Ok(())
+        })?;
+        Ok(sites)
+    }
+
+    /// Gives each block that has a mark, with its first site. In a large project a run leaves most of them blank.
+    fn visit_marked(&self, mut visit: impl FnMut(usize, &[u8]) -> io::Result<()>) -> io::Result<()> {
+        let mut bytes = BLANK;
+        for first in (0..self.sites).step_by(BLANK.len()) {
+            let block = &mut bytes[..BLANK.len().min(self.sites - first)];
+            self.file.read_exact_at(block, (HEADER_BYTES + first) as u64)?;
+            if *block != BLANK[..block.len()] {
+                visit(first, block)?;
+            }
+        }
+        Ok(())
     }
 }

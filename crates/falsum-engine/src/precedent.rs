@@ -4,29 +4,20 @@
 //! voids every verdict.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::ops::Range;
 use std::path::Path;
 
 use falsum_mutate::outline::framed;
-use falsum_mutate::{Language, MAX_SOURCE_BYTES, Operator, Span, language_of};
+use falsum_mutate::{Language, Operator, Span, language_of};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
+use crate::footing::{BodyId, Footing};
 use crate::inventory::{Inventory, Subject};
 use crate::state::State;
-use crate::store::OUTLINES;
+use crate::store::json;
 
-/// A function body's number in the project. It stays as long as no frame changes.
-pub type BodyId = usize;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Footing {
-    /// Tells the mutant from a like one that an edit has given its id: the bodies before it, and how far past them it is.
-    place: (usize, usize),
-    /// The bodies that would have reported being entered, and did not.
-    avoided: Vec<Range<BodyId>>,
-}
+const OUTLINES: &str = "outlines";
 
 /// The project as the stored verdicts know it.
 #[derive(Default, Serialize, Deserialize)]
@@ -84,7 +75,13 @@ impl Revision {
         Ok(Self { outlines, changed })
     }
 
-    pub fn spares(&self, footing: &Footing) -> bool {
+    /// Makes this the state that the store is about, with these mutants, each under its method.
+    pub fn enrol(&self, state: &State, subjects: &[(Subject, &str)]) -> Result<()> {
+        let outlines = (OUTLINES, json(&self.outlines)?);
+        state.store.enrol(&state.digest, outlines, |footing| self.spares(footing), subjects)
+    }
+
+    fn spares(&self, footing: &Footing) -> bool {
         self.changed.as_ref().is_some_and(|changed| changed.iter().all(|body| footing.avoids(*body)))
     }
 }
@@ -100,8 +97,7 @@ impl Outlines {
         for (path, old) in &mut self.files {
             let digest = state.digest_of(path)?;
             if digest != old.digest {
-                let text = fs::read_to_string(state.snapshot.root().join(path)).ok();
-                let text = text.filter(|text| text.len() <= MAX_SOURCE_BYTES)?;
+                let text = state.snapshot.text(Path::new(path))?;
                 let new = Outline::new(language_of(Path::new(path))?, &text, digest, old.first);
                 (new.frame == old.frame).then_some(())?;
                 let pairs = (old.first..).zip(old.bodies.iter().zip(&new.bodies));
@@ -116,24 +112,18 @@ impl Outlines {
         Some(self.files.get(path)?.first + index)
     }
 
-    /// `prefix` leads from the project's root to the subject's unit. `avoided` is in order.
-    pub fn footing(
-        &self,
-        prefix: &str,
-        subject: &Subject,
-        avoided: impl Iterator<Item = BodyId>,
-    ) -> Option<Footing> {
+    /// A mutant's footing, from that of its tests. `prefix` leads from the project's root to its unit.
+    pub fn footing(&self, prefix: &str, subject: &Subject, tests: &Footing) -> Option<Footing> {
         let (outline, span) = (self.files.get(&[prefix, &subject.file.path].concat())?, subject.mutant.span);
         let before = outline.bodies.partition_point(|(body, _)| body.end <= span.start);
-        let is_own = |body: BodyId| {
-            let found = body.checked_sub(outline.first).and_then(|index| outline.bodies.get(index));
-            found.is_some_and(|(range, _)| Span::from(range.clone()).overlaps(span))
-        };
-        let landmark = outline.bodies[..before].last().map_or(0, |(body, _)| body.end);
-        Some(Footing {
-            place: (before, span.start - landmark),
-            ..Footing::avoiding(avoided.filter(|body| !is_own(*body)))
-        })
+        let later = (outline.first..).zip(&outline.bodies).skip(before);
+        let own = later
+            .take_while(|(_, (range, _))| range.start <= span.end)
+            .filter(|(_, (range, _))| Span::from(range.clone()).overlaps(span));
+        let mut footing = tests.entering(own.map(|(body, _)| body));
+        footing.place =
+            (before, span.start - outline.bodies[..before].last().map_or(0, |(body, _)| body.end));
+        Some(footing)
     }
 
     /// The body that a mutant changes, if it changes nothing else.
@@ -144,31 +134,5 @@ impl Outlines {
         // One that replaces the whole body takes in its brace too.
         let is_whole = subject.mutant.operator == Operator::FunctionBody && span.end == body.end;
         (is_whole || Span::from(body.clone()).contains(span)).then_some(outline.first + index)
-    }
-}
-
-impl Footing {
-    /// The bodies come in order.
-    pub fn avoiding(bodies: impl Iterator<Item = BodyId>) -> Self {
-        let mut avoided: Vec<Range<BodyId>> = Vec::new();
-        for body in bodies {
-            match avoided.last_mut() {
-                Some(last) if last.end == body => last.end += 1,
-                _ => avoided.push(body..body + 1),
-            }
-        }
-        Self { place: (0, 0), avoided }
-    }
-
-    pub fn avoided(&self) -> impl Iterator<Item = BodyId> {
-        self.avoided.iter().cloned().flatten()
-    }
-
-    pub fn avoids(&self, body: BodyId) -> bool {
-        self.avoided.iter().any(|range| range.contains(&body))
-    }
-
-    pub fn is_at(&self, other: &Self) -> bool {
-        self.place == other.place
     }
 }

@@ -3,16 +3,18 @@
 //! This is how mewt and MuTON see a campaign. The rest of the store forgets a verdict once it may be out of date.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use falsum_mutate::{MutantId, Operator, Span};
 use falsum_sandbox::Stop;
+use parking_lot::Mutex;
 use rusqlite::{OptionalExtension, Row, params};
 
 use crate::campaign::run_in;
-use crate::state::{State, open_store};
+use crate::state::State;
 use crate::store::{Store, parsed};
+use crate::stored::open_store;
 use crate::worker::Pool;
 use crate::{Error, Event, FileReport, Judged, Observer, Project, Result, Scope, Settings, Verdict};
 
@@ -160,7 +162,7 @@ impl<'a> Roster<'a> {
         let copying: Mutex<(Option<Instant>, Copied)> = Mutex::default();
         let follow = |event: Event| {
             if matches!(event, Event::Judged(_))
-                && let Ok(mut copying) = copying.try_lock()
+                && let Some(mut copying) = copying.try_lock()
                 && copying.0.is_none_or(|last| last.elapsed() > LAG)
             {
                 // The last copy reports a store that cannot be written.
@@ -171,11 +173,11 @@ impl<'a> Roster<'a> {
         };
         let outcome =
             run_in(&state, &mut Pool::start(settings, stop)?, self.project, &scope, settings, &follow);
-        let (last, mut copied) = copying.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let (last, mut copied) = copying.into_inner();
         if outcome.is_ok() || last.is_some() {
             self.copy(&open, code, &mut copied)?;
         }
-        outcome?.stopped.map_or(Ok(()), |_| Err(Error::Stopped))
+        outcome?.whole()?.stopped.map_or(Ok(()), |_| Err(Error::Stopped))
     }
 
     /// Brings the entries in line with the verdicts of the run, which may also withdraw one.

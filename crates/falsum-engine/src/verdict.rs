@@ -3,8 +3,10 @@
 use std::str::FromStr;
 use std::time::Duration;
 
-use crate::decisions::ACCEPTED;
-use crate::precedent::Footing;
+use crate::footing::Footing;
+
+/// Starts the reason of a mutant that a decision has accepted.
+pub const ACCEPTED: &str = "accepted: ";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Verdict {
@@ -36,18 +38,18 @@ impl Verdict {
     ];
 
     pub fn name(self) -> &'static str {
-        [
-            "killed",
-            "timeout",
-            "survived",
-            "uncovered",
-            "unviable",
-            "ignored",
-            "skipped",
-            "pending",
-            "error",
-            "flaky",
-        ][self as usize]
+        match self {
+            Self::Killed => "killed",
+            Self::Timeout => "timeout",
+            Self::Survived => "survived",
+            Self::Uncovered => "uncovered",
+            Self::Unviable => "unviable",
+            Self::Ignored => "ignored",
+            Self::Skipped => "skipped",
+            Self::Pending => "pending",
+            Self::Error => "error",
+            Self::Flaky => "flaky",
+        }
     }
 
     /// The status in the mutation-testing-report-schema.

@@ -14,10 +14,10 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Pid;
 
 use crate::dialogue::Dialogue;
-use crate::launch::CONTROL_VARIABLE;
+use crate::launch::{CONTROL_VARIABLE, SHARED_DESCRIPTOR};
 use crate::output::Output;
 use crate::seal::Seal;
-use crate::{Ending, Finished, Launch, Question, SHARED_DESCRIPTOR, at_path, deadlock, family};
+use crate::{Ending, Finished, Launch, Question, at_path, deadlock, family};
 
 const LIMIT_CHECK: Duration = Duration::from_millis(50);
 

@@ -34,20 +34,36 @@ fn waits_for_ever(call: &str, thread: &std::path::Path, limit: Option<Duration>)
     use std::os::unix::fs::FileExt;
 
     let words: Vec<&str> = call.split_whitespace().collect();
-    let [number, _, operation, _, deadline, ..] = words[..] else { return false };
+    let [number, first, operation, _, deadline, ..] = words[..] else { return false };
     let hex = |word: &str| u64::from_str_radix(word.trim_start_matches("0x"), 16).ok();
-    // Go's runtime has one thread that wakes every minute.
-    let is_far = |address: u64| {
+    // Go's runtime has one thread that wakes every minute, and another that waits out a timer even if it was stopped.
+    let is_far = |seconds: u64| limit.is_some_and(|limit| seconds > 8 * limit.as_secs());
+    let seconds_at = |address: u64| {
         let mut seconds = [0; 8];
-        std::fs::File::open(thread.join("mem"))
-            .and_then(|memory| memory.read_exact_at(&mut seconds, address))
-            .is_ok()
-            && limit.is_some_and(|limit| u64::from_ne_bytes(seconds) > 8 * limit.as_secs())
+        std::fs::File::open(thread.join("mem")).ok()?.read_exact_at(&mut seconds, address).ok()?;
+        Some(u64::from_ne_bytes(seconds))
     };
-    number.parse() == Ok(libc::SYS_futex)
-        && match (hex(operation).map(|bits| bits as i32 & libc::FUTEX_CMD_MASK), hex(deadline)) {
-            (Some(libc::FUTEX_WAIT | libc::FUTEX_WAIT_BITSET), Some(0)) => true,
-            (Some(libc::FUTEX_WAIT), Some(address)) => is_far(address),
-            _ => false,
+    match (number.parse(), hex(operation).map(|bits| bits as i32 & libc::FUTEX_CMD_MASK), hex(deadline)) {
+        (Ok(libc::SYS_futex), Some(libc::FUTEX_WAIT | libc::FUTEX_WAIT_BITSET), Some(0)) => true,
+        (Ok(libc::SYS_futex), Some(libc::FUTEX_WAIT), Some(address)) => {
+            seconds_at(address).is_some_and(is_far)
         }
+        (Ok(libc::SYS_epoll_pwait), _, Some(milliseconds)) => {
+            is_far(u64::from(milliseconds as u32) / 1000)
+                && hex(first).and_then(|poller| hears_only_itself(poller, thread)) == Some(true)
+        }
+        _ => false,
+    }
+}
+
+/// Whether an epoll set holds nothing but event counters, by which a process's threads wake each other.
+#[cfg(target_os = "linux")]
+fn hears_only_itself(poller: u64, thread: &std::path::Path) -> Option<bool> {
+    let facts = std::fs::read_to_string(thread.join(format!("fdinfo/{poller}"))).ok()?;
+    let mut watched = facts.lines().filter_map(|line| line.strip_prefix("tfd:")?.split_whitespace().next());
+    let is_counter = |target: std::path::PathBuf| target.as_os_str() == "anon_inode:[eventfd]";
+    Some(
+        watched
+            .all(|descriptor| std::fs::read_link(thread.join("fd").join(descriptor)).is_ok_and(is_counter)),
+    )
 }

@@ -140,15 +140,16 @@ fn descendants() -> Vec<Process> {
 /// Most are older than the keeper, so none of its descendants. Those are read only the first time.
 #[cfg(target_os = "linux")]
 fn all_processes() -> Vec<Process> {
+    use parking_lot::Mutex;
     use std::collections::BTreeSet;
     use std::os::unix::fs::DirEntryExt;
-    use std::sync::{LazyLock, Mutex, PoisonError};
+    use std::sync::LazyLock;
 
     static BIRTH: LazyLock<u64> =
         LazyLock::new(|| read_process(getpid().as_raw_pid()).map_or(0, |(_, birth)| birth));
     // An id can be used again, but then its entry has another inode.
     static ELDERS: Mutex<BTreeSet<(i32, u64)>> = Mutex::new(BTreeSet::new());
-    let mut elders = ELDERS.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut elders = ELDERS.lock();
     let read = |entry: std::fs::DirEntry| {
         let key = (entry.file_name().to_str()?.parse().ok()?, entry.ino());
         let (process, birth) = (!elders.contains(&key)).then(|| read_process(key.0))??;

@@ -1,13 +1,16 @@
 //! A working copy of a project, which is brought into line by rewriting only the files that differ.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::time::SystemTime;
 
-use crate::at_path;
+use parking_lot::Mutex;
+
+use crate::files::{at_path, remove};
 use crate::tree::{Entry, LARGE_FILE, Tree, is_tool_cache};
 
 /// Texts that take the place of the project's own files, or add to them, by relative path.
@@ -72,20 +75,19 @@ impl Mirror {
     /// Takes whatever has appeared beside the project's files for a build's products, which outlive a sync.
     pub fn keep_products(&self, tree: &Tree) {
         let products = self.strays(tree);
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner).extend(products);
+        self.kept.lock().extend(products);
     }
 
     /// For a build that writes over files of the project, such as an old `dist`: those outlive a sync too.
     pub fn keep_changes(&self, tree: &Tree) {
-        let overlaid = self.overlaid();
-        let changed =
-            tree.files().filter(|path| self.differs(tree, path) && !overlaid.iter().any(|own| own == path));
+        let overlaid: HashSet<PathBuf> = self.overlaid().into_iter().collect();
+        let changed = tree.files().filter(|path| !overlaid.contains(*path) && self.differs(tree, path));
         let changed: Vec<PathBuf> = changed.map(Path::to_owned).collect();
-        self.kept.lock().unwrap_or_else(PoisonError::into_inner).extend(changed);
+        self.kept.lock().extend(changed);
     }
 
     pub fn overlaid(&self) -> Vec<PathBuf> {
-        self.overlaid.lock().unwrap_or_else(PoisonError::into_inner).clone()
+        self.overlaid.lock().clone()
     }
 
     fn differs(&self, tree: &Tree, relative: &Path) -> bool {
@@ -103,7 +105,7 @@ impl Mirror {
     }
 
     fn is_kept(&self, relative: &Path) -> bool {
-        is_tool_cache(relative) || self.kept.lock().unwrap_or_else(PoisonError::into_inner).contains(relative)
+        is_tool_cache(relative) || self.kept.lock().contains(relative)
     }
 
     /// Whether anything but the kept folders and a lock file lies beside the project's files.
@@ -134,7 +136,7 @@ impl Mirror {
                 Entry::File => update(&tree.root().join(relative), &path).map_err(at_path(&path))?,
             }
         }
-        *self.overlaid.lock().unwrap_or_else(PoisonError::into_inner) = overlay.keys().cloned().collect();
+        *self.overlaid.lock() = overlay.keys().cloned().collect();
         for (relative, text) in overlay {
             let path = self.root.join(relative);
             if !fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
@@ -144,6 +146,10 @@ impl Mirror {
                 }
                 remove(&path)?;
                 fs::write(&path, text.as_bytes()).map_err(at_path(&path))?;
+                // A script that could no longer be started would seem to be killed.
+                if let Ok(facts) = fs::metadata(tree.root().join(relative)) {
+                    fs::set_permissions(&path, facts.permissions()).map_err(at_path(&path))?;
+                }
             }
         }
         Ok(())
@@ -194,85 +200,12 @@ fn update(source: &Path, copy: &Path) -> io::Result<()> {
         facts => facts?,
     };
     fs::copy(source, copy)?;
-    if facts.len() > LARGE_FILE {
-        File::open(copy)?.set_modified(facts.modified()?)?;
-    }
-    Ok(())
-}
-
-fn remove(path: &Path) -> io::Result<()> {
-    match fs::symlink_metadata(path) {
-        Ok(facts) if facts.is_dir() => fs::remove_dir_all(path).map_err(at_path(path)),
-        Ok(_) => fs::remove_file(path).map_err(at_path(path)),
-        Err(_) => Ok(()),
-    }
-}
-
-/// Frees a path below `top` that lies behind links: each linked folder on the way becomes a folder of links.
-pub fn unlink_below(top: &Path, relative: &Path) -> io::Result<()> {
-    let mut path = top.to_owned();
-    for part in relative {
-        if let Ok(target) = fs::read_link(&path) {
-            remove(&path)?;
-            fs::create_dir(&path).map_err(at_path(&path))?;
-            for child in fs::read_dir(target).into_iter().flatten().flatten() {
-                symlink(child.path(), path.join(child.file_name())).map_err(at_path(&path))?;
-            }
-        }
-        path.push(part);
-    }
-    remove(&path)
-}
-
-/// Copies a build folder with its files' times. The copy appears whole or not at all.
-pub fn copy_folder(source: &Path, copy: &Path) -> io::Result<()> {
-    let partial = copy.with_extension("partial");
-    remove(&partial)?;
-    copy_with_times(source, &partial).map_err(at_path(&partial))?;
-    fs::rename(&partial, copy).map_err(at_path(copy))
-}
-
-fn copy_with_times(source: &Path, copy: &Path) -> io::Result<()> {
-    let facts = fs::symlink_metadata(source)?;
-    if facts.is_symlink() {
-        return symlink(fs::read_link(source)?, copy);
-    } else if facts.is_dir() {
-        fs::create_dir(copy)?;
-        for child in fs::read_dir(source)? {
-            let child = child?;
-            copy_with_times(&child.path(), &copy.join(child.file_name()))?;
-        }
-    } else if facts.is_file() {
-        fs::copy(source, copy)?;
+    // On macOS a copy has the time of its source.
+    File::open(copy)?.set_modified(if facts.len() > LARGE_FILE {
+        facts.modified()?
     } else {
-        return Ok(());
-    }
-    File::open(copy)?.set_modified(facts.modified()?)
-}
-
-/// Copies installed packages by hard links where it can, and without the caches of tools.
-pub fn link_folder(source: &Path, copy: &Path) -> io::Result<()> {
-    let facts = fs::symlink_metadata(source).map_err(at_path(source))?;
-    if !facts.is_dir() {
-        let linked = facts.is_file() && fs::hard_link(source, copy).is_ok();
-        return if linked { Ok(()) } else { copy_with_times(source, copy).map_err(at_path(copy)) };
-    }
-    fs::create_dir_all(copy).map_err(at_path(copy))?;
-    for child in fs::read_dir(source).map_err(at_path(source))? {
-        let child = child?;
-        if !is_tool_cache(&child.path()) {
-            link_folder(&child.path(), &copy.join(child.file_name()))?;
-        }
-    }
-    Ok(())
-}
-
-/// Writes an executable script, and leaves it alone if it is already right.
-pub fn write_script(path: &Path, text: &str) -> io::Result<()> {
-    if !fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
-        fs::write(path, text).map_err(at_path(path))?;
-    }
-    fs::set_permissions(path, Permissions::from_mode(0o755)).map_err(at_path(path))
+        SystemTime::now()
+    })
 }
 
 #[cfg(test)]
@@ -301,6 +234,16 @@ mod tests {
         assert_eq!(fs::read_to_string(mirror.root().join("src/a.rs")).unwrap(), "a");
         assert!(!mirror.root().join("stray").exists() && mirror.root().join("target").exists());
         assert_eq!(fs::read_to_string(mirror.root().join("../beside")).unwrap(), "beside");
+    }
+
+    #[test]
+    fn a_changed_script_may_still_be_started() {
+        let (_base, project, mirror) = project_and_mirror();
+        crate::write_script(&project.join("tool"), "#!/bin/sh\nexit 1").unwrap();
+        let overlay = Overlay::from([("tool".into(), "#!/bin/sh\nexit 0".into())]);
+        mirror.sync(&Tree::scan(&project, &[]).unwrap(), &overlay).unwrap();
+        let rights = |folder: &Path| fs::metadata(folder.join("tool")).unwrap().permissions();
+        assert_eq!(rights(mirror.root()), rights(&project));
     }
 
     #[test]

@@ -19,6 +19,7 @@ pub struct Stop {
     interrupted: Arc<AtomicBool>,
     abandoned: Arc<AtomicBool>,
     deadline: Arc<OnceLock<Instant>>,
+    whole: Option<Arc<Self>>,
 }
 
 impl Stop {
@@ -34,6 +35,11 @@ impl Stop {
     /// A stop for the next piece of work, which only shares the signals with this one.
     pub fn renewed(&self) -> Self {
         Self { interrupted: Arc::clone(&self.interrupted), ..Self::default() }
+    }
+
+    /// A stop for a part of the work, which may fail without ending the rest.
+    pub fn part(&self) -> Self {
+        Self { whole: Some(Arc::new(self.clone())), ..self.renewed() }
     }
 
     /// Starts the time limit. Only the first call counts.
@@ -53,8 +59,10 @@ impl Stop {
             Some(StopReason::Interrupted)
         } else if self.abandoned.load(Ordering::Relaxed) {
             Some(StopReason::Abandoned)
+        } else if self.deadline.get().is_some_and(|deadline| Instant::now() >= *deadline) {
+            Some(StopReason::TimeLimit)
         } else {
-            self.deadline.get().filter(|deadline| Instant::now() >= **deadline).map(|_| StopReason::TimeLimit)
+            self.whole.as_ref()?.reason()
         }
     }
 }
@@ -77,4 +85,19 @@ pub fn parse_time(text: &str) -> Option<Duration> {
     Duration::try_from_secs_f64(seconds.filter(|seconds| *seconds <= 366.0 * DAY)?)
         .ok()
         .filter(|time| !time.is_zero())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_part_ends_with_the_whole_and_not_the_other_way_round() {
+        let whole = Stop::default();
+        let (failed, other) = (whole.part(), whole.part());
+        failed.abandon();
+        assert_eq!((whole.reason(), other.reason()), (None, None));
+        whole.after(Duration::ZERO);
+        assert_eq!(other.reason(), Some(StopReason::TimeLimit));
+    }
 }

@@ -90,6 +90,13 @@ impl Tree {
         self.entries.iter().filter(|(_, entry)| **entry == Entry::File).map(|(path, _)| path.as_path())
     }
 
+    /// A file's text, unless it is none or is large, as no code that people write is.
+    pub fn text(&self, relative: &Path) -> Option<String> {
+        let path = self.root.join(relative);
+        fs::metadata(&path).ok().filter(|facts| facts.len() <= LARGE_FILE)?;
+        fs::read_to_string(path).ok()
+    }
+
     /// A digest of each entry that `counts`, which changes when it is edited.
     pub fn digests(&self, counts: impl Fn(&Path) -> bool) -> io::Result<Digests> {
         let mut digests = BTreeMap::new();

@@ -5,7 +5,7 @@ use falsum_engine::Error;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Done = 0,
-    /// The score is below the threshold, or an audit found a wrong verdict.
+    /// What was checked falls short: a score, a relation, a new test, a budget, or a verdict in an audit.
     Failed = 1,
     Usage = 2,
     CannotJudge = 3,

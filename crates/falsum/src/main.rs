@@ -22,7 +22,7 @@ fn main() -> ExitCode {
     let flags::Cli { until_eof, command } = flags::Cli::parse_from(arguments());
     until_eof.then(falsum_sandbox::end_with_input);
     let exit = commands::dispatch(command).unwrap_or_else(|error| {
-        progress::say(console::style("error: ").red().bold(), &error.to_string());
+        progress::complain(&error.to_string());
         exit::Exit::from(&error)
     });
     ExitCode::from(exit as u8)

@@ -1,12 +1,12 @@
 //! Progress on standard error: a bar with the time left on a terminal, and plain lines elsewhere.
 
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use console::{StyledObject, style};
 use falsum_engine::{Event, Tally, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
 
 use crate::report::{duration, printable};
 
@@ -31,6 +31,22 @@ pub fn say(label: StyledObject<&str>, text: &str) {
     let _ = writeln!(std::io::stderr(), "{}{}", label.for_stderr(), printable(text));
 }
 
+pub fn tell(text: &str) {
+    say(style(""), text);
+}
+
+pub fn note(text: &str) {
+    say(style("note: ").cyan().bold(), text);
+}
+
+pub fn warn(text: &str) {
+    say(style("warning: ").yellow().bold(), text);
+}
+
+pub fn complain(text: &str) {
+    say(style("error: ").red().bold(), text);
+}
+
 impl Progress {
     pub fn new() -> Self {
         let now = Instant::now();
@@ -39,7 +55,7 @@ impl Progress {
     }
 
     pub fn observe(&self, event: Event) {
-        let mut counts = self.counts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut counts = self.counts.lock();
         match event {
             Event::Step(step) => {
                 counts.total = 0;
@@ -61,8 +77,8 @@ impl Progress {
                     self.advance(&mut counts);
                 }
             }
-            Event::Note(note) => self.bar.suspend(|| say(style("note: ").cyan().bold(), &note)),
-            Event::Warning(warning) => self.bar.suspend(|| say(style("warning: ").yellow().bold(), &warning)),
+            Event::Note(text) => self.bar.suspend(|| note(&text)),
+            Event::Warning(warning) => self.bar.suspend(|| warn(&warning)),
         }
     }
 
@@ -73,7 +89,7 @@ impl Progress {
 
     fn show(&self, template: &str, message: &str) {
         if self.bar.is_hidden() {
-            return say(style(""), message);
+            return tell(message);
         }
         self.bar.set_style(
             ProgressStyle::with_template(template).expect("the template is valid").progress_chars("━╸─"),
@@ -95,7 +111,7 @@ impl Progress {
             self.bar.set_message(message);
         } else if counts.last_line.elapsed() >= LINE_INTERVAL && counts.done < counts.total {
             counts.last_line = Instant::now();
-            say(style(""), &format!("{}/{}: {message}", counts.done, counts.total));
+            tell(&format!("{}/{}: {message}", counts.done, counts.total));
         }
     }
 }

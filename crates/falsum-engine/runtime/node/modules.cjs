@@ -28,16 +28,29 @@ class Modules {
   #loaded = new Set();
   #generation = 0;
   #hasHooks = false;
+  /** @type {Record<string, string>} */
+  #replaced = {};
 
-  /** @param {Record<string, string>} [replaced] The addresses to import in place of some built-in modules. */
-  constructor(replaced = {}) {
-    this.replaced = replaced;
+  constructor() {
     const [load, loaded] = [Module.prototype.load, this.#loaded];
     Module.prototype.load = function (/** @type {string} */ file) {
       if (!isDependency(file)) loaded.add(file);
       return load.call(this, file);
     };
     if (isWarm) cacheCompiled();
+  }
+
+  /**
+   * Gives tests a stand-in for their framework's module, whether they import it or require it.
+   * @param {string} name
+   * @param {object} exported
+   */
+  replace(name, exported) {
+    const source = `const all = globalThis.__falsumTest; export default all; export const { ${Object.keys(exported)} } = all;`;
+    this.#replaced[name] = `data:text/javascript,${encodeURIComponent(source)}`;
+    const load = Module._load;
+    Module._load = (/** @type {string} */ id, /** @type {unknown[]} */ ...rest) => (id === name ? exported : load(id, ...rest));
+    Object.defineProperty(globalThis, '__falsumTest', { value: exported });
   }
 
   /** Makes the next load of each of the project's modules evaluate it again. */
@@ -66,7 +79,7 @@ class Modules {
       this.#isImported.set(file, /\.m[jt]s$/.test(file) || (!/\.c[jt]s$/.test(file) && isModule));
     }
     if (!this.#isImported.get(file)) return Module._load(file, null, isMain);
-    if (!this.#hasHooks) Module.register(pathToFileURL(join(__dirname, 'hooks.mjs')), { data: this.replaced });
+    if (!this.#hasHooks) Module.register(pathToFileURL(join(__dirname, 'hooks.mjs')), { data: this.#replaced });
     this.#hasHooks = true;
     return import(pathToFileURL(file).href + (isWarm ? `?falsum=${this.#generation}` : ''));
   }

@@ -14,8 +14,6 @@ const { Realm } = require('./realm.cjs');
 const switches = require('./switch.cjs');
 
 /** @type {any} */
-const Module = require('node:module');
-/** @type {any} */
 const real = require('node:test');
 const RUN = 'run by Falsum';
 const EXTENSION = process.features.typescript ? /\.[cm]?[jt]s$/ : /\.[cm]?js$/;
@@ -106,13 +104,8 @@ function standIn() {
   return Object.assign(test, { ...real, ...test, ...hooks, test, it: test, describe, suite: describe });
 }
 
-const exported = standIn();
-const source = `const all = globalThis.__falsumTest; export default all; export const { ${Object.keys(exported)} } = all;`;
-const modules = new Modules({ 'node:test': `data:text/javascript,${encodeURIComponent(source)}` });
-const load = Module._load;
-Module._load = (/** @type {string} */ id, /** @type {unknown[]} */ ...rest) =>
-  id === 'node:test' ? exported : load(id, ...rest);
-Object.defineProperty(globalThis, '__falsumTest', { value: exported });
+const modules = new Modules();
+modules.replace('node:test', standIn());
 process.execArgv = process.execArgv.filter((flag) => !flag.startsWith('--test-'));
 
 const [control, realm] = [new Control(), new Realm(globalThis)];

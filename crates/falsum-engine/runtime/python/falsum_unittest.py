@@ -70,21 +70,26 @@ class Suite:
         return listing if request.is_listing else self.run(request)
 
 
-def prepare_django(args: list[str]) -> None:
-    """Run `manage.py` up to the command, since it may choose the settings and extend the path."""
-    management = vars(importlib.import_module("django.core.management"))
-    command, management["execute_from_command_line"] = management["execute_from_command_line"], lambda *_: None
-    sys.argv = ["manage.py", "test", *args]
+def prepare_django(script: Path, args: list[str]) -> None:
+    """Run a script such as `manage.py` up to the command, since it may choose the settings and extend the path."""
+    sys.argv = [str(script), *(["test", *args] if script.name == "manage.py" else [])]
+    sys.path.insert(0, str(script.parent.absolute()))
+    management, django = (vars(importlib.import_module(name)) for name in ("django.core.management", "django"))
+    command, setup = management["execute_from_command_line"], django["setup"]
+    management["execute_from_command_line"] = lambda *_: None
+    if script.name != "manage.py":
+        django["setup"] = lambda *_, **__: sys.exit()
     with contextlib.suppress(SystemExit):
-        runpy.run_path("manage.py", run_name="__main__")
-    management["execute_from_command_line"] = command
+        runpy.run_path(str(script), run_name="__main__")
+    management["execute_from_command_line"], django["setup"] = command, setup
 
 
 class DjangoSuite(Suite):
     runner: Any
 
     def find(self) -> unittest.TestSuite:
-        prepare_django(self.args)
+        if script := os.environ.get("FALSUM_DJANGO"):
+            prepare_django(Path(script), self.args)
         importlib.import_module("django").setup()
         settings = importlib.import_module("django.conf").settings
         for database in settings.DATABASES.values():

@@ -1,12 +1,12 @@
 //! Turning a mutant on while a run lasts, and recording what each step reaches.
 
 use std::io;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use falsum_mutate::Site;
 use falsum_relations::{Haste, Moment, Rig, Role};
 use falsum_sandbox::Launch;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::page::{Page, SwitchOn};
 use crate::runner::live;
@@ -60,7 +60,7 @@ impl Switchboard {
     }
 
     fn dial(&self) -> MutexGuard<'_, (Order, Trail)> {
-        self.dial.lock().unwrap_or_else(PoisonError::into_inner)
+        self.dial.lock()
     }
 
     /// Gives the trail of the order before.

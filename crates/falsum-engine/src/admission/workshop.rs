@@ -78,9 +78,7 @@ impl<'a> Workshop<'a> {
         for (unit, is_script) in is_script.iter_mut().enumerate() {
             *is_script = !workshop.compile(unit, &toolchain, &mut last_site, observe)?;
         }
-        observe(Event::Step(
-            if job.switching { "Building all mutants at once" } else { "Building" }.to_owned(),
-        ));
+        observe(Event::building(job.switching));
         let (indexes, subjects) = workshop.share(|unit| is_script[unit]);
         let (worker, mirror, switching) = (workshop.pool.first(), &workshop.mirror, job.switching);
         let (prepared, path) = live::weave_scripts(&Preparation {

@@ -6,7 +6,7 @@ mod record;
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::Path;
 
 use falsum_mutate::evidence::fingerprint;
@@ -15,12 +15,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use self::record::{accept, answer, ask, withdraw};
+use crate::reading;
+use crate::verdict::ACCEPTED;
 use crate::{Error, Judgement, Project, Report, Result, Verdict};
 
 const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 16 << 20;
-/// Starts the reason of an accepted mutant.
-pub(crate) const ACCEPTED: &str = "accepted: ";
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -80,17 +79,16 @@ fn unusable(problem: impl std::fmt::Display) -> Error {
     Error::Usage(format!("{}: {}", Project::DECISIONS, problem.to_string().trim_end()))
 }
 
+fn misread(problem: String) -> Error {
+    Error::Usage(format!("{}{problem}", Project::DECISIONS))
+}
+
 /// Empty if there is no such file.
 fn text_in(folder: &Path) -> Result<String> {
-    let mut text = String::new();
-    let read = |file: File| file.take(MAX_BYTES + 1).read_to_string(&mut text);
-    match File::open(folder.join(Project::DECISIONS)).and_then(read) {
-        Ok(length) if length as u64 > MAX_BYTES => Err(unusable("it is larger than 16 MiB")),
-        Err(error) if error.kind() == ErrorKind::InvalidData => {
-            Err(unusable("it is not UTF-8; save it as UTF-8"))
-        }
-        Err(error) if error.kind() != ErrorKind::NotFound => Err(unusable(error)),
-        _ => Ok(text),
+    match File::open(folder.join(Project::DECISIONS)) {
+        Ok(file) => reading::text_of(file, 16).map_err(misread),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+        Err(error) => Err(unusable(error)),
     }
 }
 
@@ -103,12 +101,10 @@ impl Decisions {
         if text.lines().any(|line| line.starts_with("<<<<<<< ")) && text.parse::<toml::Table>().is_err() {
             return Err(unusable("it has a conflict from a merge; keep the entries of both sides"));
         }
-        match toml::from_str::<Version>(text).map_err(unusable)?.version {
-            Some(version) if version > VERSION => Err(unusable(format!(
-                "its version is {version}, and this Falsum reads up to {VERSION}; upgrade Falsum"
-            ))),
-            _ => toml::from_str(text).map_err(unusable),
-        }
+        let describe = |error| misread(reading::describe(text, &error));
+        reading::check_version(toml::from_str::<Version>(text).map_err(describe)?.version, VERSION)
+            .map_err(misread)?;
+        toml::from_str(text).map_err(describe)
     }
 
     /// The reason to ignore each accepted mutant.

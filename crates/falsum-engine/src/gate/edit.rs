@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use falsum_mutate::outline::{Piece, Role, pieces};
 use falsum_mutate::{Language, Span};
 
-use super::{mentions, words};
+use crate::names::{mentions, words};
 
 const IMPORTS: &[&str] = &["extern crate ", "from ", "import ", "package ", "pub use ", "use "];
 
@@ -74,7 +74,7 @@ fn is_import(piece: &Piece) -> bool {
 }
 
 fn last_name(piece: &Piece) -> &str {
-    piece.name.rsplit([':', '.']).next().unwrap_or_default()
+    crate::names::last_name(&piece.name)
 }
 
 impl Edit {

@@ -21,7 +21,7 @@ pub use change::{Change, Range, head_of, is_in_hook};
 pub(crate) use edit::Edit;
 pub use impact::{Extent, Impact, Part};
 pub(crate) use setup::Setup;
-pub(crate) use users::{TestChange, TestCode, is_doc, is_kit, is_test_side};
+pub(crate) use users::{TestChange, TestCode};
 
 use crate::campaign::{listing, run_in};
 use crate::inventory::Inventory;
@@ -87,7 +87,7 @@ impl Gate<'_> {
             Some(scope) => listing(project, Inventory::take(project, &tree, &scope, &|_| {})?)?,
             None => Report::default(),
         };
-        let outcome = Outcome { report, stopped: None, code: String::new() };
+        let outcome = Outcome { report, ..Outcome::default() };
         Ok(Gated { is_partial: !impact.tests.is_empty(), impact, outcome })
     }
 
@@ -145,8 +145,8 @@ impl Gate<'_> {
             }
         }
         let mut outcome = match self.scope(&state.snapshot, &impact)? {
-            Some(scope) => run_in(state, pool, project, &scope, self.settings, self.observe)?,
-            None => Outcome { report: Report::default(), stopped: None, code: state.digest_of_code() },
+            Some(scope) => run_in(state, pool, project, &scope, self.settings, self.observe)?.whole()?,
+            None => Outcome { code: state.digest_of_code(), ..Outcome::default() },
         };
         outcome.stopped = outcome.stopped.or(is_partial.then_some(StopReason::TimeLimit));
         Ok(Gated { impact, outcome, is_partial })
@@ -204,20 +204,4 @@ impl Gate<'_> {
         let files = Some(&impact.files | &impact.whole);
         Ok((!ids.is_empty()).then(|| Scope { files, ids: Some(ids), ..self.policy.scope.clone() }))
     }
-}
-
-fn is_name(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c| !is_name(c)).filter(|word| !word.is_empty())
-}
-
-/// Whether a text holds some words, and not as part of a longer name.
-pub(crate) fn mentions(text: &str, words: &str) -> bool {
-    let is_whole = |(start, _): (usize, &str)| {
-        !text[..start].ends_with(is_name) && !text[start + words.len()..].starts_with(is_name)
-    };
-    !words.is_empty() && text.match_indices(words).any(is_whole)
 }

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use falsum_mutate::MutantId;
 
+use super::Gate;
 use super::impact::everything;
 use super::users::{TestChange, TestCode};
-use super::{Gate, words};
 use crate::inventory::{Inventory, Subject};
 use crate::judge::{Court, Reach};
+use crate::names::last_name;
+use crate::names::words;
 use crate::precedent::Outlines;
 use crate::runner::Methods;
 use crate::state::State;
@@ -43,7 +45,10 @@ impl Gate<'_> {
             tests.iter().filter(|test| test.affected.may_weaken).cloned().collect();
         if let Some(base) = change.base.as_ref().filter(|_| !weakened.is_empty()) {
             (self.observe)(Event::Step("Finding the code that they reached at the base".to_owned()));
+            pool.await_clearance()?;
+            pool.clear()?;
             let surveyed = change.check_out(base).and_then(|project| {
+                let pool = &mut Pool::start(settings, &pool.stop.part())?;
                 self.survey(&state.with_files_of(&project)?, &project, pool, &weakened, &mut reached)
             });
             if let Err(Error::CannotJudge(cause)) = &surveyed {
@@ -144,7 +149,7 @@ fn within_reach<'a>(
     );
     let named: HashSet<&str> = words(&texts).collect();
     let is_used = |subject: &&Subject<'a>| {
-        let name = subject.mutant.item.rsplit([':', '.']).next().unwrap_or_default();
+        let name = last_name(&subject.mutant.item);
         entered.contains(&item(subject)) || (!missed.contains(&item(subject)) && named.contains(name))
     };
     let counted = with(Reach::Reached).chain(with(Reach::Unseen).filter(is_used));

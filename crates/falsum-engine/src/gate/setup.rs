@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::mentions;
+use crate::names::mentions;
 
 /// Files that are all about the runner or the toolchain, by the start of their names.
 const RUNNER_FILES: &[&str] = &[

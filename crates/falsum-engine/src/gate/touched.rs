@@ -1,6 +1,6 @@
 //! The functions that a change touches, and the suppressions that it adds to them.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::outline::{Piece, Role};
@@ -41,8 +41,9 @@ impl Study<'_> {
                     .for_each(|piece| moved.put(source_key(piece)));
             }
         }
+        let files: BTreeMap<_, _> = inventory.0.iter().map(|file| (&file.path, file)).collect();
         for ((path, old, edit), is_allowed) in edits.iter().zip(is_allowed) {
-            let Some(file) = inventory.0.iter().find(|file| file.path == *path).filter(|_| is_allowed) else {
+            let Some(file) = files.get(path).filter(|_| is_allowed) else {
                 let reason = match (self.sources.contains_key(Path::new(path)), is_allowed) {
                     (false, _) => "source deleted",
                     (true, false) => "excluded",

@@ -1,25 +1,21 @@
 //! Which tests use a file, as far as the text of the test code tells.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::language_of;
 use falsum_sandbox::Tree;
 
 use super::edit::Affected;
-use super::mentions;
+use crate::names::mentions;
+use crate::project::places::is_test_side;
 use crate::project::{Source, is_for_tests};
 use crate::{Project, TestName};
 
-const DOC_ENDINGS: &[&str] = &["adoc", "markdown", "md", "mdx", "rst"];
 const IMPORTING: &[&str] =
     &["from ", "import", "include", "mock(", "mod ", "path", "plugins", "require", "\""];
 /// A file of one of these names goes by the name of its folder.
 const FOLDER_FILES: &[&str] = &["__init__", "index", "mod"];
-/// Folders of code that no unit test runs.
-const BESIDE_TESTS: &[&str] =
-    &["bench", "benches", "benchmark", "benchmarks", "cypress", "e2e", "example", "examples"];
 
 /// A changed test, helper or fixture.
 #[derive(Clone, Debug)]
@@ -33,32 +29,6 @@ pub struct TestChange {
 /// The test code of one version of a project.
 pub struct TestCode(BTreeMap<PathBuf, String>);
 
-pub fn is_doc(path: &Path) -> bool {
-    path.extension().is_some_and(|end| DOC_ENDINGS.iter().any(|known| end == *known))
-}
-
-pub fn is_beside_tests(path: &Path) -> bool {
-    path.iter().any(|part| BESIDE_TESTS.iter().any(|name| part == *name))
-}
-
-/// Whether source is there to help tests, going by its name.
-pub fn is_kit(path: &Path) -> bool {
-    let names = path.iter().map(|part| part.to_string_lossy().to_lowercase().replace(['-', '_'], ""));
-    names.into_iter().any(|name| {
-        ["testhelp", "testing", "testkit", "testsupport", "testutil"]
-            .iter()
-            .any(|start| name.starts_with(start))
-    })
-}
-
-/// Whether the place or the name of a file marks it as belonging to tests.
-pub fn is_test_side(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    is_for_tests(path)
-        || [".snap", ".ambr", ".snapshot", ".golden"].iter().any(|end| name.ends_with(end))
-        || language_of(path).is_some_and(|language| language.is_auxiliary(&name))
-}
-
 impl TestCode {
     pub fn read(project: &Project, tree: &Tree) -> Self {
         Self::among(tree, &project.sources(tree))
@@ -66,7 +36,7 @@ impl TestCode {
 
     pub fn among(tree: &Tree, sources: &BTreeMap<PathBuf, Source>) -> Self {
         let read = |path: &Path| {
-            let text = || fs::read_to_string(tree.root().join(path)).ok();
+            let text = || tree.text(path);
             let text = match (language_of(path)?.name(), sources.contains_key(path)) {
                 (_, false) => text()?,
                 // Rust keeps its tests after the code, and may take its examples from a file.
@@ -91,10 +61,12 @@ impl TestCode {
     /// The files of test code that use a file, directly or through others.
     pub fn users(&self, path: &Path) -> BTreeSet<&Path> {
         let (mut users, mut waiting) = (BTreeSet::new(), vec![path]);
+        // A user is not read again, so a helper that all tests use costs one pass.
+        let mut others: Vec<_> = self.0.iter().filter(|(file, _)| *file != path).collect();
         while let Some(used) = waiting.pop() {
-            let direct = self.0.iter().filter(|(file, text)| *file != path && uses(file, text, used));
-            for (file, _) in direct {
-                waiting.extend(users.insert(file.as_path()).then_some(file.as_path()));
+            for (file, _) in others.extract_if(.., |(file, text)| uses(file, text, used)) {
+                users.insert(file.as_path());
+                waiting.push(file);
             }
         }
         users

@@ -2,7 +2,6 @@
 //!
 //! Such a file runs just as it did. It pays where each file is loaded by itself, which is under Node.
 
-use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
@@ -12,8 +11,8 @@ use super::carry::Carrier;
 use super::suite::Suite;
 use super::{Court, Ledger, Rules, Session};
 use crate::Result;
+use crate::footing::Footing;
 use crate::inventory::Subject;
-use crate::precedent::Footing;
 use crate::runner::{Fate, Groups, Prepared, Warmth};
 
 /// A second worker takes about as long to start as this many files take to survey, or as this much judging.
@@ -47,17 +46,12 @@ pub fn set_aside(
         let footing =
             court.state.store.group_footing(&[&court.state.prefix, group.key()].concat(), ledger.method)?;
         let stands_by = footing.is_some_and(|footing| bodies.iter().all(|body| footing.avoids(*body)))
-            && !may_read_source(&court.state.snapshot.root().join(group.file()));
+            && !group.may_read_source(court.state.snapshot.root());
         if stands_by { &mut spared } else { &mut prepared.groups }.push(group);
     }
     // With no group at all, the project would seem to have no tests.
     prepared.groups.extend(spared.pop_if(|_| prepared.groups.is_empty()));
     Ok(spared)
-}
-
-/// A test that reads code as text sees an edit without entering it.
-fn may_read_source(test_file: &Path) -> bool {
-    std::fs::read_to_string(test_file).is_ok_and(|text| text.contains("readFile") || text.contains("?raw"))
 }
 
 /// Whether the survey has shown that any test may see these mutants after all.
@@ -96,7 +90,7 @@ pub fn note(session: &Session, carrier: &Carrier) -> Result<()> {
         // This build may have switches in only some of the files that an earlier one told of.
         let mut avoided: Vec<_> =
             earlier.iter().flat_map(Footing::avoided).filter(|body| !carrier.could_watch(*body)).collect();
-        avoided.extend(carrier.avoided(&sites));
+        avoided.extend(carrier.avoided(&sites).avoided());
         avoided.sort_unstable();
         state.store.set_group_footing(
             &key,

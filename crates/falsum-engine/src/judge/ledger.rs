@@ -1,9 +1,9 @@
 //! The verdicts under one method: each is stored as it arrives, and withdrawn if its witness proves false.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use falsum_mutate::{Ground, MutantId};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::inventory::Subject;
 use crate::store::Store;
@@ -54,7 +54,7 @@ impl<'a> Ledger<'a> {
     }
 
     fn known(&self) -> MutexGuard<'_, HashMap<MutantId, Judgement>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+        self.known.lock()
     }
 
     pub fn is_open(&self, subject: &Subject) -> bool {

@@ -8,6 +8,7 @@ mod ledger;
 mod limits;
 mod listing;
 mod normal;
+mod order;
 mod plain;
 mod reach;
 mod rehearsal;
@@ -17,8 +18,6 @@ mod suite;
 mod switched;
 mod trial;
 mod witness;
-
-use std::time::Duration;
 
 use falsum_mutate::Site;
 use falsum_sandbox::Mirror;
@@ -34,7 +33,7 @@ use self::suite::Suite;
 use self::switched::{Fallback, Wired};
 use crate::inventory::{SourceFile, Subject};
 use crate::precedent::Outlines;
-use crate::runner::{Fate, Method, Preparation, Prepared, Runner};
+use crate::runner::{Fate, Method, Preparation, Prepared, Rules, Runner};
 use crate::state::State;
 use crate::worker::Pool;
 use crate::{Error, Event, Judgement, Observer, Result, Route, Verdict};
@@ -45,19 +44,6 @@ pub struct Court<'a> {
     pub files: Vec<&'a SourceFile>,
     pub outlines: &'a Outlines,
     pub observe: Observer<'a>,
-}
-
-/// How one set of mutants is to be judged.
-#[derive(Clone, Default)]
-pub struct Rules {
-    pub switching: bool,
-    /// The whole suite for every mutant that is reached, and only the clock to tell a hang.
-    pub thorough: bool,
-    pub severity_skip: bool,
-    /// Builds and tests even what the compiler says is not in the build.
-    pub replaying: bool,
-    pub timeout: Option<Duration>,
-    pub skip_test: Vec<String>,
 }
 
 /// One runner's build and baseline, which both paths work from.

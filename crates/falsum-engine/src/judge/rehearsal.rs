@@ -1,11 +1,12 @@
 //! Rehearsing a campaign: its real build and baseline, then a sample of its mutants against the clock.
 
 use std::collections::{BTreeMap, HashMap};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use falsum_mutate::MutantId;
 use falsum_sandbox::{Mirror, StopReason};
+use parking_lot::Mutex;
 use regex::Regex;
 
 use super::plain::{self, Workshop};
@@ -72,10 +73,6 @@ struct Rehearser<'a> {
     fallbacks: Mutex<BTreeMap<&'static str, usize>>,
 }
 
-fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// In seconds. A lock that is not given back can cost the whole time limit, so such code is sampled more.
 fn risk_of_hang(neighbours: &[Wired]) -> f64 {
     static UNLOCKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)unlock\(|\.(release|notify\w*|done)\("));
@@ -134,7 +131,7 @@ impl<'a> Rehearser<'a> {
         let guess = (session.prepared.build_time / 2 + suite.time()).as_secs_f64();
         let risks = switched::chunks(wired).flat_map(|chunk| vec![risk_of_hang(chunk); chunk.len()]);
         let switched = wired.iter().zip(risks).map(|(mutant, risk)| {
-            let plan = switched::plan(suite, mutant.probe, &[], session.rules.thorough);
+            let plan = super::order::plan(suite, mutant.probe, &[], session.rules.thorough);
             let kind = if mutant.is_static(suite) { Kind::LoadTime } else { Kind::Switched };
             let time = |batch| suite.cost(batch).time.as_secs_f64();
             (kind, plan.iter().map(time).sum::<f64>() + if plan.is_empty() { 0.0 } else { risk })
@@ -157,7 +154,7 @@ impl<'a> Rehearser<'a> {
     fn run(&self, pool: &mut Pool, setup: Duration, allowance: Duration) -> Result<()> {
         let (began, stop, workers) = (Instant::now(), pool.stop.clone(), pool.len());
         let is_enough = || {
-            let estimate = locked(&self.sample).totals();
+            let estimate = self.sample.lock().totals();
             // A sample that has missed the dear mutants so far would otherwise end soonest.
             let whole = setup.as_secs_f64() + (estimate.work() + estimate.variance.sqrt()) / workers as f64;
             let is_precise = estimate.tried >= 30 && estimate.variance.sqrt() < PRECISE * estimate.work();
@@ -182,7 +179,7 @@ impl<'a> Rehearser<'a> {
     fn work(&self, worker: &mut Worker) -> Result<()> {
         let (mut workshop, mut is_cold) = (None, true);
         loop {
-            let next = locked(&self.sample).next(worker.index + 1 == self.session.workers);
+            let next = self.sample.lock().next(worker.index + 1 == self.session.workers);
             let Some((job, is_plain)) = next else { return Ok(()) };
             let (began, mut times) = (Instant::now(), Times::new(&self.lateness));
             let is_first = if is_plain { workshop.is_none() } else { std::mem::take(&mut is_cold) };
@@ -204,7 +201,7 @@ impl<'a> Rehearser<'a> {
                 is_cut: tried.is_err(),
                 by_test: times.by_test,
             };
-            locked(&self.sample).note(job, is_plain, seen);
+            self.sample.lock().note(job, is_plain, seen);
             tried?;
         }
     }
@@ -212,7 +209,7 @@ impl<'a> Rehearser<'a> {
     /// The chance that in a campaign a neighbour that is not in the sample has found this mutant's killer already.
     fn luck(&self, job: usize) -> f64 {
         let place = self.places[job];
-        let known = locked(&self.killers).range(job - place..job).count();
+        let known = self.killers.lock().range(job - place..job).count();
         let has_own = self.last_killers.contains_key(&self.wired[job].subject.mutant.id);
         if has_own { 0.0 } else { (place - known) as f64 / (place + 1) as f64 }
     }
@@ -221,7 +218,7 @@ impl<'a> Rehearser<'a> {
     fn switch(&self, worker: &mut Worker, job: usize, times: &mut Times) -> Result<Option<Verdict>> {
         let (session, mutant) = (self.session, &self.wired[job]);
         let last = self.last_killers.get(&mutant.subject.mutant.id);
-        let killers = locked(&self.killers);
+        let killers = self.killers.lock();
         let near = killers.range(job - self.places[job]..job).rev().map(|(_, killer)| killer);
         let likely: Vec<TestId> = last.into_iter().chain(near).copied().collect();
         drop(killers);
@@ -230,11 +227,11 @@ impl<'a> Rehearser<'a> {
             mutant.judge(session, worker, &mut Stopwatch { stage, suite: &session.suite, times }, &likely)?;
         Ok(match switched::heeding_objections(session, &mutant.subject, finding) {
             Finding::Judged(judgement) => {
-                locked(&self.killers).extend(judgement.killer.map(|killer| (job, killer)));
+                self.killers.lock().extend(judgement.killer.map(|killer| (job, killer)));
                 Some(judgement.verdict)
             }
             Finding::NeedsPlain(reason) => {
-                *locked(&self.fallbacks).entry(reason).or_default() += 1;
+                *self.fallbacks.lock().entry(reason).or_default() += 1;
                 None
             }
         })
@@ -275,7 +272,7 @@ impl<'a> Rehearser<'a> {
     }
 
     fn conclude(self, build: Duration, baseline: Duration) -> Rehearsal {
-        let (suite, estimate) = (&self.session.suite, locked(&self.sample).estimate());
+        let (suite, estimate) = (&self.session.suite, self.sample.lock().estimate());
         let shared = |(job, seconds): (&usize, &f64)| {
             let subjects = self.subjects_of(*job);
             let each = seconds / subjects.len() as f64;
@@ -298,7 +295,7 @@ impl<'a> Rehearser<'a> {
             work: estimate.by_job.iter().flat_map(shared).collect(),
             slow_tests: slow.collect(),
             load_time_mutants: self.wired.iter().filter(|mutant| mutant.is_static(suite)).count(),
-            fallbacks: locked(&self.fallbacks).clone(),
+            fallbacks: self.fallbacks.lock().clone(),
             command: suite.habits.opaque.then(|| suite.groups[0].key.clone()),
             estimate,
         }

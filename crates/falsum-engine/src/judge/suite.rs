@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError, RwLock};
 use std::time::Duration;
 
 use falsum_mutate::Site;
+use parking_lot::{Mutex, RwLock};
 
 use super::limits::Cost;
 use crate::runner::{Depth, Habits};
@@ -241,14 +241,13 @@ impl Suite {
         if self.is_contained(batch) {
             work()
         } else if alone || self.is_exclusive(batch) {
-            let _all = self.outside_world.write().unwrap_or_else(PoisonError::into_inner);
+            let _all = self.outside_world.write();
             work()
         } else {
-            let _shared = self.outside_world.read().unwrap_or_else(PoisonError::into_inner);
+            let _shared = self.outside_world.read();
             // A whole command is all that there is to run, so its copies must run side by side.
             let own = outward.filter(|_| !self.habits.opaque);
-            let _own: Vec<_> =
-                own.map(|test| test.running.lock().unwrap_or_else(PoisonError::into_inner)).collect();
+            let _own: Vec<_> = own.map(|test| test.running.lock()).collect();
             work()
         }
     }

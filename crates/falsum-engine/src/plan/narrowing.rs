@@ -8,8 +8,8 @@ use falsum_mutate::language_of;
 use falsum_sandbox::Overlay;
 
 use super::Part;
-use crate::gate::is_test_side;
 use crate::judge::Court;
+use crate::project::places::is_test_side;
 use crate::runner::{quote, ran_no_test, shell};
 use crate::worker::Pool;
 use crate::{Event, Result, Target};

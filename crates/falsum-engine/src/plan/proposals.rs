@@ -137,11 +137,11 @@ impl Forecast<'_> {
         let saving = |part: &Part| {
             let (estimate, whole) = (&part.rehearsal.estimate, part.rehearsal.suite.as_secs_f64());
             let missed = (estimate.survivors / estimate.plain_jobs.max(1.0) + MISSED_BY_OWN_TESTS).min(1.0);
+            let in_files = part.subjects.chunk_by(|a, b| a.file.path == b.file.path);
+            let by_glob: std::collections::HashMap<_, _> =
+                in_files.map(|own| (format!("./{}", globset::escape(&own[0].file.path)), own)).collect();
             let each = part.narrowed.iter().map(|(target, time)| {
-                let own = part
-                    .subjects
-                    .iter()
-                    .filter(|subject| target.glob == format!("./{}", globset::escape(&subject.file.path)));
+                let own = by_glob.get(&target.glob).copied().unwrap_or_default().iter();
                 let (work, count) =
                     own.fold((0.0, 0.0), |sums, subject| (sums.0 + part.work_of(subject), sums.1 + 1.0));
                 // What a mutant costs beyond its runs of the tests is its build, which stays.

@@ -1,5 +1,6 @@
 //! Finding the project: its root, the units in it, and which of its files are code to mutate.
 
+pub(crate) mod places;
 mod sources;
 mod surroundings;
 mod tooling;

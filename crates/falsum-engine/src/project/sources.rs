@@ -1,7 +1,6 @@
 //! Which files are the product's own code, and which unit each belongs to.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::language_of;
@@ -108,7 +107,7 @@ impl Project {
                     let is_aside = is_aside(folder)
                         || (has_contracts && serves_contracts(inside))
                         || unit.kind.foreign_folders().iter().any(|name| folder.starts_with(name))
-                        || (language.name() == "javascript" && is_compiled(&tree.root().join(path)));
+                        || (language.name() == "javascript" && is_compiled(tree, path));
                     sources.insert(path.to_owned(), Source { unit: index, is_aside, is_stray: false });
                 }
             }
@@ -118,11 +117,12 @@ impl Project {
 }
 
 /// Whether a compiler or a bundler wrote this JavaScript.
-fn is_compiled(path: &Path) -> bool {
+fn is_compiled(tree: &Tree, relative: &Path) -> bool {
+    let path = &tree.root().join(relative);
     let marks = ["\n//# sourceMappingURL=", "Object.defineProperty(exports, \"__esModule\""];
     let has_origin = path.ancestors().skip(2).take(6).any(|package| {
         let below_output: PathBuf = path.strip_prefix(package).into_iter().flatten().skip(1).collect();
         ["ts", "tsx"].iter().any(|end| package.join("src").join(&below_output).with_extension(end).exists())
     });
-    has_origin || fs::read_to_string(path).is_ok_and(|text| marks.iter().any(|mark| text.contains(mark)))
+    has_origin || tree.text(relative).is_some_and(|text| marks.iter().any(|mark| text.contains(mark)))
 }

@@ -8,6 +8,7 @@ use falsum_sandbox::Tree;
 
 use super::normalize;
 use crate::Result;
+use crate::depth_in_repository;
 
 const MANIFESTS: &[&str] =
     &["Cargo.toml", "go.mod", "go.work", "package.json", "pyproject.toml", ".cargo/config.toml"];
@@ -23,7 +24,7 @@ pub struct Surroundings {
 impl Surroundings {
     pub fn of(tree: &Tree) -> Self {
         let root = tree.root();
-        let mut levels = root.ancestors().position(|above| above.join(".git").exists()).unwrap_or(0);
+        let mut levels = depth_in_repository(root).unwrap_or(0);
         let mut packages = BTreeSet::new();
         let mut files: BTreeSet<PathBuf> =
             root.ancestors().skip(1).map(|above| above.join(".cargo/config.toml")).collect();

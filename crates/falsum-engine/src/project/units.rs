@@ -9,6 +9,7 @@ use falsum_mutate::language_of;
 use super::sources::{is_aside, is_for_tests};
 use super::{Project, Workspace, tooling};
 use crate::Result;
+use crate::depth_in_repository;
 
 const PYTHON_MANIFESTS: &[&str] =
     &["pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py"];
@@ -82,7 +83,7 @@ fn is_uv_workspace(folder: &Path) -> bool {
 
 /// The root of the project that a folder is in, and the Cargo workspace there if it had to be read.
 pub fn root_of(folder: &Path) -> Result<(PathBuf, Option<Workspace>)> {
-    let repository = folder.ancestors().position(|above| above.join(".git").exists());
+    let repository = depth_in_repository(folder);
     let upward = || folder.ancestors().take(repository.map_or(usize::MAX, |levels| levels + 1));
     let has_manifest = |above: &&Path| {
         holds(above, &[&["Cargo.toml"], PYTHON_MANIFESTS, GO_MANIFESTS].concat())

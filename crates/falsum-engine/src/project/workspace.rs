@@ -5,7 +5,6 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use cargo_metadata::{DependencyKind, Edition, MetadataCommand, TargetKind};
-use falsum_mutate::MAX_SOURCE_BYTES;
 use falsum_mutate::rust::module_files;
 use falsum_sandbox::{Tree, at_path};
 
@@ -125,9 +124,7 @@ impl Workspace {
             if !files.contains(listed.as_path()) || !reached.insert((listed.clone(), is_product)) {
                 continue;
             }
-            let text = fs::read_to_string(tree.root().join(listed))
-                .ok()
-                .filter(|text| text.len() <= MAX_SOURCE_BYTES);
+            let text = tree.text(&listed);
             for module in module_files(&path, &text.unwrap_or_default(), is_root) {
                 let owns_folder = module.candidates.len() == 1;
                 waiting.extend(

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use super::cargo::{Cargo, Toolchain};
 use super::foundry::Foundry;
@@ -9,13 +10,25 @@ use super::go::Go;
 use super::node::{Blueprint, Node};
 use super::python::Python;
 use super::recipe::Recipe;
-use super::woven::Setup;
-use super::{Command, Runner};
+use super::setup::Setup;
+use super::{Checkup, Command, Runner};
 use crate::inventory::{SourceFile, Subject};
-use crate::judge::Rules;
 use crate::project::{Kind, Unit};
 use crate::state::State;
 use crate::{Error, Project, Result, Settings, glob_set};
+
+/// How one set of mutants is to be judged.
+#[derive(Clone, Default)]
+pub struct Rules {
+    pub switching: bool,
+    /// The whole suite for every mutant that is reached, and only the clock to tell a hang.
+    pub thorough: bool,
+    pub severity_skip: bool,
+    /// Builds and tests even what the compiler says is not in the build.
+    pub replaying: bool,
+    pub timeout: Option<Duration>,
+    pub skip_test: Vec<String>,
+}
 
 /// A runner with its rules.
 pub struct Method<'a> {
@@ -68,7 +81,9 @@ impl<'a> Methods<'a> {
         subjects: impl Iterator<Item = Subject<'s>>,
     ) -> BTreeMap<Share, Vec<Subject<'s>>> {
         let mut shares: BTreeMap<Share, Vec<Subject>> = BTreeMap::new();
-        subjects.for_each(|subject| shares.entry(self.share_of(subject.file)).or_default().push(subject));
+        for in_file in subjects.collect::<Vec<_>>().chunk_by(|a, b| a.file.path == b.file.path) {
+            shares.entry(self.share_of(in_file[0].file)).or_default().extend(in_file);
+        }
         shares
     }
 
@@ -220,6 +235,10 @@ impl<'a> Methods<'a> {
 }
 
 impl<'a> Method<'a> {
+    pub fn examine(&self, state: &State) -> Result<Checkup> {
+        self.runner.examine(&state.snapshot.below(self.folder))
+    }
+
     fn new(runner: Box<dyn Runner + 'a>, mut rules: Rules, folder: &'a Path) -> Self {
         rules.severity_skip &= !rules.switching;
         // The plain path always runs the whole of its command, by the clock.

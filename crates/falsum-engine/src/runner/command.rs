@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 
 use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree};
 
+use super::cargo::excused::{Excused, for_harness};
 use super::cargo::{Markers, Toolchain};
-use super::excused::{Excused, for_harness};
+use super::setup::failure;
 use super::signs::{complaint, failure_beside_tests, ran_no_test};
-use super::woven::failure;
 use super::{
     Build, Checkup, Conditions, Depth, Fate, Group, Groups, Habits, Outcome, Preparation, Prepared, Run,
     Runner, excerpt,
@@ -271,7 +271,13 @@ impl Group for WholeCommand {
             }
             Outcome::Failed => {
                 let Some(culprits) = self.excused.culprits(output) else {
-                    return Ok(Run { outcome: Outcome::Passed, ..run });
+                    let outcome = match (output.len() as u64) < run.finished.output_bytes {
+                        true => {
+                            Outcome::Broken("the output is too long to tell which tests failed".to_owned())
+                        }
+                        false => Outcome::Passed,
+                    };
+                    return Ok(Run { outcome, ..run });
                 };
                 run.culprits = culprits;
                 // The command builds as well, and a mutant that does not compile is no kill.

@@ -1,7 +1,7 @@
 //! Tests that run under a driver: a program of Falsum's inside the test runner, which answers questions in JSON.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -115,6 +115,8 @@ pub struct Driven {
     pub launch: Launch,
     /// `None` gives every run a new process.
     pub warmth: Warmth,
+    /// Words by which a test file reads code as text.
+    pub reading: &'static [&'static str],
 }
 
 fn asking(launch: &Launch, request: &Request, limits: Limits, question: Question) -> Launch {
@@ -214,6 +216,11 @@ impl Group for Driven {
 
     fn file_of(&self, test: &str) -> &str {
         self.topic.listing.get().and_then(|listing| listing.files.get(test)).map_or(&self.key, String::as_str)
+    }
+
+    fn may_read_source(&self, root: &Path) -> bool {
+        std::fs::read_to_string(root.join(self.file()))
+            .is_ok_and(|text| self.reading.iter().any(|sign| text.contains(sign)))
     }
 
     fn list(&self, worker: &mut Worker) -> Result<Vec<String>> {

@@ -4,27 +4,28 @@ pub mod cargo;
 mod choice;
 mod command;
 mod driven;
-mod excused;
 mod foundry;
 mod go;
-mod libtest;
 pub mod live;
 mod node;
 mod python;
 mod recipe;
+mod run;
+mod setup;
 mod signs;
 mod woven;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Duration;
 
 use falsum_mutate::{Entries, Site};
-use falsum_sandbox::{Ending, Finished, Limits, Mirror, Overlay, Tree};
+use falsum_sandbox::{Finished, Mirror, Overlay, Tree};
 
-pub use choice::{Method, Methods};
+pub use cargo::excused::names_test;
+pub use choice::{Method, Methods, Rules};
 pub use command::{Command, quote, shell};
-pub use excused::names_test;
+pub use run::{Conditions, Outcome, Overrun, Run, Switches, excerpt, is_disk_full};
 pub use signs::ran_no_test;
 
 use crate::inventory::{SourceFile, Subject};
@@ -220,6 +221,10 @@ pub trait Group: Send + Sync {
     fn sees(&self, _path: &str) -> bool {
         true
     }
+    /// Whether these tests may read code as text, and so see an edit without running it. `root` holds the unit.
+    fn may_read_source(&self, _root: &Path) -> bool {
+        true
+    }
     /// Why these tests cannot judge switched code, if that is known beforehand. They run on the code as written.
     fn objection(&self) -> Option<&'static str> {
         None
@@ -239,122 +244,4 @@ pub struct Recollection {
     pub time: Duration,
     pub reach: Vec<Site>,
     pub contained: bool,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Conditions<'a> {
-    pub limits: Limits,
-    pub sealed: bool,
-    pub stop_at_failure: bool,
-    pub switches: Switches,
-    /// With the mutant on from before any of the project is loaded.
-    pub fresh: bool,
-    /// The tests were shown to leave nothing behind outside their process.
-    pub contained: bool,
-    /// The runner may repeat a failure by itself.
-    pub repeat: bool,
-    /// One for each test, or none. A runner may hold each test to its own.
-    pub step_limits: &'a [u64],
-    /// After this long, the runner may cut short a wait that nothing but its deadline can end.
-    pub patience: Option<Duration>,
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum Switches {
-    #[default]
-    None,
-    AllOff,
-    OneOn,
-}
-
-#[derive(Debug)]
-pub struct Run {
-    pub outcome: Outcome,
-    /// The tests that failed, or the one that was running at the end, as far as the output tells.
-    pub culprits: Vec<String>,
-    /// How often the runner has repeated the failure by itself.
-    pub repeats: usize,
-    /// It has then turned the mutant off, and seen the test pass in the same process.
-    pub is_absolved: bool,
-    /// The files of the project that the tests have read, if the runner has seen all that they took in.
-    pub intake: Option<Vec<PathBuf>>,
-    pub finished: Finished,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Passed,
-    Failed,
-    Overran(Overrun),
-    BrokeSeal,
-    DoesNotCompile(String),
-    /// With the proof.
-    Equivalent(&'static str),
-    /// The switch itself may be what failed, for this reason.
-    NeedsPlain(&'static str),
-    /// Says nothing about the mutant.
-    Broken(String),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Overrun {
-    Steps,
-    Work,
-    Deadlock,
-    Clock,
-    Memory,
-    Output,
-}
-
-impl Run {
-    /// Reads a process's ending the usual way: only exit status 0 is a pass.
-    fn of(finished: Finished) -> Self {
-        let outcome = match finished.ending {
-            Ending::Exited(0) | Ending::Answered => Outcome::Passed,
-            _ if is_disk_full(&finished) => Outcome::Broken("the disk is full".to_owned()),
-            Ending::Exited(_) | Ending::Crashed(_) | Ending::Stopped => Outcome::Failed,
-            Ending::Signalled(signal) => Outcome::Broken(format!("the tests were ended by signal {signal}")),
-            Ending::OutOfTime => Outcome::Overran(Overrun::Clock),
-            Ending::Deadlocked => Outcome::Overran(Overrun::Deadlock),
-            Ending::Overworked => Outcome::Overran(Overrun::Work),
-            Ending::OutOfMemory => Outcome::Overran(Overrun::Memory),
-            Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
-            Ending::BrokeSeal => Outcome::BrokeSeal,
-        };
-        Self { outcome, culprits: Vec::new(), repeats: 0, is_absolved: false, intake: None, finished }
-    }
-
-    /// A run that did not take place.
-    pub fn unstarted(outcome: Outcome, output: String) -> Self {
-        Self {
-            outcome,
-            culprits: Vec::new(),
-            repeats: 0,
-            is_absolved: false,
-            intake: None,
-            finished: Finished::unstarted(Ending::Exited(1), output),
-        }
-    }
-}
-
-pub fn is_disk_full(finished: &Finished) -> bool {
-    ["No space left on device", "Disk quota exceeded"].iter().any(|words| finished.output.contains(words))
-}
-
-/// The end of a tool's output, for an error message.
-pub fn excerpt(output: &str) -> String {
-    falsum_sandbox::last_lines(output, 60)
-}
-
-impl Overrun {
-    pub fn reason(self) -> &'static str {
-        match self {
-            Self::Steps => "it ran a thousand times the usual number of steps",
-            Self::Work => "it used a thousand times the usual processor time",
-            Self::Deadlock => "every thread waits for another",
-            Self::Clock => "it ran out of time",
-            Self::Memory => "it took memory without end",
-            Self::Output => "it printed without end",
-        }
-    }
 }

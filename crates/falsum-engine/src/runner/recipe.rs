@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::quote;
-use super::woven::ask_tool;
+use super::setup::ask_tool;
 use crate::project::{HARDHAT, Kind};
 use crate::{Error, Result};
 

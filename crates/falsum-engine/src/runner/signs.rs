@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use falsum_mutate::language_of;
 
 use super::cargo::complaint_in;
-use super::libtest;
+use super::cargo::libtest;
 
 /// For each language: what a tool says when the compiler has refused the code, and what the line with the cause holds.
 const REFUSALS: &[(&[&str], &str, &str)] = &[

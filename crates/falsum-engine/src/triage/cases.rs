@@ -1,15 +1,16 @@
 //! What the text of the tests shows: which assert nothing, and which functions each calls by name.
 
 use std::collections::{HashMap, HashSet};
-use std::fs;
 use std::path::Path;
 use std::rc::Rc;
 
 use falsum_mutate::outline::{Piece, Role, pieces};
-use falsum_mutate::{Lines, MAX_SOURCE_BYTES, language_of};
+use falsum_mutate::{Lines, language_of};
 
 use crate::assertions::has_check;
-use crate::gate::{is_kit, is_test_side, mentions, words};
+use crate::names::last_name;
+use crate::names::{mentions, words};
+use crate::project::places::{is_kit, is_test_side};
 use crate::verdict::TestId;
 use crate::{Project, Report, Result, TestName};
 
@@ -47,8 +48,7 @@ pub fn read(project: &Project, report: &Report) -> Result<Cases> {
         .files()
         .filter(|path| is_test_side(path) || is_kit(path) || path.extension().is_some_and(|end| end == "rs"))
     {
-        let text =
-            || fs::read_to_string(tree.root().join(path)).ok().filter(|text| text.len() <= MAX_SOURCE_BYTES);
+        let text = || tree.text(path);
         if let Some((language, text)) = language_of(path).and_then(|language| Some((language, text()?))) {
             let mut own = pieces(language, &text);
             own.retain(|piece| {
@@ -85,7 +85,7 @@ pub fn read(project: &Project, report: &Report) -> Result<Cases> {
 /// The names of the functions and macros in test code that assert, by themselves or through another.
 fn asserting_helpers<'a>(all: impl Iterator<Item = (&'a str, &'a Piece)>) -> HashSet<&'a str> {
     let name = |piece: &'a Piece| match piece.role {
-        Role::Item => piece.name.rsplit([':', '.']).next(),
+        Role::Item => Some(last_name(&piece.name)),
         _ => words(piece.code.strip_prefix("macro_rules!")?).next(),
     };
     let (asserting, mut others): (Vec<_>, Vec<_>) = all

@@ -1,15 +1,21 @@
 //! The test that came closest to catching a mutant, which is the one to extend.
 
 use super::topic::words;
+use crate::names::last_name;
 use crate::verdict::TestId;
 use crate::{FileReport, Judged, Report, TestName};
+
+/// How many mutants on each side are looked at, since a report asks this of every mutant.
+const NEAR: usize = 200;
 
 impl Report {
     /// Of the tests that run a mutant, or else its function: the one that kills the nearest other mutant there,
     /// or one that is named after the function.
     pub fn closest_test(&self, file: &FileReport, judged: &Judged) -> Option<&TestName> {
         let (own, start) = (&judged.judgement.covered_by, judged.mutant.span.start);
-        let neighbours = file.mutants.iter().filter(|other| other.mutant.item == judged.mutant.item);
+        let place = file.mutants.partition_point(|other| other.mutant.span.start < start);
+        let near = file.mutants[place.saturating_sub(NEAR)..].iter().take(2 * NEAR);
+        let neighbours = near.filter(|other| other.mutant.item == judged.mutant.item);
         let killers = neighbours
             .clone()
             .filter_map(|other| Some((other.mutant.span.start.abs_diff(start), other.judgement.killer?)));
@@ -36,8 +42,4 @@ impl Report {
         });
         self.tests.get(&tested.min()?.2)
     }
-}
-
-pub fn last_name(item: &str) -> &str {
-    item.rsplit([':', '.']).next().unwrap_or(item)
 }

@@ -150,7 +150,7 @@ impl<'a> Function<'a, '_> {
     fn is_called_by(&self, test: TestId) -> bool {
         self.cases
             .get(&test)
-            .is_some_and(|case| case.calls.contains(closest::last_name(&self.mutants[0].mutant.item)))
+            .is_some_and(|case| case.calls.contains(crate::names::last_name(&self.mutants[0].mutant.item)))
     }
 
     /// The tests with no assertion that stand for this function's tests: all that run it, or all that call it by name.

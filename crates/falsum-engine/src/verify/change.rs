@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use falsum_mutate::evidence::product;
 use falsum_mutate::{Lines, MAX_SOURCE_BYTES, language_of};
 use falsum_sandbox::Tree;
-use regex::Regex;
 
-use crate::assertions::pattern;
-use crate::gate::{Change, Edit, Setup, TestChange, is_doc, is_kit, is_test_side};
+use crate::gate::{Change, Edit, Setup, TestChange};
 use crate::project::Source;
+use crate::project::places::is_surely_kit;
+use crate::project::places::{is_doc, is_kit, is_test_side};
 use crate::state::is_report;
 use crate::{Project, Result};
 
@@ -90,12 +89,4 @@ fn is_tooling(path: &Path) -> bool {
 fn is_environment(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with(".env") && !name.contains("test")
-}
-
-/// Source that is mutated needs more than the start of a name to count as a help to tests.
-fn is_surely_kit(path: &Path) -> bool {
-    static KIT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?i)(^|/)test(ing|(ing)?[-_]?(help(ers?)?|kit|support|util(s|ities)?))(/|\.\w+$)")
-    });
-    KIT.is_match(&path.to_string_lossy())
 }

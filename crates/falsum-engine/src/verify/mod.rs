@@ -18,12 +18,14 @@ use self::failure::Code;
 pub use self::requirement::Requirement;
 use self::rulings::Examiner;
 use crate::decisions::{Decisions, Question};
-use crate::gate::{Change, Range, TestCode, mentions};
+use crate::gate::{Change, Range, TestCode};
 use crate::inventory::{Inventory, Subject};
 use crate::judge::{Court, Ledger};
+use crate::names::mentions;
 use crate::precedent::Outlines;
 use crate::runner::{Methods, names_test};
-use crate::state::{State, stored_settings};
+use crate::state::State;
+use crate::stored::stored_settings;
 use crate::worker::Pool;
 use crate::{Observer, Project, Result, Settings, TestName};
 

@@ -6,11 +6,11 @@ use falsum_sandbox::Stop;
 use serde_json::json;
 
 use super::Context;
-use super::stored::write_json;
 use crate::exit::Exit;
 use crate::flags::{Format, Out, Sampling};
 use crate::progress::Progress;
 use crate::report::diff::Diff;
+use crate::report::write_json;
 use crate::report::{findings, plural};
 
 pub fn audit(context: &Context, sampling: Sampling, out: Out) -> Result<Exit> {

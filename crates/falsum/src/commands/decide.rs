@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use clap::ValueEnum;
 use console::style;
 use falsum_engine::decisions::{self, Acceptance, Decisions, Question};
 use falsum_engine::{Error, Project, Result};
@@ -10,21 +9,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Context;
-use super::stored::write_json;
 use crate::exit::Exit;
+use crate::flags::Answer;
 use crate::flags::{Format, Out};
-use crate::progress::say;
+use crate::progress::{tell, warn};
+use crate::report::write_json;
 use crate::report::{Destination, plural, printable};
 
 const MOST_WARNINGS: usize = 5;
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Answer {
-    /// Today's behaviour is intended
-    Yes,
-    /// It is a bug
-    No,
-}
 
 #[derive(Serialize, JsonSchema)]
 pub struct Listed<T> {
@@ -100,7 +92,7 @@ fn list(destination: &Destination, entries: &[impl Described], stale: &HashSet<&
 fn list_all<T: Described>(context: &Context, destination: &Destination, none: &str) -> Result<Exit> {
     let decisions = Decisions::load(context.project)?;
     if T::all(&decisions).is_empty() {
-        say(style(""), none);
+        tell(none);
     }
     let stale = T::stale(&decisions, context.project).into_iter().map(T::id).collect();
     list(destination, T::all(&decisions), &stale)
@@ -118,12 +110,12 @@ pub fn accept(
         _ if ids.is_empty() => list_all::<Acceptance>(context, &destination, "No mutant is accepted."),
         Some(why) => {
             let accepted = decisions::accept(context.project, ids, why)?;
-            say(style(""), &format!("Recorded in {}, which is meant for git.", Project::DECISIONS));
+            tell(&format!("Recorded in {}, which is meant for git.", Project::DECISIONS));
             list(&destination, &accepted, &HashSet::new())
         }
         None if withdraws => {
             let count = decisions::withdraw(context.project, ids)?.len();
-            say(style(""), &format!("Withdrew {}.", plural(count, "decision")));
+            tell(&format!("Withdrew {}.", plural(count, "decision")));
             Ok(Exit::Done)
         }
         None => Err(Error::Usage("say why no test is needed, with --why TEXT".to_owned())),
@@ -137,10 +129,7 @@ pub fn ask(context: &Context, ids: &[String], text: Option<&str>, out: Out) -> R
     }
     let asked = decisions::ask(context.project, ids, text)?;
     let (file, id) = (Project::DECISIONS, &asked[0].id);
-    say(
-        style(""),
-        &format!("Recorded in {file}. The owner settles it with `falsum answer {id} yes` or `no`."),
-    );
+    tell(&format!("Recorded in {file}. The owner settles it with `falsum answer {id} yes` or `no`."));
     list(&destination, &asked, &HashSet::new())
 }
 
@@ -156,7 +145,6 @@ pub fn answer(context: &Context, id: &str, answer: Answer, why: Option<&str>, ou
 pub fn warn_of_stale(project: &Project) -> Result<()> {
     let decisions = Decisions::load(project)?;
     let stale = decisions.stale(project);
-    let warn = |text: &str| say(style("warning: ").yellow().bold(), text);
     for Acceptance { id, path, item, .. } in stale.iter().take(MOST_WARNINGS) {
         warn(&format!(
             "the decision to accept {id} is stale: that mutant of `{item}` in {path} is gone. `falsum accept --withdraw {id}` drops it."

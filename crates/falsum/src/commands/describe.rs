@@ -2,25 +2,16 @@
 
 use std::path::Path;
 
-use clap::{CommandFactory, ValueEnum};
+use clap::CommandFactory;
 use clap_complete::Shell;
 use falsum_engine::Result;
 use falsum_engine::decisions::Decisions;
 use falsum_sandbox::at_path;
 
 use crate::exit::Exit;
+use crate::flags::UserFile;
 use crate::flags::{Cli, Out};
 use crate::report::Destination;
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum UserFile {
-    /// falsum.toml
-    Config,
-    /// falsum-decisions.toml
-    Decisions,
-    /// The YAML files of relations
-    Relations,
-}
 
 fn print(text: &[u8]) -> Result<Exit> {
     Destination::new(Out::default())?.write(|out| out.write_all(text)).map(|()| Exit::Done)

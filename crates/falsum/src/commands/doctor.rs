@@ -7,10 +7,10 @@ use falsum_engine::Result;
 use falsum_engine::doctor::{LeftOut, Part, Path, examine};
 
 use super::Context;
-use super::stored::write_json;
 use crate::exit::Exit;
 use crate::flags::{Format, How, Out, What};
 use crate::progress::Progress;
+use crate::report::write_json;
 use crate::report::{plural, printable};
 
 pub fn doctor(context: &Context, what: What, how: How, out: Out) -> Result<Exit> {

@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::path::Path;
 
-use console::style;
 use falsum_engine::gate::{Change, Gate, Gated, Range, is_in_hook};
 use falsum_engine::{Error, Project, Report, Result, Scope, Tally, Verdict};
 use falsum_sandbox::{Stop, StopReason};
@@ -12,7 +11,7 @@ use super::{Context, judge, policy};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::flags::{Format, Gating, How, Out, What};
-use crate::progress::{Progress, say};
+use crate::progress::{Progress, tell};
 use crate::report::findings::Room;
 use crate::report::json::About;
 use crate::report::ruling::{Decision, Kind, Ruling, ScopeEntry};
@@ -86,7 +85,7 @@ pub fn gate(folder: &Path, flags: Gating, what: What, how: How, out: Out) -> Res
         }
         gated => gated?,
     };
-    if outcome.stopped == Some(StopReason::Interrupted) {
+    if outcome.stopped.is_some_and(|reason| reason != StopReason::TimeLimit) {
         return Err(Error::Stopped);
     }
     (ruling.is_partial, ruling.scope) =
@@ -171,7 +170,7 @@ pub fn publish(destination: &Destination, report: &Report, about: &About) -> Res
     if destination.format != Format::Table || destination.file.is_some() {
         let mut brief = Vec::new();
         table(&mut brief, ruling.decision == Decision::Rejected)?;
-        say(style(""), console::strip_ansi_codes(&String::from_utf8_lossy(&brief)).trim_end());
+        tell(console::strip_ansi_codes(&String::from_utf8_lossy(&brief)).trim_end());
     }
     Ok(())
 }

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use console::style;
 use falsum_engine::gate::hook::Hook;
 use falsum_engine::{Project, Result};
 
 use crate::exit::Exit;
 use crate::flags::HookAction;
-use crate::progress::say;
+use crate::progress::tell;
 
 pub fn hook(folder: &Path, action: HookAction) -> Result<Exit> {
     let hook = Hook::find(&Project::locate(folder)?)?;
@@ -21,6 +20,6 @@ pub fn hook(folder: &Path, action: HookAction) -> Result<Exit> {
         HookAction::Uninstall if hook.uninstall()? => format!("Took the gate out of {file}."),
         HookAction::Uninstall => format!("The gate is not in {file}."),
     };
-    say(style(""), &message);
+    tell(&message);
     Ok(Exit::Done)
 }

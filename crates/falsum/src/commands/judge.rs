@@ -10,7 +10,7 @@ use falsum_sandbox::{Stop, StopReason};
 use super::{Context, decide};
 use crate::exit::Exit;
 use crate::flags::{Format, How, Out, What};
-use crate::progress::{Progress, say};
+use crate::progress::{Progress, complain, note, tell};
 use crate::report::findings::{self, Room};
 use crate::report::json::About;
 use crate::report::{Destination, duration, percent, plural, summary};
@@ -67,32 +67,34 @@ fn judge(
 ) -> Result<Exit> {
     let (settings, min_score) = context.settings(how, destination)?;
     let (began, progress) = (Instant::now(), Progress::new());
-    let Outcome { report, stopped, code } = campaign(&settings, &|event| progress.observe(event))?;
+    let Outcome { report, stopped, code, missing } = campaign(&settings, &|event| progress.observe(event))?;
     drop(progress);
     let tally = report.tally();
     let pending = plural(tally.count(Verdict::Pending), "mutant");
     if stopped == Some(StopReason::Abandoned) {
         return Err(Error::Stopped);
     } else if stopped == Some(StopReason::Interrupted) {
-        say(style(""), &format!("Interrupted with {pending} pending. The same command goes on from here."));
+        tell(&format!("Interrupted with {pending} pending. The same command goes on from here."));
         return Ok(Exit::Interrupted);
     }
     decide::warn_of_stale(context.project)?;
     if report.files.is_empty() {
-        say(style("note: ").cyan().bold(), "There is no mutant in scope.");
+        note("There is no mutant in scope.");
     } else {
-        say(style(""), &format!("Done in {}: {}.\n", duration(began.elapsed()), summary::routes(&report)));
+        tell(&format!("Done in {}: {}.\n", duration(began.elapsed()), summary::routes(&report)));
     }
     let origin = scope.map(|scope| context.origin(scope, &settings, code, None));
     let about = About { origin, ..context.about(Some(&settings), min_score) };
     publish(destination, &report, &about, |out| table(out, &report))?;
     if stopped.is_some() {
-        say(
-            style("note: ").cyan().bold(),
-            &format!("Stopped at the time limit with {pending} pending. The same command goes on from here."),
-        );
+        note(&format!(
+            "Stopped at the time limit with {pending} pending. The same command goes on from here."
+        ));
     }
-    Ok(exit(&tally, min_score, stopped.is_some()))
+    match missing {
+        Some(missing) => Err(Error::CannotJudge(format!("{pending} could not be judged: {missing}"))),
+        None => Ok(exit(&tally, min_score, stopped.is_some())),
+    }
 }
 
 /// Writes a report, and says the score if it would not be seen.
@@ -104,14 +106,14 @@ pub fn publish(
 ) -> Result<()> {
     destination.mutants(report, about, table)?;
     if destination.format != Format::Table || destination.file.is_some() {
-        say(style(""), &console::strip_ansi_codes(&summary::headline(&report.tally())));
+        tell(&console::strip_ansi_codes(&summary::headline(&report.tally())));
     }
     Ok(())
 }
 
 pub fn exit(tally: &Tally, min_score: Option<f64>, stopped: bool) -> Exit {
     let (exit, complaint) = weigh(tally, min_score, stopped);
-    complaint.inspect(|complaint| say(style("error: ").red().bold(), complaint));
+    complaint.inspect(|complaint| complain(complaint));
     exit
 }
 

@@ -29,7 +29,7 @@ use falsum_sandbox::{Stop, at_path};
 use crate::config::{Config, TEMPLATE};
 use crate::exit::Exit;
 use crate::flags::{Command, Format, How, Out, What};
-use crate::progress::{Progress, say};
+use crate::progress::{Progress, say, tell, warn};
 use crate::report::json::{About, Origin};
 use crate::report::{Destination, listing};
 
@@ -66,10 +66,7 @@ fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
     let stray =
         folder.ancestors().take_while(|above| above.starts_with(project.root()) && *above != project.root());
     for file in stray.map(|above| above.join(Project::CONFIGURATION)).filter(|file| file.exists()) {
-        say(
-            style("warning: ").yellow().bold(),
-            &format!("{} is not read; move it to {}", file.display(), project.root().display()),
-        );
+        warn(&format!("{} is not read; move it to {}", file.display(), project.root().display()));
     }
     // These two must work when the configuration is broken.
     let config = if matches!(command, Command::Init { .. } | Command::Clean) {
@@ -107,7 +104,7 @@ fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
         Command::Init { .. } => context.init(),
         Command::Clean => {
             let had_state = falsum_engine::clean(context.project)?;
-            say(style(""), if had_state { "Removed .falsum." } else { "There is nothing to remove." });
+            tell(if had_state { "Removed .falsum." } else { "There is nothing to remove." });
             Ok(Exit::Done)
         }
         _ => unreachable!("the others find their own project"),
@@ -134,7 +131,7 @@ impl Context<'_> {
             written => written.map_err(at_path(&path))?,
         }
         let origin = converted.as_ref().map(|converted| format!(" from {}", converted.origin.display()));
-        say(style(""), &format!("Wrote {}{}.", path.display(), origin.unwrap_or_default()));
+        tell(&format!("Wrote {}{}.", path.display(), origin.unwrap_or_default()));
         for left in converted.iter().flat_map(|converted| &converted.left) {
             say(style("not carried over: ").yellow().bold(), left);
         }

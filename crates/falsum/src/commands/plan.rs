@@ -1,47 +1,18 @@
 //! `plan`: predicting a campaign's time, and saving a choice that fits a budget.
 
-use std::str::FromStr;
-
-use clap::Args;
-use console::style;
-use falsum_engine::plan::{Choice, Patch, Plan, Proposal};
+use falsum_engine::plan::{Patch, Plan, Proposal};
 use falsum_engine::{Error, Project, Result, rewriting};
 use falsum_sandbox::{Stop, at_path};
-use schemars::JsonSchema;
-use serde::Deserialize;
 use toml_edit::DocumentMut;
 
 use super::Context;
-use super::stored::write_json;
 use crate::config::Config;
 use crate::exit::Exit;
+use crate::flags::{Budgeting, Pick};
 use crate::flags::{Format, How, Out, What};
-use crate::progress::{Progress, say};
+use crate::progress::{Progress, complain, note, tell};
 use crate::report::plan as report;
-use crate::values::{Parsed, Time};
-
-#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
-pub struct Budgeting {
-    /// Propose what fits in this time, such as 10m
-    #[arg(long, value_name = "TIME")]
-    pub budget: Option<Parsed<Time>>,
-}
-
-/// A proposal by name, or with `best` the first that fits.
-#[derive(Clone, Copy)]
-pub struct Pick(Option<Choice>);
-
-impl FromStr for Pick {
-    type Err = String;
-
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let named = Choice::ALL.into_iter().find(|choice| choice.name() == text);
-        let names = Choice::ALL.map(Choice::name).join(", ");
-        (named.is_some() || text == "best")
-            .then_some(Self(named))
-            .ok_or_else(|| format!("`{text}` is not a choice; use best, {names}"))
-    }
-}
+use crate::report::write_json;
 
 pub fn plan(
     context: &Context,
@@ -77,16 +48,13 @@ pub fn plan(
     })?;
     let fits = plan.budget.is_none_or(|budget| plan.seconds <= budget);
     match write {
-        Some(_) if fits => say(style(""), "The campaign fits as it is, so nothing is written."),
+        Some(_) if fits => tell("The campaign fits as it is, so nothing is written."),
         Some(pick) => {
             let Some(proposal) = picked(&plan, pick) else { return Ok(Exit::Failed) };
             let path = save(context.project, &proposal.settings)?;
-            say(style(""), &format!("Wrote `{}` to {path}.", proposal.choice.name()));
+            tell(&format!("Wrote `{}` to {path}.", proposal.choice.name()));
             if given {
-                say(
-                    style("note: ").cyan().bold(),
-                    "The paths and flags of this command are not saved, and the plan counts on them.",
-                );
+                note("The paths and flags of this command are not saved, and the plan counts on them.");
             }
         }
         None => {}
@@ -107,7 +75,7 @@ fn picked(plan: &Plan, Pick(named): Pick) -> Option<&Proposal> {
         let cause = named.map_or("nothing fits on one machine".to_owned(), |named| {
             format!("`{}` is not proposed", named.name())
         });
-        say(style("error: ").red().bold(), &format!("{cause}, so nothing is written"));
+        complain(&format!("{cause}, so nothing is written"));
     }
     found
 }

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use console::style;
 use falsum_engine::gate::Change;
 use falsum_engine::{Result, Settings};
 
 use crate::config::Config;
 use crate::flags::What;
-use crate::progress::say;
+use crate::progress::warn;
 use crate::report::duration;
 
 /// The configuration at the base, if that is not the change's own. A first commit has only its own.
@@ -16,7 +15,7 @@ pub fn at_base(change: &Change) -> Result<Option<Config>> {
     let Some(bytes) = change.old_configuration()?.filter(|_| change.base.is_some()) else { return Ok(None) };
     // A change must be able to mend a broken file.
     Ok(Some(Config::read(&bytes[..]).unwrap_or_else(|error| {
-        say(style("warning: ").yellow().bold(), &format!("the defaults hold, since at the base {error}"));
+        warn(&format!("the defaults hold, since at the base {error}"));
         Config::default()
     })))
 }

@@ -2,12 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use console::style;
 use falsum_engine::Result;
 use falsum_sandbox::create_file;
 
 use crate::exit::Exit;
-use crate::progress::say;
+use crate::progress::tell;
 
 macro_rules! skills {
     ($($name:literal),*) => {
@@ -34,7 +33,7 @@ pub fn install(root: &Path, folder: Option<PathBuf>) -> Result<Exit> {
                 Ok(_) => "differs, and is left as it is; delete it to get this version",
                 Err(_) => create_file(&path, text).map(|()| "is written")?,
             };
-            say(style(""), &format!("{} {state}.", path.display()));
+            tell(&format!("{} {state}.", path.display()));
         }
     }
     Ok(Exit::Done)

@@ -1,7 +1,6 @@
 //! `results`, `show` and `status`: the commands that only read the store.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::io::{self, Write};
 
 use console::style;
 use falsum_engine::{FileReport, Judged, Report, Result, Scope, Verdict, find_id, glob_set};
@@ -12,9 +11,10 @@ use serde_json::json;
 use super::{Context, decide, judge};
 use crate::exit::Exit;
 use crate::flags::{Filter, Format, Out};
-use crate::progress::say;
+use crate::progress::{note, warn};
 use crate::report::diff::Diff;
 use crate::report::findings::{self, Room};
+use crate::report::write_json;
 use crate::report::{plural, printable, summary};
 
 /// The stored report, with a word on standard error if it is empty or out of date.
@@ -24,12 +24,9 @@ pub fn read(context: &Context) -> Result<Report> {
         !std::fs::read(context.project.root().join(&file.path)).is_ok_and(|now| now == file.source.as_bytes())
     };
     if report.files.is_empty() {
-        say(style("note: ").cyan().bold(), "No verdict is stored; start with `falsum run`.");
+        note("No verdict is stored; start with `falsum run`.");
     } else if let Some(file) = report.files.iter().find(is_changed) {
-        say(
-            style("warning: ").yellow().bold(),
-            &format!("{} has changed since these verdicts; `falsum run` renews them.", file.path),
-        );
+        warn(&format!("{} has changed since these verdicts; `falsum run` renews them.", file.path));
     }
     decide::warn_of_stale(context.project)?;
     Ok(report)
@@ -177,8 +174,4 @@ pub fn status(context: &Context, out: Out) -> Result<Exit> {
         }
     })?;
     Ok(Exit::Done)
-}
-
-pub fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
-    writeln!(out, "{}", serde_json::to_string_pretty(value)?)
 }

@@ -1,36 +1,16 @@
 //! `triage`: the undetected mutants as a short ranked list, in as much room as the reader has.
 
-use std::num::NonZeroUsize;
-
-use clap::Args;
 use falsum_engine::triage::findings;
 use falsum_engine::{Error, Result, Verdict, glob_set};
-use schemars::JsonSchema;
-use serde::Deserialize;
 
 use super::{Context, stored};
 use crate::exit::Exit;
-use crate::flags::{Out, fill_from_file};
+use crate::flags::Out;
+use crate::flags::Paging;
 use crate::report::triage::{Entry, Page};
 
 const USUAL_LIMIT: usize = 10;
 const CHARACTERS_PER_TOKEN: usize = 4;
-
-#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub struct Paging {
-    /// At most this many findings [default: 10, and with --max-tokens all that fit]
-    #[arg(long, value_name = "N")]
-    pub limit: Option<NonZeroUsize>,
-    /// Leave out the first N findings
-    #[arg(long, value_name = "N")]
-    pub offset: Option<usize>,
-    /// Print at most this much, at four characters a token
-    #[arg(long, value_name = "N")]
-    pub max_tokens: Option<usize>,
-}
-
-fill_from_file!(Paging: limit, offset, max_tokens);
 
 pub fn triage(context: &Context, paths: Vec<String>, paging: Paging, out: Out) -> Result<Exit> {
     let Paging { limit, offset, max_tokens } = paging.or(&context.config.triage);

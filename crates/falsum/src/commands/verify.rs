@@ -3,53 +3,20 @@
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
-use clap::Args;
 use console::style;
 use falsum_engine::verify::{Checked, Conclusion, Refusal, Request, Requirement, Verification};
 use falsum_engine::{Error, Result, normalize};
 use falsum_sandbox::Stop;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::stored::write_json;
 use super::{Context, judge};
 use crate::exit::Exit;
-use crate::flags::{Format, How, Out, fill_from_file};
+use crate::flags::{Claim, Verifying};
+use crate::flags::{Format, How, Out};
 use crate::progress::Progress;
+use crate::report::write_json;
 use crate::report::{plural, printable};
 
 const MOST_NAMED: usize = 5;
-
-#[derive(Args)]
-pub struct Claim {
-    /// Ids of the mutants that the test should kill; `-` reads them from standard input
-    #[arg(required = true, value_name = "ID")]
-    ids: Vec<String>,
-    /// Where a document or a comment says what the test expects
-    #[arg(long, value_name = "FILE:LINE", requires = "quote")]
-    requirement: Option<String>,
-    /// Its words there
-    #[arg(long, value_name = "TEXT", requires = "requirement", allow_hyphen_values = true)]
-    quote: Option<String>,
-    /// Check the tests with this name or glob; may be repeated [default: those that the change adds or edits]
-    #[arg(long, value_name = "NAME")]
-    test: Vec<String>,
-}
-
-#[derive(Args, Clone, Default, Deserialize, JsonSchema)]
-pub struct Verifying {
-    /// The change is all since the merge base with this commit [default: since HEAD]
-    #[arg(long, value_name = "REF")]
-    pub base: Option<String>,
-    /// How often the test must pass on the code as it is [default: 10 to 30, and fewer if that takes minutes]
-    #[arg(long, value_name = "N")]
-    pub runs: Option<NonZeroUsize>,
-    /// Exit with 1 if the test only pins current behaviour
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
-    pub strict: Option<bool>,
-}
-
-fill_from_file!(Verifying: base, runs, strict);
 
 pub fn verify(context: &Context, claim: Claim, verifying: Verifying, how: How, out: Out) -> Result<Exit> {
     let (Verifying { base, runs, strict }, destination) =

@@ -1,6 +1,5 @@
 //! `run --watch`: a run after each save, which the next save cuts short.
 
-use console::style;
 use falsum_engine::{Error, Project, Result, Watch};
 use falsum_sandbox::Stop;
 
@@ -8,7 +7,7 @@ use super::{Context, judge};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::flags::{How, Out, What};
-use crate::progress::say;
+use crate::progress::{complain, tell};
 use crate::report::Destination;
 
 pub fn watch(context: &Context, what: &What, how: &How, out: &Out) -> Result<Exit> {
@@ -37,8 +36,8 @@ pub fn watch(context: &Context, what: &What, how: &How, out: &Out) -> Result<Exi
             match round() {
                 Ok(Exit::Interrupted) | Err(Error::Stopped) => {}
                 ended => {
-                    ended.inspect_err(|error| say(style("error: ").red().bold(), &error.to_string())).ok();
-                    say(style(""), "\nWatching for changes. Ctrl-C ends it.");
+                    ended.inspect_err(|error| complain(&error.to_string())).ok();
+                    tell("\nWatching for changes. Ctrl-C ends it.");
                 }
             }
             waiting.join().unwrap_or_default()

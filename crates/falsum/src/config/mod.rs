@@ -1,25 +1,26 @@
 //! Reading `falsum.toml`. Its keys are the flags' own names, and any other key is an error.
 
+mod keys;
 mod schema;
+pub mod web;
 
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
-use clap::Args;
 use falsum_engine::gate::{Effect, Rule};
+use falsum_engine::reading::{self, describe};
 use falsum_engine::{Error, Project, Result, Target};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use toml::de::{DeTable, DeValue, ValueDeserializer};
+use toml::de::{DeTable, ValueDeserializer};
 
 pub use self::schema::{schema, schema_of};
-use crate::commands::plan::Budgeting;
-use crate::commands::triage::Paging;
-use crate::commands::verify::Verifying;
-use crate::commands::web::flags::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
-use crate::commands::web::section::{APP_KEYS, CODE_KEYS, WebSection};
+use crate::config::web::WebSection;
+use crate::flags::Budgeting;
+use crate::flags::Paging;
+use crate::flags::Verifying;
 use crate::flags::{Filter, Gating, How, Out, Sampling, What, When};
 use crate::report::Destination;
 use crate::values::{Parsed, Percent, Time};
@@ -27,10 +28,6 @@ use crate::values::{Parsed, Percent, Time};
 pub const TEMPLATE: &str = include_str!("falsum.toml");
 pub const WEB_TEMPLATE: &str = include_str!("web.toml");
 const VERSION: u32 = 1;
-const MAX_BYTES: u64 = 1 << 20;
-const TARGET_KEYS: &[&str] = &["glob", "test-cmd", "build-cmd", "timeout"];
-const GATE_KEYS: &[&str] = &["min-score", "time-limit", "rule"];
-const RULE_KEYS: &[&str] = &["glob", "scope"];
 
 #[derive(Default)]
 pub struct Config {
@@ -143,22 +140,9 @@ impl Config {
 
     /// A problem reads on from the file's name: `:3: …`.
     fn parse(text: &str) -> std::result::Result<Self, String> {
-        if let Some(version) = section::<Version>(text)?.version.filter(|version| *version > VERSION) {
-            return Err(format!(
-                ": its version is {version}, and this Falsum reads up to {VERSION}; upgrade Falsum"
-            ));
-        }
+        reading::check_version(section::<Version>(text)?.version, VERSION)?;
         let table = DeTable::parse(text).map_err(|error| describe(text, &error))?;
-        let top = [
-            keys::<What>(),
-            keys::<How>(),
-            keys::<Out>(),
-            keys::<When>(),
-            owned(&["version", "target", "gate", "results", "audit", "plan", "triage", "verify", "web"]),
-        ]
-        .concat();
-        check_keys(text, table.get_ref(), &top, "")?;
-        check_sections(text, table.get_ref())?;
+        keys::check(text, table.get_ref())?;
         let file = Tables { text, top: table.get_ref() };
         let GateLimits { min_score, time_limit, rule } = file.read("gate")?;
         let (flags, rules) = (file.read("gate")?, rule.into_iter().map(Rule::from).collect());
@@ -196,49 +180,12 @@ impl Config {
     }
 }
 
-/// A problem reads on from the file's name.
 pub fn text_of(file: impl Read) -> std::result::Result<String, String> {
-    let mut text = String::new();
-    match file.take(MAX_BYTES + 1).read_to_string(&mut text) {
-        Err(error) if error.kind() == ErrorKind::InvalidData => {
-            Err(": it is not UTF-8; save it as UTF-8".to_owned())
-        }
-        Err(error) => Err(format!(": {error}")),
-        Ok(length) if length as u64 > MAX_BYTES => Err(": it is larger than 1 MiB".to_owned()),
-        Ok(_) => Ok(text),
-    }
+    reading::text_of(file, 1)
 }
 
 fn unusable(problem: String) -> Error {
     Error::Usage(format!("{}{problem}", Project::CONFIGURATION))
-}
-
-fn owned(keys: &[&str]) -> Vec<String> {
-    keys.iter().map(|key| (*key).to_owned()).collect()
-}
-
-fn check_sections(text: &str, table: &DeTable) -> std::result::Result<(), String> {
-    for (name, value) in table {
-        let (known, place) = match name.get_ref().as_ref() {
-            "results" => (keys::<Filter>(), " in [results]"),
-            "audit" => (keys::<Sampling>(), " in [audit]"),
-            "plan" => (keys::<Budgeting>(), " in [plan]"),
-            "triage" => (keys::<Paging>(), " in [triage]"),
-            "verify" => (keys::<Verifying>(), " in [verify]"),
-            "gate" => ([keys::<Gating>(), owned(GATE_KEYS)].concat(), " in [gate]"),
-            "web" => ([web_keys(), owned(&["falsify"])].concat(), " in [web]"),
-            "falsify" => (falsify_keys(), " in [web.falsify]"),
-            "rule" => (owned(RULE_KEYS), " in [[gate.rule]]"),
-            "target" => (owned(TARGET_KEYS), " in [[target]]"),
-            _ => continue,
-        };
-        let tables = value.get_ref().as_array().map_or_else(|| vec![value], |tables| tables.iter().collect());
-        for inner in tables.into_iter().filter_map(|inner| DeValue::as_table(inner.get_ref())) {
-            check_keys(text, inner, &known, place)?;
-            check_sections(text, inner)?;
-        }
-    }
-    Ok(())
 }
 
 pub fn section<T: DeserializeOwned>(text: &str) -> std::result::Result<T, String> {
@@ -261,54 +208,9 @@ impl Tables<'_> {
     }
 }
 
-fn falsify_keys() -> Vec<String> {
-    [owned(CODE_KEYS), keys::<Searching>(), keys::<Mutating>()].concat()
-}
-
-fn web_keys() -> Vec<String> {
-    [
-        owned(APP_KEYS),
-        keys::<Choice>(),
-        keys::<Browsing>(),
-        keys::<Judging>(),
-        keys::<Repeating>(),
-        keys::<Consulting>(),
-    ]
-    .concat()
-}
-
-fn describe(text: &str, error: &toml::de::Error) -> String {
-    let Some(span) = error.span() else { return format!(": {}", error.message()) };
-    let number = line_of(text, span.start);
-    let line: String = text.lines().nth(number - 1).unwrap_or_default().trim().chars().take(120).collect();
-    format!(":{number}: {}\n    {line}", error.message())
-}
-
-fn line_of(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|byte| *byte == b'\n').count()
-}
-
-fn keys<T: Args>() -> Vec<String> {
-    T::augment_args(clap::Command::new(""))
-        .get_arguments()
-        .map(|flag| flag.get_id().as_str().replace('_', "-"))
-        .collect()
-}
-
-fn check_keys(text: &str, table: &DeTable, known: &[String], place: &str) -> std::result::Result<(), String> {
-    let unknown = table.keys().filter(|key| !known.iter().any(|name| name == key.get_ref()));
-    let Some(key) = unknown.min_by_key(|key| key.span().start) else { return Ok(()) };
-    let name: String = key.get_ref().chars().take(80).collect();
-    let likeness = |other: &&String| strsim::jaro_winkler(&name.to_lowercase().replace('_', "-"), other);
-    let nearest = known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).map_or("", String::as_str);
-    Err(format!(
-        ":{}: unknown key `{name}`{place}; did you mean `{nearest}`?",
-        line_of(text, key.span().start)
-    ))
-}
-
 #[cfg(test)]
 mod tests {
+    use super::keys::{falsify_keys, keys, web_keys};
     use super::*;
 
     #[test]

@@ -5,11 +5,11 @@ use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
 use super::{GateLimits, TargetTable};
-use crate::commands::plan::Budgeting;
-use crate::commands::triage::Paging;
-use crate::commands::verify::Verifying;
-use crate::commands::web::flags::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
-use crate::commands::web::section::{AppKeys, CodeKeys};
+use crate::config::web::{AppKeys, CodeKeys};
+use crate::flags::Budgeting;
+use crate::flags::Paging;
+use crate::flags::Verifying;
+use crate::flags::web::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
 use crate::flags::{Filter, Gating, How, Out, Sampling, What, When};
 
 /// Draft 7 is the latest that editors of TOML read.

@@ -6,8 +6,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::process::{ChildStdin, Command, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::replies::Shape;
@@ -46,13 +47,9 @@ struct Live {
 #[derive(Default)]
 pub struct Jobs(Mutex<(BTreeMap<u32, Arc<Job>>, bool)>);
 
-pub fn locked<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Jobs {
     pub fn start(&self, Call { commands, shape }: Call) -> Arc<Job> {
-        let (jobs, is_closed) = &mut *locked(&self.0);
+        let (jobs, is_closed) = &mut *self.0.lock();
         let number = jobs.last_key_value().map_or(1, |(last, _)| last + 1);
         let live = Mutex::new(Live { is_cancelled: *is_closed, ..Live::default() });
         let job = Arc::new(Job { number, shape, ending: watch::Sender::new(None), live });
@@ -77,12 +74,12 @@ impl Jobs {
     }
 
     pub fn find(&self, number: u32) -> Option<Arc<Job>> {
-        locked(&self.0).0.get(&number).cloned()
+        self.0.lock().0.get(&number).cloned()
     }
 
     /// Cancels all jobs, and any that is started from now on. Gives them.
     pub fn close(&self) -> Vec<Arc<Job>> {
-        let (jobs, is_closed) = &mut *locked(&self.0);
+        let (jobs, is_closed) = &mut *self.0.lock();
         *is_closed = true;
         jobs.values().inspect(|job| job.cancel()).cloned().collect()
     }
@@ -98,16 +95,16 @@ impl Job {
     }
 
     pub fn cancel(&self) {
-        let mut live = locked(&self.live);
+        let mut live = self.live.lock();
         (live.is_cancelled, live.input) = (true, None);
     }
 
     pub fn messages(&self) -> Vec<String> {
-        locked(&self.live).messages.iter().cloned().collect()
+        self.live.lock().messages.iter().cloned().collect()
     }
 
     fn note(&self, line: String) {
-        let messages = &mut locked(&self.live).messages;
+        let messages = &mut self.live.lock().messages;
         messages.push_back(line);
         messages.drain(..messages.len().saturating_sub(KEPT_LINES));
     }
@@ -136,7 +133,7 @@ impl Job {
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         let (input, errors) = (child.stdin.take(), child.stderr.take().expect("standard error is piped"));
         {
-            let mut live = locked(&self.live);
+            let mut live = self.live.lock();
             live.input = input.filter(|_| !live.is_cancelled);
         }
         let done = std::thread::scope(|threads| {
@@ -145,7 +142,7 @@ impl Job {
             child.wait_with_output()
         })?;
         let ended_by_signal =
-            if locked(&self.live).is_cancelled { Exit::Interrupted } else { Exit::CannotJudge };
+            if self.live.lock().is_cancelled { Exit::Interrupted } else { Exit::CannotJudge };
         Ok(Ending {
             code: done.status.code().unwrap_or(ended_by_signal as i32),
             output: String::from_utf8_lossy(&done.stdout).into(),

@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::jobs::Job;
 use crate::exit::Exit;
+use crate::report::cut;
 
 const PAGE: usize = 20;
 /// Entries of `falsum web` are large.
@@ -161,10 +162,6 @@ pub fn reply(job: &Job, offset: usize) -> Result<Value, String> {
         }
     };
     Ok(json!(Reply { job: job.number, state, exit_code: ending.map(|ending| ending.code), messages, result }))
-}
-
-fn cut(text: &str, length: usize) -> String {
-    format!("{text:.length$}{}", if text.chars().count() > length { "…" } else { "" })
 }
 
 /// Cuts long texts and lists, wherever they are.

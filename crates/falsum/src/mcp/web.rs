@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Server;
-use super::jobs::{Call, locked};
+use super::jobs::Call;
 use super::replies::{self, Web};
 use super::tools::{Arguments, Words};
 use crate::commands::web::root_of;
@@ -142,7 +142,7 @@ impl Arguments for Submit {
         let web = Config::load(root, root).map_err(|error| error.to_string())?.web;
         web.settings(root, Default::default()).map_err(|error| error.to_string())?;
         let (path, mut submitted) =
-            (root.join(web.relations()).join(format!("{id}.yaml")), locked(&server.submitted));
+            (root.join(web.relations()).join(format!("{id}.yaml")), server.submitted.lock());
         let old = fs::read_to_string(&path).ok();
         match old {
             None => create_file(&path, &self.yaml),

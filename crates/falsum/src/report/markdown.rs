@@ -22,12 +22,18 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
     if let Some(ruling) = &about.ruling {
         writeln!(out, "**{}**\n", prose(&ruling.summary))?;
         let loosened = ruling.loosened.iter().map(|line| format!("- {}\n", prose(line)));
-        list(out, "This change loosens the gate:\n\n", loosened, LIST_ROOM, "line")?;
+        list(out, "This change loosens the gate:\n\n", (loosened.len(), loosened), LIST_ROOM, "line")?;
         let scope = ruling.brief_scope();
         let rows = scope.iter().map(|entry| {
             format!("| {} | {} | {} |\n", code(&entry.path), prose(&entry.reason), entry.describe(code))
         });
-        list(out, "| Changed | Reason | In scope |\n| --- | --- | --- |\n", rows, LIST_ROOM, "path")?;
+        list(
+            out,
+            "| Changed | Reason | In scope |\n| --- | --- | --- |\n",
+            (rows.len(), rows),
+            LIST_ROOM,
+            "path",
+        )?;
     }
     if report.files.is_empty() {
         return Ok(());
@@ -40,7 +46,7 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
     });
     let heads =
         "| File | Score | Killed | Timeout | Survived | Uncovered |\n| --- | --: | --: | --: | --: | --: |\n";
-    list(out, heads, rows, LIST_ROOM, "file")?;
+    list(out, heads, (rows.len(), rows), LIST_ROOM, "file")?;
 
     let gaps = findings::gather(report, |_, judged| judged.judgement.verdict.is_undetected());
     let entries = gaps.iter().flat_map(|finding| {
@@ -58,24 +64,25 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
             )
         })
     });
-    list(out, "### Undetected mutants\n\n", entries, MUTANT_ROOM, "undetected mutant")
+    let count = gaps.iter().map(|finding| finding.mutants.len()).sum();
+    list(out, "### Undetected mutants\n\n", (count, entries), MUTANT_ROOM, "undetected mutant")
 }
 
 /// Writes as many entries as there is room for, and counts the rest.
 fn list(
     out: &mut dyn Write,
     head: &str,
-    entries: impl Iterator<Item = String>,
+    (count, entries): (usize, impl Iterator<Item = String>),
     room: usize,
     noun: &str,
 ) -> io::Result<()> {
-    let (mut text, mut left_out) = (String::new(), 0);
+    let (mut text, mut left_out) = (String::new(), count);
     for entry in entries {
-        if left_out == 0 && text.len() + entry.len() <= room {
-            text += &entry;
-        } else {
-            left_out += 1;
+        if text.len() + entry.len() > room {
+            break;
         }
+        text += &entry;
+        left_out -= 1;
     }
     if left_out > 0 {
         let _ = writeln!(text, "\nThere is no room for {}.", plural(left_out, &format!("more {noun}")));

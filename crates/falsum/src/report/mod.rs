@@ -20,13 +20,10 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use falsum_engine::{Error, Report, Result};
+use falsum_engine::{Error, REPORT_MARK as MARK, Report, Result};
 use falsum_sandbox::at_path;
 
 use crate::flags::{Format, Out};
-
-/// Stands near the start of a report, so that Falsum does not take it for a file of the project.
-const MARK: &str = "<!-- A report by Falsum -->";
 
 /// A format and a place to write it.
 pub struct Destination {
@@ -133,6 +130,14 @@ pub fn duration(time: Duration) -> String {
 /// Rounds down, so that a score just under a threshold never prints as the threshold.
 pub fn percent(score: Option<f64>) -> String {
     score.map_or("-".to_owned(), |score| format!("{:.1}%", (score * 10.0 + 1e-9).floor() / 10.0))
+}
+
+pub fn cut(text: &str, length: usize) -> String {
+    format!("{text:.length$}{}", if text.chars().count() > length { "…" } else { "" })
+}
+
+pub fn write_json(out: &mut dyn Write, value: &impl serde::Serialize) -> io::Result<()> {
+    writeln!(out, "{}", serde_json::to_string_pretty(value)?)
 }
 
 pub fn plural(count: usize, noun: &str) -> String {

@@ -1,5 +1,6 @@
 //! What the gate has decided about a change, and why each part of it is in scope.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use console::style;
@@ -97,14 +98,14 @@ impl ScopeEntry {
 impl Ruling {
     /// The scope, with a long list of paths that add nothing to it cut short.
     pub fn brief_scope(&self) -> Vec<ScopeEntry> {
-        let mut brief: Vec<ScopeEntry> = Vec::new();
+        let (mut brief, mut counts, mut told) = (Vec::new(), BTreeMap::new(), BTreeSet::new());
+        let quiet = self.scope.iter().filter(|entry| entry.extent == Kind::Suite);
+        quiet.for_each(|entry| *counts.entry(&entry.reason).or_insert(0) += 1);
         for entry in &self.scope {
-            let is_alike = |other: &&ScopeEntry| other.extent == Kind::Suite && other.reason == entry.reason;
-            let count =
-                if entry.extent == Kind::Suite { self.scope.iter().filter(is_alike).count() } else { 0 };
+            let count = if entry.extent == Kind::Suite { counts[&entry.reason] } else { 0 };
             if count <= MOST_QUIET_PATHS {
                 brief.push(entry.clone());
-            } else if !brief.iter().any(|other| is_alike(&other)) {
+            } else if told.insert(&entry.reason) {
                 let path = format!("{} and {}", entry.path, plural(count - 1, "other"));
                 brief.push(ScopeEntry { path, ..entry.clone() });
             }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
-use falsum_engine::{FileReport, Judged, Report};
+use falsum_engine::{FileReport, Judged, Report, depth_in_repository};
 use falsum_mutate::{Lines, Operator, Severity, evidence};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serializer;
 use serde_json::{Value, json};
 
@@ -18,7 +19,7 @@ const ROOT: &str = "%SRCROOT%";
 
 pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<()> {
     // Code hosts match paths from the top of the repository.
-    let top = about.root.ancestors().find(|above| above.join(".git").exists()).unwrap_or(about.root);
+    let top = about.root.ancestors().nth(depth_in_repository(about.root).unwrap_or(0)).unwrap_or(about.root);
     let folder = about.root.strip_prefix(top).unwrap_or(Path::new(""));
     let is_gap = |judged: &&Judged| judged.judgement.verdict.is_undetected();
     let gaps = report.mutants().map(|(_, judged)| judged).filter(is_gap);
@@ -89,8 +90,7 @@ pub fn message(text: &str) -> String {
 }
 
 pub fn uri(path: &str) -> String {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._~/".contains(&byte);
-    path.bytes()
-        .map(|byte| if is_plain(byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") })
-        .collect()
+    const ESCAPED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
+    utf8_percent_encode(path, ESCAPED).to_string()
 }

@@ -9,6 +9,7 @@ use falsum_mutate::Lines;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::cut;
 use super::{plural, printable};
 use crate::flags::Format;
 
@@ -54,10 +55,6 @@ pub struct Entry {
     all_ids: Vec<String>,
 }
 
-fn cut(line: &str) -> String {
-    format!("{line:.LINE_LENGTH$}{}", if line.chars().count() > LINE_LENGTH { "…" } else { "" })
-}
-
 fn short_diff(source: &str, lines: &Lines, judged: &Judged) -> (usize, String) {
     let diff = falsum_mutate::Diff::new(source, lines, &judged.mutant, printable);
     let mut text = String::new();
@@ -75,7 +72,7 @@ fn short_diff(source: &str, lines: &Lines, judged: &Judged) -> (usize, String) {
             } else {
                 line.clone()
             };
-            let _ = writeln!(text, "{sign} {}", cut(&line));
+            let _ = writeln!(text, "{sign} {}", cut(&line, LINE_LENGTH));
         }
         if side.len() > DIFF_LINES {
             let _ = writeln!(text, "{sign} … {}", plural(side.len() - DIFF_LINES, "more line"));
@@ -94,13 +91,13 @@ impl Entry {
             rank,
             path: finding.file.path.clone(),
             line,
-            item: cut(finding.item),
+            item: cut(finding.item, LINE_LENGTH),
             cause: finding.cause,
             topic: finding.topic,
             why: finding.why.clone(),
             diff,
             advice: finding.advice(),
-            closest_test: finding.closest_test(report).map(|test| cut(&test.name)),
+            closest_test: finding.closest_test(report).map(|test| cut(&test.name, LINE_LENGTH)),
             count: all_ids.len(),
             ids: all_ids.iter().take(MOST_IDS).cloned().collect(),
             all_ids,

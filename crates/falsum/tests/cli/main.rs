@@ -13,6 +13,7 @@ mod go;
 mod hazards;
 mod install;
 mod integrations;
+mod limits;
 mod machine;
 mod manual;
 mod mcp;

@@ -28,6 +28,19 @@ fn one_run_finds_each_project_and_gives_one_report() {
     assert!(one.mutants.len() == 2 && !one.stderr.contains("In api"), "{}", one.stderr);
 }
 
+#[test]
+fn a_project_that_lacks_its_runner_does_not_hold_up_the_others() {
+    let fixture = Fixture::new("go-verdicts");
+    fixture.write("web/package.json", r#"{ "scripts": { "test": "jest" } }"#);
+    fixture.write("web/page.js", "exports.isShown = () => true;");
+    fixture.write("web/page.test.js", "");
+    let done = fixture.falsum(&[&["run", "--format", "json"], BOOLEANS].concat()).expect(3);
+    let done =
+        done.says("only a part can be judged").says("1 mutant could not be judged: jest is not installed");
+    let report = crate::support::Report::parse(&done.stdout, done.stderr);
+    assert!(report.count("pending") == 1 && report.count("killed") > 0);
+}
+
 /// The project's `checked` needs a package outside its root, a linked folder and a file that git ignores.
 fn judge_with_outside_parts(files: &[(&str, &str)], set_up: &str) {
     let mut fixture = Fixture::new("basic");

@@ -42,6 +42,54 @@ fn mocha_gives_true_verdicts_on_es_modules() {
 }
 
 #[test]
+fn tape_gives_true_verdicts_on_es_modules() {
+    let fixture = under("tape 'test/*.test.js'", "project");
+    fixture.write(
+        "test/words.js",
+        "import test from 'tape';
+let before;
+export const beforeEach = (hook) => (before = hook);
+export const describe = (_, body) => (body(), (before = undefined));
+export const it = (name, body, hook = before) => test(name, async () => (hook?.(), body()));",
+    );
+    for file in ["test/subject.test.js", "test/far.test.js"] {
+        fixture.edit(file, "import", "import { beforeEach, describe, it } from './words.js';\nimport");
+    }
+    hazards::verdicts_are_true(&fixture);
+}
+
+#[test]
+fn tape_fails_for_all_that_fails_its_own_command() {
+    let fixture = Fixture::empty("project");
+    fixture.write("package.json", r#"{ "scripts": { "test": "tape test/*.js" } }"#);
+    let killed = ["asserted", "planned", "ended", "thrown", "late", "inner", "added", "exits"];
+    let survived = ["todo", "unchecked"];
+    let names = [&killed[..], &survived, &["skipped"]].concat();
+    let functions: String =
+        names.iter().map(|name| format!("function {name}() {{ return true; }}\n")).collect();
+    fixture.write("index.js", format!("{functions}module.exports = {{ {} }};", names.join(", ")));
+    fixture.write(
+        "test/all.js",
+        "const test = require('tape'), own = require('..');
+test('asserts', (t) => (t.ok(own.asserted()), own.unchecked(), t.end()));
+test('plans', (t) => (t.plan(1), own.planned() && t.pass()));
+test('ends', (t) => own.ended() && t.end());
+test('throws', (t) => setImmediate(() => (own.thrown() ? t.end() : missing())));
+test('is late', (t) => (own.late() || setTimeout(() => t.fail(), 20), t.end()));
+test('has another', (t) => t.test('inner', (t) => (t.ok(own.inner()), t.end())));
+test('adds', (t) => (test('added', (t) => (t.ok(own.added()), t.end())), t.end()));
+test('exits', (t) => (own.exits() ? t.end() : process.exit(0)));
+test('is to do', { todo: true }, (t) => (t.ok(own.todo()), t.end()));
+test.skip('is skipped', (t) => (t.ok(own.skipped()), t.end()));",
+    );
+    let fixture = fixture.with_runners();
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&killed.map(|item| (item, "killed")));
+    report.assert_items(&[("todo", "survived"), ("unchecked", "survived"), ("skipped", "uncovered")]);
+    assert!(report.killer(report.find("inner", "true", "false")).ends_with("has another"));
+}
+
+#[test]
 fn node_test_gives_true_verdicts_on_es_modules() {
     hazards::verdicts_are_true(&under("node --test", "project"));
 }

@@ -236,6 +236,47 @@ execute_from_command_line(sys.argv)
 }
 
 #[test]
+fn a_django_app_with_no_manage_script_finds_its_settings() {
+    let fixture = Fixture::new("python-plugins").with_runners();
+    fixture.shell("rm -r tests/* shop/rules.py && : > pyproject.toml && : > tests/__init__.py");
+    let (settings, test) = (fixture.read("shop/settings.py"), "assert Item.objects.create().stocked");
+    fixture.write(
+        "tests/test_stock.py",
+        format!("from django.test import TestCase\nfrom shop.models import Item\nclass Stock(TestCase):\n    def test(self): {test}"),
+    );
+    let script = "import django, django.conf
+from shop.settings import *
+django.conf.settings.configure(INSTALLED_APPS=INSTALLED_APPS, DATABASES=DATABASES)
+django.setup()
+open('/absent/it-ran-on')";
+    let stated = "[testenv]\nsetenv = DJANGO_SETTINGS_MODULE = shop.settings";
+    for (path, text) in [("tox.ini", stated), ("runtests.py", script), ("tests/conf.py", &settings)] {
+        fixture.write(path, text);
+        fixture.report(&[&["run", "shop"], BOOLEANS].concat()).assert_items(&[("Item", "killed")]);
+        fixture.shell(&format!("rm {path}"));
+    }
+}
+
+#[test]
+fn a_script_that_tests_start_by_its_path_is_not_killed_for_being_changed() {
+    let fixture = Fixture::empty("project");
+    fixture.write("tool.py", "#!/usr/bin/env python3\ndef unused():\n    return True\n");
+    fixture.shell("chmod +x tool.py");
+    let report = fixture.report(&[&["run", "--test-cmd", "./tool.py"], BOOLEANS].concat());
+    report.assert_items(&[("unused", "survived")]);
+}
+
+#[test]
+fn stored_mutants_are_found_by_each_operator_that_chooses_them() {
+    let fixture = Fixture::empty("project");
+    fixture.write("find.py", "def find(Q):\n    return Q(a=1) & Q(b=2)\n");
+    fixture.falsum(&["run", "--operators", "query-logic", "--test-cmd", "python3 find.py"]).expect(0);
+    let ids = |args: &[&str]| fixture.falsum(&[args, &["query-logic", "--format", "ids"]].concat()).stdout;
+    assert_eq!(ids(&["results", "--operator"]).lines().count(), 1);
+    assert_eq!(ids(&["results", "--operator"]), ids(&["list", "--operators"]));
+}
+
+#[test]
 fn tests_that_only_unittest_finds_run_as_it_runs_them_though_pytest_is_installed() {
     let fixture = Fixture::new("python-syntax").with_runners();
     fixture.shell("rm test_odd.py && : > pyproject.toml");

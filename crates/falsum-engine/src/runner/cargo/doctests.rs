@@ -6,8 +6,9 @@ use falsum_sandbox::{Finished, Launch};
 
 use super::capture::Capture;
 use super::harness::under;
+use super::libtest;
 use crate::Result;
-use crate::runner::{Conditions, Depth, Group, Groups, Outcome, Run, excerpt, libtest};
+use crate::runner::{Conditions, Depth, Group, Groups, Outcome, Run, excerpt};
 use crate::worker::Worker;
 
 /// Since edition 2024 one program holds many doctests, and starts itself through these variables for each.

@@ -8,8 +8,9 @@ use falsum_sandbox::{Ending, Finished, Launch, Mirror, Question, ending};
 use toml_edit::{DocumentMut, Item};
 
 use super::capture::Capture;
+use super::libtest;
 use super::messages::Messages;
-use crate::runner::{Conditions, Group, Groups, Outcome, Run, Switches, excerpt, libtest};
+use crate::runner::{Conditions, Group, Groups, Outcome, Run, Switches, excerpt};
 use crate::worker::Worker;
 use crate::{Error, Result};
 
@@ -19,6 +20,8 @@ const ROOMY_STACK: &str = "16777216";
 /// What `forks.rs` has room for: a test's name, and the folder of its socket.
 const LONGEST_NAME: usize = 1000;
 const LONGEST_SCRATCH: usize = 90;
+/// For the names of tests, within what macOS allows a command.
+const COMMAND_ROOM: usize = 400_000;
 
 pub fn groups(captures: Vec<Capture>, messages: &Messages, mirror: &Mirror) -> Groups {
     let describe = |Capture { launch, program, args, .. }| -> Option<Box<dyn Group>> {
@@ -84,6 +87,50 @@ impl Harness {
         Ok(finished)
     }
 
+    fn run_named(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
+        let mut launch = under(self.launch.clone(), conditions)
+            .args(["--exact", "--include-ignored", "--test-threads=1", "--color=never"])
+            .args(tests.iter().copied());
+        launch.stop_at =
+            (conditions.stop_at_failure && tests.len() > 1).then(|| libtest::FAILURE_MARK.to_owned());
+        let roomy = launch.clone().env("RUST_MIN_STACK", ROOMY_STACK);
+        let has_room = self.needs_room.load(Relaxed);
+        let may_fork = conditions.contained
+            && conditions.switches != Switches::None
+            && self.forks.load(Relaxed)
+            && worker.scratch().as_os_str().len() < LONGEST_SCRATCH;
+        let mut run = Run::of(match tests {
+            _ if has_room => worker.test(roomy.clone())?,
+            [test] if may_fork && test.len() < LONGEST_NAME => self.fork(worker, launch, test)?,
+            _ => worker.test(launch)?,
+        });
+        if conditions.switches != Switches::None
+            && !has_room
+            && run.outcome == Outcome::Failed
+            && run.finished.output.contains("has overflowed its stack")
+        {
+            let with_room = Run::of(worker.test(roomy)?);
+            if conditions.switches == Switches::AllOff {
+                self.needs_room.store(true, Relaxed);
+                run = with_room;
+            } else if with_room.outcome == Outcome::Passed {
+                run.outcome = Outcome::NeedsPlain("it needs much stack, and switched code needs more");
+            }
+        }
+        let output = &run.finished.output;
+        match run.outcome {
+            Outcome::Passed
+                if libtest::announced(output).next().is_some_and(|count| count != tests.len()) =>
+            {
+                run.outcome =
+                    Outcome::Broken(format!("{} did not run the tests that it was asked to", self.file));
+            }
+            Outcome::Passed => {}
+            _ => run.culprits = libtest::culprits(output),
+        }
+        Ok(run)
+    }
+
     fn listed(&self, worker: &mut Worker, only_ignored: bool) -> Result<Vec<String>> {
         let listing = worker.scratch().join("listing");
         let mut launch =
@@ -126,47 +173,7 @@ impl Group for Harness {
     }
 
     fn run(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
-        let mut launch = under(self.launch.clone(), conditions)
-            .args(["--exact", "--include-ignored", "--test-threads=1", "--color=never"])
-            .args(tests.iter().copied());
-        launch.stop_at =
-            (conditions.stop_at_failure && tests.len() > 1).then(|| libtest::FAILURE_MARK.to_owned());
-        let roomy = launch.clone().env("RUST_MIN_STACK", ROOMY_STACK);
-        let has_room = self.needs_room.load(Relaxed);
-        let may_fork = conditions.contained
-            && conditions.switches != Switches::None
-            && self.forks.load(Relaxed)
-            && worker.scratch().as_os_str().len() < LONGEST_SCRATCH;
-        let mut run = Run::of(match tests {
-            _ if has_room => worker.test(roomy.clone())?,
-            [test] if may_fork && test.len() < LONGEST_NAME => self.fork(worker, launch, test)?,
-            _ => worker.test(launch)?,
-        });
-        if conditions.switches != Switches::None
-            && !has_room
-            && run.outcome == Outcome::Failed
-            && run.finished.output.contains("has overflowed its stack")
-        {
-            let with_room = Run::of(worker.test(roomy)?);
-            if conditions.switches == Switches::AllOff {
-                self.needs_room.store(true, Relaxed);
-                run = with_room;
-            } else if with_room.outcome == Outcome::Passed {
-                run.outcome = Outcome::NeedsPlain("it needs much stack, and switched code needs more");
-            }
-        }
-        let output = &run.finished.output;
-        match run.outcome {
-            Outcome::Passed
-                if libtest::announced(output).next().is_some_and(|count| count != tests.len()) =>
-            {
-                run.outcome =
-                    Outcome::Broken(format!("{} did not run the tests that it was asked to", self.file));
-            }
-            Outcome::Passed => {}
-            _ => run.culprits = libtest::culprits(output),
-        }
-        Ok(run)
+        Run::in_parts(tests, COMMAND_ROOM, |part| self.run_named(worker, part, conditions))
     }
 }
 

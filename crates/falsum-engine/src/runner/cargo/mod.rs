@@ -2,7 +2,9 @@
 
 mod capture;
 mod doctests;
+pub mod excused;
 mod harness;
+pub mod libtest;
 mod manifests;
 mod markers;
 mod messages;
@@ -23,7 +25,7 @@ pub use messages::complaint_in;
 pub use toolchain::Toolchain;
 
 use self::messages::Messages;
-use super::woven::Setup;
+use super::setup::Setup;
 use super::{Build, Checkup, Depth, Groups, Preparation, Prepared, Runner, quote};
 use crate::project::Workspace;
 use crate::state::State;

@@ -8,6 +8,8 @@ use falsum_sandbox::Overlay;
 use super::switchboard::{Switchboard, code, rust_text};
 use super::{Attempt, Cargo, loads_original, manifests};
 use crate::page::Page;
+use crate::runner::setup::unbuilt;
+use crate::runner::woven::STRAY_PAGE;
 use crate::runner::{Depth, Habits, Pace, Preparation, Prepared, excerpt};
 use crate::{Error, Event, Result};
 
@@ -17,9 +19,7 @@ const NOT_CONSTANT: &str = "E0015";
 
 pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
     let began = Instant::now();
-    (job.observe)(Event::Step(
-        if job.switching { "Building all mutants at once" } else { "Building" }.to_owned(),
-    ));
+    (job.observe)(Event::building(job.switching));
     let whole = manifests::relocated(cargo, &job.state.snapshot);
     let mut prepared = None;
     if let Some(pruned) = manifests::without_benchmark_dependencies(cargo, &mut job, &whole)? {
@@ -35,7 +35,7 @@ pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
                 ));
             }
             let said = format!("{}{}", attempt.messages.rendered_errors(), excerpt(&attempt.finished.output));
-            Error::CannotJudge(format!("the project does not build before any mutation:\n\n{said}"))
+            unbuilt(&said)
         })?,
     };
     if cargo.serves {
@@ -58,7 +58,7 @@ fn build(
     job: &mut Preparation,
     base: Overlay,
 ) -> Result<std::result::Result<Prepared, Attempt>> {
-    let stray_path = job.state.folder.join("stray-page");
+    let stray_path = job.state.folder.join(STRAY_PAGE);
     let mut switchboard = Switchboard::new(cargo, job, &stray_path)?;
     let stray_page = Page::create(stray_path, switchboard.last_site)?;
     for round in 1.. {

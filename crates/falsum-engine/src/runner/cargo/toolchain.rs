@@ -1,11 +1,11 @@
 //! The Rust toolchain, and the environment under which it builds in a mirror with lints off.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use falsum_sandbox::{Launch, Mirror, write_script};
 
 use crate::runner::quote;
+use crate::runner::setup::ask_tool;
 use crate::state::{BUILD_FOLDER, State};
 use crate::{Error, Result};
 
@@ -23,7 +23,6 @@ pub struct Toolchain {
 impl Toolchain {
     /// Lints are capped by wrappers, since `RUSTFLAGS` would replace the flags in the user's configuration.
     pub fn find(state: &State) -> Result<Self> {
-        let chosen = |variable: &str| std::env::var(variable).ok().filter(|value| !value.is_empty());
         let (rustc_wrapper, rustdoc_wrapper) =
             (state.folder.join("rustc-wrapper"), state.folder.join("rustdoc-wrapper"));
         let outer = chosen("RUSTC_WORKSPACE_WRAPPER").map_or_else(String::new, |wrapper| quote(&wrapper));
@@ -32,7 +31,12 @@ impl Toolchain {
         let rustdoc =
             format!("{} -Cstrip=debuginfo", quote(&chosen("RUSTDOC").unwrap_or("rustdoc".to_owned())));
         write_script(&rustdoc_wrapper, &capping_script(&rustdoc))?;
-        let version = version(&chosen("RUSTC").unwrap_or("rustc".to_owned()), &state.content);
+        // A new Rust must not void the verdicts of a project that has none.
+        let version = match state.snapshot.files().any(|path| path.extension().is_some_and(|end| end == "rs"))
+        {
+            true => ask_rustc(&["-vV"], &state.content),
+            false => Err("the project has no Rust".to_owned()),
+        };
         Ok(Self { version, rustc_wrapper, rustdoc_wrapper })
     }
 
@@ -88,12 +92,10 @@ fn capping_script(program: &str) -> String {
     )
 }
 
-fn version(rustc: &str, folder: &Path) -> std::result::Result<String, String> {
-    let done = Command::new(rustc)
-        .arg("-vV")
-        .current_dir(folder)
-        .output()
-        .map_err(|error| format!("cannot start {rustc}: {error}"))?;
-    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-    if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }
+pub fn ask_rustc(args: &[&str], folder: &Path) -> std::result::Result<String, String> {
+    ask_tool(chosen("RUSTC").unwrap_or("rustc".to_owned()), args, folder)
+}
+
+fn chosen(variable: &str) -> Option<String> {
+    std::env::var(variable).ok().filter(|value| !value.is_empty())
 }

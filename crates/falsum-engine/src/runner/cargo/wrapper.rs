@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use cargo_metadata::cargo_platform::{Cfg, Platform};
 use falsum_sandbox::Launch;
@@ -58,11 +57,8 @@ fn words(runner: &Item, file: &Path) -> Vec<String> {
 
 fn conditions(folder: &Path, target: &str) -> Vec<Cfg> {
     let printed =
-        Command::new("rustc").args(["--print=cfg", "--target", target]).current_dir(folder).output();
-    String::from_utf8_lossy(&printed.map(|done| done.stdout).unwrap_or_default())
-        .lines()
-        .filter_map(|line| line.parse().ok())
-        .collect()
+        super::toolchain::ask_rustc(&["--print=cfg", "--target", target], folder).unwrap_or_default();
+    printed.lines().filter_map(|line| line.parse().ok()).collect()
 }
 
 pub fn wrap(mut launch: Launch, runner: &[String]) -> Launch {

@@ -5,10 +5,11 @@ use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use falsum_mutate::solidity::PLACEHOLDER;
 use falsum_sandbox::{Mirror, Overlay, Tree, at_path, copy_folder};
+use parking_lot::Mutex;
 
 use super::forge::Config;
 use crate::Result;
@@ -53,7 +54,7 @@ impl Artifacts {
     }
 
     pub fn mirror(&self, worker: usize) -> Result<Arc<Mirror>> {
-        let mut mirrors = self.mirrors.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut mirrors = self.mirrors.lock();
         if let Some(mirror) = mirrors.get(&worker) {
             return Ok(Arc::clone(mirror));
         }

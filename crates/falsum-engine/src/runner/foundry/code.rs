@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::LazyLock;
 
 use falsum_sandbox::{Mirror, Overlay};
+use parking_lot::Mutex;
 use regex::Regex;
 use serde::Deserialize;
 
 use super::cache::{Cache, Key};
 use super::forge::{Forge, read};
 use crate::Result;
-use crate::runner::woven::failure;
+use crate::runner::setup::failure;
 use crate::state::State;
 use crate::worker::Worker;
 
@@ -78,7 +79,7 @@ impl Original {
     }
 
     pub fn equals(&self, forge: &Forge, worker: &mut Worker, mirror: &Mirror, mutated: &str) -> Result<bool> {
-        let mut code = self.code.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut code = self.code.lock();
         if code.is_none() {
             *code = Some(self.build(forge, worker)?);
         }

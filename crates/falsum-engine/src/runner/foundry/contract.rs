@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use falsum_mutate::Site;
 use falsum_mutate::solidity::{NOTHING, RECORD, site_in_log, value_of};
 use falsum_sandbox::{Ending, Limits};
+use parking_lot::Mutex;
 use serde::Deserialize;
 
 use super::artifacts::Artifacts;
@@ -132,7 +133,7 @@ impl Contract {
                 Recollection { time: start + report.time(), reach, contained: *contained },
             ))
         });
-        self.recollections.lock().unwrap_or_else(PoisonError::into_inner).extend(each);
+        self.recollections.lock().extend(each);
     }
 }
 
@@ -154,7 +155,7 @@ impl Group for Contract {
     }
 
     fn recall(&self, test: &str) -> Option<Recollection> {
-        self.recollections.lock().unwrap_or_else(PoisonError::into_inner).get(test).cloned()
+        self.recollections.lock().get(test).cloned()
     }
 
     fn list(&self, _: &mut Worker) -> Result<Vec<String>> {

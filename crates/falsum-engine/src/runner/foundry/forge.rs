@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use crate::project::normalize;
 use crate::runner::excerpt;
-use crate::runner::woven::{Setup, ask_tool};
+use crate::runner::setup::{Setup, ask_tool};
 use crate::worker::Worker;
 use crate::{Error, Result};
 

@@ -22,8 +22,9 @@ use self::code::{Code, Original};
 use self::contract::{Build as Bytecode, Contract, Tests};
 use self::forge::{Forge, ask};
 use self::survey::Survey;
+use super::setup::{Setup, does_not_build, failure};
 use super::signs::refusal;
-use super::woven::{Setup, does_not_build, failure, woven};
+use super::woven::woven;
 use super::{Build, Checkup, Depth, Fate, Groups, Habits, Preparation, Prepared, Runner};
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
@@ -234,9 +235,7 @@ impl Runner for Foundry {
         let began = Instant::now();
         // A build step of the user's own must see each mutant.
         job.switching &= self.setup.build.is_none();
-        (job.observe)(Event::Step(
-            if job.switching { "Building all mutants at once" } else { "Building" }.to_owned(),
-        ));
+        (job.observe)(Event::building(job.switching));
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
         let survey = Survey::take(&self.forge, &mut job)?;
         let base =

@@ -14,7 +14,7 @@ use super::contract::Tests;
 use super::forge::{Forge, Listing, ask, read};
 use super::imports::Imports;
 use crate::runner::Preparation;
-use crate::runner::woven::does_not_build;
+use crate::runner::setup::does_not_build;
 use crate::worker::Worker;
 use crate::{Error, Result};
 

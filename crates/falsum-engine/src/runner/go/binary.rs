@@ -11,6 +11,8 @@ use crate::worker::Worker;
 /// What `main_test.go` prints last, once it has checked a failure.
 const REPEATED: &str = "falsum: repeated\n";
 const IN_DOUBT: &str = "falsum: in doubt\n";
+/// Linux allows one argument 128 KiB.
+const ARGUMENT_ROOM: usize = 120_000;
 
 pub struct Binary {
     /// The package's folder, relative to the unit.
@@ -23,6 +25,36 @@ pub struct Binary {
 }
 
 impl Binary {
+    fn run_named(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
+        let mut launch = self
+            .launch
+            .clone()
+            .args([format!("-test.run=^({})${}", tests.join("|"), self.filter.1)])
+            .args(conditions.stop_at_failure.then_some("-test.failfast"));
+        (launch.limits, launch.sealed) = (conditions.limits, conditions.sealed);
+        let first = if conditions.repeat { launch.clone().env("FALSUM_REPEAT", "1") } else { launch.clone() };
+        let mut run = Run::of(worker.test(first)?);
+        if let Some(output) = run.finished.output.strip_suffix(REPEATED) {
+            (run.finished.output, run.repeats) = (output.to_owned(), 1);
+        } else if run.finished.output.ends_with(IN_DOUBT) {
+            // The test may have failed for being watched.
+            run = Run::of(worker.test(launch)?);
+        }
+        let output = &run.finished.output;
+        if run.outcome == Outcome::Passed
+            && self.filter.1.is_empty()
+            && output.contains("testing: warning: no tests to run")
+        {
+            run.outcome = Outcome::Broken(format!("{} did not run the tests that it was asked to", self.key));
+        }
+        run.culprits = output
+            .lines()
+            .filter_map(|line| line.strip_prefix("--- FAIL: ")?.split(' ').next())
+            .map(str::to_owned)
+            .collect();
+        Ok(run)
+    }
+
     /// A name in the listing may follow what `TestMain` has printed without ending its line.
     fn test_in<'a>(&self, line: &'a str) -> Option<&'a str> {
         let mut endings = line.char_indices().map(|(start, _)| &line[start..]);
@@ -58,32 +90,6 @@ impl Group for Binary {
     }
 
     fn run(&self, worker: &mut Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
-        let mut launch = self
-            .launch
-            .clone()
-            .args([format!("-test.run=^({})${}", tests.join("|"), self.filter.1)])
-            .args(conditions.stop_at_failure.then_some("-test.failfast"));
-        (launch.limits, launch.sealed) = (conditions.limits, conditions.sealed);
-        let first = if conditions.repeat { launch.clone().env("FALSUM_REPEAT", "1") } else { launch.clone() };
-        let mut run = Run::of(worker.test(first)?);
-        if let Some(output) = run.finished.output.strip_suffix(REPEATED) {
-            (run.finished.output, run.repeats) = (output.to_owned(), 1);
-        } else if run.finished.output.ends_with(IN_DOUBT) {
-            // The test may have failed for being watched.
-            run = Run::of(worker.test(launch)?);
-        }
-        let output = &run.finished.output;
-        if run.outcome == Outcome::Passed
-            && self.filter.1.is_empty()
-            && output.contains("testing: warning: no tests to run")
-        {
-            run.outcome = Outcome::Broken(format!("{} did not run the tests that it was asked to", self.key));
-        }
-        run.culprits = output
-            .lines()
-            .filter_map(|line| line.strip_prefix("--- FAIL: ")?.split(' ').next())
-            .map(str::to_owned)
-            .collect();
-        Ok(run)
+        Run::in_parts(tests, ARGUMENT_ROOM, |part| self.run_named(worker, part, conditions))
     }
 }

@@ -15,7 +15,8 @@ use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree, at_path, write_scr
 use self::binary::Binary;
 use self::places::Place;
 use self::runtime::Runtime;
-use super::woven::{STRAY_PAGE, Setup, ask_tool, failure, weave};
+use super::setup::{Setup, ask_tool, failure, unbuilt};
+use super::woven::{STRAY_PAGE, weave};
 use super::{Build, Checkup, Depth, Fate, Groups, Habits, Preparation, Prepared, Runner, excerpt, quote};
 use crate::state::BUILD_FOLDER;
 use crate::worker::Worker;
@@ -100,7 +101,7 @@ impl Go {
             ),
             false => String::new(),
         };
-        Error::CannotJudge(format!("the project does not build before any mutation:\n\n{output}{advice}"))
+        unbuilt(&format!("{output}{advice}"))
     }
 
     /// Has `go test` build everything, and hand each binary to a script that keeps it.
@@ -252,9 +253,7 @@ impl Runner for Go {
 
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
         let began = Instant::now();
-        (job.observe)(Event::Step(
-            if job.switching { "Building all mutants at once" } else { "Building" }.to_owned(),
-        ));
+        (job.observe)(Event::building(job.switching));
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
         self.setup.run_build(job.worker, job.mirror, None)?;
         let places::Survey { mut places, packages } = places::survey(self, &mut job)?;

@@ -11,7 +11,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Go;
-use crate::runner::woven::{embedded, failure};
+use crate::runner::setup::failure;
+use crate::runner::woven::embedded;
 use crate::runner::{Preparation, excerpt};
 use crate::{Error, Result};
 

@@ -2,16 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use falsum_sandbox::{Ending, Finished, Mirror, Overlay, Question, Tree};
+use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 
 use super::script::Role;
 use super::words::Framework;
 use super::{Node, RUNTIME, RUNTIME_FOLDER};
-use crate::runner::woven::{Setup, does_not_build};
+use crate::runner::setup::{Setup, does_not_build};
 use crate::runner::{
     Build, Checkup, Conditions, Depth, Fate, Group, Groups, Habits, Preparation, Prepared, Run, Runner,
     Warmth, excerpt, quote,
@@ -60,7 +61,7 @@ struct Watched {
 
 impl Knowledge {
     fn intakes(&self) -> MutexGuard<'_, HashMap<String, Option<HashSet<PathBuf>>>> {
-        self.intakes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.intakes.lock()
     }
 
     fn contracts(&self) -> &[Contract] {

@@ -1,11 +1,12 @@
-//! The runner for Node: vitest, jest, mocha and `node:test` under drivers, and any other test script as a whole.
+//! The runner for Node: vitest, jest, mocha, tape and `node:test` under drivers, and any other test script as a whole.
 
 mod blueprint;
+mod builds;
+mod drivers;
 mod package;
 mod script;
 mod words;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -14,27 +15,23 @@ use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree};
 
 pub use self::blueprint::Blueprint;
 
-use self::package::{Package, version, without_modes};
+use self::package::{Package, version};
 use self::script::{Role, Step};
 use self::words::Framework;
-use super::command::{shell, whole_command};
-use super::driven::{Driven, Topic, discover};
-use super::woven::{Setup, ask_tool, does_not_build, embedded, failure, weave, withdraw};
-use super::{
-    Build, Checkup, Depth, Group, Groups, Habits, Outcome, Pace, Preparation, Prepared, Runner, Warmth,
-    excerpt, quote,
-};
+use super::command::shell;
+use super::driven::Topic;
+use super::setup::{Setup, ask_tool, does_not_build, failure};
+use super::woven::{embedded, weave, withdraw};
+use super::{Build, Checkup, Depth, Habits, Pace, Preparation, Prepared, Runner, Warmth};
 use crate::state::State;
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
-const RUNTIME: &[(&str, &str)] = embedded!("node": "control.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "realm.cjs", "selection.cjs", "switch.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
+const RUNTIME: &[(&str, &str)] = embedded!("node": "control.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "realm.cjs", "selection.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
 /// Test runners leave alone what is in a folder of this name.
 const RUNTIME_FOLDER: &str = "node_modules/falsum";
 /// The first with `process.getBuiltinModule`, by which switched code finds its runtime.
 const OLDEST_NODE: (u32, u32) = (20, 16);
-/// Each run leaves all the modules that it loaded as garbage, which a larger nursery need never copy.
-const YOUNG_HEAP: &str = "--min-semi-space-size=64";
 const VITEST_CACHE: &str = "node_modules/.vitest-cache";
 const PACE: Pace = Pace { floor: 5_000_000, per_second: 5e8 };
 
@@ -110,58 +107,6 @@ impl Node {
         )
     }
 
-    /// The user's build command; or the builds whose output the tests seem to load, then those in the test scripts.
-    fn builds(&self, tree: &Tree) -> Vec<String> {
-        if let Some(line) = &self.setup.build {
-            return vec![self.packages[0].within(line)];
-        }
-        if self.has_contracts {
-            let builds = self.steps.iter().filter(|(_, step)| step.role == Role::Build);
-            let lines = builds.map(|(package, step)| self.packages[*package].line(step));
-            return lines
-                .filter(|line| !line.contains("blueprint build") && !line.contains("tact -"))
-                .collect();
-        }
-        let is_test = |path: &&Path| {
-            falsum_mutate::language_of(path).is_some()
-                && ["test", "spec"].iter().any(|word| path.to_string_lossy().contains(word))
-        };
-        let mut needed: Vec<&Package> = Vec::new();
-        for (index, package) in self.packages.iter().enumerate() {
-            let signs = package.signs_of_output();
-            let own = self.steps.iter().filter(|(owner, _)| *owner == index).map(|(_, step)| step);
-            let files = tree.files().filter(|path| path.starts_with(&package.prefix)).filter(is_test);
-            let texts = files.filter_map(|path| fs::read_to_string(tree.root().join(path)).ok());
-            let is_loaded = || {
-                (package.output().is_some() && self.packages.iter().any(|other| other.depends_on(package)))
-                    || own
-                        .clone()
-                        .map(|step| step.words.join(" "))
-                        .chain(texts)
-                        .any(|text| signs.iter().any(|sign| text.contains(sign)))
-            };
-            if !signs.is_empty()
-                && (index > 0 || self.packages.len() == 1)
-                && own.clone().all(|step| step.role != Role::Build)
-                && is_loaded()
-            {
-                needed.insert(
-                    needed.iter().position(|other| other.depends_on(package)).unwrap_or(needed.len()),
-                    package,
-                );
-            }
-        }
-        let implied = needed.into_iter().flat_map(|package| {
-            package.steps("build").into_iter().map(|step| package.line(&step)).collect::<Vec<_>>()
-        });
-        let stated = self
-            .steps
-            .iter()
-            .filter(|(_, step)| step.role == Role::Build)
-            .map(|(package, step)| self.packages[*package].line(step));
-        implied.chain(stated).collect()
-    }
-
     fn launch(&self, line: &str, mirror: &Mirror) -> Launch {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let mut launch =
@@ -185,153 +130,6 @@ impl Node {
         } else {
             failure(worker, self.launch(&builds.join(" && "), mirror), limit)
         }
-    }
-
-    /// Why a step cannot run under a driver, if it cannot.
-    fn objection(&self, package: &Package, step: &Step) -> Result<Option<String>> {
-        let Role::Known(framework, flags, _) = &step.role else {
-            return Ok(Some(format!("Falsum does not know the runner in `{}`", step.words.join(" "))));
-        };
-        let known = match framework {
-            Framework::Vitest => 3..=5,
-            Framework::Jest => 29..=30,
-            Framework::Mocha => 9..=12,
-            Framework::NodeTest => {
-                return Ok(flags
-                    .iter()
-                    .any(|flag| flag == "--test-only")
-                    .then(|| "the tests run with --test-only".to_owned()));
-            }
-        };
-        let name = framework.name();
-        let installed = package.installed(name).ok_or_else(|| {
-            Error::CannotJudge(format!("{name} is not installed. {}", self.install_advice()))
-        })?;
-        Ok((!known.contains(&installed.version.0))
-            .then(|| format!("Falsum does not know {name} {}", installed.version.0)))
-    }
-
-    fn driver(&self, index: usize, runtime: &Path, mirror: &Mirror) -> Launch {
-        let (package, step) = (&self.packages[self.steps[index].0], &self.steps[index].1);
-        let Role::Known(framework, flags, args) = &step.role else {
-            unreachable!("only known runners have drivers")
-        };
-        let home = package.installed(framework.name()).map(|installed| installed.folder).unwrap_or_default();
-        let path = |folder: &Path, name: &str| quote(&folder.join(name).to_string_lossy());
-        let (program, own) = match framework {
-            Framework::Vitest => (path(runtime, "vitest-host.mjs"), String::new()),
-            Framework::Jest => (
-                path(&home, "bin/jest.js"),
-                format!(
-                    "--runner={} --ci --coverage=false --silent --no-watchman --cacheDirectory={}",
-                    path(runtime, "jest-runner.cjs"),
-                    path(runtime, "jest-cache")
-                ),
-            ),
-            Framework::Mocha => (
-                path(&home, "bin/mocha.js"),
-                format!("--require={} --parallel=false --watch=false", path(runtime, "mocha.cjs")),
-            ),
-            Framework::NodeTest => (
-                format!(
-                    "--test-reporter={} {}",
-                    path(runtime, "node-test-reporter.cjs"),
-                    path(runtime, "node-test.cjs")
-                ),
-                String::new(),
-            ),
-        };
-        let words = [
-            &step.variables[..],
-            &[format!("node {YOUNG_HEAP}")],
-            flags,
-            &[program, own],
-            &without_modes(*framework, args),
-        ]
-        .concat();
-        self.launch(&package.within(&(words.join(" ") + &self.setup.quoted_args())), mirror)
-            .env("FALSUM_RUNNER", home.to_string_lossy())
-    }
-
-    /// Asks each driver for its test files. Gives the reason if the scripts must run as a whole.
-    fn suites(&self, job: &mut Preparation, runtime: &Path) -> Result<std::result::Result<Suites, String>> {
-        let mut suites = Vec::new();
-        for (index, package, step) in self.tests() {
-            if let Some(objection) = self.objection(package, step)? {
-                return Ok(Err(objection));
-            }
-            let resident = job.switching.then(|| format!("{index} "));
-            let (run, answer) =
-                discover(job.worker, resident.as_deref(), &self.driver(index, runtime, job.mirror))?;
-            let output = excerpt(&run.finished.output);
-            match (answer.broken, run.outcome) {
-                (Some(objection), _) => return Ok(Err(objection)),
-                (None, Outcome::Passed) => {
-                    suites.push((index, answer.files.into_iter().map(Arc::new).collect()))
-                }
-                _ if ["No tests found", "No test files found"].iter().any(|words| output.contains(words)) => {
-                }
-                _ => {
-                    return Err(Error::CannotJudge(
-                        format!(
-                            "`{}` does not start:\n\n{output}\n\n{}",
-                            step.words.join(" "),
-                            self.advice(&output).unwrap_or_default()
-                        )
-                        .trim_end()
-                        .to_owned(),
-                    ));
-                }
-            }
-        }
-        Ok(Ok(suites))
-    }
-
-    /// The steps that test, as one line for the shell.
-    fn test_lines(&self) -> String {
-        let with_args = |step: &Step| Step {
-            words: [&step.words[..], &[self.setup.quoted_args()]].concat(),
-            ..step.clone()
-        };
-        self.tests().map(|(_, package, step)| package.line(&with_args(step))).collect::<Vec<_>>().join(" && ")
-    }
-
-    fn groups(&self, plan: &Plan, mirror: &Mirror, warmth: Warmth) -> Groups {
-        let Some(suites) = &plan.suites else {
-            return whole_command(
-                "npm test".to_owned(),
-                self.launch(&self.test_lines(), mirror).env("CI", "true"),
-            );
-        };
-        let mut groups: Vec<Box<dyn Group>> = Vec::new();
-        for (index, topics) in suites {
-            let (launch, folder) =
-                (self.driver(*index, &plan.runtime, mirror), &self.packages[self.steps[*index].0].prefix);
-            for topic in topics {
-                let mut key =
-                    format!("{folder}{}", if topic.file.is_empty() { "mocha" } else { &topic.file });
-                if groups.iter().any(|group| group.key() == key) {
-                    key = format!(
-                        "{key} ({})",
-                        if topic.project.is_empty() {
-                            (index + 1).to_string()
-                        } else {
-                            topic.project.clone()
-                        }
-                    );
-                }
-                let resident = format!("{index} {}", topic.realm);
-                groups.push(Box::new(Driven {
-                    topic: Arc::clone(topic),
-                    key,
-                    folder: folder.clone(),
-                    resident,
-                    launch: launch.clone(),
-                    warmth,
-                }));
-            }
-        }
-        groups
     }
 }
 

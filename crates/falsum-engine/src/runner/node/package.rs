@@ -69,7 +69,13 @@ pub fn version(text: &str) -> (u32, u32) {
 
 impl Framework {
     pub fn name(self) -> &'static str {
-        ["vitest", "jest", "mocha", "node:test"][self as usize]
+        match self {
+            Self::Vitest => "vitest",
+            Self::Jest => "jest",
+            Self::Mocha => "mocha",
+            Self::NodeTest => "node:test",
+            Self::Tape => "tape",
+        }
     }
 }
 
@@ -225,7 +231,7 @@ fn running_once(words: &[String]) -> Vec<String> {
         Framework::Vitest => "--run --coverage.enabled=false",
         Framework::Jest if sets_workers => "--ci --coverage=false",
         Framework::Jest => "--ci --coverage=false -i",
-        Framework::Mocha | Framework::NodeTest => "",
+        Framework::Mocha | Framework::NodeTest | Framework::Tape => "",
     };
     [&words[..start], &without_modes(runner, &words[start..]), &[flags.to_owned()]].concat()
 }

@@ -13,7 +13,6 @@ pub const OTHER_RUNNERS: &[&str] = &[
     "playwright",
     "qunit",
     "tap",
-    "tape",
     "uvu",
 ];
 const COVERAGE_TOOLS: &[&str] = &["c8", "nyc"];
@@ -26,6 +25,7 @@ pub enum Framework {
     Jest,
     Mocha,
     NodeTest,
+    Tape,
 }
 
 /// Splits a line at `&&` and `;`, and each command at its spaces.
@@ -78,6 +78,7 @@ pub fn unwrap(scripts: &BTreeMap<String, String>, mut words: Vec<String>) -> (Ve
                     "node",
                     "npm",
                     "pnpm",
+                    "tape",
                     "ts-mocha",
                     "tsx",
                     "vitest",
@@ -109,6 +110,7 @@ pub fn framework(word: &str) -> Option<Framework> {
         "vitest" => Some(Framework::Vitest),
         "jest" => Some(Framework::Jest),
         "mocha" | "_mocha" => Some(Framework::Mocha),
+        "tape" => Some(Framework::Tape),
         _ => None,
     }
 }

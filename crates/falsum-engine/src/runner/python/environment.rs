@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::runner::woven::ask_tool;
+use crate::depth_in_repository;
+use crate::runner::setup::ask_tool;
 use crate::{Error, Result};
 
 const PROBE: &str = "import glob, sys, importlib.util as u; print(sorted(name for folder in sys.path if folder for name in glob.glob(glob.escape(folder) + '/*-info')), sys.version_info >= (3, 10), bool(u.find_spec('pytest')), sys.executable, sys.version.split()[0], sep='\\n')";
@@ -22,7 +23,7 @@ impl Environment {
         let variable = |name: &str| {
             std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| project.join(value))
         };
-        let depth = project.ancestors().position(|above| above.join(".git").exists()).unwrap_or(0);
+        let depth = depth_in_repository(project).unwrap_or(0);
         let own = project
             .ancestors()
             .take(depth + 1)

@@ -1,6 +1,7 @@
 //! The runner for Python: pytest or unittest under a driver that forks for each run.
 
 mod bytecode;
+mod django;
 pub mod environment;
 
 use std::collections::BTreeSet;
@@ -13,7 +14,8 @@ use falsum_sandbox::{Launch, Mirror, Tree};
 
 use self::environment::Environment;
 use super::driven::{Driven, Topic};
-use super::woven::{Setup, does_not_build, embedded, failure, weave, withdraw};
+use super::setup::{Setup, does_not_build, failure};
+use super::woven::{embedded, weave, withdraw};
 use super::{Build, Checkup, Depth, Groups, Habits, Pace, Preparation, Prepared, Runner, Warmth};
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
@@ -33,9 +35,26 @@ pub struct Python {
 
 struct Driver {
     folder: PathBuf,
-    framework: &'static str,
+    framework: Framework,
     /// As JSON: each package or module of the project, with the folder that it is imported from.
     packages: String,
+}
+
+enum Framework {
+    Pytest,
+    Unittest,
+    /// With the variable that leads to the settings, and its value.
+    Django(&'static str, String),
+}
+
+impl Framework {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Pytest => "pytest",
+            Self::Unittest => "unittest",
+            Self::Django(..) => "django",
+        }
+    }
 }
 
 impl Python {
@@ -48,32 +67,34 @@ impl Python {
         })
     }
 
-    fn framework(&self, tree: &Tree) -> Result<&'static str> {
-        let (mut needs_pytest, mut needs_unittest) = (false, false);
+    fn framework(&self, tree: &Tree) -> Result<Framework> {
+        let (mut needs_pytest, mut needs_unittest, mut uses_django) = (false, false, false);
         for path in tree.files() {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             needs_pytest |= name == "conftest.py" || name == "pytest.ini";
             if name.ends_with(".py") && path.to_string_lossy().contains("test") {
-                let text = fs::read_to_string(tree.root().join(path)).unwrap_or_default();
+                let text = tree.text(path).unwrap_or_default();
                 needs_pytest |=
                     ["import pytest", "from pytest", "\ndef test"].iter().any(|sign| text.contains(sign));
+                uses_django |= text.contains("from django.test");
                 // pytest would pass over these.
                 let is_odd = name.starts_with("test") && !name.starts_with("test_");
                 needs_unittest |=
                     (is_odd && text.contains(" def test")) || text.contains("\ndef load_tests(");
             }
         }
-        let is_django = tree.root().join("manage.py").exists()
-            && !needs_pytest
-            && !configures(tree.root(), "DJANGO_SETTINGS_MODULE");
-        match (self.environment.has_pytest, is_django) {
-            (_, true) => Ok("django"),
-            _ if needs_unittest && !needs_pytest && !configures(tree.root(), "pytest") => Ok("unittest"),
-            (true, _) => Ok("pytest"),
+        let is_for_pytest = needs_pytest
+            || (configures(tree.root(), "DJANGO_SETTINGS_MODULE") && configures(tree.root(), "pytest"));
+        match (self.environment.has_pytest, django::settings(tree, uses_django).filter(|_| !is_for_pytest)) {
+            (_, Some((variable, value))) => Ok(Framework::Django(variable, value)),
+            _ if needs_unittest && !needs_pytest && !configures(tree.root(), "pytest") => {
+                Ok(Framework::Unittest)
+            }
+            (true, _) => Ok(Framework::Pytest),
             _ if needs_pytest => {
                 Err(Error::CannotJudge(format!("the tests need pytest. {}", self.install_advice())))
             }
-            _ => Ok("unittest"),
+            _ => Ok(Framework::Unittest),
         }
     }
 
@@ -105,7 +126,7 @@ impl Python {
             .python(mirror)
             .args([
                 &text(&folder.join("falsum_driver.py")),
-                *framework,
+                framework.name(),
                 &text(&self.setup.original),
                 packages,
             ])
@@ -115,7 +136,10 @@ impl Python {
         if warmth != Warmth::None {
             launch = launch.env("FALSUM_BYTECODE", text(&folder.join(BYTECODE)));
         }
-        let (key, resident) = ((*framework).to_owned(), (*framework).to_owned());
+        if let Framework::Django(variable, value) = framework {
+            launch = launch.env(variable, value);
+        }
+        let (key, resident) = (framework.name().to_owned(), framework.name().to_owned());
         vec![Box::new(Driven {
             topic: Arc::clone(&self.topic),
             key,
@@ -123,6 +147,7 @@ impl Python {
             resident,
             launch,
             warmth,
+            reading: &["open(", "read_text", "getsource"],
         })]
     }
 }
@@ -174,7 +199,7 @@ impl Runner for Python {
 
     fn examine(&self, tree: &Tree) -> Result<Checkup> {
         let Environment { program, version, .. } = &self.environment;
-        let runner = format!("{} (Python {version}, {})", self.framework(tree)?, program.display());
+        let runner = format!("{} (Python {version}, {})", self.framework(tree)?.name(), program.display());
         Ok(Checkup { runner, objection: None })
     }
 

@@ -22,10 +22,10 @@ use serde_json::{Value, json};
 use self::config::Config;
 use self::flags::{Brief, Command, Interface, Level, Print};
 pub use self::terms::Program;
-use super::stored::write_json;
 use crate::exit::Exit;
 use crate::flags::Out;
-use crate::progress::{Progress, say};
+use crate::progress::{Progress, complain, tell, warn};
+use crate::report::write_json;
 use crate::report::{Destination, printable};
 
 struct Campaign<'a> {
@@ -87,7 +87,7 @@ enum Judging {
 /// Their exit codes are 1 for any error, and 2 for an interrupt.
 pub fn mewt(program: Program, folder: &Path, interface: Interface) -> Exit {
     let Err(error) = dispatch(program, folder, interface) else { return Exit::Done };
-    say(style("error: ").red().bold(), &error.to_string());
+    complain(&error.to_string());
     if matches!(error, Error::Stopped) { Exit::Usage } else { Exit::Failed }
 }
 
@@ -187,14 +187,11 @@ fn init(file: &Path) -> Result<()> {
     let template = include_bytes!("template.toml");
     match std::fs::File::create_new(file).and_then(|mut file| file.write_all(template)) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            say(
-                style("warning: ").yellow().bold(),
-                &format!("{} exists already, and is left as it is", file.display()),
-            );
+            warn(&format!("{} exists already, and is left as it is", file.display()));
         }
         written => {
             written.map_err(at_path(file))?;
-            say(style(""), &format!("Wrote {}.", file.display()));
+            tell(&format!("Wrote {}.", file.display()));
         }
     }
     Ok(())

@@ -12,8 +12,8 @@ use sha2::{Digest, Sha256};
 use super::flags::{Filter, Format, Results};
 use super::terms::{self, Status};
 use super::{Campaign, print};
-use crate::commands::stored::write_json;
 use crate::report::listing::short;
+use crate::report::write_json;
 use crate::report::{plural, printable, sarif};
 
 type Chosen<'a> = [(&'a Sheet, &'a Entry)];

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::flags::{Brief, Targets};
 use super::results::file_hash;
 use super::{Campaign, brief};
-use crate::progress::say;
+use crate::progress::tell;
 use crate::report::{plural, printable};
 
 impl Campaign<'_> {
@@ -133,14 +133,11 @@ impl Campaign<'_> {
             });
         }
         self.remove(sheets.iter().filter(|sheet| {
-            say(
-                style(""),
-                &format!(
-                    "Drop {} and its {}? (y/n)",
-                    self.path(sheet),
-                    plural(sheet.entries.len(), "mutant")
-                ),
-            );
+            tell(&format!(
+                "Drop {} and its {}? (y/n)",
+                self.path(sheet),
+                plural(sheet.entries.len(), "mutant")
+            ));
             let answer = io::stdin().lines().next().and_then(|line| line.ok()).unwrap_or_default();
             ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
         }))

@@ -2,17 +2,16 @@
 
 use std::time::Duration;
 
-use console::style;
 use falsum_engine::admission::{self, AppCode, Conclusion, Draw, Search};
 use falsum_engine::{Error, Result};
 use falsum_relations::{Budget, Dossier, Request, Session, State, Verdict};
 use falsum_sandbox::Stop;
 
-use super::flags::{Appraising, Browsing, Choice, Consulting, Mutating, Repeating, Searching};
 use super::{Site, destination};
 use crate::exit::Exit;
+use crate::flags::web::{Appraising, Browsing, Choice, Consulting, Mutating, Repeating, Searching};
 use crate::flags::{Format, Out};
-use crate::progress::say;
+use crate::progress::{note, tell, warn};
 use crate::report::plural;
 use crate::report::web::{admission as report, appraisal, funnel, triage};
 
@@ -43,7 +42,7 @@ impl Site<'_> {
         })?;
         destination.write(|out| report::findings(out, &findings, destination.format))?;
         if destination.format != Format::Table || destination.file.is_some() {
-            say(style(""), &report::summary(&findings));
+            tell(&report::summary(&findings));
         }
         let is_untried = findings.iter().all(|finding| finding.conclusion == Conclusion::Untried);
         Ok(if is_untried { Exit::CannotJudge } else { Exit::Done })
@@ -80,17 +79,15 @@ impl Site<'_> {
                 // The diagnoses stand without it.
                 match model.comment(diagnosis, &stop) {
                     Ok(Ok(())) => {}
-                    Ok(Err(cause)) => {
-                        say(style("warning: ").yellow().bold(), &format!("{}: {cause}", diagnosis.id))
-                    }
+                    Ok(Err(cause)) => warn(&format!("{}: {cause}", diagnosis.id)),
                     Err(falsum_relations::Error::CannotJudge(cause)) => {
-                        say(style("warning: ").yellow().bold(), &cause);
+                        warn(&cause);
                         break;
                     }
                     Err(error) => return Err(error.into()),
                 }
             }
-            say(style(""), &funnel::tokens(model.tokens));
+            tell(&funnel::tokens(model.tokens));
         }
         destination.write(|out| triage::write(out, &diagnoses, destination.format)).map(|()| Exit::Done)
     }
@@ -108,12 +105,9 @@ impl Site<'_> {
             return Err(Error::Usage(format!("`{id}` is no suspect, and was not violated when it last ran")));
         }
         library.record_bug(self.root, id, why.trim())?;
-        say(
-            style(""),
-            &format!(
-                "Marked `{id}` as a bug. Its violation now fails `falsum web run`; take `bug:` out of its file to undo that."
-            ),
-        );
+        tell(&format!(
+            "Marked `{id}` as a bug. Its violation now fails `falsum web run`; take `bug:` out of its file to undo that."
+        ));
         Ok(Exit::Done)
     }
 
@@ -123,10 +117,9 @@ impl Site<'_> {
         let stale = admission::stale_relations(self.root, &web.app_code(&web.mutating), dossiers);
         if !stale.is_empty() {
             let (count, names) = (plural(stale.len(), "admitted relation"), stale.join(", "));
-            let note = format!(
+            note(&format!(
                 "the code has changed since the evidence of {count} was found: {names}. `falsum web falsify` tries it again."
-            );
-            say(style("note: ").cyan().bold(), &note);
+            ));
         }
         stale
     }

@@ -3,23 +3,22 @@
 use std::fs;
 use std::path::Path;
 
-use console::style;
 use falsum_engine::{Error, Project, Result};
 use falsum_relations::catalogue::Template;
 use falsum_relations::{Library, SHARED_TEMPLATE, Scaffold};
 use falsum_sandbox::{at_path, create_file};
 
 use super::Site;
-use super::flags::Browsing;
 use crate::config::{Config, WEB_TEMPLATE};
 use crate::exit::Exit;
-use crate::progress::say;
+use crate::flags::web::Browsing;
+use crate::progress::{tell, warn};
 
 impl Site<'_> {
     pub fn init(&self, url: &str, start: Option<&str>) -> Result<Exit> {
         let path = self.root.join(Project::CONFIGURATION);
         if self.config.web.has_url() {
-            say(style(""), &format!("{} has [web] already, and is left as it is.", path.display()));
+            tell(&format!("{} has [web] already, and is left as it is.", path.display()));
         } else {
             let set = |key: &str, value: &str| format!("{key} = {}", toml::Value::from(value));
             let lines =
@@ -37,18 +36,15 @@ impl Site<'_> {
             let text = format!("{old}\n{}\n", lines.collect::<Vec<_>>().join("\n"));
             Config::read(text.as_bytes())?.web.settings(self.root, Browsing::default())?;
             fs::write(&path, text).map_err(at_path(&path))?;
-            say(style(""), &format!("Wrote [web] to {}.", path.display()));
+            tell(&format!("Wrote [web] to {}.", path.display()));
         }
         let shared = self.config.web.relations().join("shared.yaml");
         if !self.root.join(&shared).exists() {
             create_file(&self.root.join(&shared), SHARED_TEMPLATE)?;
-            say(
-                style(""),
-                &format!(
-                    "Wrote {}. Define a projection there, and try it with `falsum web peek /`.",
-                    shared.display()
-                ),
-            );
+            tell(&format!(
+                "Wrote {}. Define a projection there, and try it with `falsum web peek /`.",
+                shared.display()
+            ));
         }
         Ok(Exit::Done)
     }
@@ -70,11 +66,11 @@ impl Site<'_> {
             )));
         }
         create_file(&self.root.join(&path), &text)?;
-        warnings.iter().for_each(|warning| say(style("warning: ").yellow().bold(), warning));
-        say(
-            style(""),
-            &format!("Wrote {}. Replace each FILL-IN, then run `falsum web validate {id}`.", path.display()),
-        );
+        warnings.iter().for_each(|warning| warn(warning));
+        tell(&format!(
+            "Wrote {}. Replace each FILL-IN, then run `falsum web validate {id}`.",
+            path.display()
+        ));
         Ok(Exit::Done)
     }
 }

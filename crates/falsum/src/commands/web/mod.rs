@@ -2,23 +2,20 @@
 
 mod admission;
 mod authoring;
-pub mod flags;
 mod proposing;
-pub mod section;
 
 use std::path::Path;
 
-use console::style;
 use falsum_engine::admission::Search;
 use falsum_engine::{Error, Event, Observer, Project, Result};
 use falsum_relations::{Exploring, Library, Outcome, Progress, Request, Session, Settings, State, Verdict};
 use falsum_sandbox::Stop;
 
-use self::flags::{Browsing, Choice, Repeating, WebCommand};
 use crate::config::Config;
 use crate::exit::Exit;
+use crate::flags::web::{Browsing, Choice, Repeating, WebCommand};
 use crate::flags::{Format, Out};
-use crate::progress::say;
+use crate::progress::{note, tell, warn};
 use crate::report::{Destination, web as report};
 
 const VALIDATING_RUNS: usize = 3;
@@ -43,7 +40,7 @@ pub fn web(folder: &Path, command: WebCommand) -> Result<Exit> {
             let destination = destination(out, &[])?;
             destination.write(|out| report::templates(out, destination.format)).map(|()| Exit::Done)
         }
-        WebCommand::Schema => super::describe::schema(super::describe::UserFile::Relations),
+        WebCommand::Schema => super::describe::schema(crate::flags::UserFile::Relations),
         WebCommand::New { template, id, from } => site(root)?.scaffold(template, id, from.as_deref()),
         WebCommand::Check { out } => site(root)?.check(out),
         WebCommand::Peek { url, projection, user, browsing, out } => {
@@ -121,7 +118,7 @@ fn validation_exit(outcomes: &[Outcome]) -> Exit {
 impl Site<'_> {
     fn library(&self) -> Result<Library> {
         let library = Library::load(self.root, &self.config.web.relations())?;
-        library.warnings.iter().for_each(|warning| say(style("warning: ").yellow().bold(), warning));
+        library.warnings.iter().for_each(|warning| warn(warning));
         Ok(library)
     }
 
@@ -179,13 +176,13 @@ impl Site<'_> {
         dossiers.retain(|dossier| outcomes.iter().any(|outcome| outcome.id == dossier.id));
         destination.write(|out| report::outcomes(out, &outcomes, destination.format))?;
         if destination.format != Format::Table || destination.file.is_some() {
-            say(style(""), &report::summary(&outcomes));
+            tell(&report::summary(&outcomes));
         }
         self.stale(&dossiers);
         let exit = exit(&outcomes);
         if exit == Exit::Done && outcomes.iter().any(|outcome| outcome.verdict == Verdict::Violation) {
             let advice = "a violation fails the run only if the relation is admitted, has `bug:`, or is in a state that --fail-on names";
-            say(style("note: ").cyan().bold(), advice);
+            note(advice);
         }
         Ok(exit)
     }

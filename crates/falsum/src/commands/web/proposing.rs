@@ -1,15 +1,14 @@
 //! `web propose`: each proposal through validation and admission, with those that fail taken away again.
 
-use console::style;
 use falsum_engine::admission::{self, Conclusion, Finding, Search};
 use falsum_engine::{Error, Result};
 use falsum_relations::{Exploring, HindranceKind, Model, Outcome, Proposal, Request, State, Verdict};
 
-use super::flags::{Browsing, Choice, Consulting, Mutating, Repeating, Searching};
 use super::{Site, destination};
 use crate::exit::Exit;
+use crate::flags::web::{Browsing, Choice, Consulting, Mutating, Repeating, Searching};
 use crate::flags::{Format, Out};
-use crate::progress::say;
+use crate::progress::{note, tell};
 use crate::report::web::funnel::{self, Entry, Funnel, Stage};
 
 impl Site<'_> {
@@ -57,7 +56,7 @@ impl Site<'_> {
         let exploring = Exploring { model: model.as_mut(), ..exploring };
         let proposals = self
             .in_session(browsing.clone(), &self.library()?, |session, _| Ok(session.propose(exploring)?))?;
-        proposals.notes.iter().for_each(|note| say(style("note: ").cyan().bold(), note));
+        proposals.notes.iter().for_each(|text| note(text));
         let written = proposals.all.iter().filter(|proposal| proposal.flaw.is_none());
         let request = Request {
             names: written.map(|proposal| proposal.id.clone()).collect(),
@@ -85,7 +84,7 @@ impl Site<'_> {
         };
         destination.write(|out| funnel::write(out, &funnel, destination.format))?;
         if destination.format != Format::Table || destination.file.is_some() {
-            say(style(""), &funnel::summary(&funnel));
+            tell(&funnel::summary(&funnel));
         }
         Ok(if outcomes.iter().any(is_kept) { Exit::Done } else { Exit::CannotJudge })
     }
@@ -103,7 +102,7 @@ impl Site<'_> {
             admission::falsify(session, &request, &app, &search, observe)
         }) {
             Err(Error::CannotJudge(cause) | Error::Usage(cause)) => {
-                say(style("note: ").cyan().bold(), &format!("none can be admitted, because {cause}"));
+                note(&format!("none can be admitted, because {cause}"));
                 Ok(Vec::new())
             }
             findings => findings,

@@ -1,74 +1,25 @@
 //! The SQLite store of mutants and verdicts.
-//!
-//! To change the format: never edit a step of `MIGRATIONS` that was released; add one. A store's
-//! `user_version` is the number of steps it has had, and a store from a later version is refused untouched.
+
+mod migrations;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 use std::str::FromStr;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use falsum_mutate::{Mutant, MutantId, Span};
+use falsum_mutate::{Mutant, MutantId, Operator, Span};
+use parking_lot::{Mutex, MutexGuard};
 use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
 
+use self::migrations::MIGRATIONS;
+use crate::footing::Footing;
 use crate::inventory::Subject;
-use crate::precedent::{Footing, Revision};
 use crate::verdict::TestId;
 use crate::{Error, FileReport, Judged, Judgement, Report, Result, Route, TestName};
 
-const MIGRATIONS: &[&str] = &[
-    "
-    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE files (path TEXT PRIMARY KEY, language TEXT NOT NULL, source TEXT NOT NULL);
-    CREATE TABLE tests (id INTEGER PRIMARY KEY, file TEXT NOT NULL, name TEXT NOT NULL, UNIQUE (file, name));
-    -- A method is a digest of the settings that bear on a verdict. A mutant names the one last asked for.
-    CREATE TABLE mutants (
-        id TEXT PRIMARY KEY, path TEXT NOT NULL, rank INTEGER NOT NULL, start INTEGER NOT NULL,
-        end INTEGER NOT NULL, replacement TEXT NOT NULL, operator TEXT NOT NULL, item TEXT NOT NULL,
-        method TEXT NOT NULL
-    );
-    CREATE TABLE verdicts (
-        mutant TEXT NOT NULL, method TEXT NOT NULL, verdict TEXT NOT NULL, reason TEXT, route TEXT,
-        fallback TEXT, killer INTEGER, covered_by TEXT NOT NULL, microseconds INTEGER NOT NULL,
-        output TEXT NOT NULL, PRIMARY KEY (mutant, method)
-    );
-    -- Only a hint of which test to try first, so it outlives changes to the project.
-    CREATE TABLE last_killers (mutant TEXT PRIMARY KEY, test INTEGER NOT NULL);
-",
-    "
-    ALTER TABLE verdicts ADD is_static INTEGER NOT NULL DEFAULT 0;
-    -- With a footing, a verdict outlives edits to functions that its tests never entered, as a precedent.
-    ALTER TABLE verdicts ADD footing TEXT;
-    ALTER TABLE verdicts ADD is_precedent INTEGER NOT NULL DEFAULT 0;
-    -- The functions that a group of tests stays out of with no mutant on.
-    CREATE TABLE groups (key TEXT NOT NULL, method TEXT NOT NULL, footing TEXT NOT NULL, PRIMARY KEY (key, method));
-",
-    "
-    -- What a mutant did to a relation of a web app. The basis is a digest of the code and of how it is run.
-    CREATE TABLE effects (
-        basis TEXT NOT NULL, relation TEXT NOT NULL, mutant TEXT NOT NULL, effect TEXT NOT NULL,
-        shows TEXT NOT NULL, PRIMARY KEY (relation, mutant)
-    );
-",
-    "
-    -- A roster's versions of files, and their mutants. No number is given out twice.
-    CREATE TABLE sheets (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, roster TEXT NOT NULL, path TEXT NOT NULL, source TEXT NOT NULL,
-        UNIQUE (roster, path, source)
-    );
-    CREATE TABLE entries (
-        number INTEGER PRIMARY KEY AUTOINCREMENT, sheet INTEGER NOT NULL, mutant TEXT NOT NULL,
-        operator TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL, replacement TEXT NOT NULL,
-        verdict TEXT, reason TEXT, output TEXT, microseconds INTEGER, time TEXT, code TEXT, UNIQUE (sheet, mutant)
-    );
-",
-];
-
 const JUDGEMENT: &str = "verdict, reason, route, fallback, killer, covered_by, microseconds, is_static";
 const TREE: &str = "tree";
-pub const OUTLINES: &str = "outlines";
 
 pub struct Store(Mutex<Connection>);
 
@@ -100,7 +51,7 @@ impl Store {
     }
 
     pub fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     pub fn fact(&self, name: &str) -> Result<Option<String>> {
@@ -120,8 +71,14 @@ impl Store {
     }
 
     /// Files mutants, each under its method, and drops all that was about another state of the project,
-    /// except the verdicts that can serve as precedents.
-    pub fn enrol(&self, tree: &str, revision: &Revision, subjects: &[(Subject, &str)]) -> Result<()> {
+    /// except the verdicts that it `spares` as precedents. The fact is set in the same step.
+    pub fn enrol(
+        &self,
+        tree: &str,
+        (name, fact): (&str, String),
+        spares: impl Fn(&Footing) -> bool,
+        subjects: &[(Subject, &str)],
+    ) -> Result<()> {
         let is_current = self.is_about(tree)?;
         let mut connection = self.connection();
         let change = connection.transaction()?;
@@ -131,7 +88,7 @@ impl Store {
                 let mut delete = change.prepare(&format!("DELETE FROM {table} WHERE rowid = ?"))?;
                 let rows = query.query_map([], |row| Ok((row.get::<_, i64>(0)?, footing(row, 1)?)))?;
                 for (row, footing) in rows.collect::<rusqlite::Result<Vec<_>>>()? {
-                    if !footing.is_some_and(|footing| revision.spares(&footing)) {
+                    if !footing.is_some_and(|footing| spares(&footing)) {
                         delete.execute([row])?;
                     }
                 }
@@ -141,7 +98,7 @@ impl Store {
             )?;
             change.execute("REPLACE INTO facts VALUES (?, ?)", [TREE, tree])?;
         }
-        change.execute("REPLACE INTO facts VALUES (?, ?)", [OUTLINES, &json(&revision.outlines)?])?;
+        change.execute("REPLACE INTO facts VALUES (?, ?)", [name, &fact])?;
         for in_file in subjects.chunk_by(|(a, _), (b, _)| a.file.path == b.file.path) {
             let file = in_file[0].0.file;
             change.execute(
@@ -149,8 +106,9 @@ impl Store {
                 [&file.path, file.language.name(), &file.text],
             )?;
             for (rank, (Subject { mutant, .. }, method)) in (0u32..).zip(in_file) {
-                change.prepare_cached("REPLACE INTO mutants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?.execute(
-                    params![
+                change
+                    .prepare_cached("REPLACE INTO mutants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+                    .execute(params![
                         mutant.id.to_string(),
                         file.path,
                         rank,
@@ -160,8 +118,8 @@ impl Store {
                         mutant.operator.name(),
                         mutant.item,
                         method,
-                    ],
-                )?;
+                        mutant.also.map(Operator::name),
+                    ])?;
             }
         }
         Ok(change.commit()?)
@@ -310,7 +268,7 @@ impl Store {
             files.insert(file.path.clone(), file);
         }
         let mut query = view.prepare(&format!(
-            "SELECT {JUDGEMENT}, id, path, start, end, replacement, operator, item FROM mutants
+            "SELECT {JUDGEMENT}, id, path, start, end, replacement, operator, item, also FROM mutants
              LEFT JOIN verdicts ON mutant = id AND verdicts.method = mutants.method AND NOT is_precedent
              ORDER BY start, rank"
         ))?;
@@ -322,7 +280,7 @@ impl Store {
             let mutant = Mutant {
                 id,
                 operator,
-                also: None,
+                also: row.get::<_, Option<String>>(15)?.map(|_| parsed(row, 15)).transpose()?,
                 span,
                 replacement: row.get(12)?,
                 item: row.get(14)?,

@@ -10,7 +10,7 @@ use falsum_relations::{Settings, ThirdParty};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::flags::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
+use crate::flags::web::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
 use crate::values::{Parsed, Time};
 
 /// The keys that are no flag's.

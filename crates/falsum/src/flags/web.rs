@@ -10,6 +10,7 @@ use falsum_relations::{Api, Budget, State};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::flags::Switch;
 use crate::flags::{Out, fill_from_file};
 use crate::values::{Jobs, OperatorChoice, Parsed};
 
@@ -160,7 +161,7 @@ pub struct Choice {
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Browsing {
     /// Show the browser's window
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    #[arg(long, switch())]
     pub headed: Option<bool>,
     /// Relations at a time [default: half the cores, up to four]
     #[arg(long, short, value_name = "N")]
@@ -188,7 +189,7 @@ pub struct Repeating {
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 pub struct Searching {
     /// Go on after the first falsifier
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    #[arg(long, switch())]
     pub all: Option<bool>,
     /// Try no mutant after this many page loads, or after this time [default: 10m, and no limit with --all]
     #[arg(long, value_name = "LOADS|TIME")]
@@ -204,10 +205,10 @@ pub struct Mutating {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub operators: Option<Vec<Parsed<OperatorChoice>>>,
     /// Ignore earlier evidence
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    #[arg(long, switch())]
     pub fresh: Option<bool>,
     /// Use no switches: splice each mutant in, build, and start the app again
-    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL", hide_possible_values = true)]
+    #[arg(long, switch())]
     pub plain: Option<bool>,
 }
 

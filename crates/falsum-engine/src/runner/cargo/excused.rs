@@ -1,10 +1,10 @@
 //! Leaving tests out of a `cargo test` command that Falsum does not run piece by piece.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use globset::Glob;
+use parking_lot::{Mutex, MutexGuard};
 
-use super::{libtest, quote};
+use super::libtest;
+use crate::runner::quote;
 
 /// Whether a pattern of `--skip-test` is this test's whole name, or a glob that matches it.
 pub fn names_test(pattern: &str, name: &str) -> bool {
@@ -19,7 +19,7 @@ pub struct Excused(Mutex<(Vec<String>, String)>);
 
 impl Excused {
     fn state(&self) -> MutexGuard<'_, (Vec<String>, String)> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     pub fn add(&self, patterns: &[String]) {

@@ -1,29 +1,31 @@
 //! The `.falsum` folder: its lock, its store, the snapshot of the project and the mirrors made from that.
 
+mod mirrors;
+
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use falsum_mutate::{MutantId, language_of};
-use falsum_sandbox::{Digests, Keeper, Mirror, Overlay, Stop, Tree, at_path, copy_folder};
+use falsum_mutate::language_of;
+use falsum_sandbox::{Digests, Keeper, Mirror, Overlay, Stop, Tree, at_path};
+use parking_lot::Mutex;
 
-use crate::decisions::Decisions;
 use crate::project::{Kind, Surroundings, is_aside};
 use crate::store::{Store, json};
-use crate::{Error, Project, Report, Result, Settings};
+use crate::{Error, Project, Result, Settings};
 
 const FOLDER: &str = ".falsum";
-const STORE: &str = "store.sqlite";
-const SETTINGS: &str = "settings";
+pub const STORE: &str = "store.sqlite";
+pub const SETTINGS: &str = "settings";
 /// Names a folder that holds `.falsum` in place of the project's root.
 const HOME: &str = "FALSUM_HOME";
 /// One of these stands near the start of every report that Falsum writes, but for tables and ids.
-const REPORT_MARKS: &[&str] = &[r#"{"name":"Falsum""#, "<!-- A report by Falsum -->"];
+const REPORT_MARKS: &[&str] = &[r#"{"name":"Falsum""#, REPORT_MARK];
+pub const REPORT_MARK: &str = "<!-- A report by Falsum -->";
 const LOCK: &str = "lock";
-const CACHES: &str = "caches";
-/// The folder of a mirror that Cargo builds in.
+/// The folder of a mirror that Cargo builds in, and where Go's test binaries are kept.
 pub const BUILD_FOLDER: &str = "target";
 
 /// The state of a project, held by one run at a time.
@@ -166,105 +168,10 @@ impl State {
     pub fn remember(&self, settings: &Settings) -> Result<()> {
         self.store.set_fact(SETTINGS, &json(settings)?)
     }
-
-    /// A long-lived mirror, emptied of all but its build.
-    pub fn mirror(&self, name: impl ToString) -> Result<Mirror> {
-        let mirror = self.named_mirror(&name.to_string())?;
-        mirror.empty()?;
-        Ok(mirror)
-    }
-
-    /// The mirror for the project's own test command, in which only what was edited is built again.
-    pub fn suite_mirror(&self) -> Result<Mirror> {
-        let mirror = self.named_mirror("suite")?;
-        // A build step that wrote beside the sources must run again.
-        if mirror.has_strays(&self.snapshot) {
-            mirror.empty()?;
-        }
-        Ok(mirror)
-    }
-
-    /// Makes a tool's cache in a mirror, if its parent is there, outlive that mirror. The tool knows only when a
-    /// source has been edited, so any other change, or another `identity`, empties it.
-    pub fn keep_cache(&self, mirror: &Mirror, cache: &str, identity: &str) -> Result<()> {
-        let is_source = |path: &Path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            language_of(path).is_some_and(|language| !language.is_auxiliary(&name))
-        };
-        let (paths, rest) =
-            (self.snapshot.files().collect::<Vec<_>>(), self.digest_of_all(|path| !is_source(path)));
-        let stamp = blake3::hash(format!("{identity} {rest} {paths:?}").as_bytes());
-        let (link, kept) = (mirror.root().join(cache), self.folder.join(CACHES).join(&stamp.to_hex()[..24]));
-        if link.parent().is_some_and(|parent| parent.is_dir() && !parent.is_symlink()) && !link.exists() {
-            if !kept.exists() {
-                self.drop_caches();
-            }
-            fs::create_dir_all(&kept).map_err(at_path(&kept))?;
-            std::os::unix::fs::symlink(kept, &link).map_err(at_path(&link))?;
-        }
-        Ok(())
-    }
-
-    pub fn drop_caches(&self) {
-        let _ = fs::remove_dir_all(self.folder.join(CACHES));
-    }
-
-    /// Whether Cargo has built before in the first mirror and in that of the normal suite.
-    pub fn has_both_builds(&self) -> bool {
-        ["0", "suite"]
-            .iter()
-            .all(|name| self.open_mirror(name).is_ok_and(|mirror| mirror.root().join(BUILD_FOLDER).exists()))
-    }
-
-    /// A new one starts with the build of an older one, so dependencies are compiled once.
-    fn named_mirror(&self, name: &str) -> Result<Mirror> {
-        let mirror = self.open_mirror(name)?;
-        let own = mirror.root().join(BUILD_FOLDER);
-        for older in ["0", "suite"] {
-            if !own.exists() && self.place_of(older)?.0.exists() {
-                let built = self.open_mirror(older)?.root().join(BUILD_FOLDER);
-                built.exists().then(|| copy_folder(&built, &own)).transpose()?;
-            }
-        }
-        Ok(mirror)
-    }
-
-    fn open_mirror(&self, name: &str) -> Result<Mirror> {
-        let (home, beside) = self.place_of(name)?;
-        let _alone = self.hold.opening.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(Mirror::open(&home, beside, self.levels, &[BUILD_FOLDER])?)
-    }
-
-    /// The folder of a mirror, and the tree whose surroundings it has.
-    fn place_of(&self, name: &str) -> Result<(PathBuf, &Path)> {
-        // Cargo's build is worth keeping between runs, unless the copy around it has tests for Node.
-        let is_lasting = self.content.join("Cargo.toml").exists()
-            && !self.has_own_surroundings
-            && seen_from_below(&self.content) == seen_from_below(&self.original)
-            && !self.snapshot.files().any(|path| path.ends_with("package.json"));
-        let home =
-            if is_lasting { self.folder.clone() } else { self.hold.home(&self.folder, name == "suite")? };
-        // Cargo goes by the times of files, so a build beside a checkout must never serve beside the user's tree.
-        let is_beside_checkout =
-            self.has_own_surroundings || (!self.prefix.is_empty() && self.content != self.original);
-        let (kind, beside) =
-            if is_beside_checkout { ("staged", &self.content) } else { ("mirror", &self.original) };
-        Ok((home.join(format!("{kind}-{name}")), beside))
-    }
 }
 
 fn digest_of_path(path: &Path) -> String {
     blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex()[..12].to_owned()
-}
-
-/// What Cargo takes from a folder when it builds a package somewhere below it.
-fn seen_from_below(folder: &Path) -> (Option<bool>, Option<Vec<u8>>) {
-    let manifest =
-        fs::read_to_string(folder.join("Cargo.toml")).unwrap_or_default().parse::<toml_edit::DocumentMut>();
-    (
-        manifest.ok().map(|manifest| manifest.contains_key("workspace")),
-        fs::read(folder.join(".cargo/config.toml")).ok(),
-    )
 }
 
 pub fn state_folder(root: &Path) -> PathBuf {
@@ -319,33 +226,6 @@ fn lock(folder: &Path) -> Result<File> {
 pub fn is_running(project: &Project) -> bool {
     File::open(state_folder(project.root()).join(LOCK))
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
-}
-
-/// Makes the store if there is none. This works while a run is going on.
-pub fn open_store(project: &Project) -> Result<Store> {
-    Store::open(&make_state_folder(project.root())?.join(STORE))
-}
-
-fn stored(project: &Project) -> Result<Option<Store>> {
-    let path = state_folder(project.root()).join(STORE);
-    path.exists().then(|| Store::open(&path)).transpose()
-}
-
-/// Every stored verdict. This works while a run is going on.
-pub fn stored_report(project: &Project) -> Result<Report> {
-    let report = stored(project)?.map_or_else(|| Ok(Report::default()), |store| store.report())?;
-    Ok(Decisions::load(project)?.apply(report))
-}
-
-/// The settings of the last run.
-pub fn stored_settings(project: &Project) -> Result<Option<Settings>> {
-    let text = stored(project)?.map(|store| store.fact(SETTINGS)).transpose()?.flatten();
-    Ok(text.map(|text| serde_json::from_str(&text)).transpose().map_err(std::io::Error::from)?)
-}
-
-/// What the killer or the compiler printed for a mutant.
-pub fn stored_output(project: &Project, id: MutantId) -> Result<String> {
-    stored(project)?.map_or_else(|| Ok(String::new()), |store| store.output(id))
 }
 
 /// Drops all state. Gives whether there was any.

@@ -1,0 +1,132 @@
+'use strict';
+// The driver for tape. Each run has a harness of its own, behind the module that the tests load.
+
+const { createRequire } = require('node:module');
+const { join, relative, resolve } = require('node:path');
+const { PassThrough } = require('node:stream');
+
+const { Control, isWarm } = require('./control.cjs');
+const { Modules } = require('./modules.cjs');
+const { hangUp } = require('./outward.cjs');
+const { Realm } = require('./realm.cjs');
+const switches = require('./switch.cjs');
+
+const requireOwn = createRequire(join(process.env.FALSUM_RUNNER ?? '', 'package.json'));
+const [real, glob] = [requireOwn('./'), requireOwn('glob')];
+const folder = process.cwd();
+const files = process.argv
+  .splice(2)
+  .flatMap((word) => (glob.hasMagic(word) ? glob.sync(word) : [word]))
+  .map((file) => require.resolve(resolve(file)));
+const { setImmediate } = globalThis;
+const once = process.once.bind(process);
+
+/**
+ * Files that every run needs, since they have no test of their own.
+ * @type {Set<string>}
+ */
+const shared = new Set();
+/** @type {any} */
+let harness;
+/**
+ * Ends the run under way as a crash would end tape.
+ * @type {((error: unknown) => void) | undefined}
+ */
+let crash;
+let isSound = true;
+
+/** Gives what stands in for the `tape` module. Dependencies may hold on to it from one run to the next. */
+function standIn() {
+  const test = (/** @type {unknown[]} */ ...args) => harness(...args);
+  const methods = ['only', 'skip', 'onFinish', 'onFailure'].map((name) => [
+    name,
+    (/** @type {unknown[]} */ ...args) => harness[name](...args),
+  ]);
+  const quiet = { createStream: () => new PassThrough(), wait() {}, run() {} };
+  return Object.assign(test, real, Object.fromEntries(methods), quiet, { test, getHarness: () => harness });
+}
+
+/**
+ * Loads the test files, and leaves only the chosen tests in the harness. Gives their names.
+ * @param {import('./selection.cjs').Selection} selection
+ */
+async function load(selection) {
+  const [wanted, results] = [selection.request.files, harness._results];
+  /** @type {Map<any, string>} */
+  const homes = new Map();
+  for (const file of files) {
+    if (isWarm && wanted.length > 0 && !shared.has(file) && !wanted.includes(relative(folder, file))) continue;
+    await modules.load(file);
+    const added = results.tests.slice(homes.size);
+    for (const test of added) homes.set(test, relative(folder, file));
+    if (selection.isListing && added.length === 0) shared.add(file);
+  }
+  /** @type {Map<unknown, string>} */
+  const names = new Map();
+  results.tests = [...homes].flatMap(([test, file]) => {
+    const isDue = !test._skip && (!results._only || results._only === test);
+    const name = isDue ? selection.choose([String(test.name)], file) : undefined;
+    return name !== undefined && names.set(test, name) ? [test] : [];
+  });
+  return names;
+}
+
+/** @param {import('./selection.cjs').Selection} selection */
+async function runOnce(selection) {
+  harness = real.createHarness({ autoclose: false });
+  const [names, results] = [await load(selection), harness._results];
+  if (selection.isListing) return;
+  /** @type {string | undefined} */
+  let running;
+  await new Promise((done) => {
+    const fail = (/** @type {unknown} */ error) => {
+      selection.fail(running, error);
+      isSound = false;
+      if (selection.shouldStop) results.tests.length = 0;
+    };
+    const watch = (/** @type {any} */ test) => {
+      test.on('prerun', () => (running = names.get(test) ?? running)).on('test', watch);
+      test.on('result', (/** @type {any} */ result) => {
+        if (typeof result !== 'string' && !result.ok && !result.todo) fail(result.error ?? result.name);
+      });
+    };
+    results.tests.forEach(watch);
+    results.on('_push', watch).prependListener('done', () => {
+      isSound = selection.passed;
+      // Tape's own process ends only when nothing is left to wait for, and an error meanwhile fails it.
+      if (selection.isWhole && selection.passed) hangUp();
+      else setImmediate(done);
+    });
+    isSound = false;
+    crash = (error) => (fail(error), (results.tests.length = 0), done(undefined));
+    once('beforeExit', () => setImmediate(() => (isSound ? done(undefined) : crash?.('the test never ends'))));
+    control.socket.unref();
+    harness.createStream({ objectMode: true });
+  });
+  process.removeAllListeners('beforeExit');
+  if (process.exitCode && selection.passed) selection.fail(undefined, `the tests end with status ${process.exitCode}`);
+  [crash, process.exitCode] = [undefined, 0];
+}
+
+const [control, modules, realm] = [new Control(), new Modules(), new Realm(globalThis)];
+modules.replace('tape', standIn());
+process.on('uncaughtException', (error) => {
+  if (!crash) throw error;
+  if (process.listenerCount('uncaughtException') === 1) crash(error);
+});
+// Tests may end the process themselves, and tape then fails it unless all have passed.
+process.on('exit', () => (process.exitCode ||= Number(crash !== undefined && !isSound)));
+
+async function serve() {
+  for (;;) {
+    const request = await control.next();
+    if (request.discover) {
+      control.answer({ passed: true, files: [{}] });
+    } else {
+      control.answer(await realm.run(request, (selection) => runOnce(selection).finally(() => modules.forget())));
+    }
+  }
+}
+
+if (isWarm) switches.starting();
+serve();

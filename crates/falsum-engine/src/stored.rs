@@ -1,0 +1,35 @@
+//! Reading what earlier runs have stored. This works while a run is going on.
+
+use falsum_mutate::MutantId;
+
+use crate::decisions::Decisions;
+use crate::state::{SETTINGS, STORE, make_state_folder, state_folder};
+use crate::store::Store;
+use crate::{Project, Report, Result, Settings};
+
+/// Makes the store if there is none.
+pub fn open_store(project: &Project) -> Result<Store> {
+    Store::open(&make_state_folder(project.root())?.join(STORE))
+}
+
+fn stored(project: &Project) -> Result<Option<Store>> {
+    let path = state_folder(project.root()).join(STORE);
+    path.exists().then(|| Store::open(&path)).transpose()
+}
+
+/// Every stored verdict.
+pub fn stored_report(project: &Project) -> Result<Report> {
+    let report = stored(project)?.map_or_else(|| Ok(Report::default()), |store| store.report())?;
+    Ok(Decisions::load(project)?.apply(report))
+}
+
+/// The settings of the last run.
+pub fn stored_settings(project: &Project) -> Result<Option<Settings>> {
+    let text = stored(project)?.map(|store| store.fact(SETTINGS)).transpose()?.flatten();
+    Ok(text.map(|text| serde_json::from_str(&text)).transpose().map_err(std::io::Error::from)?)
+}
+
+/// What the killer or the compiler printed for a mutant.
+pub fn stored_output(project: &Project, id: MutantId) -> Result<String> {
+    stored(project)?.map_or_else(|| Ok(String::new()), |store| store.output(id))
+}

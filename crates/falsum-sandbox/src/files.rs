@@ -1,0 +1,113 @@
+//! Writing, copying, linking and removing files, with errors that name the path.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use crate::tree::is_tool_cache;
+
+/// Names the path in an I/O error, which the standard library leaves out.
+pub fn at_path(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
+    move |error| io::Error::new(error.kind(), format!("{}: {error}", path.display()))
+}
+
+/// Writes a user's file whole or not at all. It keeps its rights, and a link to it stays a link.
+pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
+    let Ok(real) = path.canonicalize() else { return create_file(path, text) };
+    let write = || {
+        let mut new = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
+        new.write_all(text.as_bytes())?;
+        new.as_file().set_permissions(fs::metadata(&real)?.permissions())?;
+        new.as_file().sync_data()?;
+        new.persist(&real)?;
+        Ok(())
+    };
+    write().map_err(at_path(path))
+}
+
+/// Writes a file, with the folders above it, and never over another.
+pub fn create_file(path: &Path, text: &str) -> io::Result<()> {
+    let folders = path.parent().map_or(Ok(()), fs::create_dir_all);
+    folders.and_then(|()| fs::File::create_new(path)?.write_all(text.as_bytes())).map_err(at_path(path))
+}
+
+/// Makes a symbolic link at `path`.
+pub fn link(target: &Path, path: &Path) -> io::Result<()> {
+    symlink(target, path).map_err(at_path(path))
+}
+
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(facts) if facts.is_dir() => fs::remove_dir_all(path).map_err(at_path(path)),
+        Ok(_) => fs::remove_file(path).map_err(at_path(path)),
+        Err(_) => Ok(()),
+    }
+}
+
+/// Frees a path below `top` that lies behind links: each linked folder on the way becomes a folder of links.
+pub fn unlink_below(top: &Path, relative: &Path) -> io::Result<()> {
+    let mut path = top.to_owned();
+    for part in relative {
+        if let Ok(target) = fs::read_link(&path) {
+            remove(&path)?;
+            fs::create_dir(&path).map_err(at_path(&path))?;
+            for child in fs::read_dir(target).into_iter().flatten().flatten() {
+                symlink(child.path(), path.join(child.file_name())).map_err(at_path(&path))?;
+            }
+        }
+        path.push(part);
+    }
+    remove(&path)
+}
+
+/// Copies a build folder with its files' times. The copy appears whole or not at all.
+pub fn copy_folder(source: &Path, copy: &Path) -> io::Result<()> {
+    let partial = copy.with_extension("partial");
+    remove(&partial)?;
+    copy_with_times(source, &partial).map_err(at_path(&partial))?;
+    fs::rename(&partial, copy).map_err(at_path(copy))
+}
+
+fn copy_with_times(source: &Path, copy: &Path) -> io::Result<()> {
+    let facts = fs::symlink_metadata(source)?;
+    if facts.is_symlink() {
+        return symlink(fs::read_link(source)?, copy);
+    } else if facts.is_dir() {
+        fs::create_dir(copy)?;
+        for child in fs::read_dir(source)? {
+            let child = child?;
+            copy_with_times(&child.path(), &copy.join(child.file_name()))?;
+        }
+    } else if facts.is_file() {
+        fs::copy(source, copy)?;
+    } else {
+        return Ok(());
+    }
+    File::open(copy)?.set_modified(facts.modified()?)
+}
+
+/// Copies installed packages by hard links where it can, and without the caches of tools.
+pub fn link_folder(source: &Path, copy: &Path) -> io::Result<()> {
+    let facts = fs::symlink_metadata(source).map_err(at_path(source))?;
+    if !facts.is_dir() {
+        let linked = facts.is_file() && fs::hard_link(source, copy).is_ok();
+        return if linked { Ok(()) } else { copy_with_times(source, copy).map_err(at_path(copy)) };
+    }
+    fs::create_dir_all(copy).map_err(at_path(copy))?;
+    for child in fs::read_dir(source).map_err(at_path(source))? {
+        let child = child?;
+        if !is_tool_cache(&child.path()) {
+            link_folder(&child.path(), &copy.join(child.file_name()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes an executable script, and leaves it alone if it is already right.
+pub fn write_script(path: &Path, text: &str) -> io::Result<()> {
+    if !fs::read(path).is_ok_and(|old| old == text.as_bytes()) {
+        fs::write(path, text).map_err(at_path(path))?;
+    }
+    fs::set_permissions(path, Permissions::from_mode(0o755)).map_err(at_path(path))
+}
