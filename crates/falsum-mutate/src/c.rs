@@ -4,7 +4,7 @@ mod typing;
 
 use crate::Operator;
 use crate::equivalence::Typing;
-use crate::language::{Grammar, Language, Standing, Tables};
+use crate::language::{Grammar, Language, Quirks, Standing, Tables};
 use crate::operators::{Edit, braces, opposite, other_text};
 use crate::syntax::Node;
 
@@ -40,6 +40,7 @@ const PLAIN: Tables = Tables {
     separator: "::",
     runs_top_level: false,
     is_typed: true,
+    quirks: Quirks { member_lists: &["declaration_list"], ..Quirks::NONE },
 };
 const HEADER: Tables = Tables {
     fixed_conditions: &["declaration", "init_statement"],
@@ -133,8 +134,7 @@ impl Language for C {
     }
 
     fn standing(&self, node: Node) -> Standing {
-        let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
-        let callee = call.and_then(|call| call.field("function")).map_or("", Node::text);
+        let callee = node.expression().and_then(|call| call.field("function")).map_or("", Node::text);
         let is_fixed = match (node.role(), node.parent().map_or("", Node::kind)) {
             ("condition", outer) => outer.starts_with("preproc"),
             pair => matches!(pair, ("size", "array_declarator") | ("value", "case_statement")),

@@ -6,10 +6,11 @@ use crate::equivalence::{self, Reader};
 use crate::language::Standing;
 use crate::suppress::Suppressions;
 use crate::syntax::Node;
+use crate::text::is_word;
 use crate::{Language, Lines, Mutant, MutantId, Span, operators};
 
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
-pub const MAX_DEPTH: usize = 1000;
+const MAX_DEPTH: usize = 1000;
 /// The item of code that is in no function or class.
 const TOP_LEVEL: &str = "(top level)";
 const GENERATED_MARKS: &[&str] = &["@generated", "do not edit", "automatically generated", "auto-generated"];
@@ -59,7 +60,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         return Ok(Mutation { is_generated: true, ..Mutation::default() });
     }
 
-    let suppressions = Suppressions::read(&syntax, &lines);
+    let suppressions = Suppressions::read(&syntax, &language.tables().quirks, &lines);
     let reader = Reader::new(language, syntax.root());
     let whole = Span { start: 0, end: usize::MAX };
     let in_code = language.tables().runs_top_level;
@@ -129,14 +130,14 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
 
 /// In `return!a`, only the sign keeps two words apart. In `"a""b"`, only the `a` keeps three quotes apart.
 fn keep_words_apart(text: &str, span: Span, replacement: &mut String) {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
-    if text[..span.start].ends_with(is_word) && replacement.starts_with(is_word) {
+    let is_letter = |c| is_word(c) || c == '$';
+    if text[..span.start].ends_with(is_letter) && replacement.starts_with(is_letter) {
         replacement.insert(0, ' ');
     }
     let joins_quotes = ["\"\"", "''"]
         .iter()
         .any(|empty| replacement.ends_with(empty) && text[span.end..].starts_with(&empty[1..]));
-    if joins_quotes || (text[span.end..].starts_with(is_word) && replacement.ends_with(is_word)) {
+    if joins_quotes || (text[span.end..].starts_with(is_letter) && replacement.ends_with(is_letter)) {
         replacement.push(' ');
     }
 }

@@ -4,7 +4,7 @@ mod typing;
 
 use crate::Operator;
 use crate::equivalence::Typing;
-use crate::language::{Grammar, Language, Standing, Tables};
+use crate::language::{Grammar, Language, Quirks, Standing, Tables};
 use crate::operators::{Edit, braces, other_text};
 use crate::syntax::Node;
 
@@ -40,6 +40,7 @@ const TABLES: Tables = Tables {
     separator: ".",
     runs_top_level: false,
     is_typed: true,
+    quirks: Quirks::NONE,
 };
 
 const LISTS: &[&str] = &["block", "constructor_body", "switch_block_statement_group"];
@@ -82,8 +83,8 @@ impl Language for Java {
     }
 
     fn standing(&self, node: Node) -> Standing {
-        let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
-        let owner = call.and_then(|call| call.field("object")).map(|owner| owner.text().to_lowercase());
+        let owner =
+            node.expression().and_then(|call| call.field("object")).map(|owner| owner.text().to_lowercase());
         if node.is(&["annotation", "switch_label", "assert_statement"]) {
             Standing::Never
         } else if owner.is_some_and(|owner| LOGGERS.contains(&owner.as_str())) {

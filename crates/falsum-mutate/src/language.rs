@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::c::C;
-use crate::descent::Dialect;
+use crate::descent::{self, Dialect};
 use crate::equivalence::{Typing, Untyped};
 use crate::go::Go;
 use crate::java::Java;
@@ -52,6 +52,40 @@ pub struct Tables {
     pub runs_top_level: bool,
     /// Whether a compiler holds each replacement to the type of what it replaces.
     pub is_typed: bool,
+    pub quirks: Quirks,
+}
+
+/// The node kinds and words that only some languages have.
+pub struct Quirks {
+    /// Nodes that belong to the item after them.
+    pub attributes: &'static [&'static str],
+    /// Nodes that a comment about the next statement or item reaches past.
+    pub passed_over: &'static [&'static str],
+    /// Bodies whose children stand by themselves, as those of a file do.
+    pub member_lists: &'static [&'static str],
+    /// Runs of statements with no brackets of their own.
+    pub bare_blocks: &'static [&'static str],
+    /// Lists in which a comma after the only entry means something.
+    pub tuples: &'static [&'static str],
+    /// Comparisons that can be chained, and so are not among the binary nodes.
+    pub comparison_chains: &'static [&'static str],
+    /// What holds each side of an assignment, even if that is one operand.
+    pub operand_lists: &'static [&'static str],
+    /// Words in comments that tell a test runner whether and how to run a file.
+    pub pragmas: &'static [&'static str],
+}
+
+impl Quirks {
+    pub const NONE: Self = Self {
+        attributes: &[],
+        passed_over: &[],
+        member_lists: &[],
+        bare_blocks: &[],
+        tuples: &[],
+        comparison_chains: &[],
+        operand_lists: &[],
+        pragmas: &[],
+    };
 }
 
 /// What becomes of the mutants in a node.
@@ -69,6 +103,16 @@ pub enum Standing {
 pub enum Grammar {
     TreeSitter(tree_sitter::Language),
     Own(&'static Dialect),
+}
+
+impl Grammar {
+    /// Tree-sitter reads `stand_in`, which has every byte of `text` in the same place.
+    pub(crate) fn parse<'a>(&self, text: &'a str, stand_in: &[u8]) -> Syntax<'a> {
+        match self {
+            Self::TreeSitter(grammar) => Syntax::parse(grammar, text, stand_in),
+            Self::Own(dialect) => descent::parse(dialect, text),
+        }
+    }
 }
 
 impl From<tree_sitter_language::LanguageFn> for Grammar {
@@ -90,7 +134,7 @@ pub trait Language: Sync {
     }
 
     fn parse<'a>(&self, text: &'a str) -> Syntax<'a> {
-        Syntax::parse(&self.grammar(), text, text.as_bytes())
+        self.grammar().parse(text, text.as_bytes())
     }
 
     /// Whether the name of a file marks it as a test, a setting or the like, which is never mutated.
@@ -116,6 +160,11 @@ pub trait Language: Sync {
     /// The title of the one test that this node would be in a file of tests.
     fn case(&self, _node: Node) -> Option<String> {
         None
+    }
+
+    /// Whether this node is prose that the grammar takes for code.
+    fn is_docstring(&self, _node: Node) -> bool {
+        false
     }
 
     /// Whether this node is test code, even in a file of source.
@@ -154,10 +203,6 @@ pub fn language_of(path: &Path) -> Option<&'static dyn Language> {
     LANGUAGES.iter().copied().find(|language| language.extensions().contains(&extension))
 }
 
-pub fn language_named(name: &str) -> Option<&'static dyn Language> {
-    LANGUAGES.iter().copied().find(|language| language.name() == name)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -180,6 +225,13 @@ mod tests {
                 t.fixed_arguments,
                 t.statement,
                 &single,
+                t.quirks.attributes,
+                t.quirks.passed_over,
+                t.quirks.member_lists,
+                t.quirks.bare_blocks,
+                t.quirks.tuples,
+                t.quirks.comparison_chains,
+                t.quirks.operand_lists,
             ];
             for kind in lists.concat() {
                 assert_ne!(grammar.id_for_node_kind(kind, true), 0, "{}: {kind}", language.name());

@@ -24,8 +24,8 @@ mod ton;
 mod weave;
 
 pub use diff::Diff;
-pub use generate::{MAX_DEPTH, MAX_SOURCE_BYTES, Mutation, Refusal, mutate};
-pub use language::{LANGUAGES, Language, language_named, language_of};
+pub use generate::{MAX_SOURCE_BYTES, Mutation, Refusal, mutate};
+pub use language::{LANGUAGES, Language, language_of};
 pub use mutant::{Equivalence, Ground, Mutant, MutantId};
 pub use operator::{Operator, Severity};
 pub use text::{Lines, Position, Span};

@@ -3,9 +3,6 @@
 use crate::syntax::{Node, Syntax};
 use crate::{Language, Span};
 
-/// Comments that tell a test runner whether and how to run a file.
-const PRAGMAS: &[&str] = &["go:build", "+build", "@jest-environment", "@vitest-environment"];
-
 /// A function, a class, a test or a statement at the top, without the pieces inside it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Piece {
@@ -34,13 +31,15 @@ pub enum Role {
 /// The pieces of a file. Those of code are in source order, each before the ones inside it.
 pub fn pieces(language: &dyn Language, text: &str) -> Vec<Piece> {
     let syntax = language.parse(text);
+    let quirks = &language.tables().quirks;
+    let is_attribute = |node: Node| node.is(quirks.attributes);
     let (mut pieces, mut open): (Vec<Piece>, Vec<usize>) = Default::default();
     // For each piece, the spans of those directly inside it.
     let mut holes: Vec<Vec<Span>> = Vec::new();
     for node in syntax.root().subtree().skip(1).filter(|node| node.is_named() && !is_attribute(*node)) {
         let (item, case, holds_tests) =
             (language.item(node), language.case(node), language.holds_tests(node));
-        let is_member = node.parent() == Some(syntax.root()) || node.parent_is(&["declaration_list"]);
+        let is_member = node.parent() == Some(syntax.root()) || node.parent_is(quirks.member_lists);
         if item.is_none() && case.is_none() && !holds_tests && !is_member {
             continue;
         }
@@ -73,12 +72,8 @@ pub fn pieces(language: &dyn Language, text: &str) -> Vec<Piece> {
         }
         piece.code = tidied(&piece.code);
     }
-    pieces.extend(in_comments(&syntax));
+    pieces.extend(in_comments(&syntax, quirks.pragmas));
     pieces
-}
-
-fn is_attribute(node: Node) -> bool {
-    node.is(&["attribute_item", "decorator"])
 }
 
 /// What is left of a span around holes that are in order.
@@ -93,7 +88,7 @@ fn tidied(text: &str) -> String {
 }
 
 /// The documentation's examples, and the comments that a test runner obeys.
-fn in_comments(syntax: &Syntax) -> Vec<Piece> {
+fn in_comments(syntax: &Syntax, pragmas: &[&str]) -> Vec<Piece> {
     let text = syntax.text();
     let piece = |role, span, code| Piece {
         name: String::new(),
@@ -108,9 +103,8 @@ fn in_comments(syntax: &Syntax) -> Vec<Piece> {
         let span = Span { start: run[0].start, end: run[run.len() - 1].end };
         let fenced: String = text[span.range()].split("```").skip(1).step_by(2).map(tidied).collect();
         pieces.extend((!fenced.is_empty()).then(|| piece(Role::Examples, span, fenced)));
-        let pragmas =
-            text[span.range()].lines().filter(|line| PRAGMAS.iter().any(|word| line.contains(word)));
-        pieces.extend(pragmas.map(|line| piece(Role::Other, span, tidied(line))));
+        let obeyed = text[span.range()].lines().filter(|line| pragmas.iter().any(|word| line.contains(word)));
+        pieces.extend(obeyed.map(|line| piece(Role::Other, span, tidied(line))));
     }
     pieces
 }

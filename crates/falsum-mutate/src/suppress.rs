@@ -1,5 +1,6 @@
 //! Comments that ask for mutants to be ignored: Falsum's own, Stryker's and mutmut's.
 
+use crate::language::Quirks;
 use crate::syntax::{Node, Syntax};
 use crate::{Lines, Operator, Span};
 
@@ -38,7 +39,7 @@ struct Suppression {
 pub(crate) struct Suppressions(Vec<Suppression>);
 
 impl Suppressions {
-    pub fn read(syntax: &Syntax, lines: &Lines) -> Self {
+    pub fn read(syntax: &Syntax, quirks: &Quirks, lines: &Lines) -> Self {
         let text = syntax.text();
         let mut found: Vec<Suppression> = Vec::new();
         let mut open = Vec::new();
@@ -61,7 +62,7 @@ impl Suppressions {
                 !text[line.start..comment.start].trim_start_matches('\u{feff}').trim().is_empty();
             let span = match reach {
                 Reach::Near if follows_code => line,
-                Reach::Near => next_node(syntax, *comment),
+                Reach::Near => next_node(syntax, quirks, *comment),
                 Reach::NextLine => {
                     let start = text.len().min(line.end + 1);
                     lines.around(Span { start, end: start })
@@ -107,11 +108,11 @@ fn operators_and_reason(rest: &str) -> (Vec<Operator>, &str) {
 }
 
 /// The statement or item after a comment, with the attributes that lead up to it.
-fn next_node(syntax: &Syntax, comment: Span) -> Span {
+fn next_node(syntax: &Syntax, quirks: &Quirks, comment: Span) -> Span {
     // In Python a comment may count to the block before it, so the search widens.
     let mut later = syntax.covering(comment).lineage().flat_map(Node::named_children);
-    let next = later.find(|node| node.span().start >= comment.end && !node.kind().contains("attribute_item"));
-    let first_in = |node: &Node| node.is(&["statement_list", "block"]) && !node.text().starts_with('{');
-    let next = next.and_then(|node| if first_in(&node) { node.named_children().next() } else { Some(node) });
+    let next = later.find(|node| node.span().start >= comment.end && !node.is(quirks.passed_over));
+    let next = next
+        .and_then(|node| if node.is(quirks.bare_blocks) { node.named_children().next() } else { Some(node) });
     Span::from(comment.end..next.map_or(comment.end, |node| node.span().end))
 }

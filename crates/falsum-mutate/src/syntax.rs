@@ -2,8 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use crate::language::Grammar;
-use crate::{Span, descent};
+use crate::Span;
 
 /// A node from Falsum's own parser, which gives each after its children.
 pub struct Made {
@@ -41,11 +40,7 @@ pub struct Syntax<'a> {
 
 impl<'a> Syntax<'a> {
     /// Parses `parsed`, which is `text` or a stand-in for it with every byte in the same place.
-    pub fn parse(grammar: &Grammar, text: &'a str, parsed: &[u8]) -> Self {
-        let grammar = match grammar {
-            Grammar::TreeSitter(grammar) => grammar,
-            Grammar::Own(dialect) => return descent::parse(dialect, text),
-        };
+    pub fn parse(grammar: &tree_sitter::Language, text: &'a str, parsed: &[u8]) -> Self {
         let mut parser = tree_sitter::Parser::new();
         parser.set_language(grammar).expect("the grammar suits the tree-sitter that is linked");
         let tree = parser.parse(parsed, None).expect("a parser with a language and no deadline gives a tree");
@@ -262,6 +257,11 @@ impl<'a> Node<'a> {
 
     pub fn field(self, name: &str) -> Option<Self> {
         self.children().find(|child| child.role() == name)
+    }
+
+    /// What a statement of one expression holds. Any other node is given as it is.
+    pub fn expression(self) -> Option<Self> {
+        if self.kind() == "expression_statement" { self.children().next() } else { Some(self) }
     }
 
     /// This node and everything in it, in source order.

@@ -1,6 +1,7 @@
 //! Tokens, cut one at a time so that a parser can split one or pass over foreign text.
 
 use crate::Span;
+use crate::text::is_word;
 
 /// Each before any other that it starts with.
 const SIGNS: &[&str] = &[
@@ -82,7 +83,7 @@ impl Lexicon {
 
 /// A token as in C. A name may also stand in backticks, and a text in three quotes.
 fn plain_token(text: &str) -> (Class, usize) {
-    let is_letter = |c: char| c.is_alphanumeric() || c == '_' || c == '$';
+    let is_letter = |c: char| is_word(c) || c == '$';
     let letters = |from: usize| from + text[from..].find(|c| !is_letter(c)).unwrap_or(text.len() - from);
     let first = text.chars().next().unwrap_or_default();
     if let Some(length) = quoted(text, true) {

@@ -1,6 +1,6 @@
 //! What the shared operators are told of the trees that this parser makes.
 
-use crate::language::Tables;
+use crate::language::{Quirks, Tables};
 use crate::syntax::Node;
 
 /// A dialect adds its precedence and its error statement.
@@ -36,6 +36,7 @@ pub const TABLES: Tables = Tables {
     separator: ".",
     runs_top_level: false,
     is_typed: true,
+    quirks: Quirks { tuples: &["tuple_expression"], ..Quirks::NONE },
 };
 
 /// A function with no name goes by its keyword, such as `constructor` or `receive`.
@@ -54,7 +55,6 @@ pub fn name_of(node: Node<'_>) -> &str {
 
 /// The last name in what a call, or a statement that is one, calls.
 pub fn callee(node: Node<'_>) -> &str {
-    let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
-    let function = call.and_then(|call| call.field("function"));
+    let function = node.expression().and_then(|call| call.field("function"));
     function.map_or("", |function| function.field("property").unwrap_or(function).text())
 }

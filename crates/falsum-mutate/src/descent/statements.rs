@@ -99,18 +99,4 @@ impl Parser<'_> {
             }
         }
     }
-
-    /// What the three languages of TON add to [`Self::common_statement`].
-    pub fn ton_statement(&mut self, condition: fn(&mut Self) -> Step) -> Step {
-        match self.peek() {
-            "repeat" => {
-                self.led("repeat_statement", |parser| condition(parser).and_then(|()| parser.block()))
-            }
-            "try" => self.led("try_statement", |parser| {
-                parser.block()?;
-                parser.after("catch", |parser| parser.skip_to(&["{"]).and_then(|()| parser.block()))
-            }),
-            _ => self.common_statement(condition),
-        }
-    }
 }

@@ -36,14 +36,12 @@ pub fn plain_text<'a>(tables: &Tables, node: Node<'a>) -> Option<&'a str> {
 /// The operands and the sign of an operation that has two. That of `a += b` is `+`.
 pub fn operation<'a>(tables: &Tables, node: Node<'a>) -> Option<(Node<'a>, &'a str, Node<'a>)> {
     let assigns = node.kind() == tables.compound_assignment;
-    // Python's comparisons have a kind of their own, since they can be chained.
-    if !(assigns || node.is(tables.binary) || node.kind() == "comparison_operator") {
+    if !(assigns || node.is(tables.binary) || node.is(tables.quirks.comparison_chains)) {
         return None;
     }
     let mut parts = node.children();
     let (left, sign, right) = (parts.next()?, parts.next()?.text(), parts.next()?);
-    // Go has a list on each side of an assignment.
-    let single = |side: Node<'a>| side.children().next().filter(|_| side.kind() == "expression_list");
+    let single = |side: Node<'a>| side.children().next().filter(|_| side.is(tables.quirks.operand_lists));
     let sign = if assigns { sign.strip_suffix('=')? } else { sign };
     parts.next().is_none().then(|| (single(left).unwrap_or(left), sign, single(right).unwrap_or(right)))
 }

@@ -7,7 +7,7 @@ mod typing;
 pub use switch::{Shape, switch};
 
 use crate::equivalence::Typing;
-use crate::language::{Grammar, Language, Standing, Tables};
+use crate::language::{Grammar, Language, Quirks, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::Node;
 
@@ -54,6 +54,12 @@ const TABLES: Tables = Tables {
     separator: ".",
     runs_top_level: false,
     is_typed: true,
+    quirks: Quirks {
+        bare_blocks: &["statement_list"],
+        operand_lists: &["expression_list"],
+        pragmas: &["go:build", "+build"],
+        ..Quirks::NONE
+    },
 };
 
 const NOT_CODE: &[&str] =
@@ -86,8 +92,7 @@ impl Language for Go {
     }
 
     fn standing(&self, node: Node) -> Standing {
-        let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
-        let callee = call.and_then(|call| call.field("function")).map_or("", Node::text);
+        let callee = node.expression().and_then(|call| call.field("function")).map_or("", Node::text);
         let mut names = callee.rsplit('.');
         let logs =
             names.next().is_some_and(|method| !method.starts_with("Fatal") && !method.starts_with("Panic"))

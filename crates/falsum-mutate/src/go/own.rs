@@ -1,7 +1,7 @@
 //! Go's own operators, and the cases where a shared one does not suit it.
 
 use super::TABLES;
-use crate::operators::{Edit, forced, other_text, regex_edits, swap_method, with_comma};
+use crate::operators::{Edit, braces, forced, other_text, regex_edits, swap_method, with_comma};
 use crate::syntax::Node;
 use crate::{Operator, Span};
 
@@ -39,14 +39,7 @@ pub fn edits(node: Node, edits: &mut Vec<Edit>) {
             // The body stays, so that the names in it are still used.
             edits.push(Edit::new(Operator::LoopFalse, node, format!("if false {{ {} }}", node.text())));
         }
-        ("inc_statement" | "dec_statement", _) => edits.extend(node.children().last().map(|sign| {
-            Edit::within(
-                Operator::ArithmeticAssign,
-                node,
-                sign.span(),
-                if sign.text() == "++" { "--" } else { "++" },
-            )
-        })),
+        ("inc_statement" | "dec_statement", _) => edits.extend(braces::step(node)),
         ("interpreted_string_literal" | "raw_string_literal", _) => text(node, edits),
         ("call_expression", Some(callee)) => {
             edits.extend(swap_method(node, callee.field("field").unwrap_or(callee), OPPOSITES))

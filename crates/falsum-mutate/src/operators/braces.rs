@@ -1,4 +1,4 @@
-//! Operators and rules for the typed languages that are written as C is.
+//! Operators and rules for the languages that are written as C is.
 
 use super::Edit;
 use crate::Operator;

@@ -3,6 +3,7 @@
 use super::{Change, Edit};
 use crate::language::Tables;
 use crate::syntax::Node;
+use crate::text::is_word;
 use crate::{Operator, Span};
 
 /// What an empty string or list is filled with.
@@ -65,7 +66,7 @@ fn neighbours(literal: &str) -> Option<Vec<String>> {
 pub fn swap_arguments(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     let Some(list) = node.field("arguments").filter(|_| node.is(tables.call)) else { return };
     let callee = node.field("function").map_or("", Node::text);
-    let name = callee.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or(callee);
+    let name = callee.rsplit(|c| !is_word(c)).next().unwrap_or(callee);
     let arguments: Vec<Node> = list.named_children().collect();
     let pairs = arguments.windows(2).enumerate();
     for (place, pair) in pairs.filter(|(_, pair)| !pair.iter().any(|one| one.is(tables.fixed_arguments))) {

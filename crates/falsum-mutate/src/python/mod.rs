@@ -7,7 +7,7 @@ mod typing;
 pub use switch::switch;
 
 use crate::equivalence::Typing;
-use crate::language::{Grammar, Language, Standing, Tables};
+use crate::language::{Grammar, Language, Quirks, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::Node;
 
@@ -62,6 +62,13 @@ const TABLES: Tables = Tables {
     separator: ".",
     runs_top_level: true,
     is_typed: false,
+    quirks: Quirks {
+        attributes: &["decorator"],
+        bare_blocks: &["block"],
+        tuples: &["subscript", "tuple", "tuple_pattern"],
+        comparison_chains: &["comparison_operator"],
+        ..Quirks::NONE
+    },
 };
 
 const NOT_CODE: &[&str] = &[
@@ -111,8 +118,8 @@ impl Language for Python {
     }
 
     fn standing(&self, node: Node) -> Standing {
-        let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
-        let logger = call.and_then(|call| call.field("function")?.field("object")).map(last_name);
+        let logger =
+            node.expression().and_then(|call| call.field("function")?.field("object")).map(last_name);
         if is_not_code(node) {
             Standing::Never
         } else if logger
@@ -150,6 +157,13 @@ impl Language for Python {
         let is_function = node.field("definition").unwrap_or(node).kind() == "function_definition";
         (is_function && name.starts_with("test") && !node.text().starts_with("@pytest.fixture"))
             .then_some(name)
+    }
+
+    fn is_docstring(&self, node: Node) -> bool {
+        node.kind() == "expression_statement"
+            && node.parent_is(&["module", "block"])
+            && node.before().next().is_none()
+            && node.children().all(|child| child.kind() == "string")
     }
 
     fn own_edits(&self, node: Node, edits: &mut Vec<Edit>) {

@@ -31,7 +31,7 @@ pub fn parse_with_arguments<'a>(grammar: &Grammar, text: &'a str) -> Syntax<'a> 
         .replace("unsafe extern \"C\" {", "       extern \"C\" {")
         .replace(" safe fn ", "      fn ")
         .replace(" safe static ", "      static ");
-    let closed = Syntax::parse(grammar, text, base.as_bytes());
+    let closed = grammar.parse(text, base.as_bytes());
     let mut lists: Vec<Node> = closed.root().subtree().filter(|node| can_open(*node)).collect();
     // A macro of the project's own may share a name and take other things; that one stays closed.
     for _ in 0..3 {
@@ -40,7 +40,7 @@ pub fn parse_with_arguments<'a>(grammar: &Grammar, text: &'a str) -> Syntax<'a> 
         }
         let mut bytes = base.clone().into_bytes();
         lists.iter().for_each(|list| open(*list, &mut bytes));
-        let opened = Syntax::parse(grammar, text, &bytes);
+        let opened = grammar.parse(text, &bytes);
         let new_errors: Vec<Span> =
             opened.errors.iter().filter(|span| !closed.errors.contains(span)).copied().collect();
         if new_errors.is_empty() {

@@ -13,7 +13,7 @@ mod values;
 pub use modules::{ModuleFile, module_files};
 
 use crate::equivalence::Typing;
-use crate::language::{Grammar, Language, Standing, Tables};
+use crate::language::{Grammar, Language, Quirks, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::{Node, Syntax};
 
@@ -53,6 +53,13 @@ const TABLES: Tables = Tables {
     separator: "::",
     runs_top_level: false,
     is_typed: true,
+    quirks: Quirks {
+        attributes: &["attribute_item"],
+        passed_over: &["attribute_item", "inner_attribute_item"],
+        member_lists: &["declaration_list"],
+        tuples: &["tuple_expression", "tuple_pattern", "tuple_struct_pattern", "tuple_type"],
+        ..Quirks::NONE
+    },
 };
 
 impl Language for Rust {

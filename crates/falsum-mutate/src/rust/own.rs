@@ -2,7 +2,7 @@
 
 use super::{attributes, callee, enclosing_function, is_const_function, is_macro, values};
 use crate::Operator;
-use crate::operators::{Edit, swap_method};
+use crate::operators::{Edit, FILLER, swap_method};
 use crate::syntax::Node;
 
 const OPPOSITES: &[[&str; 2]] = &[
@@ -88,7 +88,7 @@ fn text(literal: Node) -> Option<Edit> {
         (_, old) if old.starts_with(['b', 'c']) || literal.parent_is(&["extern_modifier"]) => {
             return None;
         }
-        (_, "\"\"") => "\"xyzzy\"".to_owned(),
+        (_, "\"\"") => format!("{FILLER:?}"),
         _ => "\"\"".to_owned(),
     };
     let is_message = call.and_then(callee).is_some_and(|name| name.starts_with("expect"));

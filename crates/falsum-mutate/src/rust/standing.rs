@@ -60,7 +60,7 @@ pub fn of(node: Node) -> Standing {
 }
 
 fn is_arid(node: Node) -> bool {
-    let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
+    let call = node.expression();
     let is_hint = call.filter(|call| call.is(&["call_expression", "macro_invocation"])).is_some_and(|call| {
         let name = callee(call).unwrap_or_default().trim_end_matches('!');
         if is_macro(call) { ARID_MACROS } else { CAPACITY_HINTS }.contains(&name)

@@ -1,6 +1,7 @@
 //! Simple values of a Rust type, to stand in for what a function would have returned.
 
 use super::type_name;
+use crate::operators::FILLER;
 use crate::syntax::Node;
 
 pub const DEFAULT: &str = "Default::default()";
@@ -54,14 +55,14 @@ fn nested(node: Node, depth: usize) -> Vec<String> {
         "i8" | "i16" | "i32" | "i64" | "i128" | "isize" => words(&["0", "1", "-1"]),
         "f32" | "f64" => words(&["0.0", "1.0", "-1.0"]),
         "char" => words(&["' '", "'x'"]),
-        "String" => vec![format!("{path}::new()"), "\"xyzzy\".into()".to_owned()],
+        "String" => vec![format!("{path}::new()"), format!("{FILLER:?}.into()")],
         "Ordering" => ["Equal", "Less", "Greater"].map(|order| format!("{path}::{order}")).to_vec(),
         "Option" => [words(&["None"]), wrapped("Some(", ")")].concat(),
         "Vec" => [vec![format!("{path}::new()")], wrapped("vec![", "]")].concat(),
         "Box" | "Rc" | "Arc" if argument.is_some() => wrapped(&format!("{path}::new("), ")"),
         "Poll" => wrapped(&format!("{path}::Ready("), ")"),
         "Cow" if argument.is_some_and(|borrowed| borrowed.text() == "str") => {
-            words(&["\"\".into()", "\"xyzzy\".into()"])
+            vec!["\"\".into()".to_owned(), format!("{FILLER:?}.into()")]
         }
         "Result" if argument.is_some() => wrapped("Ok(", ")"),
         name if name.ends_with("Result") => {
@@ -75,7 +76,7 @@ fn referenced(reference: Node, depth: usize) -> Vec<String> {
     let Some(target) = reference.field("type") else { return Vec::new() };
     let is_mutable = reference.children().any(|part| part.kind() == "mutable_specifier");
     if target.text() == "str" && !is_mutable {
-        vec!["\"\"".to_owned(), "\"xyzzy\"".to_owned()]
+        vec!["\"\"".to_owned(), format!("{FILLER:?}")]
     } else if target.kind() == "array_type" && target.field("length").is_none() {
         vec![if is_mutable { "&mut []" } else { "&[]" }.to_owned()]
     } else if depth < MAX_NESTING {

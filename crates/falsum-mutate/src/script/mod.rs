@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript, with or without JSX: their tables, and the modules that hold what is their own.
 
 mod flatten;
+mod grammar;
 mod lifted;
 mod next;
 mod own;
@@ -12,7 +13,7 @@ pub use next::spare_for_next;
 pub use switch::switch;
 
 use crate::equivalence::Typing;
-use crate::language::{Grammar, Language, Standing, Tables};
+use crate::language::{Grammar, Language, Quirks, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::{Node, Syntax};
 
@@ -74,7 +75,13 @@ const TABLES: Tables = Tables {
     separator: ".",
     runs_top_level: true,
     is_typed: false,
+    quirks: Quirks {
+        attributes: &["decorator"],
+        pragmas: &["@jest-environment", "@vitest-environment"],
+        ..Quirks::NONE
+    },
 };
+const TYPED: Tables = Tables { quirks: Quirks { tuples: &["tuple_type"], ..TABLES.quirks }, ..TABLES };
 
 const FUNCTIONS: &[&str] = &[
     "arrow_function",
@@ -127,48 +134,13 @@ impl Language for Script {
     }
 
     fn tables(&self) -> &'static Tables {
-        &TABLES
+        if *self == Self::JavaScript { &TABLES } else { &TYPED }
     }
 
-    /// The grammar reads `a + b!` as `(a + b)!` and `!f<T>()` as `(!f)<T>()`, so it gets a text without those marks.
     fn parse<'a>(&self, text: &'a str) -> Syntax<'a> {
-        let mut stand_in = text.as_bytes().to_vec();
-        let mut syntax = Syntax::parse(&self.grammar(), text, &stand_in);
-        if *self == Self::JavaScript {
-            // Its grammar takes `await (a)(b)` for a call of `await`, and has no such doubt about `void`.
-            let is_misread = |node: &Node| {
-                node.kind() == "identifier"
-                    && node.text() == "await"
-                    && node.parent().and_then(receiver) == Some(*node)
-            };
-            let words = syntax.root().subtree().filter(is_misread);
-            return match words.map(|word| stand_in[word.span().range()].copy_from_slice(b"void ")).count() {
-                0 => syntax,
-                _ => Syntax::parse(&self.grammar(), text, &stand_in),
-            };
-        }
-        if !syntax.errors.is_empty() && blank_variance(text, &mut stand_in) {
-            syntax = Syntax::parse(&self.grammar(), text, &stand_in);
-        }
-        // There the mark misleads nothing, and a blank would be left outside the statement.
-        let ends_statement = |mark: &Node| {
-            mark.lineage()
-                .any(|outer| outer.kind().ends_with("_statement") && outer.span().end == mark.span().end)
-        };
-        let is_mark = |node: &Node| match node.kind() {
-            "!" => node.parent_is(&["non_null_expression"]) && !ends_statement(node),
-            "type_arguments" => node.parent_is(&["call_expression"]),
-            _ => false,
-        };
-        match syntax
-            .root()
-            .subtree()
-            .filter(is_mark)
-            .map(|mark| stand_in[mark.span().range()].fill(b' '))
-            .count()
-        {
-            0 => syntax,
-            _ => Syntax::parse(&self.grammar(), text, &stand_in),
+        match self {
+            Self::JavaScript => grammar::parse_javascript(&self.grammar(), text),
+            Self::TypeScript | Self::Tsx => grammar::parse_typescript(&self.grammar(), text),
         }
     }
 
@@ -248,20 +220,6 @@ impl Language for Script {
     fn refine(&self, node: Node, edit: Edit) -> Option<Edit> {
         own::refine(node, edit)
     }
-}
-
-/// The grammar does not know `<in T, out U>`. Gives whether there was any.
-fn blank_variance(text: &str, stand_in: &mut [u8]) -> bool {
-    let mut any = false;
-    for (start, _) in text.match_indices(['<', ',']) {
-        let from = text.len() - text[start + 1..].trim_start().len();
-        let word = ["in out ", "in ", "out "].into_iter().find(|word| text[from..].starts_with(word));
-        if let Some(word) = word.filter(|word| text[from + word.len()..].starts_with(char::is_uppercase)) {
-            stand_in[from..from + word.len()].fill(b' ');
-            any = true;
-        }
-    }
-    any
 }
 
 /// What a link of a chain applies to.

@@ -3,7 +3,7 @@
 use super::standing::is_directive;
 use super::{FUNCTIONS, LINKS, TABLES, optional_mark, receiver, starts_statement};
 use crate::Operator;
-use crate::operators::{Edit, FILLER, is_guard, other_text, regex_edits, rewrite, swap_method};
+use crate::operators::{Edit, FILLER, braces, is_guard, other_text, regex_edits, rewrite, swap_method};
 use crate::syntax::Node;
 
 const OPPOSITES: &[[&str; 2]] = &[
@@ -55,10 +55,7 @@ pub fn edits(node: Node, edits: &mut Vec<Edit>) {
         ("unary_expression", Some(operand)) if node.text().starts_with(['+', '~']) => {
             edits.push(Edit::new(Operator::DropSign, node, operand.text()));
         }
-        ("update_expression", _) => edits.extend(node.field("operator").map(|sign| {
-            let other = if sign.text() == "++" { "--" } else { "++" };
-            Edit::within(Operator::ArithmeticAssign, node, sign.span(), other)
-        })),
+        ("update_expression", _) => edits.extend(braces::step(node)),
         ("string" | "template_string", _) if node.role() != "arguments" => {
             edits.push(other_text(node, node.text().len() == 2, "", &node.text()[..1]));
         }
@@ -182,8 +179,7 @@ pub fn refine(node: Node, mut edit: Edit) -> Option<Edit> {
 }
 
 fn calls_super(node: Node) -> bool {
-    let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
-    call.and_then(|call| call.field("function")).is_some_and(|callee| callee.kind() == "super")
+    node.expression().and_then(|call| call.field("function")).is_some_and(|callee| callee.kind() == "super")
 }
 
 fn is_export(node: Node) -> bool {

@@ -46,8 +46,7 @@ pub fn of(node: Node) -> Standing {
     if is_not_code(node) {
         return Standing::Never;
     }
-    let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
-    let callee = call.and_then(|call| call.field("function")).map_or("", Node::text);
+    let callee = node.expression().and_then(|call| call.field("function")).map_or("", Node::text);
     let (owner, method) = callee.rsplit_once('.').unwrap_or(("", callee));
     let is_loading = |call: Node| {
         std::iter::successors(Some(call), |link| receiver(*link))

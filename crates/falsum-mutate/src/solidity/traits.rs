@@ -6,6 +6,7 @@ use super::Solidity;
 use crate::Language;
 use crate::descent::{callee, name_of};
 use crate::syntax::Node;
+use crate::text::words;
 
 /// What runs without being named.
 const ROOTS: &[&str] =
@@ -93,8 +94,7 @@ impl Traits {
             for node in parts.flat_map(Node::subtree) {
                 if node.children().next().is_none() {
                     // A signature in a text names a function too.
-                    let words = node.text().split(|c: char| !c.is_alphanumeric() && c != '_');
-                    function.mentions.extend(words.filter(|word| !word.is_empty()).map(str::to_owned));
+                    function.mentions.extend(words(node.text()).map(str::to_owned));
                     function.traits.extend(of_word(node));
                 } else if node.kind() == "call_expression" && ["send", "transfer"].contains(&callee(node)) {
                     let is_of_ether =

@@ -1,5 +1,6 @@
 //! FunC's grammar. Nearly any run of signs is a name, and a function is applied to whatever stands after it.
 
+use super::statements::ton_statement;
 use crate::descent::{Class, Dialect, Lexicon, Parser, Step, quoted};
 
 const PRECEDENCE: &[&[&str]] = &[
@@ -91,7 +92,7 @@ fn statement(parser: &mut Parser) -> Step {
         }),
         // These are names like any other.
         "break" | "continue" => parser.expression_statement(),
-        _ => parser.ton_statement(Parser::bare_condition),
+        _ => ton_statement(parser, Parser::bare_condition),
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod func;
 mod own;
+mod statements;
 mod tact;
 mod tolk;
 

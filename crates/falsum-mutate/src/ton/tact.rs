@@ -1,5 +1,6 @@
 //! Tact's grammar.
 
+use super::statements::ton_statement;
 use crate::descent::{Class, Dialect, Lexicon, Parser, Step, quoted};
 use crate::operators::braces::PRECEDENCE;
 
@@ -122,7 +123,7 @@ fn statement(parser: &mut Parser) -> Step {
         }),
         // These are names like any other.
         "break" | "continue" => parser.expression_statement(),
-        _ => parser.ton_statement(Parser::bare_condition),
+        _ => ton_statement(parser, Parser::bare_condition),
     }
 }
 

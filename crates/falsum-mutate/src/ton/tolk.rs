@@ -1,5 +1,6 @@
 //! Tolk's grammar.
 
+use super::statements::ton_statement;
 use crate::descent::{Class, Dialect, Lexicon, Parser, Step};
 
 const PRECEDENCE: &[&[&str]] = &[
@@ -110,7 +111,7 @@ fn statement(parser: &mut Parser) -> Step {
             parser.after("throw", Parser::expression)?;
             parser.end()
         }),
-        _ => parser.ton_statement(Parser::condition),
+        _ => ton_statement(parser, Parser::condition),
     }
 }
 

@@ -1,4 +1,4 @@
-use falsum_mutate::{language_named, language_of};
+use falsum_mutate::language_of;
 
 use crate::{Frame, assert_auxiliary};
 
@@ -141,12 +141,11 @@ fn items_are_named_by_what_holds_them() {
 #[test]
 fn each_extension_has_its_language() {
     for (name, extensions) in [("javascript", "js jsx mjs cjs"), ("typescript", "ts mts cts tsx")] {
-        assert_eq!(language_named(name).unwrap().name(), name);
         for extension in extensions.split(' ') {
             assert_eq!(language_of(format!("a.{extension}").as_ref()).unwrap().name(), name);
         }
     }
-    assert!(language_named("cobol").is_none());
+    assert!(language_of("a.cobol".as_ref()).is_none());
 }
 
 #[test]

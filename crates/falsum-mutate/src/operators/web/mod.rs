@@ -13,6 +13,7 @@ use super::Edit;
 use super::values::opposite;
 use crate::language::Tables;
 use crate::syntax::Node;
+use crate::text::is_word;
 use crate::{Language, Operator};
 
 /// A node, and the mutants that it has so far.
@@ -113,10 +114,9 @@ impl<'a> Place<'a, '_> {
     /// In a text, replaces each whole word that `other` has a counterpart for. It gets the word and all before it.
     fn reword(&mut self, operator: Operator, other: impl Fn(&str, &str) -> Option<&'static str>) {
         let text = self.node.text();
-        let is_letter = |c: char| c.is_alphanumeric() || c == '_';
         let mut start = 0;
-        for piece in text.split_inclusive(|c| !is_letter(c)) {
-            let word = piece.trim_end_matches(|c| !is_letter(c));
+        for piece in text.split_inclusive(|c| !is_word(c)) {
+            let word = piece.trim_end_matches(|c| !is_word(c));
             if let Some(other) = other(word, &text[..start]) {
                 let at = self.node.span().start + start;
                 self.push(Edit::within(operator, self.node, (at..at + word.len()).into(), other));

@@ -2,10 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Board, IN_CONSTANT, ON_ONE_LINE, Placement};
+use super::locators::Locators;
+use super::{Board, IN_CONSTANT, Placement};
 use crate::Language;
 use crate::rust::{Rust, callee, enclosing_function, is_const_function, type_name};
 use crate::syntax::Node;
+use crate::text::{is_word, words};
 
 const AT_COMPILE_TIME: &str = "its function runs at compile time";
 
@@ -79,9 +81,7 @@ pub struct ConstantUse {
     mentions: HashMap<String, usize>,
     /// Some doctest must fail to compile, and a constant may be what makes it.
     expects_failure: bool,
-    /// Functions that note where they were called from, and whether anything reads such a line.
-    locators: HashSet<String>,
-    reads_lines: bool,
+    locators: Locators,
 }
 
 impl ConstantUse {
@@ -98,16 +98,7 @@ impl ConstantUse {
                 self.calls.entry(Callee::of_function(caller)).or_default().push(called);
             }
         }
-        let notes_caller =
-            |node: &Node| node.kind() == "function_item" && node.text().contains("Location::caller");
-        self.locators.extend(
-            syntax
-                .root()
-                .subtree()
-                .filter(notes_caller)
-                .filter_map(|function| Some(format!("{}(", function.field("name")?.text()))),
-        );
-        self.reads_lines |= text.contains(".line()");
+        self.locators.read(&syntax);
         // Examples in documentation and the bodies of macros are not parsed, but a line shows the usual case.
         let constants =
             text.lines().filter(|line| ["const ", "static "].iter().any(|word| line.contains(word)));
@@ -128,11 +119,8 @@ impl ConstantUse {
                 calls_in(example).filter(|_| example.contains("const")).map(|callee| callee.loosely()),
             );
         }
-        let words: HashSet<&str> = text
-            .split(|c: char| !c.is_alphanumeric() && c != '_')
-            .filter(|word| !word.contains(char::is_lowercase))
-            .collect();
-        for word in words.into_iter().filter(|word| word.contains(char::is_uppercase)) {
+        let capitals: HashSet<&str> = words(text).filter(|word| !word.contains(char::is_lowercase)).collect();
+        for word in capitals.into_iter().filter(|word| word.contains(char::is_uppercase)) {
             *self.mentions.entry(word.to_owned()).or_default() += 1;
         }
     }
@@ -164,20 +152,8 @@ impl ConstantUse {
                 if self.expects_failure && switch.touches_constant && switch.function.is_some() {
                     switch.demote(Placement::Plain("a `compile_fail` test may depend on it"));
                 }
-                // In a copy, every call is on the same line.
-                let copied = switch
-                    .scope
-                    .map(|scope| board.scopes[scope].block)
-                    .filter(|block| self.reads_lines && *block != switch.span);
-                if copied.is_some_and(|block| {
-                    self.locators.iter().any(|call| board.source[block.range()].contains(call))
-                }) {
-                    switch.scope = None;
-                    if switch.placement == Placement::Copied {
-                        switch.demote(Placement::Plain(ON_ONE_LINE));
-                    }
-                }
             }
+            self.locators.rule_out_copies(board);
             for index in 0..board.functions.len() {
                 let function = &board.functions[index];
                 if function.pinned || (function.const_keyword.is_some() && self.needs(&function.name)) {
@@ -195,9 +171,7 @@ impl ConstantUse {
 /// The calls in text that is not parsed.
 fn calls_in(text: &str) -> impl Iterator<Item = Callee> {
     let pieces = text.split_inclusive('(').filter_map(|piece| piece.strip_suffix('('));
-    pieces
-        .filter_map(|piece| piece.rsplit(|c: char| !c.is_alphanumeric() && !"_:<>".contains(c)).next())
-        .map(Callee::of_path)
+    pieces.filter_map(|piece| piece.rsplit(|c| !is_word(c) && !":<>".contains(c)).next()).map(Callee::of_path)
 }
 
 /// Whether a node lies in a constant, an array's length or the like, and not in a closure there.

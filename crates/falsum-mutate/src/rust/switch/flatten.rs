@@ -1,5 +1,7 @@
 //! Putting Rust code on one line, so that a switch moves no line number.
 
+use crate::text::is_word;
+
 /// The same tokens with no comments and no line breaks.
 pub fn flatten(code: &str) -> String {
     let mut flat = String::with_capacity(code.len());
@@ -29,7 +31,6 @@ pub fn flatten(code: &str) -> String {
 
 /// A word, a character literal, or a single sign.
 fn token(code: &str, first: char) -> usize {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
     if is_word(first) {
         code.find(|c| !is_word(c)).unwrap_or(code.len())
     } else if code.starts_with("'\\") {

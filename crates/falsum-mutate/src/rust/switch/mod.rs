@@ -10,6 +10,7 @@ mod constants;
 mod drops;
 mod flatten;
 mod inference;
+mod locators;
 mod place;
 mod render;
 mod twins;

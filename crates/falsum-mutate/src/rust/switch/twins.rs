@@ -7,6 +7,7 @@ use super::constants::is_evaluated_by_compiler;
 use crate::Span;
 use crate::rust::enclosing_function;
 use crate::syntax::{Node, Syntax};
+use crate::text::is_word;
 
 /// A constant that can have twins.
 pub(super) struct Constant {
@@ -48,7 +49,6 @@ impl Constant {
 /// Goes by the text, so that a use in a macro, a pattern or a format string is not missed.
 fn reads(item: Node, name: Node, syntax: &Syntax) -> Option<Vec<Read>> {
     let text = syntax.text();
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let found = text.match_indices(name.text()).map(|(start, word)| Span::from(start..start + word.len()));
     let whole = found.filter(|span| {
         *span != name.span()
