@@ -8,9 +8,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::settings::host_of;
 use crate::stage::{Secrets, node};
-use crate::{Diagnosis, Error, Result};
+use crate::url::Url;
+use crate::{Error, Result};
 
 const POST: &str = include_str!("../runtime/post.cjs");
 const TRIES: u32 = 4;
@@ -82,7 +82,7 @@ impl Model {
             Api::OpenAi => ("https://api.openai.com", "/chat/completions", "OPENAI_API_KEY"),
         };
         let (base, key) = (url.unwrap_or(usual).trim_end_matches('/'), variable(key_name).trim().to_owned());
-        let Some(host) = host_of(base).filter(|host| !host.contains('@')) else {
+        let Some(host) = Url::split(base).host.filter(|host| !host.contains('@')) else {
             return Err(Error::Usage(
                 "--model-url takes a URL with no password, such as http://127.0.0.1:8080/v1".to_owned(),
             ));
@@ -135,24 +135,6 @@ impl Model {
             };
             return Ok(Err(self.brief(&cause)));
         }
-    }
-
-    /// Adds the model's view to a diagnosis, or gives the reason why it has none.
-    pub fn comment(
-        &mut self,
-        diagnosis: &mut Diagnosis,
-        stop: &Stop,
-    ) -> Result<std::result::Result<(), String>> {
-        #[derive(Deserialize)]
-        struct Comment {
-            comment: String,
-        }
-        let task = "A metamorphic relation of a web app did not pass. In two sentences, say what the likely cause is, and what \
-                    a person should look at first.";
-        let data = json!({ "mustHold": diagnosis.template.entry().must_hold, "outcome": diagnosis.reason, "evidence": diagnosis.evidence });
-        let answer =
-            self.ask::<Comment>(task, &data, &object(json!({ "comment": { "type": "string" } })), stop)?;
-        Ok(answer.map(|answer| diagnosis.model_comment = Some(self.brief(&answer.comment))))
     }
 
     /// The schema of a list. A small model would never end one, and Anthropic's API takes no limit.

@@ -7,6 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::url::Url;
 use crate::{Error, Result};
 
 /// In `url`, it stands for a free port, and so for an instance for each worker.
@@ -71,7 +72,7 @@ impl Settings {
     pub fn check(&self) -> Result<()> {
         let refuse = |problem: &str| Err(Error::Usage(format!("falsum.toml: in [web], {problem}")));
         for url in self.origins.iter().chain([&self.url]) {
-            match host_of(url) {
+            match Url::split(url).host {
                 None => return refuse(&format!("`{url}` is not a URL such as http://127.0.0.1:8000")),
                 Some(host) if host.contains('@') => return refuse("a URL must not hold a password"),
                 Some(_) => {}
@@ -89,10 +90,4 @@ impl Settings {
             Ok(())
         }
     }
-}
-
-/// The host and port of an absolute URL.
-pub fn host_of(url: &str) -> Option<&str> {
-    let rest = url.strip_prefix("http://").or(url.strip_prefix("https://"))?;
-    rest.split(['/', '?', '#']).next().filter(|host| !host.is_empty() && !host.contains(' '))
 }

@@ -1,6 +1,6 @@
 //! Turning what Playwright's codegen writes, in JavaScript, TypeScript or Python, into steps.
 
-use crate::settings::host_of;
+use crate::url::Url;
 
 /// Calls that are no step.
 const IGNORED: &[&str] = &["close", "once", "pause", "waitforloadstate", "waitfortimeout", "waitforurl"];
@@ -19,11 +19,10 @@ pub fn steps(code: &str) -> (Vec<String>, Vec<String>) {
     for (number, line) in (1..).zip(code.lines()) {
         let line = line.trim_start_matches(['\u{feff}', ' ', '\t']).trim_start_matches("await ");
         let chain = line.trim_start_matches("expect(").strip_prefix("page");
-        let Some(chain) = chain.filter(|chain| chain.trim_start_matches(char::is_numeric).starts_with('.'))
-        else {
-            continue;
-        };
-        if IGNORED.iter().any(|name| chain.split('(').next().is_some_and(|call| plain(&call[1..]) == *name)) {
+        let Some(chain) = chain else { continue };
+        // Other pages are numbered.
+        let Some(call) = chain.trim_start_matches(char::is_numeric).strip_prefix('.') else { continue };
+        if IGNORED.contains(&plain(word(call).0).as_str()) {
             continue;
         }
         match calls(chain).and_then(|calls| step(&calls, &mut host)) {
@@ -54,8 +53,9 @@ fn step(calls: &[Call], host: &mut Option<String>) -> Option<String> {
     Some(match action.name.as_str() {
         "goto" => {
             let url = action.first.as_deref()?;
-            let own = host_of(url).filter(|found| host.get_or_insert((*found).to_owned()) == found);
-            let path = own.and_then(|own| url.split_once(own)).map_or(url, |(_, path)| path);
+            let parts = Url::split(url);
+            let is_own = parts.host.is_some_and(|found| host.get_or_insert(found.to_owned()) == found);
+            let path = if is_own { &url[parts.origin.len()..] } else { url };
             format!("goto: {}", scalar(if path.is_empty() { "/" } else { path }))
         }
         "reload" => "reload".to_owned(),
@@ -187,6 +187,14 @@ pub fn scalar(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::steps;
+
+    #[test]
+    fn another_page_is_no_step_and_closing_it_is_no_loss() {
+        let (found, warnings) =
+            steps("page².click()\npage1.close()\npage12.wait_for_url('/')\npage.goto('http://t/a')");
+        assert_eq!(found, ["goto: /a"]);
+        assert_eq!(warnings, ["1: this line has no like among Falsum's steps, and is left out"]);
+    }
 
     #[test]
     fn both_languages_give_the_same_steps() {

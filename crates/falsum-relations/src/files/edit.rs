@@ -1,16 +1,14 @@
 //! Setting one key of a relation's file, with all else in it left as its author wrote it.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::Write;
 use std::path::Path;
 
-use falsum_sandbox::at_path;
+use falsum_sandbox::{at_path, replace_file};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::relation::{Falsifier, Relation};
-use super::yaml::{At, parse};
+use super::yaml::{At, lines, parse};
 use super::{Library, read};
 use crate::{Error, Result};
 
@@ -64,21 +62,14 @@ impl Change {
         let new = self.edited(&old).filter(is_sound);
         let new =
             new.ok_or_else(|| refuse("give that key lines of its own, with no anchor in them".to_owned()))?;
-        let mut partial =
-            tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root)).map_err(at_path(&path))?;
-        partial
-            .write_all(new.as_bytes())
-            .and_then(|()| partial.as_file().sync_data())
-            .map_err(at_path(&path))?;
-        fs::set_permissions(partial.path(), fs::metadata(&path)?.permissions())?;
-        Ok(partial.persist(&path).map(drop).map_err(|failure| at_path(&path)(failure.error))?)
+        Ok(replace_file(&path, &new)?)
     }
 
     fn edited(&self, text: &str) -> Option<String> {
         let keys = parse::<BTreeMap<At<String>, IgnoredAny>>("", text).ok()?.into_keys();
         let starts: BTreeMap<String, usize> = keys.map(|key| (key.value, key.line as usize - 1)).collect();
         let (mark, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
-        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+        let lines = lines(text);
         let is_content = |line: &&str| {
             !(line.trim().is_empty()
                 || line.trim_start().starts_with(['#', '%'])
@@ -94,12 +85,12 @@ impl Change {
         let end = lines[..next.unwrap_or(lines.len())].iter().rposition(is_content)? + 1;
         let (start, first) = (own.unwrap_or(end), lines[*starts.values().min()?]);
         let indent = &first[..first.len() - first.trim_start_matches(' ').len()];
-        let line_break = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let line_break = ["\r\n", "\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n");
         let entry = format!("{}:{}", self.key, self.block);
         let new = comments(&lines[start..end]).into_iter().chain(entry.lines());
         let new: String = new.map(|line| [indent, line, line_break].concat()).collect();
         let head = lines[..start].concat();
-        let joint = if head.is_empty() || head.ends_with('\n') { "" } else { line_break };
+        let joint = if head.is_empty() || head.ends_with(['\n', '\r']) { "" } else { line_break };
         Some([mark, &head, joint, &new, &lines[end..].concat()].concat())
     }
 
@@ -135,6 +126,7 @@ fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
         closing = match (closing, *sign) {
             (None, '"' | '\'') if starts_word => Some(*sign),
             (None, '#') if previous.is_whitespace() => Some('\n'),
+            (Some('\n'), '\r') => None,
             (Some(end), _) if end == *sign && !is_escaped => None,
             _ => closing,
         };
@@ -170,6 +162,9 @@ mod tests {
         for (old, new) in [
             ("a: 1", "a: 1\nbug: new\n"),
             ("\u{feff}a: 1 # x\r\n\r\n# y\r\n", "\u{feff}a: 1 # x\r\nbug: new\r\n\r\n# y\r\n"),
+            ("a: 1\rb: 2\rbug: old\rc: 3\r", "a: 1\rb: 2\rbug: new\rc: 3\r"),
+            ("a: 1\rb: 2\r\rc: 3\n", "a: 1\rb: 2\r\rc: 3\nbug: new\n"),
+            ("# {\r{a: 1}", "# {\r{ \"bug\": \"new\",a: 1}"),
             ("---\n  a: 1\n...\n", "---\n  a: 1\n  bug: new\n...\n"),
             (
                 "bug: # x\n- 'a #' # y\n# z\n- b: |\n    +c # d\n\n# of e\ne: 1\n",

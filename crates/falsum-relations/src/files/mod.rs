@@ -1,10 +1,7 @@
-//! The tester's YAML files: reading a folder of them, checking them, and writing new ones.
+//! The tester's YAML files: reading a folder of them, and writing new ones.
 
-mod check;
 pub mod codegen;
-mod conflicts;
 pub mod definitions;
-pub mod digest;
 mod edit;
 pub mod relation;
 mod scaffold;
@@ -20,7 +17,6 @@ use falsum_sandbox::at_path;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-pub use check::fault_in_id;
 pub use scaffold::{SHARED_TEMPLATE, Scaffold};
 
 use self::definitions::{Definitions, Projection, Refused, User};
@@ -46,7 +42,8 @@ pub struct Defined<T> {
 pub struct Filed {
     pub file: String,
     pub relation: Relation,
-    lines: BTreeMap<String, u64>,
+    /// The line of each key.
+    pub lines: BTreeMap<String, u64>,
 }
 
 /// Everything in the folder of relations.
@@ -77,17 +74,8 @@ impl Filed {
 }
 
 impl Library {
-    /// Reads and checks every `.yaml` and `.yml` file below `folder`, which is relative to `root`.
-    pub fn load(root: &Path, folder: &Path) -> Result<Self> {
-        Self::load_some(root, folder, true)
-    }
-
-    /// Leaves the relations out, so that one that is half written is no obstacle.
-    pub fn load_definitions(root: &Path, folder: &Path) -> Result<Self> {
-        Self::load_some(root, folder, false)
-    }
-
-    fn load_some(root: &Path, folder: &Path, with_relations: bool) -> Result<Self> {
+    /// Nothing has checked yet that the files make sense, or that the names in them are defined.
+    pub(crate) fn read_folder(root: &Path, folder: &Path, with_relations: bool) -> Result<Self> {
         if !root.join(folder).is_dir() {
             let folder = root.join(folder);
             return Err(Error::Usage(format!(
@@ -100,9 +88,6 @@ impl Library {
             let file = path.strip_prefix(root).unwrap_or(&path).to_string_lossy();
             let text = read(&path).map_err(|cause| Problem::new(&file, 1, cause));
             problems.extend(text.and_then(|text| library.take(&file, &text, with_relations)).err());
-        }
-        if problems.is_empty() {
-            (problems, library.warnings) = (check::problems(&library), check::warnings(&library));
         }
         refuse(problems).map(|()| library)
     }
@@ -123,7 +108,7 @@ impl Library {
             return Ok(());
         }
         let is_blank = |line: &str| !line.trim_start().starts_with('#') && line.contains(BLANK);
-        if let Some(index) = text.lines().position(is_blank) {
+        if let Some(index) = yaml::lines(text).into_iter().position(is_blank) {
             return Err(Problem::new(file, index as u64 + 1, format!("replace {BLANK} with your own words")));
         }
         if is_relation {

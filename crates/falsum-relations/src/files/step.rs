@@ -130,7 +130,7 @@ impl Step {
                 entry.fault(true).or_else(|| entry.error.as_ref()?.fault(true))
             }
             Self::Press(key) => key.fault(false),
-            Self::Capture(capture) if !crate::plan::is_variable(&capture.r#as) => {
+            Self::Capture(capture) if !is_variable(&capture.r#as) => {
                 Some("`as` takes a name of letters, digits and underscores")
             }
             Self::Capture(capture) => capture.fault(false),
@@ -147,4 +147,8 @@ impl Entry {
     pub fn is_password(&self) -> bool {
         self.ways().chain(&self.name).any(|way| way.to_lowercase().contains("passw"))
     }
+}
+
+pub fn is_variable(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }

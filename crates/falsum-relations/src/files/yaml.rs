@@ -47,6 +47,19 @@ pub fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Problem> 
     })
 }
 
+/// The lines as YAML counts them, for which a lone `\r` ends one too. Each has its line break.
+pub fn lines(text: &str) -> Vec<&str> {
+    let mut lines = Vec::new();
+    let mut rest = text;
+    while !rest.is_empty() {
+        let after_break = |at: usize| at + if rest[at..].starts_with("\r\n") { 2 } else { 1 };
+        let (line, later) = rest.split_at(rest.find(['\r', '\n']).map_or(rest.len(), after_break));
+        lines.push(line);
+        rest = later;
+    }
+    lines
+}
+
 /// Serde lists every name that it knows, of which the nearest is the one that helps.
 fn with_nearest(cause: &str) -> String {
     if ["invalid u32", "invalid u64", "invalid i32", "invalid i64"].contains(&cause) {

@@ -5,8 +5,8 @@
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Filed, Library};
-use crate::plan::{Op, Plan};
+use super::{Op, Plan};
+use crate::files::{Filed, Library};
 
 /// The keys of a relation that decide how its runs are compared.
 const SEALED: &[&str] = &[

@@ -1,6 +1,7 @@
 //! A relation's runs as data: what to do in which browser context, and where to read.
 
 mod derive;
+pub mod digest;
 mod spelling;
 mod variables;
 
@@ -9,7 +10,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 pub use spelling::{Respelling, swap_case};
-pub use variables::{is_variable, substitute, variables};
+pub use variables::{substitute, variables};
 
 use crate::compare::Role;
 use crate::files::relation::Viewport;
@@ -80,6 +81,20 @@ pub struct Action {
 impl Action {
     pub fn new(step: Step, file: &str, line: u64) -> Self {
         Self { step, file: file.to_owned(), line, may_be_refused: false, doubles: false, respelling: None }
+    }
+
+    /// A step that no file has.
+    pub fn unfiled(step: Step) -> Self {
+        Self::new(step, "", 0)
+    }
+
+    /// Why the step failed, with its place if it has one.
+    pub fn failure(&self, cause: String) -> String {
+        if self.file.is_empty() {
+            cause
+        } else {
+            format!("the step at {}:{} failed: {cause}", self.file, self.line)
+        }
     }
 
     pub fn problem(&self, cause: impl Into<String>) -> Problem {

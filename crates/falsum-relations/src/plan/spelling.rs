@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::files::relation::Spelling;
-use crate::settings::host_of;
+use crate::url::Url;
 
 /// Long, and yet within the 8 KiB that servers allow a URL.
 const LONG_TAIL: usize = 3000;
@@ -26,11 +26,8 @@ impl Respelling {
     }
 
     pub fn apply(&self, url: &str) -> String {
-        let start = host_of(url).and_then(|host| Some(url.find(host)? + host.len())).unwrap_or(0);
-        let (origin, rest) = url.split_at(start);
-        let (rest, fragment) = rest.split_at(rest.find('#').unwrap_or(rest.len()));
-        let (path, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
-        let (mut path, mut query) = (path.to_owned(), query.to_owned());
+        let Url { origin, path, query: given, fragment, .. } = Url::split(url);
+        let (mut path, mut query) = (path.to_owned(), given.to_owned());
         match self {
             Self::Spelling(Spelling::TrailingSlash) if path.len() <= 1 => {}
             Self::Spelling(Spelling::TrailingSlash) if path.ends_with('/') => drop(path.pop()),
@@ -47,7 +44,7 @@ impl Respelling {
             }
             Self::Repeat(name) => {
                 let pairs =
-                    rest.split(['?', '&']).skip(1).filter(|pair| pair.split('=').next() == Some(name));
+                    given.split(['?', '&']).skip(1).filter(|pair| pair.split('=').next() == Some(name));
                 query.extend(pairs.map(|pair| format!("&{pair}")));
             }
         }

@@ -4,11 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use crate::files::step::Step;
-
-pub fn is_variable(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || c == '_')
-}
+use crate::files::step::{Step, is_variable};
 
 pub fn variables(step: &Step) -> Vec<String> {
     let mut names = Vec::new();

@@ -7,7 +7,7 @@ use crate::catalogue::Template;
 use crate::files::VERSION;
 use crate::files::codegen::scalar;
 use crate::files::definitions::Projection;
-use crate::files::digest::{canonical, digest};
+use crate::plan::digest::{canonical, digest};
 
 pub struct Draft {
     pub template: Template,

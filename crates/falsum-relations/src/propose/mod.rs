@@ -18,8 +18,8 @@ use self::draft::{Draft, projection_file};
 use self::explorer::Explorer;
 use crate::catalogue::Template;
 use crate::files::definitions::Projection;
-use crate::files::digest::canonical;
 use crate::files::step::Step;
+use crate::plan::digest::canonical;
 use crate::session::lock;
 use crate::{Error, Library, Model, Result, Session};
 
@@ -106,7 +106,7 @@ impl Session<'_> {
         if let Some((name, _)) = known.find(|(_, old)| canonical(&old.at) == canonical(projection)) {
             return Ok(name.clone());
         }
-        let name = format!("list-{}", &crate::files::digest::digest(&json!(projection))[..6]);
+        let name = format!("list-{}", &crate::plan::digest::digest(&json!(projection))[..6]);
         if !self.library.projections.contains_key(&name) && !self.proposed(&name).exists() {
             create_file(&self.proposed(&name), &projection_file(&name, projection))?;
         }

@@ -1,6 +1,7 @@
 //! A session from start to end: choose the relations, bring up browser and app, and share the work among workers.
 
 mod budget;
+mod comment;
 mod docket;
 mod lab;
 mod outcome;
@@ -147,8 +148,7 @@ impl<'a> Session<'a> {
     pub(crate) fn visit(&self, user: Option<&str>, steps: &[Step]) -> Result<Run> {
         let named = user.filter(|name| *name != ANONYMOUS);
         named.map(|name| find(&self.library.users, "user", name)).transpose().map_err(Error::Usage)?;
-        let actions: Vec<Action> =
-            steps.iter().map(|step| Action::new(step.clone(), "the command line", 1)).collect();
+        let actions: Vec<Action> = steps.iter().cloned().map(Action::unfiled).collect();
         Ok(Run::default().op(Op::Open(Visit::of(user))).steps(&actions))
     }
 
@@ -246,9 +246,7 @@ impl<'a> Session<'a> {
 /// The error for a mishap in a [visit](Session::visit).
 pub(crate) fn unfiled(mishap: Mishap) -> Error {
     match mishap {
-        Mishap::Failed(hindrance) => {
-            Error::CannotJudge(hindrance.cause.replace("the step at the command line:1 failed: ", ""))
-        }
+        Mishap::Failed(hindrance) => Error::CannotJudge(hindrance.cause),
         Mishap::Fatal(error) => error,
     }
 }

@@ -274,9 +274,7 @@ impl<'a> Performer<'a> {
         let reply =
             self.line.ask(json!({ "op": "step", "step": step, "signs": signs, "doubles": action.doubles }));
         let reply = reply.map_err(|mishap| match mishap {
-            Mishap::Failed(Hindrance { kind, cause }) => Mishap::Failed(
-                kind.because(format!("the step at {}:{} failed: {cause}", action.file, action.line)),
-            ),
+            Mishap::Failed(Hindrance { kind, cause }) => Mishap::Failed(kind.because(action.failure(cause))),
             fatal => fatal,
         })?;
         (self.is_refused, self.was_loaded) = (reply["refused"] == true, self.line.seen.documents > documents);

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::definitions::Type;
-use super::relation::{Normalising, Repeat};
-use super::step::Step;
-use super::yaml::Problem;
-use super::{ANONYMOUS, Filed, Library, conflicts, digest, find};
+use super::conflicts;
 use crate::catalogue::{self, Template};
-use crate::plan::{self, Op, Plan};
+use crate::files::definitions::Type;
+use crate::files::relation::{Normalising, Repeat};
+use crate::files::step::Step;
+use crate::files::yaml::Problem;
+use crate::files::{ANONYMOUS, Filed, Library, find};
+use crate::plan::{self, Op, Plan, digest};
 
 /// Keys of some templates that any other may use too.
 const SHARED_KEYS: &[&str] = &["then", "user"];

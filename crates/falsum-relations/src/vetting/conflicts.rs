@@ -1,10 +1,10 @@
 //! Relations that demand opposite behaviour, and follow-ups that are only the source again.
 
-use super::step::{Flow, Step};
-use super::yaml::Problem;
-use super::{Filed, Library, digest};
 use crate::catalogue::Template;
-use crate::plan::expand;
+use crate::files::step::{Flow, Step};
+use crate::files::yaml::Problem;
+use crate::files::{Filed, Library};
+use crate::plan::{digest, expand};
 
 type Steps = Vec<serde_json::Value>;
 
