@@ -9,6 +9,8 @@ pub mod catalogue;
 mod compare;
 mod error;
 mod files;
+#[cfg(test)]
+mod fuzz;
 mod hindrance;
 mod model;
 mod plan;

@@ -106,6 +106,7 @@ impl fmt::Display for Amount {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fuzz::fuzz;
 
     fn read(text: &str, locale: &str, is_money: bool) -> Result<String, String> {
         let (decimal, group, digits) = match locale {
@@ -147,5 +148,21 @@ mod tests {
         {
             assert!(read(text, locale, true).is_err(), "{text}");
         }
+    }
+
+    #[test]
+    fn what_is_read_from_a_damaged_amount_is_read_again_as_it_is_shown() {
+        fuzz(
+            &["Total: $1,234.50", "−1.234,5 €", "($.05)", "١٬٢٣٤٫٥ EGP", "CHF 1'234"],
+            2000,
+            |text| {
+                for locale in ["en", "de", "fr", "de-CH", "ar-EG"] {
+                    assert_eq!(read(text, locale, true).is_ok(), read(text, locale, false).is_ok());
+                    if let Ok(shown) = read(text, locale, false) {
+                        assert_eq!(read(&shown, "en", false), Ok(shown));
+                    }
+                }
+            },
+        );
     }
 }

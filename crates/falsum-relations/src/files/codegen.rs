@@ -1,5 +1,6 @@
 //! Turning what Playwright's codegen writes, in JavaScript, TypeScript or Python, into steps.
 
+use super::yaml::as_json;
 use crate::url::Url;
 
 /// Calls that are no step.
@@ -106,7 +107,7 @@ fn locator(path: &[Call]) -> Option<String> {
             keys.push(match name.as_str() {
                 "name" => format!("name: {}", scalar(value)),
                 "hastext" => format!("hasText: {}", scalar(value)),
-                "exact" => format!("exact: {}", value.to_lowercase()),
+                "exact" => format!("exact: {}", value.to_lowercase().parse::<bool>().ok()?),
                 _ => return None,
             });
         }
@@ -181,12 +182,22 @@ pub fn scalar(text: &str) -> String {
         && !text.ends_with(' ')
         && text.chars().all(|c| c.is_alphanumeric() || " /._-@".contains(c))
         && !["null", "true", "false"].contains(&text.to_lowercase().as_str());
-    if is_plain { text.to_owned() } else { serde_json::json!(text).to_string() }
+    if is_plain { text.to_owned() } else { as_json(&text) }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::scalar;
     use super::steps;
+    use crate::files::step::Step;
+    use crate::files::yaml::parse;
+    use crate::fuzz::fuzz;
+
+    #[test]
+    fn what_yaml_could_not_read_is_escaped_or_left_out() {
+        assert_eq!(scalar("é\u{7f}\u{fffe}"), r#""é\u007f\ufffe""#);
+        assert!(steps("page.getByText('a', { exact: strict }).click()").0.is_empty());
+    }
 
     #[test]
     fn another_page_is_no_step_and_closing_it_is_no_loss() {
@@ -225,5 +236,26 @@ mod tests {
             assert_eq!(found, expected);
             assert_eq!(warnings.iter().map(|warning| &warning[..2]).collect::<Vec<_>>(), ["3:", "4:", "7:"]);
         }
+    }
+
+    #[test]
+    fn whatever_is_imported_can_be_read() {
+        let lines = [
+            "await page.goto('http://localhost:8000/search?q=a');\npage1.close()",
+            r#"await page.getByRole('row', { name: 'It\'s \u00e9', exact: true }).getByLabel('Qty').first().fill('7');"#,
+            r#"expect(page.get_by_test_id("card").filter(has_text="Red").nth(2)).to_be_visible()"#,
+        ];
+        fuzz(&lines, 2000, |code| {
+            for step in steps(code).0 {
+                parse::<Step>("", &step).unwrap();
+            }
+        });
+    }
+
+    #[test]
+    fn any_text_is_read_back_as_it_was() {
+        fuzz(&["Sign in", "/a/b", "Null", "no", "inf"], 2000, |text| {
+            assert_eq!(parse::<[String; 1]>("", &format!("[{}]", scalar(text))).unwrap(), [text]);
+        });
     }
 }

@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::relation::{Falsifier, Relation};
-use super::yaml::{At, lines, parse};
+use super::yaml::{At, as_json, lines, needs_escape, parse};
 use super::{Library, read};
 use crate::{Error, Result};
 
@@ -16,11 +16,11 @@ impl Library {
     /// Takes the place of what the relation has under `falsifiedBy`.
     pub fn record_falsifiers(&self, root: &Path, id: &str, falsifiers: &[Falsifier]) -> Result<()> {
         let entries = falsifiers.iter().map(|Falsifier { mutant, operator, at, diff, shows, relation, code, stale }| {
-            let [mutant, operator, at, shows, relation, code] = [mutant, operator, at, shows, relation, code].map(|text| json!(text));
-            let is_block = diff.ends_with('\n') && diff.lines().all(|line| line.starts_with(['-', '+']));
+            let [mutant, operator, at, shows, relation, code] = [mutant, operator, at, shows, relation, code].map(as_json);
+            let is_block = diff.ends_with('\n') && diff.split_terminator('\n').all(|line| line.starts_with(['-', '+']) && !line.contains(needs_escape));
             let diff = match is_block {
                 true => diff.lines().fold("|".to_owned(), |block, line| format!("{block}\n      {line}")),
-                false => json!(diff).to_string(),
+                false => as_json(diff),
             };
             let stale = if *stale { "\n    stale: true" } else { "" };
             format!(
@@ -34,7 +34,7 @@ impl Library {
     }
 
     pub fn record_bug(&self, root: &Path, id: &str, reason: &str) -> Result<()> {
-        let change = Change { key: "bug", block: format!(" {}", json!(reason)), value: json!(reason) };
+        let change = Change { key: "bug", block: format!(" {}", as_json(&reason)), value: json!(reason) };
         change.apply(root, &self.filed(id)?.file, |relation| relation.bug.as_deref() == Some(reason))
     }
 }
@@ -102,7 +102,7 @@ impl Change {
                 "{} \"{}\": {},{}",
                 &text[..=brace],
                 self.key,
-                self.value,
+                as_json(&self.value),
                 &text[brace + 1..]
             ));
         };
@@ -113,7 +113,7 @@ impl Change {
             depth < 0 || (depth == 0 && *sign == ',')
         })?;
         let end = start + text[start..start + length].trim_end().len();
-        Some(format!("{} {}{}", &text[..start], self.value, &text[end..]))
+        Some(format!("{} {}{}", &text[..start], as_json(&self.value), &text[end..]))
     }
 }
 
@@ -155,6 +155,24 @@ fn comments<'a>(lines: &[&'a str]) -> Vec<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fuzz::{example_files, fuzz};
+
+    #[test]
+    fn any_text_can_be_recorded() {
+        let root = tempfile::tempdir().unwrap();
+        let (root, odd) = (root.path(), "-a\u{fffe}\u{7f}\r\n+b\n");
+        for text in [
+            "id: a\ntemplate: A1\nprojection: b\nsource: []\n",
+            "{id: a, template: A1, projection: b, source: []}",
+        ] {
+            std::fs::write(root.join("a.yaml"), text).unwrap();
+            let library = Library::read_folder(root, "".as_ref(), true).unwrap();
+            let falsifier =
+                serde_json::from_value(json!({ "relation": "", "diff": odd, "shows": odd })).unwrap();
+            library.record_falsifiers(root, "a", &[falsifier]).unwrap();
+            library.record_bug(root, "a", odd).unwrap();
+        }
+    }
 
     #[test]
     fn a_key_is_set_in_any_style_of_file_and_all_else_stays() {
@@ -175,5 +193,15 @@ mod tests {
         ] {
             assert_eq!(change.edited(old).unwrap(), new);
         }
+    }
+
+    #[test]
+    fn a_damaged_file_is_edited_or_left_alone() {
+        let mut files = example_files();
+        files.push("# a\n{ \"id\": 'b', # c\n  \"bug\": [\"é\", { d: 1 }],\n  e: 2 }\n".to_owned());
+        files.push("id: a\nbug: |\n  b # c\n# d\ne: 1\n".to_owned());
+        let change = Change { key: "bug", block: " new".to_owned(), value: json!("new") };
+        fuzz(&files, 300, |text| drop(change.edited(text)));
+        fuzz(&files[files.len() - 2..], 1000, |text| drop(change.edited(text)));
     }
 }

@@ -6,7 +6,13 @@ use std::ops::Deref;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
-use serde_saphyr::{Spanned, UserMessageFormatter};
+use serde_saphyr::budget::BudgetBreach;
+use serde_saphyr::{Error, Spanned, UserMessageFormatter};
+
+const MAX_DEPTH: usize = 64;
+/// These two count an alias as all that it stands for.
+const MAX_VALUES: usize = 250_000;
+const MAX_TEXT_BYTES: usize = 4 << 20;
 
 /// A value and the line that it starts on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -39,12 +45,42 @@ impl std::fmt::Display for Problem {
 
 pub fn parse<T: DeserializeOwned>(file: &str, text: &str) -> Result<T, Problem> {
     // A snippet could show a password that was written down by mistake.
-    let options = serde_saphyr::options! { with_snippet: false };
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_depth: MAX_DEPTH, max_nodes: MAX_VALUES, max_total_scalar_bytes: MAX_TEXT_BYTES },
+    };
     serde_saphyr::from_str_with_options(text, options).map_err(|error| {
-        let said = error.render_with_formatter(&UserMessageFormatter);
-        let cause = said.rsplit_once(" at line ").map_or(&*said, |(cause, _)| cause);
-        Problem::new(file, error.location().map_or(1, |place| place.line()), with_nearest(cause))
+        Problem::new(file, error.location().map_or(1, |place| place.line()), cause(error.original_error()))
     })
+}
+
+fn cause(error: &Error) -> String {
+    let said = error.render_with_formatter(&UserMessageFormatter);
+    let too_deep = || format!("it nests more than {MAX_DEPTH} deep");
+    match error {
+        Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep(),
+        // The scanner looks ahead through brackets, and so meets its own limit first.
+        _ if said.starts_with("recursion limit exceeded") => too_deep(),
+        Error::Budget { breach: BudgetBreach::Nodes { .. } | BudgetBreach::ScalarBytes { .. }, .. } => {
+            format!(
+                "it holds too much: over {MAX_VALUES} values or {} MiB of text, with its aliases written out",
+                MAX_TEXT_BYTES >> 20
+            )
+        }
+        _ => with_nearest(said.rsplit_once(" at line ").map_or(&*said, |(cause, _)| cause)),
+    }
+}
+
+/// Whether YAML refuses a character that is written as it is, or may take it for a line break.
+pub fn needs_escape(c: char) -> bool {
+    (c.is_control() && c != '\t')
+        || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// A value on one line, as JSON that YAML reads too.
+pub fn as_json(value: &impl Serialize) -> String {
+    let escaped = |c: char| if needs_escape(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() };
+    serde_json::json!(value).to_string().chars().map(escaped).collect()
 }
 
 /// The lines as YAML counts them, for which a lone `\r` ends one too. Each has its line break.

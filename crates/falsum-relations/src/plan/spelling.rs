@@ -83,6 +83,7 @@ pub fn odd_inputs(text: &str) -> [(&'static str, String); 3] {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fuzz::fuzz;
 
     #[test]
     fn a_respelling_changes_only_its_own_part_of_the_url() {
@@ -97,5 +98,19 @@ mod tests {
         assert_eq!(Respelling::Repeat("tag".to_owned()).apply("/s?tag=x&b=1#top"), "/s?tag=x&b=1&tag=x#top");
         assert_eq!(Respelling::Spelling(Spelling::TrailingSlash).apply("/?a"), "/?a");
         assert_eq!(swap_case("Straße ı É"), "sTRAßE ı é");
+    }
+
+    #[test]
+    fn a_damaged_url_keeps_its_host_however_it_is_spelled() {
+        fuzz(&["http://t:80/Caf%C3%A9s/é?tag=x&b=1#Top", "https://a.test", "/a/b/?tag"], 2000, |url| {
+            let Url { origin, host, path, query, fragment } = Url::split(url);
+            assert_eq!([origin, path, query, fragment].concat(), url);
+            let spellings = [Spelling::TrailingSlash, Spelling::PercentEncoding, Spelling::Case]
+                .map(Respelling::Spelling);
+            for respelling in spellings.into_iter().chain([Respelling::Repeat("tag".to_owned())]) {
+                let respelt = respelling.apply(url);
+                assert!(host.is_none() || Url::split(&respelt).host == host, "{respelt}");
+            }
+        });
     }
 }

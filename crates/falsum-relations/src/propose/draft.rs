@@ -7,6 +7,7 @@ use crate::catalogue::Template;
 use crate::files::VERSION;
 use crate::files::codegen::scalar;
 use crate::files::definitions::Projection;
+use crate::files::yaml::as_json;
 use crate::plan::digest::{canonical, digest};
 
 pub struct Draft {
@@ -67,7 +68,7 @@ impl Draft {
                 self.template.entry().must_hold
             ),
             format!("version: {VERSION}\nid: {id}\ntemplate: {}", self.template),
-            format!("anchoredOn: {{ observed: {} }}\nprojection: {}", json!(self.why), scalar(projection)),
+            format!("anchoredOn: {{ observed: {} }}\nprojection: {}", as_json(&self.why), scalar(projection)),
         ];
         lines.extend(user.map(|user| format!("user: {}", scalar(user))));
         lines.extend(self.writes.then(|| "costClass: K1".to_owned()));
@@ -108,6 +109,6 @@ fn inline(value: &Value) -> String {
             format!("'{text}'")
         }
         Value::String(text) => scalar(text),
-        other => other.to_string(),
+        other => as_json(other),
     }
 }

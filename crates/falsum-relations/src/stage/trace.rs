@@ -93,3 +93,36 @@ fn hide_texts(value: &mut Value, scrubber: &Scrubber) {
         _ => {}
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fuzz::fuzz;
+
+    #[test]
+    fn a_damaged_trace_is_refused_or_loses_its_secret() {
+        let events = [
+            r#"{"type":"before","params":{"value":"hunter2","storageState":{}}}"#,
+            r#"{"cookies":[{"name":"id","value":"7"},[]],"headers":[{"name":"Authorization","value":"hunter2"},1]}"#,
+        ];
+        let (folder, secrets) = (tempfile::tempdir().unwrap(), Secrets::default());
+        let [raw, clean] = ["raw", "clean"].map(|name| folder.path().join(name));
+        secrets.add("hunter2");
+        fuzz(&events, 200, |text| {
+            let mut archive = ZipWriter::new(File::create(&raw).unwrap());
+            for name in ["a.trace", "body"] {
+                archive.start_file(name, SimpleFileOptions::default()).unwrap();
+                archive.write_all(text.as_bytes()).unwrap();
+            }
+            archive.finish().unwrap();
+            if scrub(&raw, &clean, &secrets).is_ok() {
+                let mut archive = ZipArchive::new(File::open(&clean).unwrap()).unwrap();
+                for index in 0..archive.len() {
+                    assert!(
+                        !io::read_to_string(archive.by_index(index).unwrap()).unwrap().contains("hunter2")
+                    );
+                }
+            }
+        });
+    }
+}
