@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::bounds::MOST_REPLACED_BYTES;
 use crate::equivalence::{self, Reader};
 use crate::language::Standing;
 use crate::suppress::Suppressions;
@@ -31,6 +32,8 @@ pub enum Refusal {
     TooLarge,
     #[error("its syntax nests too deeply")]
     TooDeep,
+    #[error("its expressions are so long that its mutants would take more than {} MiB", MOST_REPLACED_BYTES >> 20)]
+    TooRepetitive,
 }
 
 /// What holds for a node and everything in it.
@@ -67,7 +70,9 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
     let mut contexts =
         vec![Context { span: whole, item: String::new(), in_code, arid: false, suppressed: None }];
     let mut skip_until = 0;
-    let mut errors = syntax.errors.clone();
+    // Code that is never mutated, and so may hold errors unremarked.
+    let mut excused = Vec::new();
+    let mut room = MOST_REPLACED_BYTES;
     let mut seen = HashSet::new();
     let mut occurrences = HashMap::new();
     let mut mutants = Vec::new();
@@ -79,7 +84,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         if !enter(language, node, &mut contexts) {
             skip_until = node.span().end;
             if node.has_error() && language.standing(node) == Standing::Never {
-                errors.retain(|error| !node.span().contains(*error));
+                excused.push(node.span());
             }
             continue;
         }
@@ -88,6 +93,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         };
         let item = if context.item.is_empty() { TOP_LEVEL } else { &context.item };
         for mut edit in operators::edits(language, node) {
+            room = room.checked_sub(edit.replacement.len()).ok_or(Refusal::TooRepetitive)?;
             let old = &text[edit.span.range()];
             let same = old.split_whitespace().eq(edit.replacement.split_whitespace());
             keep_words_apart(text, edit.span, &mut edit.replacement);
@@ -95,10 +101,10 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
                 continue;
             }
             let parts = [path, item, edit.operator.name(), old, &edit.replacement];
-            let occurrence =
-                occurrences.entry(MutantId::new(&parts, 0)).and_modify(|count| *count += 1).or_insert(0);
+            let first = MutantId::new(&parts, 0);
+            let occurrence = *occurrences.entry(first).and_modify(|count| *count += 1).or_insert(0);
             mutants.push(Mutant {
-                id: MutantId::new(&parts, *occurrence),
+                id: if occurrence == 0 { first } else { MutantId::new(&parts, occurrence) },
                 operator: edit.operator,
                 also: edit.also,
                 span: edit.span,
@@ -115,17 +121,22 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         }
     }
     mutants.sort_by_key(|mutant| (mutant.span.start, mutant.operator));
-    let mut unparsed: Vec<[usize; 2]> = Vec::new();
-    for [first, last] in errors
-        .iter()
-        .map(|span| [span.start, span.start.max(span.end.saturating_sub(1))].map(|offset| lines.line(offset)))
-    {
-        match unparsed.last_mut().filter(|[_, end]| first <= end + 1) {
+    let errors = syntax.errors.iter().filter(|error| !error.lies_in(&excused));
+    Ok(Mutation { mutants, unparsed: stretches(errors, &lines), is_generated: false })
+}
+
+/// The first and last line of each run of spans.
+fn stretches<'a>(spans: impl Iterator<Item = &'a Span>, lines: &Lines) -> Vec<[usize; 2]> {
+    let mut stretches: Vec<[usize; 2]> = Vec::new();
+    for span in spans {
+        let [first, last] =
+            [span.start, span.start.max(span.end.saturating_sub(1))].map(|offset| lines.line(offset));
+        match stretches.last_mut().filter(|[_, end]| first <= end + 1) {
             Some([_, end]) => *end = last.max(*end),
-            None => unparsed.push([first, last]),
+            None => stretches.push([first, last]),
         }
     }
-    Ok(Mutation { mutants, unparsed, is_generated: false })
+    stretches
 }
 
 /// In `return!a`, only the sign keeps two words apart. In `"a""b"`, only the `a` keeps three quotes apart.

@@ -1,5 +1,6 @@
 //! Languages, mutation operators and switch placement: text in, text out.
 
+mod bounds;
 mod c;
 mod descent;
 mod diff;
@@ -7,6 +8,8 @@ mod equivalence;
 pub mod evidence;
 mod generate;
 pub mod go;
+#[cfg(test)]
+mod growth;
 mod java;
 mod language;
 mod mutant;

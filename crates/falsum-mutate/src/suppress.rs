@@ -1,7 +1,9 @@
 //! Comments that ask for mutants to be ignored: Falsum's own, Stryker's and mutmut's.
 
+use std::collections::BTreeMap;
+
 use crate::language::Quirks;
-use crate::syntax::{Node, Syntax};
+use crate::syntax::Syntax;
 use crate::{Lines, Operator, Span};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +38,14 @@ struct Suppression {
     reason: String,
 }
 
-pub(crate) struct Suppressions(Vec<Suppression>);
+/// From each offset up to the next, the index of the first suppression that holds there.
+type Cover = BTreeMap<usize, Option<usize>>;
+
+pub(crate) struct Suppressions {
+    found: Vec<Suppression>,
+    /// By operator, or `None` for all.
+    covers: BTreeMap<Option<Operator>, Cover>,
+}
 
 impl Suppressions {
     pub fn read(syntax: &Syntax, quirks: &Quirks, lines: &Lines) -> Self {
@@ -81,20 +90,35 @@ impl Suppressions {
             let reason = format!("suppressed by `{name}`{}{why}", if why.is_empty() { "" } else { ": " });
             found.push(Suppression { span, operators, reason });
         }
-        Self(found)
+        let mut covers = BTreeMap::new();
+        for (index, Suppression { span, operators, .. }) in found.iter().enumerate().rev() {
+            for operator in operators.iter().copied().map(Some).chain(operators.is_empty().then_some(None)) {
+                lay(covers.entry(operator).or_default(), *span, index);
+            }
+        }
+        Self { found, covers }
     }
 
     pub fn reason(&self, span: Span, operator: Operator) -> Option<String> {
-        let applies = |suppression: &&Suppression| {
-            suppression.span.range().contains(&span.start)
-                && (suppression.operators.is_empty()
-                    || suppression
-                        .operators
-                        .iter()
-                        .any(|named| [operator, operator.general()].contains(named)))
-        };
-        self.0.iter().find(applies).map(|suppression| suppression.reason.clone())
+        let covers = [None, Some(operator), Some(operator.general())]
+            .into_iter()
+            .filter_map(|key| self.covers.get(&key));
+        let first = covers.filter_map(|cover| index_at(cover, span.start)).min()?;
+        Some(self.found[first].reason.clone())
     }
+}
+
+fn index_at(cover: &Cover, offset: usize) -> Option<usize> {
+    *cover.range(..=offset).next_back()?.1
+}
+
+/// Lays a suppression over those that are there.
+fn lay(cover: &mut Cover, span: Span, index: usize) {
+    let after = index_at(cover, span.end);
+    while let Some((&hidden, _)) = cover.range(span.range()).next() {
+        cover.remove(&hidden);
+    }
+    cover.extend([(span.start, Some(index)), (span.end, after)]);
 }
 
 /// Reads `comparison, number -- why`. Words that are not all operators are the reason.
@@ -110,8 +134,8 @@ fn operators_and_reason(rest: &str) -> (Vec<Operator>, &str) {
 /// The statement or item after a comment, with the attributes that lead up to it.
 fn next_node(syntax: &Syntax, quirks: &Quirks, comment: Span) -> Span {
     // In Python a comment may count to the block before it, so the search widens.
-    let mut later = syntax.covering(comment).lineage().flat_map(Node::named_children);
-    let next = later.find(|node| node.span().start >= comment.end && !node.is(quirks.passed_over));
+    let mut later = syntax.covering(comment).lineage().flat_map(|outer| outer.children_from(comment.end));
+    let next = later.find(|node| node.is_named() && !node.is(quirks.passed_over));
     let next = next
         .and_then(|node| if node.is(quirks.bare_blocks) { node.named_children().next() } else { Some(node) });
     Span::from(comment.end..next.map_or(comment.end, |node| node.span().end))

@@ -1,6 +1,10 @@
 //! A syntax tree in a flat list, in which parents and siblings are cheap and no walk recurses.
 
+use std::any::{Any, TypeId};
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use crate::Span;
 
@@ -26,10 +30,22 @@ struct Entry {
     end: usize,
 }
 
+/// The children that are each the first to fill a field, as a list. Index 0 is the root, and so stands for none.
+#[derive(Clone, Copy, Default)]
+struct Fields {
+    first: usize,
+    next: usize,
+}
+
+/// What [`Node::once`] has worked out, by node and question.
+type Answers = HashMap<(usize, TypeId), Rc<dyn Any>>;
+
 /// Nodes are in source order, each before its children. Comments are kept apart.
 pub struct Syntax<'a> {
     text: &'a str,
     entries: Vec<Entry>,
+    filled: Vec<Fields>,
+    answers: RefCell<Answers>,
     kinds: Vec<String>,
     fields: Vec<String>,
     pub comments: Vec<Span>,
@@ -49,6 +65,8 @@ impl<'a> Syntax<'a> {
         let mut syntax = Self {
             text,
             entries: Vec::new(),
+            filled: Vec::new(),
+            answers: RefCell::default(),
             kinds: kinds.map(|name| name.unwrap_or_default().to_owned()).collect(),
             fields: fields.map(|name| name.unwrap_or_default().to_owned()).collect(),
             comments: Vec::new(),
@@ -56,13 +74,14 @@ impl<'a> Syntax<'a> {
             depth: 0,
         };
         syntax.fill(tree.walk());
+        syntax.link_fields();
         syntax
     }
 
     /// `made` ends with the root.
     pub fn of(text: &'a str, made: &[Made], comments: Vec<Span>) -> Self {
-        let (entries, kinds, fields, errors) = Default::default();
-        let mut syntax = Self { text, entries, kinds, fields, comments, errors, depth: 0 };
+        let (entries, filled, answers, kinds, fields, errors) = Default::default();
+        let mut syntax = Self { text, entries, filled, answers, kinds, fields, comments, errors, depth: 0 };
         let number = |names: &mut Vec<String>, name: &str| {
             let known = names.iter().position(|known| known == name).unwrap_or(names.len());
             names.extend((known == names.len()).then(|| name.to_owned()));
@@ -94,7 +113,26 @@ impl<'a> Syntax<'a> {
                 end = start;
             }
         }
+        syntax.link_fields();
         syntax
+    }
+
+    /// Without the lists, asking a wide node for a field from each of its children would take quadratic time.
+    fn link_fields(&mut self) {
+        self.filled = vec![Fields::default(); self.entries.len()];
+        for (index, entry) in self.entries.iter().enumerate() {
+            let is_field = !self.fields[usize::from(entry.field)].is_empty();
+            let Some(parent) = entry.parent.filter(|_| is_field) else { continue };
+            if self.fields_of(parent).all(|known| self.entries[known].field != entry.field) {
+                self.filled[index].next = std::mem::replace(&mut self.filled[parent].first, index);
+            }
+        }
+    }
+
+    fn fields_of(&self, parent: usize) -> impl Iterator<Item = usize> {
+        let linked =
+            std::iter::successors(Some(self.filled[parent].first), |index| Some(self.filled[*index].next));
+        linked.take_while(|index| *index != 0)
     }
 
     fn fill(&mut self, mut cursor: tree_sitter::TreeCursor) {
@@ -181,6 +219,8 @@ impl Hash for Node<'_> {
 
 impl<'a> Node<'a> {
     fn entry(self) -> &'a Entry {
+        #[cfg(test)]
+        crate::growth::count_visit();
         &self.syntax.entries[self.index]
     }
 
@@ -256,7 +296,39 @@ impl<'a> Node<'a> {
     }
 
     pub fn field(self, name: &str) -> Option<Self> {
-        self.children().find(|child| child.role() == name)
+        self.syntax.fields_of(self.index).map(|index| self.at(index)).find(|child| child.role() == name)
+    }
+
+    /// The children that start at an offset or after it.
+    pub fn children_from(self, offset: usize) -> impl Iterator<Item = Self> {
+        let inside = &self.syntax.entries[self.index + 1..self.entry().end];
+        let last_before = self.at(self.index + inside.partition_point(|entry| entry.span.start < offset));
+        let first = match last_before == self {
+            true => self.children().next(),
+            false => last_before.lineage().find(|outer| outer.parent() == Some(self)).and_then(Self::next),
+        };
+        std::iter::successors(first, |node| node.next())
+    }
+
+    pub fn root(self) -> Self {
+        self.at(0)
+    }
+
+    /// What `ask` says of this node, worked out only the first time. It is for a walk that many mutants would repeat.
+    pub fn once<T: 'static, F: FnOnce(Node) -> T + 'static>(self, ask: F) -> Rc<T> {
+        const {
+            assert!(
+                size_of::<F>() == 0,
+                "an answer is kept by the type of its question, which may capture nothing"
+            )
+        };
+        let key = (self.index, TypeId::of::<F>());
+        let known = self.syntax.answers.borrow().get(&key).cloned();
+        known.and_then(|known| known.downcast().ok()).unwrap_or_else(|| {
+            let answer = Rc::new(ask(self));
+            self.syntax.answers.borrow_mut().insert(key, answer.clone());
+            answer
+        })
     }
 
     /// What a statement of one expression holds. Any other node is given as it is.

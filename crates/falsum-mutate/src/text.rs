@@ -1,6 +1,7 @@
 //! Spans of source text, and the lines and columns that reports give for them.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +23,16 @@ impl Span {
 
     pub fn overlaps(self, other: Self) -> bool {
         self.start < other.end && other.start < self.end
+    }
+
+    /// Whether one of some spans, which are in order and apart, holds this one.
+    pub(crate) fn lies_in(self, spans: &[Self]) -> bool {
+        spans.get(spans.partition_point(|span| span.end < self.end)).is_some_and(|span| span.contains(self))
+    }
+
+    /// The length of what [`Span::splice`] gives, or of the replacement if `inner` is the larger.
+    pub(crate) fn spliced_length(self, inner: Self, replacement: &str) -> usize {
+        self.range().len().saturating_sub(inner.range().len()) + replacement.len()
     }
 
     /// The text of this span, with `replacement` in the place of the span `inner`.
@@ -57,12 +68,14 @@ pub struct Position {
 pub struct Lines<'a> {
     text: &'a str,
     starts: Vec<usize>,
+    /// Where each character beyond ASCII starts, and by how much bytes outnumber UTF-16 units up to its end.
+    wide: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
         let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
-        Self { text, starts: std::iter::once(0).chain(breaks).collect() }
+        Self { text, starts: std::iter::once(0).chain(breaks).collect(), wide: OnceLock::new() }
     }
 
     pub fn line(&self, offset: usize) -> usize {
@@ -71,7 +84,23 @@ impl<'a> Lines<'a> {
 
     pub fn position(&self, offset: usize) -> Position {
         let line = self.line(offset);
-        Position { line, column: self.text[self.starts[line - 1]..offset].encode_utf16().count() + 1 }
+        Position { line, column: self.units_before(offset) - self.units_before(self.starts[line - 1]) + 1 }
+    }
+
+    /// A line may be megabytes long, and have a mutant every few bytes.
+    fn units_before(&self, offset: usize) -> usize {
+        let wide = self.wide.get_or_init(|| {
+            let mut surplus = 0;
+            let counted = self.text.char_indices().filter(|(_, c)| !c.is_ascii()).map(|(start, c)| {
+                surplus += c.len_utf8() - c.len_utf16();
+                (start, surplus)
+            });
+            counted.collect()
+        });
+        offset
+            - wide[..wide.partition_point(|(start, _)| *start < offset)]
+                .last()
+                .map_or(0, |(_, surplus)| *surplus)
     }
 
     /// `None` if the text has no such position.

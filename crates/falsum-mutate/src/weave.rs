@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use crate::bounds::affordable;
 use crate::{Mutant, Span};
 
 /// A place in the code that reports when it runs. Site 0 only counts steps.
@@ -30,10 +31,15 @@ pub(crate) fn watch_entries<S>(
     last_site: &mut Site,
     spell: impl Fn(Site, usize) -> String,
 ) -> Entries {
-    let mut entries = Vec::new();
+    let mut spans: Vec<Span> = hosts.iter().flatten().map(|host| host.span).collect();
+    spans.sort_unstable();
+    let (mut entries, mut spans, mut reach) = (Vec::new(), spans.into_iter().peekable(), 0);
     for (index, body) in bodies.iter().enumerate() {
+        while let Some(earlier) = spans.next_if(|host| host.start < body.start) {
+            reach = earlier.end.max(reach);
+        }
         // The mutated forms of a host around the function would hold copies that report nothing.
-        if hosts.iter().flatten().all(|host| host.span.start >= body.start || host.span.end < body.end) {
+        if reach < body.end {
             *last_site += 1;
             extras.push((body.start, spell(*last_site, body.start)));
             entries.push((index, *last_site));
@@ -61,8 +67,12 @@ pub(crate) fn weave<S: Ord>(
     wrap: impl Fn(Site, &Host<S>, Vec<String>) -> [String; 2],
 ) -> Woven {
     let mut sharing: BTreeMap<_, Vec<usize>> = BTreeMap::new();
+    let size = |(host, mutant): (&Option<Host<S>>, &&Mutant)| {
+        host.as_ref().map_or(0, |host| host.span.spliced_length(mutant.span, &mutant.replacement))
+    };
+    let fits = affordable(text, &hosts.iter().zip(mutants).map(size).collect::<Vec<_>>());
     for (index, host) in hosts.into_iter().enumerate() {
-        if let Some(host) = host {
+        if let Some(host) = host.filter(|_| fits[index]) {
             sharing.entry((host.span.start, Reverse(host.span.end), host)).or_default().push(index);
         }
     }

@@ -363,3 +363,12 @@ fn a_literal_default_in_python_counts_as_reached_when_its_function_runs() {
         assert_eq!(!woven("a.py", "number", code).probes.is_empty(), is_probed, "{code}");
     }
 }
+
+#[test]
+fn a_lambda_is_switched_as_an_expression_whatever_stands_beside_its_body() {
+    for code in ["a = [lambda:«g(x)»for x in y]\n", "a = lambda: «g(x)»\n"] {
+        let (text, mutant) = marked("a.py", "function-body", code);
+        let switched = python::switch(&text, &[&mutant], "", &mut 0).text;
+        assert!(switched.contains("((g(x)) if not _falsum_[1] else (None"), "{switched}");
+    }
+}

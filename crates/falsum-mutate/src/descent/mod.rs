@@ -16,6 +16,8 @@ use crate::syntax::{Made, Syntax};
 
 /// Brackets, blocks and prefixes within each other. Each takes some frames of the stack.
 const MAX_NESTING: usize = 200;
+/// How often the text may be read over. With brackets left open, each failed rule would start the next on the rest.
+const MAX_READINGS: usize = 64;
 
 /// `None` if the text does not go on as the rule has it.
 pub type Step = Option<()>;
@@ -40,6 +42,7 @@ pub struct Parser<'a> {
     nodes: Vec<Made>,
     comments: Vec<Span>,
     nesting: usize,
+    bytes_read: usize,
     is_too_deep: bool,
 }
 
@@ -49,7 +52,8 @@ pub struct Mark(usize);
 
 pub fn parse<'a>(dialect: &'static Dialect, text: &'a str) -> Syntax<'a> {
     let (nodes, comments, next) = Default::default();
-    let mut parser = Parser { text, dialect, next, nodes, comments, nesting: 0, is_too_deep: false };
+    let mut parser =
+        Parser { text, dialect, next, nodes, comments, nesting: 0, bytes_read: 0, is_too_deep: false };
     parser.go_to(0);
     parser.items("", dialect.item);
     parser.push("source_file", Span::from(0..text.len()), 0);
@@ -63,6 +67,8 @@ pub fn parse<'a>(dialect: &'static Dialect, text: &'a str) -> Syntax<'a> {
 impl<'a> Parser<'a> {
     fn go_to(&mut self, offset: usize) {
         self.next = self.dialect.lexicon.token(self.text, offset, &mut self.comments);
+        self.bytes_read += self.next.span.end - offset;
+        self.is_too_deep |= self.bytes_read > MAX_READINGS * self.text.len();
     }
 
     fn push(&mut self, kind: &'static str, span: Span, first: usize) {

@@ -98,12 +98,13 @@ impl Language for Go {
             names.next().is_some_and(|method| !method.starts_with("Fatal") && !method.starts_with("Panic"))
                 && names.next().is_some_and(|owner| LOGGERS.contains(&owner));
         let is_capacity = || {
-            let earlier: Vec<Node> = node.before().filter(|argument| argument.is_named()).collect();
+            let earlier = node.before().filter(|argument| argument.is_named()).take(3).count();
+            let made = node.parent().and_then(|list| list.named_children().next()).filter(|_| earlier > 0);
             node.lineage()
                 .nth(2)
                 .and_then(|call| call.field("function"))
                 .is_some_and(|name| name.text() == "make")
-                && (earlier.len() == 2 || earlier.last().is_some_and(|made| made.kind() == "map_type"))
+                && (earlier == 2 || made.is_some_and(|made| made.kind() == "map_type"))
         };
         if node.is(NOT_CODE) {
             Standing::Never

@@ -1,6 +1,7 @@
 //! Go's own operators, and the cases where a shared one does not suit it.
 
 use super::TABLES;
+use crate::bounds::most_parts;
 use crate::operators::{Edit, braces, forced, other_text, regex_edits, swap_method, with_comma};
 use crate::syntax::Node;
 use crate::{Operator, Span};
@@ -121,6 +122,7 @@ fn composite(literal: Node, kind: Node, edits: &mut Vec<Edit>) {
         edits.push(Edit::within(Operator::EmptyCollection, literal, body.span(), "{}"));
     } else if !kind.is(&["array_type", "implicit_length_array_type"]) {
         let fields = body.named_children().filter(|element| element.kind() == "keyed_element");
+        let fields = fields.take(most_parts(literal.span()));
         edits.extend(fields.map(|field| Edit::within(Operator::StructField, literal, with_comma(field), "")));
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Edit;
+use crate::bounds::most_parts;
 use crate::syntax::Node;
 use crate::{Operator, Span};
 
@@ -14,7 +15,7 @@ pub fn regex_edits(literal: Node, pattern: Span) -> impl Iterator<Item = Edit> {
     // An empty pattern would be a comment in JavaScript.
     let kept =
         changes(text).into_iter().filter(move |(part, new)| part.len() < text.len() || !new.is_empty());
-    kept.map(move |(part, new)| {
+    kept.take(most_parts(literal.span())).map(move |(part, new)| {
         let part = Span::from(pattern.start + part.start..pattern.start + part.end);
         Edit::within(Operator::Regex, literal, part, &new)
     })

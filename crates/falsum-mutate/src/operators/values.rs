@@ -1,6 +1,7 @@
 //! Operators on single values: negations, literals and the order of arguments.
 
 use super::{Change, Edit};
+use crate::bounds::most_parts;
 use crate::language::Tables;
 use crate::syntax::Node;
 use crate::text::is_word;
@@ -69,7 +70,8 @@ pub fn swap_arguments(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     let name = callee.rsplit(|c| !is_word(c)).next().unwrap_or(callee);
     let arguments: Vec<Node> = list.named_children().collect();
     let pairs = arguments.windows(2).enumerate();
-    for (place, pair) in pairs.filter(|(_, pair)| !pair.iter().any(|one| one.is(tables.fixed_arguments))) {
+    let free = pairs.filter(|(_, pair)| !pair.iter().any(|one| one.is(tables.fixed_arguments)));
+    for (place, pair) in free.take(most_parts(node.span())) {
         let (first, second) = (pair[0], pair[1]);
         let between = &node.source()[first.span().end..second.span().start];
         let swapped = [second.text(), between, first.text()].concat();

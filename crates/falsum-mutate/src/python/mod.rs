@@ -1,5 +1,6 @@
 //! Python: its tables, what is never mutated, and the modules that hold what is its own.
 
+mod bindings;
 mod own;
 mod switch;
 mod typing;
@@ -178,7 +179,7 @@ impl Language for Python {
 fn is_not_code(node: Node) -> bool {
     let names =
         |field: &str, names: &[&str]| node.field(field).is_some_and(|part| names.contains(&last_name(part)));
-    let is_cast_type = node.before().count() == 1
+    let is_cast_type = is_first_entry(node)
         && node
             .lineage()
             .nth(2)
@@ -207,6 +208,11 @@ fn is_not_code(node: Node) -> bool {
             }
             _ => node.role() == "condition" && is_type_checking(node),
         }
+}
+
+/// Whether only a bracket stands before a node.
+fn is_first_entry(node: Node) -> bool {
+    node.before().take(2).count() == 1
 }
 
 fn is_type_checking(condition: Node) -> bool {

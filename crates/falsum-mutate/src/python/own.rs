@@ -1,6 +1,8 @@
 //! Python's own operators, and the cases where a shared one does not suit it.
 
-use super::{TABLES, function_of, is_inert, last_name};
+use super::bindings::{binds_first, is_only_binding};
+use super::{TABLES, function_of, is_first_entry, is_inert, last_name};
+use crate::bounds::most_parts;
 use crate::operators::{
     Change, Edit, FILLER, alternatives, forced, is_guard, other_text, regex_edits, swap_method, with_comma,
 };
@@ -92,7 +94,7 @@ fn function_body(block: Node) -> Option<Edit> {
 }
 
 fn comparisons(node: Node, edits: &mut Vec<Edit>) {
-    for sign in node.children().filter(|part| part.role() == "operators") {
+    for sign in node.children().filter(|part| part.role() == "operators").take(most_parts(node.span())) {
         let negated = match sign.kind() {
             "is" => Some("is not"),
             "is not" => Some("is"),
@@ -124,7 +126,7 @@ fn text(node: Node, edits: &mut Vec<Edit>) {
     edits.push(other_text(node, is_empty, if prefix.contains('b') { "b" } else { "" }, quote));
 
     let callee =
-        node.lineage().nth(2).filter(|_| node.before().count() == 1).and_then(|call| call.field("function"));
+        node.lineage().nth(2).filter(|_| is_first_entry(node)).and_then(|call| call.field("function"));
     let is_pattern = callee
         .is_some_and(|callee| callee.text().starts_with("re.") && REGEX_CALLS.contains(&last_name(callee)));
     let content = node.children().find(|part| part.kind() == "string_content");
@@ -145,10 +147,14 @@ fn call(node: Node, callee: Node, edits: &mut Vec<Edit>) {
         edits.push(Edit::new(Operator::DropMethod, node, value.text()));
     }
     let list = node.field("arguments").filter(|list| list.kind() == "argument_list");
-    for argument in list.into_iter().flat_map(Node::named_children) {
-        if argument.is(&["keyword_argument", "dictionary_splat", "list_splat"]) {
-            edits.push(Edit::within(Operator::DropArgument, node, with_comma(argument), ""));
-        } else if argument.is(&["identifier", "attribute", "call", "subscript"]) {
+    let arguments = || list.into_iter().flat_map(Node::named_children);
+    let optional =
+        arguments().filter(|argument| argument.is(&["keyword_argument", "dictionary_splat", "list_splat"]));
+    for argument in optional.take(most_parts(node.span())) {
+        edits.push(Edit::within(Operator::DropArgument, node, with_comma(argument), ""));
+    }
+    for argument in arguments() {
+        if argument.is(&["identifier", "attribute", "call", "subscript"]) {
             let is_telling = argument.kind() == "identifier" && !["self", "cls"].contains(&argument.text());
             edits.push(Edit::new(Operator::EmptyValue, argument, "None").redundant_if(!is_telling));
         }
@@ -183,7 +189,8 @@ pub fn refine(node: Node, mut edit: Edit) -> Option<Edit> {
     let loses = |word: &str| old.matches(word).count() > edit.replacement.matches(word).count();
     let is_only_yield = || {
         function_of(node).is_some_and(|function| {
-            yields_in(function, function) == yields_in(node, function) && yields_in(node, function) > 0
+            let all = *function.once(|function| yields_in(function, function));
+            all > 0 && all == yields_in(node, function)
         })
     };
     // Before Python 3.12, the quotes in an f-string must differ from its own.
@@ -203,52 +210,6 @@ fn yields_in(node: Node, function: Node) -> usize {
     node.subtree()
         .filter(|part| part.kind() == "yield" && part.is_named() && function_of(*part) == Some(function))
         .count()
-}
-
-/// The plain names that an assignment binds.
-fn bound_names(assignment: Node<'_>) -> impl Iterator<Item = &str> {
-    let chain = std::iter::successors(Some(assignment), |link| {
-        link.field("right").filter(|next| next.kind() == "assignment")
-    });
-    let targets = chain.filter_map(|link| link.field("left")).flat_map(Node::subtree);
-    let is_target = |name: &Node| {
-        name.role() == "left"
-            || name.parent_is(&["pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"])
-    };
-    targets.filter(move |name| name.kind() == "identifier" && is_target(name)).map(Node::text)
-}
-
-/// Whether an assignment brings in a name. Without it there would only be a `NameError`, which says little.
-fn binds_first(assignment: Node) -> bool {
-    assignment.kind() == "assignment"
-        && bound_names(assignment).any(|name| !is_bound_before(assignment, name))
-}
-
-/// Whether a name is local for this assignment alone, and would be another one without it.
-fn is_only_binding(assignment: Node) -> bool {
-    let is_claimed = |name: Node| {
-        name.parent_is(&["nonlocal_statement"]) && bound_names(assignment).any(|bound| bound == name.text())
-    };
-    binds_first(assignment)
-        && (assignment.lineage().any(|outer| outer.is(&["try_statement", "with_statement"]))
-            || function_of(assignment).is_some_and(|function| function.subtree().any(is_claimed)))
-}
-
-fn is_bound_before(assignment: Node, name: &str) -> bool {
-    let Some(function) = function_of(assignment) else { return false };
-    let mut earlier = function.subtree().take_while(|part| *part != assignment);
-    earlier.any(|part| {
-        let binds = match part.kind() {
-            "assignment" => bound_names(part).any(|bound| bound == name),
-            "identifier" if part.text() == name => {
-                part.parent_is(&["parameters", "typed_parameter", "global_statement", "nonlocal_statement"])
-                    || (part.role() == "name"
-                        && part.parent_is(&["default_parameter", "typed_default_parameter"]))
-            }
-            _ => false,
-        };
-        binds && function_of(part) == Some(function)
-    })
 }
 
 fn is_last_in_function(statement: Node) -> bool {

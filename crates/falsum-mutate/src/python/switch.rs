@@ -90,9 +90,11 @@ fn body_with_default<'a>(syntax: &'a Syntax, mutant: &Mutant) -> Option<Node<'a>
         node.role() == "value" && node.parent_is(&["default_parameter", "typed_default_parameter"])
     };
     let value = syntax.covering(mutant.span).lineage().find(is_value)?;
-    let acts = |node: Node| node.is(&["identifier", "binary_operator", "lambda", "subscript"]);
+    let acts = |value: Node| {
+        value.subtree().any(|part| part.is(&["identifier", "binary_operator", "lambda", "subscript"]))
+    };
     let function = value.lineage().nth(3).filter(|node| node.kind() == "function_definition")?;
-    function.named_children().find(|part| part.role() == "body").filter(|_| !value.subtree().any(acts))
+    function.field("body").filter(|_| !*value.once(acts))
 }
 
 fn statement_at<'a>(syntax: &'a Syntax, offset: usize) -> Option<Node<'a>> {
@@ -104,7 +106,7 @@ fn host(syntax: &Syntax, mutant: &Mutant) -> Option<Host<Shape>> {
     let statement = statement_at(syntax, mutant.span.start)?;
     let indent = indentation(statement);
     Some(match mutant.operator {
-        Operator::FunctionBody if mutant.replacement != "None" => {
+        Operator::FunctionBody if !is_lambda_body(node) => {
             Host { span: mutant.span, shape: Shape::Body(indent) }
         }
         Operator::StatementError
@@ -121,11 +123,17 @@ fn host(syntax: &Syntax, mutant: &Mutant) -> Option<Host<Shape>> {
     })
 }
 
+fn is_lambda_body(node: Node) -> bool {
+    let mut same = node.lineage().take_while(|outer| outer.span() == node.span());
+    same.any(|outer| outer.role() == "body" && outer.parent_is(&["lambda"]))
+}
+
 /// What stands before a statement, if it is the first on its line.
 fn own_indentation(statement: Node<'_>) -> Option<&str> {
     let before = &statement.source()[..statement.span().start];
-    let lead = before[before.rfind('\n').map_or(0, |end| end + 1)..].trim_start_matches('\u{feff}');
-    lead.trim().is_empty().then_some(lead)
+    let earlier = before.trim_end_matches(|c: char| c != '\n' && c.is_whitespace());
+    let is_first = earlier.trim_end_matches('\u{feff}').chars().next_back().is_none_or(|last| last == '\n');
+    is_first.then_some(&before[earlier.len()..])
 }
 
 /// The indentation of a statement once each has a line to itself.

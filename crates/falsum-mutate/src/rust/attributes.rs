@@ -2,6 +2,9 @@
 
 use crate::syntax::Node;
 
+/// Conditions within each other. Each takes a frame of the stack.
+const MAX_NESTING: usize = 32;
+
 /// Every attribute that applies to a node: those before it, and those that the grammar puts inside it.
 pub fn on(node: Node<'_>) -> Vec<Node<'_>> {
     let mut items: Vec<Node> =
@@ -9,7 +12,9 @@ pub fn on(node: Node<'_>) -> Vec<Node<'_>> {
     if node.is(&["match_arm", "field_initializer", "shorthand_field_initializer"]) {
         items.extend(node.children().take_while(|child| child.kind() == "attribute_item"));
     } else if node.is(&["source_file", "declaration_list"]) {
-        items.extend(node.children().filter(|child| child.kind() == "inner_attribute_item"));
+        let head =
+            node.children().take_while(|child| child.is(&["{", "shebang", "inner_attribute_item", "ERROR"]));
+        items.extend(head.filter(|child| child.kind() == "inner_attribute_item"));
     }
     items.into_iter().filter_map(|item| item.named_children().next()).collect()
 }
@@ -22,7 +27,9 @@ pub fn name(attribute: Node<'_>) -> &str {
 pub fn marks_test(attribute: Node) -> bool {
     let last = name(attribute).rsplit("::").next().unwrap_or_default();
     match last {
-        "cfg" => attribute.field("arguments").is_some_and(|list| conditions(list).any(needs_test)),
+        "cfg" => attribute
+            .field("arguments")
+            .is_some_and(|list| conditions(list).any(|condition| needs_test(condition, 0))),
         "bench" | "test" | "rstest" | "fixture" | "quickcheck" | "proptest" | "test_case" => true,
         _ => last.ends_with("_test"),
     }
@@ -32,11 +39,12 @@ fn conditions(list: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     list.children().filter(|token| token.kind() == "identifier")
 }
 
-fn needs_test(condition: Node) -> bool {
+fn needs_test(condition: Node, depth: usize) -> bool {
+    let inner = |condition: Node| depth < MAX_NESTING && needs_test(condition, depth + 1);
     match (condition.text(), condition.next().filter(|next| next.kind() == "token_tree")) {
         ("test" | "doctest", None) => true,
-        ("all", Some(list)) => conditions(list).any(needs_test),
-        ("any", Some(list)) => conditions(list).next().is_some() && conditions(list).all(needs_test),
+        ("all", Some(list)) => conditions(list).any(inner),
+        ("any", Some(list)) => conditions(list).next().is_some() && conditions(list).all(inner),
         _ => false,
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{attributes, callee, enclosing_function, is_const_function, is_macro, values};
 use crate::Operator;
+use crate::bounds::most_parts;
 use crate::operators::{Edit, FILLER, swap_method};
 use crate::syntax::Node;
 
@@ -115,9 +116,9 @@ fn match_arms(arms: Node, edits: &mut Vec<Edit>) {
 /// A field can go only if `..base` is there to fill it.
 fn struct_fields(list: Node, edits: &mut Vec<Edit>) {
     if list.children().any(|part| part.kind() == "base_field_initializer") {
-        for field in
-            list.children().filter(|part| part.is(&["field_initializer", "shorthand_field_initializer"]))
-        {
+        let fields =
+            list.children().filter(|part| part.is(&["field_initializer", "shorthand_field_initializer"]));
+        for field in fields.take(most_parts(list.span())) {
             let mut edit = Edit::new(Operator::StructField, field, "");
             edit.span.end = field.next().map_or(edit.span.end, |comma| comma.span().end);
             edits.push(edit);

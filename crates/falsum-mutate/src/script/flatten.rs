@@ -45,7 +45,9 @@ pub fn flatten(language: &dyn Language, form: &str, is_statement: bool) -> Optio
         .map(|node| node.span().end)
         .collect();
     ends.sort_unstable();
-    ends.into_iter().rev().for_each(|end| bytes.insert(end, b';'));
-    let spaced = String::from_utf8(bytes).ok()?;
+    let starts = std::iter::once(0).chain(ends.iter().copied());
+    let ends = ends.iter().copied().chain([bytes.len()]);
+    let pieces: Vec<&[u8]> = starts.zip(ends).map(|(start, end)| &bytes[start..end]).collect();
+    let spaced = String::from_utf8(pieces.join(&b';')).ok()?;
     Some(spaced[1..spaced.len() - 1].lines().map(str::trim).collect::<Vec<_>>().join(" "))
 }

@@ -1,5 +1,7 @@
 //! Solidity's own operators, and the cases where a shared one does not suit it.
 
+use std::collections::HashSet;
+
 use super::TABLES;
 use crate::Operator;
 use crate::descent::{callee, function_of, name_of};
@@ -117,10 +119,12 @@ fn is_fallible(call: Node) -> bool {
 
 /// Whether a condition is a variable that holds what such a call has returned.
 fn is_result(condition: Node) -> bool {
-    let binds = |statement: Node| {
-        name_of(statement) == condition.text() && statement.field("value").is_some_and(is_fallible)
+    let results = |function: Node| {
+        let binding =
+            function.subtree().filter(|statement| statement.field("value").is_some_and(is_fallible));
+        binding.map(|statement| name_of(statement).to_owned()).collect::<HashSet<_>>()
     };
-    function_of(condition).is_some_and(|function| function.subtree().any(binds))
+    function_of(condition).is_some_and(|function| function.once(results).contains(condition.text()))
 }
 
 /// Lets the arithmetic of a statement wrap around, as it did before Solidity 0.8.
@@ -128,9 +132,11 @@ fn unchecked(statement: Node, expression: Node) -> Option<Edit> {
     let can_overflow = |part: Node| {
         part.field("operator").is_some_and(|sign| ["+", "-", "*", "+=", "-=", "*="].contains(&sign.text()))
     };
+    let checks = |file: Node| {
+        file.children().any(|item| item.text().starts_with("pragma solidity") && item.text().contains("0.8"))
+    };
     let is_checked = || {
-        let mut top = statement.lineage().last().into_iter().flat_map(Node::children);
-        top.any(|item| item.text().starts_with("pragma solidity") && item.text().contains("0.8"))
+        *statement.root().once(checks)
             && !statement.lineage().any(|outer| outer.kind() == "unchecked_statement")
     };
     (statement.parent_is(&["block"]) && expression.subtree().any(can_overflow) && is_checked())

@@ -2,7 +2,7 @@
 //!
 //! No cheatcode, fork or change of block can reach that constant, and `pure` code may read it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::{Solidity, TABLES};
 use crate::descent::{function_of, name_of};
@@ -89,10 +89,12 @@ fn sets_immutable(assignment: Node) -> bool {
     let Some(target) = assignment.field("left") else { return false };
     let contract =
         function_of(assignment).filter(|function| name_of(*function) == "constructor").and_then(Node::parent);
-    let mut members = contract.into_iter().flat_map(Node::children);
-    members.any(|member| {
-        name_of(member) == target.text() && member.children().any(|word| word.text() == "immutable")
-    })
+    let immutables = |contract: Node| {
+        let members =
+            contract.children().filter(|member| member.children().any(|word| word.text() == "immutable"));
+        members.map(|member| name_of(member).to_owned()).collect::<HashSet<_>>()
+    };
+    contract.is_some_and(|contract| contract.once(immutables).contains(target.text()))
 }
 
 fn host(covering: Node, span: Span) -> Option<Host<Shape>> {
@@ -119,7 +121,8 @@ fn host(covering: Node, span: Span) -> Option<Host<Shape>> {
                 })
             };
             let shape = if node.role() == "body" { Shape::Body } else { Shape::Statement };
-            return own(shape).filter(|_| !node.subtree().any(sets_immutable) && !gives_pointer());
+            let is_fixed = *node.once(|node| node.subtree().any(sets_immutable));
+            return own(shape).filter(|_| !is_fixed && !gives_pointer());
         } else if node.is(&["yul_effect", "yul_assignment", "yul_jump", "yul_if", "yul_for", "yul_switch"]) {
             return own(Shape::Yul(String::new()));
         } else if node.kind() == "yul_let" {
@@ -136,7 +139,9 @@ fn host(covering: Node, span: Span) -> Option<Host<Shape>> {
 }
 
 fn reads_return_data(function: Node) -> bool {
-    function.text().contains("returndatasize") || function.text().contains("returndatacopy")
+    *function.once(|function| {
+        ["returndatasize", "returndatacopy"].iter().any(|word| function.text().contains(word))
+    })
 }
 
 /// Switches the mutants that `is_wanted` picks by their index. `name` is one that no other file has.
@@ -228,10 +233,13 @@ pub fn blame(woven: &Woven, error: Span) -> Blame {
     {
         return Blame::Own(index);
     }
-    let mut known = HashMap::new();
-    let mut extent = |site: Site| {
-        let find = |sign: char| text.find(&format!("/*falsum {site}{sign}*/")).unwrap_or_default();
-        *known.entry(site).or_insert_with(|| Span::from(find('<')..find('>')))
+    let mut marks = HashMap::new();
+    for (offset, opening) in text.match_indices("/*falsum ") {
+        marks.entry(text[offset + opening.len()..].split("*/").next().unwrap_or_default()).or_insert(offset);
+    }
+    let extent = |site: Site| {
+        let find = |sign: char| marks.get(format!("{site}{sign}").as_str()).copied().unwrap_or_default();
+        Span::from(find('<')..find('>'))
     };
     let hosts: Vec<(usize, Span)> = switches.map(|(index, (site, _))| (index, extent(site))).collect();
     let among = |holds: &dyn Fn(Span) -> bool| {

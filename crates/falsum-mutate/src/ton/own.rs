@@ -60,13 +60,14 @@ pub fn edits(language: Ton, node: Node, edits: &mut Vec<Edit>) {
 
 /// The empty values of what a function returns. Tolk infers a type that is not given.
 fn empty_values(language: Ton, function: Node) -> &'static [&'static str] {
-    let gives_value =
-        || function.subtree().any(|part| part.role() == "value" && part.parent_is(&["return_statement"]));
+    let gives_value = |function: Node| {
+        function.subtree().any(|part| part.role() == "value" && part.parent_is(&["return_statement"]))
+    };
     match function.field("type").map_or("", Node::text).trim_end_matches(|c: char| c.is_ascii_digit()) {
         "Int" | "int" | "uint" | "coins" => &["0"],
         "Bool" | "bool" => &["false", "true"],
         "()" | "void" => &[""],
-        "" if language == Ton::Tact || !gives_value() => &[""],
+        "" if language == Ton::Tact || !*function.once(gives_value) => &[""],
         optional if optional.ends_with('?') => &["null"],
         _ => &[],
     }

@@ -274,3 +274,8 @@ fn a_module_is_looked_for_where_the_compiler_would() {
         "#[doc = \"a\"] #[path = \"p.rs\"] #[doc = \"a\"] mod a; mod b { #[path = \"q.rs\"] mod c; }";
     assert_eq!(found("src/x.rs", stated, false), ["src/p.rs", "src/x/b/q.rs"]);
 }
+
+#[test]
+fn only_the_macro_that_is_called_try_is_read_as_a_call() {
+    BODY.stands(&[("usual", &["retry!(3 => g(a)); h(7);", "try!(g(7));", "r#try!(g(7));"])]);
+}

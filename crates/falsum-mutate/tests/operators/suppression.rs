@@ -36,3 +36,15 @@ fn a_comment_before_the_first_statement_of_a_block_covers_that_one_alone() {
     let attributed = "// falsum: ignore\n#[inline]\nfn f() { g(1); g(7); }";
     Frame("a.rs", "§").sevens(reason, &[("suppressed by `falsum: ignore`", &[attributed])]);
 }
+
+#[test]
+fn of_suppressions_that_overlap_the_first_gives_the_reason() {
+    let text = "// falsum: ignore-start text -- a\n// falsum: ignore -- b\nf(1, 'c');\nf(2, 'd');\n// falsum: ignore-end\n\
+                f(3, 'e');\n// falsum: ignore-file number -- c\n";
+    let mutants = crate::Frame("a.js", "§").mutants(text).1;
+    let reason = |code: &str| {
+        let mutant = mutants.iter().find(|mutant| &text[mutant.span.range()] == code).unwrap();
+        mutant.suppressed.as_ref().and_then(|reason| reason.chars().last()).unwrap_or('-')
+    };
+    assert_eq!(String::from_iter(["1", "'c'", "2", "'d'", "3", "'e'"].map(reason)), "bacac-");
+}

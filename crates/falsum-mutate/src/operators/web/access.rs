@@ -55,7 +55,8 @@ pub fn is_guard(node: Node) -> bool {
 }
 
 pub fn in_call(place: &mut Place, call: &Call) {
-    let Some((last, earlier)) = call.arguments.split_last() else { return };
+    let arguments = call.arguments();
+    let Some((last, earlier)) = arguments.split_last() else { return };
     if call.receiver.is_some()
         && ROUTES.contains(&call.word.as_str())
         && earlier.first().is_some_and(|path| path.is(place.tables.text))
@@ -75,7 +76,7 @@ pub fn in_call(place: &mut Place, call: &Call) {
 pub fn at(place: &mut Place) {
     let (node, calls) = (place.node, &place.droppable);
     let installs =
-        |call: &Call| call.word == "use" && call.arguments.iter().any(|argument| is_guard(*argument));
+        |call: &Call| call.word == "use" && call.arguments().iter().any(|argument| is_guard(*argument));
     let is_compiled_decorator = || {
         let list = node.parent().filter(|list| list.kind() == "array").and_then(Node::parent);
         list.and_then(|list| place.call(list.parent()?)).is_some_and(|call| call.name.text() == "__decorate")

@@ -9,12 +9,16 @@ mod queries;
 
 pub use access::is_guard;
 
+use std::cell::RefCell;
+use std::collections::HashMap;
+
 use super::Edit;
 use super::values::opposite;
+use crate::bounds::most_parts;
 use crate::language::Tables;
 use crate::syntax::Node;
 use crate::text::is_word;
-use crate::{Language, Operator};
+use crate::{Language, Operator, Span};
 
 /// A node, and the mutants that it has so far.
 struct Place<'a, 'e> {
@@ -24,6 +28,8 @@ struct Place<'a, 'e> {
     edits: &'e mut Vec<Edit>,
     /// The calls in a statement, or in a value that is returned, which a mutant here can leave out.
     droppable: Vec<Call<'a>>,
+    /// How many more of the node's parts may be changed.
+    room: usize,
 }
 
 /// A call of a function or a method.
@@ -33,11 +39,18 @@ struct Call<'a> {
     /// The name in the form that [`plain`] gives.
     word: String,
     receiver: Option<Node<'a>>,
-    arguments: Vec<Node<'a>>,
+    list: Node<'a>,
+}
+
+impl<'a> Call<'a> {
+    fn arguments(&self) -> Vec<Node<'a>> {
+        self.list.named_children().take(most_parts(self.node.span())).collect()
+    }
 }
 
 pub fn add(language: &dyn Language, node: Node, edits: &mut Vec<Edit>) {
-    let mut place = Place { language, tables: language.tables(), node, edits, droppable: Vec::new() };
+    let (tables, room) = (language.tables(), most_parts(node.span()));
+    let mut place = Place { language, tables, node, edits, droppable: Vec::new(), room };
     if place.has(DROPS) {
         let wrapped = std::iter::successors(Some(node), |outer| outer.named_children().next());
         place.droppable = wrapped.take(4).filter_map(|node| place.call(node)).collect();
@@ -57,13 +70,13 @@ impl<'a> Place<'a, '_> {
         let callee = node.field("function").filter(|_| node.is(self.tables.call))?;
         let name = member(callee).or(callee.field("name")).unwrap_or(callee);
         let receiver = ["object", "operand", "value"].into_iter().find_map(|field| callee.field(field));
-        let arguments = node.field("arguments").filter(|list| list.text().starts_with('('))?;
+        let list = node.field("arguments").filter(|list| list.text().starts_with('('))?;
         name.children().next().is_none().then(|| Call {
             node,
             name,
             word: plain(name.text()),
             receiver: receiver.filter(|receiver| receiver.text() != "super"),
-            arguments: arguments.named_children().collect(),
+            list,
         })
     }
 
@@ -90,7 +103,14 @@ impl<'a> Place<'a, '_> {
 
     /// Replaces a part of the node.
     fn change(&mut self, operator: Operator, part: Node, text: &str) {
-        self.push(Edit::within(operator, self.node, part.span(), text));
+        self.splice(operator, part.span(), text);
+    }
+
+    fn splice(&mut self, operator: Operator, part: Span, text: &str) {
+        if self.room > 0 {
+            self.room -= 1;
+            self.push(Edit::within(operator, self.node, part, text));
+        }
     }
 
     /// Has the mutants of these general operators answer to `operator` too.
@@ -102,9 +122,8 @@ impl<'a> Place<'a, '_> {
 
     /// Gives a call the other name of its pair. A bare function must be in the file already, or it is not imported.
     fn rename(&mut self, operator: Operator, call: &Call, pairs: &[[&'static str; 2]]) {
-        let is_known = |other: &&str| {
-            call.node.field("function") != Some(call.name)
-                || self.node.source().contains(&format!("{other}("))
+        let is_known = |other: &&'static str| {
+            call.node.field("function") != Some(call.name) || is_called(self.node, other)
         };
         if let Some(other) = opposite(call.name.text(), pairs).filter(is_known) {
             self.change(operator, call.name, other);
@@ -117,9 +136,11 @@ impl<'a> Place<'a, '_> {
         let mut start = 0;
         for piece in text.split_inclusive(|c| !is_word(c)) {
             let word = piece.trim_end_matches(|c| !is_word(c));
-            if let Some(other) = other(word, &text[..start]) {
+            if self.room > 0
+                && let Some(other) = other(word, &text[..start])
+            {
                 let at = self.node.span().start + start;
-                self.push(Edit::within(operator, self.node, (at..at + word.len()).into(), other));
+                self.splice(operator, (at..at + word.len()).into(), other);
             }
             start += piece.len();
         }
@@ -128,6 +149,12 @@ impl<'a> Place<'a, '_> {
 
 /// The operators that leave out a call.
 const DROPS: &[Operator] = &[Operator::DeleteStatement, Operator::EmptyReturn];
+
+/// Whether a function is called anywhere in a node's file.
+fn is_called(node: Node, name: &'static str) -> bool {
+    let known = node.root().once(|_| RefCell::new(HashMap::new()));
+    *known.borrow_mut().entry(name).or_insert_with(|| node.source().contains(&format!("{name}(")))
+}
 
 /// The name after the dot.
 fn member(node: Node<'_>) -> Option<Node<'_>> {

@@ -24,7 +24,7 @@ const LOOKUPS: &[&str] = &["__icontains", "__iendswith", "__iexact", "__istartsw
 pub fn in_call(place: &mut Place, call: &Call) {
     let (name, is_typed) = (call.name.text(), place.tables.is_typed);
     let normalises = call.word.starts_with("normaliz") || call.word.starts_with("normalis");
-    match (call.receiver, &call.arguments[..]) {
+    match (call.receiver, &call.arguments()[..]) {
         (Some(_), []) if OWNING.contains(&name) => place.change(DropNormalising, call.name, "to_owned"),
         (Some(text), []) if METHODS.contains(&name) && !is_typed => {
             place.push(Edit::new(DropNormalising, call.node, text.text()))
@@ -37,7 +37,7 @@ pub fn in_call(place: &mut Place, call: &Call) {
         }
         _ => {}
     }
-    for key in call.arguments.iter().filter_map(|argument| key_of(*argument)) {
+    for key in call.arguments().iter().filter_map(|argument| key_of(*argument)) {
         if let Some(lookup) = LOOKUPS.iter().find(|lookup| key.text().ends_with(*lookup)) {
             place.change(DropNormalising, key, &key.text().replace(lookup, &lookup.replace("__i", "__")));
         }

@@ -16,7 +16,7 @@ const PAGING: &[&str] = &["page", "offset", "limit"];
 pub fn in_call(place: &mut Place, call: &Call) {
     place.rename(SortDirection, call, METHODS);
     let (word, is_typed) = (call.word.as_str(), place.tables.is_typed);
-    match call.arguments[..] {
+    match call.arguments()[..] {
         [_, direction] if ORDERINGS.contains(&word) && !is_typed && member(direction).is_some() => {
             place.push(Edit::within(SortDirection, call.node, with_comma(direction), ""));
         }
@@ -129,6 +129,6 @@ fn takes_bounds(call: &Call, is_typed: bool) -> bool {
     };
     let names_bound = opposite(&call.word, if is_typed { &BOUNDS[..1] } else { BOUNDS }).is_some();
     call.receiver.is_some()
-        && ((names_bound && call.arguments.len() == 1 && !call.node.lineage().any(is_unsafe))
-            || (call.word == "slice" && call.arguments.iter().any(|bound| mentions(*bound, PAGING))))
+        && ((names_bound && call.arguments().len() == 1 && !call.node.lineage().any(is_unsafe))
+            || (call.word == "slice" && call.arguments().iter().any(|bound| mentions(*bound, PAGING))))
 }

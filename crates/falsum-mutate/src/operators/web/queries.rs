@@ -34,12 +34,13 @@ pub fn in_call(place: &mut Place, call: &Call) {
     {
         place.rename(QueryLogic, call, INNER);
     }
-    let Some(receiver) = call.receiver.filter(|_| !call.arguments.is_empty()) else { return };
+    let Some(receiver) = call.receiver.filter(|_| !call.arguments().is_empty()) else { return };
     // GORM joins each `Where` to the last with AND.
     if place.call(receiver).is_some_and(|earlier| earlier.name.text() == "Where") {
         place.rename(QueryLogic, call, &[["Where", "Or"]]);
     }
-    let changes_type = place.tables.is_typed && call.arguments.iter().any(|argument| is_function(*argument));
+    let changes_type =
+        place.tables.is_typed && call.arguments().iter().any(|argument| is_function(*argument));
     if is_filter(call) && !changes_type && !call.node.parent_is(&["expression_statement"]) {
         // Django's manager is no list yet.
         let all = if receiver.text().ends_with(".objects") { ".all()" } else { "" };
@@ -91,8 +92,8 @@ fn in_text(place: &mut Place) {
     if (is_joint && (joins_clauses() || text.contains(char::is_uppercase))) || (is_sql && text.contains(' '))
     {
         place.reword(QueryLogic, |word, before| {
-            let ends_range = before.rsplit_once("BETWEEN").is_some_and(|(_, rest)| !rest.contains("AND"));
-            opposite(word, if is_joint { WORDS } else { &WORDS[..1] }).filter(|_| !ends_range)
+            let ends_range = || before.rsplit("AND").next().is_some_and(|rest| rest.contains("BETWEEN"));
+            opposite(word, if is_joint { WORDS } else { &WORDS[..1] }).filter(|_| !ends_range())
         });
     }
 }

@@ -88,6 +88,7 @@ impl Board {
                 }
             }
         }
+        self.keep_within_bounds();
         changed
     }
 
@@ -113,6 +114,6 @@ impl Board {
     fn widen(&mut self, function: Option<usize>, spans: &[Span]) -> bool {
         let Some(index) = function.filter(|_| !spans.is_empty()) else { return false };
         self.copy_suspects(function, &[self.functions[index].span], "")
-            || self.withdraw_function(index, REFUSED)
+            || self.withdraw_functions(&[index], REFUSED)
     }
 }

@@ -139,8 +139,13 @@ impl ConstantUse {
 
     /// Gives `const` back to the functions that need it, and withdraws the switches that this rules out.
     pub fn pin<'a>(&mut self, boards: impl Iterator<Item = &'a mut Board>) {
-        while let Some(needed) = self.calls.keys().find(|function| self.needs(function)).cloned() {
-            self.called.extend(self.calls.remove(&needed).unwrap_or_default());
+        loop {
+            let needed: Vec<Callee> =
+                self.calls.keys().filter(|function| self.needs(function)).cloned().collect();
+            if needed.is_empty() {
+                break;
+            }
+            self.called.extend(needed.iter().filter_map(|function| self.calls.remove(function)).flatten());
         }
         for board in boards {
             // A constant is switched only where its own file reads it.
@@ -154,12 +159,12 @@ impl ConstantUse {
                 }
             }
             self.locators.rule_out_copies(board);
-            for index in 0..board.functions.len() {
-                let function = &board.functions[index];
-                if function.pinned || (function.const_keyword.is_some() && self.needs(&function.name)) {
-                    board.withdraw_function(index, AT_COMPILE_TIME);
-                }
-            }
+            let is_needed = |index: &usize| {
+                let function = &board.functions[*index];
+                function.pinned || (function.const_keyword.is_some() && self.needs(&function.name))
+            };
+            let needed: Vec<usize> = (0..board.functions.len()).filter(is_needed).collect();
+            board.withdraw_functions(&needed, AT_COMPILE_TIME);
         }
     }
 

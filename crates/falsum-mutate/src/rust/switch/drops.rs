@@ -1,9 +1,11 @@
 //! Where an inline switch would change when a value is dropped, which tests see through locks and channels.
 
-use super::inference::mentions;
+use std::collections::{HashMap, HashSet};
+
 use crate::rust::{callee, is_const_function};
 use crate::syntax::Node;
-use crate::{Mutant, Severity};
+use crate::text::words;
+use crate::{Mutant, Severity, Span};
 
 /// Calls that are known to give a guard.
 const GUARDS: &[&str] =
@@ -54,16 +56,19 @@ pub fn changes_captures<'a>(function: Node<'a>, host: Node<'a>, mutant: &Mutant)
         let names = host
             .subtree()
             .filter(|part| part.is(&["identifier", "self"]) && mutant.span.contains(part.span()));
-        names.filter(|name| !mentions(&mutant.replacement, name.text()))
+        let kept: HashSet<&str> = words(&mutant.replacement).collect();
+        names.filter(move |name| !kept.contains(name.text()))
     };
     let loses_value = |closure: &Node| {
         let moves_all = closure.children().any(|word| word.text() == "move");
         removed().filter(|name| may_own(function, *closure, name.text())).any(|name| {
-            let mut others = closure
-                .subtree()
-                .filter(|part| part.text() == name.text() && !mutant.span.contains(part.span()));
+            let is_used_elsewhere = |place: &str| {
+                let uses =
+                    closure.once(extents_of_uses).get(&[name.text(), place].map(str::to_owned)).copied();
+                uses.is_some_and(|uses| !mutant.span.contains(uses))
+            };
             if moves_all {
-                !others.any(|other| place(other) == place(name) || place(other) == other.text())
+                !is_used_elsewhere(place(name)) && !is_used_elsewhere(name.text())
             } else {
                 !name.parent_is(READS)
             }
@@ -81,26 +86,42 @@ fn place(name: Node<'_>) -> &str {
         .text()
 }
 
+/// For each word and its [`place`], the span from its first use to its last.
+fn extents_of_uses(closure: Node) -> HashMap<[String; 2], Span> {
+    let mut extents = HashMap::new();
+    for word in closure.subtree().filter(|part| part.children().next().is_none()) {
+        extents.entry([word.text(), place(word)].map(str::to_owned)).or_insert(word.span()).end =
+            word.span().end;
+    }
+    extents
+}
+
 /// Whether a name is bound before `user` to something that may have a destructor.
 fn may_own(function: Node, user: Node, name: &str) -> bool {
-    let earlier = function.subtree().take_while(|part| part.span().start < user.span().start);
-    earlier.filter(|part| part.is(&["identifier", "self"]) && part.text() == name).any(|part| {
-        let binder = part
-            .lineage()
-            .find(|outer| {
-                outer.role() == "pattern" || outer.parent_is(&["self_parameter", "closure_parameters"])
-            })
-            .and_then(Node::parent);
-        binder.is_some_and(|binder| {
-            let is_plain = binder
-                .field("type")
-                .is_some_and(|declared| declared.is(&["primitive_type", "reference_type", "pointer_type"]))
-                || binder
-                    .field("value")
-                    .is_some_and(|value| value.kind().ends_with("_literal") || value.is(READS));
-            !is_plain && !binder.text().starts_with('&')
-        })
-    })
+    function.once(first_owners).get(name).is_some_and(|first| *first < user.span().start)
+}
+
+/// Where each name is first bound to such a value.
+fn first_owners(function: Node) -> HashMap<String, usize> {
+    let is_bound = |outer: &Node| {
+        outer.role() == "pattern" || outer.parent_is(&["self_parameter", "closure_parameters"])
+    };
+    let owns = |binder: Node| {
+        let is_plain = binder
+            .field("type")
+            .is_some_and(|declared| declared.is(&["primitive_type", "reference_type", "pointer_type"]))
+            || binder
+                .field("value")
+                .is_some_and(|value| value.kind().ends_with("_literal") || value.is(READS));
+        !is_plain && !binder.text().starts_with('&')
+    };
+    let mut first = HashMap::new();
+    for name in function.subtree().filter(|part| part.is(&["identifier", "self"])) {
+        if name.lineage().find(is_bound).and_then(Node::parent).is_some_and(owns) {
+            first.entry(name.text().to_owned()).or_insert(name.span().start);
+        }
+    }
+    first
 }
 
 /// With `const` gone, the compiler would allow a destructor that the plain splice may not run.

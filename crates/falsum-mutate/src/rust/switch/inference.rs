@@ -2,9 +2,12 @@
 //!
 //! An inline switch keeps the original beside the mutant, and would hide such a break.
 
+use std::collections::{HashMap, HashSet};
+
 use crate::Span;
 use crate::rust::callee;
 use crate::syntax::Node;
+use crate::text::words;
 
 /// Calls whose result's type the caller picks.
 const CHOSEN_BY_CALLER: &[&str] = &[
@@ -49,22 +52,58 @@ enum Openness {
     Other,
 }
 
-struct Local<'a> {
-    name: &'a str,
+struct Local {
+    /// Its name counts as a use of it from this offset on, even where a later local hides it.
+    from: usize,
     declared: Span,
-    openness: Openness,
-    uses: Vec<Node<'a>>,
 }
 
-pub struct OpenLocals<'a>(Vec<Local<'a>>);
+/// The open locals of one name, and their uses, each in source order.
+#[derive(Default)]
+struct Namesakes {
+    numbers: Vec<Local>,
+    others: Vec<Local>,
+    /// The last use that has a field or a method taken from it.
+    last_receiver: Option<usize>,
+    settling: Vec<Span>,
+}
+
+#[derive(Default)]
+pub struct OpenLocals<'a> {
+    names: HashMap<&'a str, Namesakes>,
+    uses: Vec<Node<'a>>,
+    declared: Vec<Span>,
+}
+
+impl Namesakes {
+    /// Whether one that is declared outside `span` is used at this offset in it, and is not settled elsewhere.
+    fn is_at_stake(&self, span: Span, used: usize) -> bool {
+        let [mut numbers, mut others] = [&self.numbers, &self.others].map(|locals| {
+            let begun = &locals[..locals.partition_point(|local| local.from <= used)];
+            begun.iter().filter(|local| !span.contains(local.declared))
+        });
+        let last_settling = self.settling.iter().rfind(|used| !span.contains(**used));
+        let is_open = |number: &Local| {
+            self.last_receiver.is_some_and(|receiver| receiver >= number.from)
+                || last_settling.is_none_or(|settling| settling.start < number.from)
+        };
+        // The first has the most receivers after it, and the last has the fewest uses that settle it.
+        others.next().is_some() || [numbers.next(), numbers.next_back()].into_iter().flatten().any(is_open)
+    }
+}
 
 impl<'a> OpenLocals<'a> {
     pub fn of(item: Node<'a>) -> Self {
-        let mut locals = Self(Vec::new());
+        let mut locals = Self::default();
         for node in item.subtree() {
             if node.kind() == "identifier" {
-                let named = locals.0.iter_mut().filter(|local| local.name == node.text());
-                named.filter(|local| local.declared != node.span()).for_each(|local| local.uses.push(node));
+                let Some(named) = locals.names.get_mut(node.text()) else { continue };
+                named.last_receiver = node
+                    .parent_is(&["field_expression"])
+                    .then_some(node.span().start)
+                    .or(named.last_receiver);
+                named.settling.extend(settles(node).then_some(node.span()));
+                locals.uses.push(node);
             } else if let Some((pattern, openness)) = locals.binding(node) {
                 let names = pattern
                     .subtree()
@@ -75,14 +114,16 @@ impl<'a> OpenLocals<'a> {
                             .lineage()
                             .any(|outer| outer.role() == "condition" && pattern.span().contains(outer.span()))
                 });
-                locals.0.extend(own.map(|name| Local {
-                    name: name.text(),
-                    declared: name.span(),
-                    openness,
-                    uses: Vec::new(),
-                }));
+                for name in own {
+                    let named = locals.names.entry(name.text()).or_default();
+                    let list =
+                        if openness == Openness::Number { &mut named.numbers } else { &mut named.others };
+                    list.push(Local { from: node.span().start, declared: name.span() });
+                    locals.declared.push(name.span());
+                }
             }
         }
+        locals.declared.sort_unstable();
         locals
     }
 
@@ -132,7 +173,10 @@ impl<'a> OpenLocals<'a> {
     }
 
     fn is_known_as(&self, name: Node, openness: Openness) -> bool {
-        self.0.iter().any(|local| local.openness == openness && local.name == name.text())
+        self.names.get(name.text()).is_some_and(|named| match openness {
+            Openness::Number => !named.numbers.is_empty(),
+            Openness::Other => !named.others.is_empty(),
+        })
     }
 
     fn is_open(&self, node: Node) -> bool {
@@ -193,32 +237,25 @@ impl<'a> OpenLocals<'a> {
     }
 
     pub fn declared_in(&self, span: Span) -> bool {
-        self.0.iter().any(|local| span.contains(local.declared))
+        let first = self.declared.partition_point(|declared| declared.start < span.start);
+        self.declared.get(first).is_some_and(|declared| span.contains(*declared))
     }
 
     /// Whether putting `replacement` in the place of `span` may leave a local's type unsettled.
     pub fn unsettled_by(&self, span: Span, replacement: &str) -> bool {
-        self.at_stake(span).any(|local| !mentions(replacement, local.name))
+        let mut names: HashSet<&str> = self.at_stake(span).collect();
+        !names.is_empty() && !words(replacement).any(|word| names.remove(word) && names.is_empty())
     }
 
-    fn at_stake(&self, span: Span) -> impl Iterator<Item = &Local<'a>> {
-        self.0.iter().filter(move |local| {
-            let is_receiver = |used: &Node| used.parent_is(&["field_expression"]);
-            let settles_elsewhere = |used: &Node| !span.contains(used.span()) && settles(*used);
-            let is_settled = || {
-                local.openness == Openness::Number
-                    && !local.uses.iter().any(is_receiver)
-                    && local.uses.iter().any(settles_elsewhere)
-            };
-            !span.contains(local.declared)
-                && local.uses.iter().any(|used| span.contains(used.span()))
-                && !is_settled()
-        })
+    fn at_stake(&self, span: Span) -> impl Iterator<Item = &'a str> {
+        let [first, end] =
+            [span.start, span.end].map(|offset| self.uses.partition_point(|used| used.span().start < offset));
+        let mut seen = HashSet::new();
+        let last_uses = self.uses[first..end].iter().rev().filter(move |used| seen.insert(used.text()));
+        last_uses
+            .filter(move |used| self.names[used.text()].is_at_stake(span, used.span().start))
+            .map(|used| used.text())
     }
-}
-
-pub fn mentions(code: &str, name: &str) -> bool {
-    code.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name)
 }
 
 /// Whether code in `span` gives a closure, an async block or a loop around it a result, and so perhaps its type.

@@ -19,12 +19,16 @@ pub use blame::CompileError;
 pub use constants::ConstantUse;
 pub use render::Rendering;
 
+use std::collections::HashSet;
+
+use crate::bounds::affordable;
 use crate::{Entries, Site, Span};
 
 /// The module that switched code calls. The build adds it to each crate's root.
 pub const RUNTIME_MODULE: &str = "__falsum";
 
 const ON_ONE_LINE: &str = "its function cannot be repeated with the mutant in it";
+const TOO_LARGE: &str = "its switch would repeat too much code";
 const IN_CONSTANT: &str = "it is in a constant";
 
 /// How a mutant is built. A compile error only ever moves it down this list.
@@ -162,18 +166,49 @@ impl Board {
         self.withdraw_switches(reason) || had_twins
     }
 
-    /// Leaves one function as it was written.
-    fn withdraw_function(&mut self, index: usize, reason: &'static str) -> bool {
-        let span = self.functions[index].span;
+    /// Leaves some functions as they were written. Their indexes are in order.
+    fn withdraw_functions(&mut self, indexes: &[usize], reason: &'static str) -> bool {
+        let spans: HashSet<Span> = indexes.iter().map(|index| self.functions[*index].span).collect();
+        let is_read_there = |constant: &twins::Constant| {
+            constant.reads.iter().flatten().any(|read| spans.contains(&read.function))
+        };
+        let read_there: Vec<bool> = self.constants.iter().map(is_read_there).collect();
         for switch in &mut self.switches {
-            let mut reads = switch.twin.iter().flat_map(|twin| self.constants[*twin].reads.iter().flatten());
-            if switch.function == Some(index) {
+            if switch.function.is_some_and(|function| indexes.binary_search(&function).is_ok()) {
                 switch.demote(Placement::Plain(reason));
-            } else if reads.any(|read| read.function == span) {
+            } else if switch.twin.is_some_and(|twin| read_there[twin]) {
                 switch.demote(Placement::Plain(IN_CONSTANT));
             }
         }
-        !std::mem::replace(&mut self.functions[index].pinned, true)
+        indexes.iter().filter(|index| !std::mem::replace(&mut self.functions[**index].pinned, true)).count()
+            > 0
+    }
+
+    /// Sends the mutants with the most text to plain builds, until the switched file is of a size with the original.
+    fn keep_within_bounds(&mut self) {
+        let sizes: Vec<usize> = self.switches.iter().map(|switch| self.size_of(switch)).collect();
+        for (switch, fits) in self.switches.iter_mut().zip(affordable(&self.source, &sizes)) {
+            if !fits {
+                switch.twin = None;
+                switch.demote(Placement::Plain(TOO_LARGE));
+            }
+        }
+    }
+
+    /// About how many bytes of code a switch repeats.
+    fn size_of(&self, switch: &Switch) -> usize {
+        const ARM_BYTES: usize = 24;
+        let spliced = |whole: Span| whole.spliced_length(switch.span, &switch.replacement);
+        let twin = switch.twin.map(|twin| &self.constants[twin]);
+        let own = match (&switch.placement, switch.shape) {
+            (Placement::Inline, Shape::Constant) => {
+                ARM_BYTES * twin.and_then(|twin| twin.reads.as_ref()).map_or(0, Vec::len)
+            }
+            (Placement::Inline, _) => spliced(switch.host),
+            (Placement::Copied, _) => switch.scope.map_or(0, |scope| spliced(self.scopes[scope].block)),
+            _ => 0,
+        };
+        own + twin.map_or(0, |twin| spliced(twin.value))
     }
 }
 

@@ -43,17 +43,18 @@ impl Board {
             constants: Vec::new(),
             functions: functions.iter().map(|function| describe(*function)).collect(),
         };
+        let unquoted = functions.iter().enumerate().rev().filter(|(_, function)| !is_quoted(**function));
+        let ends: HashMap<usize, usize> = unquoted.map(|(at, function)| (function.span().end, at)).collect();
         for (index, body) in bodies_in(&Rust, &syntax).into_iter().enumerate().filter(|_| !mutants.is_empty())
         {
-            if let Some(at) =
-                functions.iter().position(|node| node.span().end == body.end && !is_quoted(*node))
-            {
+            if let Some(&at) = ends.get(&body.end) {
                 *last_site += 1;
                 board.functions[at].entry = Some((index, body.start, *last_site));
             }
         }
         let (mut sites, mut probes, mut scopes, mut locals) =
             (HashMap::new(), HashMap::new(), HashMap::new(), HashMap::new());
+        let mut gates = HashMap::new();
         for (number, mutant) in mutants {
             let (host, mut shape) = host_of(syntax.covering(mutant.span), mutant);
             let function = enclosing_function(host);
@@ -91,8 +92,8 @@ impl Board {
             let mut switch = Switch {
                 number: *number,
                 placement: Placement::Inline,
-                gate: board.gates.iter().position(|known| *known == gate).unwrap_or_else(|| {
-                    board.gates.push(gate);
+                gate: *gates.entry(gate).or_insert_with_key(|gate| {
+                    board.gates.push(gate.clone());
                     board.gates.len() - 1
                 }),
                 span: mutant.span,
@@ -115,6 +116,7 @@ impl Board {
             switch.demote(anchor.map_or(Placement::Inline, |_| Placement::Copied));
             board.switches.push(switch);
         }
+        board.keep_within_bounds();
         board
     }
 }
@@ -264,38 +266,38 @@ fn scope_of(host: Node) -> Option<Scope> {
     };
     let body = function.field("body")?;
     // A copy sits on one line.
-    if host != body
-        && body.subtree().any(|node| is_macro(node) && matches!(callee(node), Some("line" | "column")))
-    {
+    let tells_line = |body: Node| {
+        body.subtree().any(|node| is_macro(node) && matches!(callee(node), Some("line" | "column")))
+    };
+    if host != body && *body.once(tells_line) {
         return None;
     }
-    let is_global = |node: Node| {
-        node.kind() == "impl_item"
-            || (node.kind() == "attribute"
-                && ["export", "no_mangle"].iter().any(|word| node.text().contains(word)))
-    };
-    let opaque = function
-        .field("return_type")
-        .into_iter()
-        .flat_map(Node::subtree)
-        .filter(|part| part.kind() == "abstract_type")
-        .count();
-    let exact = !body.subtree().any(is_global);
+    let count_opaque =
+        |returned: Node| returned.subtree().filter(|part| part.kind() == "abstract_type").count();
+    let opaque = function.field("return_type").map_or(0, |returned| *returned.once(count_opaque));
+    let exact = !*body.once(|body| body.subtree().any(is_global));
     // Each copy of a closure is a new type, and `impl Trait` stands for only one.
     match opaque {
         0 => Some(scope(body, exact, false)),
-        1 if returns_iterator_at_end(function, body) => Some(scope(body, exact, true)),
+        1 if *function.once(returns_iterator_at_end) => Some(scope(body, exact, true)),
         _ if host == body => None,
         _ => Some(scope(inner.unwrap_or(body), false, false)),
     }
 }
 
-fn returns_iterator_at_end(function: Node, body: Node) -> bool {
+fn is_global(node: Node) -> bool {
+    node.kind() == "impl_item"
+        || (node.kind() == "attribute"
+            && ["export", "no_mangle"].iter().any(|word| node.text().contains(word)))
+}
+
+fn returns_iterator_at_end(function: Node) -> bool {
     let owner = |node: Node<'_>| {
         node.lineage().find(|outer| outer.is(&["function_item", "closure_expression"])).map(Node::span)
     };
-    let returns_early =
-        body.subtree().any(|node| node.kind() == "return_expression" && owner(node) == Some(function.span()));
+    let returns_early = function
+        .subtree()
+        .any(|node| node.kind() == "return_expression" && owner(node) == Some(function.span()));
     !returns_early
         && function
             .field("return_type")

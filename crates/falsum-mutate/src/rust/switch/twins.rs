@@ -3,6 +3,8 @@
 //! The twin lets the compiler say whether the value changes at all. If only running code reads the constant,
 //! each place that does so can also be switched to the twin.
 
+use std::collections::HashMap;
+
 use super::constants::is_evaluated_by_compiler;
 use crate::Span;
 use crate::rust::enclosing_function;
@@ -48,18 +50,25 @@ impl Constant {
 
 /// Goes by the text, so that a use in a macro, a pattern or a format string is not missed.
 fn reads(item: Node, name: Node, syntax: &Syntax) -> Option<Vec<Read>> {
-    let text = syntax.text();
-    let found = text.match_indices(name.text()).map(|(start, word)| Span::from(start..start + word.len()));
-    let whole = found.filter(|span| {
-        *span != name.span()
-            && !text[..span.start].ends_with(is_word)
-            && !text[span.end..].starts_with(is_word)
-    });
+    let places = syntax.root().once(places_of_words);
+    let found = places.get(name.text())?.iter().map(|start| Span::from(*start..start + name.text().len()));
+    let whole = found.filter(|span| *span != name.span());
     // An example in a comment is a test, and can read a public constant.
     let is_public = item.children().next().is_some_and(|first| first.text() == "pub");
-    let in_code =
-        whole.filter(|span| is_public || !syntax.comments.iter().any(|comment| comment.contains(*span)));
+    let in_code = whole.filter(|span| is_public || !span.lies_in(&syntax.comments));
     in_code.map(|span| read(syntax.covering(span), span)).collect()
+}
+
+fn places_of_words(file: Node) -> HashMap<String, Vec<usize>> {
+    let (mut places, mut start) = (HashMap::<String, Vec<usize>>::new(), 0);
+    for piece in file.source().split_inclusive(|c| !is_word(c)) {
+        let word = piece.trim_end_matches(|c| !is_word(c));
+        if !word.is_empty() {
+            places.entry(word.to_owned()).or_default().push(start);
+        }
+        start += piece.len();
+    }
+    places
 }
 
 fn read(name: Node, span: Span) -> Option<Read> {

@@ -1,0 +1,180 @@
+//! Damaged copies of the fixtures, put through all that reads a source.
+//!
+//! `FULL_TIER` asks for many more rounds. `FUZZ_SEED` and `FUZZ_ROUNDS` choose others.
+
+mod damage;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{env, fs, panic, thread};
+
+use falsum_mutate::rust::switch::{Board, ConstantUse};
+use falsum_mutate::{
+    Diff, LANGUAGES, Language, Lines, Mutant, Operator, Span, evidence, go, language_of, mutate, outline,
+    python, rust, script, solidity,
+};
+use fastrand::Rng;
+
+/// That of a thread which asks for no other.
+const STACK_BYTES: usize = 2 << 20;
+const SEED_BYTES: usize = 1500;
+
+/// The sources below a folder, by the first extension of their language.
+fn gather(folder: &Path, sources: &mut BTreeMap<&str, Vec<String>>) {
+    let mut paths: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    for path in paths {
+        if path.is_dir() && !["node_modules", "target"].iter().any(|made| path.ends_with(made)) {
+            gather(&path, sources);
+        } else if let (Some(language), Ok(text)) = (language_of(&path), fs::read_to_string(&path)) {
+            sources.entry(language.extensions()[0]).or_default().push(text);
+        }
+    }
+}
+
+/// A source without some of its items, so that a round is short.
+fn shortened(rng: &mut Rng, language: &dyn Language, text: &str) -> String {
+    let mut spans: Vec<Span> = outline::pieces(language, text).iter().map(|piece| piece.span).collect();
+    spans.retain(|span| span.range().len() < text.len() / 2);
+    rng.shuffle(&mut spans);
+    let (mut is_kept, mut size) = (vec![true; text.len()], text.len());
+    for span in spans {
+        if size > SEED_BYTES {
+            size -= is_kept[span.range()].iter().filter(|is_kept| **is_kept).count();
+            is_kept[span.range()].fill(false);
+        }
+    }
+    text.char_indices().filter(|(offset, _)| is_kept[*offset]).map(|(_, c)| c).collect()
+}
+
+/// Go's places come from its type checker. These need none.
+fn go_place(mutant: &Mutant) -> Option<(Span, go::Shape)> {
+    match mutant.operator {
+        Operator::FunctionBody => {
+            Some(((mutant.span.start + 1..mutant.span.end - 1).into(), go::Shape::Body))
+        }
+        Operator::StatementError => Some((mutant.span, go::Shape::Statement)),
+        Operator::ConditionFalse | Operator::ConditionTrue => Some((mutant.span, go::Shape::Condition)),
+        _ => None,
+    }
+}
+
+fn switched(language: &dyn Language, text: &str, mutants: &[&Mutant]) -> Option<String> {
+    Some(match language.name() {
+        "rust" => {
+            rust::module_files("a.rs".as_ref(), text, true);
+            let mut board =
+                Board::new(text.into(), &(1..).zip(mutants.iter().copied()).collect::<Vec<_>>(), &mut 0);
+            let mut constants = ConstantUse::default();
+            constants.read(text, true);
+            constants.pin([&mut board].into_iter());
+            board.render().text
+        }
+        "solidity" => {
+            solidity::Traits::read(text);
+            let woven = solidity::switch(text, mutants, |_| true, "Falsum", &mut 0);
+            solidity::blame(&woven, (woven.text.len() / 3..woven.text.len() / 2).into());
+            woven.text
+        }
+        "python" => python::switch(text, mutants, "load", &mut 0).text,
+        "go" => go::switch(text, mutants, mutants.iter().copied().map(go_place).collect(), &mut 0).text,
+        "javascript" | "typescript" => script::switch(language, text, mutants, "load", &mut 0).text,
+        _ => return None,
+    })
+}
+
+fn check(language: &dyn Language, text: &str) {
+    let is_whole = |span: Span| assert!(text.get(span.range()).is_some(), "a span cuts a character");
+    outline::pieces(language, text).iter().for_each(|piece| is_whole(piece.span));
+    outline::framed(language, text).0.into_iter().chain(evidence::prose(language, text)).for_each(is_whole);
+    let Ok(mutation) = mutate(language, "a", text) else { return };
+    let (lines, mutants) = (Lines::new(text), Vec::from_iter(&mutation.mutants));
+    mutants.iter().for_each(|mutant| is_whole(mutant.span));
+    if let Some(mutant) = mutants.get(text.len() % mutants.len().max(1)) {
+        assert_eq!(lines.offset(lines.position(mutant.span.end)), Some(mutant.span.end));
+        Diff::new(text, &lines, mutant, str::to_owned);
+        evidence::behaviour(language, text, mutant);
+        evidence::fingerprint(language, text, mutant.span);
+        evidence::remarks(language, text, mutant.span);
+    }
+    let parses = |text: &str| language.parse(text).errors.is_empty();
+    if switched(language, text, &mutants).is_some_and(|switched| parses(text) && !parses(&switched)) {
+        // A grammar lets through some code that its language does not, and there a plain splice can break too.
+        let sound: Vec<&Mutant> = mutants.into_iter().filter(|mutant| parses(&mutant.splice(text))).collect();
+        let switched = switched(language, text, &sound).unwrap();
+        assert!(parses(&switched), "the switched text does not parse:\n{switched}");
+    }
+}
+
+/// Takes out pieces for as long as the check still fails.
+fn shrunk(mut text: String, fails: impl Fn(&str) -> bool) -> String {
+    for (split, width) in [damage::lines, damage::tokens]
+        .into_iter()
+        .flat_map(|split| [16, 4, 2, 1].map(|width| (split, width)))
+    {
+        for start in (0..split(&text).len().min(1000)).rev().step_by(width) {
+            let pieces = split(&text);
+            let rest: String =
+                pieces.iter().take(start).chain(pieces.iter().skip(start + width)).copied().collect();
+            if fails(&rest) {
+                text = rest;
+            }
+        }
+    }
+    text
+}
+
+fn fuzz() {
+    let number = |name: &str| env::var(name).ok().map(|digits| digits.parse::<u64>().unwrap());
+    let rounds =
+        number("FUZZ_ROUNDS").unwrap_or(if env::var_os("FULL_TIER").is_some() { 10_000 } else { 400 });
+    let (first, mut sources) = (number("FUZZ_SEED").unwrap_or(0), BTreeMap::new());
+    gather(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../../fixtures"), &mut sources);
+    let mut failures = String::new();
+    for seed in first..first + rounds {
+        let (mut rng, language) = (Rng::with_seed(seed), LANGUAGES[seed as usize % LANGUAGES.len()]);
+        // Only the headers have no fixture of their own.
+        let own = sources.get(language.extensions()[0]).unwrap_or(&sources["cc"]);
+        let [source, other] = [(); 2].map(|()| &own[rng.usize(..own.len())]);
+        let mut text = shortened(&mut rng, language, source);
+        for _ in 0..rng.u8(1..4) {
+            text = damage::damage(&mut rng, &text, other);
+        }
+        let fails =
+            |text: &str| panic::catch_unwind(panic::AssertUnwindSafe(|| check(language, text))).is_err();
+        if fails(&text) {
+            let report = panic::take_hook();
+            panic::set_hook(Box::new(|_| {}));
+            failures += &format!("\nFUZZ_SEED={seed} {}: {:?}", language.name(), shrunk(text, fails));
+            panic::set_hook(report);
+        }
+    }
+    assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn a_damaged_source_breaks_nothing() {
+    assert!(thread::Builder::new().stack_size(STACK_BYTES).spawn(fuzz).unwrap().join().is_ok());
+}
+
+#[test]
+fn nesting_at_and_beyond_the_limits_neither_overflows_nor_hangs() {
+    let nested =
+        |[open, inner, close]: [&str; 3], depth| [&open.repeat(depth), inner, &close.repeat(depth)].concat();
+    let cases = move || {
+        for (path, frame, shape, depth, is_refused) in [
+            ("a.rs", "fn f() { let a = §; a }", ["(", "1", ")"], 990, false),
+            ("a.rs", "#[cfg(§)] fn f() {}", ["all(", "test", ")"], 20_000, true),
+            ("a.sol", "function f() { §; }", ["(", "1", ")"], 190, false),
+            ("a.sol", "§", ["contract A {", "", ""], 100, true),
+            ("a.tact", "§", ["{", "", ""], 2000, true),
+            ("a.tolk", "fun f() { §; }", ["[", "1", "]"], 190, false),
+        ] {
+            let (language, text) =
+                (language_of(path.as_ref()).unwrap(), frame.replace('§', &nested(shape, depth)));
+            assert_eq!(mutate(language, path, &text).is_err(), is_refused, "{frame} {shape:?}");
+            check(language, &text);
+        }
+    };
+    assert!(thread::Builder::new().stack_size(STACK_BYTES).spawn(cases).unwrap().join().is_ok());
+}
