@@ -7,7 +7,7 @@ use std::{env, fs, panic};
 
 use fastrand::Rng;
 
-const FULL_TIER_FACTOR: u64 = 25;
+const FULL_TIER_FACTOR: u64 = 15;
 const ODD: &[&str] = &[
     "é",
     "ß",

@@ -87,11 +87,23 @@ fn hide_texts(value: &mut Value, scrubber: &Scrubber) {
         Value::String(text) => scrubber.text(text),
         Value::Array(items) => items.iter_mut().for_each(|item| hide_texts(item, scrubber)),
         Value::Object(entries) => {
+            *entries = std::mem::take(entries)
+                .into_iter()
+                .map(|(key, inner)| (hidden_key(key, scrubber), inner))
+                .collect();
             let own = entries.iter_mut().filter(|(key, _)| !STRUCTURE.contains(&key.as_str()));
             own.for_each(|(_, inner)| hide_texts(inner, scrubber));
         }
         _ => {}
     }
+}
+
+/// A page's attributes are keys too. The viewer's own are plain words, which a weak password must not spoil.
+fn hidden_key(mut key: String, scrubber: &Scrubber) -> String {
+    if !STRUCTURE.contains(&key.as_str()) && key.contains(|c: char| !c.is_ascii_alphabetic() && c != '_') {
+        scrubber.text(&mut key);
+    }
+    key
 }
 
 #[cfg(test)]
@@ -100,9 +112,18 @@ mod tests {
     use crate::fuzz::fuzz;
 
     #[test]
+    fn a_secret_is_hidden_in_a_key_that_is_no_plain_word() {
+        let secrets = Secrets::default();
+        ["hunter2", "time"].into_iter().for_each(|secret| secrets.add(secret));
+        let mut event = serde_json::json!({ "startTime": 1, "html": [{ "data-hunter2": "" }] });
+        hide_texts(&mut event, &secrets.scrubber());
+        assert_eq!(event, serde_json::json!({ "startTime": 1, "html": [{ "data-[secret]": "" }] }));
+    }
+
+    #[test]
     fn a_damaged_trace_is_refused_or_loses_its_secret() {
         let events = [
-            r#"{"type":"before","params":{"value":"hunter2","storageState":{}}}"#,
+            r#"{"title":"Fill","params":{"value":"hunter2","storageState":{}}}"#,
             r#"{"cookies":[{"name":"id","value":"7"},[]],"headers":[{"name":"Authorization","value":"hunter2"},1]}"#,
         ];
         let (folder, secrets) = (tempfile::tempdir().unwrap(), Secrets::default());
