@@ -83,6 +83,17 @@ fn switched(language: &dyn Language, text: &str, mutants: &[&Mutant]) -> Option<
     })
 }
 
+/// Whether a line in brackets has no indentation. Python allows that, and its grammar only before some tokens.
+fn touches_margin_in_brackets(text: &str) -> bool {
+    let mut depth = 0;
+    text.lines().any(|line| {
+        let is_within = depth > 0;
+        depth +=
+            line.matches(['(', '[', '{']).count() as isize - line.matches([')', ']', '}']).count() as isize;
+        is_within && line.starts_with(|c| !" )]}".contains(c))
+    })
+}
+
 fn check(language: &dyn Language, text: &str) {
     let is_whole = |span: Span| assert!(text.get(span.range()).is_some(), "a span cuts a character");
     outline::pieces(language, text).iter().for_each(|piece| is_whole(piece.span));
@@ -98,7 +109,8 @@ fn check(language: &dyn Language, text: &str) {
         evidence::remarks(language, text, mutant.span);
     }
     let parses = |text: &str| language.parse(text).errors.is_empty();
-    if switched(language, text, &mutants).is_some_and(|switched| parses(text) && !parses(&switched)) {
+    let is_clean = parses(text) && !(language.name() == "python" && touches_margin_in_brackets(text));
+    if switched(language, text, &mutants).is_some_and(|switched| is_clean && !parses(&switched)) {
         // A grammar lets through some code that its language does not, and there a plain splice can break too.
         let sound: Vec<&Mutant> = mutants.into_iter().filter(|mutant| parses(&mutant.splice(text))).collect();
         let switched = switched(language, text, &sound).unwrap();
