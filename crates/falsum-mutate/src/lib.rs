@@ -1,5 +1,6 @@
 //! Languages, mutation operators and switch placement: text in, text out.
 
+mod bounds;
 mod c;
 mod descent;
 mod diff;
@@ -7,6 +8,8 @@ mod equivalence;
 pub mod evidence;
 mod generate;
 pub mod go;
+#[cfg(test)]
+mod growth;
 mod java;
 mod language;
 mod mutant;
@@ -24,8 +27,8 @@ mod ton;
 mod weave;
 
 pub use diff::Diff;
-pub use generate::{MAX_DEPTH, MAX_SOURCE_BYTES, Mutation, Refusal, mutate};
-pub use language::{LANGUAGES, Language, language_named, language_of};
+pub use generate::{MAX_SOURCE_BYTES, Mutation, Refusal, mutate};
+pub use language::{LANGUAGES, Language, language_of};
 pub use mutant::{Equivalence, Ground, Mutant, MutantId};
 pub use operator::{Operator, Severity};
 pub use text::{Lines, Position, Span};

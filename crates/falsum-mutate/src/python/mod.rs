@@ -1,5 +1,6 @@
 //! Python: its tables, what is never mutated, and the modules that hold what is its own.
 
+mod bindings;
 mod own;
 mod switch;
 mod typing;
@@ -7,7 +8,7 @@ mod typing;
 pub use switch::switch;
 
 use crate::equivalence::Typing;
-use crate::language::{Grammar, Language, Standing, Tables};
+use crate::language::{Grammar, Language, Quirks, Standing, Tables};
 use crate::operators::Edit;
 use crate::syntax::Node;
 
@@ -62,6 +63,13 @@ const TABLES: Tables = Tables {
     separator: ".",
     runs_top_level: true,
     is_typed: false,
+    quirks: Quirks {
+        attributes: &["decorator"],
+        bare_blocks: &["block"],
+        tuples: &["subscript", "tuple", "tuple_pattern"],
+        comparison_chains: &["comparison_operator"],
+        ..Quirks::NONE
+    },
 };
 
 const NOT_CODE: &[&str] = &[
@@ -111,8 +119,8 @@ impl Language for Python {
     }
 
     fn standing(&self, node: Node) -> Standing {
-        let call = if node.kind() == "expression_statement" { node.children().next() } else { Some(node) };
-        let logger = call.and_then(|call| call.field("function")?.field("object")).map(last_name);
+        let logger =
+            node.expression().and_then(|call| call.field("function")?.field("object")).map(last_name);
         if is_not_code(node) {
             Standing::Never
         } else if logger
@@ -152,6 +160,13 @@ impl Language for Python {
             .then_some(name)
     }
 
+    fn is_docstring(&self, node: Node) -> bool {
+        node.kind() == "expression_statement"
+            && node.parent_is(&["module", "block"])
+            && node.before().next().is_none()
+            && node.children().all(|child| child.kind() == "string")
+    }
+
     fn own_edits(&self, node: Node, edits: &mut Vec<Edit>) {
         own::edits(node, edits);
     }
@@ -164,7 +179,7 @@ impl Language for Python {
 fn is_not_code(node: Node) -> bool {
     let names =
         |field: &str, names: &[&str]| node.field(field).is_some_and(|part| names.contains(&last_name(part)));
-    let is_cast_type = node.before().count() == 1
+    let is_cast_type = is_first_entry(node)
         && node
             .lineage()
             .nth(2)
@@ -193,6 +208,11 @@ fn is_not_code(node: Node) -> bool {
             }
             _ => node.role() == "condition" && is_type_checking(node),
         }
+}
+
+/// Whether only a bracket stands before a node.
+fn is_first_entry(node: Node) -> bool {
+    node.before().take(2).count() == 1
 }
 
 fn is_type_checking(condition: Node) -> bool {

@@ -2,7 +2,8 @@
 
 use super::{attributes, callee, enclosing_function, is_const_function, is_macro, values};
 use crate::Operator;
-use crate::operators::{Edit, swap_method};
+use crate::bounds::most_parts;
+use crate::operators::{Edit, FILLER, swap_method};
 use crate::syntax::Node;
 
 const OPPOSITES: &[[&str; 2]] = &[
@@ -88,7 +89,7 @@ fn text(literal: Node) -> Option<Edit> {
         (_, old) if old.starts_with(['b', 'c']) || literal.parent_is(&["extern_modifier"]) => {
             return None;
         }
-        (_, "\"\"") => "\"xyzzy\"".to_owned(),
+        (_, "\"\"") => format!("{FILLER:?}"),
         _ => "\"\"".to_owned(),
     };
     let is_message = call.and_then(callee).is_some_and(|name| name.starts_with("expect"));
@@ -115,9 +116,9 @@ fn match_arms(arms: Node, edits: &mut Vec<Edit>) {
 /// A field can go only if `..base` is there to fill it.
 fn struct_fields(list: Node, edits: &mut Vec<Edit>) {
     if list.children().any(|part| part.kind() == "base_field_initializer") {
-        for field in
-            list.children().filter(|part| part.is(&["field_initializer", "shorthand_field_initializer"]))
-        {
+        let fields =
+            list.children().filter(|part| part.is(&["field_initializer", "shorthand_field_initializer"]));
+        for field in fields.take(most_parts(list.span())) {
             let mut edit = Edit::new(Operator::StructField, field, "");
             edit.span.end = field.next().map_or(edit.span.end, |comma| comma.span().end);
             edits.push(edit);

@@ -1,6 +1,7 @@
 //! Turning what Playwright's codegen writes, in JavaScript, TypeScript or Python, into steps.
 
-use crate::settings::host_of;
+use super::yaml::as_json;
+use crate::url::Url;
 
 /// Calls that are no step.
 const IGNORED: &[&str] = &["close", "once", "pause", "waitforloadstate", "waitfortimeout", "waitforurl"];
@@ -19,11 +20,10 @@ pub fn steps(code: &str) -> (Vec<String>, Vec<String>) {
     for (number, line) in (1..).zip(code.lines()) {
         let line = line.trim_start_matches(['\u{feff}', ' ', '\t']).trim_start_matches("await ");
         let chain = line.trim_start_matches("expect(").strip_prefix("page");
-        let Some(chain) = chain.filter(|chain| chain.trim_start_matches(char::is_numeric).starts_with('.'))
-        else {
-            continue;
-        };
-        if IGNORED.iter().any(|name| chain.split('(').next().is_some_and(|call| plain(&call[1..]) == *name)) {
+        let Some(chain) = chain else { continue };
+        // Other pages are numbered.
+        let Some(call) = chain.trim_start_matches(char::is_numeric).strip_prefix('.') else { continue };
+        if IGNORED.contains(&plain(word(call).0).as_str()) {
             continue;
         }
         match calls(chain).and_then(|calls| step(&calls, &mut host)) {
@@ -54,8 +54,9 @@ fn step(calls: &[Call], host: &mut Option<String>) -> Option<String> {
     Some(match action.name.as_str() {
         "goto" => {
             let url = action.first.as_deref()?;
-            let own = host_of(url).filter(|found| host.get_or_insert((*found).to_owned()) == found);
-            let path = own.and_then(|own| url.split_once(own)).map_or(url, |(_, path)| path);
+            let parts = Url::split(url);
+            let is_own = parts.host.is_some_and(|found| host.get_or_insert(found.to_owned()) == found);
+            let path = if is_own { &url[parts.origin.len()..] } else { url };
             format!("goto: {}", scalar(if path.is_empty() { "/" } else { path }))
         }
         "reload" => "reload".to_owned(),
@@ -106,7 +107,7 @@ fn locator(path: &[Call]) -> Option<String> {
             keys.push(match name.as_str() {
                 "name" => format!("name: {}", scalar(value)),
                 "hastext" => format!("hasText: {}", scalar(value)),
-                "exact" => format!("exact: {}", value.to_lowercase()),
+                "exact" => format!("exact: {}", value.to_lowercase().parse::<bool>().ok()?),
                 _ => return None,
             });
         }
@@ -181,12 +182,30 @@ pub fn scalar(text: &str) -> String {
         && !text.ends_with(' ')
         && text.chars().all(|c| c.is_alphanumeric() || " /._-@".contains(c))
         && !["null", "true", "false"].contains(&text.to_lowercase().as_str());
-    if is_plain { text.to_owned() } else { serde_json::json!(text).to_string() }
+    if is_plain { text.to_owned() } else { as_json(&text) }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::scalar;
     use super::steps;
+    use crate::files::step::Step;
+    use crate::files::yaml::parse;
+    use crate::fuzz::fuzz;
+
+    #[test]
+    fn what_yaml_could_not_read_is_escaped_or_left_out() {
+        assert_eq!(scalar("é\u{7f}\u{fffe}"), r#""é\u007f\ufffe""#);
+        assert!(steps("page.getByText('a', { exact: strict }).click()").0.is_empty());
+    }
+
+    #[test]
+    fn another_page_is_no_step_and_closing_it_is_no_loss() {
+        let (found, warnings) =
+            steps("page².click()\npage1.close()\npage12.wait_for_url('/')\npage.goto('http://t/a')");
+        assert_eq!(found, ["goto: /a"]);
+        assert_eq!(warnings, ["1: this line has no like among Falsum's steps, and is left out"]);
+    }
 
     #[test]
     fn both_languages_give_the_same_steps() {
@@ -217,5 +236,26 @@ mod tests {
             assert_eq!(found, expected);
             assert_eq!(warnings.iter().map(|warning| &warning[..2]).collect::<Vec<_>>(), ["3:", "4:", "7:"]);
         }
+    }
+
+    #[test]
+    fn whatever_is_imported_can_be_read() {
+        let lines = [
+            "await page.goto('http://localhost:8000/search?q=a');\npage1.close()",
+            r#"await page.getByRole('row', { name: 'It\'s \u00e9', exact: true }).getByLabel('Qty').first().fill('7');"#,
+            r#"expect(page.get_by_test_id("card").filter(has_text="Red").nth(2)).to_be_visible()"#,
+        ];
+        fuzz(&lines, 2000, |code| {
+            for step in steps(code).0 {
+                parse::<Step>("", &step).unwrap();
+            }
+        });
+    }
+
+    #[test]
+    fn any_text_is_read_back_as_it_was() {
+        fuzz(&["Sign in", "/a/b", "Null", "no", "inf"], 2000, |text| {
+            assert_eq!(parse::<[String; 1]>("", &format!("[{}]", scalar(text))).unwrap(), [text]);
+        });
     }
 }

@@ -1,16 +1,14 @@
 //! Setting one key of a relation's file, with all else in it left as its author wrote it.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::io::Write;
 use std::path::Path;
 
-use falsum_sandbox::at_path;
+use falsum_sandbox::{at_path, replace_file};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::relation::{Falsifier, Relation};
-use super::yaml::{At, parse};
+use super::yaml::{At, as_json, lines, needs_escape, parse};
 use super::{Library, read};
 use crate::{Error, Result};
 
@@ -18,11 +16,11 @@ impl Library {
     /// Takes the place of what the relation has under `falsifiedBy`.
     pub fn record_falsifiers(&self, root: &Path, id: &str, falsifiers: &[Falsifier]) -> Result<()> {
         let entries = falsifiers.iter().map(|Falsifier { mutant, operator, at, diff, shows, relation, code, stale }| {
-            let [mutant, operator, at, shows, relation, code] = [mutant, operator, at, shows, relation, code].map(|text| json!(text));
-            let is_block = diff.ends_with('\n') && diff.lines().all(|line| line.starts_with(['-', '+']));
+            let [mutant, operator, at, shows, relation, code] = [mutant, operator, at, shows, relation, code].map(as_json);
+            let is_block = diff.ends_with('\n') && diff.split_terminator('\n').all(|line| line.starts_with(['-', '+']) && !line.contains(needs_escape));
             let diff = match is_block {
                 true => diff.lines().fold("|".to_owned(), |block, line| format!("{block}\n      {line}")),
-                false => json!(diff).to_string(),
+                false => as_json(diff),
             };
             let stale = if *stale { "\n    stale: true" } else { "" };
             format!(
@@ -36,7 +34,7 @@ impl Library {
     }
 
     pub fn record_bug(&self, root: &Path, id: &str, reason: &str) -> Result<()> {
-        let change = Change { key: "bug", block: format!(" {}", json!(reason)), value: json!(reason) };
+        let change = Change { key: "bug", block: format!(" {}", as_json(&reason)), value: json!(reason) };
         change.apply(root, &self.filed(id)?.file, |relation| relation.bug.as_deref() == Some(reason))
     }
 }
@@ -64,21 +62,14 @@ impl Change {
         let new = self.edited(&old).filter(is_sound);
         let new =
             new.ok_or_else(|| refuse("give that key lines of its own, with no anchor in them".to_owned()))?;
-        let mut partial =
-            tempfile::NamedTempFile::new_in(path.parent().unwrap_or(root)).map_err(at_path(&path))?;
-        partial
-            .write_all(new.as_bytes())
-            .and_then(|()| partial.as_file().sync_data())
-            .map_err(at_path(&path))?;
-        fs::set_permissions(partial.path(), fs::metadata(&path)?.permissions())?;
-        Ok(partial.persist(&path).map(drop).map_err(|failure| at_path(&path)(failure.error))?)
+        Ok(replace_file(&path, &new)?)
     }
 
     fn edited(&self, text: &str) -> Option<String> {
         let keys = parse::<BTreeMap<At<String>, IgnoredAny>>("", text).ok()?.into_keys();
         let starts: BTreeMap<String, usize> = keys.map(|key| (key.value, key.line as usize - 1)).collect();
         let (mark, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
-        let lines: Vec<&str> = text.split_inclusive('\n').collect();
+        let lines = lines(text);
         let is_content = |line: &&str| {
             !(line.trim().is_empty()
                 || line.trim_start().starts_with(['#', '%'])
@@ -94,12 +85,12 @@ impl Change {
         let end = lines[..next.unwrap_or(lines.len())].iter().rposition(is_content)? + 1;
         let (start, first) = (own.unwrap_or(end), lines[*starts.values().min()?]);
         let indent = &first[..first.len() - first.trim_start_matches(' ').len()];
-        let line_break = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let line_break = ["\r\n", "\n", "\r"].into_iter().find(|end| text.contains(end)).unwrap_or("\n");
         let entry = format!("{}:{}", self.key, self.block);
         let new = comments(&lines[start..end]).into_iter().chain(entry.lines());
         let new: String = new.map(|line| [indent, line, line_break].concat()).collect();
         let head = lines[..start].concat();
-        let joint = if head.is_empty() || head.ends_with('\n') { "" } else { line_break };
+        let joint = if head.is_empty() || head.ends_with(['\n', '\r']) { "" } else { line_break };
         Some([mark, &head, joint, &new, &lines[end..].concat()].concat())
     }
 
@@ -111,7 +102,7 @@ impl Change {
                 "{} \"{}\": {},{}",
                 &text[..=brace],
                 self.key,
-                self.value,
+                as_json(&self.value),
                 &text[brace + 1..]
             ));
         };
@@ -122,7 +113,7 @@ impl Change {
             depth < 0 || (depth == 0 && *sign == ',')
         })?;
         let end = start + text[start..start + length].trim_end().len();
-        Some(format!("{} {}{}", &text[..start], self.value, &text[end..]))
+        Some(format!("{} {}{}", &text[..start], as_json(&self.value), &text[end..]))
     }
 }
 
@@ -135,6 +126,7 @@ fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
         closing = match (closing, *sign) {
             (None, '"' | '\'') if starts_word => Some(*sign),
             (None, '#') if previous.is_whitespace() => Some('\n'),
+            (Some('\n'), '\r') => None,
             (Some(end), _) if end == *sign && !is_escaped => None,
             _ => closing,
         };
@@ -163,6 +155,24 @@ fn comments<'a>(lines: &[&'a str]) -> Vec<&'a str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fuzz::{example_files, fuzz};
+
+    #[test]
+    fn any_text_can_be_recorded() {
+        let root = tempfile::tempdir().unwrap();
+        let (root, odd) = (root.path(), "-a\u{fffe}\u{7f}\r\n+b\n");
+        for text in [
+            "id: a\ntemplate: A1\nprojection: b\nsource: []\n",
+            "{id: a, template: A1, projection: b, source: []}",
+        ] {
+            std::fs::write(root.join("a.yaml"), text).unwrap();
+            let library = Library::read_folder(root, "".as_ref(), true).unwrap();
+            let falsifier =
+                serde_json::from_value(json!({ "relation": "", "diff": odd, "shows": odd })).unwrap();
+            library.record_falsifiers(root, "a", &[falsifier]).unwrap();
+            library.record_bug(root, "a", odd).unwrap();
+        }
+    }
 
     #[test]
     fn a_key_is_set_in_any_style_of_file_and_all_else_stays() {
@@ -170,6 +180,9 @@ mod tests {
         for (old, new) in [
             ("a: 1", "a: 1\nbug: new\n"),
             ("\u{feff}a: 1 # x\r\n\r\n# y\r\n", "\u{feff}a: 1 # x\r\nbug: new\r\n\r\n# y\r\n"),
+            ("a: 1\rb: 2\rbug: old\rc: 3\r", "a: 1\rb: 2\rbug: new\rc: 3\r"),
+            ("a: 1\rb: 2\r\rc: 3\n", "a: 1\rb: 2\r\rc: 3\nbug: new\n"),
+            ("# {\r{a: 1}", "# {\r{ \"bug\": \"new\",a: 1}"),
             ("---\n  a: 1\n...\n", "---\n  a: 1\n  bug: new\n...\n"),
             (
                 "bug: # x\n- 'a #' # y\n# z\n- b: |\n    +c # d\n\n# of e\ne: 1\n",
@@ -180,5 +193,15 @@ mod tests {
         ] {
             assert_eq!(change.edited(old).unwrap(), new);
         }
+    }
+
+    #[test]
+    fn a_damaged_file_is_edited_or_left_alone() {
+        let mut files = example_files();
+        files.push("# a\n{ \"id\": 'b', # c\n  \"bug\": [\"é\", { d: 1 }],\n  e: 2 }\n".to_owned());
+        files.push("id: a\nbug: |\n  b # c\n# d\ne: 1\n".to_owned());
+        let change = Change { key: "bug", block: " new".to_owned(), value: json!("new") };
+        fuzz(&files, 300, |text| drop(change.edited(text)));
+        fuzz(&files[files.len() - 2..], 1000, |text| drop(change.edited(text)));
     }
 }

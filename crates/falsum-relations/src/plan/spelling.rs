@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::files::relation::Spelling;
-use crate::settings::host_of;
+use crate::url::Url;
 
 /// Long, and yet within the 8 KiB that servers allow a URL.
 const LONG_TAIL: usize = 3000;
@@ -26,11 +26,8 @@ impl Respelling {
     }
 
     pub fn apply(&self, url: &str) -> String {
-        let start = host_of(url).and_then(|host| Some(url.find(host)? + host.len())).unwrap_or(0);
-        let (origin, rest) = url.split_at(start);
-        let (rest, fragment) = rest.split_at(rest.find('#').unwrap_or(rest.len()));
-        let (path, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
-        let (mut path, mut query) = (path.to_owned(), query.to_owned());
+        let Url { origin, path, query: given, fragment, .. } = Url::split(url);
+        let (mut path, mut query) = (path.to_owned(), given.to_owned());
         match self {
             Self::Spelling(Spelling::TrailingSlash) if path.len() <= 1 => {}
             Self::Spelling(Spelling::TrailingSlash) if path.ends_with('/') => drop(path.pop()),
@@ -47,7 +44,7 @@ impl Respelling {
             }
             Self::Repeat(name) => {
                 let pairs =
-                    rest.split(['?', '&']).skip(1).filter(|pair| pair.split('=').next() == Some(name));
+                    given.split(['?', '&']).skip(1).filter(|pair| pair.split('=').next() == Some(name));
                 query.extend(pairs.map(|pair| format!("&{pair}")));
             }
         }
@@ -86,6 +83,7 @@ pub fn odd_inputs(text: &str) -> [(&'static str, String); 3] {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fuzz::fuzz;
 
     #[test]
     fn a_respelling_changes_only_its_own_part_of_the_url() {
@@ -100,5 +98,19 @@ mod tests {
         assert_eq!(Respelling::Repeat("tag".to_owned()).apply("/s?tag=x&b=1#top"), "/s?tag=x&b=1&tag=x#top");
         assert_eq!(Respelling::Spelling(Spelling::TrailingSlash).apply("/?a"), "/?a");
         assert_eq!(swap_case("Straße ı É"), "sTRAßE ı é");
+    }
+
+    #[test]
+    fn a_damaged_url_keeps_its_host_however_it_is_spelled() {
+        fuzz(&["http://t:80/Caf%C3%A9s/é?tag=x&b=1#Top", "https://a.test", "/a/b/?tag"], 2000, |url| {
+            let Url { origin, host, path, query, fragment } = Url::split(url);
+            assert_eq!([origin, path, query, fragment].concat(), url);
+            let spellings = [Spelling::TrailingSlash, Spelling::PercentEncoding, Spelling::Case]
+                .map(Respelling::Spelling);
+            for respelling in spellings.into_iter().chain([Respelling::Repeat("tag".to_owned())]) {
+                let respelt = respelling.apply(url);
+                assert!(host.is_none() || Url::split(&respelt).host == host, "{respelt}");
+            }
+        });
     }
 }

@@ -87,9 +87,63 @@ fn hide_texts(value: &mut Value, scrubber: &Scrubber) {
         Value::String(text) => scrubber.text(text),
         Value::Array(items) => items.iter_mut().for_each(|item| hide_texts(item, scrubber)),
         Value::Object(entries) => {
+            *entries = std::mem::take(entries)
+                .into_iter()
+                .map(|(key, inner)| (hidden_key(key, scrubber), inner))
+                .collect();
             let own = entries.iter_mut().filter(|(key, _)| !STRUCTURE.contains(&key.as_str()));
             own.for_each(|(_, inner)| hide_texts(inner, scrubber));
         }
         _ => {}
+    }
+}
+
+/// A page's attributes are keys too. The viewer's own are plain words, which a weak password must not spoil.
+fn hidden_key(mut key: String, scrubber: &Scrubber) -> String {
+    if !STRUCTURE.contains(&key.as_str()) && key.contains(|c: char| !c.is_ascii_alphabetic() && c != '_') {
+        scrubber.text(&mut key);
+    }
+    key
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fuzz::fuzz;
+
+    #[test]
+    fn a_secret_is_hidden_in_a_key_that_is_no_plain_word() {
+        let secrets = Secrets::default();
+        ["hunter2", "time"].into_iter().for_each(|secret| secrets.add(secret));
+        let mut event = serde_json::json!({ "startTime": 1, "html": [{ "data-hunter2": "" }] });
+        hide_texts(&mut event, &secrets.scrubber());
+        assert_eq!(event, serde_json::json!({ "startTime": 1, "html": [{ "data-[secret]": "" }] }));
+    }
+
+    #[test]
+    fn a_damaged_trace_is_refused_or_loses_its_secret() {
+        let events = [
+            r#"{"title":"Fill","params":{"value":"hunter2","storageState":{}}}"#,
+            r#"{"cookies":[{"name":"id","value":"7"},[]],"headers":[{"name":"Authorization","value":"hunter2"},1]}"#,
+        ];
+        let (folder, secrets) = (tempfile::tempdir().unwrap(), Secrets::default());
+        let [raw, clean] = ["raw", "clean"].map(|name| folder.path().join(name));
+        secrets.add("hunter2");
+        fuzz(&events, 200, |text| {
+            let mut archive = ZipWriter::new(File::create(&raw).unwrap());
+            for name in ["a.trace", "body"] {
+                archive.start_file(name, SimpleFileOptions::default()).unwrap();
+                archive.write_all(text.as_bytes()).unwrap();
+            }
+            archive.finish().unwrap();
+            if scrub(&raw, &clean, &secrets).is_ok() {
+                let mut archive = ZipArchive::new(File::open(&clean).unwrap()).unwrap();
+                for index in 0..archive.len() {
+                    assert!(
+                        !io::read_to_string(archive.by_index(index).unwrap()).unwrap().contains("hunter2")
+                    );
+                }
+            }
+        });
     }
 }
