@@ -28,6 +28,7 @@ class Usage:
     stopped: bool
     # The largest of the tool's descendants, in megabytes, once a second.
     largest_child: list[float]
+    exit_code: int = 0
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
                 tool.send_signal(signal.SIGINT)
                 stopped = True
             time.sleep(0.02)
-    return Usage(time.monotonic() - began, peak / 1024, stopped, children)
+    return Usage(time.monotonic() - began, peak / 1024, stopped, children, tool.returncode)
 
 
 def falsum(program: Path, folder: Path, paths: list[str], command: str = "run") -> tuple[Campaign, Report]:

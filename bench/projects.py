@@ -10,8 +10,10 @@ import tempfile
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 CORPUS = tomllib.loads(Path(__file__).with_name("corpus.toml").read_text())
+STRANGERS = tomllib.loads(Path(__file__).with_name("strangers.toml").read_text())
 
 
 @dataclass
@@ -39,8 +41,8 @@ class Project:
     equivalent: dict[str, str] = field(default_factory=dict)
 
 
-def corpus() -> dict[str, Project]:
-    return {name: Project(name, **entry) for name, entry in CORPUS["projects"].items()}
+def corpus(listing: dict[str, Any] = CORPUS) -> dict[str, Project]:
+    return {name: Project(name, **entry) for name, entry in listing["projects"].items()}
 
 
 def shell(command: str, folder: Path) -> str:

@@ -27,11 +27,14 @@ def program(args: argparse.Namespace) -> Path:
     return REPOSITORY / "target/release/falsum"
 
 
-def chosen(args: argparse.Namespace) -> Iterator[tuple[projects.Project, Path]]:
+def chosen(
+    args: argparse.Namespace, known: dict[str, projects.Project] | None = None
+) -> Iterator[tuple[projects.Project, Path]]:
     """Each project with the folder to install it in."""
-    if unknown := set(args.projects) - set(projects.corpus()):
-        raise SystemExit(f"not in corpus.toml: {' '.join(unknown)}")
-    return ((projects.corpus()[name], args.home.resolve() / name / name) for name in args.projects)
+    known = known or projects.corpus()
+    if unknown := set(args.projects) - set(known):
+        raise SystemExit(f"no such project: {' '.join(unknown)}")
+    return ((known[name], args.home.resolve() / name / name) for name in args.projects)
 
 
 def print_table(heads: list[str], rows: list[list[str]]) -> None:

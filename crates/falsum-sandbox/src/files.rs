@@ -14,11 +14,16 @@ pub fn at_path(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
 
 /// Writes a user's file whole or not at all. It keeps its rights, and a link to it stays a link.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let Ok(real) = path.canonicalize() else { return create_file(path, text) };
+    let real = path.canonicalize().unwrap_or(path.to_owned());
     let write = || {
-        let mut new = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&real))?;
+        let folder = real.parent().unwrap_or(&real);
+        fs::create_dir_all(folder)?;
+        let mut new =
+            tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
         new.write_all(text.as_bytes())?;
-        new.as_file().set_permissions(fs::metadata(&real)?.permissions())?;
+        if let Ok(old) = fs::metadata(&real) {
+            new.as_file().set_permissions(old.permissions())?;
+        }
         new.as_file().sync_data()?;
         new.persist(&real)?;
         Ok(())

@@ -65,6 +65,9 @@ class Suite:
         self.imports.report_originals(modules)
         return answer
 
+    def warm_up(self) -> None:
+        """Do once what every fork would do before its tests."""
+
     def load_and_run(self, request: Request) -> Answer:
         listing = self.load(request)
         return listing if request.is_listing else self.run(request)
@@ -86,6 +89,7 @@ def prepare_django(script: Path, args: list[str]) -> None:
 
 class DjangoSuite(Suite):
     runner: Any
+    has_databases = False
 
     def find(self) -> unittest.TestSuite:
         if script := os.environ.get("FALSUM_DJANGO"):
@@ -100,7 +104,19 @@ class DjangoSuite(Suite):
         suite: unittest.TestSuite = self.runner.build_suite(self.args)
         return suite
 
+    def warm_up(self) -> None:
+        """A fork has its own copy of a database in memory, so those are migrated once."""
+        aliases = self.runner.get_databases(unittest.TestSuite(self.tests))
+        used = [importlib.import_module("django.db").connections[alias] for alias in aliases]
+        if all(one.vendor == "sqlite" and one.settings_dict["TEST"]["NAME"] in (None, ":memory:") for one in used):
+            self.runner.setup_databases(aliases=aliases)
+            self.runner.run_checks(aliases)
+            self.has_databases = True
+
     def execute(self, suite: unittest.TestSuite, result: unittest.TestResult) -> None:
+        if self.has_databases:
+            suite.run(result)
+            return
         aliases = self.runner.get_databases(suite)
         databases = self.runner.setup_databases(aliases=aliases)
         try:
@@ -113,4 +129,6 @@ class DjangoSuite(Suite):
 def main(server: Server, suite: Suite) -> NoReturn:
     if server.first.fresh:
         server.serve(Answer(), suite.load_and_run)
-    server.serve(suite.load(server.first), suite.run)
+    listing = suite.load(server.first)
+    suite.warm_up()
+    server.serve(listing, suite.run)

@@ -1,8 +1,9 @@
 //! The chosen relations in order, on as many workers as the app allows, with each outcome recorded.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
+
+use parking_lot::Mutex;
 
 use super::records::{Records, Standing};
 use super::triage::{self, Complaint};
@@ -38,10 +39,6 @@ pub fn obstacle(settings: &Settings, filed: &Filed) -> Option<&'static str> {
     }
 }
 
-fn held<T>(lock: &Mutex<T>) -> MutexGuard<'_, T> {
-    lock.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl<'a> Docket<'a> {
     pub fn new(
         stage: &'a Stage<'a>,
@@ -57,7 +54,7 @@ impl<'a> Docket<'a> {
         let (settings, mut order) = (self.stage.settings, chosen.to_vec());
         let jobs = if settings.production { 1 } else { settings.jobs };
         if let Some(budget) = self.request.budget {
-            let records = held(&self.records);
+            let records = self.records.lock();
             let history = |filed: &Filed| records.history(&filed.relation.id);
             order.sort_by(|a, b| history(b).promise().total_cmp(&history(a).promise()));
             let runs = |filed| Plan::new(self.stage.library, filed, None).map_or(0, |plan| plan.runs.len());
@@ -78,7 +75,7 @@ impl<'a> Docket<'a> {
             Mishap::Failed(_) => Ok(()),
             Mishap::Fatal(error) => Err(error),
         })?;
-        let mut outcomes = std::mem::take(&mut *held(&self.outcomes));
+        let mut outcomes = std::mem::take(&mut *self.outcomes.lock());
         outcomes.sort_by_key(|outcome| (outcome.state == State::Observed, outcome.file.clone()));
         Ok(outcomes)
     }
@@ -90,7 +87,7 @@ impl<'a> Docket<'a> {
                 .then(|| App::new(stage, worker))
                 .transpose()?;
             let mut sources = self.request.budget.map(|_| Sources::new());
-            std::iter::from_fn(|| held(&queue).next())
+            std::iter::from_fn(|| queue.lock().next())
                 .try_for_each(|filed| self.judge(filed, own.as_ref().unwrap_or(first), sources.as_mut()))
         };
         let mut results: Vec<Result<()>> = std::thread::scope(|threads| {
@@ -108,7 +105,7 @@ impl<'a> Docket<'a> {
 
     fn judge(&self, filed: &Filed, app: &App, sources: Option<&mut Sources>) -> Result<()> {
         let (stage, relation, began) = (self.stage, &filed.relation, Instant::now());
-        let (parts, next) = (relation.parts.len(), held(&self.records).history(&relation.id).next_part);
+        let (parts, next) = (relation.parts.len(), self.records.lock().history(&relation.id).next_part);
         let size = relation.sample.map(usize::from).or(self.samples.then(|| parts.div_ceil(3)));
         let sample = budget::sample(parts, size.filter(|_| self.request.validates.is_none()), next);
         let plan = Plan::new(stage.library, filed, sample.as_deref())
@@ -129,7 +126,7 @@ impl<'a> Docket<'a> {
         let mut outcome = self.outcome(filed, &plan, attempt, tally.loads, began);
         self.record(filed, &mut outcome, &tally, sample.map(|sample| sample.len()), holds_swapped)?;
         (self.observe)(Progress::Judged(&outcome));
-        held(&self.outcomes).push(outcome);
+        self.outcomes.lock().push(outcome);
         Ok(())
     }
 
@@ -142,7 +139,7 @@ impl<'a> Docket<'a> {
         began: Instant,
     ) -> Outcome {
         let (relation, digest) = (&filed.relation, self.stage.library.digest(filed));
-        let state = held(&self.records).state(filed, &digest);
+        let state = self.records.lock().state(filed, &digest);
         let is_client_only = self.stage.settings.clock.is_none() && plan.runs.iter().any(Run::moves_clock);
         let limits = [
             (relation.counts_only, "it compares counts only"),
@@ -207,7 +204,7 @@ impl<'a> Docket<'a> {
         sampled: Option<usize>,
         holds_swapped: bool,
     ) -> Result<()> {
-        let (mut records, relation) = (held(&self.records), &filed.relation);
+        let (mut records, relation) = (self.records.lock(), &filed.relation);
         let (mut history, validates) = (records.history(&relation.id), self.request.validates.is_some());
         let state = match (outcome.verdict, outcome.state) {
             (Verdict::Pass, _) if validates => State::Validated,

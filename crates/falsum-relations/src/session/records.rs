@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use falsum_sandbox::at_path;
@@ -76,13 +76,9 @@ impl<T: DeserializeOwned + Serialize> Book<T> {
         Ok(Self { path, ..book })
     }
 
-    /// The file appears whole or not at all.
     pub fn save(&self) -> Result<()> {
-        let partial = self.path.with_extension("partial");
         let text = serde_json::to_string_pretty(self).map_err(std::io::Error::from)?;
-        let written = fs::File::create(&partial)
-            .and_then(|mut file| writeln!(file, "{text}").and_then(|()| file.sync_data()));
-        Ok(written.and_then(|()| fs::rename(&partial, &self.path)).map_err(at_path(&self.path))?)
+        Ok(falsum_sandbox::replace_file(&self.path, &(text + "\n"))?)
     }
 }
 

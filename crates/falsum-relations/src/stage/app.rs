@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::net::TcpListener;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use falsum_sandbox::{Keeper, Launch, Service};
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 
 use super::{Mishap, Moment, Stage, tail};
@@ -47,11 +47,11 @@ impl App {
     }
 
     fn condition(&self) -> MutexGuard<'_, Condition> {
-        self.condition.lock().unwrap_or_else(PoisonError::into_inner)
+        self.condition.lock()
     }
 
     pub fn logins(&self) -> MutexGuard<'_, HashMap<String, Value>> {
-        self.logins.lock().unwrap_or_else(PoisonError::into_inner)
+        self.logins.lock()
     }
 
     fn shell(&self, stage: &Stage, line: &str) -> Launch {

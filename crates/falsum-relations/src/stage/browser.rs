@@ -5,10 +5,10 @@ use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use falsum_sandbox::{Launch, Service, Stop};
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -109,7 +109,7 @@ impl Browser {
 
     /// Starts the sidecar again if it has crashed.
     pub fn connect(&self) -> Result<Line<'_>> {
-        let mut sidecar = self.sidecar.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut sidecar = self.sidecar.lock();
         let mut may_restart = true;
         loop {
             if let Ok(socket) = UnixStream::connect(self.scratch("socket")) {

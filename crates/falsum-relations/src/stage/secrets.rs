@@ -1,10 +1,11 @@
 //! The texts that no report may show, in each form that a page or a request gives them.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use parking_lot::{Mutex, MutexGuard};
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
@@ -24,7 +25,7 @@ pub struct Scrubber(Option<Vec<Arc<Regex>>>);
 
 impl Secrets {
     fn known(&self) -> MutexGuard<'_, BTreeSet<String>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+        self.known.lock()
     }
 
     pub fn add(&self, secret: &str) {
@@ -80,7 +81,7 @@ impl Secrets {
                 .ok()
                 .map(Arc::new)
         };
-        let mut finders = self.finders.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut finders = self.finders.lock();
         Scrubber(
             secrets
                 .into_iter()
