@@ -66,15 +66,66 @@ fn every_command_has_only_flags_and_values_that_falsum_takes() {
     assert!(count > 100, "{count}");
 }
 
+/// Runs each page's commands in order, on the example with the files and branches that the pages name.
 #[test]
 #[ignore = "full tier"]
-fn the_commands_for_those_who_move_or_install_run_on_the_example() {
-    let mut project = crate::decisions::shipping();
-    project.put_falsum_on_path();
-    project.shell("mkdir -p ../home/.local/share/bash-completion/completions");
-    for page in ["docs/moving.md", "docs/install.md"] {
-        for command in commands(&std::fs::read_to_string(repository().join(page)).unwrap()) {
-            project.shell(&command.replace('~', "../home"));
+fn the_commands_run_on_the_example() {
+    let whole = ["moving", "install"];
+    for page in [
+        &whole[..],
+        &["../README", "agents", "ci", "commands", "equivalents", "gate", "rust", "triage", "verify"],
+    ]
+    .concat()
+    {
+        let mut project = crate::decisions::shipping();
+        project.put_falsum_on_path();
+        project.write("src/parser/mod.rs", "pub fn is_empty(text: &str) -> bool { text.is_empty() }\n");
+        project.append("src/lib.rs", "pub mod parser;\n");
+        project.write("SPEC.md", "# Prices\n\nAn order of 50.00 or more ships free.\n");
+        project.commit();
+        project.shell("git update-ref refs/remotes/origin/main HEAD && falsum run");
+        project.shell("mkdir -p ../home/.local/share/bash-completion/completions");
+        let test = "#[test]\nfn from_fifty() { assert_eq!(shipping::price(400, 5_000), 0); }\n";
+        (page == "verify").then(|| project.write("tests/fifty.rs", test));
+        let text = std::fs::read_to_string(repository().join(format!("docs/{page}.md"))).unwrap();
+        let blocks = text.split("```sh").skip(1).filter_map(|rest| rest.split("```").next());
+        let blocks: String = blocks.map(|block| format!("```sh{block}```\n")).collect();
+        let commands = commands(if whole.contains(&page) { &text } else { &blocks });
+        assert!(!commands.is_empty(), "{page}");
+        // Slurm writes that report, and has a test of its own.
+        for command in commands.into_iter().filter(|command| !command.contains(".falsum/shards")) {
+            let is_missed = if command.contains("--min-score 85") { " || [ $? = 1 ]" } else { "" };
+            project.shell(&(command.replace('~', "../home") + is_missed));
         }
     }
+}
+
+#[test]
+fn the_readme_shows_what_the_example_prints() {
+    let readme = std::fs::read_to_string(repository().join("README.md")).unwrap();
+    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    let printed = crate::decisions::shipping().falsum(&["run"]).expect(0).stdout;
+    assert!(shown.lines().all(|line| printed.lines().any(|other| other == line)), "{printed}");
+}
+
+#[test]
+fn each_module_of_the_engine_uses_only_those_before_it_on_the_architecture_page() {
+    let page = std::fs::read_to_string(repository().join("docs/architecture.md")).unwrap();
+    let table = page.split("\n## ").find(|section| section.starts_with("The engine's modules")).unwrap();
+    let cells = table.lines().filter_map(|line| line.split('|').nth(1));
+    let order: Vec<&str> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
+    let place = |name: &str| order.iter().position(|listed| *listed == name);
+    let tree = falsum_sandbox::Tree::scan(&repository().join("crates/falsum-engine/src"), &[]).unwrap();
+    let mut unseen = order.clone();
+    for path in tree.files().filter(|path| *path != "lib.rs") {
+        let module = path.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
+        assert!(place(module).is_some(), "{module} is not on the page");
+        unseen.retain(|name| *name != module);
+        for used in
+            tree.text(path).unwrap().split("crate::").skip(1).filter_map(|rest| rest.split("::").next())
+        {
+            assert!(place(used) <= place(module), "{} uses {used}", path.display());
+        }
+    }
+    assert_eq!(unseen, [""; 0]);
 }
