@@ -27,7 +27,7 @@ FUNCTION = '''def fee_{number}(order, rates, log):
 '''
 TEST = """import unittest
 
-from shop.part0.fees0 import sum_of
+from shop.part{part}.fees{index} import sum_of
 
 
 class Sums(unittest.TestCase):
@@ -44,14 +44,15 @@ STEPS = {
 
 
 def generate(folder: Path, lines: int) -> None:
-    """One test reaches one function, so that the time is Falsum's own and nearly every mutant is in each report."""
+    """Each package has one quick test, so that the time is Falsum's own and nearly every mutant is in each report."""
     shutil.rmtree(folder, ignore_errors=True)
     text = "def sum_of(order):\n    return sum(order)\n" + "".join(
         FUNCTION.format(number=n) for n in range(FUNCTIONS_IN_FILE)
     )
-    files = {"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\n", "tests/test_fees.py": TEST}
+    files = {"pyproject.toml": "[project]\nname = 'shop'\nversion = '1'\n"}
     for index in range(math.ceil(lines / text.count("\n"))):
         files |= {f"shop/part{index // 50}/fees{index}.py": text, f"shop/part{index // 50}/__init__.py": ""}
+        files.setdefault(f"tests/test_part{index // 50}.py", TEST.format(part=index // 50, index=index))
     for path, content in {**files, "shop/__init__.py": "", "tests/__init__.py": ""}.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(content)

@@ -102,28 +102,31 @@ impl Gate<'_> {
             if own.is_empty() {
                 continue;
             }
-            let mut texts = String::new();
-            let choose = |tests: &[TestName]| {
-                let chosen: HashSet<usize> =
-                    own.iter().flat_map(|change| code.choose(change, tests)).collect();
-                let files: HashSet<&str> = chosen.iter().map(|test| tests[*test].file.as_str()).collect();
-                texts.extend(
-                    files
-                        .into_iter()
-                        .chain(own.iter().map(|change| change.path.as_str()))
-                        .map(|file| code.text(file)),
-                );
-                chosen
-            };
-            match court.reach(pool, &methods.first(share)?, &subjects, choose)? {
-                None => reached.extend(subjects.iter().map(|subject| (subject.file.path.clone(), None))),
-                Some(answers) => {
-                    for (path, id) in within_reach(&subjects, &answers, texts) {
-                        reached
-                            .entry(path.to_owned())
-                            .or_insert(Some(Vec::new()))
-                            .iter_mut()
-                            .for_each(|ids| ids.push(id.to_string()));
+            let method = methods.first(share)?;
+            for subjects in method.builds(&subjects) {
+                let mut texts = String::new();
+                let choose = |tests: &[TestName]| {
+                    let chosen: HashSet<usize> =
+                        own.iter().flat_map(|change| code.choose(change, tests)).collect();
+                    let files: HashSet<&str> = chosen.iter().map(|test| tests[*test].file.as_str()).collect();
+                    texts.extend(
+                        files
+                            .into_iter()
+                            .chain(own.iter().map(|change| change.path.as_str()))
+                            .map(|file| code.text(file)),
+                    );
+                    chosen
+                };
+                match court.reach(pool, &method, subjects, choose)? {
+                    None => reached.extend(subjects.iter().map(|subject| (subject.file.path.clone(), None))),
+                    Some(answers) => {
+                        for (path, id) in within_reach(subjects, &answers, texts) {
+                            reached
+                                .entry(path.to_owned())
+                                .or_insert(Some(Vec::new()))
+                                .iter_mut()
+                                .for_each(|ids| ids.push(id.to_string()));
+                        }
                     }
                 }
             }

@@ -93,7 +93,18 @@ impl Court<'_> {
             (self.observe)(Event::Note(format!("In {}/:", method.folder.display())));
         }
         self.in_unit(method, first.file.unit, subjects, |court, subjects| {
-            court.judge_here(pool, method, subjects, ledger)
+            let builds = method.builds(subjects);
+            // A test that proves flaky in one build opens its kills in the earlier ones again.
+            let turns = if builds.len() > 1 { 2 * builds.len() } else { 1 };
+            for (index, build) in builds.iter().enumerate().cycle().take(turns) {
+                if build.iter().any(|subject| ledger.is_open(subject)) {
+                    if builds.len() > 1 {
+                        (self.observe)(Event::Note(format!("Part {} of {}:", index + 1, builds.len())));
+                    }
+                    court.judge_here(pool, method, build, ledger)?;
+                }
+            }
+            Ok(())
         })
     }
 

@@ -188,10 +188,12 @@ impl Suite {
     /// such company is worth that, and each one after those tests were seen to matter.
     pub fn up_to(&self, killer: usize) -> Batch {
         let Test { group, file, confirmed_kills, leans_on_company, .. } = &self.tests[killer];
-        let before = |tests: &[usize]| tests.iter().copied().filter(|test| *test <= killer).collect();
+        let before =
+            |tests: &[usize]| tests.iter().copied().filter(|test| *test < killer).chain([killer]).collect();
         let cheap = Batch { group: *group, tests: before(self.company(killer)) };
         let leans = leans_on_company.load(Relaxed);
-        let is_in_doubt = leans || (confirmed_kills.load(Relaxed) == 0 && !cheap.tests.contains(&killer));
+        let is_in_doubt =
+            leans || (confirmed_kills.load(Relaxed) == 0 && !self.company(killer).contains(&killer));
         if self.is_cheap(*group) || self.groups[*group].isolated || !is_in_doubt {
             return cheap;
         }

@@ -104,19 +104,24 @@ pub fn plan(
             continue;
         }
         let start = || Pool::start(settings, &stop.renewed());
-        let rehearsal = match court.rehearse(&mut start()?, &method, &subjects, &ledger, allowance) {
-            Err(Error::NoTests) if method.may_lack_tests => {
-                lacks_tests = true;
-                continue;
+        let builds = method.builds(&subjects);
+        let allowance = (allowance / builds.len() as u32).max(LEAST_ALLOWANCE);
+        for subjects in builds {
+            let rehearsal = match court.rehearse(&mut start()?, &method, subjects, &ledger, allowance) {
+                Err(Error::NoTests) if method.may_lack_tests => {
+                    lacks_tests = true;
+                    break;
+                }
+                rehearsed => rehearsed?,
+            };
+            let mut part = Part { subjects: subjects.to_vec(), rehearsal, narrowed: Vec::new() };
+            let is_own =
+                method.folder.as_os_str().is_empty() && methods.target_of(&all[0].file.path).is_none();
+            if is_own && budget.is_some_and(|budget| part.wall(settings.workers()) > budget.as_secs_f64()) {
+                part.narrowed = narrowing::measure(&court, &mut start()?, &part)?;
             }
-            rehearsed => rehearsed?,
-        };
-        let mut part = Part { subjects, rehearsal, narrowed: Vec::new() };
-        let is_own = method.folder.as_os_str().is_empty() && methods.target_of(&all[0].file.path).is_none();
-        if is_own && budget.is_some_and(|budget| part.wall(settings.workers()) > budget.as_secs_f64()) {
-            part.narrowed = narrowing::measure(&court, &mut start()?, &part)?;
+            parts.push(part);
         }
-        parts.push(part);
     }
     if lacks_tests && parts.is_empty() {
         return Err(Error::NoTests);

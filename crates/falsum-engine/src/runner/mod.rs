@@ -1,5 +1,6 @@
 //! The runner seam: how a project is built, how its tests are listed, and how some of them are run.
 
+mod builds;
 pub mod cargo;
 mod choice;
 mod command;
@@ -34,12 +35,20 @@ use crate::state::State;
 use crate::worker::Worker;
 use crate::{Observer, Result};
 
+/// Each run of tests pays a little for every switch of its build.
+const MOST_SWITCHED: f64 = 100_000.0;
+
 pub trait Runner: Sync {
     /// Everything about this runner that can change a verdict.
     fn identity(&self) -> String;
 
     /// What can be said of a unit's files without building them. An error names what is missing.
     fn examine(&self, tree: &Tree) -> Result<Checkup>;
+
+    /// How much of one switched build the mutants of one file take up, where 1 is all of it.
+    fn load(&self, in_file: &[Subject]) -> f64 {
+        in_file.len() as f64 / MOST_SWITCHED
+    }
 
     /// Builds the project once in `job.mirror`, with as many mutants switched as can be.
     fn prepare(&self, job: Preparation) -> Result<Prepared>;

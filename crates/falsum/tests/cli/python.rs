@@ -277,6 +277,24 @@ fn stored_mutants_are_found_by_each_operator_that_chooses_them() {
 }
 
 #[test]
+fn each_kill_of_a_slow_test_stands_in_a_file_with_quick_ones() {
+    let fixture = Fixture::empty("project");
+    fixture.write("pyproject.toml", "");
+    fixture.write("own.py", "def flags():\n    return [True, True, True]\n");
+    fixture.write(
+        "test_own.py",
+        "import own, time
+def test_quick(): pass
+def test_quick_too(): pass
+def test_slow():
+    time.sleep(0.4)
+    assert all(own.flags())",
+    );
+    let report = fixture.with_runners().report(&[&["run"], BOOLEANS].concat());
+    assert_eq!((report.count("killed"), report.mutants.len()), (3, 3));
+}
+
+#[test]
 fn tests_that_only_unittest_finds_run_as_it_runs_them_though_pytest_is_installed() {
     let fixture = Fixture::new("python-syntax").with_runners();
     fixture.shell("rm test_odd.py && : > pyproject.toml");

@@ -27,10 +27,14 @@ pub use toolchain::Toolchain;
 use self::messages::Messages;
 use super::setup::Setup;
 use super::{Build, Checkup, Depth, Groups, Preparation, Prepared, Runner, quote};
+use crate::inventory::Subject;
 use crate::project::Workspace;
 use crate::state::State;
 use crate::worker::Worker;
 use crate::{Error, Result};
+
+/// rustc takes over a hundred times as much memory.
+const MOST_SWITCHED_BYTES: f64 = 12e6;
 
 pub struct Cargo<'a> {
     workspace: &'a Workspace,
@@ -159,6 +163,10 @@ impl Runner for Cargo<'_> {
 
     fn examine(&self, _: &Tree) -> Result<Checkup> {
         Ok(Checkup { runner: format!("cargo test ({})", self.toolchain.release()?), objection: None })
+    }
+
+    fn load(&self, in_file: &[Subject]) -> f64 {
+        switchboard::size(in_file) as f64 / MOST_SWITCHED_BYTES
     }
 
     fn prepare(&self, job: Preparation) -> Result<Prepared> {

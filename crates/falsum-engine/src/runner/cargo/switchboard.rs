@@ -11,6 +11,7 @@ use falsum_sandbox::{Overlay, at_path};
 
 use super::{Cargo, Markers, messages};
 use crate::Result;
+use crate::inventory::Subject;
 use crate::page::SwitchOn;
 use crate::project::resolve;
 use crate::runner::{Fate, Preparation};
@@ -230,6 +231,12 @@ fn locate(mirror: &Path, mut span: &DiagnosticSpan) -> (PathBuf, Span) {
         resolve(mirror, Path::new(&span.file_name)),
         Span { start: span.byte_start as usize, end: span.byte_end as usize },
     )
+}
+
+/// The bytes that a file has with these mutants of it switched.
+pub fn size(in_file: &[Subject]) -> usize {
+    let mutants: Vec<_> = (1..).zip(in_file).map(|(number, subject)| (number, subject.mutant)).collect();
+    Board::new(in_file[0].file.text.clone(), &mutants, &mut 0).render().text.len()
 }
 
 pub fn rust_text(root: &Path, path: &Path) -> Option<String> {
