@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time each step on a generated Python project, and on one of ten times the size."""
+"""Time each step on a real project of over 100,000 lines, on a generated one, and on one of ten times its size."""
 
 import argparse
 import json
@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import measure
+import projects
 import setting
 
 MOST_GROWTH = 12
@@ -34,6 +35,19 @@ class Sums(unittest.TestCase):
     def test_sum(self):
         self.assertTrue(sum_of([1, 2]))
 """
+# One quick test file, and none of the tables that it loads, as with the generated projects.
+REAL_SETTINGS = """paths = ['pygments']
+exclude = ['_mapping.py']
+args = ['--noconftest', 'tests/test_modeline.py']
+"""
+REAL = projects.Project(
+    "pygments",
+    "",
+    ["pygments@2.19.2"],
+    registry="pypi",
+    setup=["python3 -m venv .venv", ".venv/bin/pip install -q -e . pytest"],
+    files={"falsum.toml": REAL_SETTINGS},
+)
 FORMATS = ["table", "json", "html", "sarif", "markdown", "junit"]
 STEPS = {
     "`list`": ["list"],
@@ -58,17 +72,23 @@ def generate(folder: Path, lines: int) -> None:
         (folder / path).write_text(content)
 
 
-def steps(program: Path, folder: Path, lines: int) -> list[measure.Usage]:
-    generate(folder, lines)
+def steps(program: Path, folder: Path, lines: int | None) -> list[measure.Usage]:
+    """With no `lines`, of the real project."""
+    if lines:
+        generate(folder, lines)
+    else:
+        projects.install(REAL, folder)
     usages, output = [], folder.parent / "output"
     for name, words in STEPS.items():
         output.unlink(missing_ok=True)
         usages.append(measure.timed([program, *words, "--output", output], folder, math.inf))
         if not output.exists():
             raise SystemExit(f"{name} wrote nothing; see the log in {folder.parent}")
-        setting.progress(f"{lines} lines, {name}: {usages[-1].seconds:.1f} s, {usages[-1].peak_megabytes:.0f} MB")
+        setting.progress(
+            f"{lines or REAL.name}, {name}: {usages[-1].seconds:.1f} s, {usages[-1].peak_megabytes:.0f} MB"
+        )
     measure.timed([program, "status", "--format", "json", "--output", output], folder, math.inf)
-    setting.progress(f"{lines} lines: {json.loads(output.read_text())['judged']} mutants")
+    setting.progress(f"{lines or REAL.name}: {json.loads(output.read_text())['judged']} mutants")
     return usages
 
 
@@ -77,15 +97,15 @@ def main() -> int:
     parser.add_argument("--lines", type=int, default=100_000, help="of the smaller project")
     args = parser.parse_args()
     program, folder = setting.program(args), args.home.resolve() / "scale/scale"
-    small, large = (steps(program, folder, lines) for lines in (args.lines, 10 * args.lines))
+    real, small, large = (steps(program, folder, lines) for lines in (None, args.lines, 10 * args.lines))
     rows, worst = [], 0.0
-    for name, one, ten in zip(STEPS, small, large, strict=True):
+    for name, own, one, ten in zip(STEPS, real, small, large, strict=True):
         growth = [ten.seconds / one.seconds, ten.peak_megabytes / one.peak_megabytes]
-        sizes = [f"{usage.seconds:.1f} s, {usage.peak_megabytes:.0f} MB" for usage in (one, ten)]
+        sizes = [f"{usage.seconds:.1f} s, {usage.peak_megabytes:.0f} MB" for usage in (own, one, ten)]
         rows.append([name, *sizes, *(f"{times:.1f}" for times in growth)])
         worst = max(worst, *growth)
     setting.print_table(
-        ["Step", f"{args.lines:,} lines", f"{10 * args.lines:,} lines", "Time grows", "Memory grows"], rows
+        ["Step", REAL.name, f"{args.lines:,} lines", f"{10 * args.lines:,} lines", "Time grows", "Memory grows"], rows
     )
     return 0 if worst <= MOST_GROWTH and large[0].peak_megabytes < MOST_FOR_LIST else 1
 
