@@ -49,7 +49,8 @@ class Modules {
     const source = `const all = globalThis.__falsumTest; export default all; export const { ${Object.keys(exported)} } = all;`;
     this.#replaced[name] = `data:text/javascript,${encodeURIComponent(source)}`;
     const load = Module._load;
-    Module._load = (/** @type {string} */ id, /** @type {unknown[]} */ ...rest) => (id === name ? exported : load(id, ...rest));
+    Module._load = (/** @type {string} */ id, /** @type {unknown[]} */ ...rest) =>
+      id === name ? exported : load(id, ...rest);
     Object.defineProperty(globalThis, '__falsumTest', { value: exported });
   }
 

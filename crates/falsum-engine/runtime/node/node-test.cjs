@@ -9,7 +9,7 @@ const { join, relative, resolve } = require('node:path');
 const { Control, isWarm } = require('./control.cjs');
 const { Modules } = require('./modules.cjs');
 const reporter = require('./node-test-reporter.cjs');
-const { hangUp } = require('./outward.cjs');
+const { PATIENCE, hangUp } = require('./outward.cjs');
 const { Realm } = require('./realm.cjs');
 const switches = require('./switch.cjs');
 
@@ -21,8 +21,6 @@ const TEST_FILE = /(^|\/)test\/|(^|\/)test(-[^/]*)?\.\w+$|[._-]test\.\w+$/;
 const patterns = process.argv.splice(2);
 const folder = process.cwd();
 const isForced = process.execArgv.includes('--test-force-exit');
-/** How many milliseconds to wait after a part of a file, which may lack the test that closes what is open. */
-const PATIENCE = 1000;
 const { clearTimeout, setImmediate, setTimeout } = globalThis;
 
 /**

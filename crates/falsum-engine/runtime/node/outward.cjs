@@ -75,6 +75,9 @@ function begin() {
   [reached, closers, servers] = [false, [], []];
 }
 
+/** How many milliseconds to wait after some of the tests, which may lack the one that closes what is open. */
+const PATIENCE = 1000;
+
 /** Closes now the idle HTTP connections that their servers would close in some seconds. */
 function hangUp() {
   for (const server of servers) if (server.keepAliveTimeout > 0) server.closeIdleConnections();
@@ -86,4 +89,4 @@ function end() {
   return reached || hasAddon;
 }
 
-module.exports = { begin, end, hangUp, watch };
+module.exports = { PATIENCE, begin, end, hangUp, watch };

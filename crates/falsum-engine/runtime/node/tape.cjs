@@ -7,7 +7,7 @@ const { PassThrough } = require('node:stream');
 
 const { Control, isWarm } = require('./control.cjs');
 const { Modules } = require('./modules.cjs');
-const { hangUp } = require('./outward.cjs');
+const { PATIENCE, hangUp } = require('./outward.cjs');
 const { Realm } = require('./realm.cjs');
 const switches = require('./switch.cjs');
 
@@ -18,7 +18,7 @@ const files = process.argv
   .splice(2)
   .flatMap((word) => (glob.hasMagic(word) ? glob.sync(word) : [word]))
   .map((file) => require.resolve(resolve(file)));
-const { setImmediate } = globalThis;
+const { clearTimeout, setImmediate, setTimeout } = globalThis;
 const once = process.once.bind(process);
 
 /**
@@ -33,16 +33,16 @@ let harness;
  * @type {((error: unknown) => void) | undefined}
  */
 let crash;
-let isSound = true;
+let hasFailed = () => false;
 
 /** Gives what stands in for the `tape` module. Dependencies may hold on to it from one run to the next. */
 function standIn() {
   const test = (/** @type {unknown[]} */ ...args) => harness(...args);
-  const methods = ['only', 'skip', 'onFinish', 'onFailure'].map((name) => [
+  const methods = ['only', 'onFinish', 'onFailure'].map((name) => [
     name,
     (/** @type {unknown[]} */ ...args) => harness[name](...args),
   ]);
-  const quiet = { createStream: () => new PassThrough(), wait() {}, run() {} };
+  const quiet = { createStream: () => new PassThrough(), skip() {}, wait() {}, run() {} };
   return Object.assign(test, real, Object.fromEntries(methods), quiet, { test, getHarness: () => harness });
 }
 
@@ -78,13 +78,18 @@ async function runOnce(selection) {
   if (selection.isListing) return;
   /** @type {string | undefined} */
   let running;
+  /** @type {NodeJS.Timeout | undefined} */
+  let patience;
+  const unended = new Set();
+  hasFailed = () => !selection.passed || unended.size > 0;
   await new Promise((done) => {
     const fail = (/** @type {unknown} */ error) => {
       selection.fail(running, error);
-      isSound = false;
       if (selection.shouldStop) results.tests.length = 0;
     };
     const watch = (/** @type {any} */ test) => {
+      if (!test._skip) unended.add(test);
+      test.on('end', () => unended.delete(test));
       test.on('prerun', () => (running = names.get(test) ?? running)).on('test', watch);
       test.on('result', (/** @type {any} */ result) => {
         if (typeof result !== 'string' && !result.ok && !result.todo) fail(result.error ?? result.name);
@@ -92,17 +97,17 @@ async function runOnce(selection) {
     };
     results.tests.forEach(watch);
     results.on('_push', watch).prependListener('done', () => {
-      isSound = selection.passed;
       // Tape's own process ends only when nothing is left to wait for, and an error meanwhile fails it.
-      if (selection.isWhole && selection.passed) hangUp();
+      if (selection.passed) hangUp();
       else setImmediate(done);
+      if (!selection.isWhole) patience = setTimeout(done, PATIENCE).unref();
     });
-    isSound = false;
     crash = (error) => (fail(error), (results.tests.length = 0), done(undefined));
-    once('beforeExit', () => setImmediate(() => (isSound ? done(undefined) : crash?.('the test never ends'))));
+    once('beforeExit', () => setImmediate(() => (hasFailed() ? crash?.('the test never ends') : done(undefined))));
     control.socket.unref();
     harness.createStream({ objectMode: true });
   });
+  clearTimeout(patience);
   process.removeAllListeners('beforeExit');
   if (process.exitCode && selection.passed) selection.fail(undefined, `the tests end with status ${process.exitCode}`);
   [crash, process.exitCode] = [undefined, 0];
@@ -115,7 +120,7 @@ process.on('uncaughtException', (error) => {
   if (process.listenerCount('uncaughtException') === 1) crash(error);
 });
 // Tests may end the process themselves, and tape then fails it unless all have passed.
-process.on('exit', () => (process.exitCode ||= Number(crash !== undefined && !isSound)));
+process.on('exit', () => (process.exitCode ||= Number(crash !== undefined && hasFailed())));
 
 async function serve() {
   for (;;) {

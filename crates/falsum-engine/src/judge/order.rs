@@ -1,6 +1,7 @@
 //! Which tests a switched mutant meets, in which batches and in what order.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::Ordering::Relaxed;
 
 use falsum_mutate::Site;
 
@@ -14,6 +15,13 @@ pub fn is_reached(suite: &Suite, probe: Site) -> bool {
     !suite.reach[probe as usize].is_empty()
         || suite.group_reach.contains_key(&probe)
         || suite.stale.contains(&probe)
+}
+
+/// Whether every test that reaches a site has been set aside. Others may have run, but only for company.
+pub fn is_left_to_flaky_tests(suite: &Suite, probe: Site) -> bool {
+    !suite.stale.contains(&probe)
+        && !suite.group_reach.contains_key(&probe)
+        && suite.reach[probe as usize].iter().all(|test| suite.tests[*test as usize].flaky.load(Relaxed))
 }
 
 /// The tests that are known to reach a site.

@@ -32,11 +32,17 @@ pub struct Suite {
     pub stale: HashSet<Site>,
     /// Sites that are reached before any test is chosen.
     pub loaded: HashSet<Site>,
-    /// The tests of each file, or its quick ones, if they are cheap to run together.
-    pub(super) cheap_files: HashMap<usize, Vec<usize>>,
+    pub(super) cheap_files: HashMap<usize, CheapFile>,
     /// Rises whenever a test is found unreliable, so that trials under way can start again.
     pub revisions: AtomicU32,
     pub(super) outside_world: RwLock<()>,
+}
+
+/// The tests of a file, or its quick ones, that are cheap to run together.
+pub(super) struct CheapFile {
+    tests: Vec<usize>,
+    /// How many come before the first slow one.
+    unbroken: usize,
 }
 
 #[derive(Default)]
@@ -164,24 +170,33 @@ impl Suite {
             let time = |test: &usize| self.tests[*test].cost.time.saturating_sub(start);
             let is_cheap = |tests: &[usize]| tests.iter().map(time).sum::<Duration>() < CHEAP_GROUP;
             for (file, mut tests) in files {
+                let mut unbroken = tests.len();
                 if !is_cheap(&tests) {
+                    unbroken = tests.iter().take_while(|test| time(test) < QUICK_TEST).count();
                     tests.retain(|test| time(test) < QUICK_TEST);
                 }
                 if is_cheap(&tests) {
-                    self.cheap_files.insert(file, tests);
+                    self.cheap_files.insert(file, CheapFile { tests, unbroken });
                 }
             }
         }
     }
 
     /// The tests that share state with this one, as far as it is cheap to run them with it.
-    pub fn company(&self, test: usize) -> &[usize] {
+    fn neighbours(&self, test: usize) -> &[usize] {
         let Test { group, file, .. } = &self.tests[test];
         if self.is_cheap(*group) {
             &self.groups[*group].tests
         } else {
-            self.cheap_files.get(file).map_or(&[], Vec::as_slice)
+            self.cheap_files.get(file).map_or(&[], |cheap| &cheap.tests)
         }
+    }
+
+    /// Its neighbours before the first that is left out, which may undo what they leave behind.
+    pub fn company(&self, test: usize) -> &[usize] {
+        let (Test { group, file, .. }, neighbours) = (&self.tests[test], self.neighbours(test));
+        let cheap = self.cheap_files.get(file).filter(|_| !self.is_cheap(*group));
+        cheap.map_or(neighbours, |cheap| &neighbours[..cheap.unbroken])
     }
 
     /// A killer, after the tests that share its state. Beyond what is cheap, only the first kill of a test with no
@@ -190,10 +205,10 @@ impl Suite {
         let Test { group, file, confirmed_kills, leans_on_company, .. } = &self.tests[killer];
         let before =
             |tests: &[usize]| tests.iter().copied().filter(|test| *test < killer).chain([killer]).collect();
-        let cheap = Batch { group: *group, tests: before(self.company(killer)) };
+        let cheap = Batch { group: *group, tests: before(self.neighbours(killer)) };
         let leans = leans_on_company.load(Relaxed);
         let is_in_doubt =
-            leans || (confirmed_kills.load(Relaxed) == 0 && !self.company(killer).contains(&killer));
+            leans || (confirmed_kills.load(Relaxed) == 0 && !self.neighbours(killer).contains(&killer));
         if self.is_cheap(*group) || self.groups[*group].isolated || !is_in_doubt {
             return cheap;
         }

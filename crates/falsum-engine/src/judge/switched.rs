@@ -9,9 +9,9 @@ use falsum_sandbox::Mirror;
 
 use super::Session;
 use super::carry::Carrier;
-use super::order::{covering, is_reached, plan};
+use super::order::{covering, is_left_to_flaky_tests, is_reached, plan};
 use super::suite::{Batch, Suite, Test};
-use super::trial::{Finding, Stage, Trial};
+use super::trial::{Finding, ONLY_FLAKY, Stage, Trial};
 use crate::inventory::Subject;
 use crate::page::SwitchOn;
 use crate::runner::{Conditions, Outcome, Overrun, Run};
@@ -51,7 +51,18 @@ impl Wired<'_> {
             return Ok(Finding::Judged(Judgement { verdict: Verdict::Uncovered, ..Judgement::default() }));
         }
         worker.page.forget_reach()?;
-        Trial { session, worker, stage, fresh: self.is_static(&session.suite) }.judge(&plan)
+        Ok(match (Trial { session, worker, stage, fresh: self.is_static(&session.suite) }).judge(&plan)? {
+            Finding::Judged(judgement)
+                if judgement.verdict == Verdict::Survived
+                    && is_left_to_flaky_tests(&session.suite, self.probe) =>
+            {
+                Finding::Judged(Judgement {
+                    duration: judgement.duration,
+                    ..Judgement::new(Verdict::Flaky, ONLY_FLAKY)
+                })
+            }
+            finding => finding,
+        })
     }
 }
 

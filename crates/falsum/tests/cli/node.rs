@@ -90,6 +90,18 @@ test.skip('is skipped', (t) => (t.ok(own.skipped()), t.end()));",
 }
 
 #[test]
+fn tape_hears_a_late_failure_in_a_slow_suite_and_lets_the_last_test_end_the_process() {
+    let source = "function late() { return true; }\nfunction unchecked() { return true; }\nmodule.exports = { late, unchecked };";
+    let test = "const test = require('tape'), own = require('../src/one');
+test('is slow', (t) => void setTimeout(() => t.end(), 400));
+test('is late', (t) => (own.late() || setTimeout(() => t.fail(), 20), t.end()));";
+    let fixture = small("tape test/one.test.js", source, test);
+    fixture.report(&[&["run"], BOOLEANS].concat()).assert_items(&[("late", "killed")]);
+    fixture.append("test/one.test.js", "test('exits', (t) => (own.unchecked(), t.end(), process.exit(0)));");
+    fixture.report(&[&["run"], BOOLEANS].concat()).assert_items(&[("unchecked", "survived")]);
+}
+
+#[test]
 fn node_test_gives_true_verdicts_on_es_modules() {
     hazards::verdicts_are_true(&under("node --test", "project"));
 }

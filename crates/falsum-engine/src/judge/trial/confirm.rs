@@ -7,7 +7,7 @@ use super::{Finding, Stage, Testimony, Trial, Try, clash_note};
 use crate::judge::baseline::set_aside;
 use crate::judge::suite::Batch;
 use crate::runner::{Outcome, Overrun, Run, Warmth};
-use crate::{Event, Judgement, Result, Verdict};
+use crate::{Error, Event, Judgement, Result, Verdict};
 
 const FIRST_KILL_RERUNS: usize = 3;
 const CHEAP_RERUN: Duration = Duration::from_millis(100);
@@ -62,7 +62,7 @@ impl<S: Stage> Trial<'_, S> {
             }
         }
         let is_new_start = self.fresh && suite.members(&witness).any(|test| !test.passes_fresh.load(Relaxed));
-        let is_in_doubt = !(is_trusted && contained) || self.is_reusing(batch);
+        let is_in_doubt = !(is_trusted && contained) || self.is_reusing(batch) || self.is_untried(&witness);
         if (S::SWITCHED || self.is_reusing(batch)) && ((is_in_doubt && !is_absolved) || is_new_start) {
             let control = self.attempt(&witness, Try::Control, None)?;
             if control.outcome != Outcome::Passed {
@@ -75,7 +75,8 @@ impl<S: Stage> Trial<'_, S> {
             && self.attempt(&company, Try::Again, None)?.outcome == Outcome::Passed
         {
             suite.tests[test].leans_on_company.store(true, Relaxed);
-            return Ok(Testimony::Passed);
+            // The rest of the batch is still unheard, and the company may have gaps.
+            return self.hear(&self.usable(&suite.whole(batch.group)));
         }
         if let Some(test) = culprit {
             suite.tests[test].confirmed_kills.fetch_add(1, Relaxed);
@@ -88,6 +89,19 @@ impl<S: Stage> Trial<'_, S> {
         let company = self.usable(&self.suite().up_to(killer));
         let is_new = company.tests.iter().any(|test| batch.tests.binary_search(test).is_err());
         (self.suite().habits.shares_state && is_new).then_some(company)
+    }
+
+    /// The baseline has run each test alone, and all together, but no other choice of them.
+    fn is_untried(&self, batch: &Batch) -> bool {
+        batch.tests.len() > 1 && *batch != self.usable(&self.suite().whole(batch.group))
+    }
+
+    /// Whether a batch that failed with no mutant always does, for lack of the tests that the whole group has.
+    fn lacks_others(&mut self, batch: &Batch, whole: &Batch) -> Result<bool> {
+        let is_untried = self.is_untried(batch);
+        let mut passes =
+            |batch| Ok::<_, Error>(self.attempt(batch, Try::Control, None)?.outcome == Outcome::Passed);
+        Ok(is_untried && !passes(batch)? && !passes(batch)? && passes(whole)?)
     }
 
     /// A batch has failed and then passed with the same mutant.
@@ -139,6 +153,8 @@ impl<S: Stage> Trial<'_, S> {
             return self.hear(&whole);
         } else if let Outcome::Broken(cause) | Outcome::DoesNotCompile(cause) = &control.outcome {
             return Ok(Testimony::Decided(Finding::Judged(Judgement::new(Verdict::Error, cause))));
+        } else if self.lacks_others(batch, &whole)? {
+            return self.hear(&whole);
         }
         let named = self.suite().named(batch, &control.culprits);
         for test in if named.is_empty() { &batch.tests } else { &named } {

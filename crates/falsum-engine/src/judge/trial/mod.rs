@@ -15,6 +15,7 @@ use crate::{Judgement, Result, Verdict};
 /// A test's first kills are repeated more often, and checked against the original if that is cheap.
 /// After that it has earned some trust.
 const KILLS_TO_EARN_TRUST: u32 = 3;
+pub const ONLY_FLAKY: &str = "only flaky tests run this code";
 
 /// Where tests can be run with a mutant and without it.
 pub trait Stage {
@@ -103,7 +104,7 @@ impl<'a, S: Stage> Trial<'a, S> {
                 Testimony::Decided(finding) => return Ok(Some(finding)),
             }
         }
-        let doubt = doubt.or_else(|| (!heard).then(|| "only flaky tests run this code".to_owned()));
+        let doubt = doubt.or_else(|| (!heard).then(|| ONLY_FLAKY.to_owned()));
         let survived = Judgement { verdict: Verdict::Survived, ..Judgement::default() };
         Ok(Some(Finding::Judged(doubt.map_or(survived, |reason| Judgement::new(Verdict::Flaky, reason)))))
     }

@@ -83,13 +83,14 @@ impl Python {
                     (is_odd && text.contains(" def test")) || text.contains("\ndef load_tests(");
             }
         }
-        let is_for_pytest = needs_pytest
-            || (configures(tree.root(), "DJANGO_SETTINGS_MODULE") && configures(tree.root(), "pytest"));
+        let says = |words: &[&str]| words.iter().any(|word| configures(tree.root(), word));
+        let has_settings = says(&["DJANGO_SETTINGS_MODULE", "--ds"]) && says(&["pytest"]);
+        let has_section =
+            says(&["[tool.pytest", "[tool:pytest]", "[pytest]"]) && !tree.root().join("manage.py").exists();
+        let is_for_pytest = needs_pytest || (self.environment.has_pytest && (has_settings || has_section));
         match (self.environment.has_pytest, django::settings(tree, uses_django).filter(|_| !is_for_pytest)) {
             (_, Some((variable, value))) => Ok(Framework::Django(variable, value)),
-            _ if needs_unittest && !needs_pytest && !configures(tree.root(), "pytest") => {
-                Ok(Framework::Unittest)
-            }
+            _ if needs_unittest && !needs_pytest && !says(&["pytest"]) => Ok(Framework::Unittest),
             (true, _) => Ok(Framework::Pytest),
             _ if needs_pytest => {
                 Err(Error::CannotJudge(format!("the tests need pytest. {}", self.install_advice())))
