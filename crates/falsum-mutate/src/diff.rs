@@ -2,7 +2,7 @@
 
 use crate::{Lines, Mutant};
 
-/// The lines before and after, without the indentation that they share.
+/// The lines before and after, without the indentation that they share. A very long line is cut short.
 pub struct Diff {
     pub first_line: usize,
     pub old: Vec<String>,
@@ -12,9 +12,16 @@ pub struct Diff {
 impl Diff {
     /// `shown` makes each line fit to be shown.
     pub fn new(source: &str, lines: &Lines, mutant: &Mutant, shown: fn(&str) -> String) -> Self {
-        let around = lines.around(mutant.span);
-        let split =
-            |text: &str| text.lines().map(|line| shown(line).replace('\t', "    ")).collect::<Vec<_>>();
+        let (around, whole) = (lines.near(mutant.span), lines.around(mutant.span));
+        let [head, tail] =
+            [around.start > whole.start, around.end < whole.end].map(|is_cut| if is_cut { "…" } else { "" });
+        let split = |text: &str| {
+            [head, text, tail]
+                .concat()
+                .lines()
+                .map(|line| shown(line).replace('\t', "    "))
+                .collect::<Vec<_>>()
+        };
         let (mut old, mut new) =
             (split(&source[around.range()]), split(&around.splice(source, mutant.span, &mutant.replacement)));
         new.retain(|line| !line.trim().is_empty() || !mutant.replacement.is_empty());
@@ -41,5 +48,23 @@ impl Diff {
             side.iter().map(|line| format!("{sign}{line}\n")).collect::<String>()
         };
         signed('-', &self.old) + &signed('+', &self.new)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_very_long_line_is_shown_only_near_the_change() {
+        let filler = "é".repeat(5_000);
+        let source = format!("def f(a):\n    return ['{filler}', a < 7, '{filler}']\n");
+        let python = crate::language_of("a.py".as_ref()).unwrap();
+        let mutants = crate::mutate(python, "a.py", &source).unwrap().mutants;
+        let mutant = mutants.iter().find(|mutant| mutant.replacement.contains("<=")).unwrap();
+        let Diff { first_line, old, new } = Diff::new(&source, &Lines::new(&source), mutant, str::to_owned);
+        let short = |lines: &[String]| lines.concat().replace("é", "");
+        assert_eq!((first_line, &*short(&old), &*short(&new)), (2, "…', a < 7, '…", "…', a <= 7, '…"));
+        assert!((700..900).contains(&old[0].len()));
     }
 }

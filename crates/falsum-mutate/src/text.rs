@@ -64,6 +64,9 @@ pub struct Position {
     pub column: usize,
 }
 
+/// How many bytes of a line count as near a span, on each side. A table may fill a line of a megabyte.
+const NEAR: usize = 400;
+
 /// An index of where a text's lines start.
 pub struct Lines<'a> {
     text: &'a str,
@@ -119,5 +122,13 @@ impl<'a> Lines<'a> {
     pub fn around(&self, span: Span) -> Span {
         let end = self.starts.get(self.line(span.end)).map_or(self.text.len(), |next| next - 1);
         Span { start: self.starts[self.line(span.start) - 1], end }
+    }
+
+    /// As [`Lines::around`], without the far ends of very long lines.
+    pub fn near(&self, span: Span) -> Span {
+        let (whole, is_boundary) = (self.around(span), |offset: &usize| self.text.is_char_boundary(*offset));
+        let start = (whole.start.max(span.start.saturating_sub(NEAR))..span.start).find(is_boundary);
+        let end = (span.end..=whole.end.min(span.end + NEAR)).rfind(is_boundary);
+        Span { start: start.unwrap_or(span.start), end: end.unwrap_or(span.end) }
     }
 }

@@ -82,22 +82,25 @@ impl<'a> Ledger<'a> {
         self.known().get(&subject.mutant.id)?.killer
     }
 
-    pub fn record(&self, subject: &Subject, mut judgement: Judgement) -> Result<()> {
-        if let Some(proof) =
-            subject.mutant.proof(Ground::Declared).filter(|_| judgement.verdict.is_undetected())
-        {
-            (judgement.verdict, judgement.reason) = (Verdict::Ignored, Some(proof));
-        }
-        let excess = judgement.output.len().saturating_sub(KEPT_OUTPUT);
-        let cut = (excess..).find(|offset| judgement.output.is_char_boundary(*offset)).unwrap_or(0);
-        judgement.output.drain(..cut);
-        self.store.record(subject.mutant.id, self.method, &judgement)?;
+    pub fn record(&self, subject: &Subject, judgement: Judgement) -> Result<()> {
+        let (id, judgement) = as_kept(subject, judgement);
+        self.store.record(id, self.method, &judgement)?;
+        self.take_up(id, judgement)
+    }
+
+    /// For verdicts that cost nothing to reach, and may be a million.
+    pub fn record_all<'s>(&self, verdicts: impl Iterator<Item = (Subject<'s>, Judgement)>) -> Result<()> {
+        let verdicts: Vec<_> = verdicts.map(|(subject, judgement)| as_kept(&subject, judgement)).collect();
+        self.store.record_all(self.method, &verdicts)?;
+        verdicts.into_iter().try_for_each(|(id, judgement)| self.take_up(id, judgement))
+    }
+
+    fn take_up(&self, id: MutantId, judgement: Judgement) -> Result<()> {
         if self.shows && overrules(&judgement) {
-            self.store.show(subject.mutant.id, self.method)?;
+            self.store.show(id, self.method)?;
         }
         (self.observe)(Event::Judged(judgement.verdict));
-        self.known()
-            .insert(subject.mutant.id, Judgement { output: String::new(), footing: None, ..judgement });
+        self.known().insert(id, Judgement { output: String::new(), footing: None, ..judgement });
         Ok(())
     }
 
@@ -107,6 +110,17 @@ impl<'a> Ledger<'a> {
         self.store
             .forget(self.method, known.extract_if(|_, judgement| is_in_doubt(judgement)).map(|(id, _)| id))
     }
+}
+
+fn as_kept(subject: &Subject, mut judgement: Judgement) -> (MutantId, Judgement) {
+    if let Some(proof) = subject.mutant.proof(Ground::Declared).filter(|_| judgement.verdict.is_undetected())
+    {
+        (judgement.verdict, judgement.reason) = (Verdict::Ignored, Some(proof));
+    }
+    let excess = judgement.output.len().saturating_sub(KEPT_OUTPUT);
+    let cut = (excess..).find(|offset| judgement.output.is_char_boundary(*offset)).unwrap_or(0);
+    judgement.output.drain(..cut);
+    (subject.mutant.id, judgement)
 }
 
 /// A suite that does not build some code has nothing to say against one that did.

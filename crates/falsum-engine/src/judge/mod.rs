@@ -74,10 +74,10 @@ impl Court<'_> {
 
     pub fn note_untested(&self, method: &Method, subjects: &[Subject], ledger: &Ledger) -> Result<()> {
         (self.observe)(Event::Warning(format!("the project in ./{} has no tests", method.folder.display())));
-        let mut open = subjects.iter().filter(|subject| ledger.is_open(subject));
-        open.try_for_each(|subject| {
-            ledger.record(subject, Judgement::new(Verdict::Uncovered, "its project has no tests"))
-        })
+        let open = subjects.iter().filter(|subject| ledger.is_open(subject));
+        ledger.record_all(
+            open.map(|subject| (*subject, Judgement::new(Verdict::Uncovered, "its project has no tests"))),
+        )
     }
 
     /// As `judge`, but a project without tests is always an error.
@@ -212,15 +212,12 @@ impl Session<'_> {
         stray: &[Site],
     ) -> Result<(Vec<Wired<'s>>, Vec<Fallback<'s>>)> {
         let Self { rules, ledger, prepared, .. } = self;
-        let (mut wired, mut unwired) = (Vec::new(), Vec::new());
+        let (mut wired, mut unwired, mut settled) = (Vec::new(), Vec::new(), Vec::new());
         for (subject, fate) in subjects.iter().zip(&prepared.fates) {
             let mut settle = |judgement: Judgement| match (rules.replaying, ledger.is_open(subject)) {
-                (true, _) => {
-                    unwired.push((*subject, None));
-                    Ok(())
-                }
-                (false, true) => ledger.record(subject, judgement),
-                (false, false) => Ok(()),
+                (true, _) => unwired.push((*subject, None)),
+                (false, true) => settled.push((*subject, judgement)),
+                (false, false) => {}
             };
             match fate {
                 Fate::Switched { probe, .. } if stray.binary_search(probe).is_ok() => {
@@ -236,16 +233,17 @@ impl Session<'_> {
                 Fate::Unviable(message) => settle(Judgement {
                     route: if rules.switching { Route::Switched } else { Route::Plain },
                     ..Judgement::new(Verdict::Unviable, message)
-                })?,
+                }),
                 Fate::Equivalent(proof) => {
-                    settle(Judgement::new(Verdict::Ignored, format!("equivalent: {proof}")))?
+                    settle(Judgement::new(Verdict::Ignored, format!("equivalent: {proof}")))
                 }
-                Fate::NotBuilt => settle(Judgement::new(Verdict::Ignored, "not in this build"))?,
+                Fate::NotBuilt => settle(Judgement::new(Verdict::Ignored, "not in this build")),
                 Fate::NotLoaded => {
-                    settle(Judgement::new(Verdict::Uncovered, "the tests do not load this file"))?
+                    settle(Judgement::new(Verdict::Uncovered, "the tests do not load this file"))
                 }
             }
         }
+        ledger.record_all(settled.into_iter())?;
         Ok((wired, unwired))
     }
 }

@@ -91,11 +91,23 @@ pub fn judge<'a>(
             return Ok(fallbacks);
         }
         (session.court.observe)(Event::Judging { count, how: "on the switched path" });
+        settle_unreached(session, wired)?;
         let found = pool.map(&chunks, |worker, chunk| {
             judge_neighbours(session, worker, mirror, chunk, &last_killers, carrier)
         })?;
         fallbacks = found.into_iter().flatten().collect();
     }
+}
+
+fn settle_unreached(session: &Session, wired: &[Wired]) -> Result<()> {
+    let Session { suite, ledger, .. } = session;
+    let files = wired.chunk_by(|a, b| a.subject.file.path == b.subject.file.path);
+    let sure = files.filter(|in_file| objection(session, &in_file[0].subject.file.path).is_none()).flatten();
+    let unreached = sure.filter(|mutant| !is_reached(suite, mutant.probe) && ledger.is_open(&mutant.subject));
+    let uncovered = Judgement { verdict: Verdict::Uncovered, route: Route::Switched, ..Judgement::default() };
+    ledger.record_all(unreached.map(|mutant| {
+        (mutant.subject, Judgement { is_static: mutant.is_static(suite), ..uncovered.clone() })
+    }))
 }
 
 fn judge_neighbours<'a>(

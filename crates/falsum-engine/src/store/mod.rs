@@ -1,25 +1,29 @@
 //! The SQLite store of mutants and verdicts.
 
 mod migrations;
+mod report;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
-use falsum_mutate::{Mutant, MutantId, Operator, Span};
+use falsum_mutate::{MutantId, Operator};
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::types::Type;
-use rusqlite::{Connection, OptionalExtension, Row, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 
 use self::migrations::MIGRATIONS;
 use crate::footing::Footing;
 use crate::inventory::Subject;
 use crate::verdict::TestId;
-use crate::{Error, FileReport, Judged, Judgement, Report, Result, Route, TestName};
+use crate::{Error, Judgement, Result, Route};
 
 const JUDGEMENT: &str = "verdict, reason, route, fallback, killer, covered_by, microseconds, is_static";
 const TREE: &str = "tree";
+/// In KiB, which SQLite takes as a negative number. The larger holds the indexes of some millions of mutants.
+const USUAL_CACHE: i32 = -2_000;
+const BULK_CACHE: i32 = -400_000;
 
 pub struct Store(Mutex<Connection>);
 
@@ -54,6 +58,16 @@ impl Store {
         self.0.lock()
     }
 
+    /// One transaction for many rows. Ids are random, so without room each row would write a page of the index anew.
+    fn in_bulk(&self, work: impl FnOnce(&Transaction) -> Result<()>) -> Result<()> {
+        let mut connection = self.connection();
+        connection.pragma_update(None, "cache_size", BULK_CACHE)?;
+        let change = connection.transaction()?;
+        work(&change)?;
+        change.commit()?;
+        Ok(connection.pragma_update(None, "cache_size", USUAL_CACHE)?)
+    }
+
     pub fn fact(&self, name: &str) -> Result<Option<String>> {
         Ok(self
             .connection()
@@ -80,49 +94,49 @@ impl Store {
         subjects: &[(Subject, &str)],
     ) -> Result<()> {
         let is_current = self.is_about(tree)?;
-        let mut connection = self.connection();
-        let change = connection.transaction()?;
-        if !is_current {
-            for table in ["verdicts", "groups"] {
-                let mut query = change.prepare(&format!("SELECT rowid, footing FROM {table}"))?;
-                let mut delete = change.prepare(&format!("DELETE FROM {table} WHERE rowid = ?"))?;
-                let rows = query.query_map([], |row| Ok((row.get::<_, i64>(0)?, footing(row, 1)?)))?;
-                for (row, footing) in rows.collect::<rusqlite::Result<Vec<_>>>()? {
-                    if !footing.is_some_and(|footing| spares(&footing)) {
-                        delete.execute([row])?;
+        self.in_bulk(|change| {
+            if !is_current {
+                for table in ["verdicts", "groups"] {
+                    let mut query = change.prepare(&format!("SELECT rowid, footing FROM {table}"))?;
+                    let mut delete = change.prepare(&format!("DELETE FROM {table} WHERE rowid = ?"))?;
+                    let rows = query.query_map([], |row| Ok((row.get::<_, i64>(0)?, footing(row, 1)?)))?;
+                    for (row, footing) in rows.collect::<rusqlite::Result<Vec<_>>>()? {
+                        if !footing.is_some_and(|footing| spares(&footing)) {
+                            delete.execute([row])?;
+                        }
                     }
                 }
+                change.execute_batch(
+                    "UPDATE verdicts SET is_precedent = 1; DELETE FROM mutants; DELETE FROM files",
+                )?;
+                change.execute("REPLACE INTO facts VALUES (?, ?)", [TREE, tree])?;
             }
-            change.execute_batch(
-                "UPDATE verdicts SET is_precedent = 1; DELETE FROM mutants; DELETE FROM files",
-            )?;
-            change.execute("REPLACE INTO facts VALUES (?, ?)", [TREE, tree])?;
-        }
-        change.execute("REPLACE INTO facts VALUES (?, ?)", [name, &fact])?;
-        for in_file in subjects.chunk_by(|(a, _), (b, _)| a.file.path == b.file.path) {
-            let file = in_file[0].0.file;
-            change.execute(
-                "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
-                [&file.path, file.language.name(), &file.text],
-            )?;
-            for (rank, (Subject { mutant, .. }, method)) in (0u32..).zip(in_file) {
-                change
-                    .prepare_cached("REPLACE INTO mutants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
-                    .execute(params![
-                        mutant.id.to_string(),
-                        file.path,
-                        rank,
-                        mutant.span.start as u32,
-                        mutant.span.end as u32,
-                        mutant.replacement,
-                        mutant.operator.name(),
-                        mutant.item,
-                        method,
-                        mutant.also.map(Operator::name),
-                    ])?;
+            change.execute("REPLACE INTO facts VALUES (?, ?)", [name, &fact])?;
+            for in_file in subjects.chunk_by(|(a, _), (b, _)| a.file.path == b.file.path) {
+                let file = in_file[0].0.file;
+                change.execute(
+                    "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
+                    [&file.path, file.language.name(), &file.text],
+                )?;
+                for (rank, (Subject { mutant, .. }, method)) in (0u32..).zip(in_file) {
+                    change
+                        .prepare_cached("REPLACE INTO mutants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?
+                        .execute(params![
+                            mutant.id.to_string(),
+                            file.path,
+                            rank,
+                            mutant.span.start as u32,
+                            mutant.span.end as u32,
+                            mutant.replacement,
+                            mutant.operator.name(),
+                            mutant.item,
+                            method,
+                            mutant.also.map(Operator::name),
+                        ])?;
+                }
             }
-        }
-        Ok(change.commit()?)
+            Ok(())
+        })
     }
 
     /// Each stored mutant, with the method of the verdict that it shows.
@@ -141,31 +155,16 @@ impl Store {
     }
 
     pub fn record(&self, id: MutantId, method: &str, judgement: &Judgement) -> Result<()> {
-        let (route, fallback) = judgement.route.names();
         let mut connection = self.connection();
         let change = connection.transaction()?;
-        change
-            .prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)")?
-            .execute(params![
-                id.to_string(),
-                method,
-                judgement.verdict.name(),
-                judgement.reason,
-                route,
-                fallback,
-                judgement.killer,
-                judgement.covered_by.iter().map(TestId::to_string).collect::<Vec<_>>().join(" "),
-                judgement.duration.as_micros() as i64,
-                judgement.output,
-                judgement.is_static,
-                judgement.footing.as_ref().map(json).transpose()?,
-            ])?;
-        if let Some(killer) = judgement.killer {
-            change
-                .prepare_cached("REPLACE INTO last_killers VALUES (?, ?)")?
-                .execute(params![id.to_string(), killer])?;
-        }
+        write_verdict(&change, id, method, judgement)?;
         Ok(change.commit()?)
+    }
+
+    pub fn record_all(&self, method: &str, verdicts: &[(MutantId, Judgement)]) -> Result<()> {
+        self.in_bulk(|change| {
+            verdicts.iter().try_for_each(|(id, judgement)| write_verdict(change, *id, method, judgement))
+        })
     }
 
     /// Drops these mutants' verdicts under a method.
@@ -250,57 +249,32 @@ impl Store {
             .optional()?
             .unwrap_or_default())
     }
+}
 
-    /// Every stored mutant with the verdict that it shows, and the tests that those verdicts name.
-    pub fn report(&self) -> Result<Report> {
-        let mut connection = self.connection();
-        let view = connection.transaction()?;
-        let mut files: BTreeMap<String, FileReport> = BTreeMap::new();
-        for file in view.prepare("SELECT path, language, source FROM files")?.query_map([], |row| {
-            Ok(FileReport {
-                path: row.get(0)?,
-                language: row.get(1)?,
-                source: row.get(2)?,
-                mutants: Vec::new(),
-            })
-        })? {
-            let file = file?;
-            files.insert(file.path.clone(), file);
-        }
-        let mut query = view.prepare(&format!(
-            "SELECT {JUDGEMENT}, id, path, start, end, replacement, operator, item, also FROM mutants
-             LEFT JOIN verdicts ON mutant = id AND verdicts.method = mutants.method AND NOT is_precedent
-             ORDER BY start, rank"
-        ))?;
-        let mut rows = query.query([])?;
-        let mut named = HashSet::new();
-        while let Some(row) = rows.next()? {
-            let span = Span { start: row.get::<_, u32>(10)? as usize, end: row.get::<_, u32>(11)? as usize };
-            let (id, operator) = (parsed(row, 8)?, parsed(row, 13)?);
-            let mutant = Mutant {
-                id,
-                operator,
-                also: row.get::<_, Option<String>>(15)?.map(|_| parsed(row, 15)).transpose()?,
-                span,
-                replacement: row.get(12)?,
-                item: row.get(14)?,
-                extra: false,
-                suppressed: None,
-                equivalence: None,
-            };
-            let judgement = judgement(row)?;
-            named.extend(judgement.covered_by.iter().copied().chain(judgement.killer));
-            if let Some(file) = files.get_mut(&row.get::<_, String>(9)?) {
-                file.mutants.push(Judged { mutant, judgement });
-            }
-        }
-        let mut query = view.prepare("SELECT id, file, name FROM tests")?;
-        let tests = query
-            .query_map([], |row| Ok((row.get(0)?, TestName { file: row.get(1)?, name: row.get(2)? })))?;
-        let mut tests: BTreeMap<TestId, TestName> = tests.collect::<rusqlite::Result<_>>()?;
-        tests.retain(|id, _| named.contains(id));
-        Ok(Report { files: files.into_values().collect(), tests })
+fn write_verdict(change: &Transaction, id: MutantId, method: &str, judgement: &Judgement) -> Result<()> {
+    let (route, fallback) = judgement.route.names();
+    change.prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)")?.execute(
+        params![
+            id.to_string(),
+            method,
+            judgement.verdict.name(),
+            judgement.reason,
+            route,
+            fallback,
+            judgement.killer,
+            judgement.covered_by.iter().map(TestId::to_string).collect::<Vec<_>>().join(" "),
+            judgement.duration.as_micros() as i64,
+            judgement.output,
+            judgement.is_static,
+            judgement.footing.as_ref().map(json).transpose()?,
+        ],
+    )?;
+    if let Some(killer) = judgement.killer {
+        change
+            .prepare_cached("REPLACE INTO last_killers VALUES (?, ?)")?
+            .execute(params![id.to_string(), killer])?;
     }
+    Ok(())
 }
 
 pub fn parsed<T: FromStr<Err: ToString>>(row: &Row, column: usize) -> rusqlite::Result<T> {
@@ -318,11 +292,8 @@ fn footing(row: &Row, column: usize) -> rusqlite::Result<Option<Footing>> {
     Ok(row.get::<_, Option<String>>(column)?.and_then(|text| serde_json::from_str(&text).ok()))
 }
 
-/// Reads the columns of [`JUDGEMENT`], which are empty for a mutant not yet judged.
+/// Reads the columns of [`JUDGEMENT`].
 fn judgement(row: &Row) -> rusqlite::Result<Judgement> {
-    if row.get::<_, Option<String>>(0)?.is_none() {
-        return Ok(Judgement::new(crate::Verdict::Pending, "not judged yet"));
-    }
     let route = Route::named(row.get::<_, Option<String>>(2)?.as_deref(), row.get(3)?);
     Ok(Judgement {
         verdict: parsed(row, 0)?,
@@ -352,7 +323,7 @@ mod tests {
         Connection::open(&path).unwrap().execute_batch(&[MIGRATIONS[0], rows].concat()).unwrap();
         let store = Store::open(&path).unwrap();
         let report = store.report().unwrap();
-        let Judged { mutant, judgement } = &report.files[0].mutants[0];
+        let crate::Judged { mutant, judgement } = &report.files[0].mutants[0];
         assert_eq!((judgement.verdict, &judgement.route), (crate::Verdict::Killed, &Route::Switched));
         assert_eq!((report.tests[&7].name.as_str(), &judgement.covered_by[..]), ("it", &[7][..]));
         assert_eq!(store.output(mutant.id).unwrap(), "said");

@@ -221,7 +221,7 @@ impl<'a> Function<'a, '_> {
         let in_lines = mutants.iter().filter_map(|judged| {
             let start = judged.mutant.span.start;
             let (topic, weight, sign) = signed(Topic::named_in(
-                &self.file.source[self.lines.around(Span { start, end: start }).range()],
+                &self.file.source[self.lines.near(Span { start, end: start }).range()],
             )?);
             (topic != Topic::Utility).then(|| (topic, weight.sqrt(), sign))
         });
