@@ -80,7 +80,12 @@ pub fn examine(
             let (path, reason) =
                 match checkup.objection.or(settings.plain.then(|| "--plain asks for it".to_owned())) {
                     Some(objection) => (Path::Plain, objection),
-                    None => (Path::Switched, "Falsum knows this runner".to_owned()),
+                    None => (
+                        Path::Switched,
+                        checkup.caveat.map_or("Falsum knows this runner".to_owned(), |why| {
+                            format!("{why}, so each mutant gets a new process")
+                        }),
+                    ),
                 };
             part = Part { runner: Some(checkup.runner), path: Some(path), reason: Some(reason), ..part };
         }

@@ -53,7 +53,8 @@ impl SourceFile {
         }
         let bytes = std::fs::read(place).map_err(at_path(path))?;
         let (Some(name), Ok(text)) = (path.to_str(), String::from_utf8(bytes)) else {
-            warn("not mutated, because it is not UTF-8".to_owned());
+            let part = if path.to_str().is_some() { "it" } else { "its name" };
+            warn(format!("not mutated, because {part} is not UTF-8"));
             return Ok(None);
         };
         let mut mutants = Vec::new();

@@ -8,7 +8,7 @@ use falsum_engine::{Event, Tally, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
-use crate::report::{duration, printable};
+use crate::report::{duration, plural, printable};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -67,7 +67,7 @@ impl Progress {
                 self.bar.set_position(0);
                 self.show(
                     "{bar:24.cyan/dim} {pos}/{len} {wide_msg}",
-                    &format!("Judging {count} mutants {how}"),
+                    &format!("Judging {} {how}", plural(count, "mutant")),
                 );
             }
             Event::Judged(verdict) => {

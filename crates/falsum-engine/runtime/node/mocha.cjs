@@ -4,6 +4,7 @@
 const { relative, resolve } = require('node:path');
 
 const { Control, isWarm } = require('./control.cjs');
+const exits = require('./exits.cjs');
 const { Modules } = require('./modules.cjs');
 const { hangUp } = require('./outward.cjs');
 const { Realm } = require('./realm.cjs');
@@ -49,6 +50,8 @@ function prune(suite, selection, names) {
 async function runOnce(model, control, modules, selection) {
   const { files, stop } = selection.request;
   const mocha = new Mocha({ ...model.options, bail: stop, reporter: function () {} });
+  const ending = { heedsExitCode: Boolean(model.options.exit) };
+  exits.begin();
   const root = mocha.lazyLoadFiles(true).suite;
   const isNeeded = (/** @type {string} */ file) => shared.has(file) || files.includes(relative(folder, file));
   for (const file of model.files.map((/** @type {string} */ file) => resolve(file))) {
@@ -66,7 +69,7 @@ async function runOnce(model, control, modules, selection) {
   /** @type {Map<unknown, string>} */
   const names = new Map();
   prune(root, selection, names);
-  if (selection.isListing) return;
+  if (selection.isListing) return exits.end(selection, ending);
   /** @type {any} */
   let runner;
   await new Promise((done) => {
@@ -83,6 +86,7 @@ async function runOnce(model, control, modules, selection) {
     await new Promise((done) => once('beforeExit', () => setImmediate(done)));
   }
   runner.dispose();
+  exits.end(selection, ending);
 }
 
 /** @param {any} model */

@@ -7,6 +7,7 @@ const fs = require('node:fs');
 const { join, relative, resolve } = require('node:path');
 
 const { Control, isWarm } = require('./control.cjs');
+const exits = require('./exits.cjs');
 const { Modules } = require('./modules.cjs');
 const reporter = require('./node-test-reporter.cjs');
 const { PATIENCE, hangUp } = require('./outward.cjs');
@@ -115,6 +116,7 @@ async function runOnce(selection) {
   const file = (process.argv[1] = resolve(folder, selection.request.file));
   current = { selection, names: new Map() };
   isStuck = isWarm;
+  exits.begin();
   /** @type {NodeJS.Timeout | undefined} */
   let patience;
   const idle = new Promise((done) => {
@@ -148,7 +150,7 @@ async function runOnce(selection) {
   clearTimeout(patience);
   process.removeAllListeners('beforeExit');
   if (isStuck) selection.fail(undefined, 'a test waits for something that never comes');
-  if (process.exitCode && selection.passed) selection.fail(undefined, `the file ends with status ${process.exitCode}`);
+  exits.end(selection, { heedsExitCode: true });
   process.exitCode = 0;
 }
 

@@ -6,6 +6,7 @@ const { join, relative, resolve } = require('node:path');
 const { PassThrough } = require('node:stream');
 
 const { Control, isWarm } = require('./control.cjs');
+const exits = require('./exits.cjs');
 const { Modules } = require('./modules.cjs');
 const { PATIENCE, hangUp } = require('./outward.cjs');
 const { Realm } = require('./realm.cjs');
@@ -37,13 +38,14 @@ let hasFailed = () => false;
 
 /** Gives what stands in for the `tape` module. Dependencies may hold on to it from one run to the next. */
 function standIn() {
-  const test = (/** @type {unknown[]} */ ...args) => harness(...args);
+  const started = () => (exits.ignoreLater(), harness);
+  const test = (/** @type {unknown[]} */ ...args) => started()(...args);
   const methods = ['only', 'onFinish', 'onFailure'].map((name) => [
     name,
-    (/** @type {unknown[]} */ ...args) => harness[name](...args),
+    (/** @type {unknown[]} */ ...args) => started()[name](...args),
   ]);
-  const quiet = { createStream: () => new PassThrough(), skip() {}, wait() {}, run() {} };
-  return Object.assign(test, real, Object.fromEntries(methods), quiet, { test, getHarness: () => harness });
+  const quiet = { createStream: () => new PassThrough(), skip: real.Test.skip, wait() {}, run() {} };
+  return Object.assign(test, real, Object.fromEntries(methods), quiet, { test, getHarness: started });
 }
 
 /**
@@ -55,7 +57,10 @@ async function load(selection) {
   /** @type {Map<any, string>} */
   const homes = new Map();
   for (const file of files) {
-    if (isWarm && wanted.length > 0 && !shared.has(file) && !wanted.includes(relative(folder, file))) continue;
+    if (isWarm && wanted.length > 0 && !shared.has(file) && !wanted.includes(relative(folder, file))) {
+      exits.ignoreLater();
+      continue;
+    }
     await modules.load(file);
     const added = results.tests.slice(homes.size);
     for (const test of added) homes.set(test, relative(folder, file));
@@ -74,8 +79,9 @@ async function load(selection) {
 /** @param {import('./selection.cjs').Selection} selection */
 async function runOnce(selection) {
   harness = real.createHarness({ autoclose: false });
+  exits.begin();
   const [names, results] = [await load(selection), harness._results];
-  if (selection.isListing) return;
+  if (selection.isListing) return exits.end(selection, { heedsExitCode: false });
   /** @type {string | undefined} */
   let running;
   /** @type {NodeJS.Timeout | undefined} */
@@ -111,6 +117,7 @@ async function runOnce(selection) {
   process.removeAllListeners('beforeExit');
   if (process.exitCode && selection.passed) selection.fail(undefined, `the tests end with status ${process.exitCode}`);
   [crash, process.exitCode] = [undefined, 0];
+  exits.end(selection, { heedsExitCode: false });
 }
 
 const [control, modules, realm] = [new Control(), new Modules(), new Realm(globalThis)];

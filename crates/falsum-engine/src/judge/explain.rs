@@ -57,12 +57,15 @@ pub fn explain(session: &Session, worker: &mut Worker, mut failures: Vec<Failure
         _ => ("the tests fail before any mutation".to_owned(), &first.run.finished.output),
     };
     let has_others = suite.habits.opaque || suite.tests.len() > 1;
-    let advice = match first.run.outcome {
+    let mut advice = match first.run.outcome {
         Outcome::Failed | Outcome::Overran(_) if has_others && !flags.is_empty() => {
             format!("\n\nMend the tests, or leave them out with{flags}")
         }
         _ => String::new(),
     };
+    if first.run.outcome == Outcome::Failed && !suite.habits.opaque {
+        advice += "\n\nIf they pass under your own command, give it with --test-cmd.";
+    }
     let advice = session.runner.advice(output).map_or(advice, |install| format!("\n\n{install}"));
     Err(Error::CannotJudge(format!("{problem}:\n\n{}{advice}", excerpt(output))))
 }

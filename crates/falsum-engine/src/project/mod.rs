@@ -15,7 +15,7 @@ use falsum_sandbox::{Tree, at_path};
 
 pub use sources::{Source, is_aside, is_for_tests};
 pub use surroundings::Surroundings;
-pub use tooling::HARDHAT;
+pub use tooling::{HARDHAT, test_script};
 pub use units::{Kind, Unit};
 pub use workspace::Workspace;
 

@@ -17,6 +17,13 @@ fn text(folder: &Path, name: &str) -> String {
     fs::read_to_string(folder.join(name)).unwrap_or_default()
 }
 
+/// Empty if the folder's `package.json` has none.
+pub fn test_script(folder: &Path) -> String {
+    let manifest: serde_json::Value =
+        serde_json::from_str(text(folder, "package.json").trim_start_matches('\u{feff}')).unwrap_or_default();
+    manifest["scripts"]["test"].as_str().unwrap_or_default().to_owned()
+}
+
 /// What the manifests in a folder call for. Of Foundry and Hardhat, the one with Solidity tests is taken first.
 pub fn kinds(folder: &Path, has_tests: impl Fn(&Kind) -> bool) -> Vec<Kind> {
     let holds = |name: &str| folder.join(name).is_file();

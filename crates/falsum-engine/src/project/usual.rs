@@ -21,9 +21,7 @@ impl Project {
         {
             return None;
         }
-        let manifest = std::fs::read_to_string(self.root.join("package.json")).unwrap_or_default();
-        let manifest: serde_json::Value = serde_json::from_str(&manifest).unwrap_or_default();
-        arguments(kind, command, manifest["scripts"]["test"].as_str().unwrap_or_default())
+        arguments(kind, command, &super::test_script(&self.root))
     }
 }
 

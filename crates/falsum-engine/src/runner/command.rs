@@ -161,7 +161,7 @@ impl Runner for Command {
 
     fn examine(&self, _: &Tree) -> Result<Checkup> {
         let objection = Some("Falsum cannot look into this command".to_owned());
-        Ok(Checkup { runner: self.test.clone(), objection })
+        Ok(Checkup { runner: self.test.clone(), objection, caveat: None })
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {

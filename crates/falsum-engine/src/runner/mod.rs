@@ -83,11 +83,14 @@ pub trait Runner: Sync {
     }
 }
 
+#[derive(Default)]
 pub struct Checkup {
     /// In words, with its version.
     pub runner: String,
     /// Why no mutant can be switched, if none can.
     pub objection: Option<String>,
+    /// Why each switched mutant needs a new process, if it does.
+    pub caveat: Option<String>,
 }
 
 pub struct Preparation<'a> {

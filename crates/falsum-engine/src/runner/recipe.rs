@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::quote;
 use super::setup::ask_tool;
-use crate::project::{HARDHAT, Kind};
+use crate::project::{HARDHAT, Kind, test_script};
 use crate::{Error, Result};
 
 const CMAKE_FOLDER: &str = "falsum-build";
@@ -95,13 +95,9 @@ fn hardhat(folder: &Path) -> Result<Recipe> {
             line.trim()
         )));
     }
-    let manifest: serde_json::Value =
-        serde_json::from_str(text(&folder.join("package.json")).trim_start_matches('\u{feff}'))
-            .unwrap_or_default();
-    let script = manifest["scripts"]["test"]
-        .as_str()
+    let script = Some(test_script(folder))
         .filter(|script| script.contains("hardhat test"))
-        .unwrap_or("hardhat test");
+        .unwrap_or("hardhat test".to_owned());
     let tools = quote(&packages.join(".bin").to_string_lossy());
     Ok(Recipe {
         build: None,

@@ -32,6 +32,9 @@ fn each_project_of_a_repository_gets_its_runner_its_path_and_what_it_lacks() {
         ("tool/pyproject.toml", "[project]\nname = 'tool'\nversion = '1'\n"),
         ("tool/tool.py", "def next(a):\n    return a + 1\n"),
         ("odd/package.json", r#"{ "scripts": { "test": "tap" } }"#),
+        ("bare/package.json", r#"{ "scripts": { "test": "ava" }, "devDependencies": { "ava": "6" } }"#),
+        ("bare/index.js", script),
+        ("bare/index.test.js", ""),
         ("tool/test_tool.py", ""),
         ("odd/index.test.js", ""),
         ("web/index.test.js", ""),
@@ -50,7 +53,8 @@ fn each_project_of_a_repository_gets_its_runner_its_path_and_what_it_lacks() {
     assert_one(&found, &["core | - | cargo test (rustc 1.", "| switched |"]);
     assert_one(&found, &["api | - | go test (go1.", "| switched |"]);
     assert_one(&found, &["tool | ", "(Python 3.", "| switched |"]);
-    assert_one(&found, &["odd | ", "| plain | Falsum does not know the runner in `tap`"]);
+    assert_one(&found, &["odd | ", "| switched | Falsum does not know the runner in `tap`, so each"]);
+    assert_one(&found, &["bare | - | - | - | - | ava is not installed", "npm install"]);
     assert_one(&found, &["web | - | - | - | - | vitest is not installed", "npm install"]);
     project
         .falsum(&["doctor"])
@@ -59,6 +63,7 @@ fn each_project_of_a_repository_gets_its_runner_its_path_and_what_it_lacks() {
         .prints("web  javascript")
         .prints("Missing: vitest is not installed");
 
+    project.shell("rm -r bare");
     assert_one(&parts(&project, &["core", "--plain"], 0), &["| plain | --plain asks for it"]);
     project.write("falsum.toml", "[[target]]\nglob = 'web/**'\ntest-cmd = 'make check'\n");
     assert_one(&parts(&project, &[], 0), &["web | web/** | make check | plain | Falsum cannot look into"]);

@@ -80,7 +80,7 @@ test('has another', (t) => t.test('inner', (t) => (t.ok(own.inner()), t.end())))
 test('adds', (t) => (test('added', (t) => (t.ok(own.added()), t.end())), t.end()));
 test('exits', (t) => (own.exits() ? t.end() : process.exit(0)));
 test('is to do', { todo: true }, (t) => (t.ok(own.todo()), t.end()));
-test.skip('is skipped', (t) => (t.ok(own.skipped()), t.end()));",
+test.skip('is skipped', (t) => (t.ok(own.skipped()), t.end())).on('end', () => {});",
     );
     let fixture = fixture.with_runners();
     let report = fixture.report(&[&["run"], BOOLEANS].concat());
@@ -99,6 +99,44 @@ test('is late', (t) => (own.late() || setTimeout(() => t.fail(), 20), t.end()));
     fixture.report(&[&["run"], BOOLEANS].concat()).assert_items(&[("late", "killed")]);
     fixture.append("test/one.test.js", "test('exits', (t) => (own.unchecked(), t.end(), process.exit(0)));");
     fixture.report(&[&["run"], BOOLEANS].concat()).assert_items(&[("unchecked", "survived")]);
+}
+
+#[test]
+fn a_check_at_the_end_of_the_process_kills_if_it_fails_the_runners_own_command() {
+    let names = ["throws", "exits", "sets", "late", "unchecked"];
+    let source = |broken: &str| {
+        let functions = names.map(|name| format!("function {name}() {{ return {}; }}\n", name != broken));
+        format!("{}module.exports = {{ {} }};", functions.concat(), names.join(", "))
+    };
+    let test = "const own = require('../src/one'), seen = {};
+process.on('exit', () => require('assert').ok(seen.throws));
+process.once('exit', () => seen.exits || process.exit(1));
+process.on('exit', () => seen.sets || (process.exitCode = 1));
+test('calls', (...given) => {
+  for (const name in own) seen[name] = own[name]();
+  process.on('exit', () => require('assert').ok(seen.late));
+  given[0]?.end?.();
+});
+test('is idle', (...given) => given[0]?.end?.());";
+    for (script, own) in [
+        ("mocha", "it"),
+        ("mocha --exit", "it"),
+        ("tape", "require('tape')"),
+        ("node --test", "require('node:test')"),
+    ] {
+        let script = format!("{script} test/one.test.js");
+        let fixture = small(&script, &source(""), &format!("const test = {own};\n{test}"));
+        let report = fixture.report(&[&["run"], BOOLEANS].concat());
+        for name in names {
+            fixture.write("src/one.js", source(name));
+            fixture.shell(&format!(
+                "PATH=node_modules/.bin:$PATH; {script} && v=survived || v=killed; printf $v > verdict"
+            ));
+            let verdict = std::fs::read_to_string(fixture.root.join("verdict")).unwrap();
+            assert!(name != "throws" || verdict == "killed");
+            report.assert_items(&[(name, &verdict)]);
+        }
+    }
 }
 
 #[test]
@@ -361,7 +399,7 @@ fn a_build_that_fails_without_any_mutant_exits_with_3_and_its_message() {
 fn missing_dependencies_and_failing_tests_exit_with_3_and_the_next_step() {
     let fixture = under("mocha", "project");
     fixture.edit("test/subject.test.js", "assert(subject.TABLE.on)", "assert.fail('on purpose')");
-    fixture.falsum(&["run"]).expect(3).says("on purpose").says("--skip-test");
+    fixture.falsum(&["run"]).expect(3).says("on purpose").says("--skip-test").says("--test-cmd");
     std::fs::remove_file(fixture.root.join("node_modules")).unwrap();
     fixture.write("pnpm-lock.yaml", "");
     fixture.falsum(&["run"]).expect(3).says("pnpm install");

@@ -427,6 +427,8 @@ fn tests_that_load_the_original_tree_are_refused() {
 
 #[test]
 fn missing_dependencies_exit_with_3_and_the_install_command() {
+    let mistyped = Fixture::new("python-verdicts").with_runners();
+    mistyped.falsum(&["run", "--", "--nope"]).expect(3).says("The runner does not know --nope");
     let fixture = with_bare_environment(Fixture::new("python-verdicts"));
     fixture.edit("tests/test_subject.py", "import math", "import not_installed");
     fixture.falsum(&["run"]).expect(3).says("not_installed").says("pip install");

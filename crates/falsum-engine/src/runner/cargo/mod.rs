@@ -162,7 +162,7 @@ impl Runner for Cargo<'_> {
     }
 
     fn examine(&self, _: &Tree) -> Result<Checkup> {
-        Ok(Checkup { runner: format!("cargo test ({})", self.toolchain.release()?), objection: None })
+        Ok(Checkup { runner: format!("cargo test ({})", self.toolchain.release()?), ..Checkup::default() })
     }
 
     fn load(&self, in_file: &[Subject]) -> f64 {

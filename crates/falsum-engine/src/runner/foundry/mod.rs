@@ -207,7 +207,7 @@ impl Runner for Foundry {
     fn examine(&self, _: &Tree) -> Result<Checkup> {
         let objection =
             self.setup.build.as_ref().map(|_| "the build command must see each mutant".to_owned());
-        Ok(Checkup { runner: "forge test".to_owned(), objection })
+        Ok(Checkup { runner: "forge test".to_owned(), objection, caveat: None })
     }
 
     fn advice(&self, output: &str) -> Option<String> {

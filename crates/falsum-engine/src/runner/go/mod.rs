@@ -235,7 +235,7 @@ impl Runner for Go {
     fn examine(&self, _: &Tree) -> Result<Checkup> {
         Ok(Checkup {
             runner: format!("go test ({})", self.facts.lines().nth(1).unwrap_or_default()),
-            objection: None,
+            ..Checkup::default()
         })
     }
 

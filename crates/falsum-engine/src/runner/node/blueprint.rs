@@ -157,7 +157,11 @@ impl Runner for Blueprint {
 
     fn examine(&self, tree: &Tree) -> Result<Checkup> {
         let objection = Some("a contract on TON has no room for switches".to_owned());
-        Ok(Checkup { runner: format!("Blueprint and {}", self.node.examine(tree)?.runner), objection })
+        Ok(Checkup {
+            runner: format!("Blueprint and {}", self.node.examine(tree)?.runner),
+            objection,
+            caveat: None,
+        })
     }
 
     fn advice(&self, output: &str) -> Option<String> {

@@ -21,7 +21,12 @@ const YOUNG_HEAP: &str = "--min-semi-space-size=64";
 impl Node {
     /// Why a step cannot run under a driver, if it cannot.
     pub(super) fn objection(&self, package: &Package, step: &Step) -> Result<Option<String>> {
+        let lacking =
+            |name: &str| Error::CannotJudge(format!("{name} is not installed. {}", self.install_advice()));
         let Role::Known(framework, flags, args) = &step.role else {
+            if let Some(name) = step.words.first().filter(|name| package.lacks(name)) {
+                return Err(lacking(name));
+            }
             return Ok(Some(format!("Falsum does not know the runner in `{}`", step.words.join(" "))));
         };
         let known = match framework {
@@ -40,9 +45,7 @@ impl Node {
             }
         };
         let name = framework.name();
-        let installed = package.installed(name).ok_or_else(|| {
-            Error::CannotJudge(format!("{name} is not installed. {}", self.install_advice()))
-        })?;
+        let installed = package.installed(name).ok_or_else(|| lacking(name))?;
         Ok((!known.contains(&installed.version.0))
             .then(|| format!("Falsum does not know {name} {}", installed.version.0)))
     }

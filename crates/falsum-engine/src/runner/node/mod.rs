@@ -27,7 +27,7 @@ use crate::state::State;
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
-const RUNTIME: &[(&str, &str)] = embedded!("node": "control.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "realm.cjs", "selection.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
+const RUNTIME: &[(&str, &str)] = embedded!("node": "control.cjs", "exits.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "realm.cjs", "selection.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
 /// Test runners leave alone what is in a folder of this name.
 const RUNTIME_FOLDER: &str = "node_modules/falsum";
 /// The first with `process.getBuiltinModule`, by which switched code finds its runtime.
@@ -141,11 +141,14 @@ impl Runner for Node {
 
     fn examine(&self, _: &Tree) -> Result<Checkup> {
         let objections = self.tests().map(|(_, package, step)| self.objection(package, step));
-        let objection =
-            objections.collect::<Result<Vec<_>>>()?.into_iter().flatten().next().or(self.too_old());
+        let caveat = objections.collect::<Result<Vec<_>>>()?.into_iter().flatten().next();
         let mut lines: Vec<String> = self.tests().map(|(.., step)| step.words.join(" ")).collect();
         lines.dedup();
-        Ok(Checkup { runner: format!("{} (Node.js {})", lines.join(", "), self.version.trim()), objection })
+        Ok(Checkup {
+            runner: format!("{} (Node.js {})", lines.join(", "), self.version.trim()),
+            objection: self.too_old(),
+            caveat,
+        })
     }
 
     fn advice(&self, output: &str) -> Option<String> {

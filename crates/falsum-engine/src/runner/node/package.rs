@@ -156,6 +156,12 @@ impl Package {
         declared.any(|name| self.installed(name).is_none())
     }
 
+    /// Whether a dependency is declared and not installed.
+    pub fn lacks(&self, name: &str) -> bool {
+        (self.manifest.dependencies.contains_key(name) || self.manifest.dev_dependencies.contains_key(name))
+            && self.installed(name).is_none()
+    }
+
     pub fn depends_on(&self, other: &Self) -> bool {
         [&self.manifest.dependencies, &self.manifest.dev_dependencies]
             .iter()

@@ -201,14 +201,22 @@ impl Runner for Python {
     fn examine(&self, tree: &Tree) -> Result<Checkup> {
         let Environment { program, version, .. } = &self.environment;
         let runner = format!("{} (Python {version}, {})", self.framework(tree)?.name(), program.display());
-        Ok(Checkup { runner, objection: None })
+        Ok(Checkup { runner, ..Checkup::default() })
     }
 
     fn advice(&self, output: &str) -> Option<String> {
-        ["ModuleNotFoundError", "unrecognized arguments", "Missing required plugins"]
-            .iter()
-            .any(|words| output.contains(words))
-            .then(|| self.install_advice())
+        let unknown = output
+            .split_once("unrecognized arguments: ")
+            .and_then(|(_, rest)| rest.split_whitespace().next());
+        match unknown.filter(|flag| self.setup.args.iter().any(|given| given == flag)) {
+            Some(flag) => Some(format!(
+                "The runner does not know {flag}. Mend it, or install the plugin that it is for."
+            )),
+            None => ["ModuleNotFoundError", "unrecognized arguments", "Missing required plugins"]
+                .iter()
+                .any(|words| output.contains(words))
+                .then(|| self.install_advice()),
+        }
     }
 
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
