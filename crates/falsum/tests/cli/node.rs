@@ -50,7 +50,9 @@ fn tape_gives_true_verdicts_on_es_modules() {
 let before;
 export const beforeEach = (hook) => (before = hook);
 export const describe = (_, body) => (body(), (before = undefined));
-export const it = (name, body, hook = before) => test(name, async () => (hook?.(), body()));",
+// Tape 4 does not wait for a promise.
+export const it = (name, body, hook = before) =>
+  test(name, (t) => void (async () => (hook?.(), body()))().then(() => t.end(), (error) => t.end(error)));",
     );
     for file in ["test/subject.test.js", "test/far.test.js"] {
         fixture.edit(file, "import", "import { beforeEach, describe, it } from './words.js';\nimport");
