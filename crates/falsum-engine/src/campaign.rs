@@ -71,7 +71,7 @@ fn unjudged(file: SourceFile) -> FileReport {
     let unjudged = |mutant: falsum_mutate::Mutant| {
         let judgement = match mutant.suppressed.clone().or_else(|| mutant.proof(Ground::Declared)) {
             Some(reason) => Judgement::new(Verdict::Ignored, reason),
-            None => Judgement::new(Verdict::Pending, "not judged yet"),
+            None => Judgement::pending(),
         };
         Judged { judgement, mutant }
     };
@@ -231,7 +231,7 @@ pub fn unsuppressed<'a>(
     decisions: &Decisions,
     ledger: &Ledger,
 ) -> Result<Vec<Subject<'a>>> {
-    let (mut live, mut accepted) = (Vec::new(), decisions.reasons());
+    let (mut live, mut ignored, mut accepted) = (Vec::new(), Vec::new(), decisions.reasons());
     for subject @ Subject { mutant, .. } in subjects {
         match (
             mutant.suppressed.clone().or_else(|| mutant.proof(Ground::Enforced)),
@@ -241,10 +241,11 @@ pub fn unsuppressed<'a>(
             // Its verdict is kept for the day that the decision is withdrawn.
             (None, Some(_)) if !ledger.is_open(subject) => {}
             (Some(reason), _) | (_, Some(reason)) => {
-                ledger.record(subject, Judgement::new(Verdict::Ignored, reason))?
+                ignored.push((*subject, Judgement::new(Verdict::Ignored, reason)))
             }
         }
     }
+    ledger.record_all(ignored.into_iter())?;
     Ok(live)
 }
 

@@ -148,6 +148,10 @@ impl Judgement {
         Self { verdict, reason: Some(reason.into()), ..Self::default() }
     }
 
+    pub(crate) fn pending() -> Self {
+        Self::new(Verdict::Pending, "not judged yet")
+    }
+
     pub(crate) fn is_accepted(&self) -> bool {
         self.verdict == Verdict::Ignored
             && self.reason.as_ref().is_some_and(|reason| reason.starts_with(ACCEPTED))

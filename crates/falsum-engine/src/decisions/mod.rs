@@ -122,7 +122,7 @@ impl Decisions {
             if let Some(reason) = reasons.remove(&judged.mutant.id) {
                 judged.judgement = Judgement::new(Verdict::Ignored, reason);
             } else if judged.judgement.is_accepted() {
-                judged.judgement = Judgement::new(Verdict::Pending, "not judged yet");
+                judged.judgement = Judgement::pending();
             }
         }
         report

@@ -41,8 +41,8 @@ impl Store {
             file.mutants = filed.into_iter().map(|filed| filed.judged).collect();
             for Judged { judgement, .. } in &mut file.mutants {
                 named.extend(judgement.covered_by.iter().copied().chain(judgement.killer));
-                if judgement.verdict == Verdict::Pending {
-                    judgement.reason.get_or_insert_with(|| "not judged yet".to_owned());
+                if judgement.verdict == Verdict::Pending && judgement.reason.is_none() {
+                    judgement.reason = Judgement::pending().reason;
                 }
             }
         }

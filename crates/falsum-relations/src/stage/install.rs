@@ -1,9 +1,10 @@
 //! Finding Chromium, and setting up the sidecar that drives it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use falsum_sandbox::{Keeper, Launch, Stop, at_path};
+use which::which;
 
 use super::tail;
 use crate::{Error, Result, Settings};
@@ -20,18 +21,12 @@ const HEADED: &[&str] = &[
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 
-fn on_path(name: impl AsRef<Path>) -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?)
-        .map(|folder| folder.join(&name))
-        .find(|path| path.is_file())
-}
-
 pub fn chromium(settings: &Settings) -> Result<PathBuf> {
     match &settings.browser {
-        Some(named) => Some(settings.root.join(named)).filter(|path| path.is_file()).or_else(|| on_path(named)).ok_or_else(|| {
+        Some(named) => Some(settings.root.join(named)).filter(|path| path.is_file()).or_else(|| which(named).ok()).ok_or_else(|| {
             Error::CannotJudge(format!("the browser {} does not exist; mend `browser` in [web]", named.display()))
         }),
-        None => HEADLESS.iter().filter(|_| !settings.headed).chain(HEADED).find_map(on_path).ok_or_else(|| {
+        None => HEADLESS.iter().filter(|_| !settings.headed).chain(HEADED).find_map(|name| which(name).ok()).ok_or_else(|| {
             Error::CannotJudge(
                 "found no Chromium on PATH; install one (on Debian: apt install chromium), or name it as `browser` in [web]".to_owned(),
             )
@@ -40,8 +35,8 @@ pub fn chromium(settings: &Settings) -> Result<PathBuf> {
 }
 
 pub fn node() -> Result<PathBuf> {
-    on_path("node")
-        .ok_or_else(|| Error::CannotJudge("found no node on PATH; install Node.js 20 or later".to_owned()))
+    which("node")
+        .map_err(|_| Error::CannotJudge("found no node on PATH; install Node.js 20 or later".to_owned()))
 }
 
 /// Gives the `node_modules` that holds playwright-core, which is installed once for each user.

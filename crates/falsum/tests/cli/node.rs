@@ -218,6 +218,28 @@ fn one_packages_tests_kill_the_mutants_of_another_through_its_build() {
 }
 
 #[test]
+fn an_unknown_runner_that_is_declared_may_be_installed_on_the_path_alone() {
+    let mut fixture = Fixture::empty("project");
+    fixture.write(
+        "package.json",
+        r#"{ "scripts": { "test": "own-runner" }, "devDependencies": { "own-runner": "1" } }"#,
+    );
+    fixture.write("index.js", "exports.checked = () => true;\nexports.unchecked = () => true;\n");
+    fixture
+        .write("index.test.js", "const it = require('.');\nit.unchecked();\nprocess.exit(+!it.checked());\n");
+    fixture.falsum(&["run"]).expect(3).says("own-runner is not installed");
+
+    fixture.write("../global/own-runner", "#!/bin/sh\nexec node index.test.js\n");
+    fixture.shell("chmod +x ../global/own-runner");
+    fixture
+        .env
+        .push(("PATH", format!("{}/../global:{}", fixture.root.display(), std::env::var("PATH").unwrap())));
+    fixture.falsum(&["doctor"]).expect(0);
+    let report = fixture.judged(BOOLEANS);
+    assert_eq!((report.count("killed"), report.count("survived")), (1, 1));
+}
+
+#[test]
 fn an_unknown_runner_gets_a_new_process_for_each_mutant_and_is_still_switched() {
     let fixture = under("node test/own.js", "project");
     fixture.write(

@@ -24,7 +24,9 @@ impl Node {
         let lacking =
             |name: &str| Error::CannotJudge(format!("{name} is not installed. {}", self.install_advice()));
         let Role::Known(framework, flags, args) = &step.role else {
-            if let Some(name) = step.words.first().filter(|name| package.lacks(name)) {
+            if let Some(name) =
+                step.words.first().filter(|name| package.lacks(name) && which::which(name).is_err())
+            {
                 return Err(lacking(name));
             }
             return Ok(Some(format!("Falsum does not know the runner in `{}`", step.words.join(" "))));

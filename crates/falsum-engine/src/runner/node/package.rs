@@ -147,25 +147,24 @@ impl Package {
             let mut folders = self.original.ancestors().map(|above| above.join("node_modules").join(name));
             Some(manifest(&folders.find(|folder| folder.exists())?).ok()?.version)
         };
-        let declared = self.manifest.dependencies.keys().chain(self.manifest.dev_dependencies.keys());
-        declared.map(|name| version(name).unwrap_or_default()).collect()
+        self.declared().map(|name| version(name).unwrap_or_default()).collect()
+    }
+
+    fn declared(&self) -> impl Iterator<Item = &String> {
+        self.manifest.dependencies.keys().chain(self.manifest.dev_dependencies.keys())
     }
 
     pub fn lacks_dependencies(&self) -> bool {
-        let mut declared = self.manifest.dependencies.keys().chain(self.manifest.dev_dependencies.keys());
-        declared.any(|name| self.installed(name).is_none())
+        self.declared().any(|name| self.installed(name).is_none())
     }
 
     /// Whether a dependency is declared and not installed.
     pub fn lacks(&self, name: &str) -> bool {
-        (self.manifest.dependencies.contains_key(name) || self.manifest.dev_dependencies.contains_key(name))
-            && self.installed(name).is_none()
+        self.declared().any(|declared| declared == name) && self.installed(name).is_none()
     }
 
     pub fn depends_on(&self, other: &Self) -> bool {
-        [&self.manifest.dependencies, &self.manifest.dev_dependencies]
-            .iter()
-            .any(|list| list.contains_key(&other.manifest.name))
+        self.declared().any(|name| *name == other.manifest.name)
     }
 
     /// The folder of built code that the manifest's entry points are in.
