@@ -79,6 +79,8 @@ async function load(selection) {
 /** @param {import('./selection.cjs').Selection} selection */
 async function runOnce(selection) {
   harness = real.createHarness({ autoclose: false });
+  // Since tape 5.12 a harness starts itself soon after its first test, while later files may still be loading.
+  harness._results.removeAllListeners('_push');
   exits.begin();
   const [names, results] = [await load(selection), harness._results];
   if (selection.isListing) return exits.end(selection, { heedsExitCode: false });

@@ -57,6 +57,9 @@ export const it = (name, body, hook = before) =>
     for file in ["test/subject.test.js", "test/far.test.js"] {
         fixture.edit(file, "import", "import { beforeEach, describe, it } from './words.js';\nimport");
     }
+    // No test may start while a file is still loading.
+    let pause = "await new Promise((done) => setTimeout(done, 20));\nit('starts a thread'";
+    fixture.edit("test/far.test.js", "it('starts a thread'", pause);
     hazards::verdicts_are_true(&fixture);
 }
 
