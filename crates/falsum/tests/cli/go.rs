@@ -26,24 +26,35 @@ fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
 fn a_deadlock_is_seen_though_the_runtime_waits_for_a_far_timer() {
     let fixture = Fixture::empty("project");
     fixture.write("go.mod", "module own\ngo 1.21\n");
-    fixture.write("own.go", "package own\nfunc Frees() bool { return true }\n");
+    fixture.write(
+        "own.go",
+        "package own\nfunc Frees() bool { return true }\nfunc Races() bool { return false }\n",
+    );
     fixture.write(
         "own_test.go",
         r#"package own
-import ("sync"; "testing"; "time")
+import ("os"; "sync"; "testing"; "time")
 func TestFrees(t *testing.T) {
 	time.AfterFunc(time.Minute, func() {})
 	var lock sync.Mutex
 	lock.Lock()
 	if Frees() { lock.Unlock() }
 	lock.Lock()
+}
+func TestRaces(t *testing.T) {
+	if Races() && os.Mkdir(os.Getenv("NOTES")+"/raced", 0o700) == nil {
+		<-time.After(time.Minute)
+		t.Fail()
+	}
 }"#,
     );
     let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&[("Frees", "timeout"), ("Races", "flaky")]);
     assert_eq!(report.mutants[0].json["statusReason"], "every thread waits for another");
 }
 
 #[test]
+#[ignore = "full tier"]
 fn odd_go_gets_the_verdicts_of_the_plain_splice() {
     let fixture = Fixture::new("go-syntax").slow_to_start();
     let report = fixture.judged(&[]);
