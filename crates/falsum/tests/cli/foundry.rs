@@ -43,6 +43,7 @@ fn a_vault_that_never_checks_who_withdraws_or_how_much_shows_that_first() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn tests_that_could_tell_a_switch_judge_on_the_plain_path() {
     let fixture = foundry("foundry-hazards");
     fixture.write(

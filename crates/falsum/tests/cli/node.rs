@@ -150,6 +150,7 @@ fn node_test_gives_true_verdicts_on_es_modules() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn node_test_gives_true_verdicts_on_built_commonjs() {
     let script = format!("{BUILD} && node --test dist/test/*.js");
     hazards::verdicts_are_true(&under(&script, "project"));

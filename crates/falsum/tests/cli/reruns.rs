@@ -156,6 +156,7 @@ fn in_python_each_rerun_equals_a_cold_run() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn in_node_each_rerun_equals_a_cold_run() {
     let function =
         "function NAME(x) {\n  if (x > LIMIT) return ABOVE;\n  return BELOW;\n}\nexports.NAME = NAME;\n";

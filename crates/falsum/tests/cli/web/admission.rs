@@ -86,6 +86,7 @@ fn four_badly_specified_relations_end_unadmitted() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_cache_and_code_that_runs_at_the_start_are_met_with_a_new_start() {
     let shop = shop();
     shop.edit(
@@ -131,6 +132,7 @@ fn a_violation_that_only_a_warm_app_shows_is_no_evidence() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn evidence_goes_stale_with_the_code_is_tried_first_and_goes_when_it_no_longer_holds() {
     let shop = shop();
     let all = run(&shop, &["falsify", "--operators=condition-false,function-body"], 0);
@@ -174,6 +176,7 @@ fn a_search_goes_on_from_the_store_after_its_budget() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn the_report_has_relation_by_mutant_the_redundant_one_and_what_none_reaches() {
     let shop = shop();
     filters(&shop, "twin", "color=red", "color=red&size=s");

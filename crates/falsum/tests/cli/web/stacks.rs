@@ -26,6 +26,7 @@ fn assert_switched(shop: &Fixture, operators: &str, words: &str, at: &str) -> u6
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_python_server_is_switched_and_so_is_a_package_in_its_environment() {
     let shop = server("python", ".", "exec .venv/bin/python server.py", "shop.py");
     shop.shell("python3 -m venv --without-pip .venv");
@@ -43,6 +44,7 @@ fn a_python_server_is_switched_and_so_is_a_package_in_its_environment() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_go_server_in_a_folder_is_switched() {
     let shop = server("go", "api", "cd api && exec go run .", "api");
     assert_switched(&shop, "logical", "||", "api/main.go:15");
@@ -64,6 +66,7 @@ fn a_script_in_the_page_is_switched() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn an_installed_node_package_is_mutated_in_a_copy_that_other_packages_load_too() {
     let shop = shop();
     shop.shell("mkdir -p node_modules/@a/core node_modules/plugin && cp query.cjs node_modules/@a/core && mv shop.cjs node_modules/@a/core/index.js");
