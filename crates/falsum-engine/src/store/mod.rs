@@ -1,23 +1,22 @@
 //! The SQLite store of mutants and verdicts.
 
 mod migrations;
+mod open;
 mod report;
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
 use falsum_mutate::{MutantId, Operator};
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::types::Type;
-use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Row, Transaction, params};
 
-use self::migrations::MIGRATIONS;
 use crate::footing::Footing;
 use crate::inventory::Subject;
 use crate::verdict::TestId;
-use crate::{Error, Judgement, Result, Route};
+use crate::{Judgement, Result, Route};
 
 const JUDGEMENT: &str = "verdict, reason, route, fallback, killer, covered_by, microseconds, is_static";
 const TREE: &str = "tree";
@@ -28,32 +27,6 @@ const BULK_CACHE: i32 = -400_000;
 pub struct Store(Mutex<Connection>);
 
 impl Store {
-    pub fn open(path: &Path) -> Result<Self> {
-        let mut connection = Connection::open(path)?;
-        connection.busy_timeout(Duration::from_secs(30))?;
-        let version = |connection: &Connection| {
-            connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))
-        };
-        let found = version(&connection)? as usize;
-        if found > MIGRATIONS.len() {
-            return Err(Error::CannotJudge(format!(
-                "{} was written by a newer Falsum (format {found}); upgrade, or drop it with `falsum clean`",
-                path.display()
-            )));
-        }
-        connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
-        if found < MIGRATIONS.len() {
-            let change = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            MIGRATIONS
-                .iter()
-                .skip(version(&change)? as usize)
-                .try_for_each(|step| change.execute_batch(step))?;
-            change.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
-            change.commit()?;
-        }
-        Ok(Self(Mutex::new(connection)))
-    }
-
     pub fn connection(&self) -> MutexGuard<'_, Connection> {
         self.0.lock()
     }
@@ -305,27 +278,4 @@ fn judgement(row: &Row) -> rusqlite::Result<Judgement> {
         is_static: row.get(7)?,
         ..Judgement::default()
     })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_store_of_the_first_format_opens_whole() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("store.sqlite");
-        let rows = "INSERT INTO files VALUES ('a.rs', 'rust', 'true');
-            INSERT INTO tests VALUES (7, 'a.rs', 'it');
-            INSERT INTO mutants VALUES ('00000000000a', 'a.rs', 0, 0, 4, 'false', 'boolean', 'f', 'm');
-            INSERT INTO verdicts VALUES ('00000000000a', 'm', 'killed', NULL, 'switched', NULL, 7, '7', 5, 'said');
-            PRAGMA user_version = 1";
-        Connection::open(&path).unwrap().execute_batch(&[MIGRATIONS[0], rows].concat()).unwrap();
-        let store = Store::open(&path).unwrap();
-        let report = store.report().unwrap();
-        let crate::Judged { mutant, judgement } = &report.files[0].mutants[0];
-        assert_eq!((judgement.verdict, &judgement.route), (crate::Verdict::Killed, &Route::Switched));
-        assert_eq!((report.tests[&7].name.as_str(), &judgement.covered_by[..]), ("it", &[7][..]));
-        assert_eq!(store.output(mutant.id).unwrap(), "said");
-    }
 }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use falsum_mutate::{Mutant, MutantId, Span};
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, Row, TransactionBehavior};
 
 use super::{JUDGEMENT, Store, judgement, parsed};
 use crate::verdict::TestId;
@@ -23,7 +23,7 @@ impl Store {
     /// Every stored mutant with the verdict that it shows, and the tests that those verdicts name.
     pub fn report(&self) -> Result<Report> {
         let mut connection = self.connection();
-        let view = connection.transaction()?;
+        let view = connection.transaction_with_behavior(TransactionBehavior::Deferred)?;
         let mut files: Vec<FileReport> = view
             .prepare("SELECT path, language, source FROM files ORDER BY path")?
             .query_map([], |row| {
