@@ -4,6 +4,7 @@
 const { isWarm } = require('./control.cjs');
 const outward = require('./outward.cjs');
 const { Selection } = require('./selection.cjs');
+const storages = require('./storages.cjs');
 const switches = require('./switch.cjs');
 
 const { defineProperty, deleteProperty, getOwnPropertyDescriptor, ownKeys } = Reflect;
@@ -186,6 +187,7 @@ class Realm {
     this.#isRunning = false;
     const changes = this.#shapes.map((shape) => shape.restore());
     this.#undo.splice(0).forEach((undo) => undo());
+    storages.release();
     this.resetPage?.();
     if (cwd() !== this.#folder) chdir(this.#folder);
     return { changes, answer: { ...selection.answer(), outward: !selection.isListing && outward.end() } };

@@ -276,6 +276,26 @@ it('wears', () => {
 }
 
 #[test]
+fn async_storages_of_earlier_runs_do_not_pile_up() {
+    let source = format!("exports.unchecked = () => [{}];", ["true"; 20].join(", "));
+    // Before Node 24, each storage that is in use marks every promise.
+    let test = "const storage = new (require('node:async_hooks').AsyncLocalStorage)();
+it('keeps a context', () => storage.run(1, async () => {
+  await require('../src/one').unchecked();
+  const marks = Object.getOwnPropertySymbols(Promise.resolve()).length;
+  require('node:fs').appendFileSync(process.env.NOTES + '/marks', marks + '\\n');
+  if (storage.getStore() !== 1) throw new Error('lost');
+}));";
+    for script in ["jest", "mocha"] {
+        let fixture = small(script, &source, test);
+        let report = fixture.report(&[&["run", "--jobs", "1"], BOOLEANS].concat());
+        assert_eq!(report.count("survived"), 20, "{}", report.stderr);
+        let marks = std::fs::read_to_string(fixture.base.path().join("notes/marks")).unwrap();
+        assert!(marks.lines().all(|count| count.parse::<u32>().unwrap() < 10), "{script}: {marks}");
+    }
+}
+
+#[test]
 #[ignore = "full tier"]
 fn a_module_that_a_test_writes_is_read_anew_for_each_mutant() {
     for (script, form, load) in [
