@@ -69,7 +69,10 @@ def stryker(race: Race) -> Campaign:
     globs = ",".join(path if path.endswith(".ts") else f"{path}/**/*.ts" for path in race.paths)
     flags = ["--testRunner", runner, "--coverageAnalysis", "perTest", "--reporters", "json", "--concurrency", WORKERS]
     usage = timed([race.folder / "node_modules/.bin/stryker", "run", "--mutate", globs, *flags], race.folder, math.inf)
-    return from_schema(race.tool, usage, json.loads((race.folder / "reports/mutation/mutation.json").read_text()))
+    report = race.folder / "reports/mutation/mutation.json"
+    if not report.exists():
+        raise SystemExit(f"StrykerJS wrote no report; see {race.folder.parent / 'stryker.log'}")
+    return from_schema(race.tool, usage, json.loads(report.read_text()))
 
 
 def mutmut(race: Race) -> Campaign:
