@@ -42,13 +42,12 @@ pub fn a_killed_run_leaves_nothing_and_resumes(mut fixture: Fixture) {
     fixture.commit();
     std::fs::create_dir(fixture.root.join("empty folder")).unwrap();
     let mut child = fixture.start(&[&["run", "--jobs", "1"], BOOLEANS].concat());
-    wait_until("a verdict is stored", || {
-        child.try_wait().unwrap().is_some()
-            || !fixture.falsum(&["results", "--status", "killed", "--format", "ids"]).stdout.is_empty()
-    });
+    let has_kill =
+        || !fixture.falsum(&["results", "--status", "killed", "--format", "ids"]).stdout.is_empty();
+    wait_until("a verdict is stored", || child.try_wait().unwrap().is_some() || has_kill());
     child.kill().unwrap();
     let said = finish(child).stderr;
-    assert!(!said.contains("error:"), "{said}");
+    assert!(has_kill() && !said.contains("error:"), "{said}");
     wait_until("no process is left", || fixture.processes().is_empty());
     assert_eq!(fixture.git(&["status", "--porcelain"]), "");
     assert_eq!(std::fs::read_dir(temporary).unwrap().count(), 0);
