@@ -29,6 +29,13 @@ class Usage:
     # The largest of the tool's descendants, in megabytes, once a second.
     largest_child: list[float]
     exit_code: int = 0
+    log: Path | None = None
+
+    def read(self, report: Path) -> str:
+        """What the tool wrote there. One that could not start says why in its log."""
+        if not report.exists():
+            raise SystemExit(f"{report} was not written; see {self.log}")
+        return report.read_text()
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,7 @@ def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
                 tool.send_signal(signal.SIGINT)
                 stopped = True
             time.sleep(0.02)
-    return Usage(time.monotonic() - began, peak / 1024, stopped, children, tool.returncode)
+    return Usage(time.monotonic() - began, peak / 1024, stopped, children, tool.returncode, Path(log.name))
 
 
 def falsum(program: Path, folder: Path, paths: list[str], command: str = "run") -> tuple[Campaign, Report]:
@@ -85,9 +92,7 @@ def falsum(program: Path, folder: Path, paths: list[str], command: str = "run") 
     output.unlink(missing_ok=True)
     flags = ["--jobs", WORKERS, "--format", "json", "--output", str(output)]
     usage = timed([program, command, *paths, *flags], folder, math.inf)
-    if not output.exists():
-        raise SystemExit(f"Falsum wrote no report; see {folder.parent / 'falsum.log'}")
-    report: Report = json.loads(output.read_text())
+    report: Report = json.loads(usage.read(output))
     return from_schema("Falsum", usage, report), report
 
 

@@ -48,7 +48,7 @@ def located(line: str) -> Survivor:
 def cargo_mutants(race: Race) -> Campaign:
     usage = timed([race.cargo_install(), "mutants", "--jobs", WORKERS], race.folder, math.inf)
     results = race.folder / "mutants.out"
-    outcomes = {name: (results / f"{name}.txt").read_text().splitlines() for name in ["caught", "missed", "timeout"]}
+    outcomes = {name: usage.read(results / f"{name}.txt").splitlines() for name in ["caught", "missed", "timeout"]}
     return Campaign(race.tool, usage, sum(map(len, outcomes.values())), list(map(located, outcomes["missed"])))
 
 
@@ -69,10 +69,7 @@ def stryker(race: Race) -> Campaign:
     globs = ",".join(path if path.endswith(".ts") else f"{path}/**/*.ts" for path in race.paths)
     flags = ["--testRunner", runner, "--coverageAnalysis", "perTest", "--reporters", "json", "--concurrency", WORKERS]
     usage = timed([race.folder / "node_modules/.bin/stryker", "run", "--mutate", globs, *flags], race.folder, math.inf)
-    report = race.folder / "reports/mutation/mutation.json"
-    if not report.exists():
-        raise SystemExit(f"StrykerJS wrote no report; see {race.folder.parent / 'stryker.log'}")
-    return from_schema(race.tool, usage, json.loads(report.read_text()))
+    return from_schema(race.tool, usage, json.loads(usage.read(race.folder / "reports/mutation/mutation.json")))
 
 
 def mutmut(race: Race) -> Campaign:
@@ -95,13 +92,13 @@ def irradiate(race: Race) -> Campaign:
     output.unlink(missing_ok=True)
     flags = ["--workers", WORKERS, "--python", ".venv/bin/python", "--report", "json", "--output", str(output)]
     usage = timed([race.pip_install("irradiate"), "run", *race.paths, *flags], race.folder, math.inf)
-    return from_schema(race.tool, usage, json.loads(output.read_text()))
+    return from_schema(race.tool, usage, json.loads(usage.read(output)))
 
 
 def pytest_gremlins(race: Race) -> Campaign:
     flags = [f"--gremlin-targets={','.join(race.paths)}", f"--gremlin-workers={WORKERS}", "--gremlin-report=json"]
     usage = timed([race.pip_install("pytest"), "--gremlins", *flags], race.folder, math.inf)
-    results = json.loads((race.folder / "coverage/gremlins/gremlins.json").read_text())["results"]
+    results = json.loads(usage.read(race.folder / "coverage/gremlins/gremlins.json"))["results"]
     survivors = [
         Survivor(each["file_path"].removeprefix(f"{race.folder}/"), each["line_number"], each["description"])
         for each in results
@@ -117,7 +114,7 @@ def gremlins(race: Race) -> Campaign:
     # By default it allows three times a cached `go test`, which is too little to compile a mutant in.
     flags = ["--workers", WORKERS, "--timeout-coefficient", "30", "--output", "gremlins.json"]
     usage = timed([race.home / "bin/gremlins", "unleash", *flags], race.folder, math.inf)
-    files = json.loads((race.folder / "gremlins.json").read_text())["files"]
+    files = json.loads(usage.read(race.folder / "gremlins.json"))["files"]
     mutants = [(file["file_name"], mutant) for file in files for mutant in file["mutations"]]
     survivors = [Survivor(path, each["line"], each["type"]) for path, each in mutants if each["status"] == "LIVED"]
     tested = sum(each["status"] in ("KILLED", "LIVED", "TIMED OUT") for _, each in mutants)
