@@ -1,0 +1,86 @@
+//! The shared hazards under each runner, and odd syntax.
+
+use super::{BUILD, under};
+use crate::hazards::{self, ODD_FOLDER};
+use crate::support::Fixture;
+
+#[test]
+fn vitest_gives_true_verdicts() {
+    let fixture = under("vitest --globals", "project");
+    hazards::verdicts_are_true(&fixture);
+    fixture.falsum(&["run", "--", "no-such-file"]).expect(3).says("no test ran");
+}
+
+#[test]
+fn jest_with_babel_gives_true_verdicts() {
+    let fixture = under("jest", "project");
+    fixture.write("babel.config.json", r#"{ "plugins": ["@babel/plugin-transform-modules-commonjs"] }"#);
+    hazards::verdicts_are_true(&fixture);
+}
+
+#[test]
+#[ignore = "full tier"]
+fn mocha_gives_true_verdicts_on_es_modules() {
+    hazards::verdicts_are_true(&under("mocha", "project"));
+}
+
+#[test]
+fn tape_gives_true_verdicts_on_es_modules() {
+    let fixture = under("tape 'test/*.test.js'", "project");
+    fixture.write(
+        "test/words.js",
+        "import test from 'tape';
+let before;
+export const beforeEach = (hook) => (before = hook);
+export const describe = (_, body) => (body(), (before = undefined));
+// Tape 4 does not wait for a promise.
+export const it = (name, body, hook = before) =>
+  test(name, (t) => void (async () => (hook?.(), body()))().then(() => t.end(), (error) => t.end(error)));",
+    );
+    for file in ["test/subject.test.js", "test/far.test.js"] {
+        fixture.edit(file, "import", "import { beforeEach, describe, it } from './words.js';\nimport");
+    }
+    // No test may start while a file is still loading.
+    let pause = "await new Promise((done) => setTimeout(done, 20));\nit('starts a thread'";
+    fixture.edit("test/far.test.js", "it('starts a thread'", pause);
+    hazards::verdicts_are_true(&fixture);
+}
+
+#[test]
+fn node_test_gives_true_verdicts_on_es_modules() {
+    hazards::verdicts_are_true(&under("node --test", "project"));
+}
+
+#[test]
+#[ignore = "full tier"]
+fn node_test_gives_true_verdicts_on_built_commonjs() {
+    let script = format!("{BUILD} && node --test dist/test/*.js");
+    hazards::verdicts_are_true(&under(&script, "project"));
+}
+
+#[test]
+#[ignore = "full tier"]
+fn the_machine_misleads_no_verdict() {
+    hazards::the_machine_misleads_no_verdict(Fixture::new("node-machine"));
+}
+
+#[test]
+#[ignore = "full tier"]
+fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
+    hazards::a_killed_run_leaves_nothing_and_resumes(under("mocha", ODD_FOLDER));
+}
+
+#[test]
+fn odd_typescript_gets_the_verdicts_of_the_plain_splice() {
+    let report = Fixture::new("node-syntax").with_runners().judged(&[]);
+    report.assert(&[
+        ("(top level)", "'box'", "''", "killed"),
+        ("Box.quoted name", "-this.size", "this.size", "killed"),
+        ("place", "true", "false", "killed"),
+        ("deep", "value?.inner", "value.inner", "killed"),
+        ("word", "/^a+$/", "/^a+/", "survived"),
+        ("helper", "true", "false", "uncovered"),
+    ]);
+    assert!(report.mutants.iter().all(|mutant| mutant.item != "Level" && !mutant.old.starts_with("'use")));
+    report.assert_all_switched();
+}

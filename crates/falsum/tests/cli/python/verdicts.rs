@@ -1,0 +1,132 @@
+//! The shared hazards under each runner, and what only Python has.
+
+use super::{with_bare_environment, without_plugins};
+use crate::hazards::{self, ODD_FOLDER};
+use crate::support::{BOOLEANS, Fixture};
+
+#[test]
+fn pytest_gives_true_verdicts() {
+    let fixture = Fixture::new("python-verdicts").with_runners();
+    hazards::verdicts_are_true(&fixture);
+    fixture.falsum(&["run", "--", "-k", "no_such_test"]).expect(3).says("no test ran");
+}
+
+#[test]
+#[ignore = "full tier"]
+fn unittest_gives_true_verdicts_through_an_editable_install_and_installs_nothing() {
+    let fixture = with_bare_environment(Fixture::new("python-verdicts"));
+    let files = || fixture.shell("find .venv src tests | sort");
+    let before = files();
+    hazards::verdicts_are_true(&fixture);
+    assert_eq!(files(), before);
+}
+
+#[test]
+#[ignore = "full tier"]
+fn the_machine_misleads_no_verdict() {
+    hazards::the_machine_misleads_no_verdict(Fixture::new("python-machine").with_runners());
+}
+
+#[test]
+fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
+    hazards::a_killed_run_leaves_nothing_and_resumes(
+        Fixture::at("fixtures/python-verdicts", ODD_FOLDER).with_runners(),
+    );
+}
+
+#[test]
+fn odd_python_gets_the_verdicts_of_the_plain_splice() {
+    let report = Fixture::new("python-syntax").with_runners().judged(&[]);
+    report.assert(&[
+        ("Box", "\"box\"", "\"\"", "killed"),
+        ("Box", "True", "False", "survived"),
+        ("Box.label", "self.size + 1", "self.size - 1", "killed"),
+        ("evens", "4", "3", "survived"),
+        ("evens", "continue", "break", "killed"),
+        ("later", "await source", "source", "killed"),
+        ("kind", "rest", "True", "killed"),
+    ]);
+    report.assert_all_switched();
+}
+
+#[test]
+fn a_default_is_reached_by_calling_its_function_or_reading_its_signature() {
+    let fixture = without_plugins(
+        "def called(on=True): return on
+def read(*, on: bool = True): return on
+def early(on=True): return on
+def unused(on=True): return on
+def ignored(on=True): return on
+SEEN = early.__defaults__
+",
+        "def test_called(): assert odd.called() and odd.ignored() is not None
+def test_read(): assert inspect.signature(odd.read).parameters['on'].default
+def test_early(): assert odd.SEEN[0]
+",
+    );
+    let report = fixture.judged(BOOLEANS);
+    report.assert_items(&["called", "read", "early"].map(|item| (item, "killed")));
+    report.assert_items(&[("unused", "uncovered"), ("ignored", "survived")]);
+}
+
+#[test]
+fn a_wait_that_only_its_deadline_can_end_is_cut_short_and_gets_the_real_verdict() {
+    let fixture = Fixture::new("python-syntax").with_runners();
+    fixture.write(
+        "odd.py",
+        "def needed(event):\n    True and event.set()\ndef optional(event):\n    True and event.set()\n",
+    );
+    let test = |name: &str, check: &str| {
+        format!("def test_{name}():\n    odd.{name}(event := Event())\n    {check}event.wait(600)\n")
+    };
+    fixture.write(
+        "test_odd.py",
+        ["import odd\nfrom threading import Event\n", &test("needed", "assert "), &test("optional", "")]
+            .concat(),
+    );
+    fixture
+        .report(&[&["run"], BOOLEANS].concat())
+        .assert_items(&[("needed", "killed"), ("optional", "survived")]);
+}
+
+#[test]
+fn a_script_that_tests_start_by_its_path_is_not_killed_for_being_changed() {
+    let fixture = Fixture::empty("project");
+    fixture.write("tool.py", "#!/usr/bin/env python3\ndef unused():\n    return True\n");
+    fixture.shell("chmod +x tool.py");
+    let report = fixture.report(&[&["run", "--test-cmd", "./tool.py"], BOOLEANS].concat());
+    report.assert_items(&[("unused", "survived")]);
+}
+
+#[test]
+fn stored_mutants_are_found_by_each_operator_that_chooses_them() {
+    let fixture = Fixture::empty("project");
+    fixture.write("find.py", "def find(Q):\n    return Q(a=1) & Q(b=2)\n");
+    fixture.falsum(&["run", "--operators", "query-logic", "--test-cmd", "python3 find.py"]).expect(0);
+    let ids = |args: &[&str]| fixture.falsum(&[args, &["query-logic", "--format", "ids"]].concat()).stdout;
+    assert_eq!(ids(&["results", "--operator"]).lines().count(), 1);
+    assert_eq!(ids(&["results", "--operator"]), ids(&["list", "--operators"]));
+}
+
+#[test]
+fn a_child_with_its_own_environment_runs_the_mutant_and_temporary_files_from_import_start_clean() {
+    let fixture = with_bare_environment(Fixture::new("python-verdicts"));
+    fixture.write(
+        "tests/test_subject.py",
+        "import os, subprocess, sys, tempfile, unittest
+from verdicts import subject
+LOCK = os.path.join(tempfile.mkdtemp(), 'lock')
+class All(unittest.TestCase):
+    def test_child(self):
+        code = 'from verdicts import subject; assert subject.unused()'
+        subprocess.run([sys.executable, '-c', code], env={'NO_COLOR': '1'}, check=True)
+    def test_lock(self):
+        open(LOCK, 'x').close()
+        subject.unchecked()
+        assert subject.checked()
+",
+    );
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&[("unused", "killed"), ("checked", "killed"), ("unchecked", "survived")]);
+    report.assert_all_switched();
+}
