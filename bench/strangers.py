@@ -34,7 +34,7 @@ def main() -> int:
             judged = sum(mutant["status"] != "Pending" for _, mutant in checks.mutants(report))
             row += [str(judged), str(replayed), str(len(wrong))]
         else:
-            problems.append(f"{project.name}: no report; see {folder.parent / 'falsum.log'}")
+            problems.append(f"{project.name}: no report; see {usage.log}")
         rows.append(row)
         setting.progress(" | ".join(row))
     setting.print_table(["Project", "Kind", "Exit", "Shard", "Time", "Judged", "Replayed", "Wrong"], rows)
