@@ -56,7 +56,8 @@ def cargo_gamma(race: Race) -> Campaign:
     # Its memory control needs systemd. Its log is read, since a stopped campaign leaves no report.
     flags = ["--jobs", WORKERS, "--no-relaunch", "--memory", "off"]
     usage = timed([race.cargo_install(), "gamma", "run", *flags], race.folder, race.limit)
-    log = next(race.folder.glob("target/cargo-gamma/cache/*/gamma-progress.log")).read_text()
+    pattern = "target/cargo-gamma/cache/*/gamma-progress.log"
+    log = usage.read(next(race.folder.glob(pattern), race.folder / pattern))
     verdicts = re.findall(r"^\s*(killed|survived|timeout|outofmem) (.*)", log, re.MULTILINE | re.IGNORECASE)
     survivors = [located(line) for verdict, line in verdicts if verdict.lower() == "survived"]
     return Campaign(race.tool, usage, len(verdicts), survivors)
