@@ -23,6 +23,8 @@ const LIMIT_CHECK: Duration = Duration::from_millis(50);
 
 pub(crate) struct Child {
     pub leader: Pid,
+    /// Whether the leader was seen to end, which it may do right after an answer.
+    pub has_ended: bool,
     pipe: PipeReader,
     dialogue: Option<Dialogue>,
     temporary: PathBuf,
@@ -40,7 +42,7 @@ impl Child {
         }
         let dialogue = launch.question.as_ref().map(|_| Dialogue::open(&control)).transpose()?;
         let (leader, pipe) = spawn(launch, &temporary, &control)?;
-        Ok(Self { leader, pipe, dialogue, temporary, own_files: HashSet::new() })
+        Ok(Self { leader, has_ended: false, pipe, dialogue, temporary, own_files: HashSet::new() })
     }
 
     /// Waits for an answer or an end. Gives `None` if Falsum went away meanwhile.
@@ -51,7 +53,9 @@ impl Child {
         let ending = self.watch(launch, exits, &mut output, &mut finished);
         finished.elapsed = began.elapsed();
         match (&launch.question, &ending) {
-            (Some(question), Ok(Some(Ending::Answered))) if question.stay => self.tidy(question),
+            (Some(question), Ok(Some(Ending::Answered))) if question.stay && !self.has_ended => {
+                self.tidy(question)
+            }
             _ => family::end_all(self.leader),
         }
         while output.read_from(&self.pipe) == Some(true)
@@ -115,6 +119,14 @@ impl Child {
             }
             let _ = exits.read(&mut [0; 64]);
             if let Some((ending, memory)) = family::exit_of(self.leader) {
+                self.has_ended = true;
+                // Both the answer and the end may have come since the poll, and the exit code says nothing of the tests.
+                if let Some(dialogue) = &mut self.dialogue
+                    && let Some(answer) = dialogue.last_words(question)?
+                {
+                    finished.answer = answer;
+                    return Ok(Some(Ending::Answered));
+                }
                 finished.peak_memory = memory.max(finished.peak_memory);
                 return Ok(Some(ending));
             }

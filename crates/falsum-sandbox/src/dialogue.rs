@@ -5,6 +5,8 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 use rustix::process::Pid;
 
 use crate::at_path;
@@ -31,6 +33,17 @@ impl Dialogue {
     pub fn ask(&mut self, question: &str) {
         self.deputy = None;
         self.link.take_if(|link| link.write_all(format!("{question}\n").as_bytes()).is_err());
+    }
+
+    /// The answer that a process gave just before it ended, if it is still unread.
+    pub fn last_words(&mut self, question: &str) -> io::Result<Option<String>> {
+        let now = Timespec::default();
+        while retry_on_intr(|| poll(&mut [PollFd::new(&self.source(), PollFlags::IN)], Some(&now)))? > 0 {
+            if let Some(answer) = self.hear(question) {
+                return Ok(Some(answer));
+            }
+        }
+        Ok(None)
     }
 
     /// Takes what [`Dialogue::source`] has ready. A process that hangs up leaves the question to the next.

@@ -65,7 +65,7 @@ fn run(
         (None, _) => Child::start(launch, scratch)?,
     };
     let finished = child.attend(launch, exits)?;
-    let stays = launch.question.as_ref().is_some_and(|question| question.stay);
+    let stays = launch.question.as_ref().is_some_and(|question| question.stay) && !child.has_ended;
     if stays && finished.as_ref().is_some_and(|finished| finished.ending == Ending::Answered) {
         *waiting = Some(child);
     }

@@ -1,6 +1,6 @@
 //! The shared hazards under each runner, and what only Python has.
 
-use super::{with_bare_environment, without_plugins};
+use super::{returning_true, with_bare_environment, without_plugins};
 use crate::hazards::{self, ODD_FOLDER};
 use crate::support::{BOOLEANS, Fixture};
 
@@ -129,4 +129,22 @@ class All(unittest.TestCase):
     let report = fixture.report(&[&["run"], BOOLEANS].concat());
     report.assert_items(&[("unused", "killed"), ("checked", "killed"), ("unchecked", "survived")]);
     report.assert_all_switched();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_failure_is_heard_though_its_process_has_ended_before_a_starved_falsum_looks() {
+    let tests = "import time\ndef test_it():\n    time.sleep(0.1)\n    assert odd.one() and odd.other()\n";
+    let mut fixture = without_plugins(&returning_true(&["one", "other"]), tests);
+    let late = "#include <sys/syscall.h>
+#include <unistd.h>
+int wait4(int id, int *status, int options, void *usage) {
+    usleep(800000);
+    return syscall(SYS_wait4, id, status, options, usage);
+}";
+    fixture.write("../late.c", late);
+    fixture.shell("cc -shared -fPIC -o ../late.so ../late.c");
+    fixture.env.push(("LD_PRELOAD", fixture.root.with_file_name("late.so").display().to_string()));
+    let report = fixture.report(&[&["run", "--plain", "--jobs", "2"], BOOLEANS].concat());
+    report.assert_items(&[("one", "killed"), ("other", "killed")]);
 }
