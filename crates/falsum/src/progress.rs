@@ -20,9 +20,17 @@ pub struct Progress {
 struct Counts {
     tally: Tally,
     done: usize,
+    /// Of those done, the ones that took a run. The uncovered come first and all at once, so they tell no pace.
+    tried: usize,
     total: usize,
     began: Instant,
     last_line: Instant,
+}
+
+impl Counts {
+    fn time_left(&self, elapsed: Duration) -> Option<Duration> {
+        (self.tried > 0).then(|| elapsed.mul_f64((self.total - self.done) as f64 / self.tried as f64))
+    }
 }
 
 /// Prints a message whose text may hold a user's own.
@@ -50,7 +58,8 @@ pub fn complain(text: &str) {
 impl Progress {
     pub fn new() -> Self {
         let now = Instant::now();
-        let counts = Counts { tally: Tally::default(), done: 0, total: 0, began: now, last_line: now };
+        let counts =
+            Counts { tally: Tally::default(), done: 0, tried: 0, total: 0, began: now, last_line: now };
         Self { bar: ProgressBar::no_length(), counts: Mutex::new(counts) }
     }
 
@@ -62,7 +71,7 @@ impl Progress {
                 self.show("{spinner:.cyan} {wide_msg} {elapsed:.dim}", &step);
             }
             Event::Judging { count, how } => {
-                (counts.done, counts.total, counts.began) = (0, count, Instant::now());
+                (counts.done, counts.tried, counts.total, counts.began) = (0, 0, count, Instant::now());
                 self.bar.set_length(count as u64);
                 self.bar.set_position(0);
                 self.show(
@@ -74,6 +83,7 @@ impl Progress {
                 counts.tally.add(verdict);
                 if counts.done < counts.total {
                     counts.done += 1;
+                    counts.tried += usize::from(verdict != Verdict::Uncovered);
                     self.advance(&mut counts);
                 }
             }
@@ -99,7 +109,9 @@ impl Progress {
     }
 
     fn advance(&self, counts: &mut Counts) {
-        let left = counts.began.elapsed().mul_f64((counts.total - counts.done) as f64 / counts.done as f64);
+        let Some(left) = counts.time_left(counts.began.elapsed()) else {
+            return self.bar.set_position(counts.done as u64);
+        };
         let (caught, missed) =
             (counts.tally.sum(Verdict::is_detected), counts.tally.sum(Verdict::is_undetected));
         let message = format!(
@@ -119,5 +131,21 @@ impl Progress {
 impl Drop for Progress {
     fn drop(&mut self) {
         self.end();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_time_left_goes_by_the_mutants_that_took_a_run() {
+        let progress = Progress::new();
+        let left = || progress.counts.lock().time_left(Duration::from_secs(3));
+        progress.observe(Event::Judging { count: 100, how: "" });
+        (0..95).for_each(|_| progress.observe(Event::Judged(Verdict::Uncovered)));
+        assert_eq!(left(), None);
+        progress.observe(Event::Judged(Verdict::Killed));
+        assert_eq!(left(), Some(Duration::from_secs(12)));
     }
 }
