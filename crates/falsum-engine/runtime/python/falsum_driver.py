@@ -1,4 +1,4 @@
-"""Starts a project's tests under Falsum: `falsum_driver.py FRAMEWORK ORIGINAL PACKAGES [ARGUMENT...]`."""
+"""Starts a project's tests under Falsum: `falsum_driver.py FRAMEWORK ORIGINAL PACKAGES_FILE [ARGUMENT...]`."""
 
 import json
 import os
@@ -33,7 +33,7 @@ def main() -> None:
     server, imports = Server(), Imports(Path(original), Path.cwd())
     falsum_switch.begin(loading=server.is_warm and not server.first.fresh)
     own = sys.path.pop(0)
-    imports.redirect(json.loads(packages))
+    imports.redirect(json.loads(Path(packages).read_bytes()))
     sys.path.append(own)
     sys.argv = [framework, *args]
     if framework == "pytest":

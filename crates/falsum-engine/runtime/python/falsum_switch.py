@@ -43,6 +43,9 @@ _switch = _page[8 * SWITCH : 8 * STEP_LIMIT].cast("I")
 _exit = os._exit
 _names = vars(builtins)
 _limit = 0
+# A subscript costs a tenth of a call. Made once, so that a run does not pay for each site of a large project.
+_answers = [0] * len(_reach)
+_last_site = 0
 was_used = False
 
 
@@ -70,14 +73,13 @@ class _Live:
 
 def begin(*, loading: bool) -> None:
     """Read the switch again. What runs while `loading` is done before the fork, and so marked as stale."""
-    global _limit
+    global _limit, _last_site
     site, mutant = struct.unpack_from("II", _words, 8 * SWITCH)
     _limit = _words[STEP_LIMIT]
-    # A subscript costs a tenth of a call.
-    answers: list[int] | _Recorder = [0] * len(_reach) if mutant else _Recorder(2 if loading else 1)
-    if mutant and site < len(_reach):
-        answers[site] = mutant
-    _names["_falsum_"] = answers
+    _answers[_last_site] = 0
+    if mutant and site < len(_answers):
+        _answers[site], _last_site = mutant, site
+    _names["_falsum_"] = _answers if mutant else _Recorder(2 if loading else 1)
 
 
 def allow(steps: int | None) -> None:

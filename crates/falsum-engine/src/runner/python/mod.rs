@@ -17,6 +17,7 @@ use super::driven::{Driven, Topic};
 use super::setup::{Setup, does_not_build, failure};
 use super::woven::{embedded, weave, withdraw};
 use super::{Build, Checkup, Depth, Groups, Habits, Pace, Preparation, Prepared, Runner, Warmth};
+use crate::inventory::Subject;
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
@@ -24,6 +25,12 @@ const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_bytecode.py", "fals
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
 /// The folder of compiled code, in which each file has its whole path.
 const BYTECODE: &str = "cache";
+/// A file, since the list of [`packages`] may be too long for an argument.
+const PACKAGES: &str = "packages.json";
+/// Half of what macOS allows a command and its environment.
+const MOST_COMMAND_BYTES: f64 = 5e5;
+/// Beside its text, an argument takes a pointer and a zero.
+const BYTES_FOR_ARGUMENT: usize = 9;
 const PACE: Pace = Pace { floor: 400_000, per_second: 2e7 };
 
 pub struct Python {
@@ -36,8 +43,6 @@ pub struct Python {
 struct Driver {
     folder: PathBuf,
     framework: Framework,
-    /// As JSON: each package or module of the project, with the folder that it is imported from.
-    packages: String,
 }
 
 enum Framework {
@@ -121,7 +126,7 @@ impl Python {
     }
 
     fn groups(&self, mirror: &Mirror, warmth: Warmth) -> Groups {
-        let Some(Driver { folder, framework, packages }) = self.driver.get() else { return Vec::new() };
+        let Some(Driver { folder, framework }) = self.driver.get() else { return Vec::new() };
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let mut launch = self
             .python(mirror)
@@ -129,7 +134,7 @@ impl Python {
                 &text(&folder.join("falsum_driver.py")),
                 framework.name(),
                 &text(&self.setup.original),
-                packages,
+                &text(&folder.join(PACKAGES)),
             ])
             .args(&self.setup.args);
         // Cached code is trusted if a file has the same size and second, as two plain mutants may.
@@ -204,6 +209,11 @@ impl Runner for Python {
         Ok(Checkup { runner, ..Checkup::default() })
     }
 
+    /// Each file is compiled by itself, so any number of mutants fit. Only the command that names the files has a limit.
+    fn load(&self, in_file: &[Subject]) -> f64 {
+        (in_file[0].file.path.len() + BYTES_FOR_ARGUMENT) as f64 / MOST_COMMAND_BYTES
+    }
+
     fn advice(&self, output: &str) -> Option<String> {
         let unknown = output
             .split_once("unrecognized arguments: ")
@@ -242,9 +252,9 @@ impl Runner for Python {
         }
         job.mirror.keep_products(&job.state.snapshot);
         job.mirror.keep_changes(&job.state.snapshot);
-        let (framework, packages) =
-            (self.framework(&job.state.snapshot)?, serde_json::json!(packages(&job)).to_string());
-        self.driver.get_or_init(|| Driver { folder, framework, packages });
+        job.state.install("python", &[(PACKAGES, &serde_json::json!(packages(&job)).to_string())])?;
+        let framework = self.framework(&job.state.snapshot)?;
+        self.driver.get_or_init(|| Driver { folder, framework });
         let warmth = if job.switching { Warmth::Forked } else { Warmth::None };
         let (isolated, builds_in_place) = (self.setup.isolated, self.setup.build.is_some());
         let habits = Habits {

@@ -3,6 +3,7 @@
 mod order;
 mod runners;
 mod setup;
+mod size;
 mod verdicts;
 
 use crate::support::Fixture;
