@@ -14,7 +14,7 @@ use crate::runner::Rules;
 use crate::state::State;
 use crate::stored::stored_settings;
 use crate::worker::Pool;
-use crate::{Error, Observer, Project, Report, Result, Settings, Verdict};
+use crate::{Access, Error, Observer, Project, Report, Result, Settings, Verdict};
 
 /// Replays are kept apart, so that an audit changes no stored verdict.
 const METHOD: &str = "audit";
@@ -32,6 +32,7 @@ pub struct Sample {
     pub jobs: Option<usize>,
     /// The file that the report goes to.
     pub output: Option<PathBuf>,
+    pub access: Access,
 }
 
 /// Replays verdicts under the last run's settings, taking each kind of verdict in turn.
@@ -41,7 +42,7 @@ pub fn audit(project: &Project, wanted: &Sample, stop: &Stop, observe: Observer)
     })?;
     let settings = Settings { jobs: wanted.jobs, ..stored };
 
-    let state = State::open(project, wanted.output.as_deref())?;
+    let state = State::open(project, wanted.output.as_deref(), &wanted.access)?;
     if !state.store.is_about(&state.digest)? {
         return Err(Error::CannotJudge(
             "the project has changed since its verdicts were stored; `falsum run` renews them".to_owned(),
@@ -60,7 +61,7 @@ pub fn audit(project: &Project, wanted: &Sample, stop: &Stop, observe: Observer)
     }
     let court =
         Court { state: &state, files: inventory.0.iter().collect(), outlines: &Outlines::default(), observe };
-    let mut pool = Pool::start(&settings, stop)?;
+    let mut pool = Pool::start(&state, &settings, stop)?;
     let mut replayed = HashMap::new();
     for (unit, mut method) in candidates {
         let is_due = |id: &MutantId| {

@@ -92,8 +92,20 @@ pub fn run(
     observe: Observer,
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
-    let state = State::open(project, settings.output.as_deref())?;
-    run_in(&state, &mut Pool::start(settings, stop)?, project, scope, settings, observe)
+    let attempt = || {
+        let state = State::open(project, settings.output.as_deref(), &settings.access)?;
+        run_in(&state, &mut Pool::start(&state, settings, &stop.part())?, project, scope, settings, observe)
+    };
+    match attempt() {
+        Err(Error::Edited(path)) => {
+            let path = path.display();
+            observe(Event::Warning(format!(
+                "{path} changed while tests were using it, so the run starts again."
+            )));
+            attempt()
+        }
+        outcome => outcome,
+    }
 }
 
 pub fn run_in(
@@ -191,7 +203,7 @@ pub fn retest(
     observe: Observer,
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
-    let state = State::open(project, settings.output.as_deref())?;
+    let state = State::open(project, settings.output.as_deref(), &settings.access)?;
     let (inventory, decisions) = (Inventory::whole(project, &state.snapshot)?, Decisions::load(project)?);
     let chosen: HashSet<MutantId> = inventory.find(ids)?.iter().map(|subject| subject.mutant.id).collect();
     let settings = &settings.clone().continuing(stored_settings(project)?.unwrap_or_default());
@@ -217,7 +229,7 @@ pub fn retest(
     revision.enrol(&state, &enrolled.collect::<Vec<_>>())?;
     let court =
         Court { state: &state, files: inventory.0.iter().collect(), outlines: &revision.outlines, observe };
-    let mut pool = Pool::start(settings, stop)?;
+    let mut pool = Pool::start(&state, settings, stop)?;
     let judged = shares.values().try_for_each(|(method, subjects)| {
         let ledger = Ledger::open(&state.store, &method.key, subjects, true, observe)?;
         court.judge(&mut pool, method, &unsuppressed(subjects, &decisions, &ledger)?, &ledger)

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use falsum_sandbox::Confinement;
 use serde::Serialize;
 
 use crate::inventory::Inventory;
@@ -20,8 +21,20 @@ pub enum Path {
 #[serde(rename_all = "camelCase")]
 pub struct Diagnosis {
     pub root: String,
+    pub confinement: Confined,
     pub parts: Vec<Part>,
     pub left_out: Vec<LeftOut>,
+}
+
+/// How mutants are kept from the user's files.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Confined {
+    pub kind: Option<Confinement>,
+    /// Why each better kind is not in use.
+    pub passed_over: Vec<String>,
+    /// Why no kind works, with the next step.
+    pub missing: Option<String>,
 }
 
 /// Source that is mutated only if a path names it.
@@ -57,7 +70,7 @@ pub fn examine(
     settings: &Settings,
     observe: Observer,
 ) -> Result<Diagnosis> {
-    let state = State::open(project, settings.output.as_deref())?;
+    let state = State::open(project, settings.output.as_deref(), &settings.access)?;
     let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
     let (methods, mut parts) = (Methods::new(project, settings, &state)?, Vec::new());
     for (share, subjects) in methods.shares(inventory.subjects()) {
@@ -106,5 +119,15 @@ pub fn examine(
         };
         LeftOut { place, files, reason }
     });
-    Ok(Diagnosis { root: project.root().display().to_string(), parts, left_out: left_out.collect() })
+    let confinement = Confined {
+        kind: state.confinement().ok(),
+        passed_over: state.sandbox.passed_over().to_vec(),
+        missing: state.confinement().err().map(|error| error.to_string()),
+    };
+    Ok(Diagnosis {
+        root: project.root().display().to_string(),
+        confinement,
+        parts,
+        left_out: left_out.collect(),
+    })
 }

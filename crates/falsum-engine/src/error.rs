@@ -14,6 +14,11 @@ pub enum Error {
         "no test ran, so no mutant can be judged. Write a test, or check any filter after `--` and any --skip-test."
     )]
     NoTests,
+    #[error(
+        "{} changed while builds or tests were using it, so no verdict is kept. Run the same command again.",
+        .0.display()
+    )]
+    Edited(std::path::PathBuf),
     /// An interrupt or the time limit. Verdicts so far are stored.
     #[error("stopped before the end; the same command goes on from here")]
     Stopped,

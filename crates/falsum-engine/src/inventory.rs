@@ -51,7 +51,13 @@ impl SourceFile {
             warn(format!("not mutated, because {}", Refusal::TooLarge));
             return Ok(None);
         }
-        let bytes = std::fs::read(place).map_err(at_path(path))?;
+        let bytes = match std::fs::read(place) {
+            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+                warn("not mutated, because you have no right to read it".to_owned());
+                return Ok(None);
+            }
+            read => read.map_err(at_path(path))?,
+        };
         let (Some(name), Ok(text)) = (path.to_str(), String::from_utf8(bytes)) else {
             let part = if path.to_str().is_some() { "it" } else { "its name" };
             warn(format!("not mutated, because {part} is not UTF-8"));
@@ -140,7 +146,7 @@ impl Inventory {
             sources.iter().zip(wanted).filter(|((_, source), wanted)| *wanted || !source.is_aside)
         {
             let scope = wanted.then_some(scope);
-            let file = SourceFile::read(path, &tree.root().join(path), source.unit, scope, observe)?;
+            let file = SourceFile::read(path, &tree.place(path), source.unit, scope, observe)?;
             files.extend(file.map(|file| convert(file.without_taken_ids(&mut ids, observe))));
         }
         Ok(files)

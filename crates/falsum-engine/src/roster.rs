@@ -138,7 +138,7 @@ impl<'a> Roster<'a> {
         stop: &Stop,
         observe: Observer,
     ) -> Result<()> {
-        let state = State::open(self.project, None)?;
+        let state = State::open(self.project, None, &settings.access)?;
         let code = &state.digest;
         let (sheets, open): (Vec<&Sheet>, Vec<&Entry>) =
             chosen.iter().copied().filter(|(_, entry)| entry.is_open(code, settings)).unzip();
@@ -171,8 +171,14 @@ impl<'a> Roster<'a> {
             }
             observe(event);
         };
-        let outcome =
-            run_in(&state, &mut Pool::start(settings, stop)?, self.project, &scope, settings, &follow);
+        let outcome = run_in(
+            &state,
+            &mut Pool::start(&state, settings, stop)?,
+            self.project,
+            &scope,
+            settings,
+            &follow,
+        );
         let (last, mut copied) = copying.into_inner();
         if outcome.is_ok() || last.is_some() {
             self.copy(&open, code, &mut copied)?;

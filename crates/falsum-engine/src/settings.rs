@@ -71,6 +71,19 @@ pub struct Settings {
     /// Keeps the `GIT_*` variables from builds and tests, since in a hook they lead to the commit being made.
     #[serde(skip)]
     pub hides_git: bool,
+    /// It is never stored, so no later command inherits it.
+    #[serde(skip)]
+    pub access: Access,
+}
+
+/// What builds and tests may do beyond their mirror.
+#[derive(Clone, Debug, Default)]
+pub struct Access {
+    /// Absolute, from `~`, or from the project's root.
+    pub writable: Vec<String>,
+    pub is_unconfined: bool,
+    /// They are the commands of a web app.
+    pub serves: bool,
 }
 
 /// Commands for the files that match a glob.

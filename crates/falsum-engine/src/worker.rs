@@ -1,14 +1,15 @@
 //! Workers, each with a keeper of its own, and the sharing of jobs among them.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use falsum_mutate::Site;
-use falsum_sandbox::{Ending, Finished, Keeper, Launch, Stop};
+use falsum_sandbox::{Ending, Finished, Keeper, Launch, Role, Sandbox, Stop};
 
 use crate::page::{self, Page};
+use crate::state::State;
 use crate::{Error, Result, Settings};
 
 /// A test that rewrites its snapshots passes whatever the code does.
@@ -46,7 +47,11 @@ const MOST_RESIDENTS: usize = 8;
 pub struct Worker {
     /// From 0.
     pub index: usize,
-    keeper: Keeper,
+    builder: Keeper,
+    tester: Keeper,
+    sandbox: Arc<Sandbox>,
+    /// Whether its commands have a mutant in them.
+    is_mutated: bool,
     pub page: Arc<Page>,
     /// The least recently used comes first.
     residents: Vec<Resident>,
@@ -64,33 +69,75 @@ struct Resident {
 }
 
 impl Worker {
-    fn start(index: usize, hidden: Vec<String>, stop: &Stop) -> Result<Self> {
-        let keeper = Keeper::start(stop.clone())?;
-        let page = Page::create(keeper.scratch().join("page"), 0)?;
-        Ok(Self { index, keeper, page: Arc::new(page), residents: Vec::new(), hidden, stop: stop.clone() })
+    fn start(index: usize, hidden: Vec<String>, sandbox: &Arc<Sandbox>, stop: &Stop) -> Result<Self> {
+        Ok(Self {
+            index,
+            builder: Keeper::within(sandbox, stop.clone())?,
+            tester: Keeper::within(sandbox, stop.clone())?,
+            sandbox: Arc::clone(sandbox),
+            is_mutated: false,
+            page: Arc::new(Page::create(sandbox.new_page(), 0)?),
+            residents: Vec::new(),
+            hidden,
+            stop: stop.clone(),
+        })
     }
 
+    /// For the files that Falsum and this worker's builds give each other.
     pub fn scratch(&self) -> &Path {
-        self.keeper.scratch()
+        self.builder.scratch()
+    }
+
+    /// A folder that this worker's tests can write, and that nothing empties.
+    pub fn spare_folder(&self) -> PathBuf {
+        self.sandbox.cache_folder().join(self.scratch().file_name().unwrap_or_default())
+    }
+
+    /// All commands of `work` are held to what the unmutated code was seen to do, if it `is_mutated`.
+    pub fn with_mutant<T>(&mut self, is_mutated: bool, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = std::mem::replace(&mut self.is_mutated, is_mutated);
+        let result = work(self);
+        self.is_mutated = before;
+        result
+    }
+
+    fn checked(&self, finished: Option<Finished>) -> Result<Finished> {
+        match self.sandbox.edited_file(false) {
+            Some(path) => Err(Error::Edited(path)),
+            None => finished.ok_or(Error::Stopped),
+        }
+    }
+
+    fn execute(&mut self, launch: Launch) -> Result<Finished> {
+        let keeper = if launch.role == Role::Test { &mut self.tester } else { &mut self.builder };
+        let finished = keeper.run(&Launch { is_mutated: self.is_mutated, ..launch })?;
+        self.checked(finished)
     }
 
     /// Runs a tool of the build.
     pub fn run(&mut self, mut launch: Launch) -> Result<Finished> {
         launch.env.entry(page::VARIABLE.to_owned()).or_insert(None);
         launch.env.extend(self.hidden.iter().map(|name| (name.clone(), None)));
-        let launch = launch.env("FALSUM_WORKER", (self.index + 1).to_string());
-        self.keeper.run(&launch)?.ok_or(Error::Stopped)
+        self.execute(Launch {
+            role: Role::Build,
+            ..launch.env("FALSUM_WORKER", (self.index + 1).to_string())
+        })
     }
 
     pub fn test(&mut self, launch: Launch) -> Result<Finished> {
-        self.keeper.run(&self.for_tests(launch))?.ok_or(Error::Stopped)
+        self.execute(self.for_tests(launch))
+    }
+
+    /// Runs a command that may build as well as test. It takes the `unmutated` role only if it has no mutant.
+    pub fn test_whole(&mut self, launch: Launch, unmutated: Role) -> Result<Finished> {
+        self.test(Launch { role: if self.is_mutated { Role::Test } else { unmutated }, ..launch })
     }
 
     /// Runs the project's own command, on as many threads as it likes.
     pub fn test_as_written(&mut self, launch: Launch) -> Result<Finished> {
-        let mut launch = self.for_tests(launch);
+        let mut launch = self.for_tests(Launch { role: Role::Suite, ..launch });
         launch.env.remove("RUST_TEST_THREADS");
-        self.keeper.run(&launch)?.ok_or(Error::Stopped)
+        self.execute(launch)
     }
 
     /// Gives a command this worker's page, with snapshot updates off.
@@ -104,21 +151,26 @@ impl Worker {
             .env("FALSUM_WORKER", (self.index + 1).to_string())
     }
 
-    pub fn is_warm(&self, key: &str, topic: &str) -> bool {
-        self.residents.iter().any(|resident| resident.key == key && resident.topics.contains(topic))
+    pub fn is_warm(&self, key: &str, topic: &str, launch: &Launch) -> bool {
+        self.residents.iter().any(|resident| {
+            resident.key == key && resident.topics.contains(topic) && resident.keeper.can_continue(launch)
+        })
     }
 
     /// Puts a question about `topic` to the warm process of this key.
     pub fn ask(&mut self, key: &str, topic: &str, launch: Launch) -> Result<Finished> {
+        self.residents.retain(|resident| resident.key != key || resident.keeper.can_continue(&launch));
         let mut resident = match self.residents.iter().position(|resident| resident.key == key) {
             Some(index) => self.residents.remove(index),
             None => Resident {
                 key: key.to_owned(),
-                keeper: Keeper::start(self.stop.clone())?,
+                keeper: Keeper::within(&self.sandbox, self.stop.clone())?,
                 topics: HashSet::new(),
             },
         };
-        let finished = resident.keeper.run(&self.for_tests(launch))?.ok_or(Error::Stopped)?;
+        let finished =
+            resident.keeper.run(&Launch { is_mutated: self.is_mutated, ..self.for_tests(launch) })?;
+        let finished = self.checked(finished)?;
         if finished.ending == Ending::Answered {
             if !resident.topics.contains(topic) {
                 resident.topics.insert(topic.to_owned());
@@ -157,11 +209,11 @@ pub struct Pool {
 }
 
 impl Pool {
-    pub fn start(settings: &Settings, stop: &Stop) -> Result<Self> {
+    pub fn start(state: &State, settings: &Settings, stop: &Stop) -> Result<Self> {
         let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
         let hidden: Vec<String> =
             names.filter(|name| settings.hides_git && name.starts_with("GIT_")).collect();
-        let start = |index| Worker::start(index, hidden.clone(), stop);
+        let start = |index| Worker::start(index, hidden.clone(), &state.sandbox, stop);
         let workers = (0..settings.workers()).map(start).collect::<Result<_>>()?;
         Ok(Self { workers, stop: stop.clone(), is_narrow: false, clearance: None })
     }

@@ -7,18 +7,21 @@ use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Pid;
 
+use crate::confine::Confiner;
 use crate::dialogue::Dialogue;
+use crate::files::{children, make_folder, remove};
 use crate::launch::{CONTROL_VARIABLE, SHARED_DESCRIPTOR};
 use crate::output::Output;
 use crate::seal::Seal;
 use crate::{Ending, Finished, Launch, Question, at_path, deadlock, family};
 
+pub(crate) const TEMPORARY: &str = "tmp";
+pub(crate) const CONTROL: &str = "control";
 const LIMIT_CHECK: Duration = Duration::from_millis(50);
 
 pub(crate) struct Child {
@@ -34,29 +37,38 @@ pub(crate) struct Child {
 
 impl Child {
     /// Starts a command with an empty temporary folder.
-    pub fn start(launch: &Launch, scratch: &Path) -> io::Result<Self> {
-        let (temporary, control) = (scratch.join("tmp"), scratch.join("control"));
+    pub fn start(launch: &Launch, scratch: &Path, confiner: &Confiner) -> io::Result<Self> {
+        let (temporary, control) = (scratch.join(TEMPORARY), scratch.join(CONTROL));
         if !fs::read_dir(&temporary).is_ok_and(|mut entries| entries.next().is_none()) {
-            let _ = fs::remove_dir_all(&temporary);
-            fs::create_dir_all(&temporary).map_err(at_path(&temporary))?;
+            let _ = remove(&temporary);
+            make_folder(&temporary)?;
         }
         let dialogue = launch.question.as_ref().map(|_| Dialogue::open(&control)).transpose()?;
-        let (leader, pipe) = spawn(launch, &temporary, &control)?;
+        let (leader, pipe) = spawn(launch, &temporary, &control, confiner)?;
         Ok(Self { leader, has_ended: false, pipe, dialogue, temporary, own_files: HashSet::new() })
     }
 
     /// Waits for an answer or an end. Gives `None` if Falsum went away meanwhile.
-    pub fn attend(&mut self, launch: &Launch, exits: &UnixStream) -> io::Result<Option<Finished>> {
+    pub fn attend(
+        &mut self,
+        launch: &Launch,
+        exits: &UnixStream,
+        confiner: &Confiner,
+    ) -> io::Result<Option<Finished>> {
         let began = Instant::now();
+        let elapsed = || began.elapsed().saturating_sub(confiner.waited());
         let mut output = Output::new(launch.stop_at.as_deref());
         let mut finished = Finished::unstarted(Ending::Answered, String::new());
-        let ending = self.watch(launch, exits, &mut output, &mut finished);
-        finished.elapsed = began.elapsed();
+        let ending = self.watch(launch, exits, &elapsed, &mut output, &mut finished);
+        finished.elapsed = elapsed();
         match (&launch.question, &ending) {
             (Some(question), Ok(Some(Ending::Answered))) if question.stay && !self.has_ended => {
-                self.tidy(question)
+                self.tidy(question, confiner.has_used_temporary())
             }
-            _ => family::end_all(self.leader),
+            _ => {
+                confiner.stop_waiting();
+                family::end_all(self.leader)
+            }
         }
         while output.read_from(&self.pipe) == Some(true)
             && output.total() < launch.limits.output.unwrap_or(u64::MAX)
@@ -69,17 +81,17 @@ impl Child {
         }))
     }
 
-    fn tidy(&mut self, question: &Question) {
-        let files =
-            || fs::read_dir(&self.temporary).into_iter().flatten().flatten().map(|entry| entry.path());
-        if question.may_start {
+    fn tidy(&mut self, question: &Question, has_written: bool) {
+        let files = || children(&self.temporary).map(|entry| entry.path());
+        if question.loads || (question.may_start && question.sweep) {
             self.own_files.extend(files());
         }
-        if question.sweep {
+        if question.sweep || (has_written && !question.loads) {
             family::end_orphans(self.leader);
             for path in files().filter(|path| !self.own_files.contains(path)) {
-                let _ = fs::remove_dir_all(&path).or_else(|_| fs::remove_file(&path));
+                let _ = remove(&path);
             }
+            let _ = make_folder(&self.temporary);
         }
     }
 
@@ -87,6 +99,7 @@ impl Child {
         &mut self,
         launch: &Launch,
         mut exits: &UnixStream,
+        elapsed: &dyn Fn() -> Duration,
         output: &mut Output,
         finished: &mut Finished,
     ) -> io::Result<Option<Ending>> {
@@ -160,7 +173,7 @@ impl Child {
                         return Ok(Some(Ending::Deadlocked));
                     }
                 }
-                if launch.limits.time.is_some_and(|limit| began.elapsed() > limit) {
+                if launch.limits.time.is_some_and(|limit| elapsed() > limit) {
                     return Ok(Some(Ending::OutOfTime));
                 }
             }
@@ -168,11 +181,16 @@ impl Child {
     }
 }
 
-fn spawn(launch: &Launch, temporary: &Path, control: &Path) -> io::Result<(Pid, PipeReader)> {
+fn spawn(
+    launch: &Launch,
+    temporary: &Path,
+    control: &Path,
+    confiner: &Confiner,
+) -> io::Result<(Pid, PipeReader)> {
     let (pipe, writer) = io::pipe()?;
     rustix::io::ioctl_fionbio(&pipe, true)?;
-    let mut command = Command::new(&launch.program);
-    command.args(&launch.args).current_dir(&launch.folder).stdin(Stdio::null()).process_group(0);
+    let mut command = confiner.command(&launch.program);
+    command.args(&launch.args).current_dir(&launch.folder).stdin(File::open("/dev/null")?).process_group(0);
     for (name, value) in &launch.env {
         match value {
             Some(value) => command.env(name, value),
@@ -200,10 +218,10 @@ fn spawn(launch: &Launch, temporary: &Path, control: &Path) -> io::Result<(Pid, 
         }
         seal.as_ref().map_or(Ok(()), Seal::apply)
     };
-    // SAFETY: a keeper has one thread, so no lock can be held across the fork.
+    // SAFETY: it makes only system calls, and takes no lock.
     unsafe { command.pre_exec(prepare) };
-    let child = command.spawn().map_err(|error| {
+    let child = confiner.spawn(command).map_err(|error| {
         io::Error::new(error.kind(), format!("cannot start {}: {error}", launch.program.display()))
     })?;
-    Ok((Pid::from_child(&child), pipe))
+    Ok((child, pipe))
 }

@@ -72,6 +72,18 @@ pub(crate) fn usage() -> (u64, Duration, Option<Duration>) {
     )
 }
 
+#[cfg(target_os = "linux")]
+pub(crate) fn descendant_ids() -> impl Iterator<Item = i32> {
+    descendants().into_iter().map(|process| process.id)
+}
+
+/// Whether a process or a thread descends from the keeper. `None` if there is no such thing.
+#[cfg(target_os = "linux")]
+pub(crate) fn is_descendant(id: i32) -> Option<bool> {
+    let parent = |id: &i32| read_process(*id).map(|(process, _)| process.parent);
+    Some(std::iter::successors(Some(parent(&id)?), parent).any(|above| above == getpid().as_raw_pid()))
+}
+
 /// Whether there is no descendant besides this one and those above it.
 pub(crate) fn is_alone(process: Pid) -> bool {
     let all = descendants();

@@ -2,10 +2,8 @@
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::Path;
-
-use crate::tree::is_tool_cache;
 
 /// Names the path in an I/O error, which the standard library leaves out.
 pub fn at_path(path: &Path) -> impl FnOnce(io::Error) -> io::Error {
@@ -42,11 +40,49 @@ pub fn link(target: &Path, path: &Path) -> io::Result<()> {
     symlink(target, path).map_err(at_path(path))
 }
 
-pub(crate) fn remove(path: &Path) -> io::Result<()> {
+/// Removes whatever is at a path, even folders that have no right to be written.
+pub fn remove(path: &Path) -> io::Result<()> {
+    fn open_up(folder: &Path) {
+        let _ = fs::set_permissions(folder, Permissions::from_mode(0o700));
+        let children = fs::read_dir(folder).into_iter().flatten().flatten();
+        let folders = children.filter(|child| child.file_type().is_ok_and(|kind| kind.is_dir()));
+        folders.for_each(|child| open_up(&child.path()));
+    }
     match fs::symlink_metadata(path) {
-        Ok(facts) if facts.is_dir() => fs::remove_dir_all(path).map_err(at_path(path)),
-        Ok(_) => fs::remove_file(path).map_err(at_path(path)),
+        Ok(facts) if facts.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            open_up(path);
+            fs::remove_dir_all(path)
+        }),
+        Ok(_) => fs::remove_file(path),
         Err(_) => Ok(()),
+    }
+    .map_err(at_path(path))
+}
+
+pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path).map_err(at_path(path))
+}
+
+pub(crate) fn children(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
+}
+
+/// Turns a link to a folder into a folder of links.
+pub(crate) fn expand_link(path: &Path) -> io::Result<()> {
+    let target = path.canonicalize().unwrap_or_default();
+    remove(path)?;
+    fs::create_dir(path).map_err(at_path(path))?;
+    children(&target).try_for_each(|child| link(&child.path(), &path.join(child.file_name())))
+}
+
+/// Takes every right to a folder and its contents away from all but the owner.
+pub fn keep_to_owner(path: &Path) {
+    let Ok(facts) = fs::symlink_metadata(path) else { return };
+    if facts.mode() & 0o077 != 0 && !facts.is_symlink() {
+        let _ = fs::set_permissions(path, Permissions::from_mode(facts.mode() & !0o077));
+    }
+    if facts.is_dir() {
+        children(path).for_each(|child| keep_to_owner(&child.path()));
     }
 }
 
@@ -54,12 +90,8 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
 pub fn unlink_below(top: &Path, relative: &Path) -> io::Result<()> {
     let mut path = top.to_owned();
     for part in relative {
-        if let Ok(target) = fs::read_link(&path) {
-            remove(&path)?;
-            fs::create_dir(&path).map_err(at_path(&path))?;
-            for child in fs::read_dir(target).into_iter().flatten().flatten() {
-                symlink(child.path(), path.join(child.file_name())).map_err(at_path(&path))?;
-            }
+        if path.is_symlink() {
+            expand_link(&path)?;
         }
         path.push(part);
     }
@@ -74,7 +106,7 @@ pub fn copy_folder(source: &Path, copy: &Path) -> io::Result<()> {
     fs::rename(&partial, copy).map_err(at_path(copy))
 }
 
-fn copy_with_times(source: &Path, copy: &Path) -> io::Result<()> {
+pub(crate) fn copy_with_times(source: &Path, copy: &Path) -> io::Result<()> {
     let facts = fs::symlink_metadata(source)?;
     if facts.is_symlink() {
         return symlink(fs::read_link(source)?, copy);
@@ -90,23 +122,6 @@ fn copy_with_times(source: &Path, copy: &Path) -> io::Result<()> {
         return Ok(());
     }
     File::open(copy)?.set_modified(facts.modified()?)
-}
-
-/// Copies installed packages by hard links where it can, and without the caches of tools.
-pub fn link_folder(source: &Path, copy: &Path) -> io::Result<()> {
-    let facts = fs::symlink_metadata(source).map_err(at_path(source))?;
-    if !facts.is_dir() {
-        let linked = facts.is_file() && fs::hard_link(source, copy).is_ok();
-        return if linked { Ok(()) } else { copy_with_times(source, copy).map_err(at_path(copy)) };
-    }
-    fs::create_dir_all(copy).map_err(at_path(copy))?;
-    for child in fs::read_dir(source).map_err(at_path(source))? {
-        let child = child?;
-        if !is_tool_cache(&child.path()) {
-            link_folder(&child.path(), &copy.join(child.file_name()))?;
-        }
-    }
-    Ok(())
 }
 
 /// Writes an executable script, and leaves it alone if it is already right.

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Mirror;
+
 /// The descriptor under which a process and its children inherit [`Launch::shared_file`].
 pub const SHARED_DESCRIPTOR: i32 = 198;
 pub const CONTROL_VARIABLE: &str = "FALSUM_CONTROL";
@@ -26,6 +28,48 @@ pub struct Launch {
     /// Ends the process as soon as it prints this text.
     pub stop_at: Option<String>,
     pub question: Option<Question>,
+    /// What the process is confined to. Only commands that run no code of the project's go without.
+    #[serde(skip)]
+    pub mirror: Option<Mirror>,
+    pub role: Role,
+    /// A mutant may do only what the unmutated code was seen to do: use the network, or change a temporary file.
+    pub is_mutated: bool,
+}
+
+/// What a confined process may write, and what becomes of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Role {
+    /// All that it writes is undone when it ends.
+    #[default]
+    Test,
+    /// As a test, but it may build too, so what it writes to caches stays. It must run no mutant.
+    Suite,
+    /// What it writes stays in the mirror, and it may write to the caches of tools.
+    Build,
+    /// An app that serves requests. What it writes stays in the mirror, and it has the network.
+    Server,
+}
+
+/// What confinement has kept a process from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Refusal {
+    Write(PathBuf),
+    Network,
+    Socket(PathBuf),
+    /// The system calls of another architecture cannot be supervised.
+    ForeignProgram,
+}
+
+impl std::fmt::Display for Refusal {
+    /// Reads on from "it tried to".
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Write(path) => write!(out, "write to {}", path.display()),
+            Self::Network => write!(out, "use the network"),
+            Self::Socket(path) => write!(out, "connect to {}", path.display()),
+            Self::ForeignProgram => write!(out, "run a program of another architecture"),
+        }
+    }
 }
 
 /// A line for a process that connects to the socket named in [`CONTROL_VARIABLE`], and answers with a line.
@@ -38,6 +82,8 @@ pub struct Question {
     pub stay: bool,
     /// Afterwards, ends the processes that have lost their parent, and removes new temporary files.
     pub sweep: bool,
+    /// The process only loads the tests, and may need the files that it writes for as long as it stays.
+    pub loads: bool,
 }
 
 impl Launch {
@@ -113,6 +159,10 @@ pub struct Finished {
     pub idle: Duration,
     pub peak_memory: u64,
     pub answer: String,
+    /// Some of the paths in the mirror that a test wrote to. That is undone by now.
+    pub written: Vec<PathBuf>,
+    /// The first thing that a mutant was kept from, and that the unmutated code never tried.
+    pub refusal: Option<Refusal>,
 }
 
 impl Finished {
@@ -127,6 +177,8 @@ impl Finished {
             idle: Duration::ZERO,
             peak_memory: 0,
             answer: String::new(),
+            written: Vec::new(),
+            refusal: None,
         }
     }
 

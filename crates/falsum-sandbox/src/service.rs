@@ -19,7 +19,7 @@ pub struct Service {
 impl Service {
     pub fn start(launch: Launch, stop: &Stop) -> io::Result<Self> {
         let stop = stop.renewed();
-        let mut keeper = Keeper::start(stop.clone())?;
+        let mut keeper = Keeper::start_for(&launch, stop.clone())?;
         let log = keeper.scratch().join("log");
         // A file has both streams while the command still runs.
         let words = ["-c", "exec \"$0\" \"$@\" 2>&1", &launch.program.to_string_lossy()].map(str::to_owned);

@@ -1,6 +1,7 @@
 //! The list of a project's files, as a mirror must hold them, and their digest.
 
 use std::collections::{BTreeMap, HashSet};
+use std::ffi::OsStr;
 use std::fs::{self, Metadata};
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -11,11 +12,8 @@ use crate::at_path;
 
 /// Past this size a file is compared by length and time, so that large data costs little.
 pub(crate) const LARGE_FILE: u64 = 4 << 20;
+/// What tools leave in a project. Tests start without it.
 const LEFT_OUT: &[&str] = &[
-    ".git",
-    ".hg",
-    ".jj",
-    ".svn",
     ".falsum",
     "mutants.out",
     "mutants.out.old",
@@ -23,11 +21,12 @@ const LEFT_OUT: &[&str] = &[
     "__pycache__",
     ".coverage",
     ".hypothesis",
-    ".nox",
-    ".tox",
     ".nyc_output",
     ".DS_Store",
 ];
+/// Tests may need these, but they are no part of the project.
+const UNLISTED: &[&str] = &[GIT, ".hg", ".jj", ".svn", ".nox", ".tox"];
+pub(crate) const GIT: &str = ".git";
 pub(crate) const PACKAGES: &str = "node_modules";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,12 +34,18 @@ pub(crate) enum Entry {
     Folder,
     File,
     Link(PathBuf),
+    /// Stays at this real path, and is neither read nor copied: version control, a cache, a socket.
+    Unlisted(PathBuf),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Tree {
-    root: PathBuf,
+    pub(crate) root: PathBuf,
     pub(crate) entries: BTreeMap<PathBuf, Entry>,
+    /// The files and folders that a copy of the tree has left in place, each with its real path.
+    pub(crate) uncopied: BTreeMap<PathBuf, PathBuf>,
+    /// What the caller has left out, as it was found.
+    pub(crate) left_out: Vec<PathBuf>,
 }
 
 struct Scan<'a> {
@@ -61,7 +66,7 @@ impl Tree {
         let streams = ["/dev/stdout", "/dev/stderr"].iter().filter_map(|stream| fs::metadata(stream).ok());
         let mut scan = Scan {
             open: vec![root.clone()],
-            tree: Self { root, entries: BTreeMap::new() },
+            tree: Self { root, entries: BTreeMap::new(), uncopied: BTreeMap::new(), left_out: Vec::new() },
             leave_out: leave_out.iter().collect(),
             own_output: streams.map(|stream| (stream.dev(), stream.ino())).collect(),
         };
@@ -73,16 +78,51 @@ impl Tree {
         &self.root
     }
 
+    /// Where a listed file can be read.
+    pub fn place(&self, relative: &Path) -> PathBuf {
+        let uncopied = self.uncopied_above(relative);
+        uncopied.unwrap_or_else(|| self.root.join(relative))
+    }
+
+    /// The real path of an entry that a copy has left in place, by itself or with a folder around it.
+    pub(crate) fn uncopied_above(&self, relative: &Path) -> Option<PathBuf> {
+        let (top, real) = relative.ancestors().find_map(|above| self.uncopied.get_key_value(above))?;
+        Some(real.iter().chain(relative.strip_prefix(top).ok()?).collect())
+    }
+
     /// The part of the tree in one of its folders.
     pub fn below(&self, folder: &Path) -> Self {
-        let inside = self
-            .entries
-            .iter()
-            .filter_map(|(path, entry)| Some((path.strip_prefix(folder).ok()?.to_owned(), entry.clone())));
+        fn inside<T: Clone>(all: &BTreeMap<PathBuf, T>, folder: &Path) -> BTreeMap<PathBuf, T> {
+            let below = all.iter().filter_map(|(path, value)| Some((path.strip_prefix(folder).ok()?, value)));
+            below
+                .filter(|(path, _)| !path.as_os_str().is_empty())
+                .map(|(path, value)| (path.to_owned(), value.clone()))
+                .collect()
+        }
         Self {
             root: self.root.join(folder).components().collect(),
-            entries: inside.filter(|(path, _)| !path.as_os_str().is_empty()).collect(),
+            entries: inside(&self.entries, folder),
+            uncopied: inside(&self.uncopied, folder),
+            left_out: Vec::new(),
         }
+    }
+
+    pub fn without(&self, folder: &Path) -> Self {
+        let mut rest = self.clone();
+        rest.entries.retain(|path, _| !path.starts_with(folder));
+        rest
+    }
+
+    /// What a copy holds, in order of path. What was left in place is a link.
+    pub(crate) fn layout(&self) -> impl Iterator<Item = (&Path, Entry)> {
+        let is_inner = |path: &Path| path.parent().is_some_and(|above| self.uncopied_above(above).is_some());
+        let outer = self.entries.keys().filter(move |path| self.uncopied.is_empty() || !is_inner(path));
+        outer.filter_map(|path| Some((path.as_path(), self.laid_out(path)?)))
+    }
+
+    pub(crate) fn laid_out(&self, relative: &Path) -> Option<Entry> {
+        let entry = self.entries.get(relative)?;
+        Some(self.uncopied.get(relative).map_or_else(|| entry.clone(), |real| Entry::Link(real.clone())))
     }
 
     /// Paths of the regular files, relative to the root and in order.
@@ -92,7 +132,7 @@ impl Tree {
 
     /// A file's text, unless it is none or is large, as no code that people write is.
     pub fn text(&self, relative: &Path) -> Option<String> {
-        let path = self.root.join(relative);
+        let path = self.place(relative);
         fs::metadata(&path).ok().filter(|facts| facts.len() <= LARGE_FILE)?;
         fs::read_to_string(path).ok()
     }
@@ -100,18 +140,22 @@ impl Tree {
     /// A digest of each entry that `counts`, which changes when it is edited.
     pub fn digests(&self, counts: impl Fn(&Path) -> bool) -> io::Result<Digests> {
         let mut digests = BTreeMap::new();
-        for (relative, entry) in self.entries.iter().filter(|(path, _)| counts(&self.root.join(path))) {
+        let listed = self.entries.iter().filter(|(_, entry)| !matches!(entry, Entry::Unlisted(_)));
+        for (relative, entry) in listed.filter(|(path, _)| counts(&self.place(path))) {
             let mut hasher = blake3::Hasher::new();
             hasher.update(format!("{entry:?}\n").as_bytes());
             if *entry == Entry::File {
-                let path = self.root.join(relative);
-                let facts = fs::metadata(&path).map_err(at_path(&path))?;
+                let path = self.place(relative);
+                let facts = match fs::metadata(&path) {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                    facts => facts.map_err(at_path(&path))?,
+                };
                 hasher.update(format!("{} {}\n", facts.len(), facts.mode() & 0o100).as_bytes());
-                if facts.len() > LARGE_FILE {
-                    hasher.update(format!("{:?}", facts.modified()?).as_bytes());
-                } else {
-                    hasher.update(&fs::read(&path).map_err(at_path(&path))?);
-                }
+                let is_read = facts.len() <= LARGE_FILE && self.uncopied_above(relative).is_none();
+                match is_read.then(|| fs::read(&path).ok()).flatten() {
+                    Some(bytes) => hasher.update(&bytes),
+                    None => hasher.update(format!("{:?}", facts.modified()?).as_bytes()),
+                };
             }
             digests.insert(relative.clone(), hasher.finalize());
         }
@@ -121,7 +165,7 @@ impl Tree {
     /// Each file with its time and size, which is a quick way to notice an edit.
     pub fn stamps(&self) -> BTreeMap<PathBuf, (SystemTime, u64)> {
         let stamp = |path: &Path| {
-            let facts = fs::metadata(self.root.join(path)).ok()?;
+            let facts = fs::metadata(self.place(path)).ok()?;
             Some((path.to_owned(), (facts.modified().ok()?, facts.len())))
         };
         self.files().filter_map(stamp).collect()
@@ -147,6 +191,18 @@ impl Digests {
     }
 }
 
+pub(crate) fn is_left_out(name: &OsStr) -> bool {
+    LEFT_OUT.iter().any(|left| name == *left)
+}
+
+/// Whether a link's own text is the shortest relative path to `real`, and so holds in a copy too.
+fn leads_straight_to(link: &Path, real: &Path) -> bool {
+    let folder = link.parent().unwrap_or(link);
+    let common = folder.iter().zip(real).take_while(|(ours, theirs)| ours == theirs).count();
+    let up = folder.iter().skip(common).map(|_| OsStr::new(".."));
+    fs::read_link(link).is_ok_and(|text| text.iter().eq(up.chain(real.iter().skip(common))))
+}
+
 pub(crate) fn is_tool_cache(path: &Path) -> bool {
     let is_cache = |name: &str| [".cache", ".tmp", ".vite"].iter().any(|start| name.starts_with(start));
     path.parent().is_some_and(|folder| folder.ends_with(PACKAGES))
@@ -164,14 +220,19 @@ impl Scan<'_> {
         for child in listing {
             let child = child.map_err(at_path(&folder))?;
             let (name, path) = (child.file_name(), child.path());
-            if LEFT_OUT.iter().any(|left| name == *left) || self.leave_out.contains(&path) {
+            if is_left_out(&name) {
+                continue;
+            } else if self.leave_out.contains(&path) {
+                self.tree.left_out.push(relative.join(&name));
                 continue;
             }
             // An editor's temporary file may be gone already.
             let Ok(facts) = child.metadata() else { continue };
             let relative = relative.join(&name);
-            // Installed packages are needed by tests, never mutated, and too large to copy.
-            if name == PACKAGES && path.is_dir() {
+            if UNLISTED.iter().any(|unlisted| name == *unlisted) {
+                self.unlist(relative, &path);
+            } else if name == PACKAGES && path.is_dir() {
+                // Installed packages are needed by tests, never mutated, and too large to copy.
                 self.packages(relative)?;
             } else if name == ".venv" || (!facts.is_file() && path.join("pyvenv.cfg").exists()) {
                 self.tree.entries.insert(relative, Entry::Link(path.canonicalize().unwrap_or(path)));
@@ -210,16 +271,23 @@ impl Scan<'_> {
         if facts.is_dir() && !path.join("CACHEDIR.TAG").exists() {
             self.tree.entries.insert(relative.clone(), Entry::Folder);
             self.folder(&relative)?;
-        } else if facts.is_file() && !self.own_output.contains(&(facts.dev(), facts.ino())) {
+        } else if !facts.is_file() {
+            self.unlist(relative, path);
+        } else if !self.own_output.contains(&(facts.dev(), facts.ino())) {
             self.tree.entries.insert(relative, Entry::File);
         }
         Ok(())
+    }
+
+    fn unlist(&mut self, relative: PathBuf, path: &Path) {
+        self.tree.entries.extend(path.canonicalize().map(|real| (relative, Entry::Unlisted(real))));
     }
 
     fn link(&mut self, relative: PathBuf, path: &Path) -> io::Result<()> {
         let target = match path.canonicalize() {
             Err(_) => fs::read_link(path).map_err(at_path(path))?,
             Ok(real) => match real.strip_prefix(&self.tree.root) {
+                Ok(_) if leads_straight_to(path, &real) => fs::read_link(path).map_err(at_path(path))?,
                 Ok(inside) => {
                     let up = relative.components().skip(1).map(|_| Component::ParentDir);
                     up.chain([Component::CurDir]).chain(inside.components()).collect()

@@ -19,7 +19,8 @@ use crate::commands::mewt::Program;
 
 fn main() -> ExitCode {
     falsum_engine::serve_if_asked();
-    let flags::Cli { until_eof, command } = flags::Cli::parse_from(arguments());
+    let flags::Cli { until_eof, unconfined, command } = flags::Cli::parse_from(arguments());
+    flags::IS_UNCONFINED.store(unconfined, std::sync::atomic::Ordering::Relaxed);
     until_eof.then(falsum_sandbox::end_with_input);
     let exit = commands::dispatch(command).unwrap_or_else(|error| {
         progress::complain(&error.to_string());

@@ -33,7 +33,8 @@ def redirect_children(moved: list[str]) -> None:
         args = list(rest)
         if args[ENVIRONMENT] is not None and starts_python(command):
             own = args[ENVIRONMENT]
-            args[ENVIRONMENT] = {**own, "PYTHONPATH": search_path(moved, own), "FALSUM_PAGE": page}
+            path = {"PYTHONPATH": search_path(moved, own)} if moved else {}
+            args[ENVIRONMENT] = {**own, **path, "FALSUM_PAGE": page}
         execute(child, command, *args)
 
     setattr(subprocess.Popen, name, redirected)
@@ -53,11 +54,7 @@ class Imports:
 
     def redirect(self, packages: list[list[str]]) -> None:
         """Put the mirror's folders first, for this process and for those that the tests start."""
-        moved = [
-            str(self.mirror / Path(os.path.realpath(entry)).relative_to(self.original))
-            for entry in sys.path
-            if entry and self.is_original(entry)
-        ]
+        moved: list[str] = []
         for name, folder in packages:
             root = self.mirror / folder
             if str(root) in moved or not name.isidentifier() or name in sys.stdlib_module_names or name in sys.modules:
@@ -71,7 +68,8 @@ class Imports:
         sys.path[:] = [str(self.mirror), *moved, *(entry for entry in sys.path if not self.is_original(entry))]
         if moved:
             os.environ["PYTHONPATH"] = search_path(moved, os.environ)
-            redirect_children(moved)
+        given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        redirect_children([*moved, *(folder for folder in given if Path(folder, "falsum-paths").exists())])
 
     def report_originals(self, known: frozenset[str] = frozenset()) -> None:
         for name in sys.modules.keys() - known:

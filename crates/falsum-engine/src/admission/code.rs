@@ -93,7 +93,7 @@ impl Code {
                 files.extend(SourceFile::read(path, &place, *unit, is_chosen.then_some(&scope), observe)?);
             }
         }
-        if self.project.root().join("node_modules/next").exists() {
+        if self.uses_next() {
             for file in &mut files {
                 script::spare_for_next(&file.text, &mut file.mutants);
             }
@@ -106,6 +106,10 @@ impl Code {
             ));
         }
         Ok(Inventory(files))
+    }
+
+    pub fn uses_next(&self) -> bool {
+        self.project.root().join("node_modules/next").exists()
     }
 
     /// A piece of evidence, marked as stale if it is about other code.

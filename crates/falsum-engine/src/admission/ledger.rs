@@ -76,7 +76,7 @@ impl<'a> Ledger<'a> {
     }
 
     pub fn record(&self, relation: &str, mutant: MutantId, effect: Effect, shows: &str) -> Result<()> {
-        let row = [&self.basis, relation, &mutant.to_string(), &effect.name(), shows];
+        let row = [&self.basis, relation, &mutant.to_string(), &effect.name(), &self.store.mask(shows)];
         Ok(self.store.connection().execute("REPLACE INTO effects VALUES (?, ?, ?, ?, ?)", row).map(drop)?)
     }
 }

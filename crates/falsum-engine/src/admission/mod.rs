@@ -32,7 +32,7 @@ use self::examiner::Examiner;
 use self::ledger::Ledger;
 use self::workshop::Workshop;
 use crate::state::State;
-use crate::{Error, Event, Observer, Result};
+use crate::{Access, Error, Event, Observer, Result};
 
 /// The app's code, and which of its mutants to try.
 #[derive(Clone, Default)]
@@ -47,6 +47,7 @@ pub struct AppCode {
     pub operators: Vec<Operator>,
     pub extras: bool,
     pub plain: bool,
+    pub access: Access,
 }
 
 fn check_startable(session: &Session) -> Result<()> {
@@ -67,7 +68,7 @@ fn examine<T>(
     observe: Observer,
     mut work: impl FnMut(&mut Examiner) -> Result<T>,
 ) -> Result<T> {
-    let state = State::open(&code.project, None)?;
+    let state = State::open(&code.project, None, &Access { serves: true, ..app.access.clone() })?;
     observe(Event::Step("Finding the mutants".to_owned()));
     let inventory = code.inventory(app, &state, observe)?;
     let subjects: Vec<_> = inventory
@@ -107,6 +108,7 @@ fn examine<T>(
             }
         })?
     };
+    let mut attempt = |switching: bool| state.review(attempt(switching));
     let done = match attempt(!app.plain)? {
         Err(cause) if !app.plain => {
             let cause = cause.lines().take(6).collect::<Vec<_>>().join("\n");
@@ -117,5 +119,7 @@ fn examine<T>(
         }
         done => done,
     };
-    done.map_err(|cause| Error::CannotJudge(format!("in a copy of the project with no mutant, {cause}")))
+    state.review(
+        done.map_err(|cause| Error::CannotJudge(format!("in a copy of the project with no mutant, {cause}"))),
+    )
 }

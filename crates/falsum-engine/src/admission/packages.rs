@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::language_of;
-use falsum_sandbox::{Tree, copy_folder, link_folder, unlink_below};
+use falsum_sandbox::{Tree, copy_folder};
 
 use crate::project::{is_for_tests, resolve};
 use crate::runner::live::python_package;
@@ -77,15 +77,13 @@ impl Package {
         self.path.starts_with(NODE)
     }
 
-    /// Node follows links, so all its packages are brought along: one that stayed would load the original of this one.
-    pub fn install(&self, root: &Path, mirror: &Path) -> Result<()> {
+    /// Gives a mirror a copy of the package, unless it has that of all Node's.
+    pub fn install(&self, mirror: &Path) -> Result<()> {
         let copy = mirror.join(&self.path);
-        if self.is_node() && !mirror.join(NODE).exists() {
-            link_folder(&root.join(NODE).canonicalize()?, &mirror.join(NODE))?;
+        if !copy.exists() {
+            fs::create_dir_all(copy.parent().unwrap_or(mirror))?;
+            copy_folder(&self.place, &copy)?;
         }
-        // A build may write to this one, and must not reach the original through a hard link.
-        unlink_below(mirror, &self.path)?;
-        fs::create_dir_all(copy.parent().unwrap_or(mirror))?;
-        Ok(copy_folder(&self.place, &copy)?)
+        Ok(())
     }
 }

@@ -13,7 +13,7 @@ use crate::runner::live;
 
 pub struct Switchboard {
     page: Page,
-    /// The folder and the variables of the app's commands.
+    /// The mirror and the variables of the app's commands.
     setting: Launch,
     dial: Mutex<(Order, Trail)>,
 }
@@ -102,6 +102,9 @@ impl Rig for Switchboard {
         Launch {
             folder: self.setting.folder.clone(),
             shared_file: self.setting.shared_file.clone(),
+            mirror: self.setting.mirror.clone(),
+            role: falsum_sandbox::Role::Server,
+            is_mutated: true,
             ..launch
         }
     }

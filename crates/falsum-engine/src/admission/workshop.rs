@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use falsum_sandbox::{Launch, Mirror, Overlay, Stop, Tree};
+use falsum_sandbox::{Launch, Mirror, Overlay, Stop, Tree, copy_folder};
 
 use super::AppCode;
 use super::code::Code;
@@ -54,13 +54,19 @@ pub struct Workshop<'a> {
 impl<'a> Workshop<'a> {
     pub fn build(job: Job<'a>, stop: &Stop, observe: Observer) -> Built<(Self, Switchboard)> {
         let (Job { code, state, .. }, toolchain) = (job, Toolchain::find(job.state)?);
-        let (mirror, root) = (state.mirror("web")?, state.snapshot.root());
-        let copied = code.packages.iter().any(|package| package.is_node()).then(|| root.join(NODE));
+        let mirror = state.mirror("web")?;
+        // Node follows links, so a package that stayed behind would load the original of a mutated one. The bundler
+        // of Next.js refuses links.
+        let copies_packages = code.packages.iter().any(|package| package.is_node()) || code.uses_next();
         let in_packages = job.inventory.0.iter().filter(|file| is_installed(file));
         let mut workshop = Self {
             job,
-            pool: Pool::start(&Settings { jobs: Some(1), ..Settings::default() }, stop)?,
-            tree: Tree::scan(root, copied.as_slice())?,
+            pool: Pool::start(state, &Settings { jobs: Some(1), ..Settings::default() }, stop)?,
+            tree: if copies_packages {
+                state.snapshot.without(Path::new(NODE))
+            } else {
+                Tree::clone(&state.snapshot)
+            },
             base: in_packages.map(|file| (file.path.clone().into(), file.text.clone())).collect(),
             switched: Overlay::new(),
             fates: vec![Fate::Plain(None); job.subjects.len()],
@@ -68,7 +74,7 @@ impl<'a> Workshop<'a> {
             variables: job
                 .variables
                 .iter()
-                .fold(Launch::new("", mirror.root()), |launch, (name, value)| launch.env(name, value)),
+                .fold(mirror.launch(""), |launch, (name, value)| launch.env(name, value)),
             spliced: None,
             mirror,
         };
@@ -96,9 +102,11 @@ impl<'a> Workshop<'a> {
         workshop.set_variables(&page);
         workshop.mirror.keep_products(&state.snapshot);
         workshop.mirror.sync(&workshop.tree, &Overlay::new())?;
-        code.packages
-            .iter()
-            .try_for_each(|package| package.install(code.project.root(), workshop.mirror.root()))?;
+        let own_root = workshop.mirror.own_path("");
+        if copies_packages {
+            copy_folder(&code.project.root().join(NODE).canonicalize()?, &own_root.join(NODE))?;
+        }
+        code.packages.iter().try_for_each(|package| package.install(&own_root))?;
         workshop.mirror.keep_products(&workshop.tree);
         workshop.sync()?;
         let switchboard = Switchboard::new(page, workshop.variables.clone());
@@ -130,8 +138,8 @@ impl<'a> Workshop<'a> {
         let state =
             if unit.folder.as_os_str().is_empty() { state.clone() } else { state.of_unit(&unit.folder)? };
         let Some(runner) = live::compiler(unit, &state, toolchain)? else { return Ok(false) };
-        let folder: std::path::PathBuf = self.mirror.root().join(&unit.folder).components().collect();
-        let mirror = Mirror::open(folder.parent().unwrap_or(&folder), &folder, 0, &[BUILD_FOLDER])?;
+        let mirror = self.mirror.part(&unit.folder);
+        mirror.keep(BUILD_FOLDER);
         let files = inventory.0.iter().filter(|file| file.unit == index);
         let files: Vec<SourceFile> = files.map(|file| file.below(&state.prefix)).collect();
         let prepared = runner.prepare(Preparation {
@@ -168,19 +176,13 @@ impl<'a> Workshop<'a> {
             self.variables.env.insert(name.to_owned(), Some(value.to_string_lossy().into_owned()))
         };
         set(page::VARIABLE, page.path());
-        let Job { code, inventory, .. } = self.job;
-        let mut tops =
-            Vec::from_iter(code.packages.iter().any(|package| !package.is_node()).then(|| PYTHON.into()));
-        // An editable install would lead to the original tree, with its data.
-        if inventory.0.iter().any(|file| file.language.name() == "python") {
-            tops.extend(live::python_folders(code.project.root()));
-        }
-        let folders = tops.iter().map(|top| self.mirror.root().join(top));
-        let given = self.job.variables.get("PYTHONPATH").map(Into::into).or(std::env::var_os("PYTHONPATH"));
-        let given = given.filter(|given| !given.is_empty());
-        let folders = folders.chain(given.iter().flat_map(std::env::split_paths));
-        if let Some(path) = std::env::join_paths(folders).ok().filter(|_| !tops.is_empty()) {
-            set("PYTHONPATH", path.as_ref());
+        let packages = self.job.code.packages.iter().any(|package| !package.is_node());
+        let packages = packages.then(|| self.mirror.seen_root().join(PYTHON).to_string_lossy().into_owned());
+        let usual = self.mirror.env.get("PYTHONPATH").cloned().flatten().or(std::env::var("PYTHONPATH").ok());
+        let folders = [packages, self.job.variables.get("PYTHONPATH").cloned(), usual].into_iter().flatten();
+        let folders: Vec<String> = folders.filter(|folder| !folder.is_empty()).collect();
+        if !folders.is_empty() {
+            set("PYTHONPATH", folders.join(":").as_ref());
         }
     }
 
@@ -193,7 +195,7 @@ impl<'a> Workshop<'a> {
         }
         // Python would take an edit within the same second for none.
         for file in before.iter().chain(&spliced).map(|index| self.job.subjects[*index].file) {
-            let _ = fs::remove_dir_all(self.mirror.root().join(&file.path).with_file_name("__pycache__"));
+            let _ = fs::remove_dir_all(self.mirror.own_path(&file.path).with_file_name("__pycache__"));
         }
         self.run_builds()
     }
@@ -210,9 +212,11 @@ impl<'a> Workshop<'a> {
     }
 
     fn run_builds(&mut self) -> Built {
-        let worker = self.pool.first();
+        let (worker, is_mutated) = (self.pool.first(), self.spliced.is_some());
         for (runner, mirror) in &self.compilers {
-            if let Build::Failed { complaint, finished } = runner.build(worker, mirror, Depth::Quick, None)? {
+            let build =
+                worker.with_mutant(is_mutated, |worker| runner.build(worker, mirror, Depth::Quick, None))?;
+            if let Build::Failed { complaint, finished } = build {
                 return Ok(Err(format!(
                     "it does not build: {}",
                     complaint.unwrap_or(excerpt(&finished.output))
@@ -220,8 +224,8 @@ impl<'a> Workshop<'a> {
             }
         }
         if let Some(line) = &self.job.app.build {
-            let finished =
-                worker.run(Launch { env: self.variables.env.clone(), ..shell(line, self.mirror.root()) })?;
+            let launch = Launch { env: self.variables.env.clone(), ..shell(line, &self.mirror) };
+            let finished = worker.with_mutant(is_mutated, |worker| worker.run(launch))?;
             if !finished.succeeded() {
                 return Ok(Err(format!("`build` {}:\n{}", finished.ending, excerpt(&finished.output))));
             }

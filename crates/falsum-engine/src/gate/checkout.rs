@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use falsum_sandbox::{Mirror, Overlay, Tree, at_path, unlink_below};
+use falsum_sandbox::{Tree, at_path, copy_with_surroundings, unlink_below};
 
 use super::git::Git;
-use crate::project::Surroundings;
+use crate::project::{Surroundings, is_code};
 use crate::{Project, Result};
 
 /// Installed packages belong to the snapshot, even where nobody has told git to ignore them.
@@ -40,25 +40,24 @@ pub fn check_out(git: &Git, root: &Path, home: &Path) -> Result<Project> {
     }
 
     let tree = Tree::scan(root, &stale.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
-    let mirror = Mirror::open(home, root, Surroundings::of(&tree).levels, &[])?;
-    mirror.sync(&tree, &Overlay::new())?;
+    let levels = Surroundings::of(&tree).levels;
+    let copy = copy_with_surroundings(tree, home, levels, is_code)?;
     let depth = root.ancestors().position(|above| above == git.top).unwrap_or(0);
-    let top = mirror.root().ancestors().nth(depth).unwrap_or(home);
+    let top = copy.ancestors().nth(depth).unwrap_or(home);
     // It marks how far up the project's paths may lead.
-    fs::create_dir(top.join(".git")).map_err(at_path(top))?;
+    if !top.join(".git").exists() {
+        fs::create_dir(top.join(".git")).map_err(at_path(top))?;
+    }
     let in_copy = |path: &Path| top.join(path.strip_prefix(&git.top).unwrap_or(path));
     let (inside, mut outside): (Vec<_>, Vec<_>) =
         stale.into_iter().partition(|(path, _)| path.starts_with(root));
     write(git, &inside, top, home)?;
 
     // The staged manifests say which packages outside the root are needed.
-    let surroundings = Surroundings::of(&Tree::scan(mirror.root(), &[])?);
+    let surroundings = Surroundings::of(&Tree::scan(&copy, &[])?);
     outside.retain(|(path, _)| surroundings.holds(&in_copy(path)));
-    for relative in outside.iter().filter_map(|(path, _)| path.strip_prefix(&git.top).ok()) {
-        unlink_below(top, relative)?;
-    }
     write(git, &outside, top, home)?;
-    Project::at(root, mirror.root(), !outside.is_empty())
+    Project::at(root, &copy, !outside.is_empty())
 }
 
 fn is_test(path: &Path) -> bool {
@@ -71,6 +70,10 @@ fn is_test(path: &Path) -> bool {
 }
 
 fn write(git: &Git, stale: &[(PathBuf, bool)], top: &Path, home: &Path) -> Result<()> {
+    // The copy has links to the user's own folders.
+    for relative in stale.iter().filter_map(|(path, _)| path.strip_prefix(&git.top).ok()) {
+        unlink_below(top, relative)?;
+    }
     let wanted = stale.iter().filter(|(_, is_indexed)| *is_indexed);
     let paths = wanted.filter_map(|(path, _)| path.strip_prefix(&git.top).ok());
     let names: Vec<u8> = paths.flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();

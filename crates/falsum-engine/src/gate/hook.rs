@@ -25,6 +25,8 @@ pub struct Hook {
     is_husky: bool,
     /// Only this clone has the file, so it may name this very program.
     is_private: bool,
+    /// The real path of this repository's history, if other repositories may run the same file.
+    only_for: Option<String>,
 }
 
 impl Hook {
@@ -36,13 +38,19 @@ impl Hook {
         if is_husky {
             hooks.pop();
         }
-        let is_private = hooks.starts_with(git.path(&["rev-parse", "--git-common-dir"])?);
+        let history = git.path(&["rev-parse", "--git-common-dir"])?.canonicalize()?;
+        let real = hooks.canonicalize().unwrap_or_else(|_| crate::normalize(&hooks));
+        let is_private = real.starts_with(&history);
+        let setting = git.line(&["config", "--type=path", "core.hooksPath"]).unwrap_or_default();
+        let is_own = Path::new(&setting).is_relative() && (is_private || real.starts_with(&git.top));
+        let only_for = (!is_own).then(|| history.to_string_lossy().into_owned());
         let folder = format!("./{}", root.strip_prefix(&git.top).unwrap_or(Path::new("")).display());
-        Ok(Self { file: hooks.join(NAME), folder, is_husky, is_private })
+        Ok(Self { file: hooks.join(NAME), folder, is_husky, is_private, only_for })
     }
 
     fn begin(&self) -> String {
-        format!("# falsum: begin {:?}\n", self.folder)
+        let repository = self.only_for.as_ref().map(|history| format!(" of {history:?}")).unwrap_or_default();
+        format!("# falsum: begin {:?}{repository}\n", self.folder)
     }
 
     /// The script calls itself for all that follows, which may change the index, `exit` or `exec`. Then comes the gate.
@@ -56,15 +64,23 @@ impl Hook {
             ),
             false => "falsum".to_owned(),
         };
+        let is_here = self.only_for.as_ref().map_or_else(String::new, |history| {
+            format!(
+                " && [ \"$(CDPATH='' cd -P \"$(git rev-parse --git-common-dir)\" && pwd)\" = {} ]",
+                quote(history)
+            )
+        });
         Ok(format!(
-            "{}if [ -z \"${{{guard}-}}\" ]; then\n    {guard}=1 {again}\"$0\" \"$@\" || exit\n    [ -d {folder} ] || exit 0\n    cd {folder} && exec {program} gate --staged --hook\nfi\n{END}",
+            "{}if [ -z \"${{{guard}-}}\" ]{is_here}; then\n    {guard}=1 {again}\"$0\" \"$@\" || exit\n    [ -d {folder} ] || exit 0\n    cd {folder} && exec {program} gate --staged --hook\nfi\n{END}",
             self.begin()
         ))
     }
 
     /// The hook without this project's block, if it has one.
     fn without_block(&self, text: &str) -> Option<String> {
-        let (before, rest) = text.split_once(&self.begin())?;
+        // A block that names no repository gates them all.
+        let for_all = format!("# falsum: begin {:?}\n", self.folder);
+        let (before, rest) = text.split_once(&self.begin()).or_else(|| text.split_once(&for_all))?;
         Some([before, rest.split_once(END)?.1].concat())
     }
 

@@ -93,12 +93,13 @@ impl Gate<'_> {
 
     /// The time limit starts once the suite has passed. Until then no other test runs, but builds may.
     pub fn judge(&self, stop: &Stop) -> Result<Gated> {
-        let state = State::open(&self.change.project, self.settings.output.as_deref())?;
+        let state =
+            State::open(&self.change.project, self.settings.output.as_deref(), &self.settings.access)?;
         if self.settings.fresh {
             state.drop_caches();
         }
         let (clearance, is_early) = (Arc::new(OnceLock::new()), self.may_build_early(&state));
-        let mut pool = Pool::start(self.settings, stop)?;
+        let mut pool = Pool::start(&state, self.settings, stop)?;
         pool.clearance = Some(Arc::clone(&clearance));
         std::thread::scope(|threads| {
             let suite = threads.spawn(|| {
@@ -153,7 +154,7 @@ impl Gate<'_> {
     }
 
     fn run_suite(&self, state: &State, stop: &Stop) -> Result<()> {
-        let (project, pool) = (&self.change.project, &mut Pool::start(self.settings, stop)?);
+        let (project, pool) = (&self.change.project, &mut Pool::start(state, self.settings, stop)?);
         let none = Scope { files: Some(HashSet::new()), ..Scope::default() };
         let inventory = Inventory::take(project, &state.snapshot, &none, self.observe)?;
         let court = Court {

@@ -48,7 +48,7 @@ impl Gate<'_> {
             pool.await_clearance()?;
             pool.clear()?;
             let surveyed = change.check_out(base).and_then(|project| {
-                let pool = &mut Pool::start(settings, &pool.stop.part())?;
+                let pool = &mut Pool::start(state, settings, &pool.stop.part())?;
                 self.survey(&state.with_files_of(&project)?, &project, pool, &weakened, &mut reached)
             });
             if let Err(Error::CannotJudge(cause)) = &surveyed {

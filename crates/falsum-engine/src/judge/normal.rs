@@ -1,6 +1,8 @@
 //! The normal suite: the project's tests on its code as written, once, where any failure counts.
 
-use falsum_sandbox::{Finished, Overlay};
+use std::path::PathBuf;
+
+use falsum_sandbox::{Finished, Mirror, Overlay};
 
 use super::Court;
 use super::listing::list;
@@ -27,6 +29,7 @@ impl Court<'_> {
                     observe,
                 };
                 if let Some(finished) = method.runner.run_suite(&mut job)? {
+                    keep_build(mirror, &finished)?;
                     return Ok(Some(finished).filter(|finished| !finished.succeeded()));
                 }
             }
@@ -35,15 +38,17 @@ impl Court<'_> {
                 ran => ran,
             }
         })?;
-        failure.map_or(Ok(()), |finished| Err(fails(&finished, method.runner.advice(&finished.output))))
+        let advice = |finished: &Finished| method.runner.advice(&finished.output);
+        self.state.review(failure.map_or(Ok(()), |finished| Err(fails(&finished, advice(&finished)))))
     }
 
     pub fn run_suite_command(&self, pool: &mut Pool, line: &str) -> Result<()> {
         (self.observe)(Event::Step(format!("Running `{line}`")));
         let mirror = self.state.suite_mirror()?;
         mirror.sync(&self.state.snapshot, &Overlay::new())?;
-        let finished = pool.first().test_as_written(shell(line, mirror.root()))?;
-        if finished.succeeded() { Ok(()) } else { Err(fails(&finished, None)) }
+        let finished = pool.first().test_as_written(shell(line, &mirror))?;
+        keep_build(&mirror, &finished)?;
+        self.state.review(if finished.succeeded() { Ok(()) } else { Err(fails(&finished, None)) })
     }
 
     /// For tests that only Falsum can lead to the mirror, choose among, or set apart. Gives the first failure.
@@ -79,6 +84,15 @@ impl Court<'_> {
         }
         Ok(None)
     }
+}
+
+/// A build step that has written beside the sources must run again, since those files are gone.
+fn keep_build(mirror: &Mirror, finished: &Finished) -> Result<()> {
+    let is_lock = |path: &PathBuf| path.extension().is_some_and(|end| end == "lock");
+    if mirror.undoes_writes() && finished.written.iter().all(is_lock) {
+        mirror.save_times()?;
+    }
+    Ok(())
 }
 
 fn fails(finished: &Finished, advice: Option<String>) -> Error {

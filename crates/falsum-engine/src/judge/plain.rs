@@ -105,6 +105,7 @@ pub struct Workshop<'a> {
 
 impl<'a> Workshop<'a> {
     pub fn new(session: &'a Session<'a>, mirror: Mirror) -> Self {
+        mirror.make_private();
         Self { session, mirror, subject: None, overlay: Overlay::new(), built: None, proven: false }
     }
 
@@ -228,13 +229,18 @@ impl<'a> Workshop<'a> {
         if let Some(Subject { file, mutant }) = self.subject.filter(|_| mutated) {
             self.overlay.insert(file.path.clone().into(), mutant.splice(&file.text).into());
         }
-        self.restore()?;
-        let build = self.session.runner.build(worker, &self.mirror, depth, limit)?;
+        self.sync()?;
+        let build = worker
+            .with_mutant(mutated, |worker| self.session.runner.build(worker, &self.mirror, depth, limit))?;
         self.mirror.keep_products(&self.session.court.state.snapshot);
         if self.session.prepared.habits.builds_in_place {
             self.mirror.keep_changes(&self.session.court.state.snapshot);
         }
         Ok(build)
+    }
+
+    fn sync(&self) -> Result<()> {
+        Ok(self.mirror.sync(&self.session.court.state.snapshot, &self.overlay)?)
     }
 
     /// Builds the original, which must work, and gives the time that this took.
@@ -289,6 +295,7 @@ impl Stage for Workshop<'_> {
                     continue;
                 }
                 _ if is_disk_full(&finished) => Outcome::Broken("the disk is full".to_owned()),
+                _ if finished.refusal.is_some() => Outcome::Failed.doubted(&finished),
                 (_, Ending::OutOfTime) => Outcome::DoesNotCompile("the build does not end".to_owned()),
                 (_, Ending::Exited(_)) if !finished.output.contains("SIGKILL") => {
                     Outcome::DoesNotCompile("the build fails".to_owned())
@@ -304,14 +311,16 @@ impl Stage for Workshop<'_> {
         &mut self,
         worker: &mut Worker,
         batch: &Batch,
-        _: bool,
+        mutated: bool,
         conditions: Conditions,
         _: Option<u64>,
     ) -> Result<Run> {
         let suite = &self.session.suite;
         let key = &suite.groups[batch.group].key;
         match self.built.iter().flat_map(|(.., groups)| groups).find(|group| group.key() == key) {
-            Some(group) => group.run(worker, &suite.names(batch), conditions),
+            Some(group) => {
+                worker.with_mutant(mutated, |worker| group.run(worker, &suite.names(batch), conditions))
+            }
             // A mutant can take a doctest with it, and then there is nothing to fail.
             None if suite.groups[batch.group].depth == Depth::Full => {
                 Ok(Run::unstarted(Outcome::Passed, String::new()))
@@ -324,6 +333,6 @@ impl Stage for Workshop<'_> {
     }
 
     fn restore(&mut self) -> Result<()> {
-        Ok(self.mirror.sync(&self.session.court.state.snapshot, &self.overlay)?)
+        if self.mirror.undoes_writes() { Ok(()) } else { self.sync() }
     }
 }

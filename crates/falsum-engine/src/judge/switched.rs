@@ -214,11 +214,8 @@ impl Stage for Switch<'_> {
         step_limit: Option<u64>,
     ) -> Result<Run> {
         worker.page.arm(if mutated { self.on } else { SwitchOn::NOTHING }, step_limit)?;
-        let mut run = self.session.prepared.groups[batch.group].run(
-            worker,
-            &self.session.suite.names(batch),
-            conditions,
-        )?;
+        let (group, names) = (&self.session.prepared.groups[batch.group], self.session.suite.names(batch));
+        let mut run = worker.with_mutant(mutated, |worker| group.run(worker, &names, conditions))?;
         if worker.page.steps()?.1 {
             run.outcome = Outcome::Overran(Overrun::Steps);
         }
@@ -226,6 +223,9 @@ impl Stage for Switch<'_> {
     }
 
     fn restore(&mut self) -> Result<()> {
-        Ok(self.mirror.sync(&self.session.court.state.snapshot, &self.session.prepared.overlay)?)
+        if !self.mirror.undoes_writes() {
+            self.mirror.sync(&self.session.court.state.snapshot, &self.session.prepared.overlay)?;
+        }
+        Ok(())
     }
 }

@@ -103,7 +103,9 @@ impl Hearer<'_> {
         let time = if mutated { cost.second_try() + self.session.prepared.build_time } else { PATIENCE };
         let conditions =
             Conditions { limits: cost.limits(timeout.or(Some(time))), fresh: true, ..Conditions::default() };
-        self.workshop.run(self.worker, batch, mutated, conditions, None)
+        let mut run = self.workshop.run(self.worker, batch, mutated, conditions, None)?;
+        run.finished.output = self.session.court.state.store.mask(&run.finished.output);
+        Ok(Run { outcome: run.outcome.doubted(&run.finished), ..run })
     }
 
     fn repeat(&mut self, batches: &[Batch], runs: Option<usize>, hearing: &mut Hearing) -> Result<()> {

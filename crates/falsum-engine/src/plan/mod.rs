@@ -78,7 +78,7 @@ pub fn plan(
     observe: Observer,
 ) -> Result<Plan> {
     let began = Instant::now();
-    let state = State::open(project, settings.output.as_deref())?;
+    let state = State::open(project, settings.output.as_deref(), &settings.access)?;
     let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
     let (methods, decisions) = (Methods::new(project, settings, &state)?, Decisions::load(project)?);
     let shares = methods.shares(inventory.subjects());
@@ -103,7 +103,7 @@ pub fn plan(
         if subjects.is_empty() {
             continue;
         }
-        let start = || Pool::start(settings, &stop.renewed());
+        let start = || Pool::start(&state, settings, &stop.renewed());
         let builds = method.builds(&subjects);
         let allowance = (allowance / builds.len() as u32).max(LEAST_ALLOWANCE);
         for subjects in builds {

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use falsum_mutate::language_of;
-use falsum_sandbox::Overlay;
+use falsum_sandbox::{Overlay, Role};
 
 use super::Part;
 use crate::judge::Court;
@@ -47,13 +47,13 @@ pub fn measure(court: &Court, pool: &mut Pool, part: &Part) -> Result<Vec<(Targe
     let (mirror, whole) = (court.state.mirror(0)?, part.rehearsal.suite);
     mirror.sync(&court.state.snapshot, &Overlay::new())?;
     // The first run may have a build to do.
-    pool.first().test(shell(line, mirror.root()))?;
+    pool.first().test_whole(shell(line, &mirror), Role::Suite)?;
     let (began, mut found) = (Instant::now(), Vec::new());
     let allowed = (MEASURING * part.rehearsal.estimate.work()).max(2.0 * whole.as_secs_f64());
     for (path, test_cmd) in commands.take_while(|_| began.elapsed().as_secs_f64() < allowed) {
-        let mut launch = shell(&test_cmd, mirror.root());
+        let mut launch = shell(&test_cmd, &mirror);
         launch.limits.time = Some(whole.mul_f64(WORTHWHILE));
-        let finished = pool.first().test(launch)?;
+        let finished = pool.first().test_whole(launch, Role::Suite)?;
         if finished.succeeded()
             && !ran_no_test(&finished.output)
             && finished.elapsed < whole.mul_f64(WORTHWHILE)

@@ -13,9 +13,9 @@ use std::sync::LazyLock;
 
 use falsum_sandbox::{Tree, at_path};
 
-pub use sources::{Source, is_aside, is_for_tests};
+pub use sources::{Source, is_aside, is_code, is_for_tests};
 pub use surroundings::Surroundings;
-pub use tooling::{HARDHAT, test_script};
+pub use tooling::test_script;
 pub use units::{Kind, Unit};
 pub use workspace::Workspace;
 

@@ -34,6 +34,10 @@ pub struct Source {
     pub is_stray: bool,
 }
 
+pub fn is_code(path: &Path) -> bool {
+    language_of(path).is_some()
+}
+
 pub fn is_for_tests(folder: &Path) -> bool {
     folder.iter().any(|part| TEST_FOLDERS.iter().chain(MORE_TEST_FOLDERS).any(|name| part == *name))
 }

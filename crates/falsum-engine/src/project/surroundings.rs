@@ -65,6 +65,10 @@ impl Surroundings {
         Self { levels, packages, files }
     }
 
+    pub fn packages(&self) -> impl Iterator<Item = &Path> {
+        self.packages.iter().chain(&self.files).map(PathBuf::as_path)
+    }
+
     /// Whether an absolute path is part of what the project needs.
     pub fn holds(&self, path: &Path) -> bool {
         self.files.contains(path) || self.packages.iter().any(|package| path.starts_with(package))

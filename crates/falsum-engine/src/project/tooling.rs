@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Kind;
 
-pub const HARDHAT: &[&str] = &[
+const HARDHAT: &[&str] = &[
     "hardhat.config.ts",
     "hardhat.config.js",
     "hardhat.config.cjs",

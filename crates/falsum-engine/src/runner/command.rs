@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree};
+use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Role, Tree};
 
 use super::cargo::excused::{Excused, for_harness};
 use super::cargo::{Markers, Toolchain};
@@ -29,6 +30,8 @@ pub struct Command {
     original: String,
     /// Those of the tools in the commands, if they are known.
     pub versions: String,
+    /// The command fails unless what its first run left in the project stays there.
+    needs_leftovers: AtomicBool,
 }
 
 impl Command {
@@ -51,6 +54,7 @@ impl Command {
             toolchain,
             original: original.to_string_lossy().into_owned(),
             versions: String::new(),
+            needs_leftovers: AtomicBool::new(false),
         }
     }
 
@@ -66,13 +70,16 @@ impl Command {
             let is_whole_name = rest.chars().next().is_none_or(|next| "/'\" ;&|)".contains(next));
             format!(
                 "{line}{}{rest}",
-                if is_whole_name { mirror.root().to_string_lossy() } else { self.original.as_str().into() }
+                if is_whole_name {
+                    mirror.seen_root().to_string_lossy()
+                } else {
+                    self.original.as_str().into()
+                }
             )
         });
         // Python trusts its cached code if a file has the same size and second, as two mutants may.
-        let launch = shell(&line, mirror.root())
-            .env("PYTHONDONTWRITEBYTECODE", "1")
-            .env("TS_NODE_TRANSPILE_ONLY", "true");
+        let launch =
+            shell(&line, mirror).env("PYTHONDONTWRITEBYTECODE", "1").env("TS_NODE_TRANSPILE_ONLY", "true");
         self.toolchain.in_mirror(launch, mirror)
     }
 
@@ -92,30 +99,37 @@ impl Command {
             excused: Arc::clone(&self.excused),
             launch,
             mutated: mirror.overlaid(),
+            role: if self.needs_leftovers.load(Relaxed) { Role::Build } else { Role::Suite },
         })]
     }
 
-    /// Whether the commands still pass with these files in the mirror.
-    fn passes_with(&self, job: &mut Preparation, overlay: &Overlay) -> Result<bool> {
+    /// A run of the commands with these files in the mirror, if they still pass.
+    fn pass_with(&self, job: &mut Preparation, overlay: &Overlay) -> Result<Option<Run>> {
         job.mirror.sync(&job.state.snapshot, overlay)?;
         let Build::Ready(groups) = self.build(job.worker, job.mirror, Depth::Full, None)? else {
-            return Ok(false);
+            return Ok(None);
         };
         job.mirror.keep_products(&job.state.snapshot);
         job.mirror.keep_changes(&job.state.snapshot);
-        Ok(groups[0].run(job.worker, &[], Conditions::default())?.outcome == Outcome::Passed)
+        Ok(Some(groups[0].run(job.worker, &[], Conditions::default())?)
+            .filter(|run| run.outcome == Outcome::Passed))
+    }
+
+    fn passes_with(&self, job: &mut Preparation, overlay: &Overlay) -> Result<bool> {
+        Ok(self.pass_with(job, overlay)?.is_some())
     }
 
     /// What tests leave behind could hide a mutant, so it is removed, unless a build step in the command made it.
     fn needs_leftovers(&self, job: &mut Preparation) -> Result<bool> {
         let (snapshot, none) = (&job.state.snapshot, Overlay::new());
-        if !self.passes_with(job, &none)?
-            || !job.mirror.is_littered(snapshot, &none)
+        let Some(first) = self.pass_with(job, &none)? else { return Ok(false) };
+        if (first.finished.written.is_empty() && !job.mirror.is_littered(snapshot))
             || self.passes_with(job, &none)?
         {
             return Ok(false);
         }
-        job.mirror.empty()?;
+        self.needs_leftovers.store(true, Relaxed);
+        job.mirror.empty(snapshot)?;
         self.passes_with(job, &none)?;
         job.mirror.keep_products(snapshot);
         Ok(true)
@@ -165,7 +179,7 @@ impl Runner for Command {
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
-        job.mirror.empty()?;
+        job.mirror.empty(&job.state.snapshot)?;
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
         match self.failed_build(job.worker, job.mirror, None)? {
             None => job.worker.test_as_written(self.launch(&self.test, job.mirror)).map(Some),
@@ -187,9 +201,11 @@ impl Runner for Command {
         if !self.excused.is_empty() {
             job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
             self.excused.learn_names(
-                &job.worker.test(self.launch(&for_harness(&self.test, " --list"), job.mirror))?.output,
+                &job.worker
+                    .test_whole(self.launch(&for_harness(&self.test, " --list"), job.mirror), Role::Suite)?
+                    .output,
             );
-            job.mirror.empty()?;
+            job.mirror.empty(&job.state.snapshot)?;
         }
         let needs_leftovers = self.needs_leftovers(&mut job)?;
         let fates = self.fates(&mut job)?;
@@ -231,13 +247,19 @@ impl Runner for Command {
     }
 }
 
-pub fn shell(line: &str, folder: &Path) -> Launch {
-    Launch::new("sh", folder).args(["-c", line])
+pub fn shell(line: &str, mirror: &Mirror) -> Launch {
+    mirror.launch("sh").args(["-c", line])
 }
 
 /// A shell line as a suite's only group.
 pub fn whole_command(name: String, launch: Launch) -> Groups {
-    vec![Box::new(WholeCommand { line: name, excused: Arc::default(), launch, mutated: Vec::new() })]
+    vec![Box::new(WholeCommand {
+        line: name,
+        excused: Arc::default(),
+        launch,
+        mutated: Vec::new(),
+        role: Role::Suite,
+    })]
 }
 
 struct WholeCommand {
@@ -245,6 +267,8 @@ struct WholeCommand {
     excused: Arc<Excused>,
     launch: Launch,
     mutated: Vec<PathBuf>,
+    /// That of its runs with no mutant.
+    role: Role,
 }
 
 impl Group for WholeCommand {
@@ -263,7 +287,7 @@ impl Group for WholeCommand {
     fn run(&self, worker: &mut Worker, _: &[&str], conditions: Conditions) -> Result<Run> {
         let mut launch = Launch { limits: conditions.limits, ..self.launch.clone() };
         launch.args[1] = self.excused.applied_to(&launch.args[1]);
-        let mut run = Run::of(worker.test(launch)?);
+        let mut run = Run::of(worker.test_whole(launch, self.role)?);
         let output = &run.finished.output;
         match run.outcome {
             Outcome::Passed if ran_no_test(output) => {

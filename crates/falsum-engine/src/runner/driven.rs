@@ -126,7 +126,7 @@ fn asking(launch: &Launch, request: &Request, limits: Limits, question: Question
 
 /// Asks a driver for its test files. `resident` names the process, if it is to stay.
 pub fn discover(worker: &mut Worker, resident: Option<&str>, launch: &Launch) -> Result<(Run, Answer)> {
-    let question = Question { may_start: true, stay: resident.is_some(), ..Question::default() };
+    let question = Question { may_start: true, stay: resident.is_some(), loads: true, ..Question::default() };
     let launch =
         asking(launch, &Request { discover: true, ..Request::default() }, Limits::default(), question);
     read(Run::of(match resident {
@@ -184,7 +184,7 @@ impl Driven {
         }
         // A server that forks before the project is loaded is a process of its own.
         let resident = format!("{} {}", self.resident, request.fresh);
-        if !is_listing && !worker.is_warm(&resident, &self.key) {
+        if !is_listing && !worker.is_warm(&resident, &self.key, &self.launch) {
             let patience = Limits { time: Some(Duration::from_secs(60) + 10 * startup), ..Limits::default() };
             let (run, _) = Arc::clone(&worker.page)
                 .disarmed(|| self.exchange(worker, &self.request(request.fresh), patience))??;
@@ -194,8 +194,14 @@ impl Driven {
                 return Ok((Run { outcome, ..run }, Answer::default()));
             }
         }
-        let question =
-            Question { may_start: is_listing, stay: true, sweep: !request.contained, ..Question::default() };
+        let loads = is_listing && !request.fresh;
+        let question = Question {
+            may_start: is_listing,
+            stay: true,
+            sweep: !request.contained,
+            loads,
+            ..Question::default()
+        };
         let launch = asking(&self.launch, request, limits, question).env("FALSUM_WARM", "1");
         let (run, answer) = read(Run::of(worker.ask(&resident, &self.key, launch)?))?;
         if answer.spent {

@@ -21,8 +21,6 @@ const PYTHON: &[(&str, &str)] = embedded!("python": "falsum_switch.py");
 const IN_PAGE: &[(&str, &str)] = embedded!("node": "in-page.cjs");
 const FIND_PACKAGE: &str = "import sys, importlib.util as u; s = u.find_spec(sys.argv[1]); print([*(s.submodule_search_locations or ()), s.origin][0])";
 
-const FIND_FOLDERS: &str = "import os, sys; print(*sys.path, *(os.path.dirname(path) for name, module in [*sys.modules.items()] if name.startswith('__editable__') for path in getattr(module, 'MAPPING', {}).values()), sep='\\n')";
-
 /// The runner of a unit that has to be compiled. `state` is the unit's own.
 pub fn compiler<'a>(
     unit: &'a Unit,
@@ -62,7 +60,7 @@ pub fn weave_scripts(job: &Preparation) -> Result<(Prepared, PathBuf)> {
             },
         }
     });
-    Ok((prepared, folder.join("page")))
+    Ok((prepared, job.state.page_at(&folder.join("page"))?))
 }
 
 /// The app's own build may check types and style, which the switches have no part in.
@@ -87,13 +85,4 @@ pub fn python_package(root: &Path, name: &str) -> Option<PathBuf> {
     let program = Environment::interpreter(root);
     Some(PathBuf::from(ask_tool(program, &["-B", "-c", FIND_PACKAGE, name], root).ok()?))
         .filter(|path| path.exists())
-}
-
-/// The folders of the project that its Python imports from wherever it runs, as after an editable install.
-pub fn python_folders(root: &Path) -> Vec<PathBuf> {
-    let listed = ask_tool(Environment::interpreter(root), &["-B", "-c", FIND_FOLDERS], root);
-    let inside = |line: &str| Some(Path::new(line).canonicalize().ok()?.strip_prefix(root).ok()?.to_owned());
-    let is_own =
-        |folder: &PathBuf| !folder.ancestors().any(|above| root.join(above).join("pyvenv.cfg").exists());
-    listed.unwrap_or_default().lines().filter_map(inside).filter(is_own).collect()
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::quote;
 use super::setup::ask_tool;
-use crate::project::{HARDHAT, Kind, test_script};
+use crate::project::{Kind, test_script};
 use crate::{Error, Result};
 
 const CMAKE_FOLDER: &str = "falsum-build";
@@ -82,19 +82,6 @@ fn hardhat(folder: &Path) -> Result<Recipe> {
             folder.display()
         ))
     })?;
-    let settings: String = HARDHAT.iter().map(|name| text(&folder.join(name))).collect();
-    let leads_out = |line: &&str| {
-        let value = ["artifacts:", "cache:", "outDir:"]
-            .iter()
-            .find_map(|key| line.split_once(key)?.1.split(['\n', '}']).next());
-        value.is_some_and(|value| value.contains("../") || value.trim_start().get(1..2) == Some("/"))
-    };
-    if let Some(line) = settings.lines().find(leads_out) {
-        return Err(Error::CannotJudge(format!(
-            "Hardhat would write mutants outside the project, by `{}`; while Falsum runs, which sets FALSUM_WORKER, name a folder inside it from a variable",
-            line.trim()
-        )));
-    }
     let script = Some(test_script(folder))
         .filter(|script| script.contains("hardhat test"))
         .unwrap_or("hardhat test".to_owned());

@@ -72,6 +72,18 @@ pub enum Overrun {
     Output,
 }
 
+impl Outcome {
+    /// A failure says nothing of the tests if confinement may have caused it.
+    pub fn doubted(self, finished: &Finished) -> Self {
+        match (&self, &finished.refusal) {
+            (Self::Failed | Self::Overran(_), Some(refusal)) => {
+                Self::Broken(format!("it tried to {refusal}, which confinement does not allow"))
+            }
+            _ => self,
+        }
+    }
+}
+
 impl Run {
     /// Reads a process's ending the usual way: only exit status 0 is a pass.
     pub(super) fn of(finished: Finished) -> Self {

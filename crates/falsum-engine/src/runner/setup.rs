@@ -40,7 +40,7 @@ impl Setup {
         mirror: &Mirror,
         limit: Option<Duration>,
     ) -> Result<Option<Finished>> {
-        self.build.as_ref().map_or(Ok(None), |line| failure(worker, shell(line, mirror.root()), limit))
+        self.build.as_ref().map_or(Ok(None), |line| failure(worker, shell(line, mirror), limit))
     }
 }
 

@@ -27,7 +27,8 @@ pub fn weave(
     switch: impl FnMut(&SourceFile, &[&Mutant], usize, &mut Site) -> Woven,
 ) -> Result<Prepared> {
     let mut prepared = woven(job, switch);
-    prepared.stray_page = Some(Page::create(runtime.join(STRAY_PAGE), prepared.last_site)?);
+    prepared.stray_page =
+        Some(Page::create(job.state.page_at(&runtime.join(STRAY_PAGE))?, prepared.last_site)?);
     job.worker.resize_page(prepared.last_site)?;
     job.mirror.sync(&job.state.snapshot, &prepared.overlay)?;
     Ok(prepared)

@@ -1,40 +1,46 @@
-//! The `.falsum` folder: its lock, its store, the snapshot of the project and the mirrors made from that.
+//! The state of a run: the store in `.falsum`, the sandbox, the snapshot of the project and the mirrors made from that.
 
+mod folder;
 mod mirrors;
+mod terms;
 
 use std::collections::HashSet;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Write};
+use std::fs::{self, File};
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use falsum_mutate::language_of;
-use falsum_sandbox::{Digests, Keeper, Mirror, Overlay, Stop, Tree, at_path};
+use falsum_sandbox::{Confinement, Digests, Refusal, Sandbox, Snapshot, Tree, at_path, keep_to_owner};
 use parking_lot::Mutex;
 
-use crate::project::{Kind, Surroundings, is_aside};
+pub use self::folder::{clean, is_running, make_state_folder, state_folder};
+use crate::project::{Surroundings, is_aside, is_code};
+use crate::secrets::{Secrets, is_env_file};
 use crate::store::{Store, json};
-use crate::{Error, Project, Result, Settings};
+use crate::{Access, Error, Project, Result, Settings};
 
-const FOLDER: &str = ".falsum";
 pub const STORE: &str = "store.sqlite";
 pub const SETTINGS: &str = "settings";
-/// Names a folder that holds `.falsum` in place of the project's root.
-const HOME: &str = "FALSUM_HOME";
 /// One of these stands near the start of every report that Falsum writes, but for tables and ids.
 const REPORT_MARKS: &[&str] = &[r#"{"name":"Falsum""#, REPORT_MARK];
 pub const REPORT_MARK: &str = "<!-- A report by Falsum -->";
-const LOCK: &str = "lock";
-/// The folder of a mirror that Cargo builds in, and where Go's test binaries are kept.
+/// The folder of a mirror that Cargo builds in.
 pub const BUILD_FOLDER: &str = "target";
 
 /// The state of a project, held by one run at a time.
 #[derive(Clone)]
 pub struct State {
+    /// For the files that builds and tests need of Falsum's. It goes when the run ends.
     pub folder: PathBuf,
+    /// For build caches, which stay in `.falsum`.
+    pub cache: PathBuf,
     pub store: Arc<Store>,
+    pub sandbox: Arc<Sandbox>,
     /// The project as it was when the run began. Later edits do not reach it.
     pub snapshot: Arc<Tree>,
+    /// That of the whole project, even for a unit.
+    frozen: Arc<Snapshot>,
     /// Changes with the snapshot, the packages outside it, and Falsum's version.
     pub digest: String,
     files: Arc<Digests>,
@@ -46,68 +52,89 @@ pub struct State {
     has_own_surroundings: bool,
     /// What makes a path in a unit relative to the project's root: nothing, or a folder and a slash.
     pub prefix: String,
+    inside: PathBuf,
     levels: usize,
     hold: Arc<Hold>,
 }
 
+/// What is done when the last use of a state ends.
 struct Hold {
-    /// Vitest, Jest or CMake would find the files in a copy under `.falsum`, and tools there look upward for settings that
-    /// a checkout may not have. In those cases copies go to a keeper's folder, which is removed however Falsum ends.
-    keeper: Option<Keeper>,
-    /// As `keeper`, for the normal suite. Its folder has the same path in every run, since caches go by that.
-    steady_keeper: OnceLock<io::Result<Keeper>>,
-    /// The normal suite and the switched build may look at each other's mirror at once.
-    opening: Mutex<()>,
+    folder: PathBuf,
+    store: Arc<Store>,
+    sandbox: Arc<Sandbox>,
+    /// The normal suite and the switched build may copy each other's build at once.
+    seeding: Mutex<()>,
     _lock: File,
 }
 
-impl Hold {
-    /// Where the copies go for a state that is kept in `folder`.
-    fn home(&self, folder: &Path, is_steady: bool) -> Result<PathBuf> {
-        let Some(usual) = &self.keeper else { return Ok(folder.to_owned()) };
-        let start = || Keeper::start_named(&digest_of_path(folder), Stop::default());
-        let keeper =
-            is_steady.then(|| self.steady_keeper.get_or_init(start).as_ref().ok()).flatten().unwrap_or(usual);
-        Ok(keeper
-            .scratch()
-            .canonicalize()?
-            .join(folder.file_name().unwrap_or_default().to_string_lossy().trim_start_matches('.')))
+impl Drop for Hold {
+    fn drop(&mut self) {
+        if self.sandbox.edited_file(true).is_some() {
+            let _ = self.store.forget_all();
+        }
+        keep_to_owner(&self.folder);
     }
 }
 
 impl State {
     /// `output` is the file that this command's report goes to.
-    pub fn open(project: &Project, output: Option<&Path>) -> Result<Self> {
+    pub fn open(project: &Project, output: Option<&Path>, access: &Access) -> Result<Self> {
         let folder = make_state_folder(project.root())?;
-        let lock = lock(&folder)?;
+        let lock = folder::lock(&folder)?;
+        let has_leaked = folder::remove_leaked(&folder)?;
         let store = Arc::new(Store::open(&folder.join(STORE))?);
-        let looks_below =
-            |kind: &Kind| !matches!(kind, Kind::Cargo(_) | Kind::Go | Kind::Python | Kind::Loose);
-        let needs_keeper =
-            project.units.iter().any(|unit| looks_below(&unit.kind)) || project.content() != project.root();
-        let keeper = needs_keeper.then(|| Keeper::start(Stop::default())).transpose()?;
-        let hold = Hold { keeper, steady_keeper: OnceLock::new(), opening: Mutex::default(), _lock: lock };
         let tree = project.scan(output)?;
         let surroundings = Surroundings::of(&tree);
-        let copy = Mirror::open(&hold.home(&folder, false)?.join("snapshot"), project.root(), 0, &[])?;
-        copy.sync(&tree, &Overlay::new())?;
-        let snapshot = Tree::scan(copy.root(), &[])?;
+        let terms = terms::terms(project, &tree, &surroundings, &folder, access)?;
+        store.mask_from_now(secrets_of(&tree, &terms.root, &terms.repository));
+        has_leaked.then(|| store.mask_stored()).transpose()?;
+        let sandbox = Arc::new(Sandbox::open(terms).map_err(|error| Error::CannotJudge(error.to_string()))?);
+        let frozen =
+            Arc::new(Snapshot::take(&sandbox, tree, is_code).map_err(|error| no_room(&sandbox, error))?);
         let mut state = Self {
-            folder,
-            store,
+            folder: sandbox.folder().join("own"),
+            cache: folder.join("cache"),
             digest: String::new(),
-            files: Arc::new(snapshot.digests(|path| !is_report(path))?),
+            files: Arc::new(frozen.tree.digests(|path| !is_report(path))?),
             outside: surroundings.digest(project.content())?,
-            snapshot: Arc::new(snapshot),
+            snapshot: Arc::clone(&frozen.tree),
             original: project.root().to_owned(),
             content: project.content().to_owned(),
             has_own_surroundings: project.has_own_surroundings,
             levels: surroundings.levels,
             prefix: String::new(),
-            hold: Arc::new(hold),
+            inside: PathBuf::new(),
+            hold: Arc::new(Hold {
+                folder,
+                store: Arc::clone(&store),
+                sandbox: Arc::clone(&sandbox),
+                seeding: Mutex::default(),
+                _lock: lock,
+            }),
+            store,
+            sandbox,
+            frozen,
         };
+        fs::create_dir_all(&state.folder).map_err(at_path(&state.folder))?;
         state.digest = state.digest_of_all(|_| true);
         Ok(state)
+    }
+
+    /// The first call tries each confinement, and an error says why none will do.
+    pub fn confinement(&self) -> Result<Confinement> {
+        self.sandbox.confinement().map_err(|error| Error::CannotJudge(error.to_string()))
+    }
+
+    /// What work with builds and tests comes to, given what the sandbox has seen meanwhile.
+    pub fn review<T>(&self, done: Result<T>) -> Result<T> {
+        match (self.sandbox.edited_file(true), done) {
+            (Some(path), done) if !matches!(done, Err(Error::Stopped)) => Err(Error::Edited(path)),
+            (_, Err(Error::CannotJudge(cause))) => {
+                let advice = self.sandbox.refusals().iter().take(3).map(advice_on).collect::<String>();
+                Err(Error::CannotJudge(self.store.mask(&cause) + &advice))
+            }
+            (_, done) => done,
+        }
     }
 
     /// As `digest`, for the files that count.
@@ -130,8 +157,10 @@ impl State {
 
     /// The state with the files of another version of the project. It is only good for running tests.
     pub fn with_files_of(&self, project: &Project) -> Result<Self> {
+        let frozen = Arc::new(Snapshot::take(&self.sandbox, project.scan(None)?, is_code)?);
         Ok(Self {
-            snapshot: Arc::new(project.scan(None)?),
+            snapshot: Arc::clone(&frozen.tree),
+            frozen,
             content: project.content().to_owned(),
             ..self.clone()
         })
@@ -139,14 +168,17 @@ impl State {
 
     /// The state as a unit in a folder of the project sees it: with that folder for its root.
     pub fn of_unit(&self, inside: &Path) -> Result<Self> {
-        let folder = self.folder.join(format!("unit-{}", digest_of_path(inside)));
+        let name = format!("unit{}", suffix_of(inside));
+        let folder = self.folder.join(&name);
         fs::create_dir_all(&folder).map_err(at_path(&folder))?;
         Ok(Self {
             folder,
-            snapshot: Arc::new(Tree::scan(&self.snapshot.root().join(inside), &[])?),
+            cache: self.cache.join(name),
+            snapshot: Arc::new(self.snapshot.below(inside)),
             original: self.original.join(inside),
             content: self.content.join(inside),
             prefix: format!("{}/", inside.display()),
+            inside: inside.to_owned(),
             levels: self.levels + inside.iter().count(),
             ..self.clone()
         })
@@ -164,30 +196,65 @@ impl State {
         Ok(folder)
     }
 
+    /// Makes `path`, among Falsum's own files, lead to one that tests can write. Gives that one.
+    pub fn page_at(&self, path: &Path) -> Result<PathBuf> {
+        if !path.is_symlink() {
+            falsum_sandbox::link(&self.sandbox.new_page(), path)?;
+        }
+        Ok(fs::read_link(path)?)
+    }
+
     /// Keeps a campaign's settings, for an audit and for reports.
     pub fn remember(&self, settings: &Settings) -> Result<()> {
         self.store.set_fact(SETTINGS, &json(settings)?)
     }
 }
 
-fn digest_of_path(path: &Path) -> String {
-    blake3::hash(path.as_os_str().as_encoded_bytes()).to_hex()[..12].to_owned()
+/// Tells the folders of one unit from those of another. It is empty for the root.
+fn suffix_of(inside: &Path) -> String {
+    let digest = blake3::hash(inside.as_os_str().as_encoded_bytes()).to_hex();
+    if inside.as_os_str().is_empty() { String::new() } else { format!("-{digest:.12}") }
 }
 
-pub fn state_folder(root: &Path) -> PathBuf {
-    let home = std::env::var_os(HOME).filter(|home| !home.is_empty());
-    home.and_then(|home| std::path::absolute(home).ok()).unwrap_or(root.to_owned()).join(FOLDER)
-}
-
-/// Makes the folder, which has git ignore it, and gives its real path.
-pub fn make_state_folder(root: &Path) -> Result<PathBuf> {
-    let folder = state_folder(root);
-    fs::create_dir_all(&folder).map_err(at_path(&folder))?;
-    let ignore = folder.join(".gitignore");
-    if !fs::read(&ignore).is_ok_and(|text| text == b"*\n") {
-        fs::write(&ignore, "*\n").map_err(at_path(&ignore))?;
+fn secrets_of(tree: &Tree, root: &Path, repository: &Path) -> Secrets {
+    let mut secrets = Secrets::default();
+    for (name, value) in std::env::vars_os() {
+        secrets.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
     }
-    Ok(folder.canonicalize().map_err(at_path(&folder))?)
+    let above = root.ancestors().skip(1).take_while(|above| above.starts_with(repository));
+    let outer =
+        above.flat_map(|above| fs::read_dir(above).into_iter().flatten().flatten()).map(|child| child.path());
+    let own = tree.files().filter(|path| is_env_file(path)).map(|path| tree.place(path));
+    for file in outer.filter(|path| is_env_file(path) && path.is_file()).chain(own) {
+        secrets.add_env_file(&String::from_utf8_lossy(&fs::read(file).unwrap_or_default()));
+    }
+    secrets
+}
+
+fn no_room(sandbox: &Sandbox, error: std::io::Error) -> Error {
+    match error.kind() {
+        std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded => Error::CannotJudge(format!(
+            "{} has no room for a copy of the project's files ({error}). Name a larger folder in TMPDIR.",
+            sandbox.folder().display()
+        )),
+        _ => error.into(),
+    }
+}
+
+/// A paragraph on something that the unmutated code was kept from.
+pub fn advice_on(refusal: &Refusal) -> String {
+    let way_out = match refusal {
+        Refusal::Write(path) => {
+            let existing =
+                if path.is_dir() || path.starts_with("/dev") { path } else { path.parent().unwrap_or(path) };
+            let shown = serde_json::json!(existing.to_string_lossy());
+            format!(
+                "If that is needed, and mutants may damage what is there, put `writable = [{shown}]` in falsum.toml."
+            )
+        }
+        _ => "Only --unconfined allows that.".to_owned(),
+    };
+    format!("\n\nA build or a test tried to {refusal}, which confinement does not allow. {way_out}")
 }
 
 /// Writing a report beside the sources must not void the verdicts in it.
@@ -197,44 +264,4 @@ pub fn is_report(path: &Path) -> bool {
         .is_some_and(|end| ["html", "json", "md", "sarif", "xml"].iter().any(|known| end == *known))
         && File::open(path).and_then(|file| file.take(256).read_to_end(&mut start)).is_ok()
         && REPORT_MARKS.iter().any(|mark| String::from_utf8_lossy(&start).contains(mark))
-}
-
-/// The system lets go of the lock however the process ends.
-fn lock(folder: &Path) -> Result<File> {
-    let path = folder.join(LOCK);
-    let mut file =
-        File::options().create(true).truncate(false).write(true).open(&path).map_err(at_path(&path))?;
-    // `falsum status` holds the lock for an instant.
-    for _ in 0..10 {
-        match file.try_lock() {
-            Ok(()) => {
-                file.set_len(0)
-                    .and_then(|()| write!(file, "{}", std::process::id()))
-                    .map_err(at_path(&path))?;
-                return Ok(file);
-            }
-            Err(TryLockError::WouldBlock) => std::thread::sleep(std::time::Duration::from_millis(20)),
-            Err(TryLockError::Error(error)) => return Err(at_path(&path)(error).into()),
-        }
-    }
-    Err(Error::CannotJudge(format!(
-        "another Falsum is already running in this project (process {}); wait for it, or watch it with `falsum status`",
-        fs::read_to_string(&path).unwrap_or_default()
-    )))
-}
-
-pub fn is_running(project: &Project) -> bool {
-    File::open(state_folder(project.root()).join(LOCK))
-        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
-}
-
-/// Drops all state. Gives whether there was any.
-pub fn clean(project: &Project) -> Result<bool> {
-    let folder = state_folder(project.root());
-    if !folder.exists() {
-        return Ok(false);
-    }
-    let _lock = lock(&folder)?;
-    fs::remove_dir_all(&folder).map_err(at_path(&folder))?;
-    Ok(true)
 }

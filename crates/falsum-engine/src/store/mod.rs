@@ -1,11 +1,13 @@
 //! The SQLite store of mutants and verdicts.
 
+mod masking;
 mod migrations;
 mod open;
 mod report;
 
 use std::collections::HashMap;
 use std::str::FromStr;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use falsum_mutate::{MutantId, Operator};
@@ -15,6 +17,7 @@ use rusqlite::{Connection, OptionalExtension, Row, Transaction, params};
 
 use crate::footing::Footing;
 use crate::inventory::Subject;
+use crate::secrets::Secrets;
 use crate::verdict::TestId;
 use crate::{Judgement, Result, Route};
 
@@ -24,11 +27,14 @@ const TREE: &str = "tree";
 const USUAL_CACHE: i32 = -2_000;
 const BULK_CACHE: i32 = -400_000;
 
-pub struct Store(Mutex<Connection>);
+pub struct Store {
+    connection: Mutex<Connection>,
+    secrets: OnceLock<Secrets>,
+}
 
 impl Store {
     pub fn connection(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock()
+        self.connection.lock()
     }
 
     /// One transaction for many rows. Ids are random, so without room each row would write a page of the index anew.
@@ -128,15 +134,18 @@ impl Store {
     }
 
     pub fn record(&self, id: MutantId, method: &str, judgement: &Judgement) -> Result<()> {
+        let texts = self.texts_of(judgement);
         let mut connection = self.connection();
         let change = connection.transaction()?;
-        write_verdict(&change, id, method, judgement)?;
+        write_verdict(&change, id, method, judgement, texts)?;
         Ok(change.commit()?)
     }
 
     pub fn record_all(&self, method: &str, verdicts: &[(MutantId, Judgement)]) -> Result<()> {
         self.in_bulk(|change| {
-            verdicts.iter().try_for_each(|(id, judgement)| write_verdict(change, *id, method, judgement))
+            verdicts.iter().try_for_each(|(id, judgement)| {
+                write_verdict(change, *id, method, judgement, self.texts_of(judgement))
+            })
         })
     }
 
@@ -150,6 +159,16 @@ impl Store {
                 .execute([&id.to_string(), method])?;
         }
         Ok(change.commit()?)
+    }
+
+    /// Drops every verdict on the project as it is. A roster keeps its outcomes on earlier code.
+    pub fn forget_all(&self) -> Result<()> {
+        self.in_bulk(|change| {
+            let entries = "UPDATE entries SET (verdict, reason, output, microseconds, time, code) = (NULL, NULL, NULL, NULL, NULL, NULL)
+                WHERE code = (SELECT value FROM facts WHERE name = ?)";
+            change.execute(entries, [TREE])?;
+            Ok(change.execute_batch("DELETE FROM verdicts; DELETE FROM groups; DELETE FROM effects")?)
+        })
     }
 
     pub fn judgements(&self, method: &str) -> Result<HashMap<MutantId, Judgement>> {
@@ -224,20 +243,26 @@ impl Store {
     }
 }
 
-fn write_verdict(change: &Transaction, id: MutantId, method: &str, judgement: &Judgement) -> Result<()> {
+fn write_verdict(
+    change: &Transaction,
+    id: MutantId,
+    method: &str,
+    judgement: &Judgement,
+    (reason, output): (Option<String>, String),
+) -> Result<()> {
     let (route, fallback) = judgement.route.names();
     change.prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)")?.execute(
         params![
             id.to_string(),
             method,
             judgement.verdict.name(),
-            judgement.reason,
+            reason,
             route,
             fallback,
             judgement.killer,
             judgement.covered_by.iter().map(TestId::to_string).collect::<Vec<_>>().join(" "),
             judgement.duration.as_micros() as i64,
-            judgement.output,
+            output,
             judgement.is_static,
             judgement.footing.as_ref().map(json).transpose()?,
         ],

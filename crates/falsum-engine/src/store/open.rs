@@ -1,6 +1,8 @@
 //! Opening the store, which other commands may be opening too, and bringing it to today's format.
 
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -14,6 +16,8 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 impl Store {
     pub fn open(path: &Path) -> Result<Self> {
+        // SQLite gives its other files the rights of this one. Opening one that exists would drop its locks.
+        let _ = std::fs::File::options().write(true).create_new(true).mode(0o600).open(path);
         let mut connection = Connection::open(path)?;
         connection.busy_timeout(PATIENCE)?;
         // A transaction that has begun as a reader cannot wait for another writer.
@@ -32,7 +36,7 @@ impl Store {
             change.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
             change.commit()?;
         }
-        Ok(Self(Mutex::new(connection)))
+        Ok(Self { connection: Mutex::new(connection), secrets: OnceLock::new() })
     }
 }
 

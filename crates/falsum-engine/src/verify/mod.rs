@@ -125,7 +125,8 @@ pub fn verify(
 ) -> Result<Verification> {
     let change = Change::open(project.root(), &Range { staged: false, base: request.base.clone() })?;
     request.requirement.iter().try_for_each(|requirement| requirement.check(&change))?;
-    let (state, decisions) = (State::open(project, settings.output.as_deref())?, Decisions::load(project)?);
+    let (state, decisions) =
+        (State::open(project, settings.output.as_deref(), &settings.access)?, Decisions::load(project)?);
     let sources = project.all_sources(&state.snapshot);
     let survey = Survey::of(&change, &state.snapshot, &sources)?;
     // This comes first, since such an edit may have taken the mutant with it.
@@ -162,7 +163,7 @@ pub fn verify(
         (0..tests.len()).filter(|index| is_named(&tests[*index].name)).collect()
     };
     let (mut pool, ledger) =
-        (Pool::start(settings, stop)?, Ledger::open(&state.store, METHOD, &[], true, observe)?);
+        (Pool::start(&state, settings, stop)?, Ledger::open(&state.store, METHOD, &[], true, observe)?);
     let mut found = Verification {
         result: Conclusion::Verified,
         refusals: Vec::new(),

@@ -134,7 +134,7 @@ impl App {
 
     fn command(&self, stage: &Stage, key: &str, mut launch: Launch) -> std::result::Result<(), Mishap> {
         launch.limits.time = Some(stage.settings.start_timeout);
-        let finished = Keeper::start(stage.stop.clone())?.run(&launch)?.ok_or(Error::Stopped)?;
+        let finished = Keeper::start_for(&launch, stage.stop.clone())?.run(&launch)?.ok_or(Error::Stopped)?;
         if finished.succeeded() {
             return Ok(());
         }

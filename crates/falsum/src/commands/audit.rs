@@ -20,6 +20,7 @@ pub fn audit(context: &Context, sampling: Sampling, out: Out) -> Result<Exit> {
         seed: sampling.seed.unwrap_or(1),
         jobs: sampling.jobs.or(context.config.how.jobs).map(|jobs| jobs.0.0),
         output: destination.file.clone(),
+        access: context.config.access(),
     };
     let progress = Progress::new();
     let audit = falsum_engine::audit(context.project, &sample, &Stop::on_signals()?, &|event| {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use console::style;
 use falsum_engine::Result;
-use falsum_engine::doctor::{LeftOut, Part, Path, examine};
+use falsum_engine::doctor::{Confined, LeftOut, Part, Path, examine};
 
 use super::Context;
 use crate::exit::Exit;
@@ -21,6 +21,7 @@ pub fn doctor(context: &Context, what: What, how: How, out: Out) -> Result<Exit>
         Format::Json => write_json(out, &found),
         _ => {
             writeln!(out, "Project: {}", printable(&found.root))?;
+            describe_confinement(out, &found.confinement)?;
             found.parts.iter().try_for_each(|part| describe(out, part))?;
             found.left_out.iter().try_for_each(|LeftOut { place, files, reason }| {
                 let (place, files) = (style(printable(place)).bold(), plural(*files, "file"));
@@ -28,7 +29,18 @@ pub fn doctor(context: &Context, what: What, how: How, out: Out) -> Result<Exit>
             })
         }
     })?;
-    Ok(if found.parts.iter().any(|part| part.missing.is_some()) { Exit::CannotJudge } else { Exit::Done })
+    let is_lacking =
+        found.confinement.missing.is_some() || found.parts.iter().any(|part| part.missing.is_some());
+    Ok(if is_lacking { Exit::CannotJudge } else { Exit::Done })
+}
+
+fn describe_confinement(
+    out: &mut dyn Write,
+    Confined { kind, passed_over, missing }: &Confined,
+) -> io::Result<()> {
+    let mut said = kind.iter().map(ToString::to_string).chain(missing.clone());
+    said.try_for_each(|text| writeln!(out, "Confinement: {}", printable(&text)))?;
+    passed_over.iter().try_for_each(|fault| writeln!(out, "  Not by {}", printable(fault)))
 }
 
 fn describe(out: &mut dyn Write, part: &Part) -> io::Result<()> {

@@ -23,7 +23,7 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use console::style;
-use falsum_engine::{Error, Project, Result, Scope, Settings};
+use falsum_engine::{Access, Error, Project, Result, Scope, Settings};
 use falsum_sandbox::{Stop, at_path};
 
 use crate::config::{Config, TEMPLATE};
@@ -238,6 +238,7 @@ impl Context<'_> {
             targets: self.config.targets.clone(),
             output: destination.file.clone(),
             hides_git: false,
+            access: Access { writable: how.writable.unwrap_or_default(), ..self.config.access() },
         };
         Ok((settings, min_score))
     }

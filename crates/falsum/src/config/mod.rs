@@ -10,7 +10,7 @@ use std::path::Path;
 
 use falsum_engine::gate::{Effect, Rule};
 use falsum_engine::reading::{self, describe};
-use falsum_engine::{Error, Project, Result, Target};
+use falsum_engine::{Access, Error, Project, Result, Target};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -21,7 +21,7 @@ use crate::config::web::WebSection;
 use crate::flags::Budgeting;
 use crate::flags::Paging;
 use crate::flags::Verifying;
-use crate::flags::{Filter, Gating, How, Out, Sampling, What, When};
+use crate::flags::{Filter, Gating, How, IS_UNCONFINED, Out, Sampling, What, When};
 use crate::report::Destination;
 use crate::values::{Parsed, Percent, Time};
 
@@ -128,6 +128,14 @@ impl Config {
 
     pub fn read(file: impl Read) -> Result<Self> {
         text_of(file).and_then(|text| Self::parse(&text)).map_err(unusable)
+    }
+
+    pub fn access(&self) -> Access {
+        Access {
+            writable: self.how.writable.clone().unwrap_or_default(),
+            is_unconfined: IS_UNCONFINED.load(std::sync::atomic::Ordering::Relaxed),
+            serves: false,
+        }
     }
 
     /// The file's `output` is the campaign's report, which no other command may write over.

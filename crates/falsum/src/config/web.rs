@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use falsum_engine::admission::AppCode;
-use falsum_engine::{Error, Result};
+use falsum_engine::{Access, Error, Result};
 use falsum_relations::{Settings, ThirdParty};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -94,7 +94,7 @@ impl WebSection {
     }
 
     /// `mutating` has the flags, with the file's defaults filled in.
-    pub fn app_code(&self, mutating: &Mutating) -> AppCode {
+    pub fn app_code(&self, mutating: &Mutating, access: Access) -> AppCode {
         let choices = || mutating.operators.iter().flatten().map(|choice| choice.0.0);
         AppCode {
             mutate: self.code.mutate.clone(),
@@ -104,6 +104,7 @@ impl WebSection {
             operators: choices().flatten().collect(),
             extras: choices().any(|operator| operator.is_none()),
             plain: mutating.plain.unwrap_or_default(),
+            access,
         }
     }
 

@@ -86,6 +86,9 @@ pub struct How {
     /// Stop after this long, keep the verdicts so far, and exit with 4
     #[arg(long, value_name = "TIME")]
     pub time_limit: Option<Parsed<Time>>,
+    /// Let builds and tests write to this file or folder, which mutants may then damage; may be repeated
+    #[arg(long, value_name = "PATH")]
+    pub writable: Option<Vec<String>>,
     /// Arguments for the test runner or the test command
     #[arg(last = true, value_name = "ARGS")]
     pub args: Option<Vec<String>>,
@@ -203,7 +206,7 @@ macro_rules! fill_from_file {
 pub(crate) use fill_from_file;
 
 fill_from_file!(What: paths, exclude, operators, severity, shard);
-fill_from_file!(How: jobs, fresh, timeout, skip_test, test_cmd, build_cmd, plain, isolate, comprehensive, confirm, confirm_cmd, min_score, time_limit, args);
+fill_from_file!(How: jobs, fresh, timeout, skip_test, test_cmd, build_cmd, plain, isolate, comprehensive, confirm, confirm_cmd, min_score, time_limit, writable, args);
 fill_from_file!(Gating: staged, base, dry_run, defer_full, hook, suite_cmd);
 fill_from_file!(Out: format, output);
 fill_from_file!(Filter: status, target, line, operator, severity, limit);

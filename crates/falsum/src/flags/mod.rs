@@ -5,6 +5,7 @@ mod own;
 pub mod web;
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 
 use clap::{Parser, Subcommand};
 
@@ -25,9 +26,15 @@ pub struct Cli {
     /// Stop once standard input closes
     #[arg(long, hide = true)]
     pub until_eof: bool,
+    /// Run mutants with no confinement, so that they can change or delete any of your files
+    #[arg(long, global = true, help_heading = "Safety")]
+    pub unconfined: bool,
     #[command(subcommand)]
     pub command: Command,
 }
+
+/// Whether `--unconfined` was given. It holds for the whole process, and no file can set it.
+pub static IS_UNCONFINED: AtomicBool = AtomicBool::new(false);
 
 #[derive(Subcommand)]
 pub enum Command {

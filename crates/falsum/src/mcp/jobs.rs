@@ -13,6 +13,7 @@ use tokio::sync::watch;
 
 use super::replies::Shape;
 use crate::exit::Exit;
+use crate::flags::IS_UNCONFINED;
 
 const KEPT_JOBS: usize = 32;
 const KEPT_LINES: usize = 80;
@@ -125,6 +126,7 @@ impl Job {
         let mut command = Command::new(std::env::current_exe()?);
         command
             .arg("--until-eof")
+            .args(IS_UNCONFINED.load(std::sync::atomic::Ordering::Relaxed).then_some("--unconfined"))
             .args(words)
             .env("NO_COLOR", "1")
             .env_remove("CLICOLOR_FORCE")

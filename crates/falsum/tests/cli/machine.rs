@@ -89,7 +89,7 @@ fn sigkill_at_five_moments_leaves_no_trace_and_resumes_to_the_cold_verdicts() {
         ("the state folder is made", &|| fixture.root.join(".falsum/lock").exists()),
         ("the compiler runs", &|| is_running("rustc")),
         ("a first verdict is stored", &|| judged_so_far(&fixture) > 0),
-        ("the plain path begins", &|| fixture.root.join(".falsum/mirror-1").exists()),
+        ("the plain path begins", &|| fixture.root.join(".falsum/cache/cargo-1").exists()),
         ("few mutants are left", &|| judged_so_far(&fixture) + 6 >= total),
     ];
     let mut stored = 0;

@@ -2,6 +2,7 @@
 
 mod build_tools;
 mod commands;
+mod confinement;
 mod damage;
 mod decisions;
 mod doctor;

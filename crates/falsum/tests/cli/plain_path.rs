@@ -48,15 +48,12 @@ fn a_project_without_cargo_is_judged_by_its_own_commands() {
 }
 
 #[test]
-fn a_command_that_tests_the_original_tree_is_led_to_the_mirror_or_refused() {
+fn a_command_that_tests_the_original_tree_is_led_to_the_mirror() {
     let fixture = Fixture::new("basic");
     let by_path = format!("cd '{}' && cargo test", fixture.root.display());
     fixture
         .report(&["run", "--operators", "comparison", "--test-cmd", &by_path])
         .assert(&[("is_adult", "", "true", "killed")]);
-    let mut fixture = Fixture::new("basic");
-    fixture.env.push(("ORIGINAL", fixture.root.display().to_string()));
-    fixture.falsum(&["run", "--test-cmd", "cd \"$ORIGINAL\" && cargo test"]).expect(3).says("original tree");
 }
 
 #[test]
@@ -105,16 +102,13 @@ fn survivors_of_a_fast_command_can_be_piped_to_the_whole_suite() {
 }
 
 #[test]
-fn each_worker_has_its_own_number_folder_and_temporary_folder() {
+fn each_worker_has_its_own_number_and_temporary_folder() {
     let fixture = Fixture::new("basic");
-    let command = "echo \"$PWD $TMPDIR\" > \"$NOTES/$FALSUM_WORKER\"; cargo test";
+    let command = "echo \"$TMPDIR\" > \"$NOTES/$FALSUM_WORKER\"; cargo test";
     fixture.report(&["run", "--jobs", "2", "--operators", "comparison", "--test-cmd", command]);
     let [first, second] = ["../notes/1", "../notes/2"].map(|path| fixture.read(path));
-    assert!(
-        first.split_whitespace().zip(second.split_whitespace()).all(|(one, other)| one != other),
-        "{first}{second}"
-    );
-    assert!(!std::path::Path::new(first.split_whitespace().nth(1).unwrap()).exists());
+    assert_ne!(first, second);
+    assert!(!std::path::Path::new(first.trim()).exists());
 }
 
 #[test]

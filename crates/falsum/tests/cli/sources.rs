@@ -159,18 +159,11 @@ fn an_odd_path_and_a_start_in_a_subfolder_give_the_same_result() {
 }
 
 #[test]
-fn an_absolute_path_to_a_member_leads_to_the_mirror_or_is_refused() {
+fn an_absolute_path_to_a_member_leads_to_the_mirror() {
     let fixture = Fixture::new("workspace");
     let absolute = format!("\"{}/base\" }}", fixture.root.display());
     fixture.write("Cargo.toml", fixture.read("Cargo.toml").replace("\"base\" }", &absolute));
     fixture.report(&["run", "--operators", "boolean"]).assert(&[("at_run_time", "true", "false", "killed")]);
-
-    let fixture = Fixture::new("basic");
-    fixture.write(
-        "tests/join.rs",
-        format!("#[path = \"{}/src/lib.rs\"]\nmod original;\n", fixture.root.display()),
-    );
-    fixture.falsum(&["run"]).expect(3).says("from the original tree");
 }
 
 #[test]
@@ -186,13 +179,7 @@ fn a_dependency_of_benchmarks_alone_is_not_built() {
     fixture.write("benches/speed.rs", "fn main() { heavy::measure() }\n");
     let is_built = || {
         fixture.report(&["run"]).assert(&[("is_adult", "", "true", "killed")]);
-        let built = fs::read_dir(
-            fixture
-                .root
-                .join(".falsum/mirror-0")
-                .join(fixture.base.path().file_name().unwrap())
-                .join("project/target/debug/deps"),
-        );
+        let built = fs::read_dir(fixture.root.join(".falsum/cache/cargo-0/debug/deps"));
         built.unwrap().any(|entry| entry.unwrap().file_name().to_string_lossy().contains("heavy"))
     };
     assert!(!is_built());
@@ -204,10 +191,12 @@ fn a_dependency_of_benchmarks_alone_is_not_built() {
 fn a_library_without_unit_tests_gets_no_test_program_on_the_plain_path() {
     let fixture = Fixture::new("basic");
     fixture.write("src/lib.rs", "pub fn join(left: String, right: &str) -> String { left + right }\n");
+    // The plain path's last build has the last word.
+    fixture.write("build.rs", "fn main() { std::fs::copy(\"Cargo.toml\", std::env::var(\"NOTES\").unwrap() + \"/built\").unwrap(); }");
     let is_dropped = || {
         let report = fixture.judged(&["--operators", "function-body"]);
         report.assert(&[("join", "", "{ String::new() }", "killed")]);
-        fixture.shell("cat .falsum/mirror-0/project/Cargo.toml").contains("\ntest = false")
+        fixture.read("../notes/built").contains("\ntest = false")
     };
     assert!(is_dropped());
     fixture.write("src/lib.rs", fixture.read("src/lib.rs") + "#[test]\nfn nothing() {}\n");

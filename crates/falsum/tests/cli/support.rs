@@ -59,8 +59,8 @@ impl Fixture {
         let notes = base.path().join("notes");
         fs::create_dir(&notes).unwrap();
         // The plugins would take most of each start.
-        let env =
-            vec![("NOTES", notes.display().to_string()), ("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1".to_owned())];
+        let mut env = vec![("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1".to_owned())];
+        env.extend(["NOTES", "FALSUM_WRITABLE"].map(|name| (name, notes.display().to_string())));
         Self { base, root, env, compares_paths: true }
     }
 

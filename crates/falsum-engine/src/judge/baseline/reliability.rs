@@ -149,16 +149,17 @@ pub fn set_aside(runner: &dyn Runner, suite: &Suite, test: usize, culprits: &[St
     )));
 }
 
-/// Finds the tests that leave files in the project. Each must find it tidy, so it runs with no other.
+/// Where nothing undoes their writes, finds the tests that leave files in the project. Each must find it tidy, so it
+/// runs with no other.
 pub fn find_litterers(session: &Session, worker: &mut Worker, mirror: &Mirror) -> Result<()> {
     let (suite, snapshot, overlay) =
         (&session.suite, &session.court.state.snapshot, &session.prepared.overlay);
     let is_littered = || -> Result<bool> {
-        let found = mirror.is_littered(snapshot, overlay);
+        let found = mirror.is_littered(snapshot);
         mirror.sync(snapshot, overlay)?;
         Ok(found)
     };
-    if is_littered()? && !suite.habits.opaque {
+    if !mirror.undoes_writes() && is_littered()? && !suite.habits.opaque {
         for test in suite.tests.iter().filter(|test| !test.contained && !suite.groups[test.group].is_idle) {
             worker.page.arm(SwitchOn::default(), None)?;
             let fresh = suite.groups[test.group].cold;

@@ -32,7 +32,7 @@ pub trait Stage {
         conditions: Conditions,
         step_limit: Option<u64>,
     ) -> Result<Run>;
-    /// Undoes what tests have done to the project's files.
+    /// Undoes what tests have done to the project's files, where that is not done after each run.
     fn restore(&mut self) -> Result<()>;
 }
 
@@ -183,7 +183,8 @@ impl<'a, S: Stage> Trial<'a, S> {
             if alone && !contained {
                 self.stage.restore()?;
             }
-            self.stage.run(self.worker, batch, mutated, conditions, step_limit)
+            let run = self.stage.run(self.worker, batch, mutated, conditions, step_limit)?;
+            Ok(Run { outcome: run.outcome.doubted(&run.finished), ..run })
         })
     }
 

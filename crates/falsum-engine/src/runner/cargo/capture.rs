@@ -82,8 +82,10 @@ pub fn read(folder: &Path, cargo: &Launch, target: &str) -> io::Result<Vec<Captu
             cargo.env.iter().filter(|(_, value)| value.is_none()).map(|(name, _)| (name.clone(), None)),
         );
         env.remove(&wrapper::variable(target));
-        capture.launch =
-            wrapper::wrap(Launch { program: capture.program.clone(), ..capture.launch }, &runner);
+        capture.launch = wrapper::wrap(
+            Launch { program: capture.program.clone(), mirror: cargo.mirror.clone(), ..capture.launch },
+            &runner,
+        );
         captures.insert(file, capture);
     }
     Ok(captures.into_values().collect())

@@ -17,9 +17,8 @@ use crate::{Error, Result};
 /// Eight times the usual stack: room for the larger frames of switched code.
 const ROOMY_STACK: &str = "16777216";
 
-/// What `forks.rs` has room for: a test's name, and the folder of its socket.
+/// What `forks.rs` has room for as a test's name.
 const LONGEST_NAME: usize = 1000;
-const LONGEST_SCRATCH: usize = 90;
 /// For the names of tests, within what macOS allows a command.
 const COMMAND_ROOM: usize = 400_000;
 
@@ -27,9 +26,9 @@ pub fn groups(captures: Vec<Capture>, messages: &Messages, mirror: &Mirror) -> G
     let describe = |Capture { launch, program, args, .. }| -> Option<Box<dyn Group>> {
         let artifact = messages.tests.get(&program)?;
         let source = artifact.target.src_path.as_std_path();
-        let file = source.strip_prefix(mirror.root()).unwrap_or(source).to_string_lossy().into_owned();
+        let file = source.strip_prefix(mirror.seen_root()).unwrap_or(source).to_string_lossy().into_owned();
         let key = format!("{file} {}", artifact.target.name);
-        Some(if has_harness(artifact) {
+        Some(if has_harness(artifact, mirror) {
             Box::new(Harness { key, file, launch, args, needs_room: false.into(), forks: true.into() })
         } else {
             Box::new(Program { key, file, name: artifact.target.name.clone(), launch: launch.args(args) })
@@ -39,9 +38,11 @@ pub fn groups(captures: Vec<Capture>, messages: &Messages, mirror: &Mirror) -> G
 }
 
 /// Cargo's metadata leaves this out, so it is read from the manifest.
-fn has_harness(artifact: &Artifact) -> bool {
-    let manifest =
-        fs::read_to_string(&artifact.manifest_path).ok().and_then(|text| text.parse::<DocumentMut>().ok());
+fn has_harness(artifact: &Artifact, mirror: &Mirror) -> bool {
+    let path = artifact.manifest_path.as_std_path();
+    let path =
+        path.strip_prefix(mirror.seen_root()).map_or(path.to_owned(), |inside| mirror.path_to_read(inside));
+    let manifest = fs::read_to_string(path).ok().and_then(|text| text.parse::<DocumentMut>().ok());
     let target = &artifact.target;
     let kinds = [
         ("test", target.is_test()),
@@ -77,7 +78,8 @@ struct Harness {
 impl Harness {
     /// Runs one test, the last argument, in a fork of a process that waits before `main`.
     fn fork(&self, worker: &mut Worker, mut launch: Launch, test: &str) -> Result<Finished> {
-        launch.question = Some(Question { text: test.to_owned(), may_start: true, stay: true, sweep: false });
+        launch.question =
+            Some(Question { text: test.to_owned(), may_start: true, stay: true, ..Question::default() });
         let mut finished = worker.ask(&self.key, "", launch)?;
         match finished.answer.strip_prefix("status ").and_then(|status| status.parse().ok()) {
             Some(status) => finished.ending = ending(status),
@@ -95,10 +97,8 @@ impl Harness {
             (conditions.stop_at_failure && tests.len() > 1).then(|| libtest::FAILURE_MARK.to_owned());
         let roomy = launch.clone().env("RUST_MIN_STACK", ROOMY_STACK);
         let has_room = self.needs_room.load(Relaxed);
-        let may_fork = conditions.contained
-            && conditions.switches != Switches::None
-            && self.forks.load(Relaxed)
-            && worker.scratch().as_os_str().len() < LONGEST_SCRATCH;
+        let may_fork =
+            conditions.contained && conditions.switches != Switches::None && self.forks.load(Relaxed);
         let mut run = Run::of(match tests {
             _ if has_room => worker.test(roomy.clone())?,
             [test] if may_fork && test.len() < LONGEST_NAME => self.fork(worker, launch, test)?,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use falsum_sandbox::{Launch, Overlay, Tree};
+use falsum_sandbox::{Mirror, Overlay, Tree};
 use toml_edit::{DocumentMut, Item};
 
 use super::Cargo;
@@ -14,9 +14,9 @@ use crate::runner::{Depth, Preparation, Prepared};
 
 const LOCK_FILE: &str = "Cargo.lock";
 
-/// Makes absolute paths into the project relative, so that they lead into the mirror.
-pub fn relocated(cargo: &Cargo, snapshot: &Tree) -> Overlay {
-    let root = cargo.original.to_string_lossy();
+/// Makes absolute paths into the project relative, so that they lead into a copy.
+pub fn relocated(cargo: &Cargo, job: &Preparation) -> Overlay {
+    let (root, snapshot) = (cargo.original.to_string_lossy(), &job.state.snapshot);
     let relocate = |path: &Path| {
         let text =
             fs::read_to_string(snapshot.root().join(path)).ok().filter(|text| text.contains(&*root))?;
@@ -27,7 +27,11 @@ pub fn relocated(cargo: &Cargo, snapshot: &Tree) -> Overlay {
         });
         Some((path.to_owned(), moved.into()))
     };
-    snapshot.files().filter(|path| path.ends_with("Cargo.toml")).filter_map(relocate).collect()
+    snapshot
+        .files()
+        .filter(|path| path.ends_with("Cargo.toml") && !job.mirror.is_view())
+        .filter_map(relocate)
+        .collect()
 }
 
 /// The manifests without the dev-dependencies that only benchmarks name, which `cargo test` builds for nothing.
@@ -83,14 +87,15 @@ pub fn without_benchmark_dependencies(
     }
     let Some(before) = features(cargo, job, base)? else { return Ok(None) };
     // The lock file of the whole project keeps the versions of what stays.
-    let lock = |overlay: &mut Overlay, root: &Path| {
+    let lock = |overlay: &mut Overlay, mirror: &Mirror| {
         overlay.extend(
-            fs::read_to_string(root.join(LOCK_FILE)).map(|text| (PathBuf::from(LOCK_FILE), text.into())),
+            fs::read_to_string(mirror.path_to_read(LOCK_FILE))
+                .map(|text| (PathBuf::from(LOCK_FILE), text.into())),
         );
     };
-    lock(&mut pruned, job.mirror.root());
+    lock(&mut pruned, job.mirror);
     let is_harmless = features(cargo, job, &pruned)?.is_some_and(|after| after.is_subset(&before));
-    lock(&mut pruned, job.mirror.root());
+    lock(&mut pruned, job.mirror);
     Ok(is_harmless.then_some(pruned))
 }
 
@@ -150,12 +155,8 @@ fn crates_named(snapshot: &Tree, files: &[&Path]) -> HashSet<String> {
 fn features(cargo: &Cargo, job: &mut Preparation, overlay: &Overlay) -> Result<Option<HashSet<String>>> {
     job.mirror.sync(&job.state.snapshot, overlay)?;
     let listing = job.worker.scratch().join("listing");
-    let mut launch = Launch::new("cargo", job.mirror.root()).args([
-        "tree",
-        "--workspace",
-        "--prefix=none",
-        "--format={p} {f}",
-    ]);
+    let mut launch =
+        job.mirror.launch("cargo").args(["tree", "--workspace", "--prefix=none", "--format={p} {f}"]);
     launch.stdout_file = Some(listing.clone());
     let finished = job.worker.run(cargo.toolchain.in_mirror(launch, job.mirror))?;
     let lines = fs::read_to_string(listing)?;

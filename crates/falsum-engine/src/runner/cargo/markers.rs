@@ -89,7 +89,7 @@ impl Markers {
 
     fn records(&self, mirror: &Mirror) -> Vec<String> {
         let mut records = Vec::new();
-        let mut folders = vec![mirror.root().join(BUILD_FOLDER)];
+        let mut folders = vec![mirror.own_path(BUILD_FOLDER)];
         while let Some(folder) = folders.pop() {
             for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
                 let path = entry.path();

@@ -80,7 +80,8 @@ impl<'a> Cargo<'a> {
     }
 
     fn command(&self, mirror: &Mirror, recorder: &Path, depth: Depth) -> Result<Launch> {
-        let mut launch = Launch::new("cargo", mirror.root())
+        let mut launch = mirror
+            .launch("cargo")
             .args(if self.serves { vec!["build"] } else { vec!["test", "--no-fail-fast"] })
             .args(["--message-format=json", "--color=never", "--config", "term.quiet=false"])
             .env(&wrapper::variable(&self.toolchain.target(&self.args)?), recorder.to_string_lossy())
@@ -104,12 +105,12 @@ impl<'a> Cargo<'a> {
         limit: Option<Duration>,
         incremental: bool,
     ) -> Result<Attempt> {
-        let captures = mirror.root().join(crate::state::BUILD_FOLDER).join("falsum");
+        let captures = mirror.side_folder().join("captures");
         let _ = fs::remove_dir_all(&captures);
         fs::create_dir_all(&captures).map_err(at_path(&captures))?;
         // Cargo splits a runner at its spaces, which the project's path may have.
         let recorder = worker.scratch().join("record");
-        let words = [&std::env::current_exe()?, Path::new(capture::ARGUMENT), &captures]
+        let words = [&mirror.own_program(), Path::new(capture::ARGUMENT), &captures]
             .map(|word| quote(&word.to_string_lossy()));
         write_script(&recorder, &format!("#!/bin/sh\nexec {} \"$@\"\n", words.join(" ")))?;
         let log = worker.scratch().join("cargo.json");
@@ -120,7 +121,9 @@ impl<'a> Cargo<'a> {
         launch.limits.time = limit;
         let finished = worker.run(launch.clone())?;
         let messages = Messages::read(&log)?;
-        if let Some(manifest) = messages.manifests.iter().find(|path| self.is_original(path)) {
+        if let Some(manifest) =
+            messages.manifests.iter().find(|path| !mirror.is_view() && self.is_original(path))
+        {
             return Err(loads_original(manifest));
         }
         let is_whole = messages.built
@@ -182,12 +185,12 @@ impl Runner for Cargo<'_> {
         if self.isolated {
             return Ok(None);
         }
-        let whole = manifests::relocated(self, &job.state.snapshot);
+        let whole = manifests::relocated(self, job);
         let pruned = manifests::without_benchmark_dependencies(self, job, &whole)?;
         let mut last = None;
         for overlay in pruned.into_iter().chain([whole]) {
             job.mirror.sync(&job.state.snapshot, &overlay)?;
-            let launch = Launch::new("cargo", job.mirror.root()).args(["test"]).args(self.selection());
+            let launch = job.mirror.launch("cargo").args(["test"]).args(self.selection());
             let finished = job.worker.test_as_written(toolchain::building_in(launch, job.mirror))?;
             if !last.insert(finished).output.contains("could not compile") {
                 break;

@@ -20,7 +20,7 @@ const NOT_CONSTANT: &str = "E0015";
 pub fn prepare(cargo: &Cargo, mut job: Preparation) -> Result<Prepared> {
     let began = Instant::now();
     (job.observe)(Event::building(job.switching));
-    let whole = manifests::relocated(cargo, &job.state.snapshot);
+    let whole = manifests::relocated(cargo, &job);
     let mut prepared = None;
     if let Some(pruned) = manifests::without_benchmark_dependencies(cargo, &mut job, &whole)? {
         prepared = build(cargo, &mut job, pruned)?.ok();
@@ -58,7 +58,7 @@ fn build(
     job: &mut Preparation,
     base: Overlay,
 ) -> Result<std::result::Result<Prepared, Attempt>> {
-    let stray_path = job.state.folder.join(STRAY_PAGE);
+    let stray_path = job.state.page_at(&job.state.folder.join(STRAY_PAGE))?;
     let mut switchboard = Switchboard::new(cargo, job, &stray_path)?;
     let stray_page = Page::create(stray_path, switchboard.last_site)?;
     for round in 1.. {
@@ -79,7 +79,7 @@ fn build(
                 .markers
                 .inputs(job.mirror)
                 .iter()
-                .find(|path| switchboard.is_original_of_mutated(cargo, path))
+                .find(|path| !job.mirror.is_view() && switchboard.is_original_of_mutated(cargo, path))
             {
                 return Err(loads_original(path));
             }
@@ -97,9 +97,10 @@ fn build(
         }
         let errors: Vec<&Diagnostic> =
             errors.iter().filter(|error| !needs_const || code(error) != NOT_CONSTANT).collect();
-        let moved =
-            round < MAX_ROUNDS && (switchboard.blame(job.mirror.root(), &renderings, &errors) || needs_const);
-        if !moved && !switchboard.withdraw(job.mirror.root(), if round < MAX_ROUNDS { &errors } else { &[] })
+        let moved = round < MAX_ROUNDS
+            && (switchboard.blame(job.mirror.seen_root(), &renderings, &errors) || needs_const);
+        if !moved
+            && !switchboard.withdraw(job.mirror.seen_root(), if round < MAX_ROUNDS { &errors } else { &[] })
         {
             // The user should read errors in the code as it was written.
             job.mirror.sync(&job.state.snapshot, &base)?;

@@ -76,7 +76,7 @@ impl Toolchain {
 
 /// Keeps a command's builds inside the mirror, and without debug information.
 pub fn building_in(launch: Launch, mirror: &Mirror) -> Launch {
-    let build_folder = mirror.root().join(BUILD_FOLDER);
+    let build_folder = mirror.seen_root().join(BUILD_FOLDER);
     launch
         .env("CARGO_TARGET_DIR", build_folder.to_string_lossy())
         .env("CARGO_BUILD_BUILD_DIR", build_folder.to_string_lossy())

@@ -1,8 +1,9 @@
 //! Forge's cache, which says where the artifact of each contract is.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use falsum_sandbox::Mirror;
 use serde::Deserialize;
 
 use super::forge::{Config, read};
@@ -29,9 +30,9 @@ struct Place {
 pub type Key = [String; 4];
 
 impl Cache {
-    pub fn read(config: &Config, root: &Path) -> Option<Self> {
-        let cache: Self = read(&root.join(&config.cache_path).join("solidity-files-cache.json"))?;
-        Some(Self { out: root.join(&config.out), ..cache })
+    pub fn read(config: &Config, mirror: &Mirror) -> Option<Self> {
+        let cache: Self = read(&mirror.own_path(&config.cache_path).join("solidity-files-cache.json"))?;
+        Some(Self { out: mirror.own_path(&config.out), ..cache })
     }
 
     pub fn place(&self, file: &str, contract: &str) -> Option<PathBuf> {

@@ -44,13 +44,15 @@ fn digest(artifact: &Path) -> Option<blake3::Hash> {
 }
 
 impl Code {
-    pub fn read(forge: &Forge, root: &Path) -> Option<Self> {
-        let places = Cache::read(&forge.config, root)?.places();
+    pub fn read(forge: &Forge, mirror: &Mirror) -> Option<Self> {
+        let places = Cache::read(&forge.config, mirror)?.places();
         places.into_iter().map(|(key, place)| Some((key, digest(&place)?))).collect::<Option<_>>().map(Self)
     }
 
-    fn is_in(&self, forge: &Forge, root: &Path, mutated: &str) -> bool {
-        let Some(places) = Cache::read(&forge.config, root).map(|cache| cache.places()) else { return false };
+    fn is_in(&self, forge: &Forge, mirror: &Mirror, mutated: &str) -> bool {
+        let Some(places) = Cache::read(&forge.config, mirror).map(|cache| cache.places()) else {
+            return false;
+        };
         // The mutated file goes first, since it nearly always settles the matter.
         let (own, others): (Vec<_>, Vec<_>) = places.iter().partition(|([file, ..], _)| file == mutated);
         !places.is_empty()
@@ -83,14 +85,14 @@ impl Original {
         if code.is_none() {
             *code = Some(self.build(forge, worker)?);
         }
-        Ok(code.iter().flatten().any(|code| code.is_in(forge, mirror.root(), mutated)))
+        Ok(code.iter().flatten().any(|code| code.is_in(forge, mirror, mutated)))
     }
 
     fn build(&self, forge: &Forge, worker: &mut Worker) -> Result<Option<Code>> {
         let mirror = self.state.mirror("original")?;
         mirror.sync(&self.state.snapshot, &self.base)?;
-        let failed = failure(worker, forge.build(mirror.root()), None)?;
+        let failed = worker.with_mutant(false, |worker| failure(worker, forge.build(&mirror), None))?;
         mirror.keep_products(&self.state.snapshot);
-        Ok(failed.is_none().then(|| Code::read(forge, mirror.root())).flatten())
+        Ok(failed.is_none().then(|| Code::read(forge, &mirror)).flatten())
     }
 }

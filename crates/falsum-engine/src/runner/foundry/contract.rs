@@ -1,13 +1,12 @@
 //! The tests of one contract, as forge runs them, and reading what it says of each.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use falsum_mutate::Site;
 use falsum_mutate::solidity::{NOTHING, RECORD, site_in_log, value_of};
-use falsum_sandbox::{Ending, Limits};
+use falsum_sandbox::{Ending, Limits, Mirror};
 use parking_lot::Mutex;
 use serde::Deserialize;
 
@@ -35,8 +34,7 @@ pub struct Tests {
 
 #[derive(Clone)]
 pub enum Build {
-    /// In this folder.
-    AsWritten(PathBuf),
+    AsWritten(Mirror),
     Switched(Arc<Artifacts>),
 }
 
@@ -168,18 +166,20 @@ impl Group for Contract {
             SwitchOn::NOTHING => NOTHING,
             SwitchOn { site, number } => value_of(site, number),
         };
-        let root = match &self.build {
-            Build::AsWritten(root) => root.clone(),
+        let mirror = match &self.build {
+            Build::AsWritten(mirror) => mirror.clone(),
             Build::Switched(artifacts) => {
                 let mirror = artifacts.mirror(worker.index)?;
-                (!conditions.contained).then(|| artifacts.tidy(&mirror)).transpose()?;
-                artifacts.set(mirror.root(), value)?;
-                mirror.root().to_owned()
+                (!conditions.contained && !mirror.undoes_writes())
+                    .then(|| artifacts.tidy(&mirror))
+                    .transpose()?;
+                artifacts.set(&mirror, value)?;
+                mirror
             }
         };
         let signatures: Vec<&str> = tests.iter().filter_map(|test| Some(test.split_once("::")?.1)).collect();
         let patterns: Vec<String> = signatures.iter().map(|signature| regex::escape(signature)).collect();
-        let mut launch = self.forge.test(worker, &root, false).args([
+        let mut launch = self.forge.test(worker, &mirror, false).args([
             "--json".to_owned(),
             "--threads=1".to_owned(),
             format!("--match-path={}", globset::escape(&self.tests.file)),
@@ -214,7 +214,7 @@ impl Group for Contract {
         };
         run.outcome = match (&self.build, run.outcome) {
             (_, outcome) if !matches!(run.finished.ending, Ending::Exited(_)) => outcome,
-            (Build::Switched(artifacts), _) if !artifacts.holds(&root, value) => {
+            (Build::Switched(artifacts), _) if !artifacts.holds(&mirror, value, &run.finished.written) => {
                 Outcome::NeedsPlain("forge compiles the switched code again")
             }
             (Build::Switched(_), _) if failed().any(|(_, report)| lacks_gas(report)) => {

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use falsum_sandbox::{Finished, Launch};
+use falsum_sandbox::{Finished, Launch, Mirror};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -116,7 +116,7 @@ impl Forge {
         };
         let text = ask_tool(&program, &["config", "--json"], &setup.content).map_err(unread)?;
         let mut config: Config = serde_json::from_str(&text).map_err(|error| unread(error.to_string()))?;
-        // Beside a mirror are links to the user's own folders.
+        // Falsum reads the build from the mirror.
         for (index, folder) in [&mut config.out, &mut config.cache_path]
             .into_iter()
             .chain(&mut config.build_info_path)
@@ -141,9 +141,9 @@ impl Forge {
             || !partition(&self.args, &[("--fork-url", true), ("--rpc-url", true), ("-f", true)]).0.is_empty()
     }
 
-    pub fn launch(&self, command: &str, root: &Path) -> Launch {
+    pub fn launch(&self, command: &str, mirror: &Mirror) -> Launch {
         let Config { out, cache_path, build_info_path, deny_warnings, .. } = &self.config;
-        let mut launch = Launch::new(&self.program, root).args([command]);
+        let mut launch = mirror.launch(&self.program).args([command]);
         for (name, folder) in [
             ("FOUNDRY_OUT", Some(out)),
             ("FOUNDRY_CACHE_PATH", Some(cache_path)),
@@ -155,21 +155,21 @@ impl Forge {
         SETTINGS.iter().fold(launch, |launch, (name, value)| launch.env(name, *value))
     }
 
-    pub fn build(&self, root: &Path) -> Launch {
-        self.launch("build", root).args(partition(&self.args, BUILD_FLAGS).0)
+    pub fn build(&self, mirror: &Mirror) -> Launch {
+        self.launch("build", mirror).args(partition(&self.args, BUILD_FLAGS).0)
     }
 
-    pub fn list(&self, root: &Path) -> Launch {
-        self.launch("test", root).args(["--list", "--json"]).args(self.args.clone())
+    pub fn list(&self, mirror: &Mirror) -> Launch {
+        self.launch("test", mirror).args(["--list", "--json"]).args(self.args.clone())
     }
 
     /// The tests, with the user's filters or without them. What they save goes to a folder that starts empty.
-    pub fn test(&self, worker: &Worker, root: &Path, is_filtered: bool) -> Launch {
-        let saved = worker.scratch().join("forge");
+    pub fn test(&self, worker: &Worker, mirror: &Mirror, is_filtered: bool) -> Launch {
+        let saved = worker.spare_folder();
         let _ = std::fs::remove_dir_all(&saved);
         let place = |name: &str| saved.join(name).to_string_lossy().into_owned();
         let mut launch = self
-            .launch("test", root)
+            .launch("test", mirror)
             .args(if is_filtered { self.args.clone() } else { partition(&self.args, FILTERS).1 })
             .env("FOUNDRY_FUZZ_SEED", self.config.fuzz.seed.as_deref().unwrap_or(FIXED_SEED))
             .env("FOUNDRY_TEST_FAILURES_FILE", place("failures"));

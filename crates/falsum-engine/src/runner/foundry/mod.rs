@@ -110,7 +110,7 @@ impl Foundry {
         limit: Option<Duration>,
     ) -> Result<Option<Finished>> {
         match self.setup.run_build(worker, mirror, limit)? {
-            None => failure(worker, self.forge.build(mirror.root()), limit),
+            None => failure(worker, self.forge.build(mirror), limit),
             failed => Ok(failed),
         }
     }
@@ -168,7 +168,7 @@ impl Foundry {
             job.mirror.sync(&job.state.snapshot, &prepared.overlay)?;
             let mut errors = None;
             for paths in [switched.keys().cloned().collect(), Vec::new()] {
-                let launch = self.forge.build(job.mirror.root()).args(["--json"]).args(paths);
+                let launch = self.forge.build(job.mirror).args(["--json"]).args(paths);
                 let (compilation, finished) = ask::<Compilation>(job.worker, launch, Worker::run)?;
                 job.mirror.keep_products(&job.state.snapshot);
                 let mut found = compilation.map_or_else(Vec::new, |compilation| compilation.errors);
@@ -228,7 +228,7 @@ impl Runner for Foundry {
         if let Some(failed) = self.setup.run_build(job.worker, job.mirror, None)? {
             return Ok(Some(failed));
         }
-        job.worker.test_as_written(self.forge.test(job.worker, job.mirror.root(), true)).map(Some)
+        job.worker.test_as_written(self.forge.test(job.worker, job.mirror, true)).map(Some)
     }
 
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
@@ -238,24 +238,23 @@ impl Runner for Foundry {
         (job.observe)(Event::building(job.switching));
         job.mirror.sync(&job.state.snapshot, &Overlay::new())?;
         let survey = Survey::take(&self.forge, &mut job)?;
-        let base =
-            if self.setup.build.is_some() { Overlay::new() } else { survey.blanks(&self.forge, job.mirror) };
+        let base = if self.setup.build.is_some() { Overlay::new() } else { survey.blanks(&self.forge, &job) };
         let mut prepared = self.switch(&mut job, &survey, &base)?;
         let build_time = began.elapsed();
         let tests = survey.tests(&self.forge, job.worker, job.mirror)?;
         let artifacts =
             Artifacts::find(job.state, job.mirror, &prepared.overlay, &self.forge.config)?.map(Arc::new);
-        let mut as_written = job.mirror.root().to_owned();
+        let mut as_written = job.mirror.clone();
         let mut is_as_written = prepared.overlay == base;
         if !is_as_written && (artifacts.is_none() || tests.iter().any(|tests| tests.objection.is_some())) {
             let mirror = job.state.mirror("original")?;
             self.compile_original(&mut job, &mirror, &base)?;
-            (as_written, is_as_written) = (mirror.root().to_owned(), true);
+            (as_written, is_as_written) = (mirror, true);
         }
         if self.setup.build.is_none() {
-            let built = is_as_written.then_some(as_written.as_path());
+            let built = is_as_written.then_some(&as_written);
             self.original.get_or_init(|| {
-                Original::new(job.state, &base, built.and_then(|root| Code::read(&self.forge, root)))
+                Original::new(job.state, &base, built.and_then(|mirror| Code::read(&self.forge, mirror)))
             });
         }
         for fate in prepared
@@ -285,7 +284,7 @@ impl Runner for Foundry {
         Ok(match self.compile(worker, mirror, limit)? {
             Some(finished) => Build::Failed { complaint: refusal(&finished.output, "solidity"), finished },
             None if self.is_same(worker, mirror)? => Build::Same("it compiles to the same code"),
-            None => Build::Ready(self.groups(|_| Bytecode::AsWritten(mirror.root().to_owned()))),
+            None => Build::Ready(self.groups(|_| Bytecode::AsWritten(mirror.clone()))),
         })
     }
 }

@@ -37,14 +37,14 @@ struct Artifact {
 impl Survey {
     pub fn take(forge: &Forge, job: &mut Preparation) -> Result<Self> {
         let file = job.worker.scratch().join("tree");
-        let mut launch = forge.launch("tree", job.mirror.root()).args(["--charset", "ascii"]);
+        let mut launch = forge.launch("tree", job.mirror).args(["--charset", "ascii"]);
         launch.stdout_file = Some(file.clone());
         let finished = job.worker.run(launch)?;
         if !finished.succeeded() {
             return Err(does_not_build(&finished));
         }
         let imports = Imports::read(&fs::read_to_string(file)?);
-        let text = |path: &String| fs::read_to_string(job.mirror.root().join(path)).unwrap_or_default();
+        let text = |path: &String| fs::read_to_string(job.mirror.path_to_read(path)).unwrap_or_default();
         let traits = imports.files().map(|path| (path.clone(), Traits::read(&text(path)))).collect();
         Ok(Self {
             imports,
@@ -66,15 +66,11 @@ impl Survey {
     }
 
     /// Empties the project's files that have nothing to do with the mutants, which spares compiling them.
-    pub fn blanks(&self, forge: &Forge, mirror: &Mirror) -> Overlay {
+    pub fn blanks(&self, forge: &Forge, job: &Preparation) -> Overlay {
+        let (copied, root) = (job.state.snapshot.root(), job.mirror.seen_root());
         let is_own = |path: &&String| {
-            let real = mirror.root().join(path).canonicalize();
-            real.is_ok_and(|real| real.starts_with(mirror.root()))
-                && !forge
-                    .config
-                    .libs
-                    .iter()
-                    .any(|folder| mirror.root().join(path).starts_with(mirror.root().join(folder)))
+            copied.join(path).canonicalize().is_ok_and(|real| real.starts_with(copied))
+                && !forge.config.libs.iter().any(|folder| root.join(path).starts_with(root.join(folder)))
         };
         let own = || self.imports.files().filter(is_own);
         let loads_files = |file: &String| {
@@ -96,7 +92,7 @@ impl Survey {
 
     /// The tests of a mirror that is built, in sets that can run together.
     pub fn tests(&self, forge: &Forge, worker: &mut Worker, mirror: &Mirror) -> Result<Vec<Arc<Tests>>> {
-        let (listing, finished) = ask::<Listing>(worker, forge.list(mirror.root()), Worker::run)?;
+        let (listing, finished) = ask::<Listing>(worker, forge.list(mirror), Worker::run)?;
         if !finished.succeeded() {
             return Err(does_not_build(&finished));
         }
@@ -105,14 +101,14 @@ impl Survey {
                 "cannot read what forge has built; Falsum needs Foundry 1.0 or later".to_owned(),
             )
         };
-        let cache = Cache::read(&forge.config, mirror.root()).ok_or_else(unread)?;
+        let cache = Cache::read(&forge.config, mirror).ok_or_else(unread)?;
         let mut all = Vec::new();
         for (file, contracts) in listing.unwrap_or_default() {
             let (closure, files) = (self.imports.closure(&file), self.traits_of(&file));
             let can_receive =
                 closure.iter().any(|path| self.mutated.contains(*path) && self.traits[*path].receives());
             let has_dictionary = forge.config.fuzz.dictionary_weight > 0
-                || fs::read_to_string(mirror.root().join(&file))
+                || fs::read_to_string(mirror.path_to_read(&file))
                     .is_ok_and(|text| text.contains("dictionary"));
             for (contract, names) in contracts {
                 let artifact: Artifact =

@@ -18,7 +18,6 @@ use self::runtime::Runtime;
 use super::setup::{Setup, ask_tool, failure, unbuilt};
 use super::woven::{STRAY_PAGE, weave};
 use super::{Build, Checkup, Depth, Fate, Groups, Habits, Preparation, Prepared, Runner, excerpt, quote};
-use crate::state::BUILD_FOLDER;
 use crate::worker::Worker;
 use crate::{Error, Event, Result};
 
@@ -48,9 +47,12 @@ impl Go {
     fn launch(&self, program: impl Into<PathBuf>, mirror: &Mirror) -> Launch {
         let path = format!("{}/bin:{}", self.root.display(), std::env::var("PATH").unwrap_or_default());
         // A workspace further up would lead to the original tree.
-        let workspace =
-            Some(mirror.root().join("go.work")).filter(|file| file.exists()).unwrap_or("off".into());
-        Launch::new(program, mirror.root()).env("PATH", path).env("GOWORK", workspace.to_string_lossy())
+        let workspace = if mirror.path_to_read("go.work").exists() {
+            mirror.seen_root().join("go.work")
+        } else {
+            "off".into()
+        };
+        mirror.launch(program).env("PATH", path).env("GOWORK", workspace.to_string_lossy())
     }
 
     fn build_flags(&self) -> Vec<String> {
@@ -67,7 +69,7 @@ impl Go {
 
     /// Every package of the module, or of each module that the workspace uses.
     fn patterns(&self, mirror: &Mirror) -> Vec<String> {
-        let Ok(workspace) = fs::read_to_string(mirror.root().join("go.work")) else {
+        let Ok(workspace) = fs::read_to_string(mirror.path_to_read("go.work")) else {
             return vec!["./...".to_owned()];
         };
         let lines =
@@ -76,7 +78,7 @@ impl Go {
             .flat_map(|line| line.split([' ', '\t', '(', ')', '"']))
             .filter(|word| !word.is_empty() && !word.starts_with(".."));
         folders
-            .filter(|word| mirror.root().join(word).join("go.mod").exists())
+            .filter(|word| mirror.path_to_read(Path::new(word).join("go.mod")).exists())
             .map(|folder| format!("./{folder}/..."))
             .collect()
     }
@@ -120,8 +122,7 @@ impl Go {
                 failure(worker, launch.args(self.selection(mirror)), limit)?.map_or(Ok(Vec::new()), Err)
             );
         }
-        let (kept, recorder) =
-            (mirror.root().join(BUILD_FOLDER).join("_falsum"), worker.scratch().join("record"));
+        let (kept, recorder) = (mirror.side_folder().join("go-tests"), worker.scratch().join("record"));
         let _ = fs::remove_dir_all(&kept);
         fs::create_dir_all(&kept).map_err(at_path(&kept))?;
         let script = format!(
@@ -150,7 +151,7 @@ impl Go {
         let record = fs::read_to_string(kept.join("words")).map_err(at_path(kept))?;
         let mut words = record.split_terminator('\0');
         let folder = Path::new(words.next().unwrap_or_default());
-        let inside = folder.strip_prefix(mirror.root()).unwrap_or(folder);
+        let inside = folder.strip_prefix(mirror.seen_root()).unwrap_or(folder);
         let filter = words.clone().find_map(|word| word.strip_prefix("-test.run=")).unwrap_or(".");
         let (tests, subtests) = filter.split_at(filter.find('/').unwrap_or(filter.len()));
         // With no time limit of its own, Go's runtime reports a deadlock at once. Golden files are not to be rewritten.
@@ -159,12 +160,10 @@ impl Go {
             .launch(kept.join("test"), mirror)
             .args(words.filter(|word| !left_out.iter().any(|start| word.starts_with(start))));
         let mut files = HashMap::new();
-        for name in fs::read_dir(folder)?
-            .flatten()
-            .map(|file| file.file_name())
-            .filter(|name| name.to_string_lossy().ends_with("_test.go"))
+        for name in
+            mirror.names_in(inside).into_iter().filter(|name| name.to_string_lossy().ends_with("_test.go"))
         {
-            let text = fs::read_to_string(folder.join(&name)).unwrap_or_default();
+            let text = fs::read_to_string(mirror.path_to_read(inside.join(&name))).unwrap_or_default();
             let functions = text.lines().filter_map(|line| line.strip_prefix("func ")?.split('(').next());
             files
                 .extend(functions.map(|function| {
@@ -258,7 +257,7 @@ impl Runner for Go {
         self.setup.run_build(job.worker, job.mirror, None)?;
         let places::Survey { mut places, packages } = places::survey(self, &mut job)?;
         let folder = job.state.folder.clone();
-        let runtime = Runtime::new(&folder.join(STRAY_PAGE), packages, job.mirror.root(), self.setup.serves);
+        let runtime = Runtime::new(&folder.join(STRAY_PAGE), packages, job.mirror, self.setup.serves);
         loop {
             let mut prepared = weave(&mut job, &folder, |file, mutants, first, last_site| {
                 falsum_mutate::go::switch(

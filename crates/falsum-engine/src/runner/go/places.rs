@@ -49,7 +49,7 @@ impl Place {
 pub fn survey(go: &Go, job: &mut Preparation) -> Result<Survey> {
     let folder = job.state.install("go-places", HELPER)?;
     let (program, request, answer) = (
-        folder.join("places"),
+        job.mirror.side_folder().join("places"),
         job.worker.scratch().join("mutants.json"),
         job.worker.scratch().join("places.json"),
     );
@@ -59,8 +59,8 @@ pub fn survey(go: &Go, job: &mut Preparation) -> Result<Survey> {
     });
     fs::write(&request, json!(mutants.collect::<Vec<_>>()).to_string()).map_err(at_path(&request))?;
     // The helper must be built by the toolchain that the project picks, and apart from its module.
-    let mut build = Launch::new(go.root.join("bin/go"), &folder)
-        .args(["build", "-ldflags=-s -w", "-o", "places"])
+    let mut build = Launch { folder, ..job.mirror.launch(go.root.join("bin/go")) }
+        .args(["build", "-ldflags=-s -w", "-o", &program.to_string_lossy()])
         .args(HELPER.iter().map(|(name, _)| *name));
     build =
         build.env("GO111MODULE", "off").env("GOWORK", "off").env("GOFLAGS", "").env("GOTOOLCHAIN", "local");

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use falsum_sandbox::Overlay;
+use falsum_sandbox::{Mirror, Overlay};
 
 const SWITCH: &str = include_str!("../../../runtime/go/switches/switch.go");
 const TEST_MAIN: &str = include_str!("../../../runtime/go/switches/main_test.go");
@@ -18,10 +18,10 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub fn new(stray_page: &Path, packages: HashMap<String, String>, root: &Path, is_live: bool) -> Self {
+    pub fn new(stray_page: &Path, packages: HashMap<String, String>, mirror: &Mirror, is_live: bool) -> Self {
         let mut folders: HashSet<PathBuf> =
             packages.keys().filter_map(|path| Some(Path::new(path).parent()?.to_owned())).collect();
-        folders.retain(|folder| lacks_main(&root.join(folder)));
+        folders.retain(|folder| lacks_main(mirror, folder));
         let switch = SWITCH.replace("\"{stray page}\"", &serde_json::json!(stray_page).to_string());
         let switch = switch.replace("falsumLive = false", &format!("falsumLive = {is_live}"));
         Self { switch, packages, without_main: folders }
@@ -41,8 +41,8 @@ impl Runtime {
     }
 }
 
-fn lacks_main(folder: &Path) -> bool {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path());
+fn lacks_main(mirror: &Mirror, folder: &Path) -> bool {
+    let paths = mirror.names_in(folder).into_iter().map(|name| mirror.path_to_read(folder.join(name)));
     let sources: Vec<_> = paths.filter(|path| path.extension().is_some_and(|end| end == "go")).collect();
     let is_free = |path: &PathBuf| fs::read_to_string(path).is_ok_and(|text| !text.contains("TestMain"));
     sources.iter().any(|path| path.to_string_lossy().ends_with("_test.go")) && sources.iter().all(is_free)

@@ -111,8 +111,10 @@ impl Blueprint {
         let builder = self.builder.get().map(|builder| quote(&builder.to_string_lossy())).unwrap_or_default();
         let mut launch = self.node.launch(&self.node.packages[0].within(&format!("node {builder}")), mirror);
         launch.limits.time = limit;
-        launch.question = Some(Question { text: "{}".to_owned(), may_start: true, stay: true, sweep: false });
-        let finished = worker.ask(&mirror.root().to_string_lossy(), "", launch)?;
+        launch.question =
+            Some(Question { text: "{}".to_owned(), may_start: true, stay: true, ..Question::default() });
+        launch.role = falsum_sandbox::Role::Build;
+        let finished = worker.ask(&mirror.seen_root().to_string_lossy(), "", launch)?;
         let answer = serde_json::from_str::<Answer>(&finished.answer).ok();
         if answer.as_ref().is_some_and(|answer| answer.spent) {
             worker.dismiss_last();
@@ -178,7 +180,7 @@ impl Runner for Blueprint {
         let began = Instant::now();
         let mut contracts = self.compile_original(&mut job)?;
         for output in contracts.iter_mut().flat_map(|contract| &mut contract.outputs) {
-            *output = output.strip_prefix(job.mirror.root()).unwrap_or(output).to_owned();
+            *output = output.strip_prefix(job.mirror.seen_root()).unwrap_or(output).to_owned();
         }
         self.knowledge.contracts.get_or_init(|| contracts);
         let (fates, build_time) = (vec![Fate::Plain(None); job.subjects.len()], began.elapsed());

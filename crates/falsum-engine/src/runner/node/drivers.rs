@@ -67,7 +67,7 @@ impl Node {
                 format!(
                     "--runner={} --ci --coverage=false --silent --no-watchman --cacheDirectory={}",
                     path(runtime, "jest-runner.cjs"),
-                    path(runtime, "jest-cache")
+                    path(&mirror.cache_folder(), "jest")
                 ),
             ),
             Framework::Mocha => (

@@ -109,13 +109,14 @@ impl Node {
 
     fn launch(&self, line: &str, mirror: &Mirror) -> Launch {
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let mut launch =
-            shell(line, mirror.root()).env("TS_NODE_TRANSPILE_ONLY", "true").env("NO_COLOR", "1");
+        let mut launch = shell(line, mirror).env("TS_NODE_TRANSPILE_ONLY", "true").env("NO_COLOR", "1");
         launch.env.extend(
             ["NODE_V8_COVERAGE", "NODE_TEST_CONTEXT", "FORCE_COLOR"].map(|name| (name.to_owned(), None)),
         );
         launch.env.insert("FALSUM_CONTRACTS".to_owned(), self.has_contracts.then(|| "1".to_owned()));
-        launch.env("FALSUM_ORIGINAL", text(&self.setup.original)).env("FALSUM_MIRROR", text(mirror.root()))
+        launch
+            .env("FALSUM_ORIGINAL", text(&self.setup.original))
+            .env("FALSUM_MIRROR", text(mirror.seen_root()))
     }
 
     fn run_builds(

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use falsum_sandbox::{Launch, Mirror, Tree};
+use falsum_sandbox::{Launch, Mirror, Tree, remove};
 
 use self::environment::Environment;
 use super::driven::{Driven, Topic};
@@ -24,7 +24,7 @@ use crate::{Error, Event, Result};
 const RUNTIME: &[(&str, &str)] = embedded!("python": "falsum_bytecode.py", "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
 /// The folder of compiled code, in which each file has its whole path.
-const BYTECODE: &str = "cache";
+const BYTECODE: &str = "python";
 /// A file, since the list of [`packages`] may be too long for an argument.
 const PACKAGES: &str = "packages.json";
 /// Half of what macOS allows a command and its environment.
@@ -42,6 +42,7 @@ pub struct Python {
 
 struct Driver {
     folder: PathBuf,
+    bytecode: PathBuf,
     framework: Framework,
 }
 
@@ -115,7 +116,8 @@ impl Python {
 
     fn python(&self, mirror: &Mirror) -> Launch {
         let bin = self.environment.program.parent().unwrap_or(Path::new("")).display();
-        Launch::new(&self.environment.program, mirror.root())
+        mirror
+            .launch(&self.environment.program)
             .env("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap_or_default()))
     }
 
@@ -126,7 +128,7 @@ impl Python {
     }
 
     fn groups(&self, mirror: &Mirror, warmth: Warmth) -> Groups {
-        let Some(Driver { folder, framework }) = self.driver.get() else { return Vec::new() };
+        let Some(Driver { folder, bytecode, framework }) = self.driver.get() else { return Vec::new() };
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let mut launch = self
             .python(mirror)
@@ -140,7 +142,7 @@ impl Python {
         // Cached code is trusted if a file has the same size and second, as two plain mutants may.
         launch = launch.env("PYTHONDONTWRITEBYTECODE", "1");
         if warmth != Warmth::None {
-            launch = launch.env("FALSUM_BYTECODE", text(&folder.join(BYTECODE)));
+            launch = launch.env("FALSUM_BYTECODE", text(bytecode));
         }
         if let Framework::Django(variable, value) = framework {
             launch = launch.env(variable, value);
@@ -155,16 +157,6 @@ impl Python {
             warmth,
             reading: &["open(", "read_text", "getsource"],
         })]
-    }
-}
-
-/// An edit within a second of the last run may leave a file its size and time, and a temporary mirror never comes back.
-fn forget_bytecode(cache: &Path, mirror: &Path) {
-    let cached = |path: &Path| cache.join(path.strip_prefix("/").unwrap_or(path));
-    let temporary = fs::read_dir(cached(&std::env::temp_dir())).into_iter().flatten().flatten();
-    let mirrors = temporary.filter(|folder| folder.file_name().to_string_lossy().starts_with("falsum-"));
-    for folder in mirrors.map(|folder| folder.path()).chain([cached(mirror)]) {
-        let _ = fs::remove_dir_all(folder);
     }
 }
 
@@ -232,7 +224,9 @@ impl Runner for Python {
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
         (job.observe)(Event::Step("Preparing the sources".to_owned()));
         let folder = job.state.install("python", RUNTIME)?;
-        forget_bytecode(&folder.join(BYTECODE), job.mirror.root());
+        // Compiled code is trusted if its file has the same size and second, as one with other switches may.
+        let bytecode = job.state.sandbox.cache_folder().join(BYTECODE);
+        remove(&bytecode.join(job.mirror.seen_root().strip_prefix("/").unwrap_or(Path::new(""))))?;
         let loader = loader(&folder, "falsum_switch");
         let mut prepared = weave(&mut job, &folder, |file, mutants, _, last_site| {
             falsum_mutate::python::switch(&file.text, mutants, &loader, last_site)
@@ -254,7 +248,7 @@ impl Runner for Python {
         job.mirror.keep_changes(&job.state.snapshot);
         job.state.install("python", &[(PACKAGES, &serde_json::json!(packages(&job)).to_string())])?;
         let framework = self.framework(&job.state.snapshot)?;
-        self.driver.get_or_init(|| Driver { folder, framework });
+        self.driver.get_or_init(|| Driver { folder, bytecode, framework });
         let warmth = if job.switching { Warmth::Forked } else { Warmth::None };
         let (isolated, builds_in_place) = (self.setup.isolated, self.setup.build.is_some());
         let habits = Habits {

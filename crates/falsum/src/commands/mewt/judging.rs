@@ -176,11 +176,15 @@ impl Campaign<'_> {
                 .or_default()
                 .extend(in_file);
         }
+        // Of falsum.toml only `writable` counts here, so a broken one stops nothing.
+        let access = crate::config::Config::load(self.project.root(), self.project.root())
+            .unwrap_or_default()
+            .access();
         for ((line, timeout, comprehensive), share) in shares {
             let mut paths: Vec<&str> = share.iter().map(|(sheet, _)| sheet.path.as_str()).collect();
             paths.dedup();
             let timeout = timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
-            let mut settings = Settings { timeout, comprehensive, ..base.clone() };
+            let mut settings = Settings { timeout, comprehensive, access: access.clone(), ..base.clone() };
             match line.map(|line| self.place.judging(self.project, &line, &paths)) {
                 Some(Judging::Command(line)) => settings.test_cmd = Some(line),
                 Some(Judging::Runner(args)) => settings.runner_args = args,

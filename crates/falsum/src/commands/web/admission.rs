@@ -23,7 +23,7 @@ impl Site<'_> {
         let (searching, mutating) = (searching.or(&web.searching), mutating.or(&web.mutating));
         let (all, fresh) = (searching.all.unwrap_or_default(), mutating.fresh.unwrap_or_default());
         let budget = searching.budget.map(|budget| budget.0).or((!all).then_some(USUAL_BUDGET));
-        (web.app_code(&mutating), Search { all, fresh, budget, ..Search::default() })
+        (web.app_code(&mutating, self.config.access()), Search { all, fresh, budget, ..Search::default() })
     }
 
     pub fn falsify(
@@ -114,7 +114,11 @@ impl Site<'_> {
     /// Says which admitted relations rest on code that has changed, and gives their ids.
     pub fn stale<'a>(&self, dossiers: &[Dossier<'a>]) -> Vec<&'a str> {
         let web = &self.config.web;
-        let stale = admission::stale_relations(self.root, &web.app_code(&web.mutating), dossiers);
+        let stale = admission::stale_relations(
+            self.root,
+            &web.app_code(&web.mutating, self.config.access()),
+            dossiers,
+        );
         if !stale.is_empty() {
             let (count, names) = (plural(stale.len(), "admitted relation"), stale.join(", "));
             note(&format!(

@@ -62,13 +62,6 @@ fn an_unknown_runner_gets_a_new_process_for_each_mutant_and_is_still_switched() 
 }
 
 #[test]
-fn tests_that_load_the_original_tree_are_refused() {
-    let fixture = under("mocha", "project");
-    fixture.edit("test/subject.test.js", "../src", &format!("{}/src", fixture.root.display()));
-    fixture.falsum(&["run"]).expect(3).says("original tree");
-}
-
-#[test]
 fn a_build_that_fails_without_any_mutant_exits_with_3_and_its_message() {
     under("tsc --noSuchOption && mocha", "project").falsum(&["run"]).expect(3).says("noSuchOption");
 }

@@ -4,14 +4,6 @@ use super::with_bare_environment;
 use crate::support::Fixture;
 
 #[test]
-fn tests_that_load_the_original_tree_are_refused() {
-    let fixture = Fixture::new("python-verdicts").with_runners();
-    fixture
-        .write("conftest.py", format!("import sys\nsys.path.insert(0, '{}/src')\n", fixture.root.display()));
-    fixture.falsum(&["run"]).expect(3).says("original tree");
-}
-
-#[test]
 fn missing_dependencies_exit_with_3_and_the_install_command() {
     let mistyped = Fixture::new("python-verdicts").with_runners();
     mistyped.falsum(&["run", "--", "--nope"]).expect(3).says("The runner does not know --nope");

@@ -1,0 +1,106 @@
+//! What a keeper's commands may write, and what they were seen to do, as plain data.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use super::Confinement;
+use crate::Refusal;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Policy {
+    pub confinement: Confinement,
+    /// The folder of the whole run, and the keeper's own in it.
+    pub run_folder: PathBuf,
+    pub own_folder: PathBuf,
+    /// Only a view has any.
+    pub overlays: Vec<OverlayMount>,
+    /// What the kernel lets commands write besides the overlays: each real path, and where it is seen.
+    pub writable: Vec<(PathBuf, PathBuf)>,
+    /// Likewise, what they may only read.
+    pub shown: Vec<(PathBuf, PathBuf)>,
+    /// How the supervisor treats a write. The longest path that matches decides, and with none it is refused.
+    pub areas: Vec<(PathBuf, Area)>,
+    /// The mirror's own folder, if it is a copy. A link there is replaced by a copy before a write passes through it.
+    pub copy: Option<PathBuf>,
+    /// Whether any area is shared with workers that run at the same time.
+    pub takes_turns: bool,
+    /// Set for a server, to the start of the run. Its commands come and go, and leave each other files and sockets.
+    pub server_since: Option<SystemTime>,
+    /// The files that are opened in these folders are reported.
+    pub watched: Vec<PathBuf>,
+    pub env: Vec<(String, PathBuf)>,
+    /// A file of the user's that the keeper tries to write, to prove the confinement.
+    pub canary: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct OverlayMount {
+    pub at: PathBuf,
+    /// The first one wins.
+    pub lower: Vec<PathBuf>,
+    /// Takes the writes. With none, they go when the keeper does.
+    pub upper: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Area {
+    /// What is written stays.
+    Kept,
+    /// What is written is undone after the run, and no other worker can see it.
+    Private,
+    /// As that, but other workers use the same folder, so none of them runs until it is undone.
+    Shared,
+    /// The system's temporary folder. It is shared too, and may hold files of the user's.
+    Temporary,
+    /// The files there may be written, but not added or removed.
+    Pages,
+    /// Nothing may be written, though it lies within another area.
+    Closed,
+}
+
+impl Policy {
+    #[cfg(target_os = "linux")]
+    pub fn area_of(&self, path: &Path) -> Option<Area> {
+        let around = self.areas.iter().filter(|(folder, _)| path.starts_with(folder));
+        around.max_by_key(|(folder, _)| folder.as_os_str().len()).map(|(_, area)| *area)
+    }
+
+    /// Lets commands write at a real path.
+    pub fn allow(&mut self, path: &Path, area: Area) {
+        self.writable.push((path.to_owned(), path.to_owned()));
+        self.areas.push((path.to_owned(), area));
+    }
+}
+
+/// What code has used that lies outside its mirror.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub network: bool,
+    /// Local sockets of other programs. An empty path stands for all that have no path.
+    pub sockets: BTreeSet<PathBuf>,
+    /// Files that were in the system's temporary folder before, and that it has changed.
+    pub temporary_files: BTreeSet<PathBuf>,
+}
+
+impl Usage {
+    pub fn add(&mut self, more: Self) {
+        self.network |= more.network;
+        self.sockets.extend(more.sockets);
+        self.temporary_files.extend(more.temporary_files);
+    }
+}
+
+/// What the supervisor has seen of one run.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Effects {
+    pub usage: Usage,
+    pub refusals: Vec<Refusal>,
+    pub written: Vec<PathBuf>,
+    /// The watched files that this keeper has not reported before.
+    pub opened: Vec<PathBuf>,
+    /// Too much was written in a view to undo it, so the view must be replaced.
+    pub is_spoiled: bool,
+}

@@ -1,0 +1,87 @@
+//! What a command in a mirror may write, and what Falsum learns from what it did.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::{FILES, HOME, Mirror};
+use crate::confine::{Area, Effects, OverlayMount, Policy};
+use crate::tree::{GIT, is_left_out};
+use crate::{Confinement, Finished, Launch, Role};
+
+/// These name folders in the home, and follow it to its copy.
+const HOME_VARIABLES: &[&str] =
+    &["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+
+impl Mirror {
+    /// `own_folder` is the keeper's, and `scratch` is where its owner exchanges files with builds.
+    pub(crate) fn policy(&self, role: Role, own_folder: &Path, scratch: &Path) -> io::Result<Policy> {
+        let (place, sandbox) = (&*self.place, self.sandbox());
+        let mut policy = sandbox.policy(place.confinement, role, own_folder);
+        let keeps_all = matches!(role, Role::Build | Role::Server);
+        let area = match keeps_all {
+            true => Area::Kept,
+            false if self.is_view() || place.is_private.load(Relaxed) => Area::Private,
+            false => Area::Shared,
+        };
+        let (files, home) = (place.folder.join(FILES), place.folder.join(HOME));
+        if role == Role::Build {
+            policy.areas.extend([self.side_folder(), scratch.to_owned()].map(|folder| (folder, Area::Kept)));
+        }
+        if self.is_view() {
+            let snapshot = vec![place.snapshot.files.clone(), place.snapshot.mask(sandbox)?.folder.clone()];
+            sandbox.add_view(&mut policy, snapshot, Some([files, home]), area);
+        } else {
+            policy.areas.extend([files, home.clone()].map(|folder| (folder, area)));
+            policy.copy = Some(place.folder.clone());
+            policy.watched.push(place.top.0.clone());
+            if let Some(real) = sandbox.home().filter(|_| place.confinement != Confinement::None) {
+                let moved = HOME_VARIABLES.iter().filter_map(|name| {
+                    let value = Path::new(&std::env::var_os(name)?).canonicalize().ok()?;
+                    Some((
+                        (*name).to_owned(),
+                        home.join(value.strip_prefix(real).ok()?).components().collect(),
+                    ))
+                });
+                policy.env.extend(moved.chain(sandbox.terms.tool_homes.iter().cloned()));
+            }
+        }
+        for (at, real) in place.caches.lock().iter().cloned() {
+            match (self.is_view(), role) {
+                (true, Role::Test) => {
+                    policy.overlays.push(OverlayMount { at, lower: vec![real], upper: None })
+                }
+                (true, _) => {
+                    policy.areas.push((at.clone(), Area::Kept));
+                    policy.writable.push((real, at));
+                }
+                (false, Role::Test) => policy.allow(&real, area),
+                (false, _) => policy.allow(&real, Area::Kept),
+            }
+        }
+        Ok(policy)
+    }
+
+    pub(crate) fn take_note(&self, launch: &Launch, effects: Effects, finished: &mut Finished) {
+        if launch.role != Role::Test || !self.undoes_writes() {
+            self.contents.lock().note_build(launch.is_mutated);
+            self.note_change();
+        }
+        let sandbox = self.sandbox();
+        sandbox.watch(effects.opened.iter().filter_map(|path| self.users_file(path)));
+        finished.refusal = sandbox.learn(launch, effects.usage, effects.refusals);
+        let inside = effects.written.iter().filter_map(|path| path.strip_prefix(&self.root).ok());
+        finished.written = inside.map(Path::to_owned).collect();
+    }
+
+    /// The real file that a command has opened by this path, unless it came from the snapshot.
+    fn users_file(&self, opened: &Path) -> Option<PathBuf> {
+        let ((seen, real), root) = (&self.place.top, &self.sandbox().terms.root);
+        let path = opened.strip_prefix(seen).map_or_else(|_| opened.to_owned(), |inside| real.join(inside));
+        let is_copied = path.strip_prefix(root).is_ok_and(|relative| {
+            (self.is_view() || relative.starts_with(&self.inside)) && !self.place.snapshot.is_live(relative)
+        });
+        let is_by_product = path.iter().any(|part| part == GIT || is_left_out(part));
+        (!is_copied && !is_by_product).then_some(path)
+    }
+}

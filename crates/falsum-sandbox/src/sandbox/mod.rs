@@ -1,0 +1,197 @@
+//! The sandbox of one run: its folder, its confinement, and what the unmutated code was seen to need.
+
+mod edits;
+mod folder;
+mod policies;
+mod probe;
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+
+use self::edits::Edits;
+pub(crate) use self::folder::private_folder;
+use crate::confine::{Confinement, Usage, mount_points};
+use crate::files::{at_path, link, make_folder};
+use crate::keeper::Process;
+use crate::{Launch, Refusal, Role};
+
+/// The parts of the run's folder that every command can see.
+const CACHES: &str = "caches";
+const PAGES: &str = "pages";
+const PROGRAM: &str = "falsum";
+
+/// What a sandbox is for. All paths are real ones.
+#[derive(Clone, Debug, Default)]
+pub struct Terms {
+    /// The project's root, and the top of its repository, which is the root again if it has none.
+    pub root: PathBuf,
+    pub repository: PathBuf,
+    /// Outside packages that the project is built with.
+    pub packages: Vec<PathBuf>,
+    /// A folder of Falsum's own that outlives the run.
+    pub state_folder: PathBuf,
+    /// What the user lets every command write.
+    pub writable: Vec<PathBuf>,
+    /// What builds may write.
+    pub tool_caches: Vec<PathBuf>,
+    /// Variables that keep tools at their real folders when the home folder is a copy.
+    pub tool_homes: Vec<(String, PathBuf)>,
+    /// Processes that stay up must see each other's writes or Falsum's, which the mounts of a view do not allow.
+    pub needs_copy: bool,
+    pub is_unconfined: bool,
+}
+
+pub struct Sandbox {
+    pub(crate) terms: Terms,
+    folder: PathBuf,
+    home: Option<PathBuf>,
+    temporary: Vec<PathBuf>,
+    mounts: Vec<PathBuf>,
+    confinement: OnceLock<Result<(Confinement, Vec<String>), String>>,
+    next_name: AtomicUsize,
+    /// Of tests, and of builds.
+    usage: Mutex<[Usage; 2]>,
+    /// What the unmutated code was kept from.
+    refusals: Mutex<Vec<Refusal>>,
+    edits: Mutex<Edits>,
+    /// Removes the folder, however Falsum ends.
+    _keeper: Process,
+}
+
+impl Sandbox {
+    pub fn open(terms: Terms) -> io::Result<Self> {
+        let folder = folder::make(&folder::choose_parent(&terms.repository)?, &terms.state_folder)?;
+        let (_keeper, edits) = (Process::start(&folder, None)?, Edits::begin(&folder)?);
+        [CACHES, PAGES].iter().try_for_each(|name| make_folder(&folder.join(name)))?;
+        Ok(Self {
+            terms,
+            folder,
+            home: std::env::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| home.is_dir()),
+            temporary: folder::temporary_folders(),
+            mounts: mount_points(),
+            confinement: OnceLock::new(),
+            next_name: AtomicUsize::new(0),
+            usage: Mutex::default(),
+            refusals: Mutex::default(),
+            edits: Mutex::new(edits),
+            _keeper,
+        })
+    }
+
+    /// Commands can read it at this path, and cannot write it.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// For caches that tests fill for each other, and that hold nothing of a mutant. It lasts for this run.
+    pub fn cache_folder(&self) -> PathBuf {
+        self.folder.join(CACHES)
+    }
+
+    /// The path for a new file that every command may write to, and none may remove.
+    pub fn new_page(&self) -> PathBuf {
+        self.folder.join(PAGES).join(self.next_name.fetch_add(1, Relaxed).to_string())
+    }
+
+    pub(crate) fn own_program(&self) -> PathBuf {
+        self.folder.join(PROGRAM)
+    }
+
+    /// The first call tries each confinement. An error says why none will do.
+    pub fn confinement(&self) -> io::Result<Confinement> {
+        self.chosen().map(|(confinement, _)| *confinement)
+    }
+
+    /// Why each better confinement is not in use.
+    pub fn passed_over(&self) -> &[String] {
+        self.chosen().map_or(&[], |(_, faults)| faults)
+    }
+
+    fn chosen(&self) -> io::Result<&(Confinement, Vec<String>)> {
+        let choose = || {
+            let program = self.own_program();
+            File::create(&program).map_err(at_path(&program)).map_err(|error| error.to_string())?;
+            let chosen = self.choose()?;
+            if chosen.0 != Confinement::View {
+                let linked =
+                    fs::remove_file(&program).and_then(|()| link(&std::env::current_exe()?, &program));
+                linked.map_err(|error| error.to_string())?;
+            }
+            Ok(chosen)
+        };
+        self.confinement.get_or_init(choose).as_ref().map_err(|cause| io::Error::other(cause.clone()))
+    }
+
+    /// What the unmutated code has tried and was kept from.
+    pub fn refusals(&self) -> Vec<Refusal> {
+        self.refusals.lock().clone()
+    }
+
+    /// A file of the user's that was read from its real place and has changed since the sandbox was opened.
+    pub fn edited_file(&self, must_look: bool) -> Option<PathBuf> {
+        self.edits.lock().edited(must_look)
+    }
+
+    pub(crate) fn watch(&self, paths: impl Iterator<Item = PathBuf>) {
+        let Terms { repository, packages, state_folder, .. } = &self.terms;
+        for path in paths.filter(|path| !self.is_written_in_place(path) && !path.starts_with(state_folder)) {
+            if packages.iter().chain([repository]).any(|folder| path.starts_with(folder)) {
+                self.edits.lock().watch(path);
+            }
+        }
+    }
+
+    pub(crate) fn usage(&self, role: Role) -> Usage {
+        self.usage.lock()[usize::from(role == Role::Build)].clone()
+    }
+
+    /// Gives what a mutant was kept from, unless the unmutated code was kept from the like and did without.
+    pub(crate) fn learn(&self, launch: &Launch, usage: Usage, mut refusals: Vec<Refusal>) -> Option<Refusal> {
+        let is_of_tool = |path: &Path| {
+            let homes = self.terms.tool_homes.iter().map(|(_, home)| home);
+            homes.chain(&self.terms.tool_caches).any(|folder| path.starts_with(folder))
+        };
+        // Tools do without their locks and their notes of what was used.
+        refusals.retain(|refusal| !matches!(refusal, Refusal::Write(path) if is_of_tool(path)));
+        let mut known = self.refusals.lock();
+        let is_like = |one: &Refusal, other: &Refusal| match (one, other) {
+            (Refusal::Write(one), Refusal::Write(other)) => one.parent() == other.parent(),
+            _ => one == other,
+        };
+        for refusal in refusals {
+            if known.iter().any(|other| is_like(other, &refusal)) {
+                continue;
+            } else if launch.is_mutated && launch.role != Role::Server {
+                return Some(refusal);
+            }
+            known.push(refusal);
+        }
+        if !launch.is_mutated {
+            self.usage.lock()[usize::from(launch.role == Role::Build)].add(usage);
+        }
+        None
+    }
+
+    pub(crate) fn new_folder(&self, prefix: &str) -> io::Result<PathBuf> {
+        let folder = self.folder.join(format!("{prefix}{}", self.next_name.fetch_add(1, Relaxed)));
+        make_folder(&folder).map(|()| folder)
+    }
+
+    pub(crate) fn home(&self) -> Option<&Path> {
+        self.home.as_deref()
+    }
+
+    pub(crate) fn project_in_repository(&self) -> &Path {
+        self.terms.root.strip_prefix(&self.terms.repository).unwrap_or(Path::new(""))
+    }
+
+    /// Whether some commands may write this real path.
+    pub(crate) fn is_written_in_place(&self, path: &Path) -> bool {
+        self.terms.writable.iter().chain(&self.terms.tool_caches).any(|folder| path.starts_with(folder))
+    }
+}
