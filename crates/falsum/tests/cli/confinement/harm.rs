@@ -86,7 +86,7 @@ fn every_command_that_runs_mutants_is_confined() {
             "falsum plan --operators condition-true",
             "falsum gate --operators condition-true --min-score 0",
             "falsum verify $(falsum list --operators condition-true --format ids) || [ $? = 1 ]",
-            "falsum mewt run clean.js --mutations IT --test.cmd 'node --test'",
+            "falsum clean; falsum mewt run clean.js --mutations IT --test.cmd 'node --test'",
         ];
         for command in commands {
             site.run(&format!("rm -f $NOTES/wrecked; {command}; test -e $NOTES/wrecked")).expect(0);
