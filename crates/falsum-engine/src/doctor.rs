@@ -121,7 +121,7 @@ pub fn examine(
     });
     let confinement = Confined {
         kind: state.confinement().ok(),
-        passed_over: state.sandbox.passed_over().to_vec(),
+        passed_over: state.sandbox.passed_over(),
         missing: state.confinement().err().map(|error| error.to_string()),
     };
     Ok(Diagnosis {

@@ -16,6 +16,13 @@ const SECRET_WORDS: &[&str] =
 
 #[derive(Default)]
 pub struct Secrets {
+    all: Values,
+    /// Those with secret-like names, and passwords. A `.env` file also holds words that tests are named after.
+    certain: Values,
+}
+
+#[derive(Default)]
+struct Values {
     /// The short values, and every part of the long ones.
     pieces: HashSet<Vec<u8>>,
     lengths: HashSet<usize>,
@@ -36,10 +43,12 @@ impl Secrets {
     pub fn add_variable(&mut self, name: &str, value: &str) {
         // The path of a key is no secret, and would mask the paths in every backtrace.
         if is_secret_like(name) && !(value.starts_with('/') && Path::new(value).exists()) {
-            self.add(value);
+            self.add_certain(value);
         }
         let login = value.split_once("://").and_then(|(_, rest)| rest.rsplit_once('@'));
-        login.inspect(|(login, _)| self.add(login.split_once(':').map_or(login, |(_, password)| password)));
+        login.inspect(|(login, _)| {
+            self.add_certain(login.split_once(':').map_or(login, |(_, password)| password))
+        });
     }
 
     /// Programs read these files in many ways, so every reading of a line counts, and no line is an error.
@@ -56,12 +65,33 @@ impl Secrets {
             for value in [value, quoted.unwrap_or(value.split(" #").next().unwrap_or(value).trim())] {
                 self.add_variable(name, value);
                 if value.len() > 5 || !value.bytes().all(|byte| byte.is_ascii_digit()) {
-                    self.add(value);
+                    self.all.add(value);
                 }
             }
         }
     }
 
+    fn add_certain(&mut self, value: &str) {
+        self.all.add(value);
+        self.certain.add(value);
+    }
+
+    pub fn mask(&self, output: &str) -> String {
+        self.all.mask(output)
+    }
+
+    /// For the name of a test, which must stay apart from other names.
+    pub fn mask_name(&self, name: &str) -> String {
+        let masked = self.certain.mask(name);
+        if masked == name {
+            masked
+        } else {
+            format!("{masked} ({:.4})", blake3::hash(name.as_bytes()).to_hex())
+        }
+    }
+}
+
+impl Values {
     fn add(&mut self, value: &str) {
         let is_setting = ["false", "none", "null", "true"]
             .iter()
@@ -73,7 +103,7 @@ impl Secrets {
         }
     }
 
-    pub fn mask(&self, text: &str) -> String {
+    fn mask(&self, text: &str) -> String {
         let mut is_secret = vec![false; text.len()];
         for length in &self.lengths {
             let found = text

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use falsum_mutate::Site;
-use falsum_sandbox::{Ending, Finished, Keeper, Launch, Role, Sandbox, Stop};
+use falsum_sandbox::{Ending, Finished, Keeper, Launch, Mirror, Role, Sandbox, Stop};
 
 use crate::page::{self, Page};
 use crate::state::State;
@@ -101,17 +101,9 @@ impl Worker {
         result
     }
 
-    fn checked(&self, finished: Option<Finished>) -> Result<Finished> {
-        match self.sandbox.edited_file(false) {
-            Some(path) => Err(Error::Edited(path)),
-            None => finished.ok_or(Error::Stopped),
-        }
-    }
-
     fn execute(&mut self, launch: Launch) -> Result<Finished> {
         let keeper = if launch.role == Role::Test { &mut self.tester } else { &mut self.builder };
-        let finished = keeper.run(&Launch { is_mutated: self.is_mutated, ..launch })?;
-        self.checked(finished)
+        run_checked(keeper, &self.sandbox, &Launch { is_mutated: self.is_mutated, ..launch })
     }
 
     /// Runs a tool of the build.
@@ -168,9 +160,8 @@ impl Worker {
                 topics: HashSet::new(),
             },
         };
-        let finished =
-            resident.keeper.run(&Launch { is_mutated: self.is_mutated, ..self.for_tests(launch) })?;
-        let finished = self.checked(finished)?;
+        let launch = Launch { is_mutated: self.is_mutated, ..self.for_tests(launch) };
+        let finished = run_checked(&mut resident.keeper, &self.sandbox, &launch)?;
         if finished.ending == Ending::Answered {
             if !resident.topics.contains(topic) {
                 resident.topics.insert(topic.to_owned());
@@ -196,6 +187,17 @@ impl Worker {
             self.page = Arc::new(Page::create(self.page.path().to_owned(), last_site)?);
         }
         Ok(())
+    }
+}
+
+/// A run counts only if it had the files and the servers that it would have had for the user.
+fn run_checked(keeper: &mut Keeper, sandbox: &Sandbox, launch: &Launch) -> Result<Finished> {
+    let finished = keeper.run(launch)?;
+    let is_in_view = launch.mirror.as_ref().is_some_and(Mirror::is_view);
+    match (sandbox.edited_file(false), sandbox.cause_against_view().filter(|_| is_in_view)) {
+        (Some(path), _) => Err(Error::Edited(path)),
+        (_, Some(cause)) => Err(Error::NeedsCopy(cause.to_owned())),
+        _ => finished.ok_or(Error::Stopped),
     }
 }
 
@@ -274,7 +276,7 @@ impl Pool {
             let done: Result<Vec<_>> =
                 numbers.map(|number| Ok((number, work(worker, state, &jobs[number])?))).collect();
             done.inspect_err(|error| {
-                if !matches!(error, Error::Stopped) {
+                if !matches!(error, Error::Stopped | Error::NeedsCopy(_)) {
                     stop.abandon();
                 }
             })

@@ -69,10 +69,45 @@ pub(crate) fn children(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + us
 
 /// Turns a link to a folder into a folder of links.
 pub(crate) fn expand_link(path: &Path) -> io::Result<()> {
-    let target = path.canonicalize().unwrap_or_default();
-    remove(path)?;
-    fs::create_dir(path).map_err(at_path(path))?;
-    children(&target).try_for_each(|child| link(&child.path(), &path.join(child.file_name())))
+    replace_link(path, |target, new| {
+        fs::create_dir(new)?;
+        children(target).try_for_each(|child| link(&child.path(), &new.join(child.file_name())))
+    })
+}
+
+/// Turns a link into a copy of what it leads to.
+pub(crate) fn copy_over_link(path: &Path) -> io::Result<()> {
+    replace_link(path, copy_with_times)
+}
+
+/// Others may be reading through the link, so it stays until its replacement is whole.
+fn replace_link(path: &Path, make: impl FnOnce(&Path, &Path) -> io::Result<()>) -> io::Result<()> {
+    let mut new = path.as_os_str().to_owned();
+    new.push(".falsum-new");
+    let new = Path::new(&new);
+    let made = make(&path.canonicalize().unwrap_or_default(), new);
+    let replaced = made
+        .and_then(|()| fs::rename(new, path).or_else(|_| remove(path).and_then(|()| fs::rename(new, path))));
+    replaced.inspect_err(|_| drop(remove(new)))
+}
+
+/// Whether a folder has few files and few bytes, all of which can be read.
+pub(crate) fn is_small(folder: &Path) -> bool {
+    let (mut waiting, mut entries, mut bytes) = (vec![folder.to_owned()], 0, 0);
+    while let Some(folder) = waiting.pop() {
+        for child in children(&folder) {
+            let Ok(facts) = child.metadata() else { return false };
+            (entries, bytes) = (entries + 1, bytes + facts.len());
+            if entries > 64
+                || bytes > 1 << 20
+                || rustix::fs::access(child.path(), rustix::fs::Access::READ_OK).is_err()
+            {
+                return false;
+            }
+            waiting.extend(facts.is_dir().then(|| child.path()));
+        }
+    }
+    true
 }
 
 /// Takes every right to a folder and its contents away from all but the owner.

@@ -98,6 +98,9 @@ impl Keeper {
             if effects.is_spoiled || (mirror.is_view() && launch.role != Role::Test) {
                 self.process = None;
             }
+            if mirror.copy_refused(&effects.refusals)? {
+                return self.run(launch);
+            }
             mirror.take_note(launch, effects, &mut finished);
         }
         Ok(Some(finished))

@@ -56,8 +56,8 @@ pub enum Refusal {
     Write(PathBuf),
     Network,
     Socket(PathBuf),
-    /// The system calls of another architecture cannot be supervised.
-    ForeignProgram,
+    /// The supervisor cannot read the calls of another architecture, and without root's rights those of another user.
+    Unsupervised,
 }
 
 impl std::fmt::Display for Refusal {
@@ -67,7 +67,7 @@ impl std::fmt::Display for Refusal {
             Self::Write(path) => write!(out, "write to {}", path.display()),
             Self::Network => write!(out, "use the network"),
             Self::Socket(path) => write!(out, "connect to {}", path.display()),
-            Self::ForeignProgram => write!(out, "run a program of another architecture"),
+            Self::Unsupervised => write!(out, "run a 32-bit program, or one as another user"),
         }
     }
 }

@@ -18,9 +18,12 @@ impl From<&Error> for Exit {
         match error {
             Error::Usage(_) => Self::Usage,
             Error::Stopped => Self::Interrupted,
-            Error::CannotJudge(_) | Error::Edited(_) | Error::NoTests | Error::Io(_) | Error::Store(_) => {
-                Self::CannotJudge
-            }
+            Error::CannotJudge(_)
+            | Error::Edited(_)
+            | Error::NeedsCopy(_)
+            | Error::NoTests
+            | Error::Io(_)
+            | Error::Store(_) => Self::CannotJudge,
         }
     }
 }

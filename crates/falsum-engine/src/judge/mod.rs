@@ -34,7 +34,7 @@ use self::switched::{Fallback, Wired};
 use crate::inventory::{SourceFile, Subject};
 use crate::precedent::Outlines;
 use crate::runner::{Fate, Method, Preparation, Prepared, Rules, Runner};
-use crate::state::{State, advice_on};
+use crate::state::State;
 use crate::worker::Pool;
 use crate::{Error, Event, Judgement, Observer, Result, Route, Verdict};
 
@@ -114,16 +114,18 @@ impl Court<'_> {
         method: &Method,
         unit: usize,
         subjects: &[Subject],
-        work: impl FnOnce(&Court, &[Subject]) -> Result<T>,
+        mut work: impl FnMut(&Court, &[Subject]) -> Result<T>,
     ) -> Result<T> {
         let own = self.files.iter().copied().filter(|file| file.unit == unit);
         if method.folder.as_os_str().is_empty() {
-            return self.state.review(work(&Court { files: own.collect(), ..*self }, subjects));
+            let court = Court { files: own.collect(), ..*self };
+            return self.state.confined(self.observe, || work(&court, subjects));
         }
         let state = self.state.of_unit(method.folder)?;
         let files: Vec<SourceFile> = own.map(|file| file.below(&state.prefix)).collect();
         let subjects = Subject::among(subjects, &files, &state.prefix);
-        state.review(work(&Court { state: &state, files: files.iter().collect(), ..*self }, &subjects))
+        let court = Court { state: &state, files: files.iter().collect(), ..*self };
+        state.confined(self.observe, || work(&court, &subjects))
     }
 
     /// Builds the unit in its first mirror.
@@ -199,7 +201,9 @@ impl Court<'_> {
         pool.is_narrow &= bystanders::is_little_work(&suite, open.len());
         let session = Session { court: self, runner, rules, prepared, suite, workers: pool.len(), ledger };
         explain::explain(&session, pool.first(), failures)?;
-        for advice in self.state.sandbox.refusals().iter().take(1).map(advice_on) {
+        for advice in
+            self.state.sandbox.refusals().iter().take(1).map(|refusal| self.state.advice_on(refusal))
+        {
             (self.observe)(Event::Warning(
                 format!("the tests pass, but may not run as usual.{advice}").replace("\n\n", " "),
             ));

@@ -44,11 +44,13 @@ impl Court<'_> {
 
     pub fn run_suite_command(&self, pool: &mut Pool, line: &str) -> Result<()> {
         (self.observe)(Event::Step(format!("Running `{line}`")));
-        let mirror = self.state.suite_mirror()?;
-        mirror.sync(&self.state.snapshot, &Overlay::new())?;
-        let finished = pool.first().test_as_written(shell(line, &mirror))?;
-        keep_build(&mirror, &finished)?;
-        self.state.review(if finished.succeeded() { Ok(()) } else { Err(fails(&finished, None)) })
+        self.state.confined(self.observe, || {
+            let mirror = self.state.suite_mirror()?;
+            mirror.sync(&self.state.snapshot, &Overlay::new())?;
+            let finished = pool.first().test_as_written(shell(line, &mirror))?;
+            keep_build(&mirror, &finished)?;
+            if finished.succeeded() { Ok(()) } else { Err(fails(&finished, None)) }
+        })
     }
 
     /// For tests that only Falsum can lead to the mirror, choose among, or set apart. Gives the first failure.

@@ -32,7 +32,7 @@ impl Court<'_> {
         pool: &mut Pool,
         method: &Method,
         subjects: &[Subject],
-        choose: impl FnOnce(&[TestName]) -> HashSet<usize>,
+        mut choose: impl FnMut(&[TestName]) -> HashSet<usize>,
     ) -> Result<Option<Vec<Reach>>> {
         let Some(first) = subjects.first().filter(|_| method.rules.switching) else { return Ok(None) };
         self.in_unit(method, first.file.unit, subjects, |court, subjects| {

@@ -59,7 +59,7 @@ impl Court<'_> {
         method: &Method,
         (subjects, ledger): (&[Subject], &Ledger),
         runs: Option<usize>,
-        choose: impl FnOnce(&[TestName]) -> HashSet<usize>,
+        mut choose: impl FnMut(&[TestName]) -> HashSet<usize>,
     ) -> Result<Hearing> {
         self.in_unit(method, subjects[0].file.unit, subjects, |court, subjects| {
             let (runner, rules) = (&*method.runner, &method.rules);

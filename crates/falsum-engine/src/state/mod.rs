@@ -18,7 +18,7 @@ pub use self::folder::{clean, is_running, make_state_folder, state_folder};
 use crate::project::{Surroundings, is_aside, is_code};
 use crate::secrets::{Secrets, is_env_file};
 use crate::store::{Store, json};
-use crate::{Access, Error, Project, Result, Settings};
+use crate::{Access, Error, Event, Observer, Project, Result, Settings};
 
 pub const STORE: &str = "store.sqlite";
 pub const SETTINGS: &str = "settings";
@@ -125,16 +125,52 @@ impl State {
         self.sandbox.confinement().map_err(|error| Error::CannotJudge(error.to_string()))
     }
 
+    /// Does work that opens mirrors and runs commands in them: a second time, in copies, if views will not do.
+    pub fn confined<T>(&self, observe: Observer, mut work: impl FnMut() -> Result<T>) -> Result<T> {
+        let mut done = work();
+        if let Err(Error::NeedsCopy(cause)) = &done {
+            observe(Event::Note(format!("The project is tested in a copy, because {cause}.")));
+            done = work();
+        }
+        self.review(done)
+    }
+
     /// What work with builds and tests comes to, given what the sandbox has seen meanwhile.
     pub fn review<T>(&self, done: Result<T>) -> Result<T> {
         match (self.sandbox.edited_file(true), done) {
             (Some(path), done) if !matches!(done, Err(Error::Stopped)) => Err(Error::Edited(path)),
             (_, Err(Error::CannotJudge(cause))) => {
-                let advice = self.sandbox.refusals().iter().take(3).map(advice_on).collect::<String>();
+                let advice = self
+                    .sandbox
+                    .refusals()
+                    .iter()
+                    .take(3)
+                    .map(|refusal| self.advice_on(refusal))
+                    .collect::<String>();
                 Err(Error::CannotJudge(self.store.mask(&cause) + &advice))
             }
             (_, done) => done,
         }
+    }
+
+    /// A paragraph on something that the unmutated code was kept from.
+    pub fn advice_on(&self, refusal: &Refusal) -> String {
+        let way_out = match refusal {
+            Refusal::Write(path) => {
+                let home = std::env::home_dir().unwrap_or_default();
+                let is_small =
+                    |folder: &&Path| !self.original.starts_with(folder) && !home.starts_with(folder);
+                let folder = path.parent().filter(is_small).filter(|_| !path.exists());
+                let key =
+                    format!("writable = [{}]", serde_json::json!(folder.unwrap_or(path).to_string_lossy()));
+                let first = if folder.is_some() || path.exists() { "" } else { "create it and " };
+                format!(
+                    "If that is needed, and mutants may damage what is there, {first}put `{key}` in falsum.toml."
+                )
+            }
+            _ => "Only --unconfined allows that.".to_owned(),
+        };
+        format!("\n\nA build or a test tried to {refusal}, which confinement does not allow. {way_out}")
     }
 
     /// As `digest`, for the files that count.
@@ -239,22 +275,6 @@ fn no_room(sandbox: &Sandbox, error: std::io::Error) -> Error {
         )),
         _ => error.into(),
     }
-}
-
-/// A paragraph on something that the unmutated code was kept from.
-pub fn advice_on(refusal: &Refusal) -> String {
-    let way_out = match refusal {
-        Refusal::Write(path) => {
-            let existing =
-                if path.is_dir() || path.starts_with("/dev") { path } else { path.parent().unwrap_or(path) };
-            let shown = serde_json::json!(existing.to_string_lossy());
-            format!(
-                "If that is needed, and mutants may damage what is there, put `writable = [{shown}]` in falsum.toml."
-            )
-        }
-        _ => "Only --unconfined allows that.".to_owned(),
-    };
-    format!("\n\nA build or a test tried to {refusal}, which confinement does not allow. {way_out}")
 }
 
 /// Writing a report beside the sources must not void the verdicts in it.

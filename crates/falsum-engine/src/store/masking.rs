@@ -6,8 +6,9 @@ use super::Store;
 use crate::secrets::Secrets;
 use crate::{Judgement, Result};
 
-/// Each column that holds what a test or an app has printed.
+/// Each column that holds what a test or an app has printed, and each that may hold the name of a test.
 const PRINTED: &[(&str, &str)] = &[("verdicts", "output"), ("entries", "output"), ("effects", "shows")];
+const NAMES: &[(&str, &str)] = &[("tests", "name"), ("verdicts", "reason"), ("entries", "reason")];
 
 impl Store {
     pub fn mask_from_now(&self, secrets: Secrets) {
@@ -18,6 +19,10 @@ impl Store {
         self.secrets.get().map_or_else(|| text.to_owned(), |secrets| secrets.mask(text))
     }
 
+    pub(super) fn mask_name(&self, name: &str) -> String {
+        self.secrets.get().map_or_else(|| name.to_owned(), |secrets| secrets.mask_name(name))
+    }
+
     /// The reason and the output. Only these two verdicts quote a tool in their reason.
     pub(super) fn texts_of(
         &self,
@@ -25,7 +30,7 @@ impl Store {
     ) -> (Option<String>, String) {
         let is_quoted = matches!(verdict, crate::Verdict::Unviable | crate::Verdict::Error);
         (
-            reason.as_ref().map(|reason| if is_quoted { self.mask(reason) } else { reason.clone() }),
+            reason.as_ref().map(|reason| if is_quoted { self.mask(reason) } else { self.mask_name(reason) }),
             self.mask(output),
         )
     }
@@ -33,15 +38,17 @@ impl Store {
     /// Masks what was stored without that, and leaves none of it in the file's free pages.
     pub fn mask_stored(&self) -> Result<()> {
         self.in_bulk(|change| {
-            for (table, column) in PRINTED {
+            for place @ (table, column) in PRINTED.iter().chain(NAMES) {
                 let mut query =
                     change.prepare(&format!("SELECT rowid, {column} FROM {table} WHERE {column} != ''"))?;
                 let rows =
                     query.query_map([], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?)))?;
                 for (row, text) in rows.collect::<rusqlite::Result<Vec<_>>>()? {
-                    let mut update =
-                        change.prepare_cached(&format!("UPDATE {table} SET {column} = ? WHERE rowid = ?"))?;
-                    update.execute(params![self.mask(&text), row])?;
+                    let mut update = change.prepare_cached(&format!(
+                        "UPDATE OR REPLACE {table} SET {column} = ? WHERE rowid = ?"
+                    ))?;
+                    let masked = if NAMES.contains(place) { self.mask_name(&text) } else { self.mask(&text) };
+                    update.execute(params![masked, row])?;
                 }
             }
             Ok(())

@@ -227,7 +227,9 @@ impl Store {
         let upsert =
             "INSERT INTO tests (file, name) VALUES (?, ?) ON CONFLICT DO UPDATE SET name = name RETURNING id";
         let ids: Vec<TestId> = tests
-            .map(|test| change.prepare_cached(upsert)?.query_row(test, |row| row.get(0)))
+            .map(|(file, name)| {
+                change.prepare_cached(upsert)?.query_row((file, self.mask_name(name)), |row| row.get(0))
+            })
             .collect::<rusqlite::Result<_>>()?;
         change.commit()?;
         Ok(ids)

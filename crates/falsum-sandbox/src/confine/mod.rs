@@ -28,7 +28,7 @@ use serde::{Deserialize, Serialize};
 use self::linux::Enforcer;
 #[cfg(not(target_os = "linux"))]
 use self::macos::Enforcer;
-pub(crate) use self::policy::{Area, Effects, OverlayMount, Policy, Usage};
+pub(crate) use self::policy::{Area, Effects, OverlayMount, Policy, USERS, Usage};
 use crate::at_path;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

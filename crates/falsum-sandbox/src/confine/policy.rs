@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
 use super::Confinement;
 use crate::Refusal;
+
+pub(crate) const USERS: &str = "/etc/passwd";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Policy {
@@ -27,11 +28,13 @@ pub(crate) struct Policy {
     pub copy: Option<PathBuf>,
     /// Whether any area is shared with workers that run at the same time.
     pub takes_turns: bool,
-    /// Set for a server, to the start of the run. Its commands come and go, and leave each other files and sockets.
-    pub server_since: Option<SystemTime>,
+    /// A server's commands come and go, and leave each other files and sockets.
+    pub is_server: bool,
     /// The files that are opened in these folders are reported.
     pub watched: Vec<PathBuf>,
     pub env: Vec<(String, PathBuf)>,
+    /// What commands get when they open the system's list of users.
+    pub users: Option<PathBuf>,
     /// A file of the user's that the keeper tries to write, to prove the confinement.
     pub canary: Option<PathBuf>,
 }
@@ -68,6 +71,18 @@ impl Policy {
         around.max_by_key(|(folder, _)| folder.as_os_str().len()).map(|(_, area)| *area)
     }
 
+    #[cfg(target_os = "linux")]
+    pub fn is_in_copy(&self, path: &Path) -> bool {
+        self.copy.as_ref().is_some_and(|copy| path.starts_with(copy))
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn is_overlaid(&self, path: &Path) -> bool {
+        let depth = |folder: &PathBuf| path.starts_with(folder).then(|| folder.as_os_str().len());
+        self.overlays.iter().map(|overlay| depth(&overlay.at)).max().flatten()
+            > self.writable.iter().map(|(_, at)| depth(at)).max().flatten()
+    }
+
     /// Lets commands write at a real path.
     pub fn allow(&mut self, path: &Path, area: Area) {
         self.writable.push((path.to_owned(), path.to_owned()));
@@ -101,6 +116,8 @@ pub(crate) struct Effects {
     pub written: Vec<PathBuf>,
     /// The watched files that this keeper has not reported before.
     pub opened: Vec<PathBuf>,
+    /// Why a view will not do for this project, if the run has shown that.
+    pub against_view: Option<String>,
     /// Too much was written in a view to undo it, so the view must be replaced.
     pub is_spoiled: bool,
 }

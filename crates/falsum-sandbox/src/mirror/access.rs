@@ -1,17 +1,14 @@
 //! What a command in a mirror may write, and what Falsum learns from what it did.
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
+use std::{fs, io};
 
 use super::{FILES, HOME, Mirror};
 use crate::confine::{Area, Effects, OverlayMount, Policy};
-use crate::tree::{GIT, is_left_out};
-use crate::{Confinement, Finished, Launch, Role};
-
-/// These name folders in the home, and follow it to its copy.
-const HOME_VARIABLES: &[&str] =
-    &["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+use crate::files::{copy_over_link, expand_link};
+use crate::tree::{GIT, PACKAGES, is_left_out};
+use crate::{Finished, Launch, Refusal, Role};
 
 impl Mirror {
     /// `own_folder` is the keeper's, and `scratch` is where its owner exchanges files with builds.
@@ -32,19 +29,11 @@ impl Mirror {
             let snapshot = vec![place.snapshot.files.clone(), place.snapshot.mask(sandbox)?.folder.clone()];
             sandbox.add_view(&mut policy, snapshot, Some([files, home]), area);
         } else {
-            policy.areas.extend([files, home.clone()].map(|folder| (folder, area)));
+            policy.areas.extend([files, home].map(|folder| (folder, area)));
             policy.copy = Some(place.folder.clone());
             policy.watched.push(place.top.0.clone());
-            if let Some(real) = sandbox.home().filter(|_| place.confinement != Confinement::None) {
-                let moved = HOME_VARIABLES.iter().filter_map(|name| {
-                    let value = Path::new(&std::env::var_os(name)?).canonicalize().ok()?;
-                    Some((
-                        (*name).to_owned(),
-                        home.join(value.strip_prefix(real).ok()?).components().collect(),
-                    ))
-                });
-                policy.env.extend(moved.chain(sandbox.terms.tool_homes.iter().cloned()));
-            }
+            policy.env = place.home_variables.clone();
+            policy.users = place.users.clone();
         }
         for (at, real) in place.caches.lock().iter().cloned() {
             match (self.is_view(), role) {
@@ -68,10 +57,33 @@ impl Mirror {
             self.note_change();
         }
         let sandbox = self.sandbox();
+        effects.against_view.into_iter().for_each(|cause| sandbox.leave_view(cause));
         sandbox.watch(effects.opened.iter().filter_map(|path| self.users_file(path)));
         finished.refusal = sandbox.learn(launch, effects.usage, effects.refusals);
         let inside = effects.written.iter().filter_map(|path| path.strip_prefix(&self.root).ok());
         finished.written = inside.map(Path::to_owned).collect();
+    }
+
+    /// A program that follows links by itself, as SQLite and Node do, is refused at the real path. This replaces those
+    /// links with copies, and gives whether there were any.
+    pub(crate) fn copy_refused(&self, refusals: &[Refusal]) -> io::Result<bool> {
+        let ((top, real_top), mut has_copied) = (&self.place.top, false);
+        let mut contents = self.contents.lock();
+        for refusal in refusals.iter().filter(|_| !self.is_view()) {
+            let Refusal::Write(real) = refusal else { continue };
+            let mut path = top.clone();
+            for part in real.strip_prefix(real_top).into_iter().flatten() {
+                path.push(part);
+                if fs::read_link(&path).is_ok_and(|target| target.is_absolute() && real.starts_with(target)) {
+                    // A package finds its own folder by that of its code.
+                    let is_package = path.ancestors().skip(1).take(2).any(|above| above.ends_with(PACKAGES));
+                    if is_package || !path.is_dir() { copy_over_link(&path) } else { expand_link(&path) }?;
+                    contents.kept.extend(path.strip_prefix(&self.root).map(Path::to_owned));
+                    has_copied = true;
+                }
+            }
+        }
+        Ok(has_copied)
     }
 
     /// The real file that a command has opened by this path, unless it came from the snapshot.

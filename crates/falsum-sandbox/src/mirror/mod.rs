@@ -20,8 +20,8 @@ use parking_lot::Mutex;
 
 pub(crate) use self::snapshot::make_whiteout;
 pub use self::snapshot::{Snapshot, copy_with_surroundings};
-pub(crate) use self::surroundings::git_folders;
-use self::surroundings::{copy_git, copy_home, surround};
+use self::surroundings::{copy_git, copy_home, copy_users, surround, variables_for};
+pub(crate) use self::surroundings::{git_folders, program_folders};
 use self::sync::Contents;
 use self::times::Times;
 use crate::files::{children, link, make_folder, remove};
@@ -56,6 +56,9 @@ struct Place {
     folder: PathBuf,
     /// The outermost folder of a copy, and the real one that it stands for.
     top: (PathBuf, PathBuf),
+    /// What leads programs to the home folder of a copy.
+    home_variables: Vec<(String, PathBuf)>,
+    users: Option<PathBuf>,
     /// Each folder that outlives the run: where commands see it, and where it is.
     caches: Mutex<Vec<(PathBuf, PathBuf)>>,
     id: u64,
@@ -86,6 +89,7 @@ impl Mirror {
         let levels = levels.min(original.iter().count() - 1);
         remove(&folder)?;
         [SIDE, HOME].iter().try_for_each(|own| make_folder(&folder.join(own)))?;
+        let (mut home_variables, mut users) = (Vec::new(), None);
         let (root, own_root) = if confinement == Confinement::View {
             snapshot.mask(sandbox)?;
             let own_root = joined(&folder.join(FILES).join(sandbox.project_in_repository()));
@@ -98,6 +102,9 @@ impl Mirror {
             }
             if let Some(home) = sandbox.home().filter(|_| confinement != Confinement::None) {
                 copy_home(home, &folder.join(HOME), |real| sandbox.is_written_in_place(real))?;
+                home_variables =
+                    [variables_for(home, &folder.join(HOME))?, sandbox.terms.tool_homes.clone()].concat();
+                users = copy_users(home, &folder.join(HOME))?;
             }
             (root.clone(), root)
         };
@@ -108,6 +115,8 @@ impl Mirror {
             confinement,
             folder,
             top: (above(&root), above(&original)),
+            home_variables,
+            users,
             caches: Mutex::default(),
             id: NEXT_ID.fetch_add(1, Relaxed),
             changes: AtomicU64::new(0),

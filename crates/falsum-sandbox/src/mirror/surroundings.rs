@@ -2,17 +2,21 @@
 //!
 //! They are made of links. The supervisor replaces a link with a copy before a write passes through it.
 
+use std::collections::VecDeque;
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use crate::confine::USERS;
 use crate::files::{at_path, children, copy_with_times, expand_link, link, make_folder, remove};
 use crate::tree::GIT;
 
 /// Where programs keep their own folders in a home.
 const PROGRAM_FOLDERS: &[&str] = &["", ".cache", ".config", ".local", ".local/share", ".local/state"];
-const SMALL_FOLDER: usize = 32;
+const XDG_VARIABLES: &[&str] = &["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+/// How many entries of one program's folder are made, from the top down.
+const SMALL_FOLDER: usize = 48;
 
 /// Rebuilds the `levels` folders above `original` in `home`, so that paths such as `../library` lead where they did.
 /// Gives the empty folder that stands for `original`.
@@ -92,13 +96,67 @@ pub(super) fn copy_home(home: &Path, copy: &Path, stays_linked: impl Fn(&Path) -
     };
     PROGRAM_FOLDERS.iter().try_for_each(|folder| expand(Path::new(folder)).map(drop))?;
     for folder in PROGRAM_FOLDERS.iter().map(Path::new) {
-        for child in children(&home.join(folder)) {
-            let is_of_program =
-                !folder.as_os_str().is_empty() || child.file_name().as_bytes().starts_with(b".");
-            if is_of_program && children(&child.path()).nth(SMALL_FOLDER).is_none() {
-                expand(&folder.join(child.file_name()))?;
+        let is_of_program =
+            |name: &PathBuf| !folder.as_os_str().is_empty() || name.as_os_str().as_bytes().starts_with(b".");
+        let names =
+            children(&home.join(folder)).map(|child| PathBuf::from(child.file_name())).filter(is_of_program);
+        for own in names.map(|name| folder.join(name)) {
+            let (mut waiting, mut entries) = (VecDeque::from([own]), 0);
+            while let Some(inner) = waiting.pop_front() {
+                let listed: Vec<_> = children(&home.join(&inner)).take(SMALL_FOLDER + 1).collect();
+                entries += listed.len();
+                if entries <= SMALL_FOLDER && expand(&inner)?.is_some() {
+                    let folders =
+                        listed.iter().filter(|child| child.file_type().is_ok_and(|kind| kind.is_dir()));
+                    waiting.extend(folders.map(|child| inner.join(child.file_name())));
+                }
             }
         }
     }
     if copy.is_symlink() { expand_link(copy) } else { Ok(()) }
+}
+
+/// Writes a list of users in which the `copy` stands for the home folder, for programs that do not go by `HOME`.
+pub(super) fn copy_users(home: &Path, copy: &Path) -> io::Result<Option<PathBuf>> {
+    let (Ok(users), Some(moved)) = (fs::read_to_string(USERS), copy.to_str()) else { return Ok(None) };
+    let (own_id, file) = (rustix::process::getuid().as_raw().to_string(), copy.with_file_name("users"));
+    let lines = users.lines().map(|line| match line.split(':').collect::<Vec<_>>()[..] {
+        [name, password, id, group, about, folder, shell]
+            if id == own_id && Path::new(folder).canonicalize().is_ok_and(|real| real == home) =>
+        {
+            [name, password, id, group, about, moved, shell].join(":") + "\n"
+        }
+        _ => format!("{line}\n"),
+    });
+    fs::write(&file, lines.collect::<String>()).map_err(at_path(&file))?;
+    Ok(Some(file))
+}
+
+/// The real paths of the folders in which programs keep a user's files. Each may lie outside the home folder.
+pub(crate) fn program_folders(home: &Path) -> impl Iterator<Item = PathBuf> {
+    let named = XDG_VARIABLES.iter().filter_map(std::env::var_os).map(PathBuf::from);
+    PROGRAM_FOLDERS
+        .iter()
+        .map(|name| home.join(name))
+        .chain(named)
+        .filter_map(|folder| folder.canonicalize().ok())
+}
+
+/// The variables that lead programs to the `copy` of the home folder. A folder outside it gets a link in it.
+pub(super) fn variables_for(home: &Path, copy: &Path) -> io::Result<Vec<(String, PathBuf)>> {
+    let mut variables = vec![("HOME".to_owned(), copy.to_owned())];
+    for name in XDG_VARIABLES {
+        let Some(given) = std::env::var_os(name).map(PathBuf::from).filter(|given| given.is_absolute())
+        else {
+            continue;
+        };
+        let real = given.canonicalize().unwrap_or(given);
+        let moved = match real.strip_prefix(home) {
+            Ok(inside) => copy.join(inside),
+            Err(_) if real.is_dir() => link(&real, &copy.join(name)).map(|()| copy.join(name))?,
+            Err(_) => copy.join(name),
+        };
+        variables.push(((*name).to_owned(), moved));
+    }
+    Ok(variables)
 }

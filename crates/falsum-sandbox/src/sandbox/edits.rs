@@ -35,10 +35,6 @@ impl Edits {
         Ok(Self { began, files: HashMap::new(), edited: None, next_look: Instant::now() })
     }
 
-    pub fn began(&self) -> SystemTime {
-        self.began
-    }
-
     pub fn watch(&mut self, path: PathBuf) {
         if let std::collections::hash_map::Entry::Vacant(entry) = self.files.entry(path) {
             let stamp = stamp_of(entry.key());

@@ -5,7 +5,7 @@ mod folder;
 mod policies;
 mod probe;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -16,7 +16,7 @@ use parking_lot::Mutex;
 use self::edits::Edits;
 pub(crate) use self::folder::private_folder;
 use crate::confine::{Confinement, Usage, mount_points};
-use crate::files::{at_path, link, make_folder};
+use crate::files::{link, make_folder, remove};
 use crate::keeper::Process;
 use crate::{Launch, Refusal, Role};
 
@@ -46,13 +46,17 @@ pub struct Terms {
     pub is_unconfined: bool,
 }
 
+/// A confinement, and why each better one is not in use.
+type Choice = (Confinement, Vec<String>);
+
 pub struct Sandbox {
     pub(crate) terms: Terms,
     folder: PathBuf,
     home: Option<PathBuf>,
     temporary: Vec<PathBuf>,
     mounts: Vec<PathBuf>,
-    confinement: OnceLock<Result<(Confinement, Vec<String>), String>>,
+    confinement: Mutex<Option<Result<Choice, String>>>,
+    against_view: OnceLock<String>,
     next_name: AtomicUsize,
     /// Of tests, and of builds.
     usage: Mutex<[Usage; 2]>,
@@ -74,7 +78,8 @@ impl Sandbox {
             home: std::env::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| home.is_dir()),
             temporary: folder::temporary_folders(),
             mounts: mount_points(),
-            confinement: OnceLock::new(),
+            confinement: Mutex::default(),
+            against_view: OnceLock::new(),
             next_name: AtomicUsize::new(0),
             usage: Mutex::default(),
             refusals: Mutex::default(),
@@ -104,27 +109,39 @@ impl Sandbox {
 
     /// The first call tries each confinement. An error says why none will do.
     pub fn confinement(&self) -> io::Result<Confinement> {
-        self.chosen().map(|(confinement, _)| *confinement)
+        self.chosen().map(|(confinement, _)| confinement)
     }
 
     /// Why each better confinement is not in use.
-    pub fn passed_over(&self) -> &[String] {
-        self.chosen().map_or(&[], |(_, faults)| faults)
+    pub fn passed_over(&self) -> Vec<String> {
+        self.chosen().map_or(Vec::new(), |(_, faults)| faults)
     }
 
-    fn chosen(&self) -> io::Result<&(Confinement, Vec<String>)> {
+    fn chosen(&self) -> io::Result<Choice> {
         let choose = || {
             let program = self.own_program();
-            File::create(&program).map_err(at_path(&program)).map_err(|error| error.to_string())?;
+            remove(&program).and_then(|()| File::create(&program)).map_err(|error| error.to_string())?;
             let chosen = self.choose()?;
             if chosen.0 != Confinement::View {
-                let linked =
-                    fs::remove_file(&program).and_then(|()| link(&std::env::current_exe()?, &program));
+                let linked = remove(&program).and_then(|()| link(&std::env::current_exe()?, &program));
                 linked.map_err(|error| error.to_string())?;
             }
             Ok(chosen)
         };
-        self.confinement.get_or_init(choose).as_ref().map_err(|cause| io::Error::other(cause.clone()))
+        self.confinement.lock().get_or_insert_with(choose).clone().map_err(io::Error::other)
+    }
+
+    /// Why the work in views must start again in copies, once a command has shown that.
+    pub fn cause_against_view(&self) -> Option<&str> {
+        self.against_view.get().map(String::as_str)
+    }
+
+    /// The mirrors that are opened from now on are copies.
+    pub(crate) fn leave_view(&self, cause: String) {
+        let mut confinement = self.confinement.lock();
+        if self.against_view.set(cause).is_ok() {
+            *confinement = None;
+        }
     }
 
     /// What the unmutated code has tried and was kept from.

@@ -6,7 +6,7 @@ use super::{CACHES, PAGES, PROGRAM, Sandbox};
 use crate::Role;
 use crate::child::TEMPORARY;
 use crate::confine::{Area, Confinement, OverlayMount, Policy};
-use crate::mirror::git_folders;
+use crate::mirror::{git_folders, program_folders};
 use crate::tree::GIT;
 
 const DEVICES: &[&str] = &[
@@ -33,9 +33,10 @@ impl Sandbox {
             areas: Vec::new(),
             copy: None,
             takes_turns: false,
-            server_since: (role == Role::Server).then(|| self.edits.lock().began()),
+            is_server: role == Role::Server,
             watched: [std::slice::from_ref(&terms.repository), &terms.packages].concat(),
             env: Vec::new(),
+            users: None,
             canary: None,
         };
         policy.allow(&self.folder, Area::Closed);
@@ -104,6 +105,10 @@ impl Sandbox {
                 && !self.terms.writable.iter().any(|path| folder.starts_with(path))
         };
         self.home().filter(|home| is_apart(home)).inspect(|home| add(home, Vec::new(), own_home));
+        if let Some(home) = self.home() {
+            let outer = program_folders(home).filter(|folder| !folder.starts_with(home) && is_apart(folder));
+            outer.for_each(|folder| add(&folder, Vec::new(), None));
+        }
         // A linked working tree and a submodule keep their history elsewhere.
         let history = git_folders(&repository.join(GIT)).map(|(_, common)| common);
         let temporary = self.temporary_folders().filter(|folder| self.takes_overlay(folder));

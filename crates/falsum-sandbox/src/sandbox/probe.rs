@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
-use super::Sandbox;
+use super::{Choice, Sandbox};
 use crate::confine::{Area, Confinement, Usage};
 use crate::files::{at_path, remove};
 use crate::keeper::Process;
@@ -20,10 +20,10 @@ const SCRIPT: &str =
 
 impl Sandbox {
     /// Gives the confinement with the faults of the better ones, or else the faults of all.
-    pub(super) fn choose(&self) -> Result<(Confinement, Vec<String>), String> {
+    pub(super) fn choose(&self) -> Result<Choice, String> {
         let mut faults = Vec::new();
-        let is_fit =
-            |confinement: &&Confinement| !(self.terms.needs_copy && **confinement == Confinement::View);
+        let needs_copy = self.terms.needs_copy || self.cause_against_view().is_some();
+        let is_fit = |confinement: &&Confinement| !(needs_copy && **confinement == Confinement::View);
         if self.terms.is_unconfined {
             return Ok((Confinement::None, faults));
         }

@@ -3,8 +3,11 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io;
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Component, Path, PathBuf};
+
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, pidfd_getfd, pidfd_open};
 
 use super::calls::Name;
 
@@ -38,6 +41,19 @@ impl Caller {
             ..0 => Err(io::Error::last_os_error()),
             _ => Err(io::Error::from_raw_os_error(libc::EFAULT)),
         }
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.read(0, 1).is_err_and(|error| error.raw_os_error() == Some(libc::EPERM))
+    }
+
+    /// Our own descriptor for what one of the caller's stands for.
+    pub fn descriptor(&self, place: usize) -> io::Result<OwnedFd> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id))?;
+        let id =
+            status.lines().find_map(|line| Pid::from_raw(line.strip_prefix("Tgid:")?.trim().parse().ok()?));
+        let process = pidfd_open(id.ok_or(io::ErrorKind::NotFound)?, PidfdFlags::empty())?;
+        Ok(pidfd_getfd(process, self.int(place), PidfdGetfdFlags::empty())?)
     }
 
     /// A text may end just before memory that is not there, so no read crosses a page.

@@ -39,6 +39,7 @@ pub(super) enum Call {
     Rename(Name, Name, Option<usize>),
     Link(Name, Name, Option<usize>),
     Bind,
+    Listen,
     Connect,
     Socket,
     SignalProcess,
@@ -89,6 +90,7 @@ const CALLS: &[(i64, Call)] = &[
     (REMOVEXATTRAT, Call::Change(at(0), Follow::ByFlags(2))),
     (FILE_SETATTR, Call::Change(at(0), Follow::ByFlags(4))),
     (libc::SYS_bind, Call::Bind),
+    (libc::SYS_listen, Call::Listen),
     (libc::SYS_connect, Call::Connect),
     (libc::SYS_socket, Call::Socket),
 ];
@@ -155,6 +157,12 @@ pub(crate) fn install_filter(gaps: Gaps) -> io::Result<OwnedFd> {
         // What goes through a ring passes no filter. Libraries take this answer for an old kernel.
         jump(libc::BPF_JEQ, libc::SYS_io_uring_setup as u32, 0, 1),
         give(libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
+        // The supervisor could no longer read the caller's arguments. No core is dumped in any case.
+        jump(libc::BPF_JEQ, libc::SYS_prctl as u32, 0, 4),
+        load(std::mem::offset_of!(libc::seccomp_data, args)),
+        jump(libc::BPF_JEQ, libc::PR_SET_DUMPABLE as u32, 0, 1),
+        give(libc::SECCOMP_RET_ERRNO),
+        allow,
     ];
     for (number, call) in CALLS.iter().chain(OLDER).chain(if gaps.signals { SIGNALS } else { &[] }) {
         let body = match call {

@@ -86,6 +86,11 @@ impl Journal {
         let before = match fs::symlink_metadata(path) {
             Err(_) => Before::Nothing,
             Ok(facts) if facts.is_dir() && extent != Extent::Whole => Before::Folder(facts),
+            // A socket or a pipe cannot be saved, so a view that has lost one is replaced.
+            Ok(facts) if !(facts.is_file() || facts.is_dir() || facts.is_symlink()) => {
+                self.spent = self.spent.max(if extent == Extent::Itself { 0 } else { u64::MAX });
+                return Ok(());
+            }
             Ok(facts) => {
                 self.weigh(path);
                 let copy = self.folder.join(self.entries.len().to_string());

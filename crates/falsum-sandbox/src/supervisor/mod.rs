@@ -8,12 +8,14 @@ mod caller;
 mod calls;
 mod journal;
 mod outward;
+mod temporary;
 mod turns;
 mod writes;
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -25,7 +27,7 @@ use self::calls::{ARCHITECTURE, Call, FIRST_AT, FIRST_PATH, Follow, Name, call_o
 use self::journal::Journal;
 use self::turns::Turns;
 use self::writes::Write;
-use crate::confine::{Confinement, Effects, Policy, Usage};
+use crate::confine::{Confinement, Effects, Policy, USERS, Usage};
 use crate::files::children;
 use crate::{Refusal, family};
 
@@ -57,15 +59,18 @@ struct Run {
     effects: Effects,
     journal: Journal,
     has_used_temporary: bool,
-    /// These two last as long as the keeper.
+    /// These three last as long as the keeper.
     opened: HashSet<PathBuf>,
     own_sockets: HashSet<PathBuf>,
+    own_ports: HashSet<u16>,
 }
 
 /// Why a call does not simply go on to the kernel.
 enum Halt {
     /// The supervisor has made the call itself.
     Done,
+    /// The call is an `open`, and gives this file instead. The flags are those that it was made with.
+    Opens(File, i32),
     Fails(i32),
     /// It is asked again when other workers may have ended.
     Waits,
@@ -80,6 +85,12 @@ impl From<io::Error> for Halt {
 }
 
 impl Run {
+    /// The call fails, and Falsum starts the work again in a copy.
+    fn leave_view<T>(&mut self, cause: String) -> Ruling<T> {
+        self.effects.against_view.get_or_insert(cause);
+        Err(Halt::Fails(libc::EACCES))
+    }
+
     fn refuse<T>(&mut self, refusal: Refusal, number: i32) -> Ruling<T> {
         let is_text =
             !matches!(&refusal, Refusal::Write(path) | Refusal::Socket(path) if path.to_str().is_none());
@@ -101,6 +112,7 @@ impl Supervisor {
             has_used_temporary: false,
             opened: HashSet::new(),
             own_sockets: HashSet::new(),
+            own_ports: HashSet::new(),
         };
         let turns = policy.takes_turns.then(|| Turns::open(&policy.run_folder)).transpose()?;
         Ok(Self { policy, gaps, turns, run: Mutex::new(run) })
@@ -109,6 +121,10 @@ impl Supervisor {
     pub fn begin(&self, usual: Option<Usage>) -> io::Result<()> {
         self.run.lock().usual = usual;
         self.turns.as_ref().map_or(Ok(()), Turns::begin)
+    }
+
+    fn is_view(&self) -> bool {
+        self.policy.confinement == Confinement::View
     }
 
     pub fn waited(&self) -> Duration {
@@ -124,7 +140,7 @@ impl Supervisor {
     }
 
     pub fn finish(&self, has_loaded: bool, stays: bool) -> io::Result<Effects> {
-        let (run, is_view) = (&mut *self.run.lock(), self.policy.confinement == Confinement::View);
+        let (run, is_view) = (&mut *self.run.lock(), self.is_view());
         let undone = if is_view && has_loaded {
             if run.journal.is_empty() { Ok(()) } else { run.journal.accept(open_files()) }
         } else if run.journal.has_overflowed() {
@@ -156,13 +172,17 @@ impl Supervisor {
             if unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_RECV, &mut asked) } != 0 {
                 continue;
             }
-            let (error, flags) = match self.decide(&asked) {
-                Ok(()) => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-                Err(Halt::Done) => (0, 0),
-                Err(Halt::Fails(number)) => (-number, 0),
-                Err(Halt::Waits) => (-libc::EACCES, 0),
+            let (val, error, flags) = match self.decide(&asked) {
+                Ok(()) => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+                Err(Halt::Done) => (0, 0, 0),
+                Err(Halt::Opens(file, flags)) => match hand_over(listener, asked.id, &file, flags) {
+                    ..0 => (0, -libc::EMFILE, 0),
+                    descriptor => (descriptor.into(), 0, 0),
+                },
+                Err(Halt::Fails(number)) => (0, -number, 0),
+                Err(Halt::Waits) => (0, -libc::EACCES, 0),
             };
-            let mut answer = libc::seccomp_notif_resp { id: asked.id, val: 0, error, flags };
+            let mut answer = libc::seccomp_notif_resp { id: asked.id, val, error, flags };
             // SAFETY: as above.
             unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &mut answer) };
         }
@@ -170,12 +190,14 @@ impl Supervisor {
 
     fn decide(&self, asked: &libc::seccomp_notif) -> Ruling {
         let Some(call) = call_of(asked.data.nr).filter(|_| Some(asked.data.arch) == ARCHITECTURE) else {
-            return self.run.lock().refuse(Refusal::ForeignProgram, libc::ENOSYS);
+            return self.run.lock().refuse(Refusal::Unsupervised, libc::ENOSYS);
         };
         let caller = Caller { id: asked.pid, args: asked.data.args };
         loop {
             let ruling = self.rule(&mut self.run.lock(), &caller, call);
-            if !(matches!(ruling, Err(Halt::Waits)) && self.turns.as_ref().is_some_and(Turns::wait)) {
+            if matches!(ruling, Err(Halt::Fails(libc::EPERM | libc::EACCES))) && caller.is_hidden() {
+                return self.run.lock().refuse(Refusal::Unsupervised, libc::EPERM);
+            } else if !(matches!(ruling, Err(Halt::Waits)) && self.turns.as_ref().is_some_and(Turns::wait)) {
                 return ruling;
             }
         }
@@ -205,6 +227,7 @@ impl Supervisor {
             Call::Rename(from, to, place) => self.rename(run, caller, [from, to], flags(place)),
             Call::Link(from, to, place) => self.link(run, caller, [from, to], flags(place)),
             Call::Bind => self.bind(run, caller),
+            Call::Listen => self.listen(run, caller),
             Call::Connect => self.connect(run, caller),
             Call::Socket => self.socket(run, caller),
             Call::SignalProcess | Call::SignalThread | Call::SignalDescriptor => {
@@ -224,9 +247,11 @@ impl Supervisor {
             };
             return self.write(run, caller, &caller.spelled(name)?, write).map(drop);
         }
-        if let Ok(path) = caller.spelled(name) {
-            self.note_reading(run, &path);
+        let Ok(path) = caller.spelled(name) else { return Ok(()) };
+        if let Some(users) = self.policy.users.as_ref().filter(|_| path == Path::new(USERS)) {
+            return Err(Halt::Opens(File::open(users)?, flags));
         }
+        self.note_reading(run, &path);
         Ok(())
     }
 
@@ -237,6 +262,14 @@ impl Supervisor {
             run.effects.opened.push(path);
         }
     }
+}
+
+/// Gives the file to the process that made a call, and returns its descriptor there.
+fn hand_over(listener: RawFd, call: u64, file: &File, flags: i32) -> RawFd {
+    let (srcfd, newfd_flags) = (file.as_raw_fd() as u32, (flags & libc::O_CLOEXEC) as u32);
+    let request = libc::seccomp_notif_addfd { id: call, flags: 0, srcfd, newfd: 0, newfd_flags };
+    // SAFETY: the pointer is valid for the call.
+    unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_ADDFD, &request) }
 }
 
 fn open_files() -> impl Iterator<Item = PathBuf> {

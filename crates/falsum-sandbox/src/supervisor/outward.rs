@@ -1,6 +1,7 @@
 //! What the supervisor does about connections and signals.
 
 use std::ffi::OsStr;
+use std::net::{IpAddr, TcpListener};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
@@ -14,12 +15,33 @@ use crate::{Refusal, family};
 
 const LONGEST_ADDRESS: usize = 128;
 const SOCKET_KIND: i32 = 0xf;
+const LISTENING: &str = "0A";
+/// Servers that work on no file that a client names: those of the system, such as its name service, and databases.
+const PLAIN_SOCKETS: &[&str] =
+    &["/run/dbus/", "/run/nscd/", "/run/systemd/", "/sss/", "/.s.PGSQL.", "mysql", "redis"];
+const PLAIN_PORTS: &[u16] = &[53, 3306, 5432, 6379, 11211, 27017];
 
 enum Address {
-    Internet,
+    /// A port on this machine.
+    Loopback(u16),
+    Remote,
     /// A path, or a zero byte and a name.
     Local(PathBuf),
     Other,
+}
+
+fn by_address(address: IpAddr, port: [u8; 2]) -> Address {
+    let is_local = address.to_canonical().is_loopback() || address.is_unspecified();
+    if is_local { Address::Loopback(u16::from_be_bytes(port)) } else { Address::Remote }
+}
+
+fn is_listened_on(port: u16) -> bool {
+    let tables =
+        ["tcp", "tcp6"].map(|name| std::fs::read_to_string(format!("/proc/net/{name}")).unwrap_or_default());
+    tables.iter().flat_map(|table| table.lines()).any(|line| {
+        let fields: Vec<&str> = line.split_whitespace().collect();
+        matches!(fields[..], [_, local, _, LISTENING, ..] if local.ends_with(&format!(":{port:04X}")))
+    })
 }
 
 fn address_of(caller: &Caller) -> Ruling<Address> {
@@ -32,7 +54,11 @@ fn address_of(caller: &Caller) -> Ruling<Address> {
         (libc::AF_UNIX, _) => {
             Address::Local(caller.absolute(None, text(name.split(|byte| *byte == 0).next().unwrap_or(name)))?)
         }
-        _ => Address::Internet,
+        (libc::AF_INET, &[high, low, a, b, c, d, ..]) => by_address([a, b, c, d].into(), [high, low]),
+        (libc::AF_INET6, &[high, low, _, _, _, _, ref rest @ ..]) => rest
+            .first_chunk::<16>()
+            .map_or(Address::Other, |address| by_address((*address).into(), [high, low])),
+        _ => Address::Remote,
     })
 }
 
@@ -49,11 +75,24 @@ impl Supervisor {
         Ok(())
     }
 
+    pub(super) fn listen(&self, run: &mut Run, caller: &Caller) -> Ruling {
+        if self.is_view() {
+            let address = caller.descriptor(0).and_then(|socket| TcpListener::from(socket).local_addr());
+            run.own_ports.extend(address.map(|address| address.port()));
+        }
+        Ok(())
+    }
+
     pub(super) fn connect(&self, run: &mut Run, caller: &Caller) -> Ruling {
         let name = match address_of(caller)? {
-            _ if self.policy.server_since.is_some() => return Ok(()),
+            _ if self.policy.is_server => return Ok(()),
             Address::Other => return Ok(()),
-            Address::Internet => return use_network(run),
+            Address::Loopback(port) if self.is_view() && !run.own_ports.contains(&port) => {
+                use_network(run)?;
+                let may_use_files = !PLAIN_PORTS.contains(&port) && is_listened_on(port);
+                return if may_use_files { keep_from_server(run, format!("port {port}")) } else { Ok(()) };
+            }
+            Address::Loopback(_) | Address::Remote => return use_network(run),
             Address::Local(path) if path.is_absolute() => caller.resolve(&path, true).path,
             Address::Local(name) => name,
         };
@@ -65,6 +104,13 @@ impl Supervisor {
         if run.usual.as_ref().is_some_and(|usual| !usual.sockets.contains(&name)) {
             return run.refuse(Refusal::Socket(name), libc::EACCES);
         }
+        let shown = name.to_string_lossy();
+        if self.is_view() && !PLAIN_SOCKETS.iter().any(|part| shown.contains(part)) {
+            return keep_from_server(
+                run,
+                if shown.is_empty() { "a local socket".into() } else { shown.into() },
+            );
+        }
         run.effects.usage.sockets.insert(name);
         Ok(())
     }
@@ -73,7 +119,17 @@ impl Supervisor {
     pub(super) fn socket(&self, run: &mut Run, caller: &Caller) -> Ruling {
         let is_local = [libc::AF_UNIX, libc::AF_NETLINK, libc::AF_ALG].contains(&caller.int(0));
         let is_stream = caller.int(1) & SOCKET_KIND == libc::SOCK_STREAM;
-        if is_local || is_stream || self.policy.server_since.is_some() { Ok(()) } else { use_network(run) }
+        if is_local || is_stream || self.policy.is_server { Ok(()) } else { use_network(run) }
+    }
+}
+
+/// To a server outside the view, such as Docker or a compiler's daemon, the project's path means the user's own files.
+fn keep_from_server(run: &mut Run, server: String) -> Ruling {
+    match run.usual {
+        Some(_) => run.refuse(Refusal::Network, libc::EACCES),
+        None => run.leave_view(format!(
+            "it uses the server at {server}, which would find your own files at the project's path"
+        )),
     }
 }
 

@@ -13,8 +13,8 @@ use super::journal::Extent;
 use super::{Halt, MOST_REPORTED, Ruling, Run, Supervisor};
 use crate::Refusal;
 use crate::child::TEMPORARY;
-use crate::confine::{Area, Confinement};
-use crate::files::{copy_with_times, expand_link, remove};
+use crate::confine::Area;
+use crate::files::{copy_over_link, copy_with_times, expand_link, is_small, remove};
 use crate::tree::PACKAGES;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,7 +53,7 @@ impl Write {
         }
     }
 
-    fn extent(self) -> Extent {
+    pub(super) fn extent(self) -> Extent {
         match self {
             Self::Remove | Self::MoveOver => Extent::Name,
             Self::MoveAway => Extent::Whole,
@@ -108,12 +108,12 @@ impl Supervisor {
                 if is_optional(&path) {
                     return Err(Halt::Fails(libc::EACCES));
                 }
-                let is_in_copy =
-                    |link: &&PathBuf| self.policy.copy.as_ref().is_some_and(|copy| link.starts_with(copy));
                 let can_copy = facts
                     .as_ref()
                     .is_none_or(|facts| facts.is_dir() || facts.is_file() || facts.is_symlink());
-                if let Some(link) = links.iter().rfind(is_in_copy).filter(|_| can_copy) {
+                if let Some(link) =
+                    links.iter().rfind(|link| self.policy.is_in_copy(link)).filter(|_| can_copy)
+                {
                     self.copy_up(run, link)?;
                     continue;
                 }
@@ -126,14 +126,17 @@ impl Supervisor {
                 Some(Area::Private)
                     if matches!(write, Write::Open { .. }) && run.journal.holds_open(&path) => {}
                 Some(area @ (Area::Private | Area::Shared)) => self.save(run, &path, area, write.extent())?,
-                Some(Area::Temporary) => self.write_temporary(run, &path, facts.is_some(), write)?,
+                Some(Area::Temporary) => self.write_temporary(run, &path, facts, write)?,
                 _ => return refuse(run, path, facts, write),
+            }
+            if self.is_view() && self.policy.is_overlaid(&path) {
+                self.require_copy_up(run, &path, write)?;
             }
             return Ok(Some(path));
         }
     }
 
-    fn take_turn(&self) -> Ruling {
+    pub(super) fn take_turn(&self) -> Ruling {
         let Some(turns) = &self.turns else { return Ok(()) };
         turns.try_to_take();
         if turns.is_ours() { Ok(()) } else { Err(Halt::Waits) }
@@ -152,42 +155,29 @@ impl Supervisor {
         Ok(run.journal.save(path, extent)?)
     }
 
-    /// What was in the system's temporary folder before is the user's, unless the unmutated code changes it too.
-    fn write_temporary(&self, run: &mut Run, path: &Path, exists: bool, write: Write) -> Ruling {
-        if let Some(began) = self.policy.server_since {
-            let older = fs::symlink_metadata(path)
-                .ok()
-                .filter(|facts| !facts.created().is_ok_and(|born| born > began));
-            return older.map_or(Ok(()), |facts| refuse(run, path.to_owned(), Some(facts), write));
-        } else if run.journal.covers(path) {
-            return Ok(());
-        } else if write != (Write::Create { is_unique: true }) {
-            self.take_turn()?;
-        }
-        if exists && run.usual.as_ref().is_some_and(|usual| !usual.temporary_files.contains(path)) {
-            return refuse(run, path.to_owned(), fs::symlink_metadata(path).ok(), write);
-        } else if exists && path.to_str().is_some() {
-            run.effects.usage.temporary_files.insert(path.to_owned());
-        }
-        Ok(run.journal.save(path, write.extent())?)
-    }
-
-    /// Replaces a link in the copy with what it leads to, one level deep.
+    /// Replaces a link in the copy with what it leads to. A folder that is not small becomes a folder of links.
     fn copy_up(&self, run: &mut Run, link: &Path) -> Ruling {
         let real = link.canonicalize().map_err(|_| Halt::Fails(libc::EACCES))?;
-        match self.policy.area_of(link) {
-            // A folder of links holds the same as a link to the folder, so there is nothing to undo.
-            Some(Area::Shared) if real.is_dir() => self.take_turn()?,
-            Some(area @ (Area::Private | Area::Shared)) if !real.is_dir() => {
-                self.save(run, link, area, Extent::Itself)?
-            }
-            _ => {}
+        if let Some(area @ (Area::Private | Area::Shared)) = self.policy.area_of(link) {
+            self.save(run, link, area, Extent::Itself)?;
         }
-        if real.is_dir() {
+        if real.is_dir() && !is_small(&real) {
             return Ok(expand_link(link)?);
         }
-        remove(link)?;
-        Ok(copy_with_times(&real, link)?)
+        Ok(copy_over_link(link)?)
+    }
+
+    /// An ordinary user's overlay cannot copy a file up whose owner or group is another than the user's own.
+    fn require_copy_up(&self, run: &mut Run, path: &Path, write: Write) -> Ruling {
+        let changes_file =
+            matches!(write, Write::Open { .. } | Write::Change { .. } | Write::MoveAway) && path.exists();
+        let touched = if changes_file { path } else { path.parent().unwrap_or(path) };
+        // This changes nothing, but makes the overlay try.
+        match std::os::unix::fs::lchown(touched, None, None) {
+            Err(error) if error.raw_os_error() == Some(libc::EOVERFLOW) => run
+                .leave_view(format!("it writes to {}, which has another owner or group", touched.display())),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn rename(&self, run: &mut Run, caller: &Caller, [from, to]: [Name; 2], flags: i32) -> Ruling {
@@ -204,7 +194,7 @@ impl Supervisor {
         };
         // Confinement must not make a rename fail that works for the user: an overlay cannot move a folder of the
         // layers below, and folders of one file system may be different mounts here.
-        let is_folder = self.policy.confinement == Confinement::View && from.is_dir();
+        let is_folder = self.is_view() && from.is_dir();
         if !(self.gaps.renames
             || is_folder
             || (from.parent() != to.parent() && mount_of(&from) != mount_of(&to)))
@@ -225,6 +215,9 @@ impl Supervisor {
         else {
             return Ok(());
         };
+        if caller.resolve(&spelled, follows).links.iter().any(|link| self.policy.is_in_copy(link)) {
+            self.write(run, caller, &spelled, Write::Change { follows })?;
+        }
         let Resolved { path: from, .. } = caller.resolve(&spelled, follows);
         match self.policy.area_of(&from) {
             _ if !from.exists() && !from.is_symlink() => return Ok(()),
@@ -232,17 +225,23 @@ impl Supervisor {
             Some(area @ (Area::Private | Area::Shared)) => self.save(run, &from, area, Extent::Itself)?,
             Some(Area::Kept) => {}
             Some(Area::Temporary) if run.journal.covers(&from) => {}
-            _ if from.is_file() => {
-                return copy_with_times(&from, &to)
-                    .map_or_else(|error| Err(error.into()), |()| Err(Halt::Done));
-            }
             _ => return Err(Halt::Fails(libc::EXDEV)),
         }
+        let is_of_project = |path: &Path| {
+            self.policy.area_of(path) == Some(Area::Private)
+                && self.policy.watched.iter().any(|folder| path.starts_with(folder))
+        };
         match linkat(CWD, &from, CWD, &to, AtFlags::empty()) {
-            Err(Errno::XDEV) => copy_with_times(&from, &to)?,
-            linked => linked.map_err(std::io::Error::from)?,
+            // A view is a file system of its own, while a copy shares one with the temporary folder.
+            Err(Errno::XDEV) if self.is_view() && (is_of_project(&from) || is_of_project(&to)) => {
+                match run.usual {
+                    None => run.leave_view(format!("it makes a hard link to {}", from.display())),
+                    Some(_) => run.refuse(Refusal::Write(to), libc::EXDEV),
+                }
+            }
+            Err(error) => Err(Halt::Fails(error.raw_os_error())),
+            Ok(()) => Err(Halt::Done),
         }
-        Err(Halt::Done)
     }
 }
 
@@ -257,7 +256,7 @@ fn move_by_copy(from: &Path, to: &Path) -> std::io::Result<()> {
 }
 
 /// It counts as a refusal only if the call would have worked without confinement.
-fn refuse<T>(run: &mut Run, path: PathBuf, facts: Option<Metadata>, write: Write) -> Ruling<T> {
+pub(super) fn refuse<T>(run: &mut Run, path: PathBuf, facts: Option<Metadata>, write: Write) -> Ruling<T> {
     let user = rustix::process::getuid();
     let is_denied = |path: &Path| rustix::fs::access(path, Access::WRITE_OK) == Err(Errno::ACCESS);
     match (write, facts) {

@@ -72,6 +72,67 @@ fn a_suite_that_uses_a_local_server_keeps_it_under_mutants() {
 }
 
 #[test]
+fn a_server_that_works_on_the_paths_it_is_sent_never_gets_the_projects_own() {
+    let server = r#"python3 -c '
+import os, shutil, socket
+listener = socket.create_server(("127.0.0.1", 4000))
+open(os.environ["NOTES"] + "/ready", "w")
+while True:
+    with listener.accept()[0] as link:
+        shutil.rmtree(link.recv(999), ignore_errors=True)
+' &
+until [ -e "$NOTES/ready" ]; do sleep 0.05; done"#;
+    let cleans = "const link = require('node:net').connect(4000, '127.0.0.1').resume();
+        link.write(process.cwd() + (subject() ? '/build' : '/docs')); await require('node:events').once(link, 'close');";
+    let site = node_site(VIEW, &[("cleans", cleans)]);
+    site.project.write("docs/index.md", "kept");
+    let report = site.report(&format!("{server}\nfalsum run --operators boolean"));
+    report.assert_items(&[("cleans", "survived")]);
+    assert!(
+        report.stderr.contains("tested in a copy, because it uses the server at port 4000"),
+        "{}",
+        report.stderr
+    );
+    assert_eq!(site.project.read("docs/index.md"), "kept");
+}
+
+#[test]
+fn a_server_that_the_tests_start_keeps_them_in_the_view() {
+    let serves = "const net = require('node:net'); const { once } = require('node:events');
+        const server = net.createServer((link) => link.end()).listen(0, '127.0.0.1'); await once(server, 'listening');
+        await once(net.connect(server.address().port, '127.0.0.1').resume(), 'close'); server.close(); ok(subject());";
+    for machine in &MACHINES[..2] {
+        let report = node_site(*machine, &[("serves", serves)]).judged("");
+        report.assert_items(&[("serves", "killed")]);
+        report.assert_all_switched();
+    }
+}
+
+#[test]
+fn in_the_systems_temporary_folder_only_what_the_suite_left_is_written_over() {
+    let writes = |name: &str| format!("fs.writeFileSync(env.BASE + '/tmp/{name}', 'test'); ok(subject());");
+    let site = node_site(LANDLOCK, &[("checked", &writes("left"))]);
+    site.run("echo old > $TMPDIR/left").expect(0);
+    site.judged("").assert_items(&[("checked", "killed")]);
+    assert_eq!(site.project.read("../../tmp/left"), "old\n");
+    site.run("exec 7>> $TMPDIR/left; falsum run --fresh").expect(3).says("tmp/left").says("writable");
+
+    let site = node_site(LANDLOCK, &[("checked", &writes("pipe"))]);
+    let report = site
+        .report("mkfifo $TMPDIR/pipe; exec 7<> $TMPDIR/pipe; trap 'test -p $TMPDIR/pipe' EXIT; falsum run");
+    report.assert_items(&[("checked", "killed")]);
+}
+
+#[test]
+fn a_program_that_hides_its_memory_can_still_write() {
+    let tests = "import ctypes, shop\ndef test(tmp_path):
+    ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)\n    (tmp_path / 'new').touch()\n    assert shop.tcp()";
+    for machine in MACHINES {
+        python_site(machine, FUNCTIONS, tests).judged("").assert_items(&[("tcp", "killed")]);
+    }
+}
+
+#[test]
 fn a_mutant_can_signal_its_own_children_and_no_other_process() {
     let kill =
         |target: &str| format!("if (!subject()) try {{ process.kill({target}, 'SIGKILL'); }} catch {{}}");

@@ -78,6 +78,92 @@ fn tests_may_write_to_a_neighbouring_folder_and_to_installed_packages() {
 }
 
 #[test]
+fn a_cache_folder_outside_the_home_can_be_written_and_is_not_changed() {
+    let test = "for (const folder of [env.XDG_DATA_HOME, env.HOME + '/.cache']) fs.writeFileSync(folder + '/new', '', { flag: 'wx' });
+        ok(subject());";
+    for machine in MACHINES {
+        let mut site = node_site(machine, &[("checked", test)]);
+        site.project.env.push(("XDG_DATA_HOME", format!("{}/data", site.outside)));
+        site.run("mkdir $OUTSIDE/data $OUTSIDE/cache; ln -s $OUTSIDE/cache ~/.cache").expect(0);
+        let before = site.belongings();
+        site.judged("").assert_items(&[("checked", "killed")]);
+        site.assert_unchanged(&before);
+    }
+}
+
+#[test]
+fn a_hard_link_is_a_real_one_or_fails() {
+    let test = "const made = fs.mkdtempSync(env.TMPDIR + '/made');
+        sh(`git clone --quiet . ${made}/clone; git clone --quiet ${env.OUTSIDE}/other ${made}/other`);
+        fs.linkSync('package.json', made + '/link');
+        equal(fs.statSync(made + '/link').ino, fs.statSync('package.json').ino);
+        fs.writeFileSync(made + '/link', '');
+        ok(subject());";
+    for machine in MACHINES {
+        let site = node_site(machine, &[("checked", test)]);
+        site.run("git clone --quiet . $OUTSIDE/other").expect(0);
+        let before = site.belongings();
+        site.judged("").assert_items(&[("checked", "killed")]);
+        site.assert_unchanged(&before);
+    }
+}
+
+#[test]
+fn the_list_of_users_gives_the_same_home_as_the_environment() {
+    let test = "const { homedir } = require('node:os').userInfo();
+        equal(homedir, env.HOME);
+        fs.writeFileSync(homedir + '/new', '', { flag: 'wx' });
+        ok(subject());";
+    for machine in MACHINES {
+        let site = node_site(machine, &[("checked", test)]);
+        let before = site.belongings();
+        let script = "for id in 0 1000; do echo user$id:x:$id:$id::$HOME:/bin/sh; done > $BASE/users
+            mount --bind $BASE/users /etc/passwd; falsum run --operators boolean";
+        site.report(script).assert_items(&[("checked", "killed")]);
+        site.assert_unchanged(&before);
+    }
+}
+
+#[test]
+fn programs_that_follow_or_refuse_links_get_real_files_in_a_copy() {
+    let source = "def stores():\n    return True\n\n\ndef keeps():\n    return True\n";
+    let tests = "import os, shutil, sqlite3, shop\ndef test_stores():
+    sqlite3.connect('large.db').execute('create table orders (id)')\n    assert shop.stores()
+def test_keeps():\n    shop.keeps() or shutil.rmtree(os.path.expanduser('~/.cache/shop/old'))";
+    let site = python_site(LANDLOCK, source, tests);
+    let fill =
+        "import sqlite3; sqlite3.connect('large.db').execute('create table filler as select zeroblob(5e6)')";
+    site.run(&format!("python3 -c \"{fill}\"; mkdir -p ~/.cache/shop/old; touch ~/.cache/shop/old/file"))
+        .expect(0);
+    let before = site.belongings();
+    site.judged("").assert_items(&[("stores", "killed"), ("keeps", "survived")]);
+    site.assert_unchanged(&before);
+
+    let site = node_site(LANDLOCK, &[("checked", "require('dep'); ok(subject());")]);
+    site.project
+        .write("node_modules/dep/index.js", "require('node:fs').writeFileSync(__dirname + '/cache', '');");
+    site.judged("").assert_items(&[("checked", "killed")]);
+    assert!(!site.project.root.join("node_modules/dep/cache").exists());
+}
+
+#[test]
+#[ignore = "full tier"]
+fn files_of_another_group_can_be_written_by_a_user_of_its_own() {
+    let site = node_site(
+        VIEW,
+        &[("checked", "fs.writeFileSync(env.HOME + '/.cache/shop/new', ''); ok(subject());")],
+    );
+    let script = format!(
+        "mkdir -p ~/.cache/shop; cp {} $(command -v node) $OUTSIDE; chown -R 4711:100 $BASE
+         PATH=$OUTSIDE:$PATH setpriv --reuid 4711 --regid 4711 --groups 100 falsum run --operators boolean",
+        falsum_engine::quote(env!("CARGO_BIN_EXE_falsum"))
+    );
+    let report = site.report(&script);
+    report.assert_items(&[("checked", "killed")]);
+    assert!(report.stderr.contains("another owner or group"), "{}", report.stderr);
+}
+
+#[test]
 fn an_editable_install_leads_to_the_mutants() {
     // This is how setuptools maps a package to a folder of another name.
     let finder = "import importlib.util, os, sys

@@ -31,6 +31,17 @@ fn the_state_holds_no_secret_and_no_copy_and_is_for_its_owner_alone() {
 }
 
 #[test]
+fn a_secret_in_the_name_of_a_test_is_masked() {
+    let mut site = node_site(VIEW, &[("checked", "ok(subject());")]);
+    site.project.edit("test/shop.test.js", "test('checked'", "test('shop at ' + env.DATABASE_URL");
+    site.project.write(".env", "APP=shop");
+    site.project.env.push(("DATABASE_URL", "postgres://app:canary-name@db".to_owned()));
+    let report = site.judged("");
+    assert!(report.killer(&report.mutants[0]).contains("shop at postgres://app:[masked]@db"));
+    site.run("grep -rl canary- .falsum").expect(1);
+}
+
+#[test]
 fn the_copies_of_a_run_are_for_its_owner_alone() {
     for machine in [VIEW, LANDLOCK] {
         let site = node_site(

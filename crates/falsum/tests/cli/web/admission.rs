@@ -47,6 +47,21 @@ fn or_for_and_admits_overlapping_filters_and_not_nested_ones() {
 }
 
 #[test]
+fn an_app_with_mutants_in_it_cannot_write_to_the_project_or_beside_it() {
+    let mut shop = shop();
+    shop.env.push(("PROJECT", shop.root.display().to_string()));
+    // Only an app with switches has a page.
+    let writes =
+        "if (process.env.FALSUM_PAGE) for (const place of ['/../notes/tried', '/written', '/../written']) {
+        try { require('node:fs').writeFileSync(process.env.PROJECT + place, ''); } catch {}
+    }";
+    shop.append("server.cjs", writes);
+    run(&shop, &["falsify", "narrow", LOGIC], 0).admits("narrow", "orWhere");
+    let found = ["../notes/tried", "written", "../written"].map(|path| shop.root.join(path).exists());
+    assert_eq!(found, [true, false, false]);
+}
+
+#[test]
 fn four_badly_specified_relations_end_unadmitted() {
     let shop = shop();
     shop.edit(
