@@ -92,6 +92,7 @@ fn replace_link(path: &Path, make: impl FnOnce(&Path, &Path) -> io::Result<()>) 
 }
 
 /// Whether a folder has few files and few bytes, all of which can be read.
+#[cfg(target_os = "linux")]
 pub(crate) fn is_small(folder: &Path) -> bool {
     let (mut waiting, mut entries, mut bytes) = (vec![folder.to_owned()], 0, 0);
     while let Some(folder) = waiting.pop() {

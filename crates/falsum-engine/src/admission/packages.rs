@@ -1,10 +1,9 @@
 //! Installed packages as code to mutate: finding them, and giving a mirror copies of its own.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::language_of;
-use falsum_sandbox::{Tree, copy_folder};
+use falsum_sandbox::Tree;
 
 use crate::project::{is_for_tests, resolve};
 use crate::runner::live::python_package;
@@ -16,8 +15,8 @@ pub const PYTHON: &str = "site-packages";
 
 pub struct Package {
     /// Its folder as reports and mirrors have it.
-    path: PathBuf,
-    place: PathBuf,
+    pub path: PathBuf,
+    pub place: PathBuf,
     /// The part of it that is to be mutated.
     pub chosen: PathBuf,
 }
@@ -75,15 +74,5 @@ impl Package {
 
     pub fn is_node(&self) -> bool {
         self.path.starts_with(NODE)
-    }
-
-    /// Gives a mirror a copy of the package, unless it has that of all Node's.
-    pub fn install(&self, mirror: &Path) -> Result<()> {
-        let copy = mirror.join(&self.path);
-        if !copy.exists() {
-            fs::create_dir_all(copy.parent().unwrap_or(mirror))?;
-            copy_folder(&self.place, &copy)?;
-        }
-        Ok(())
     }
 }

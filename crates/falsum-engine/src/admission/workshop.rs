@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use falsum_sandbox::{Launch, Mirror, Overlay, Stop, Tree, copy_folder};
+use falsum_sandbox::{Launch, Mirror, Overlay, Stop, Tree};
 
 use super::AppCode;
 use super::code::Code;
@@ -102,11 +102,12 @@ impl<'a> Workshop<'a> {
         workshop.set_variables(&page);
         workshop.mirror.keep_products(&state.snapshot);
         workshop.mirror.sync(&workshop.tree, &Overlay::new())?;
-        let own_root = workshop.mirror.own_path("");
         if copies_packages {
-            copy_folder(&code.project.root().join(NODE).canonicalize()?, &own_root.join(NODE))?;
+            workshop.mirror.add_folder(Path::new(NODE), &code.project.root().join(NODE).canonicalize()?)?;
         }
-        code.packages.iter().try_for_each(|package| package.install(&own_root))?;
+        code.packages
+            .iter()
+            .try_for_each(|package| workshop.mirror.add_folder(&package.path, &package.place))?;
         workshop.mirror.keep_products(&workshop.tree);
         workshop.sync()?;
         let switchboard = Switchboard::new(page, workshop.variables.clone());

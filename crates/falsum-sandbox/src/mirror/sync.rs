@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use super::surroundings::copy_git;
 use super::times::Times;
 use super::{Mirror, Overlay};
-use crate::files::{at_path, children, link, make_folder, remove};
+use crate::files::{at_path, children, copy_folder, expand_link, link, make_folder, remove};
 use crate::tree::{Entry, GIT, Tree, is_tool_cache};
 
 #[derive(Default)]
@@ -158,6 +158,22 @@ impl Mirror {
         }
         has_changed.then(|| self.note_change());
         Ok(())
+    }
+
+    /// Puts a copy of a `real` folder at a path, unless the mirror has a folder of its own there.
+    pub fn add_folder(&self, relative: &Path, real: &Path) -> io::Result<()> {
+        let (whole, mut path) = (self.own_root.join(relative), self.own_root.clone());
+        for part in relative {
+            path.push(part);
+            if path.is_symlink() && !path.canonicalize().is_ok_and(|to| to.starts_with(&self.place.folder)) {
+                if path != whole && path.is_dir() { expand_link(&path) } else { remove(&path) }?;
+            }
+        }
+        if whole.exists() {
+            Ok(())
+        } else {
+            self.clear_way_to(&whole).and_then(|()| copy_folder(real, &whole))
+        }
     }
 
     /// A view shows the snapshot's own file, unless that would have the wrong time.

@@ -79,5 +79,8 @@ fn hardhat_judges_solidity() {
         ],
     );
     fixture.edit("project/hardhat.config.js", "{ solidity:", "{ paths: { artifacts: '../site' }, solidity:");
-    fixture.falsum(&["run"]).expect(3).says("outside the project");
+    fixture.write("site/kept", "");
+    let report = fixture.report(&["run", "--comprehensive", "--operators=comparison"]);
+    report.assert(&[("Fare.isFree", "age < 6", "age <= 6", "survived")]);
+    assert_eq!(fixture.shell("ls site"), "kept\n");
 }

@@ -53,7 +53,7 @@ fn the_builder_keeps_no_old_compiler_and_is_replaced_once_it_has_grown() {
     fixture.shell("rm tests/tact.spec.ts tests/tolk.spec.ts tact.config.json wrappers/InTolk.compile.ts");
     let unused: Vec<String> = (0..20).map(|index| format!("int f{index}() {{ return true; }}\n")).collect();
     fixture.write("contracts/many.fc", unused.concat());
-    let log = fixture.base.path().join("builds");
+    let log = fixture.base.path().join("notes/builds");
     let wrapper = format!(
         "const kept: Buffer[] = ((globalThis as any).kept ??= []);
          async function preCompileHook() {{
