@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, PipeReader, Read};
-use std::os::fd::AsRawFd;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -18,10 +16,14 @@ use crate::files::{children, make_folder, remove};
 use crate::launch::{CONTROL_VARIABLE, SHARED_DESCRIPTOR};
 use crate::output::Output;
 use crate::seal::Seal;
+use crate::start::Setup;
 use crate::{Ending, Finished, Launch, Question, at_path, deadlock, family};
 
 pub(crate) const TEMPORARY: &str = "tmp";
 pub(crate) const CONTROL: &str = "control";
+/// Go prints a panic a word at a time. Output is left to gather, since waking for each word costs more than the test.
+const GATHERING: Duration = Duration::from_millis(1);
+const WORDS: u64 = 512;
 const LIMIT_CHECK: Duration = Duration::from_millis(50);
 
 pub(crate) struct Child {
@@ -105,17 +107,18 @@ impl Child {
     ) -> io::Result<Option<Ending>> {
         let began = Instant::now();
         let mut next_check = LIMIT_CHECK;
-        let mut pipe_open = true;
+        let (mut pipe_open, mut is_gathering) = (true, false);
         let (mut standstill, mut busy_before, mut total_before) = (None, None, None);
         let requests = rustix::stdio::stdin();
         let question = launch.question.as_ref().map_or("", |question| &question.text);
         self.dialogue.iter_mut().for_each(|dialogue| dialogue.ask(question));
         loop {
-            let wait = Timespec::try_from(next_check.saturating_sub(began.elapsed())).unwrap_or_default();
+            let wait = if is_gathering { GATHERING } else { next_check.saturating_sub(began.elapsed()) };
+            let wait = Timespec::try_from(wait).unwrap_or_default();
             let source = self.dialogue.as_ref().map(Dialogue::source);
             let mut watched = vec![PollFd::new(&requests, PollFlags::IN), PollFd::new(exits, PollFlags::IN)];
             watched.extend(source.as_ref().map(|source| PollFd::new(source, PollFlags::IN)));
-            watched.extend(pipe_open.then(|| PollFd::new(&self.pipe, PollFlags::IN)));
+            watched.extend((pipe_open && !is_gathering).then(|| PollFd::new(&self.pipe, PollFlags::IN)));
             match poll(&mut watched, Some(&wait)) {
                 Ok(_) | Err(rustix::io::Errno::INTR) => {}
                 Err(error) => return Err(error.into()),
@@ -124,7 +127,9 @@ impl Child {
                 return Ok(None);
             }
             let is_spoken_to = source.is_some() && !watched[2].revents().is_empty();
+            let before = output.total();
             pipe_open = pipe_open && output.read_from(&self.pipe).is_some();
+            is_gathering = launch.stop_at.is_none() && (1..WORDS).contains(&(output.total() - before));
             if let Some(dialogue) = self.dialogue.as_mut().filter(|_| is_spoken_to) {
                 let Some(answer) = dialogue.hear(question) else { continue };
                 finished.answer = answer;
@@ -190,7 +195,7 @@ fn spawn(
     let (pipe, writer) = io::pipe()?;
     rustix::io::ioctl_fionbio(&pipe, true)?;
     let mut command = confiner.command(&launch.program);
-    command.args(&launch.args).current_dir(&launch.folder).stdin(File::open("/dev/null")?).process_group(0);
+    command.args(&launch.args).current_dir(&launch.folder);
     for (name, value) in &launch.env {
         match value {
             Some(value) => command.env(name, value),
@@ -201,26 +206,17 @@ fn spawn(
     if launch.question.is_some() {
         command.env(CONTROL_VARIABLE, control);
     }
-    match &launch.stdout_file {
-        Some(path) => command.stdout(File::create(path).map_err(at_path(path))?),
-        None => command.stdout(writer.try_clone()?),
+    let output = match &launch.stdout_file {
+        Some(path) => File::create(path).map_err(at_path(path))?.into(),
+        None => writer.try_clone()?.into(),
     };
-    command.stderr(writer);
-    let open = |path: &PathBuf| File::options().read(true).write(true).open(path).map_err(at_path(path));
-    let shared = launch.shared_file.as_ref().map(open).transpose()?;
-    let seal = launch.sealed.then(Seal::new).transpose()?;
-    let prepare = move || {
-        family::die_with_parent();
-        // SAFETY: both descriptors are plain integers, and the first is open.
-        if shared.as_ref().is_some_and(|file| unsafe { libc::dup2(file.as_raw_fd(), SHARED_DESCRIPTOR) } < 0)
-        {
-            return Err(io::Error::last_os_error());
-        }
-        seal.as_ref().map_or(Ok(()), Seal::apply)
-    };
-    // SAFETY: it makes only system calls, and takes no lock.
-    unsafe { command.pre_exec(prepare) };
-    let child = confiner.spawn(command).map_err(|error| {
+    let mut descriptors = vec![(File::open("/dev/null")?.into(), 0), (output, 1), (writer.into(), 2)];
+    if let Some(path) = &launch.shared_file {
+        let shared = File::options().read(true).write(true).open(path).map_err(at_path(path))?;
+        descriptors.push((shared.into(), SHARED_DESCRIPTOR));
+    }
+    let setup = Setup { descriptors, seal: launch.sealed.then(Seal::new).transpose()? };
+    let child = confiner.spawn(command, setup).map_err(|error| {
         io::Error::new(error.kind(), format!("cannot start {}: {error}", launch.program.display()))
     })?;
     Ok((child, pipe))

@@ -18,6 +18,7 @@ mod sandbox;
 mod seal;
 mod serve;
 mod service;
+mod start;
 mod stop;
 #[cfg(target_os = "linux")]
 mod supervisor;

@@ -14,6 +14,7 @@ use rustix::process::{Pid, getuid};
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities, set_no_new_privs};
 
 use super::{Confinement, Policy, landlock, namespaces};
+use crate::start::{Setup, start};
 use crate::supervisor::{Gaps, Supervisor, install_filter};
 
 /// What root needs in order to be root among files and its own processes. It may not mount, set the clock or reboot.
@@ -31,7 +32,7 @@ const ROOT_KEEPS: CapabilitySet = CapabilitySet::CHOWN
     .union(CapabilitySet::SYS_CHROOT);
 
 pub(super) struct Enforcer {
-    commands: Sender<Command>,
+    commands: Sender<(Command, Setup)>,
     started: Receiver<io::Result<Pid>>,
     supervisor: Arc<Supervisor>,
 }
@@ -41,16 +42,12 @@ impl Enforcer {
         if policy.confinement != Confinement::Landlock {
             namespaces::enter(policy)?;
         }
-        let ((commands, asked), (answers, started), (ready, readiness)) =
-            (channel::<Command>(), channel(), channel());
+        let ((commands, asked), (answers, started), (ready, readiness)) = (channel(), channel(), channel());
         let own = policy.clone();
         std::thread::Builder::new().spawn(move || {
             let _ = ready.send(restrict_thread(&own));
-            for mut command in asked {
-                let child = command.spawn().map(|child| Pid::from_child(&child));
-                // Its ends of the pipes must be closed before the keeper reads from them.
-                drop(command);
-                let _ = answers.send(child);
+            for (command, setup) in asked {
+                let _ = answers.send(start(command, setup));
             }
         })?;
         let (listener, gaps) = readiness.recv().map_err(io::Error::other)??;
@@ -70,8 +67,8 @@ impl Enforcer {
         Command::new(program)
     }
 
-    pub fn spawn(&self, command: Command) -> io::Result<Pid> {
-        self.commands.send(command).map_err(io::Error::other)?;
+    pub fn spawn(&self, command: Command, setup: Setup) -> io::Result<Pid> {
+        self.commands.send((command, setup)).map_err(io::Error::other)?;
         self.started.recv().map_err(io::Error::other)?
     }
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use rustix::process::Pid;
 
 use super::{Area, Effects, Policy, Usage};
+use crate::start::{Setup, start};
 
 const PROGRAM: &str = "/usr/bin/sandbox-exec";
 
@@ -39,8 +40,8 @@ impl Enforcer {
         command
     }
 
-    pub fn spawn(&self, mut command: Command) -> io::Result<Pid> {
-        command.spawn().map(|child| Pid::from_child(&child))
+    pub fn spawn(&self, command: Command, setup: Setup) -> io::Result<Pid> {
+        start(command, setup)
     }
 
     pub fn begin(&self, _: Option<Usage>) -> io::Result<()> {

@@ -30,6 +30,7 @@ use self::linux::Enforcer;
 use self::macos::Enforcer;
 pub(crate) use self::policy::{Area, Effects, OverlayMount, Policy, USERS, Usage};
 use crate::at_path;
+use crate::start::{Setup, start};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -98,10 +99,10 @@ impl Confiner {
         command
     }
 
-    pub fn spawn(&self, mut command: Command) -> io::Result<Pid> {
+    pub fn spawn(&self, command: Command, setup: Setup) -> io::Result<Pid> {
         match &self.enforcer {
-            Some(enforcer) => enforcer.spawn(command),
-            None => command.spawn().map(|child| Pid::from_child(&child)),
+            Some(enforcer) => enforcer.spawn(command, setup),
+            None => start(command, setup),
         }
     }
 

@@ -73,8 +73,10 @@ impl Sandbox {
             |(folder, area): &(_, Area)| *area == Area::Temporary && canary.starts_with(folder);
         policy.canary = (!policy.areas.iter().any(is_temporary)).then(|| canary.to_owned());
         let launch = Launch::new("/bin/sh", "/").args(["-c", SCRIPT, "sh", &canary.to_string_lossy()]);
-        let reply =
-            Process::start(&folder, Some(&policy))?.run(&launch, Some(Usage::default()), &Stop::default())?;
+        let mut process = Process::start(&folder, Some(&policy))?;
+        let reply = process.run(&launch, Some(Usage::default()), &Stop::default())?;
+        // The kernel is slow to take namespaces down.
+        std::thread::spawn(move || drop(process));
         match reply.map(|reply| reply.finished).filter(|finished| !finished.succeeded()) {
             Some(finished) => {
                 Err(io::Error::other(format!("a command fails there: {}", last_lines(&finished.output, 1))))
