@@ -19,7 +19,7 @@ pub enum Error {
         .0.display()
     )]
     Edited(std::path::PathBuf),
-    /// [`crate::state::State::confined`] answers this by starting again.
+    /// `State::confined` answers this by starting again.
     #[error("a view of the project will not do, because {0}")]
     NeedsCopy(String),
     /// An interrupt or the time limit. Verdicts so far are stored.
