@@ -122,7 +122,8 @@ impl Worker {
 
     /// Runs a command that may build as well as test. It takes the `unmutated` role only if it has no mutant.
     pub fn test_whole(&mut self, launch: Launch, unmutated: Role) -> Result<Finished> {
-        self.test(Launch { role: if self.is_mutated { Role::Test } else { unmutated }, ..launch })
+        let role = if self.is_mutated { Role::Test } else { unmutated };
+        self.test(Launch { role, may_build: true, ..launch })
     }
 
     /// Runs the project's own command, on as many threads as it likes.

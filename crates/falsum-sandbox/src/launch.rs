@@ -34,6 +34,8 @@ pub struct Launch {
     pub role: Role,
     /// A mutant may do only what the unmutated code was seen to do: use the network, or change a temporary file.
     pub is_mutated: bool,
+    /// A whole test command, whose build tool does without its caches where it cannot write them.
+    pub may_build: bool,
 }
 
 /// What a confined process may write, and what becomes of it.

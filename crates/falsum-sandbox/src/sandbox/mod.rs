@@ -146,7 +146,15 @@ impl Sandbox {
 
     /// What the unmutated code has tried and was kept from.
     pub fn refusals(&self) -> Vec<Refusal> {
-        self.refusals.lock().clone()
+        let known = self.refusals.lock();
+        known.iter().filter(|refusal| self.tool_folder(refusal).is_none()).cloned().collect()
+    }
+
+    /// The home or cache of a tool that a refused write was in. Tools do without their locks and notes there.
+    fn tool_folder(&self, refusal: &Refusal) -> Option<&PathBuf> {
+        let Refusal::Write(path) = refusal else { return None };
+        let homes = self.terms.tool_homes.iter().map(|(_, home)| home);
+        homes.chain(&self.terms.tool_caches).find(|folder| path.starts_with(folder))
     }
 
     /// A file of the user's that was read from its real place and has changed since the sandbox was opened.
@@ -169,15 +177,14 @@ impl Sandbox {
 
     /// Gives what a mutant was kept from, unless the unmutated code was kept from the like and did without.
     pub(crate) fn learn(&self, launch: &Launch, usage: Usage, mut refusals: Vec<Refusal>) -> Option<Refusal> {
-        let is_of_tool = |path: &Path| {
-            let homes = self.terms.tool_homes.iter().map(|(_, home)| home);
-            homes.chain(&self.terms.tool_caches).any(|folder| path.starts_with(folder))
-        };
-        // Tools do without their locks and their notes of what was used.
-        refusals.retain(|refusal| !matches!(refusal, Refusal::Write(path) if is_of_tool(path)));
+        if launch.may_build || launch.role != Role::Test {
+            refusals.retain(|refusal| self.tool_folder(refusal).is_none());
+        }
         let mut known = self.refusals.lock();
-        let is_like = |one: &Refusal, other: &Refusal| match (one, other) {
-            (Refusal::Write(one), Refusal::Write(other)) => one.parent() == other.parent(),
+        // The names of temporary files differ from run to run.
+        let is_like = |one: &Refusal, other: &Refusal| match (one, other, self.tool_folder(one)) {
+            (.., Some(folder)) => self.tool_folder(other) == Some(folder),
+            (Refusal::Write(one), Refusal::Write(other), _) => one.parent() == other.parent(),
             _ => one == other,
         };
         for refusal in refusals {

@@ -178,6 +178,7 @@ impl Campaign<'_> {
         }
         // Of falsum.toml only `writable` counts here, so a broken one stops nothing.
         let access = crate::config::Config::load(self.project.root(), self.project.root())
+            .inspect_err(|error| self.warn(format!("`writable` is not read: {error}")))
             .unwrap_or_default()
             .access();
         for ((line, timeout, comprehensive), share) in shares {

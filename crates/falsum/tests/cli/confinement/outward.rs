@@ -173,6 +173,17 @@ fn a_failure_that_a_refused_write_may_have_caused_is_no_kill() {
 }
 
 #[test]
+fn a_failure_that_a_refused_write_to_a_tools_cache_may_have_caused_is_no_kill() {
+    let manifest = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2024\"\n";
+    let source = r#"pub fn f() -> bool { true }
+        #[test]
+        fn t() { if !f() { std::fs::write(std::env::var("CARGO_HOME").unwrap() + "/registry/log", "").unwrap() } }"#;
+    let site = Site::of(LANDLOCK, &[("Cargo.toml", manifest), ("src/lib.rs", source)]);
+    let done = site.run("falsum run --operators boolean --format json").expect(3);
+    done.prints(r#""verdict":"error""#).prints("/registry/log, which confinement does not allow");
+}
+
+#[test]
 fn writable_cannot_open_the_project_or_the_home() {
     let site = node_site(VIEW, &[("checked", "ok(subject());")]);
     for path in ["/", "~", ".", ".."] {
