@@ -1,7 +1,6 @@
 'use strict';
 // The sidecar: holds one warm browser, and answers each line of JSON on its socket with another.
 
-const { once } = require('node:events');
 const { rmSync } = require('node:fs');
 const { createServer } = require('node:net');
 const { createInterface } = require('node:readline');
@@ -45,22 +44,6 @@ async function launch() {
 }
 
 /**
- * @param {{ url: string, path: string, timeout: number | null }} request
- */
-async function probe({ url, path, timeout }) {
-  await fence.turn();
-  const target = new URL(path, url);
-  // `fetch` takes as long to load as a page does.
-  const { get } = target.protocol === 'https:' ? require('node:https') : require('node:http');
-  const [response] = await once(
-    get(target, { agent: false, signal: AbortSignal.timeout(Math.min(timeout ?? Infinity, options.timeout)) }),
-    'response',
-  );
-  response.destroy();
-  return response.statusCode;
-}
-
-/**
  * Playwright follows its message with a log of the call.
  * @param {any} error
  */
@@ -78,7 +61,7 @@ async function serve(socket) {
   /** @type {Record<string, (request: any) => Promise<unknown>>} */
   const answers = {
     launch: async () => void (await (launched ??= launch())),
-    probe,
+    throttle: () => fence.turn(),
     open: async (request) => tab.open(await (launched ??= launch()), request),
     step: (request) => step(tab, request),
     read: (request) => read(tab, request),

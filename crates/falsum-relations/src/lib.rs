@@ -12,13 +12,13 @@ mod files;
 #[cfg(test)]
 mod fuzz;
 mod hindrance;
+mod http;
 mod model;
 mod plan;
 mod propose;
 mod session;
 mod settings;
 mod stage;
-mod url;
 mod vetting;
 
 pub use compare::{Finding, Item, PageKind, Reading, Role, Value};

@@ -1,18 +1,17 @@
 //! Asking a language model to fill a schema, through Anthropic's API or an OpenAI-compatible one.
 
-use std::fs;
 use std::time::{Duration, Instant};
 
-use falsum_sandbox::{Keeper, Launch, Stop};
+use falsum_sandbox::Stop;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use url::Url;
 
-use crate::stage::{Secrets, node};
-use crate::url::Url;
+use crate::http::{self, Answer, Response};
+use crate::stage::Secrets;
 use crate::{Error, Result};
 
-const POST: &str = include_str!("../runtime/post.cjs");
 const TRIES: u32 = 4;
 const LONGEST_WAIT: f64 = 60.0;
 const TIMEOUT: Duration = Duration::from_secs(600);
@@ -30,7 +29,7 @@ pub enum Api {
 pub struct Model {
     api: Api,
     name: String,
-    url: String,
+    url: Url,
     key: String,
     pub tokens: Tokens,
 }
@@ -39,14 +38,6 @@ pub struct Model {
 pub struct Tokens {
     pub input: u64,
     pub output: u64,
-}
-
-#[derive(Deserialize)]
-struct Response {
-    /// Zero if there was none.
-    status: u16,
-    wait: Option<f64>,
-    text: String,
 }
 
 /// Why a reply is of no use.
@@ -82,7 +73,7 @@ impl Model {
             Api::OpenAi => ("https://api.openai.com", "/chat/completions", "OPENAI_API_KEY"),
         };
         let (base, key) = (url.unwrap_or(usual).trim_end_matches('/'), variable(key_name).trim().to_owned());
-        let Some(host) = Url::split(base).host.filter(|host| !host.contains('@')) else {
+        let Some(mut endpoint) = http::parse_url(base).filter(|base| !http::has_credentials(base)) else {
             return Err(Error::Usage(
                 "--model-url takes a URL with no password, such as http://127.0.0.1:8080/v1".to_owned(),
             ));
@@ -90,18 +81,10 @@ impl Model {
         if key.is_empty() && url.is_none() {
             return Err(Error::Usage(format!("the model needs a key in {key_name}, or give --model-url")));
         }
-        let version = if base.ends_with(host) || (api == Api::Anthropic && !base.ends_with("/v1")) {
-            "/v1"
-        } else {
-            ""
-        };
-        Ok(Self {
-            api,
-            name: name.to_owned(),
-            url: [base, version, path].concat(),
-            key,
-            tokens: Tokens::default(),
-        })
+        let prefix = endpoint.path().trim_end_matches('/');
+        let needs_version = prefix.is_empty() || (api == Api::Anthropic && !prefix.ends_with("/v1"));
+        endpoint.set_path(&[prefix, if needs_version { "/v1" } else { "" }, path].concat());
+        Ok(Self { api, name: name.to_owned(), url: endpoint, key, tokens: Tokens::default() })
     }
 
     /// Gives the reason if the model has no answer to this question. It is an error if it can answer none.
@@ -191,12 +174,16 @@ impl Model {
 
     /// Waits out rate limits and passing failures. Gives the reason if the server turns down this one request.
     fn send(&self, body: &Value, stop: &Stop) -> Result<std::result::Result<String, String>> {
+        let unusable = |problem: &str, said: &str| {
+            Error::CannotJudge(format!("the model at {} {problem}: {said}", self.url))
+        };
         for attempt in 1.. {
-            let Response { status, wait, text } = self.post(body, stop)?;
+            let Response { status, retry_after, body: text } =
+                self.post(body, stop)?.map_err(|cause| unusable("does not answer", &self.brief(&cause)))?;
             let said = serde_json::from_str::<Value>(&text).ok();
             let said =
                 self.brief(said.as_ref().and_then(|said| said["error"]["message"].as_str()).unwrap_or(&text));
-            let wait = wait.unwrap_or(f64::from(1 << attempt) / 2.0);
+            let wait = retry_after.unwrap_or(f64::from(1 << attempt) / 2.0);
             let problem = match status {
                 200 => return Ok(Ok(text)),
                 400 | 413 | 422 => {
@@ -209,38 +196,24 @@ impl Model {
                     }
                     continue;
                 }
-                0 => "does not answer".to_owned(),
                 401 | 403 => "does not accept the key".to_owned(),
                 429 => "limits its rate; try again later".to_owned(),
                 _ => format!("gives status {status}"),
             };
-            return Err(Error::CannotJudge(format!("the model at {} {problem}: {said}", self.url)));
+            return Err(unusable(&problem, &said));
         }
         unreachable!("the last try returns")
     }
 
-    fn post(&self, body: &Value, stop: &Stop) -> Result<Response> {
-        let mut headers = json!({ "content-type": "application/json" });
+    fn post(&self, body: &Value, stop: &Stop) -> Result<Answer<Response>> {
+        let mut headers = vec![("content-type", "application/json".to_owned())];
         match self.api {
-            Api::Anthropic => {
-                (headers["x-api-key"], headers["anthropic-version"]) = (json!(self.key), json!("2023-06-01"))
-            }
+            Api::Anthropic => headers
+                .extend([("x-api-key", self.key.clone()), ("anthropic-version", "2023-06-01".to_owned())]),
             Api::OpenAi if self.key.is_empty() => {}
-            Api::OpenAi => headers["authorization"] = json!(format!("Bearer {}", self.key)),
+            Api::OpenAi => headers.push(("authorization", format!("Bearer {}", self.key))),
         }
-        let mut keeper = Keeper::start(stop.clone())?;
-        let (folder, request) = (
-            keeper.scratch().to_owned(),
-            json!({ "url": self.url, "body": body, "timeout": TIMEOUT.as_millis() }),
-        );
-        fs::write(folder.join("post.cjs"), POST)
-            .and_then(|()| fs::write(folder.join("request.json"), request.to_string()))?;
-        let launch =
-            Launch::new(node()?, &folder).args(["post.cjs"]).env("FALSUM_HEADERS", headers.to_string());
-        keeper
-            .run(&Launch { stdout_file: Some(folder.join("reply.json")), ..launch })?
-            .ok_or(Error::Stopped)?;
-        Ok(serde_json::from_slice(&fs::read(folder.join("reply.json"))?).map_err(std::io::Error::from)?)
+        http::post(&self.url, &headers, body.to_string(), TIMEOUT, stop)
     }
 
     /// A server's or a model's words on one short line, without the key.
@@ -257,4 +230,24 @@ pub(crate) fn object(properties: Value) -> Value {
     let names: Vec<&String> =
         properties.as_object().into_iter().flat_map(|properties| properties.keys()).collect();
     json!({ "type": "object", "required": names, "additionalProperties": false, "properties": properties })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_endpoint_gets_a_version_only_where_the_url_lacks_one() {
+        let model = |api, url| Model::new("m", Some(api), url, |_| "key".to_owned());
+        for (api, url, endpoint) in [
+            (Api::Anthropic, None, "https://api.anthropic.com/v1/messages"),
+            (Api::Anthropic, Some("http://a.test/v1/"), "http://a.test/v1/messages"),
+            (Api::Anthropic, Some("http://a.test/gateway"), "http://a.test/gateway/v1/messages"),
+            (Api::OpenAi, Some("http://a.test:8080/"), "http://a.test:8080/v1/chat/completions"),
+            (Api::OpenAi, Some("http://a.test/api"), "http://a.test/api/chat/completions"),
+        ] {
+            assert_eq!(model(api, url).unwrap().url.as_str(), endpoint);
+        }
+        assert!(model(Api::OpenAi, Some("http://ann:secret@a.test")).is_err());
+    }
 }

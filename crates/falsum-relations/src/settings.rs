@@ -7,7 +7,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::url::Url;
+use crate::http::{has_credentials, parse_url};
 use crate::{Error, Result};
 
 /// In `url`, it stands for a free port, and so for an instance for each worker.
@@ -71,11 +71,13 @@ impl Settings {
 
     pub fn check(&self) -> Result<()> {
         let refuse = |problem: &str| Err(Error::Usage(format!("falsum.toml: in [web], {problem}")));
-        for url in self.origins.iter().chain([&self.url]) {
-            match Url::split(url).host {
-                None => return refuse(&format!("`{url}` is not a URL such as http://127.0.0.1:8000")),
-                Some(host) if host.contains('@') => return refuse("a URL must not hold a password"),
-                Some(_) => {}
+        let origins = self.origins.iter().map(|url| (url, parse_url(url)));
+        for (url, parsed) in origins.chain([(&self.url, parse_url(&self.url.replace(PORT, "0")))]) {
+            // A URL that cannot be parsed may hold a password too, which the message must not quote.
+            if parsed.as_ref().map_or(url.contains('@'), has_credentials) {
+                return refuse("a URL must not hold a password");
+            } else if parsed.is_none() {
+                return refuse(&format!("`{url}` is not a URL such as http://127.0.0.1:8000"));
             }
         }
         if self.has_instances() && self.start.is_none() {

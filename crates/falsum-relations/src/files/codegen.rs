@@ -1,7 +1,9 @@
 //! Turning what Playwright's codegen writes, in JavaScript, TypeScript or Python, into steps.
 
+use url::Position;
+
 use super::yaml::as_json;
-use crate::url::Url;
+use crate::http::parse_url;
 
 /// Calls that are no step.
 const IGNORED: &[&str] = &["close", "once", "pause", "waitforloadstate", "waitfortimeout", "waitforurl"];
@@ -54,10 +56,10 @@ fn step(calls: &[Call], host: &mut Option<String>) -> Option<String> {
     Some(match action.name.as_str() {
         "goto" => {
             let url = action.first.as_deref()?;
-            let parts = Url::split(url);
-            let is_own = parts.host.is_some_and(|found| host.get_or_insert(found.to_owned()) == found);
-            let path = if is_own { &url[parts.origin.len()..] } else { url };
-            format!("goto: {}", scalar(if path.is_empty() { "/" } else { path }))
+            // The first host in a recording is taken to be the app's.
+            let own = parse_url(url)
+                .filter(|url| host.get_or_insert(url.authority().to_owned()) == url.authority());
+            format!("goto: {}", scalar(own.as_ref().map_or(url, |own| &own[Position::BeforePath..])))
         }
         "reload" => "reload".to_owned(),
         "goback" => "back".to_owned(),

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use crate::files::relation::Spelling;
-use crate::url::Url;
 
 /// Long, and yet within the 8 KiB that servers allow a URL.
 const LONG_TAIL: usize = 3000;
@@ -26,7 +25,7 @@ impl Respelling {
     }
 
     pub fn apply(&self, url: &str) -> String {
-        let Url { origin, path, query: given, fragment, .. } = Url::split(url);
+        let [origin, path, given, fragment] = split_verbatim(url);
         let (mut path, mut query) = (path.to_owned(), given.to_owned());
         match self {
             Self::Spelling(Spelling::TrailingSlash) if path.len() <= 1 => {}
@@ -50,6 +49,22 @@ impl Respelling {
         }
         [origin, &path, &query, fragment].concat()
     }
+}
+
+/// Splits a URL or a path into origin, path, query and fragment, which add up to the text as it was written.
+///
+/// The `url` crate cannot do this: it needs a base for a path, and it normalises the spelling that is under test.
+fn split_verbatim(url: &str) -> [&str; 4] {
+    fn split_before(text: &str, delimiter: char) -> (&str, &str) {
+        text.split_at(text.find(delimiter).unwrap_or(text.len()))
+    }
+    let (rest, fragment) = split_before(url, '#');
+    let (rest, query) = split_before(rest, '?');
+    let after_scheme = rest.strip_prefix("http://").or(rest.strip_prefix("https://"));
+    let absolute = after_scheme.map(|rest| split_before(rest, '/'));
+    let path =
+        absolute.filter(|(host, _)| !host.is_empty() && !host.contains(' ')).map_or(rest, |(_, path)| path);
+    [&rest[..rest.len() - path.len()], path, query, fragment]
 }
 
 /// The characters of a path that are no part of an escape, with their offsets.
@@ -103,13 +118,13 @@ mod tests {
     #[test]
     fn a_damaged_url_keeps_its_host_however_it_is_spelled() {
         fuzz(&["http://t:80/Caf%C3%A9s/é?tag=x&b=1#Top", "https://a.test", "/a/b/?tag"], 2000, |url| {
-            let Url { origin, host, path, query, fragment } = Url::split(url);
-            assert_eq!([origin, path, query, fragment].concat(), url);
+            let parts @ [origin, ..] = split_verbatim(url);
+            assert_eq!(parts.concat(), url);
             let spellings = [Spelling::TrailingSlash, Spelling::PercentEncoding, Spelling::Case]
                 .map(Respelling::Spelling);
             for respelling in spellings.into_iter().chain([Respelling::Repeat("tag".to_owned())]) {
                 let respelt = respelling.apply(url);
-                assert!(host.is_none() || Url::split(&respelt).host == host, "{respelt}");
+                assert!(origin.is_empty() || split_verbatim(&respelt)[0] == origin, "{respelt}");
             }
         });
     }

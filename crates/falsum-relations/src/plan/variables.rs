@@ -2,9 +2,13 @@
 
 use std::collections::HashMap;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use crate::files::step::{Step, is_variable};
+
+/// Everything but the unreserved characters of RFC 3986.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub fn variables(step: &Step) -> Vec<String> {
     let mut names = Vec::new();
@@ -20,7 +24,7 @@ pub fn substitute(step: &Step, values: &HashMap<String, String>) -> Value {
     let (mut filled, is_url) = (json!(step), matches!(step, Step::Goto(_)));
     replace(&mut filled, &mut |name, is_first| {
         let value = values.get(name).map_or("", String::as_str);
-        if is_url && !is_first { percent_encoded(value) } else { value.to_owned() }
+        if is_url && !is_first { utf8_percent_encode(value, ESCAPED).to_string() } else { value.to_owned() }
     });
     filled
 }
@@ -41,12 +45,4 @@ fn replace(value: &mut Value, look_up: &mut impl FnMut(&str, bool) -> String) {
         }
         _ => {}
     }
-}
-
-fn percent_encoded(text: &str) -> String {
-    let encode = |byte: u8| match char::from(byte) {
-        c if c.is_ascii_alphanumeric() || "-_.~".contains(c) => c.to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    text.bytes().map(encode).collect()
 }

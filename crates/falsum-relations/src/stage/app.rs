@@ -7,9 +7,11 @@ use std::time::{Duration, Instant};
 use falsum_sandbox::{Keeper, Launch, Service};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
+use url::Url;
 
 use super::{Mishap, Moment, Stage, tail};
 use crate::hindrance::HindranceKind;
+use crate::http::{self, Answer};
 use crate::settings::PORT;
 use crate::{Error, Result};
 
@@ -67,14 +69,20 @@ impl App {
     }
 
     /// The status of the page that says whether the app is ready, or why there is none.
-    fn probe(&self, stage: &Stage) -> Result<std::result::Result<u64, String>> {
-        let timeout = stage.haste().map(|haste| haste.start.as_millis());
-        let request =
-            json!({ "op": "probe", "url": self.url, "path": stage.settings.ready, "timeout": timeout });
-        match stage.browser.connect()?.ask(request) {
-            Ok(status) => Ok(Ok(status.as_u64().unwrap_or_default())),
-            Err(Mishap::Failed(hindrance)) => Ok(Err(hindrance.cause)),
-            Err(Mishap::Fatal(error)) => Err(error),
+    fn probe(&self, stage: &Stage) -> Result<Answer<u16>> {
+        let settings = stage.settings;
+        // The sidecar keeps the rate limit, which this request counts against like those of the pages.
+        if settings.production {
+            match stage.browser.connect()?.ask(json!({ "op": "throttle" })) {
+                Ok(_) => {}
+                Err(Mishap::Failed(hindrance)) => return Ok(Err(hindrance.cause)),
+                Err(Mishap::Fatal(error)) => return Err(error),
+            }
+        }
+        let timeout = stage.haste().map_or(settings.timeout, |haste| haste.start.min(settings.timeout));
+        match Url::parse(&self.url).and_then(|base| base.join(&settings.ready)) {
+            Ok(url) => http::get_status(&url, timeout, stage.stop),
+            Err(error) => Ok(Err(error.to_string())),
         }
     }
 

@@ -11,7 +11,6 @@ mod trace;
 
 pub use app::App;
 pub use browser::Browser;
-pub use install::node;
 pub use performer::Performer;
 pub use rig::{Haste, Moment, Rig};
 pub use secrets::Secrets;

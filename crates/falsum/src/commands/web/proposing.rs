@@ -3,6 +3,7 @@
 use falsum_engine::admission::{self, Conclusion, Finding, Search};
 use falsum_engine::{Error, Result};
 use falsum_relations::{Exploring, HindranceKind, Model, Outcome, Proposal, Request, State, Verdict};
+use url::{Position, Url};
 
 use super::{Site, destination};
 use crate::exit::Exit;
@@ -15,12 +16,10 @@ impl Site<'_> {
     /// With no `[web]` yet, the app is taken to run at the URL's origin.
     pub fn set_up_for(&self, url: &str) -> Result<()> {
         let has_relations = self.root.join(self.config.web.relations()).is_dir();
-        match url.split_once("://") {
+        match Url::parse(url).ok().filter(Url::has_host) {
             _ if self.config.web.has_url() && has_relations => Ok(()),
             _ if self.config.web.has_url() => self.init(url, None).map(drop),
-            Some((scheme, rest)) => self
-                .init(&format!("{scheme}://{}", rest.split(['/', '?', '#']).next().unwrap_or(rest)), None)
-                .map(drop),
+            Some(url) => self.init(&url[..Position::BeforePath], None).map(drop),
             None => Err(Error::Usage(
                 "give a whole URL, such as http://127.0.0.1:3000/, or run `falsum web init` first".to_owned(),
             )),
