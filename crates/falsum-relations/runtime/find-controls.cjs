@@ -1,5 +1,5 @@
 'use strict';
-// Runs inside a page, and finds what changes its list. It is sent as text, so it can use nothing outside itself.
+// Runs inside a page, and finds what changes its list. It is viaFormUrl as text, so it can use nothing outside itself.
 /* global document, location */
 
 /**
@@ -20,9 +20,9 @@ function findControls(selector) {
     /** @type {any[]} */ ([...scope.querySelectorAll(css)]).filter((element) => element.checkVisibility());
   const words = (/** @type {any} */ element) => (element?.innerText ?? '').replace(/\s+/g, ' ').trim();
   const items = selector ? all(selector) : [];
-  const isApart = (/** @type {any} */ element) => !(selector && element.closest(selector));
+  const isOutsideList = (/** @type {any} */ element) => !(selector && element.closest(selector));
   const isSafe = (/** @type {any} */ field) =>
-    isApart(field) && !field.disabled && field.form?.getAttribute('method')?.toLowerCase() !== 'post';
+    isOutsideList(field) && !field.disabled && field.form?.getAttribute('method')?.toLowerCase() !== 'post';
   const inputs = (/** @type {string} */ css) => all(css).filter(isSafe);
   const pathOf = (/** @type {URL} */ url) => url.pathname + url.search;
   /** @type {Element[]} */
@@ -57,7 +57,7 @@ function findControls(selector) {
    * The way by the URL that a form would send.
    * @param {[any, string][]} changes Each field with its new value.
    */
-  function sent(changes) {
+  function viaFormUrl(changes) {
     const [[{ form }]] = changes;
     if (!form || changes.some(([field]) => !field.name)) return [];
     const url = new URL(form.getAttribute('action') ?? '', location.href);
@@ -76,7 +76,7 @@ function findControls(selector) {
         box.closest('label')?.parentElement ??
         box.parentElement,
     );
-    controls.push({ kind: 'facet', label, group, ways: [[{ check: locatorOf(box) }], ...sent([[box, box.value]])] });
+    controls.push({ kind: 'facet', label, group, ways: [[{ check: locatorOf(box) }], ...viaFormUrl([[box, box.value]])] });
   }
   const headings = all('th', items[0]?.closest('table') ?? document.createElement('p')).map((cell) =>
     words(cell)
@@ -103,7 +103,7 @@ function findControls(selector) {
             kind,
             label: `${option.label} ${text}`,
             group: option.label,
-            ways: sent([
+            ways: viaFormUrl([
               [select, option.value],
               [value, text],
             ]),
@@ -115,7 +115,7 @@ function findControls(selector) {
           kind,
           label,
           group: groupOf(select),
-          ways: [[{ select: { ...locatorOf(select), value: label } }], ...sent([[select, value]])],
+          ways: [[{ select: { ...locatorOf(select), value: label } }], ...viaFormUrl([[select, value]])],
         });
     }
   }
@@ -128,7 +128,7 @@ function findControls(selector) {
       { fill: { ...locatorOf(field), value: '${query}' } },
       { press: { ...locatorOf(field), key: 'Enter' } },
     ];
-    controls.push({ kind: 'search', label: 'search', group: 'search', ways: [...sent([[field, '${query}']]), typed] });
+    controls.push({ kind: 'search', label: 'search', group: 'search', ways: [...viaFormUrl([[field, '${query}']]), typed] });
   }
 
   const links = [];
@@ -145,7 +145,7 @@ function findControls(selector) {
     )
       continue;
     const group = groupOf(link.closest('ul, ol, dl, nav, tr, p') ?? link.parentElement);
-    links.push({ path: pathOf(url), group, isInItem: !isApart(link) });
+    links.push({ path: pathOf(url), group, isInItem: !isOutsideList(link) });
     const changed = [...url.searchParams]
       .filter(([name, value]) => !new URLSearchParams(location.search).getAll(name).includes(value))
       .map(([name]) => name);
@@ -155,8 +155,8 @@ function findControls(selector) {
       : changed.some((name) => /^_?(size|limit|per[-_]?page|page[-_]?size)$/i.test(name))
         ? 'size'
         : 'link';
-    const isChrome = link.closest('header, footer, [aria-label*=readcrumb]');
-    if (label && isApart(link) && !isPager && !isChrome)
+    const isInPageFrame = link.closest('header, footer, [aria-label*=readcrumb]');
+    if (label && isOutsideList(link) && !isPager && !isInPageFrame)
       controls.push({ kind, label, group, ways: [[{ goto: pathOf(url) }]] });
   }
   const title = (/** @type {any} */ item) => all('h2, h3, h4, a', item).map(words).find(Boolean) ?? words(item);

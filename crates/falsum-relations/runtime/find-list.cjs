@@ -4,19 +4,19 @@
 
 /** @returns {{ items: object, key?: object, next?: object, more?: object, selector: string, isPaged: boolean } | null} */
 function findList() {
-  const CHROME = 'nav, header, footer, aside, fieldset, select, thead, [role=navigation], [role=menu], [role=tablist]';
+  const PAGE_FRAME = 'nav, header, footer, aside, fieldset, select, thead, [role=navigation], [role=menu], [role=tablist]';
   const NOT_ITEMS = 'label, option, span, td, th, input, button, br, script, style, svg, svg *, h1, h2, h3, h4';
   /** Classes that lay things out or that a tool has made up say nothing of what a thing is. */
-  const PASSING =
+  const LAYOUT_CLASS =
     /\d|[:[/]|^(col|row|flex|grid|active|selected|odd|even|first|last)$|^(col|[mp][trblxy]?|[wh]|d|text|bg|css|sc)-/;
   const all = (/** @type {string} */ selector, /** @type {ParentNode} */ scope = document) =>
     /** @type {HTMLElement[]} */ ([...scope.querySelectorAll(selector)]).filter((element) => element.checkVisibility());
   const words = (/** @type {HTMLElement} */ element) => (element.innerText ?? '').replace(/\s+/g, ' ').trim();
-  const classes = (/** @type {Element} */ element) => [...element.classList].filter((name) => !PASSING.test(name));
+  const classes = (/** @type {Element} */ element) => [...element.classList].filter((name) => !LAYOUT_CLASS.test(name));
   const areDistinct = (/** @type {unknown[]} */ keys) => keys.every(Boolean) && new Set(keys).size === keys.length;
 
   /** @param {HTMLElement[]} items */
-  function worth(items) {
+  function score(items) {
     const texts = items.map(words);
     const isMenu = items.every(
       (item, index) => all('a', item).map(words).join('') === texts[index] && !item.dataset.testid,
@@ -68,15 +68,15 @@ function findList() {
   }
 
   const groups = all('body, body *').flatMap((parent) => {
-    const children = all(':scope > *', parent).filter((child) => !child.matches(NOT_ITEMS) && !child.closest(CHROME));
+    const children = all(':scope > *', parent).filter((child) => !child.matches(NOT_ITEMS) && !child.closest(PAGE_FRAME));
     const kind = (/** @type {HTMLElement} */ child) =>
       `${child.localName} ${child.dataset.testid ?? classes(child)[0]}`;
     return [...new Set(children.map(kind))].map((name) => children.filter((child) => kind(child) === name));
   });
   let [items] = groups
-    .map((group) => ({ group, worth: worth(group) }))
-    .filter(({ worth }) => worth > 0)
-    .sort((a, b) => b.worth - a.worth)
+    .map((group) => ({ group, score: score(group) }))
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score)
     .map(({ group }) => group);
   if (!items) return null;
   // A cell of a grid is no more than what it holds.

@@ -13,7 +13,7 @@ function watchActivity({ debounce, background, origins }) {
   /** Requests to the app, which are always waited for. */
   let requests = 0;
   /** Timers, frames, streams and others' requests, which may go on for ever. */
-  const chores = new Set();
+  const pending = new Set();
   let [chain, isLeaving] = [0, false];
 
   /**
@@ -30,8 +30,8 @@ function watchActivity({ debounce, background, origins }) {
       return () => void requests--;
     }
     const token = {};
-    chores.add(token);
-    return () => void chores.delete(token);
+    pending.add(token);
+    return () => void pending.delete(token);
   };
   const awaiting = (/** @type {any} */ promise, /** @type {unknown} */ url) => promise.finally(begin(url));
   wrap(page, 'fetch', (inner, self, args) => awaiting(Reflect.apply(inner, self, args), args[0]?.url ?? args[0]));
@@ -61,7 +61,7 @@ function watchActivity({ debounce, background, origins }) {
       if (typeof handler !== 'function') return Reflect.apply(inner, page, [handler, ...rest]);
       const total = chain + Math.max(Number(rest[0]) || 0, least);
       const fire = (/** @type {unknown[]} */ ...args) => {
-        chores.delete(set + id);
+        pending.delete(set + id);
         chain = total;
         try {
           return Reflect.apply(handler, page, args);
@@ -70,12 +70,12 @@ function watchActivity({ debounce, background, origins }) {
         }
       };
       const id = Reflect.apply(inner, page, [fire, ...rest]);
-      if (total <= debounce) chores.add(set + id);
+      if (total <= debounce) pending.add(set + id);
       return id;
     });
     for (const clear of clears) {
       wrap(page, clear, (inner, _, args) => {
-        chores.delete(set + args[0]);
+        pending.delete(set + args[0]);
         return Reflect.apply(inner, page, args);
       });
     }
@@ -91,14 +91,14 @@ function watchActivity({ debounce, background, origins }) {
   const isBusy = () => [...document.querySelectorAll('[aria-busy=true]')].some((element) => element.checkVisibility());
   const frame = () => new Promise((done) => requestAnimationFrame(done));
   const falsum = {
-    async rest() {
-      const patience = performance.now() + 3 * debounce;
+    async waitUntilIdle() {
+      const deadline = performance.now() + 3 * debounce;
       for (;;) {
         // A background task runs only when no other is due.
         await page.scheduler.postTask(() => {}, { priority: 'background' });
-        const mayWait = performance.now() < patience;
-        const hasChores = isLeaving || chores.size > 0 || document.readyState !== 'complete';
-        if (requests === 0 && document.readyState !== 'loading' && !isBusy() && !(hasChores && mayWait)) return;
+        const mayWait = performance.now() < deadline;
+        const hasPending = isLeaving || pending.size > 0 || document.readyState !== 'complete';
+        if (requests === 0 && document.readyState !== 'loading' && !isBusy() && !(hasPending && mayWait)) return;
         await new Promise((done) => setTimeout(done, 4));
       }
     },
@@ -116,7 +116,7 @@ function watchActivity({ debounce, background, origins }) {
  * A selector engine. It notes each element that Playwright hands it, and at last matches one outside the document
  * whose text is the reading. So it runs where Playwright's clicks do, which need not be set up twice for each page.
  */
-function marker() {
+function readerEngine() {
   const TRACE =
     /Traceback \(most recent call last\)|\n\s*at \S.*[\w/\\]:\d+(:\d+)?\)?\n\s*at |goroutine \d+ \[|SQLSTATE\[|Stack trace:\s+#0/;
   /** @type {Map<string, any[]>} */
@@ -181,7 +181,7 @@ function marker() {
   }
 
   /** @param {string | null} stated */
-  function notation(stated) {
+  function numberFormat(stated) {
     let format = new Intl.NumberFormat(navigator.language);
     try {
       format = new Intl.NumberFormat((stated || document.documentElement.lang).replace('_', '-'));
@@ -213,7 +213,7 @@ function marker() {
       name,
       texts: column(`field ${name}`, field),
     }));
-    const hasNews = items.some((item, index) => known.get(item) !== String(keys[index]));
+    const hasNewItems = items.some((item, index) => known.get(item) !== String(keys[index]));
     items.forEach((item, index) => known.set(item, String(keys[index])));
     const defined = (/** @type {[string, unknown][]} */ entries) =>
       Object.fromEntries(entries.filter(([, text]) => text !== undefined));
@@ -239,9 +239,9 @@ function marker() {
       hasMore: [...marked('next'), ...marked('more')]
         .slice(0, 1)
         .some((control) => !control.closest(':disabled, [aria-disabled=true], .disabled')),
-      hasNews,
+      hasNewItems,
       isReady: marks.has('ready'),
-      notation: notation(projection.locale),
+      numberFormat: numberFormat(projection.locale),
       trace: document.body?.innerText.match(TRACE)?.[0].trim(),
     };
   }
@@ -267,4 +267,4 @@ function marker() {
   };
 }
 
-module.exports = { marker, watchActivity };
+module.exports = { readerEngine, watchActivity };

@@ -4,11 +4,11 @@
 /** @typedef {import('playwright-core').Locator} Locator */
 /** @typedef {import('playwright-core').Page} Page */
 
-const WAYS = ['role', 'label', 'text', 'testId', 'css', 'placeholder', 'alt', 'title'];
+const STRATEGIES = ['role', 'label', 'text', 'testId', 'css', 'placeholder', 'alt', 'title'];
 
 /** @param {any} keys */
 function isLocator(keys) {
-  return WAYS.some((way) => keys[way] != null);
+  return STRATEGIES.some((strategy) => keys[strategy] != null);
 }
 
 /**
@@ -31,8 +31,8 @@ function locate(scope, keys, mayBeHidden = false) {
     alt: (text) => outer.getByAltText(text, { exact }),
     title: (text) => outer.getByTitle(text, { exact }),
   };
-  const way = WAYS.find((name) => keys[name] != null) ?? 'css';
-  const found = finders[way](keys[way]).filter({
+  const strategy = STRATEGIES.find((name) => keys[name] != null) ?? 'css';
+  const found = finders[strategy](keys[strategy]).filter({
     hasText: keys.hasText ?? undefined,
     visible: !mayBeHidden || undefined,
   });
@@ -41,7 +41,7 @@ function locate(scope, keys, mayBeHidden = false) {
 
 /** @param {any} keys */
 function describe(keys) {
-  const given = [...WAYS, 'name', 'hasText', 'nth'].filter((key) => keys[key] != null);
+  const given = [...STRATEGIES, 'name', 'hasText', 'nth'].filter((key) => keys[key] != null);
   return `{ ${given.map((key) => `${key}: ${keys[key]}`).join(', ')} }`;
 }
 

@@ -6,12 +6,12 @@ const { createServer } = require('node:net');
 const { createInterface } = require('node:readline');
 const { stripVTControlCharacters } = require('node:util');
 
-const { Fence } = require('./fence.cjs');
-const { marker } = require('./in-page.cjs');
+const { NetworkPolicy } = require('./network-policy.cjs');
+const { readerEngine } = require('./in-page.cjs');
 const { read } = require('./read.cjs');
 const { step } = require('./steps.cjs');
-const { survey } = require('./survey.cjs');
-const { HarnessError, Tab, within } = require('./tab.cjs');
+const { inspect } = require('./inspect.cjs');
+const { HarnessError, Tab, withTimeout } = require('./tab.cjs');
 
 /**
  * @typedef {object} Options
@@ -28,7 +28,7 @@ const { HarnessError, Tab, within } = require('./tab.cjs');
 
 /** @type {Options} */
 const options = JSON.parse(process.argv[2]);
-const fence = new Fence(options);
+const policy = new NetworkPolicy(options);
 /** @type {Promise<import('playwright-core').Browser> | undefined} */
 let launched;
 /** @type {Promise<void> | undefined} */
@@ -36,10 +36,10 @@ let registered;
 
 async function launch() {
   const { chromium, selectors } = require('playwright-core');
-  await (registered ??= selectors.register('falsum', marker, { contentScript: true }));
+  await (registered ??= selectors.register('falsum', readerEngine, { contentScript: true }));
   const browser = await chromium.launch({ executablePath: options.chromium, headless: !options.headed });
   browser.on('disconnected', () => (launched = undefined));
-  await fence.raise(browser);
+  await policy.install(browser);
   return browser;
 }
 
@@ -57,17 +57,17 @@ function describe(error) {
 
 /** @param {import('node:net').Socket} socket */
 async function serve(socket) {
-  const tab = new Tab(options, fence);
+  const tab = new Tab(options, policy);
   /** @type {Record<string, (request: any) => Promise<unknown>>} */
   const answers = {
     launch: async () => void (await (launched ??= launch())),
-    throttle: () => fence.turn(),
+    throttle: () => policy.throttle(),
     open: async (request) => tab.open(await (launched ??= launch()), request),
     step: (request) => step(tab, request),
     read: (request) => read(tab, request),
-    survey: (request) => survey(tab, request),
+    inspect: (request) => inspect(tab, request),
     clock: ({ milliseconds }) => tab.advance(milliseconds),
-    storage: () => within(options.timeout, tab.page.context().storageState({ indexedDB: true })),
+    storage: () => withTimeout(options.timeout, tab.page.context().storageState({ indexedDB: true })),
     close: (request) => tab.close(request),
   };
   socket.on('error', () => socket.destroy());
@@ -76,12 +76,12 @@ async function serve(socket) {
     const reply = await answers[request.op](request).then(
       (value) => ({ value }),
       (error) => ({
-        error: tab.mishap ?? describe(error),
-        kind: tab.mishap || error instanceof HarnessError ? 'harness' : 'page',
+        error: tab.fatalError ?? describe(error),
+        kind: tab.fatalError || error instanceof HarnessError ? 'harness' : 'page',
       }),
     );
     // Half of a surrogate pair is no text to Falsum.
-    const text = JSON.stringify({ ...reply, seen: tab.takeSeen() }, (_, value) => value?.toWellFormed?.() ?? value);
+    const text = JSON.stringify({ ...reply, activity: tab.takeActivity() }, (_, value) => value?.toWellFormed?.() ?? value);
     socket.write(`${text}\n`);
   }
   await tab.close({});

@@ -4,7 +4,7 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 
 const { isLocator, locate } = require('./locate.cjs');
-const { within } = require('./tab.cjs');
+const { withTimeout } = require('./tab.cjs');
 
 /** @typedef {import('./tab.cjs').Tab} Tab */
 /** @typedef {{ key: string | null, fields: Record<string, string> }} Row */
@@ -43,21 +43,21 @@ function selector(page, { projection, signs, invalid }) {
  * Reads the page once it shows something that `isReady` accepts, or when the time is up.
  * @param {Tab} tab
  * @param {import('playwright-core').Locator} all
- * @param {(shown: any) => boolean} isReady
+ * @param {(reading: any) => boolean} isReady
  */
 async function readPage(tab, all, isReady) {
   const deadline = performance.now() + tab.timeout;
   for (;;) {
-    await tab.rest();
+    await tab.waitUntilIdle();
     const call = all.textContent({ timeout: 0 }).then((text) => JSON.parse(text ?? ''));
-    const shown = await within(tab.timeout, call).catch((error) =>
+    const reading = await withTimeout(tab.timeout, call).catch((error) =>
       /destroyed|navigat/.test(error.message) ? null : Promise.reject(error),
     );
     const isOver = performance.now() > deadline;
-    if (shown && (tab.status >= 400 || tab.hasFailed || isReady(shown))) return shown;
-    if (shown && isOver) return { ...shown, isLate: true };
+    if (reading && (tab.status >= 400 || tab.hasFailed || isReady(reading))) return reading;
+    if (reading && isOver) return { ...reading, isLate: true };
     if (isOver) throw new Error('the page keeps leaving for another');
-    tab.isAtRest = false;
+    tab.isIdle = false;
     await sleep(POLL);
   }
 }
@@ -65,13 +65,13 @@ async function readPage(tab, all, isReady) {
 /**
  * The rows of a list that has grown in place. One that recycles its elements has dropped some from its start.
  * @param {Row[]} known
- * @param {Row[]} shown
+ * @param {Row[]} reading
  * @returns {Row[] | undefined} Nothing if the two have no row in common.
  */
-function joined(known, shown) {
-  for (let start = Math.max(0, known.length - shown.length); start < known.length; start++) {
-    if (known.slice(start).every((row, index) => row.key === shown[index].key))
-      return [...known.slice(0, start), ...shown];
+function joined(known, reading) {
+  for (let start = Math.max(0, known.length - reading.length); start < known.length; start++) {
+    if (known.slice(start).every((row, index) => row.key === reading[index].key))
+      return [...known.slice(0, start), ...reading];
   }
   return undefined;
 }
@@ -90,7 +90,7 @@ async function screenshot(tab, path, secrets) {
     }
   };
   const frames = tab.page.frames();
-  await within(
+  await withTimeout(
     tab.timeout,
     Promise.all(frames.map((frame) => frame.locator('body, body *').evaluateAll(hide, secrets))),
   );
@@ -99,12 +99,12 @@ async function screenshot(tab, path, secrets) {
 }
 
 /**
- * Asks for the rows that come after those shown.
+ * Asks for the rows that come after those reading.
  * @param {Tab} tab
  * @param {any} projection
  */
-async function turn(tab, { items, next, more }) {
-  tab.isAtRest = false;
+async function loadNextPage(tab, { items, next, more }) {
+  tab.isIdle = false;
   if (next || more)
     await locate(tab.page, next ?? more)
       .first()
@@ -122,30 +122,30 @@ async function turn(tab, { items, next, more }) {
 async function read(tab, request) {
   const { projection, signs, maxPages } = request;
   const all = selector(tab.page, request);
-  const isEnded = (/** @type {any} */ shown) =>
-    shown.signs.some(
+  const isEnded = (/** @type {any} */ reading) =>
+    reading.signs.some(
       (/** @type {string} */ name) => name === 'invalid' || (signs[name]?.passive === false && name !== 'password'),
     );
-  const isShown = (/** @type {any} */ shown) => {
+  const isShown = (/** @type {any} */ reading) => {
     const hasData = projection.items
-      ? shown.rows.length > 0
-      : projection.kindOnly || Object.keys(shown.values).length > 0;
-    const isAwaited = projection.ready && !shown.isReady;
+      ? reading.rows.length > 0
+      : projection.kindOnly || Object.keys(reading.values).length > 0;
+    const isAwaited = projection.ready && !reading.isReady;
     return (
-      isEnded(shown) ||
-      (!isAwaited && (hasData || shown.signs.includes('empty'))) ||
-      (!hasData && shown.signs.includes('password'))
+      isEnded(reading) ||
+      (!isAwaited && (hasData || reading.signs.includes('empty'))) ||
+      (!hasData && reading.signs.includes('password'))
     );
   };
-  let shown = await readPage(tab, all, isShown);
-  const whole = { ...shown, url: tab.relative(tab.page.url()), status: tab.status, pages: 1 };
-  if (shown.trace) tab.seen.faults.push({ kind: 'trace', text: shown.trace });
+  let reading = await readPage(tab, all, isShown);
+  const whole = { ...reading, url: tab.relative(tab.page.url()), status: tab.status, pages: 1 };
+  if (reading.trace) tab.activity.faults.push({ kind: 'trace', text: reading.trace });
   if (request.screenshot) await screenshot(tab, request.screenshot, request.secrets);
-  if (shown.isLate && projection.ready && !shown.isReady)
+  if (reading.isLate && projection.ready && !reading.isReady)
     return { ...whole, problem: 'what `ready` names is not visible' };
-  if (request.countsOnly || tab.status >= 400 || isEnded(shown)) return whole;
+  if (request.countsOnly || tab.status >= 400 || isEnded(reading)) return whole;
 
-  while (shown.rows.length > 0 && (shown.hasMore || projection.scroll)) {
+  while (reading.rows.length > 0 && (reading.hasMore || projection.scroll)) {
     const isCapped = whole.pages >= maxPages;
     const capped = {
       ...whole,
@@ -153,28 +153,28 @@ async function read(tab, request) {
       problem: `the list goes on after ${maxPages} pages; raise \`maxPages\`, or use \`countsOnly\``,
     };
     if (isCapped && !projection.scroll) return capped;
-    const [{ loads }, { denials }] = [tab.seen, tab];
-    await turn(tab, projection);
+    const [{ loads }, { deniedRequests }] = [tab.activity, tab];
+    await loadNextPage(tab, projection);
     // Until an element or a key is new, this is still the last page.
-    const hasTurned = (/** @type {any} */ page) =>
-      page.hasNews || (projection.more && !page.hasMore) || page.signs.includes('empty') || isEnded(page);
-    shown = await readPage(tab, all, (page) => isShown(page) && (projection.scroll || hasTurned(page)));
-    if (tab.seen.loads === loads && shown.hasNews) tab.seen.loads++;
+    const isNextPage = (/** @type {any} */ page) =>
+      page.hasNewItems || (projection.more && !page.hasMore) || page.signs.includes('empty') || isEnded(page);
+    reading = await readPage(tab, all, (page) => isShown(page) && (projection.scroll || isNextPage(page)));
+    if (tab.activity.loads === loads && reading.hasNewItems) tab.activity.loads++;
     const rows = projection.next
-      ? [...whole.rows, ...shown.rows]
-      : shown.rows.length === 0
+      ? [...whole.rows, ...reading.rows]
+      : reading.rows.length === 0
         ? undefined
-        : joined(whole.rows, shown.rows);
+        : joined(whole.rows, reading.rows);
     whole.signs.push(
-      ...shown.signs.filter((/** @type {string} */ name) => signs[name]?.passive === false && !signs[name].refuses),
+      ...reading.signs.filter((/** @type {string} */ name) => signs[name]?.passive === false && !signs[name].refuses),
     );
     const isRefused =
       tab.status >= 400 ||
       tab.hasFailed ||
-      (!shown.hasNews && tab.denials > denials) ||
-      isEnded(shown) ||
-      (shown.rows.length === 0 && !shown.signs.includes('empty'));
-    if (isRefused || shown.isLate) return { ...whole, problem: `page ${whole.pages + 1} of the list does not appear` };
+      (!reading.hasNewItems && tab.deniedRequests > deniedRequests) ||
+      isEnded(reading) ||
+      (reading.rows.length === 0 && !reading.signs.includes('empty'));
+    if (isRefused || reading.isLate) return { ...whole, problem: `page ${whole.pages + 1} of the list does not appear` };
     if (!rows)
       return {
         ...whole,

@@ -2,7 +2,7 @@
 // Doing one step of a flow, and waiting for what it sets off.
 
 const { describe, isLocator, locate } = require('./locate.cjs');
-const { HarnessError, within } = require('./tab.cjs');
+const { HarnessError, withTimeout } = require('./tab.cjs');
 
 /** @typedef {import('./tab.cjs').Tab} Tab */
 /** @typedef {import('playwright-core').Locator} Locator */
@@ -39,7 +39,7 @@ async function capture(tab, keys) {
 const STEPS = {
   goto(tab, path) {
     const url = new URL(path, tab.url).href;
-    if (!tab.fence.holds(url)) throw new HarnessError(tab.outside(url));
+    if (!tab.policy.allows(url)) throw new HarnessError(tab.outsideMessage(url));
     return load(tab.page.goto(url, { waitUntil: 'commit' }));
   },
   reload: (tab) => load(tab.page.reload({ waitUntil: 'commit' })),
@@ -47,8 +47,8 @@ const STEPS = {
   click: (_tab, _keys, target) => target().click(),
   doubleClick: (_tab, _keys, target) => target().dblclick(),
   hover: (_tab, _keys, target) => target().hover(),
-  check: (_tab, _keys, target) => tick(target(), true),
-  uncheck: (_tab, _keys, target) => tick(target(), false),
+  check: (_tab, _keys, target) => setChecked(target(), true),
+  uncheck: (_tab, _keys, target) => setChecked(target(), false),
   async fill(_tab, { value }, target) {
     const isPassword = await target().evaluate(
       (field) => /** @type {any} */ (field.closest('label')?.control ?? field).type === 'password',
@@ -68,7 +68,7 @@ const STEPS = {
  * @param {Locator} box
  * @param {boolean} wanted
  */
-async function tick(box, wanted) {
+async function setChecked(box, wanted) {
   if ((await box.isChecked()) !== wanted) await box.click();
 }
 
@@ -90,47 +90,47 @@ async function isRefused(tab, target, signs) {
  * @param {Tab} tab
  * @param {() => Promise<unknown>} work
  */
-async function doubling(tab, work) {
+async function sendTwice(tab, work) {
   /** @type {Promise<import('playwright-core').APIResponse>[]} */
-  const twins = [];
+  const duplicates = [];
   await tab.page.route(
-    (url) => tab.fence.holds(url.href),
+    (url) => tab.policy.allows(url.href),
     (route) => {
-      if (route.request().method() !== 'GET') twins.push(route.fetch({ maxRedirects: 0 }));
+      if (route.request().method() !== 'GET') duplicates.push(route.fetch({ maxRedirects: 0 }));
       return route.fallback();
     },
   );
   await work();
-  if (twins.length === 0) throw new Error('it submits nothing that could be sent twice');
-  const status = Math.max(...(await Promise.all(twins)).map((twin) => twin.status()));
-  if (status >= 500) tab.seen.faults.push({ kind: 'server', text: `status ${status} for the second request` });
+  if (duplicates.length === 0) throw new Error('it submits nothing that could be sent twice');
+  const status = Math.max(...(await Promise.all(duplicates)).map((duplicate) => duplicate.status()));
+  if (status >= 500) tab.activity.faults.push({ kind: 'server', text: `status ${status} for the second request` });
   await tab.page.unrouteAll();
 }
 
 /**
  * @param {Tab} tab
- * @param {{ step: any, signs: Record<string, any> | null, doubles: boolean }} request
+ * @param {{ step: any, signs: Record<string, any> | null, sendsTwice: boolean }} request
  */
-async function step(tab, { step, signs, doubles }) {
+async function step(tab, { step, signs, sendsTwice }) {
   const [name, keys] = typeof step === 'string' ? [step, {}] : Object.entries(step)[0];
   const target = () => locate(tab.page, keys);
   /** @type {unknown} */
   let result;
   const work = async () => {
-    tab.isAtRest = false;
+    tab.isIdle = false;
     result = await STEPS[name](tab, keys, target);
-    await tab.rest();
+    await tab.waitUntilIdle();
   };
   const attempt = async () => {
     if (signs && isLocator(keys) && name !== 'waitGone' && (await isRefused(tab, target(), signs)))
       return { refused: true };
-    await (doubles ? doubling(tab, work) : work());
+    await (sendsTwice ? sendTwice(tab, work) : work());
     return name === 'capture' || name === 'fill' ? result : {};
   };
   try {
-    return await within(4 * tab.timeout + 3 * tab.options.debounce, attempt());
+    return await withTimeout(4 * tab.timeout + 3 * tab.options.debounce, attempt());
   } catch (/** @type {any} */ error) {
-    const count = isLocator(keys) ? await within(tab.timeout, target().count()).catch(() => 1) : 1;
+    const count = isLocator(keys) ? await withTimeout(tab.timeout, target().count()).catch(() => 1) : 1;
     const place = () => `${describe(keys)} at ${tab.relative(tab.page.url())}`;
     if (count === 0 && error.name === 'TimeoutError')
       throw new Error(`nothing visible matches ${place()}`, { cause: error });

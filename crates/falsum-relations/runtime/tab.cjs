@@ -6,13 +6,13 @@ const { takePage } = require('./contexts.cjs');
 /** @typedef {import('playwright-core').Page} Page */
 /** @typedef {import('playwright-core').Request} Request */
 
-const CALLS = ['fetch', 'xhr'];
+const SCRIPT_REQUEST_TYPES = ['fetch', 'xhr'];
 /** Servers answer so when asked for the page after the last. */
-const ENDS = [404, 410, 416];
+const END_OF_LIST_STATUSES = [404, 410, 416];
 /** The least time that opening or closing a context gets, however short a step's is. */
-const PATIENCE = 60_000;
-/** Starts a line on the console that holds marks. */
-const MARKS = 'falsum marks ';
+const CONTEXT_TIMEOUT = 60_000;
+/** Starts a line on the console that holds hits. */
+const HITS_PREFIX = 'falsum hits ';
 
 /** A fault of the browser or the settings, and not of a page. */
 class HarnessError extends Error {}
@@ -25,22 +25,22 @@ class HarnessError extends Error {}
  * @param {() => Error} cause
  * @returns {Promise<T>}
  */
-function within(milliseconds, work, cause = () => new Error('the page does not answer')) {
+function withTimeout(milliseconds, work, cause = () => new Error('the page does not answer')) {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject(cause()), milliseconds);
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
 
-const unseen = () => ({
+const emptyActivity = () => ({
   /** @type {{ kind: string, text: string }[]} */
   faults: [],
-  /** @type {{ text: string, isCall: boolean }[]} */
+  /** @type {{ text: string, isFromScript: boolean }[]} */
   requests: [],
   loads: 0,
   documents: 0,
   /** @type {number[]} */
-  marks: [],
+  hits: [],
 });
 
 class Tab {
@@ -50,43 +50,43 @@ class Tab {
   #open = new Set();
   #wake = () => {};
   /** @type {number | undefined} Takes the place of the usual time for a step. */
-  #haste;
-  seen = unseen();
+  #shortTimeout;
+  activity = emptyActivity();
   url = '';
   /** Of the document that is shown. */
   status = 0;
   /** Whether the server has failed since the last page was asked for. */
   hasFailed = false;
   /** How many calls for data the app has turned down. */
-  denials = 0;
-  /** Whether nothing has been done since the page was last seen at rest. */
-  isAtRest = false;
+  deniedRequests = 0;
+  /** Whether nothing has been done since the page was last idle. */
+  isIdle = false;
   /** @type {string | undefined} What has made this context useless. */
-  mishap;
+  fatalError;
 
   /**
    * @param {import('./main.cjs').Options} options
-   * @param {import('./fence.cjs').Fence} fence
+   * @param {import('./network-policy.cjs').NetworkPolicy} policy
    */
-  constructor(options, fence) {
+  constructor(options, policy) {
     this.options = options;
-    this.fence = fence;
+    this.policy = policy;
   }
 
   get page() {
-    if (this.mishap || !this.#page) throw new Error(this.mishap ?? 'no page is open');
+    if (this.fatalError || !this.#page) throw new Error(this.fatalError ?? 'no page is open');
     return this.#page;
   }
 
   /** Waiting for a turn at the server is not the app's delay. */
   get timeout() {
-    return (this.#haste ?? this.options.timeout) + this.fence.backlog + 10 * this.options.interval;
+    return (this.#shortTimeout ?? this.options.timeout) + this.policy.backlog + 10 * this.options.interval;
   }
 
-  takeSeen() {
-    const seen = this.seen;
-    this.seen = unseen();
-    return seen;
+  takeActivity() {
+    const activity = this.activity;
+    this.activity = emptyActivity();
+    return activity;
   }
 
   /**
@@ -94,17 +94,17 @@ class Tab {
    * @param {any} request
    */
   async open(browser, request) {
-    [this.url, this.status, this.mishap] = [request.url, 0, undefined];
-    this.#haste = request.timeout ?? undefined;
+    [this.url, this.status, this.fatalError] = [request.url, 0, undefined];
+    this.#shortTimeout = request.timeout ?? undefined;
     this.#open.clear();
-    this.fence.origins.add(new URL(request.url).origin);
-    const opening = takePage(browser, request, this.options, [...this.fence.origins]);
-    this.#page = await within(PATIENCE, opening, () => new HarnessError('the browser does not answer'));
+    this.policy.origins.add(new URL(request.url).origin);
+    const opening = takePage(browser, request, this.options, [...this.policy.origins]);
+    this.#page = await withTimeout(CONTEXT_TIMEOUT, opening, () => new HarnessError('the browser does not answer'));
     this.#page.setDefaultTimeout(this.timeout);
     this.#watch(this.#page);
-    if (request.onlyReads) await this.#holdBack(this.#page);
+    if (request.onlyReads) await this.#blockWrites(this.#page);
     // The console reaches Falsum from a page that is about to leave, and whatever its content policy.
-    const report = `((log) => (marks) => log(${JSON.stringify(MARKS)} + marks))(console.debug.bind(console))`;
+    const report = `((log) => (hits) => log(${JSON.stringify(HITS_PREFIX)} + hits))(console.debug.bind(console))`;
     if (request.script) await this.#page.addInitScript(`(${request.script})(${report})`);
   }
 
@@ -112,13 +112,13 @@ class Tab {
    * Lets nothing leave the page that could change the app.
    * @param {Page} page
    */
-  async #holdBack(page) {
+  async #blockWrites(page) {
     await page.route('**', (route) =>
       /^(GET|HEAD)$/.test(route.request().method()) ? route.fallback() : route.abort(),
     );
     await page.routeWebSocket(/./, (socket) => {
       socket.connectToServer();
-      socket.onMessage(() => this.seen.requests.push({ text: `SEND ${this.relative(socket.url())}`, isCall: true }));
+      socket.onMessage(() => this.activity.requests.push({ text: `SEND ${this.relative(socket.url())}`, isFromScript: true }));
     });
   }
 
@@ -126,51 +126,51 @@ class Tab {
   #watch(page) {
     const fault = (/** @type {string} */ kind, /** @type {string} */ text) => {
       this.hasFailed ||= kind === 'server';
-      this.seen.faults.push({ kind, text });
+      this.activity.faults.push({ kind, text });
     };
-    const spoil = (/** @type {string} */ mishap) => {
-      if (page === this.#page) this.mishap ??= mishap;
+    const fail = (/** @type {string} */ fatalError) => {
+      if (page === this.#page) this.fatalError ??= fatalError;
       this.#wake();
     };
     const isMain = (/** @type {Request} */ request) => request.isNavigationRequest() && !request.frame().parentFrame();
     const name = (/** @type {Request} */ request) => `${request.method()} ${this.relative(request.url())}`;
     const isOwn = (/** @type {string} */ url) =>
-      this.fence.holds(url) && !this.options.background.some((part) => url.includes(part));
+      this.policy.allows(url) && !this.options.background.some((part) => url.includes(part));
     const end = (/** @type {Request} */ request) => this.#open.delete(request) && this.#wake();
     page.on('request', (request) => {
       const [url, type] = [request.url(), request.resourceType()];
-      if (isMain(request) && !this.fence.holds(url)) spoil(this.outside(url));
+      if (isMain(request) && !this.policy.allows(url)) fail(this.outsideMessage(url));
       if (isMain(request) && !request.redirectedFrom()) {
-        this.seen.documents++;
+        this.activity.documents++;
         this.hasFailed = false;
         this.#open.clear();
       }
       if (!isOwn(url)) return;
-      const isCall = CALLS.includes(type);
-      if (isCall || type === 'document')
-        this.seen.requests.push({ text: `${name(request)} ${request.postData() ?? ''}`, isCall });
+      const isFromScript = SCRIPT_REQUEST_TYPES.includes(type);
+      if (isFromScript || type === 'document')
+        this.activity.requests.push({ text: `${name(request)} ${request.postData() ?? ''}`, isFromScript });
       // The page itself tells of its requests for data.
       if (isMain(request) || type === 'script') this.#open.add(request);
     });
     page.on('response', (response) => {
       const [request, status] = [response.request(), response.status()];
       if (isMain(request) && status !== 204) this.status = status;
-      if (status >= 500 && this.fence.holds(request.url())) fault('server', `status ${status} for ${name(request)}`);
-      if (!isOwn(request.url()) || !CALLS.includes(request.resourceType())) return;
-      if (status === 429) spoil(`the app limits its rate: status 429 for ${name(request)}`);
-      if (status >= 400 && !ENDS.includes(status)) this.denials++;
+      if (status >= 500 && this.policy.allows(request.url())) fault('server', `status ${status} for ${name(request)}`);
+      if (!isOwn(request.url()) || !SCRIPT_REQUEST_TYPES.includes(request.resourceType())) return;
+      if (status === 429) fail(`the app limits its rate: status 429 for ${name(request)}`);
+      if (status >= 400 && !END_OF_LIST_STATUSES.includes(status)) this.deniedRequests++;
     });
     page.on('requestfinished', end);
     page.on('requestfailed', (request) => {
       const cause = request.failure()?.errorText ?? '';
       const isLost = /CONNECTION|EMPTY_RESPONSE|INCOMPLETE|CONTENT_LENGTH|TIMED_OUT/.test(cause);
-      if (isLost && this.fence.holds(request.url())) fault('server', `${cause} for ${name(request)}`);
+      if (isLost && this.policy.allows(request.url())) fault('server', `${cause} for ${name(request)}`);
       end(request);
     });
-    page.on('framenavigated', (frame) => void (frame.parentFrame() || this.seen.loads++));
+    page.on('framenavigated', (frame) => void (frame.parentFrame() || this.activity.loads++));
     page.on('console', (message) => {
-      if (message.type() === 'debug' && message.text().startsWith(MARKS))
-        this.seen.marks.push(...message.text().slice(MARKS.length).split(',').map(Number).filter(Number.isInteger));
+      if (message.type() === 'debug' && message.text().startsWith(HITS_PREFIX))
+        this.activity.hits.push(...message.text().slice(HITS_PREFIX.length).split(',').map(Number).filter(Number.isInteger));
       // The browser's own words on a refused request are no error of the page's.
       if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
         fault('console', message.text());
@@ -180,12 +180,12 @@ class Tab {
       if (dialog.type() !== 'beforeunload') fault('dialog', dialog.message());
       return dialog.accept();
     });
-    page.on('crash', () => spoil('the page has crashed'));
-    page.on('close', () => spoil('the browser has closed or crashed'));
+    page.on('crash', () => fail('the page has crashed'));
+    page.on('close', () => fail('the browser has closed or crashed'));
   }
 
   /** @param {string} url */
-  outside(url) {
+  outsideMessage(url) {
     const place = URL.canParse(url) && url.startsWith('http') ? new URL(url).origin : url.split(':')[0] + ':';
     return `${place} is outside the app; if it belongs to it, add it to \`origins\` in [web]`;
   }
@@ -200,28 +200,28 @@ class Tab {
   }
 
   /** Waits until the page has no request, short timer or frame to wait for. */
-  async rest() {
-    if (this.isAtRest) return;
+  async waitUntilIdle() {
+    if (this.isIdle) return;
     let isWanted = true;
     const settle = async () => {
-      while (isWanted && !this.isAtRest) {
-        while (this.#open.size > 0 && !this.mishap) await new Promise((wake) => (this.#wake = () => wake(null)));
-        const { documents } = this.seen;
-        const rested = await this.page
-          .evaluate(() => /** @type {any} */ (globalThis).__falsumPage?.rest())
+      while (isWanted && !this.isIdle) {
+        while (this.#open.size > 0 && !this.fatalError) await new Promise((wake) => (this.#wake = () => wake(null)));
+        const { documents } = this.activity;
+        const wasIdle = await this.page
+          .evaluate(() => /** @type {any} */ (globalThis).__falsumPage?.waitUntilIdle())
           .then(
             () => true,
             (error) => (/destroyed|navigat/.test(error.message) ? false : Promise.reject(error)),
           );
-        this.isAtRest = rested && this.#open.size === 0 && this.seen.documents === documents;
+        this.isIdle = wasIdle && this.#open.size === 0 && this.activity.documents === documents;
       }
     };
     const cause = () =>
       new HarnessError(
         'the page does not come to rest; if it polls or streams, name that URL under `background` in [web]',
       );
-    await within(this.timeout + 3 * this.options.debounce, settle(), cause).finally(() => (isWanted = false));
-    if (this.mishap) throw new Error(this.mishap);
+    await withTimeout(this.timeout + 3 * this.options.debounce, settle(), cause).finally(() => (isWanted = false));
+    if (this.fatalError) throw new Error(this.fatalError);
   }
 
   /** @param {number} milliseconds */
@@ -229,9 +229,9 @@ class Tab {
     const { clock } = this.page.context();
     // One jump is held to 31 bits.
     for (let left = milliseconds; left > 0; left -= 2 ** 30)
-      await within(this.timeout, clock.fastForward(Math.min(left, 2 ** 30)));
-    this.isAtRest = false;
-    await this.rest();
+      await withTimeout(this.timeout, clock.fastForward(Math.min(left, 2 ** 30)));
+    this.isIdle = false;
+    await this.waitUntilIdle();
   }
 
   /**
@@ -242,13 +242,13 @@ class Tab {
     const context = this.#page?.context();
     this.#page = undefined;
     try {
-      if (trace && context) await within(PATIENCE, context.tracing.stop({ path: trace }));
-      return { cookies: context && (await within(PATIENCE, context.cookies()).catch(() => [])) };
+      if (trace && context) await withTimeout(CONTEXT_TIMEOUT, context.tracing.stop({ path: trace }));
+      return { cookies: context && (await withTimeout(CONTEXT_TIMEOUT, context.cookies()).catch(() => [])) };
     } finally {
       const closed = context?.close();
-      if (closed && !mayLinger) await within(PATIENCE, closed);
+      if (closed && !mayLinger) await withTimeout(CONTEXT_TIMEOUT, closed);
     }
   }
 }
 
-module.exports = { HarnessError, Tab, within };
+module.exports = { HarnessError, Tab, withTimeout };

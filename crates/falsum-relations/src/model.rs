@@ -8,12 +8,12 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use url::Url;
 
+use crate::harness::Secrets;
 use crate::http::{self, Answer, Response};
-use crate::stage::Secrets;
 use crate::{Error, Result};
 
-const TRIES: u32 = 4;
-const LONGEST_WAIT: f64 = 60.0;
+const MAX_ATTEMPTS: u32 = 4;
+const MAX_WAIT_SECONDS: f64 = 60.0;
 const TIMEOUT: Duration = Duration::from_secs(600);
 /// A reply that is cut off is asked for once more, with twice the room.
 const REPLY_TOKENS: u32 = 1024;
@@ -41,7 +41,7 @@ pub struct Tokens {
 }
 
 /// Why a reply is of no use.
-enum Flaw {
+enum ReplyError {
     Refused(String),
     Truncated,
     Malformed(String),
@@ -68,11 +68,12 @@ impl Model {
         variable: impl Fn(&str) -> String,
     ) -> Result<Self> {
         let api = api.unwrap_or(if url.is_some() { Api::OpenAi } else { Api::Anthropic });
-        let (usual, path, key_name) = match api {
+        let (default_url, path, key_name) = match api {
             Api::Anthropic => ("https://api.anthropic.com", "/messages", "ANTHROPIC_API_KEY"),
             Api::OpenAi => ("https://api.openai.com", "/chat/completions", "OPENAI_API_KEY"),
         };
-        let (base, key) = (url.unwrap_or(usual).trim_end_matches('/'), variable(key_name).trim().to_owned());
+        let (base, key) =
+            (url.unwrap_or(default_url).trim_end_matches('/'), variable(key_name).trim().to_owned());
         let Some(mut endpoint) = http::parse_url(base).filter(|base| !http::has_credentials(base)) else {
             return Err(Error::Usage(
                 "--model-url takes a URL with no password, such as http://127.0.0.1:8080/v1".to_owned(),
@@ -95,48 +96,50 @@ impl Model {
         schema: &Value,
         stop: &Stop,
     ) -> Result<std::result::Result<T, String>> {
-        let (task, mut room, mut is_last) = (format!("{task}\n\n{DATA_RULE}"), REPLY_TOKENS, false);
+        let (task, mut max_tokens, mut is_last) = (format!("{task}\n\n{DATA_RULE}"), REPLY_TOKENS, false);
         loop {
-            let reply = match self.send(&self.body(&task, data, schema, room), stop)? {
+            let reply = match self.send(&self.body(&task, data, schema, max_tokens), stop)? {
                 Ok(reply) => reply,
                 Err(cause) => return Ok(Err(cause)),
             };
             let parsed = |text: String| {
-                serde_json::from_str(&text).map_err(|error| Flaw::Malformed(error.to_string()))
+                serde_json::from_str(&text).map_err(|error| ReplyError::Malformed(error.to_string()))
             };
             let cause = match self.content(&reply).and_then(parsed) {
                 Ok(answer) => return Ok(Ok(answer)),
-                Err(Flaw::Refused(words)) => format!("the model refused: {words}"),
+                Err(ReplyError::Refused(words)) => format!("the model refused: {words}"),
                 Err(_) if !is_last => {
-                    (room, is_last) = (2 * room, true);
+                    (max_tokens, is_last) = (2 * max_tokens, true);
                     continue;
                 }
-                Err(Flaw::Truncated) => format!("the model's reply was cut off, at {room} tokens too"),
-                Err(Flaw::Malformed(error)) => {
+                Err(ReplyError::Truncated) => {
+                    format!("the model's reply was cut off, at {max_tokens} tokens too")
+                }
+                Err(ReplyError::Malformed(error)) => {
                     format!("the model's reply does not fit the schema, twice: {error}")
                 }
             };
-            return Ok(Err(self.brief(&cause)));
+            return Ok(Err(self.one_line(&cause)));
         }
     }
 
     /// The schema of a list. A small model would never end one, and Anthropic's API takes no limit.
-    pub(crate) fn list(&self, items: Value, most: usize) -> Value {
+    pub(crate) fn list(&self, items: Value, max_items: usize) -> Value {
         match self.api {
             Api::Anthropic => json!({ "type": "array", "items": items }),
-            Api::OpenAi => json!({ "type": "array", "items": items, "maxItems": most }),
+            Api::OpenAi => json!({ "type": "array", "items": items, "maxItems": max_items }),
         }
     }
 
-    fn body(&self, task: &str, data: &Value, schema: &Value, room: u32) -> Value {
+    fn body(&self, task: &str, data: &Value, schema: &Value, max_tokens: u32) -> Value {
         let question = json!({ "role": "user", "content": data.to_string() });
         match self.api {
             Api::Anthropic => json!({
-                "model": self.name, "max_tokens": room, "system": task, "messages": [question],
+                "model": self.name, "max_tokens": max_tokens, "system": task, "messages": [question],
                 "output_config": { "format": { "type": "json_schema", "schema": schema } },
             }),
             Api::OpenAi => json!({
-                "model": self.name, "max_completion_tokens": room,
+                "model": self.name, "max_completion_tokens": max_tokens,
                 "messages": [{ "role": "system", "content": task }, question],
                 "response_format": { "type": "json_schema", "json_schema": { "name": "answer", "strict": true, "schema": schema } },
             }),
@@ -144,8 +147,9 @@ impl Model {
     }
 
     /// Counts the tokens of a reply, and gives its text.
-    fn content(&mut self, reply: &str) -> std::result::Result<String, Flaw> {
-        let reply: Value = serde_json::from_str(reply).map_err(|error| Flaw::Malformed(error.to_string()))?;
+    fn content(&mut self, reply: &str) -> std::result::Result<String, ReplyError> {
+        let reply: Value =
+            serde_json::from_str(reply).map_err(|error| ReplyError::Malformed(error.to_string()))?;
         let used = |names: [&str; 2]| {
             names.iter().filter_map(|name| reply["usage"][name].as_u64()).next().unwrap_or(0)
         };
@@ -163,33 +167,35 @@ impl Model {
             ),
         };
         match (ending.as_str(), choice["message"]["refusal"].as_str().filter(|words| !words.is_empty())) {
-            (_, Some(words)) => Err(Flaw::Refused(words.to_owned())),
+            (_, Some(words)) => Err(ReplyError::Refused(words.to_owned())),
             (Some("refusal" | "content_filter"), _) => {
-                Err(Flaw::Refused(if text.is_empty() { "it gave no reason".to_owned() } else { text }))
+                Err(ReplyError::Refused(if text.is_empty() { "it gave no reason".to_owned() } else { text }))
             }
-            (Some("max_tokens" | "length"), _) => Err(Flaw::Truncated),
+            (Some("max_tokens" | "length"), _) => Err(ReplyError::Truncated),
             _ => Ok(text),
         }
     }
 
     /// Waits out rate limits and passing failures. Gives the reason if the server turns down this one request.
     fn send(&self, body: &Value, stop: &Stop) -> Result<std::result::Result<String, String>> {
-        let unusable = |problem: &str, said: &str| {
-            Error::CannotJudge(format!("the model at {} {problem}: {said}", self.url))
+        let unusable = |problem: &str, message: &str| {
+            Error::CannotJudge(format!("the model at {} {problem}: {message}", self.url))
         };
         for attempt in 1.. {
-            let Response { status, retry_after, body: text } =
-                self.post(body, stop)?.map_err(|cause| unusable("does not answer", &self.brief(&cause)))?;
-            let said = serde_json::from_str::<Value>(&text).ok();
-            let said =
-                self.brief(said.as_ref().and_then(|said| said["error"]["message"].as_str()).unwrap_or(&text));
+            let Response { status, retry_after, body: text } = self
+                .post(body, stop)?
+                .map_err(|cause| unusable("does not answer", &self.one_line(&cause)))?;
+            let message = serde_json::from_str::<Value>(&text).ok();
+            let message = self.one_line(
+                message.as_ref().and_then(|message| message["error"]["message"].as_str()).unwrap_or(&text),
+            );
             let wait = retry_after.unwrap_or(f64::from(1 << attempt) / 2.0);
             let problem = match status {
                 200 => return Ok(Ok(text)),
                 400 | 413 | 422 => {
-                    return Ok(Err(format!("the model's server turned the request down: {said}")));
+                    return Ok(Err(format!("the model's server turned the request down: {message}")));
                 }
-                408 | 429 | 500.. if attempt < TRIES && wait <= LONGEST_WAIT => {
+                408 | 429 | 500.. if attempt < MAX_ATTEMPTS && wait <= MAX_WAIT_SECONDS => {
                     let until = Instant::now() + Duration::from_secs_f64(wait);
                     while Instant::now() < until && stop.reason().is_none() {
                         std::thread::sleep(Duration::from_millis(20));
@@ -200,7 +206,7 @@ impl Model {
                 429 => "limits its rate; try again later".to_owned(),
                 _ => format!("gives status {status}"),
             };
-            return Err(unusable(&problem, &said));
+            return Err(unusable(&problem, &message));
         }
         unreachable!("the last try returns")
     }
@@ -217,7 +223,7 @@ impl Model {
     }
 
     /// A server's or a model's words on one short line, without the key.
-    pub(crate) fn brief(&self, text: &str) -> String {
+    pub(crate) fn one_line(&self, text: &str) -> String {
         let (secrets, mut text) = (Secrets::default(), text.split_whitespace().collect::<Vec<_>>().join(" "));
         secrets.add(&self.key);
         secrets.scrubber().text(&mut text);
@@ -226,7 +232,7 @@ impl Model {
 }
 
 /// The schema of an object with just these properties, as strict modes want it.
-pub(crate) fn object(properties: Value) -> Value {
+pub(crate) fn object_schema(properties: Value) -> Value {
     let names: Vec<&String> =
         properties.as_object().into_iter().flat_map(|properties| properties.keys()).collect();
     json!({ "type": "object", "required": names, "additionalProperties": false, "properties": properties })

@@ -70,24 +70,24 @@ impl Settings {
     }
 
     pub fn check(&self) -> Result<()> {
-        let refuse = |problem: &str| Err(Error::Usage(format!("falsum.toml: in [web], {problem}")));
+        let reject = |problem: &str| Err(Error::Usage(format!("falsum.toml: in [web], {problem}")));
         let origins = self.origins.iter().map(|url| (url, parse_url(url)));
         for (url, parsed) in origins.chain([(&self.url, parse_url(&self.url.replace(PORT, "0")))]) {
             // A URL that cannot be parsed may hold a password too, which the message must not quote.
             if parsed.as_ref().map_or(url.contains('@'), has_credentials) {
-                return refuse("a URL must not hold a password");
+                return reject("a URL must not hold a password");
             } else if parsed.is_none() {
-                return refuse(&format!("`{url}` is not a URL such as http://127.0.0.1:8000"));
+                return reject(&format!("`{url}` is not a URL such as http://127.0.0.1:8000"));
             }
         }
         if self.has_instances() && self.start.is_none() {
-            refuse("`url` has {port}, so `start` must say how to start the app")
+            reject("`url` has {port}, so `start` must say how to start the app")
         } else if self.production && (self.can_reset() || self.clock.is_some()) {
-            refuse("`production` rules out `start`, `reset` and `clock`")
+            reject("`production` rules out `start`, `reset` and `clock`")
         } else if !(self.rate > 0.0 && self.rate.is_finite()) {
-            refuse("`rate` must be above zero")
+            reject("`rate` must be above zero")
         } else if let Some(har) = self.har.as_ref().filter(|har| !self.root.join(har).is_file()) {
-            refuse(&format!("`har` names {}, which is no file", har.display()))
+            reject(&format!("`har` names {}, which is no file", har.display()))
         } else {
             Ok(())
         }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use falsum_mutate::script;
-use falsum_relations::{Dossier, Falsifier};
+use falsum_relations::{Falsifier, RelationStatus};
 use falsum_sandbox::at_path;
 
-use super::AppCode;
+use super::MutationSettings;
 use super::packages::Package;
 use crate::inventory::{Inventory, SourceFile, chosen_paths};
 use crate::project::{is_aside, is_for_tests};
@@ -18,27 +18,27 @@ use crate::{Error, Observer, Project, Result, Scope, glob_set};
 const TEMPLATES: &[&str] =
     &["astro", "ejs", "gohtml", "hbs", "html", "j2", "jinja", "njk", "pug", "sql", "svelte", "tmpl", "vue"];
 
-pub struct Code {
+pub struct AppCode {
     pub project: Project,
     pub packages: Vec<Package>,
     /// Of the project's sources and templates, and the whole of those packages. It is the same on every machine.
     pub digest: String,
-    files: BTreeMap<PathBuf, Entry>,
+    files: BTreeMap<PathBuf, CodeFile>,
 }
 
-struct Entry {
+struct CodeFile {
     unit: usize,
     /// Where a package has it.
-    place: Option<PathBuf>,
+    location: Option<PathBuf>,
     is_chosen: bool,
 }
 
-impl Code {
-    pub fn find(root: &Path, app: &AppCode) -> Result<Self> {
+impl AppCode {
+    pub fn find(root: &Path, mutation: &MutationSettings) -> Result<Self> {
         let project = Project::of_app(root)?;
         let tree = project.scan(None)?;
         let (mut packages, mut paths) = (Vec::new(), Vec::new());
-        for pattern in &app.mutate {
+        for pattern in &mutation.mutate {
             match Package::named(project.root(), pattern)? {
                 Some(package) => packages.push(package),
                 None => paths.push(pattern.clone()),
@@ -48,16 +48,18 @@ impl Code {
         let chosen = chosen_paths(project.root(), &sources, &Scope { paths, ..Scope::default() })?;
         let own =
             sources.into_iter().zip(chosen).filter(|((_, source), is_chosen)| *is_chosen || !source.is_aside);
-        let mut files: BTreeMap<PathBuf, Entry> = own
+        let mut files: BTreeMap<PathBuf, CodeFile> = own
             .map(|((path, source), is_chosen)| {
-                (path, Entry { unit: source.unit, place: None, is_chosen: is_chosen && takes_own })
+                (path, CodeFile { unit: source.unit, location: None, is_chosen: is_chosen && takes_own })
             })
             .collect();
         for package in &packages {
-            for (path, place) in package.sources()? {
+            for (path, location) in package.sources()? {
                 let is_chosen = path.starts_with(&package.chosen);
-                files.entry(path).or_insert(Entry { unit: 0, place: Some(place), is_chosen }).is_chosen |=
-                    is_chosen;
+                files
+                    .entry(path)
+                    .or_insert(CodeFile { unit: 0, location: Some(location), is_chosen })
+                    .is_chosen |= is_chosen;
             }
         }
         let is_template = |path: &&Path| {
@@ -69,11 +71,11 @@ impl Code {
         };
         let templates = tree.files().filter(is_template).map(|path| (path, None));
         let mut hasher = blake3::Hasher::new();
-        for (path, place) in
-            files.iter().map(|(path, entry)| (path.as_path(), entry.place.clone())).chain(templates)
+        for (path, location) in
+            files.iter().map(|(path, entry)| (path.as_path(), entry.location.clone())).chain(templates)
         {
-            let place = place.unwrap_or(project.root().join(path));
-            let mut bytes = std::fs::read(&place).map_err(at_path(&place))?;
+            let location = location.unwrap_or(project.root().join(path));
+            let mut bytes = std::fs::read(&location).map_err(at_path(&location))?;
             bytes.retain(|byte| *byte != b'\r');
             hasher.update(path.as_os_str().as_encoded_bytes()).update(blake3::hash(&bytes).as_bytes());
         }
@@ -81,16 +83,23 @@ impl Code {
     }
 
     /// The project's own files are read from the snapshot.
-    pub fn inventory(&self, app: &AppCode, state: &State, observe: Observer) -> Result<Inventory> {
-        let (excluded, narrowed) = (glob_set(&app.exclude)?, glob_set(&app.paths)?);
-        let scope = Scope { operators: app.operators.clone(), extras: app.extras, ..Scope::default() };
+    pub fn inventory(
+        &self,
+        mutation: &MutationSettings,
+        state: &State,
+        observe: Observer,
+    ) -> Result<Inventory> {
+        let (excluded, narrowed) = (glob_set(&mutation.exclude)?, glob_set(&mutation.paths)?);
+        let scope =
+            Scope { operators: mutation.operators.clone(), extras: mutation.extras, ..Scope::default() };
         let mut files = Vec::new();
-        for (path, Entry { unit, place, is_chosen }) in &self.files {
-            let is_chosen =
-                *is_chosen && !excluded.is_match(path) && (app.paths.is_empty() || narrowed.is_match(path));
-            if is_chosen || place.is_none() {
-                let place = place.clone().unwrap_or(state.snapshot.root().join(path));
-                files.extend(SourceFile::read(path, &place, *unit, is_chosen.then_some(&scope), observe)?);
+        for (path, CodeFile { unit, location, is_chosen }) in &self.files {
+            let is_chosen = *is_chosen
+                && !excluded.is_match(path)
+                && (mutation.paths.is_empty() || narrowed.is_match(path));
+            if is_chosen || location.is_none() {
+                let location = location.clone().unwrap_or(state.snapshot.root().join(path));
+                files.extend(SourceFile::read(path, &location, *unit, is_chosen.then_some(&scope), observe)?);
             }
         }
         if self.uses_next() {
@@ -118,17 +127,24 @@ impl Code {
     }
 
     /// Whether a piece of evidence is about this code and this version of its relation.
-    pub fn is_current(&self, dossier: &Dossier, falsifier: &Falsifier) -> bool {
-        falsifier.relation == dossier.digest && falsifier.code == self.digest
+    pub fn is_current(&self, status: &RelationStatus, falsifier: &Falsifier) -> bool {
+        falsifier.relation == status.digest && falsifier.code == self.digest
     }
 }
 
 /// The admitted relations whose evidence is all about other code. If the code cannot be found, none is known to be.
-pub fn stale_relations<'a>(root: &Path, app: &AppCode, dossiers: &[Dossier<'a>]) -> Vec<&'a str> {
-    let admitted: Vec<&Dossier> =
-        dossiers.iter().filter(|dossier| dossier.state == falsum_relations::State::Admitted).collect();
-    let Some(Ok(code)) = (!admitted.is_empty()).then(|| Code::find(root, app)) else { return Vec::new() };
-    let is_stale =
-        |dossier: &&Dossier| !dossier.evidence.iter().any(|falsifier| code.is_current(dossier, falsifier));
-    admitted.into_iter().filter(is_stale).map(|dossier| dossier.id).collect()
+pub fn stale_relations<'a>(
+    root: &Path,
+    mutation: &MutationSettings,
+    statuses: &[RelationStatus<'a>],
+) -> Vec<&'a str> {
+    let admitted: Vec<&RelationStatus> =
+        statuses.iter().filter(|status| status.state == falsum_relations::State::Admitted).collect();
+    let Some(Ok(code)) = (!admitted.is_empty()).then(|| AppCode::find(root, mutation)) else {
+        return Vec::new();
+    };
+    let is_stale = |status: &&RelationStatus| {
+        !status.evidence.iter().any(|falsifier| code.is_current(status, falsifier))
+    };
+    admitted.into_iter().filter(is_stale).map(|status| status.id).collect()
 }

@@ -1,42 +1,42 @@
 //! Admission: a relation is trusted once a mutant of the app has made it fail.
 //!
-//! `code` finds what to mutate, the `workshop` builds it, and the `switchboard` turns mutants on under the running
-//! app. A `case` has what one relation reaches, `ranking` orders that, the `examiner` tries it, and the `ledger`
-//! keeps each effect. `search` puts these in order to admit relations, and `appraisal` to report on them.
+//! `code` finds what to mutate, the `app_build` builds it, and the `switch` turns mutants on under the running
+//! app. A `candidate` has what one relation reaches, `ranking` orders that, the `tester` tries it, and the `effect_store`
+//! keeps each effect. `search` puts these in order to admit relations, and `matrix` to report on them.
 
-mod appraisal;
-mod case;
+mod app_build;
+mod candidate;
 mod code;
-mod examiner;
-mod finding;
-mod ledger;
+mod effects;
+mod matrix;
 mod packages;
 mod ranking;
+mod results;
 mod search;
-mod switchboard;
-mod workshop;
+mod switch;
+mod tester;
 
 use std::path::Path;
 
 use falsum_mutate::{Ground, Operator};
-use falsum_relations::Session;
+use falsum_relations::RelationRunner;
 
-pub use appraisal::{Appraisal, Draw, Row, appraise};
 pub use code::stale_relations;
-pub use finding::{Conclusion, Finding, Trial};
-pub use ledger::Effect;
-pub use search::{Search, falsify};
+pub use effects::Effect;
+pub use matrix::{KillMatrix, MatrixRow, Sample, kill_matrix};
+pub use results::{Conclusion, MutantResult, SearchResult};
+pub use search::{SearchOptions, falsify};
 
-use self::code::Code;
-use self::examiner::Examiner;
-use self::ledger::Ledger;
-use self::workshop::Workshop;
+use self::app_build::AppBuild;
+use self::code::AppCode;
+use self::effects::EffectStore;
+use self::tester::MutantTester;
 use crate::state::State;
 use crate::{Access, Error, Event, Observer, Result};
 
 /// The app's code, and which of its mutants to try.
 #[derive(Clone, Default)]
-pub struct AppCode {
+pub struct MutationSettings {
     /// Paths, globs and installed packages. None means the project's own sources.
     pub mutate: Vec<String>,
     pub exclude: Vec<String>,
@@ -50,9 +50,9 @@ pub struct AppCode {
     pub access: Access,
 }
 
-fn check_startable(session: &Session) -> Result<()> {
+fn check_startable(runner: &RelationRunner) -> Result<()> {
     let advice = "set `start` in [web], so that Falsum can run the app from a copy with mutants in it";
-    match session.settings.start {
+    match runner.settings.start {
         Some(_) => Ok(()),
         None => Err(Error::CannotJudge(format!("there is no app to mutate; {advice}"))),
     }
@@ -60,57 +60,65 @@ fn check_startable(session: &Session) -> Result<()> {
 
 /// Builds the app and has `work` try its mutants against these relations. If the switches are of no use, it
 /// says so and starts again on the plain path.
-fn examine<T>(
-    session: &Session,
-    code: &Code,
-    app: &AppCode,
+fn with_tester<T>(
+    runner: &RelationRunner,
+    code: &AppCode,
+    mutation: &MutationSettings,
     ids: &[&str],
     observe: Observer,
-    mut work: impl FnMut(&mut Examiner) -> Result<T>,
+    mut work: impl FnMut(&mut MutantTester) -> Result<T>,
 ) -> Result<T> {
-    let state = State::open(&code.project, None, &Access { serves: true, ..app.access.clone() })?;
+    let state = State::open(&code.project, None, &Access { serves: true, ..mutation.access.clone() })?;
     observe(Event::Step("Finding the mutants".to_owned()));
-    let inventory = code.inventory(app, &state, observe)?;
+    let inventory = code.inventory(mutation, &state, observe)?;
     let subjects: Vec<_> = inventory
         .subjects()
         .filter(|subject| {
             subject.mutant.suppressed.is_none() && subject.mutant.proof(Ground::Enforced).is_none()
         })
         .collect();
-    let settings = session.settings;
+    let settings = runner.settings;
     let counts = |path: &Path| {
         !path.starts_with(&settings.relations) && path.extension().is_none_or(|end| end != "log")
     };
-    let basis = format!(
+    let cache_key = format!(
         "{:?}",
-        (&code.digest, state.digest_of_all(counts), &settings.start, &settings.reset, &app.build, app.plain)
+        (
+            &code.digest,
+            state.digest_of_all(counts),
+            &settings.start,
+            &settings.reset,
+            &mutation.build,
+            mutation.plain
+        )
     );
-    let ledger = Ledger::open(&state.store, &blake3::hash(basis.as_bytes()).to_hex()[..24])?;
+    let effect_store = EffectStore::open(&state.store, &blake3::hash(cache_key.as_bytes()).to_hex()[..24])?;
     let mut attempt = |switching: bool| -> Result<std::result::Result<T, String>> {
-        let job = workshop::Job {
+        let inputs = app_build::BuildInputs {
             code,
-            app,
+            mutation,
             state: &state,
             inventory: &inventory,
             subjects: &subjects,
             switching,
             variables: &settings.variables,
         };
-        let (mut workshop, switchboard) = match Workshop::build(job, session.stop, observe)? {
+        let (mut app_build, switch) = match AppBuild::build(inputs, runner.stop, observe)? {
             Ok(built) => built,
-            Err(cause) => return Ok(Err(session.scrubbed(cause)?)),
+            Err(cause) => return Ok(Err(runner.scrubbed(cause)?)),
         };
-        session.in_lab(ids, &switchboard, |lab| {
-            let mut examiner = Examiner::new(lab, &mut workshop, &switchboard, &ledger, &subjects, observe);
-            match examiner.open(ids)? {
-                Ok(()) => work(&mut examiner).map(Ok),
+        runner.with_hooks(ids, &switch, |attempts| {
+            let mut tester =
+                MutantTester::new(attempts, &mut app_build, &switch, &effect_store, &subjects, observe);
+            match tester.open(ids)? {
+                Ok(()) => work(&mut tester).map(Ok),
                 Err(cause) => Ok(Err(cause)),
             }
         })?
     };
     let mut attempt = |switching: bool| state.review(attempt(switching));
-    let done = match attempt(!app.plain)? {
-        Err(cause) if !app.plain => {
+    let done = match attempt(!mutation.plain)? {
+        Err(cause) if !mutation.plain => {
             let cause = cause.lines().take(6).collect::<Vec<_>>().join("\n");
             observe(Event::Note(format!(
                 "Each mutant takes a start of its own, because with switches {cause}"

@@ -16,7 +16,7 @@ pub const PYTHON: &str = "site-packages";
 pub struct Package {
     /// Its folder as reports and mirrors have it.
     pub path: PathBuf,
-    pub place: PathBuf,
+    pub location: PathBuf,
     /// The part of it that is to be mutated.
     pub chosen: PathBuf,
 }
@@ -40,24 +40,29 @@ impl Package {
         let found = if after(PYTHON).is_none() && root.join(&in_node).exists() {
             Some((in_node.clone(), root.join(in_node))).filter(|(path, _)| path.starts_with(NODE))
         } else {
-            let place = python_package(root, top.to_string_lossy().trim_end_matches(".py"));
-            place.and_then(|place| Some((Path::new(PYTHON).join(place.file_name()?), place)))
+            let location = python_package(root, top.to_string_lossy().trim_end_matches(".py"));
+            location.and_then(|location| Some((Path::new(PYTHON).join(location.file_name()?), location)))
         };
-        let exists =
-            |(_, place): &(PathBuf, PathBuf)| inner.as_os_str().is_empty() || place.join(&inner).exists();
-        let (path, place) = found.filter(exists).ok_or_else(|| {
+        let exists = |(_, location): &(PathBuf, PathBuf)| {
+            inner.as_os_str().is_empty() || location.join(&inner).exists()
+        };
+        let (path, location) = found.filter(exists).ok_or_else(|| {
             Error::Usage(format!(
                 "`{pattern}` in [web.falsify] is no path of the project, and no package in its node_modules or its Python; \
                  name a Python package as it is imported"
             ))
         })?;
-        Ok(Some(Self { chosen: path.join(inner).components().collect(), path, place: place.canonicalize()? }))
+        Ok(Some(Self {
+            chosen: path.join(inner).components().collect(),
+            path,
+            location: location.canonicalize()?,
+        }))
     }
 
     /// All its sources, each as its path and its place.
     pub fn sources(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
-        if self.place.is_file() {
-            return Ok(vec![(self.path.clone(), self.place.clone())]);
+        if self.location.is_file() {
+            return Ok(vec![(self.path.clone(), self.location.clone())]);
         }
         let is_source = |file: &&Path| {
             let name = file.file_name().unwrap_or_default().to_string_lossy();
@@ -68,8 +73,12 @@ impl Package {
                 && !is_for_tests(folder)
                 && !folder.ends_with("migrations")
         };
-        let tree = Tree::scan(&self.place, &[])?;
-        Ok(tree.files().filter(is_source).map(|file| (self.path.join(file), self.place.join(file))).collect())
+        let tree = Tree::scan(&self.location, &[])?;
+        Ok(tree
+            .files()
+            .filter(is_source)
+            .map(|file| (self.path.join(file), self.location.join(file)))
+            .collect())
     }
 
     pub fn is_node(&self) -> bool {

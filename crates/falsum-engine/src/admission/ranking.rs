@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use falsum_mutate::{Operator, Site};
 use falsum_relations::catalogue::Template;
 
-use super::case::Case;
-use super::examiner::Examiner;
+use super::candidate::Candidate;
+use super::tester::MutantTester;
 use crate::inventory::Subject;
 use crate::runner::Fate;
 
@@ -15,7 +15,7 @@ const WRITES: &[&str] = &[".save(", ".remove(", ".delete(", ".update(", ".insert
 
 /// What speaks for a mutant, from the most to the least. One that needs a start costs many that do not.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Tier {
+pub enum Priority {
     /// It falsified this relation before.
     Evidence,
     Suited,
@@ -47,7 +47,7 @@ fn suited(template: Template) -> &'static [Operator] {
 }
 
 /// Lower for a change that tends to leave the app working, and doing something else.
-fn bluntness(Subject { file, mutant }: Subject) -> u32 {
+fn disruptiveness(Subject { file, mutant }: Subject) -> u32 {
     use Operator::*;
     let writes = || {
         let old = file.text[mutant.span.range()].to_lowercase();
@@ -65,68 +65,69 @@ fn bluntness(Subject { file, mutant }: Subject) -> u32 {
 
 /// The subjects that can bear on a relation: those that it reaches, that run while the app starts, that have no
 /// switch, or that have falsified it before.
-pub fn within_reach(examiner: &Examiner, case: &Case) -> Vec<usize> {
-    let bears = |subject: &usize| match examiner.fate(*subject) {
+pub fn within_reach(tester: &MutantTester, candidate: &Candidate) -> Vec<usize> {
+    let can_affect = |subject: &usize| match tester.fate(*subject) {
         Fate::Switched { .. } => {
-            examiner.is_reached(case, *subject)
-                || examiner.runs_at_start(*subject)
-                || case.earlier.contains(&examiner.subjects[*subject].mutant.id)
+            tester.is_reached(candidate, *subject)
+                || tester.runs_at_start(*subject)
+                || candidate.earlier_falsifiers.contains(&tester.subjects[*subject].mutant.id)
         }
         fate => matches!(fate, Fate::Plain(_)),
     };
-    (0..examiner.subjects.len()).filter(bears).collect()
+    (0..tester.subjects.len()).filter(can_affect).collect()
 }
 
 /// How many steps of all relations reach each site. Code that few need is more likely to be a relation's subject.
-pub fn commonness(cases: &[Case]) -> HashMap<Site, u32> {
+pub fn commonness(candidates: &[Candidate]) -> HashMap<Site, u32> {
     let mut steps = HashMap::new();
-    cases
+    candidates
         .iter()
-        .flat_map(|case| &case.reach)
-        .for_each(|(site, touch)| *steps.entry(*site).or_default() += touch.steps);
+        .flat_map(|candidate| &candidate.reach)
+        .for_each(|(site, coverage)| *steps.entry(*site).or_default() += coverage.steps);
     steps
 }
 
 /// Puts `subjects` in order, with the best last.
 pub fn rank(
-    examiner: &Examiner,
-    case: &Case,
+    tester: &MutantTester,
+    candidate: &Candidate,
     template: Template,
     commonness: &HashMap<Site, u32>,
     subjects: Vec<usize>,
-) -> Vec<(Tier, usize)> {
-    let site = |subject: usize| examiner.wiring(subject).map(|(_, site)| site);
-    let touch = |subject: usize| case.reach.get(&site(subject)?);
+) -> Vec<(Priority, usize)> {
+    let site = |subject: usize| tester.switch_of(subject).map(|(_, site)| site);
+    let coverage = |subject: usize| candidate.reach.get(&site(subject)?);
     let function =
-        |subject: usize| (&examiner.subjects[subject].file.path, &examiner.subjects[subject].mutant.item);
+        |subject: usize| (&tester.subjects[subject].file.path, &tester.subjects[subject].mutant.item);
     // For each function: whether both sides run any of it, and whether only one runs any.
     let mut sides: HashMap<_, (bool, bool)> = HashMap::new();
-    for (subject, touch) in subjects.iter().filter_map(|subject| Some((*subject, touch(*subject)?))) {
+    for (subject, coverage) in subjects.iter().filter_map(|subject| Some((*subject, coverage(*subject)?))) {
         let (both, one) = sides.entry(function(subject)).or_default();
-        *both |= touch.in_source && touch.in_follow_up;
-        *one |= touch.in_source != touch.in_follow_up;
+        *both |= coverage.in_source && coverage.in_follow_up;
+        *one |= coverage.in_source != coverage.in_follow_up;
     }
     let files: HashSet<&String> = sides.keys().map(|(path, _)| *path).collect();
     let key = |subject: usize| {
-        let (mutant, is_cold) = (examiner.subjects[subject].mutant, examiner.needs_start(case, subject));
+        let (mutant, is_cold) = (tester.subjects[subject].mutant, tester.needs_start(candidate, subject));
         let suits = suited(template).iter().position(|operator| mutant.is_of(*operator));
-        let is_follow_up_only = touch(subject).is_some_and(|touch| touch.in_follow_up && !touch.in_source);
+        let is_follow_up_only =
+            coverage(subject).is_some_and(|coverage| coverage.in_follow_up && !coverage.in_source);
         let is_at_fork = sides.get(&function(subject)) == Some(&(true, true));
         let is_near = files.is_empty() || files.contains(function(subject).0);
-        let tier = match () {
-            () if case.earlier.contains(&mutant.id) => Tier::Evidence,
-            () if mutant.operator == Operator::StatementError => Tier::Throws,
-            () if is_cold && is_near && (suits.is_some() || is_follow_up_only) => Tier::LikelyCold,
-            () if is_cold => Tier::OtherCold,
-            () if suits.is_some() => Tier::Suited,
-            () if is_follow_up_only => Tier::FollowUpOnly,
-            () if is_at_fork => Tier::Fork,
-            () => Tier::Other,
+        let priority = match () {
+            () if candidate.earlier_falsifiers.contains(&mutant.id) => Priority::Evidence,
+            () if mutant.operator == Operator::StatementError => Priority::Throws,
+            () if is_cold && is_near && (suits.is_some() || is_follow_up_only) => Priority::LikelyCold,
+            () if is_cold => Priority::OtherCold,
+            () if suits.is_some() => Priority::Suited,
+            () if is_follow_up_only => Priority::FollowUpOnly,
+            () if is_at_fork => Priority::Fork,
+            () => Priority::Other,
         };
         let steps =
             site(subject).and_then(|site| commonness.get(&site)).map_or(u32::BITS, |steps| steps.ilog2());
-        let doubt = steps + bluntness(examiner.subjects[subject]) + 2 * u32::from(!is_at_fork);
-        (tier, suits.unwrap_or(usize::MAX), !is_follow_up_only, !is_near, doubt)
+        let penalty = steps + disruptiveness(tester.subjects[subject]) + 2 * u32::from(!is_at_fork);
+        (priority, suits.unwrap_or(usize::MAX), !is_follow_up_only, !is_near, penalty)
     };
     // Of mutants that are otherwise alike, each function has one tried before any has two.
     let mut turns = HashMap::new();

@@ -1,7 +1,7 @@
 //! The catalogue: each template fixes an operator and its direction, and says what an author must supply.
 
+mod descriptions;
 mod templates;
-mod wording;
 
 use std::fmt;
 use std::str::FromStr;
@@ -9,8 +9,8 @@ use std::str::FromStr;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use templates::ENTRIES;
-pub use wording::{declaration, key};
+pub use descriptions::{describe_declaration, describe_key};
+pub use templates::TEMPLATES;
 
 #[rustfmt::skip]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
@@ -30,7 +30,7 @@ pub enum Cost {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct TemplateInfo {
     pub template: Template,
     pub name: &'static str,
     #[serde(rename = "costClass")]
@@ -46,8 +46,8 @@ pub struct Entry {
 }
 
 impl Template {
-    pub fn entry(self) -> &'static Entry {
-        &ENTRIES[self as usize]
+    pub fn info(self) -> &'static TemplateInfo {
+        &TEMPLATES[self as usize]
     }
 
     /// The keys that can stand in for one that is required.
@@ -72,7 +72,7 @@ impl Template {
 
     /// Any flow may write, and so be K1. Odd input is the one kind that an author may call harmless.
     pub fn allows(self, cost: Cost) -> bool {
-        cost == self.entry().cost || cost == Cost::K1 || (self, cost) == (Self::C9, Cost::K0)
+        cost == self.info().cost || cost == Cost::K1 || (self, cost) == (Self::C9, Cost::K0)
     }
 }
 
@@ -92,10 +92,10 @@ impl FromStr for Template {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let is_meant = |entry: &&Entry| {
-            [&entry.template.to_string(), entry.name].iter().any(|name| name.eq_ignore_ascii_case(text))
+        let is_named = |info: &&TemplateInfo| {
+            [&info.template.to_string(), info.name].iter().any(|name| name.eq_ignore_ascii_case(text))
         };
-        let found = ENTRIES.iter().find(is_meant).map(|entry| entry.template);
+        let found = TEMPLATES.iter().find(is_named).map(|info| info.template);
         found.ok_or_else(|| format!("`{text}` is not a template; `falsum web templates` lists them"))
     }
 }

@@ -8,7 +8,7 @@ const DECIMALS: usize = 9;
 
 /// How the page's locale writes numbers, as the browser knows it.
 #[derive(Clone, Debug, Default, Deserialize)]
-pub struct Notation {
+pub struct NumberFormat {
     pub locale: String,
     pub decimal: char,
     pub group: char,
@@ -23,7 +23,7 @@ pub struct Amount {
     billionths: i128,
 }
 
-impl Notation {
+impl NumberFormat {
     /// Pages mix the kinds of space and of apostrophe.
     fn is_group(&self, c: char) -> bool {
         c == self.group
@@ -34,25 +34,32 @@ impl Notation {
 
 impl Amount {
     /// Refuses what the locale would not write, since `1.234` is another number in another locale.
-    pub fn parse(shown: &str, notation: &Notation, is_money: bool) -> Result<Self, String> {
+    pub fn parse(original: &str, number_format: &NumberFormat, is_money: bool) -> Result<Self, String> {
         let ascii = |c| {
-            notation.digits.chars().position(|digit| digit == c).map_or(c, |at| char::from(b'0' + at as u8))
+            number_format
+                .digits
+                .chars()
+                .position(|digit| digit == c)
+                .map_or(c, |at| char::from(b'0' + at as u8))
         };
-        let text: String =
-            shown.chars().map(ascii).filter(|c| !matches!(c, '\u{200e}' | '\u{200f}' | '\u{61c}')).collect();
+        let text: String = original
+            .chars()
+            .map(ascii)
+            .filter(|c| !matches!(c, '\u{200e}' | '\u{200f}' | '\u{61c}'))
+            .collect();
         let is_digit = |c: char| c.is_ascii_digit();
         let (Some(first), Some(last)) = (text.find(is_digit), text.rfind(is_digit)) else {
-            return Err(format!("{shown:?} holds no number"));
+            return Err(format!("{original:?} holds no number"));
         };
         // The point in `.5` is the number's, and the one in `Rs.5` is not.
         let bare = text[..first]
-            .strip_suffix(notation.decimal)
+            .strip_suffix(number_format.decimal)
             .filter(|before| !before.ends_with(char::is_alphabetic));
         let first = bare.map_or(first, str::len);
         let (before, number, after) =
             (text[..first].trim_start(), &text[first..=last], text[last + 1..].trim());
-        let (whole, fraction) = number.split_once(notation.decimal).unwrap_or((number, ""));
-        let groups: Vec<&str> = whole.split(|c| notation.is_group(c)).collect();
+        let (whole, fraction) = number.split_once(number_format.decimal).unwrap_or((number, ""));
+        let groups: Vec<&str> = whole.split(|c| number_format.is_group(c)).collect();
         let is_grouped = match groups.as_slice() {
             [lead, middle @ .., end] => {
                 (1..=3).contains(&lead.len())
@@ -63,7 +70,7 @@ impl Amount {
         };
         let digits = format!("{}{fraction:0<DECIMALS$}", groups.concat());
         let size = digits.parse::<i128>().ok().filter(|_| is_grouped && fraction.len() <= DECIMALS).ok_or_else(|| {
-            format!("{shown:?} is not one number as {} writes them; give a `pattern`, or the projection a `locale`", notation.locale)
+            format!("{original:?} is not one number as {} writes them; give a `pattern`, or the projection a `locale`", number_format.locale)
         })?;
         let has_minus = |word: &str| word.starts_with(['-', '−']) || word.ends_with(['-', '−']);
         let word = before.split_whitespace().last().unwrap_or_default();
@@ -116,13 +123,14 @@ mod tests {
             "ar-EG" => ('٫', '٬', "٠١٢٣٤٥٦٧٨٩"),
             _ => ('.', ',', "0123456789"),
         };
-        let notation = Notation { locale: locale.to_owned(), decimal, group, digits: digits.to_owned() };
-        Amount::parse(text, &notation, is_money).map(|amount| amount.to_string())
+        let number_format =
+            NumberFormat { locale: locale.to_owned(), decimal, group, digits: digits.to_owned() };
+        Amount::parse(text, &number_format, is_money).map(|amount| amount.to_string())
     }
 
     #[test]
     fn money_is_read_in_its_locale() {
-        for (text, locale, meant) in [
+        for (text, locale, expected) in [
             ("$1,234.50", "en", "1234.50 $"),
             ("Total: 1.234,5 €", "de", "1234.50 €"),
             ("Summe 1.234 €", "de", "1234.00 €"),
@@ -135,7 +143,7 @@ mod tests {
             ("($.05)", "en", "-0.05 $"),
             ("Mug - $5", "en", "5.00 $"),
         ] {
-            assert_eq!(read(text, locale, true).as_deref(), Ok(meant), "{text}");
+            assert_eq!(read(text, locale, true).as_deref(), Ok(expected), "{text}");
         }
         assert_eq!(read("Results (1,054)", "en", false).as_deref(), Ok("1054"));
         assert_eq!(read("Quantity - 3", "en", false).as_deref(), Ok("3"));
@@ -158,8 +166,8 @@ mod tests {
             |text| {
                 for locale in ["en", "de", "fr", "de-CH", "ar-EG"] {
                     assert_eq!(read(text, locale, true).is_ok(), read(text, locale, false).is_ok());
-                    if let Ok(shown) = read(text, locale, false) {
-                        assert_eq!(read(&shown, "en", false), Ok(shown));
+                    if let Ok(original) = read(text, locale, false) {
+                        assert_eq!(read(&original, "en", false), Ok(original));
                     }
                 }
             },

@@ -1,63 +1,64 @@
 //! Ruling on what the runs of a relation have read. There is no browser in here.
 
 mod amount;
-mod finding;
+mod difference;
 mod lists;
+mod observation;
 mod reading;
 mod refusals;
-mod sight;
 
-pub use finding::Finding;
-pub use reading::{Item, PageKind, Reading, Shown, Value};
-pub use sight::{Fault, FaultKind, Glance, Request, Role, Sight};
+pub use difference::Difference;
+pub use observation::{AppRequest, Fault, FaultKind, Observation, RawObservation, Role};
+pub use reading::{Item, PageKind, RawReading, Reading, Value};
 
 use crate::catalogue::Template;
 use crate::files::relation::Relation;
-use crate::hindrance::{Hindrance, HindranceKind};
+use crate::inconclusive::{InconclusiveKind, InconclusiveReason};
 
 /// Why a relation has not passed.
 #[derive(Clone, Debug)]
-pub enum Objection {
-    Violated(Box<Finding>),
-    Inconclusive(Hindrance),
+pub enum NotPassed {
+    Violated(Box<Difference>),
+    Inconclusive(InconclusiveReason),
     /// A precondition is unmet.
     Skipped(String),
     OutOfDomain(String),
 }
 
-impl Objection {
+impl NotPassed {
     /// A page is not as the relation has it.
-    fn unread(cause: String) -> Self {
-        Self::Inconclusive(HindranceKind::Page.because(cause))
+    fn unreadable(cause: String) -> Self {
+        Self::Inconclusive(InconclusiveKind::Page.because(cause))
     }
 }
 
-type Ruling<T = ()> = Result<T, Objection>;
+type CheckResult<T = ()> = Result<T, NotPassed>;
 
 /// The sights of one attempt, by role.
-struct Case<'a> {
+struct Comparison<'a> {
     relation: &'a Relation,
-    source: &'a Sight,
+    source: &'a Observation,
     /// The source itself, where the template has no such run.
-    control: &'a Sight,
-    follow_ups: Vec<&'a Sight>,
+    control: &'a Observation,
+    follow_ups: Vec<&'a Observation>,
 }
 
 /// Gives the figures by which the relation holds. The first sight is the source's.
-pub fn compare(relation: &Relation, sights: &[Sight]) -> Ruling<String> {
-    for sight in sights {
-        let is_watched = relation.template == Template::C9 && sight.role == Role::FollowUp;
-        sight.check(is_watched)?;
+pub fn compare(relation: &Relation, observations: &[Observation]) -> CheckResult<String> {
+    for observation in observations {
+        let expects_faults = relation.template == Template::C9 && observation.role == Role::FollowUp;
+        observation.check(expects_faults)?;
     }
-    sights.iter().try_for_each(Sight::has_distinct_keys)?;
-    by_template(relation, sights)
+    observations.iter().try_for_each(Observation::has_distinct_keys)?;
+    compare_by_template(relation, observations)
 }
 
 /// The template's own comparison, without the checks that all templates share.
-pub fn by_template(relation: &Relation, sights: &[Sight]) -> Ruling<String> {
-    let of = |role| sights.iter().filter(move |sight| sight.role == role);
-    let (source, follow_ups) = (&sights[0], of(Role::FollowUp).collect());
-    let case = Case { relation, source, control: of(Role::Control).next().unwrap_or(source), follow_ups };
+pub fn compare_by_template(relation: &Relation, observations: &[Observation]) -> CheckResult<String> {
+    let of = |role| observations.iter().filter(move |observation| observation.role == role);
+    let (source, follow_ups) = (&observations[0], of(Role::FollowUp).collect());
+    let comparison =
+        Comparison { relation, source, control: of(Role::Control).next().unwrap_or(source), follow_ups };
     if !source.page.is_content() {
         return vacuous(format!("the source shows {}", source.page));
     }
@@ -67,57 +68,57 @@ pub fn by_template(relation: &Relation, sights: &[Sight]) -> Ruling<String> {
         return vacuous("the source is empty");
     }
     match relation.template {
-        A1 => case.narrows(),
-        A2 => case.widens(),
-        A3 => case.commutes(),
-        A4 | A8 => case.adds_up(),
-        A5 | A6 | B3 | B5 | C1 => case.stays(),
-        A7 => case.sorts(),
-        B1 => case.returns(),
-        B2 => case.is_idempotent(),
-        B4 => case.grows(),
-        B6 | C2 | C6 => case.withholds(),
-        C3 | C4 => case.refuses(),
-        C5 => case.expires(),
-        C7 | C10 => case.reads_alike(),
-        C8 => case.rejects_fields(),
-        C9 => case.withstands(),
+        A1 => comparison.narrows(),
+        A2 => comparison.widens(),
+        A3 => comparison.commutes(),
+        A4 | A8 => comparison.adds_up(),
+        A5 | A6 | B3 | B5 | C1 => comparison.all_equal(),
+        A7 => comparison.sorts(),
+        B1 => comparison.round_trips(),
+        B2 => comparison.is_idempotent(),
+        B4 => comparison.grows(),
+        B6 | C2 | C6 => comparison.denies_access(),
+        C3 | C4 => comparison.refuses(),
+        C5 => comparison.expires(),
+        C7 | C10 => comparison.ignores_respelling(),
+        C8 => comparison.rejects_fields(),
+        C9 => comparison.survives_odd_input(),
     }
 }
 
-fn vacuous<T>(why: impl std::fmt::Display) -> Ruling<T> {
-    Err(Objection::Inconclusive(HindranceKind::Vacuous.because(format!("vacuous: {why}"))))
+fn vacuous<T>(why: impl std::fmt::Display) -> CheckResult<T> {
+    Err(NotPassed::Inconclusive(InconclusiveKind::Vacuous.because(format!("vacuous: {why}"))))
 }
 
-fn violated<T>(finding: Finding, summary: String) -> Ruling<T> {
-    Err(Objection::Violated(Box::new(finding.saying(summary))))
+fn violated<T>(difference: Difference, summary: String) -> CheckResult<T> {
+    Err(NotPassed::Violated(Box::new(difference.with_summary(summary))))
 }
 
 fn items(count: usize) -> String {
     format!("{count} item{}", if count == 1 { "" } else { "s" })
 }
 
-impl Case<'_> {
+impl Comparison<'_> {
     /// F = S, with the kind of page.
-    fn equals(&self, sight: &Sight) -> Ruling {
-        let (expected, found) = (&self.source.page, &sight.page);
-        let finding = Finding::between(expected, found);
-        if finding.is_empty() && expected.kind == found.kind {
+    fn equals(&self, observation: &Observation) -> CheckResult {
+        let (expected, found) = (&self.source.page, &observation.page);
+        let difference = Difference::between(expected, found);
+        if difference.is_empty() && expected.kind == found.kind {
             return Ok(());
         }
         violated(
-            finding,
-            format!("the source shows {expected}; {} differs, and shows {found}", sight.title()),
+            difference,
+            format!("the source shows {expected}; {} differs, and shows {found}", observation.title()),
         )
     }
 
     /// Whether the app was asked the same as in the source, and shows the same.
-    fn is_idle(&self, sight: &Sight) -> bool {
-        sight.glance.requests == self.source.glance.requests && self.equals(sight).is_ok()
+    fn has_no_effect(&self, observation: &Observation) -> bool {
+        observation.raw.requests == self.source.raw.requests && self.equals(observation).is_ok()
     }
 
-    fn stays(&self) -> Ruling<String> {
-        self.follow_ups.iter().try_for_each(|sight| self.equals(sight))?;
+    fn all_equal(&self) -> CheckResult<String> {
+        self.follow_ups.iter().try_for_each(|observation| self.equals(observation))?;
         Ok(format!("{} each time", self.source.page))
     }
 }

@@ -5,17 +5,17 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::amount::{Amount, Notation};
+use super::amount::{Amount, NumberFormat};
 use crate::files::definitions::{Field, Projection, Type};
-use crate::files::yaml::At;
+use crate::files::yaml::WithLine;
 
 /// A page, or all the pages of a list, as the browser reports it.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Shown {
+pub struct RawReading {
     pub url: String,
     pub status: u16,
-    pub notation: Notation,
+    pub number_format: NumberFormat,
     pub rows: Vec<Row>,
     pub values: BTreeMap<String, String>,
     /// A value that more than one element matches.
@@ -78,7 +78,7 @@ pub struct Reading {
     pub(crate) is_kind_only: bool,
 }
 
-impl Shown {
+impl RawReading {
     pub fn has(&self, sign: &str) -> bool {
         self.signs.iter().any(|name| name == sign)
     }
@@ -102,20 +102,21 @@ impl Shown {
 impl Reading {
     /// Gives the reason if the page is not what the projection expects. With `counts_only`, the items are not read.
     pub(crate) fn new(
-        shown: &Shown,
+        raw_reading: &RawReading,
         projection: &Projection,
         excluded: &[&str],
         counts_only: bool,
     ) -> Result<Self, String> {
-        shown.problem.clone().map_or(Ok(()), Err)?;
-        let typed =
-            |name: &str, text: &str, field: Option<&At<Field>>| match field.and_then(|field| field.r#type) {
-                None | Some(Type::Text) => Ok(Value::Text(text.to_owned())),
-                Some(kind) => Amount::parse(text, &shown.notation, kind == Type::Money)
-                    .map(Value::Amount)
-                    .map_err(|cause| format!("in `{name}`, {cause}")),
-            };
-        let all_typed = |texts: &BTreeMap<String, String>, fields: &BTreeMap<String, At<Field>>| {
+        raw_reading.problem.clone().map_or(Ok(()), Err)?;
+        let typed = |name: &str, text: &str, field: Option<&WithLine<Field>>| match field
+            .and_then(|field| field.r#type)
+        {
+            None | Some(Type::Text) => Ok(Value::Text(text.to_owned())),
+            Some(kind) => Amount::parse(text, &raw_reading.number_format, kind == Type::Money)
+                .map(Value::Amount)
+                .map_err(|cause| format!("in `{name}`, {cause}")),
+        };
+        let all_typed = |texts: &BTreeMap<String, String>, fields: &BTreeMap<String, WithLine<Field>>| {
             let kept = texts.iter().filter(|(name, _)| !excluded.contains(&name.as_str()));
             kept.map(|(name, text)| Ok((name.clone(), typed(name, text, fields.get(name))?)))
                 .collect::<Result<_, String>>()
@@ -126,29 +127,32 @@ impl Reading {
             let key = typed("key", key, projection.key.as_ref())?.to_string();
             Ok::<_, String>(Item { key, fields: all_typed(&row.fields, &projection.fields)? })
         };
-        let count = shown.count.as_ref().map(|text| {
-            let amount = Amount::parse(text, &shown.notation, false)
+        let count = raw_reading.count.as_ref().map(|text| {
+            let amount = Amount::parse(text, &raw_reading.number_format, false)
                 .map_err(|cause| format!("in `count`, {cause}"))?;
             amount.as_count().ok_or_else(|| format!("the count {text:?} is not a whole number"))
         });
         // An empty list need not have a number where its count was.
-        let count = count.filter(|count| !shown.has("empty") || count.as_ref().is_ok_and(|count| *count > 0));
+        let count =
+            count.filter(|count| !raw_reading.has("empty") || count.as_ref().is_ok_and(|count| *count > 0));
         let reads_items = projection.items.is_some() && !counts_only;
         let reading = Self {
-            url: shown.url.clone(),
-            status: shown.status,
-            kind: shown.kind(),
-            items: reads_items.then(|| shown.rows.iter().enumerate().map(item).collect()).transpose()?,
+            url: raw_reading.url.clone(),
+            status: raw_reading.status,
+            kind: raw_reading.kind(),
+            items: reads_items
+                .then(|| raw_reading.rows.iter().enumerate().map(item).collect())
+                .transpose()?,
             count: count.transpose()?,
-            values: all_typed(&shown.values, &projection.values)?,
-            shows_empty_state: shown.has("empty"),
-            pages: shown.pages,
-            signs: shown.signs.clone(),
+            values: all_typed(&raw_reading.values, &projection.values)?,
+            shows_empty_state: raw_reading.has("empty"),
+            pages: raw_reading.pages,
+            signs: raw_reading.signs.clone(),
             keys_may_repeat: projection.repeats,
             is_kind_only: projection.kind_only,
         };
-        let rows = shown.rows.len();
-        let ambiguous = shown.ambiguous.as_deref().filter(|name| !excluded.contains(name));
+        let rows = raw_reading.rows.len();
+        let ambiguous = raw_reading.ambiguous.as_deref().filter(|name| !excluded.contains(name));
         match reading.count {
             _ if reading.kind != PageKind::Content => Ok(reading),
             _ if ambiguous.is_some() => Err(format!(
@@ -170,8 +174,12 @@ impl Reading {
     }
 
     /// A field or value that is to be compared, and that the page never shows.
-    pub(crate) fn unseen<'a>(&self, projection: &'a Projection, excluded: &[&str]) -> Option<&'a String> {
-        let is_due = |(name, field): &(&String, &At<Field>)| {
+    pub(crate) fn missing_field<'a>(
+        &self,
+        projection: &'a Projection,
+        excluded: &[&str],
+    ) -> Option<&'a String> {
+        let is_required = |(name, field): &(&String, &WithLine<Field>)| {
             field.optional != Some(true) && !excluded.contains(&name.as_str())
         };
         let fields = projection.fields.iter().filter(|(name, _)| {
@@ -180,7 +188,7 @@ impl Reading {
         let values = projection.values.iter().filter(|(name, _)| !self.values.contains_key(*name));
         fields
             .chain(values)
-            .find(is_due)
+            .find(is_required)
             .map(|(name, _)| name)
             .filter(|_| self.is_content() && self.has_data())
     }

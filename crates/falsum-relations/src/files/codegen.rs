@@ -25,7 +25,7 @@ pub fn steps(code: &str) -> (Vec<String>, Vec<String>) {
         let Some(chain) = chain else { continue };
         // Other pages are numbered.
         let Some(call) = chain.trim_start_matches(char::is_numeric).strip_prefix('.') else { continue };
-        if IGNORED.contains(&plain(word(call).0).as_str()) {
+        if IGNORED.contains(&normalised(word(call).0).as_str()) {
             continue;
         }
         match calls(chain).and_then(|calls| step(&calls, &mut host)) {
@@ -87,17 +87,17 @@ fn locator(path: &[Call]) -> Option<String> {
             .join(", ")
     };
     for call in path {
-        let way = match call.name.strip_prefix("getby").unwrap_or(&call.name) {
+        let strategy = match call.name.strip_prefix("getby").unwrap_or(&call.name) {
             "locator" => "css",
             "testid" => "testId",
             "alttext" => "alt",
-            way @ ("role" | "label" | "text" | "placeholder" | "title") => way,
+            strategy @ ("role" | "label" | "text" | "placeholder" | "title") => strategy,
             "filter" | "first" | "last" | "nth" => "",
             _ => return None,
         };
-        if !way.is_empty() {
+        if !strategy.is_empty() {
             outer = (!keys.is_empty()).then(|| joined(&keys, &outer));
-            keys = vec![format!("{way}: {}", scalar(call.first.as_deref()?))];
+            keys = vec![format!("{strategy}: {}", scalar(call.first.as_deref()?))];
         }
         match call.name.as_str() {
             "first" => keys.push("nth: 0".to_owned()),
@@ -122,7 +122,7 @@ fn calls(mut rest: &str) -> Option<Vec<Call>> {
     let mut calls = Vec::new();
     while let Some(after) = rest.trim_start_matches(')').strip_prefix('.') {
         let (name, after) = word(after);
-        let mut call = Call { name: plain(name), ..Call::default() };
+        let mut call = Call { name: normalised(name), ..Call::default() };
         rest = after;
         if let Some(mut inside) = rest.strip_prefix('(') {
             loop {
@@ -135,7 +135,7 @@ fn calls(mut rest: &str) -> Option<Vec<Call>> {
                 inside = match after.strip_prefix([':', '=']) {
                     Some(after) => {
                         let (second, after) = value(after.trim_start())?;
-                        call.options.push((plain(&first), second));
+                        call.options.push((normalised(&first), second));
                         after
                     }
                     None => call.first.replace(first).is_none().then_some(after)?,
@@ -174,7 +174,7 @@ fn word(code: &str) -> (&str, &str) {
     code.split_at(code.find(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).unwrap_or(code.len()))
 }
 
-fn plain(name: &str) -> String {
+fn normalised(name: &str) -> String {
     name.to_lowercase().replace('_', "")
 }
 

@@ -6,8 +6,8 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::step::{Flow, Locator, located};
-use super::yaml::At;
+use super::step::{Flow, Locator, with_locator_keys};
+use super::yaml::WithLine;
 
 /// Projections, flows and users, by name.
 #[derive(Default, Deserialize, JsonSchema)]
@@ -15,16 +15,16 @@ use super::yaml::At;
 pub struct Definitions {
     /// The version of this format, which is 1.
     version: Option<u32>,
-    pub projections: BTreeMap<String, At<Projection>>,
-    pub flows: BTreeMap<String, At<Flow>>,
-    pub users: BTreeMap<String, At<User>>,
+    pub projections: BTreeMap<String, WithLine<Projection>>,
+    pub flows: BTreeMap<String, WithLine<Flow>>,
+    pub users: BTreeMap<String, WithLine<User>>,
     /// How to tell these pages where the status does not.
-    pub pages: BTreeMap<Refused, At<Locator>>,
+    pub pages: BTreeMap<RefusalKind, WithLine<Locator>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Refused {
+pub enum RefusalKind {
     Error,
     Login,
     Blocked,
@@ -35,36 +35,36 @@ pub enum Refused {
 #[serde(deny_unknown_fields, default, rename_all = "camelCase")]
 pub struct Projection {
     /// One match for each item of a list.
-    pub items: Option<At<Locator>>,
+    pub items: Option<WithLine<Locator>>,
     /// What tells an item from the others. The default is its text.
-    pub key: Option<At<Field>>,
-    pub fields: BTreeMap<String, At<Field>>,
+    pub key: Option<WithLine<Field>>,
+    pub fields: BTreeMap<String, WithLine<Field>>,
     /// Whether a key may come more than once.
     pub repeats: bool,
     /// Where the page states how many items there are.
-    pub count: Option<At<Field>>,
+    pub count: Option<WithLine<Field>>,
     /// The control that leads to the next page.
-    pub next: Option<At<Locator>>,
+    pub next: Option<WithLine<Locator>>,
     /// The control that loads more items into this page.
-    pub more: Option<At<Locator>>,
+    pub more: Option<WithLine<Locator>>,
     /// Whether scrolling loads more items.
     pub scroll: bool,
     pub max_pages: Option<NonZeroU32>,
     /// What the page shows when it has nothing to show.
-    pub empty: Option<At<Locator>>,
+    pub empty: Option<WithLine<Locator>>,
     /// What must be visible before the page is read.
-    pub ready: Option<At<Locator>>,
+    pub ready: Option<WithLine<Locator>>,
     /// Single values.
-    pub values: BTreeMap<String, At<Field>>,
+    pub values: BTreeMap<String, WithLine<Field>>,
     /// A form, whose controls are read as values.
-    pub form: Option<At<Locator>>,
+    pub form: Option<WithLine<Locator>>,
     /// Read nothing but the kind of page.
     pub kind_only: bool,
     /// For numbers and money, in place of the page's `lang`.
     pub locale: Option<String>,
 }
 
-located! {
+with_locator_keys! {
     /// One value. Within an item, no locator means the item itself.
     Field {
         /// Read this attribute, and not the text.
@@ -98,12 +98,12 @@ pub struct User {
 
 impl Projection {
     /// Each with its line. The projection starts on `line`.
-    pub fn faults(&self, line: u64) -> Vec<(u64, &'static str)> {
+    pub fn problems(&self, line: u64) -> Vec<(u64, &'static str)> {
         let Self { items, next, more, empty, ready, form, .. } = self;
         let locators = [items, next, more, empty, ready, form].into_iter().flatten();
-        let mut faults: Vec<_> = locators.map(|at| (at.line, at.fault(true))).collect();
-        faults.extend(self.key.iter().chain(self.fields.values()).map(|at| (at.line, at.fault(false))));
-        faults.extend(self.count.iter().chain(self.values.values()).map(|at| (at.line, at.fault(true))));
+        let mut problems: Vec<_> = locators.map(|at| (at.line, at.problem(true))).collect();
+        problems.extend(self.key.iter().chain(self.fields.values()).map(|at| (at.line, at.problem(false))));
+        problems.extend(self.count.iter().chain(self.values.values()).map(|at| (at.line, at.problem(true))));
         let pagers = [next.is_some(), more.is_some(), self.scroll].into_iter().filter(|has| *has).count();
         let is_of_list = pagers > 0 || self.key.is_some() || !self.fields.is_empty() || self.count.is_some();
         let reads = items.is_some() || form.is_some() || !self.values.is_empty();
@@ -115,6 +115,10 @@ impl Projection {
             (reads == self.kind_only)
                 .then_some("a projection has `items`, `values` or `form`, or else `kindOnly: true`")
         };
-        faults.into_iter().chain([(line, whole)]).filter_map(|(line, fault)| Some((line, fault?))).collect()
+        problems
+            .into_iter()
+            .chain([(line, whole)])
+            .filter_map(|(line, problem)| Some((line, problem?)))
+            .collect()
     }
 }

@@ -8,11 +8,11 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::relation::{Falsifier, Relation};
-use super::yaml::{At, as_json, lines, needs_escape, parse};
-use super::{Library, read};
+use super::yaml::{WithLine, as_json, lines, needs_escape, parse};
+use super::{RelationSuite, read};
 use crate::{Error, Result};
 
-impl Library {
+impl RelationSuite {
     /// Takes the place of what the relation has under `falsifiedBy`.
     pub fn record_falsifiers(&self, root: &Path, id: &str, falsifiers: &[Falsifier]) -> Result<()> {
         let entries = falsifiers.iter().map(|Falsifier { mutant, operator, at, diff, shows, relation, code, stale }| {
@@ -30,12 +30,12 @@ impl Library {
         });
         let block = if falsifiers.is_empty() { " []".to_owned() } else { entries.collect() };
         let change = Change { key: "falsifiedBy", block, value: json!(falsifiers) };
-        change.apply(root, &self.filed(id)?.file, |relation| relation.falsified_by == falsifiers)
+        change.apply(root, &self.relation(id)?.file, |relation| relation.falsified_by == falsifiers)
     }
 
     pub fn record_bug(&self, root: &Path, id: &str, reason: &str) -> Result<()> {
         let change = Change { key: "bug", block: format!(" {}", as_json(&reason)), value: json!(reason) };
-        change.apply(root, &self.filed(id)?.file, |relation| relation.bug.as_deref() == Some(reason))
+        change.apply(root, &self.relation(id)?.file, |relation| relation.bug.as_deref() == Some(reason))
     }
 }
 
@@ -49,26 +49,26 @@ struct Change {
 impl Change {
     /// Reads the file again, since its author may have gone on with it. It is replaced whole or not at all.
     fn apply(&self, root: &Path, file: &str, is_done: impl Fn(&Relation) -> bool) -> Result<()> {
-        let refuse = |cause: String| Error::Usage(format!("cannot write `{}` to {file}: {cause}", self.key));
+        let reject = |cause: String| Error::Usage(format!("cannot write `{}` to {file}: {cause}", self.key));
         let path = root.join(file).canonicalize().map_err(at_path(Path::new(file)))?;
-        let old = read(&path).map_err(refuse)?;
-        let before: Relation = parse(file, &old).map_err(|problem| refuse(problem.cause))?;
+        let old = read(&path).map_err(reject)?;
+        let before: Relation = parse(file, &old).map_err(|problem| reject(problem.cause))?;
         if is_done(&before) {
             return Ok(());
         }
-        let is_sound = |new: &String| {
+        let changes_nothing_else = |new: &String| {
             parse(file, new).is_ok_and(|after| is_done(&after) && json!(after) == json!(before))
         };
-        let new = self.edited(&old).filter(is_sound);
+        let new = self.edited(&old).filter(changes_nothing_else);
         let new =
-            new.ok_or_else(|| refuse("give that key lines of its own, with no anchor in them".to_owned()))?;
+            new.ok_or_else(|| reject("give that key lines of its own, with no anchor in them".to_owned()))?;
         Ok(replace_file(&path, &new)?)
     }
 
     fn edited(&self, text: &str) -> Option<String> {
-        let keys = parse::<BTreeMap<At<String>, IgnoredAny>>("", text).ok()?.into_keys();
+        let keys = parse::<BTreeMap<WithLine<String>, IgnoredAny>>("", text).ok()?.into_keys();
         let starts: BTreeMap<String, usize> = keys.map(|key| (key.value, key.line as usize - 1)).collect();
-        let (mark, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
+        let (bom, text) = text.split_at(text.len() - text.trim_start_matches('\u{feff}').len());
         let lines = lines(text);
         let is_content = |line: &&str| {
             !(line.trim().is_empty()
@@ -78,7 +78,7 @@ impl Change {
         let own = starts.get(self.key).copied();
         if lines.iter().copied().find(is_content)?.trim_start_matches(['-', ' ']).starts_with('{') {
             return Some(
-                [mark, &self.in_braces(text, own.map(|line| lines[..line].concat().len()))?].concat(),
+                [bom, &self.in_braces(text, own.map(|line| lines[..line].concat().len()))?].concat(),
             );
         }
         let next = starts.values().copied().filter(|start| own.is_some_and(|own| *start > own)).min();
@@ -91,13 +91,13 @@ impl Change {
         let new: String = new.map(|line| [indent, line, line_break].concat()).collect();
         let head = lines[..start].concat();
         let joint = if head.is_empty() || head.ends_with(['\n', '\r']) { "" } else { line_break };
-        Some([mark, &head, joint, &new, &lines[end..].concat()].concat())
+        Some([bom, &head, joint, &new, &lines[end..].concat()].concat())
     }
 
     /// For a file that is one mapping in braces, as JSON is. `line` is where the line of the key starts.
     fn in_braces(&self, text: &str, line: Option<usize>) -> Option<String> {
         let Some(line) = line else {
-            let (brace, _) = unquoted(text).find(|(_, sign)| *sign == '{')?;
+            let (brace, _) = unquoted(text).find(|(_, character)| *character == '{')?;
             return Some(format!(
                 "{} \"{}\": {},{}",
                 &text[..=brace],
@@ -108,9 +108,9 @@ impl Change {
         };
         let name = line + text[line..].find(self.key)?;
         let (start, mut depth) = (name + text[name..].find(':')? + 1, 0);
-        let (length, _) = unquoted(&text[start..]).find(|(_, sign)| {
-            depth += i32::from("[{".contains(*sign)) - i32::from("]}".contains(*sign));
-            depth < 0 || (depth == 0 && *sign == ',')
+        let (length, _) = unquoted(&text[start..]).find(|(_, character)| {
+            depth += i32::from("[{".contains(*character)) - i32::from("]}".contains(*character));
+            depth < 0 || (depth == 0 && *character == ',')
         })?;
         let end = start + text[start..start + length].trim_end().len();
         Some(format!("{} {}{}", &text[..start], as_json(&self.value), &text[end..]))
@@ -120,17 +120,17 @@ impl Change {
 /// The characters outside quotes. Of a comment, only its `#` is given.
 fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
     let (mut closing, mut previous, mut is_escaped) = (None, ' ', false);
-    text.char_indices().filter(move |(_, sign)| {
+    text.char_indices().filter(move |(_, character)| {
         let (is_outside, starts_word) =
             (closing.is_none(), previous.is_whitespace() || "[{:,".contains(previous));
-        closing = match (closing, *sign) {
-            (None, '"' | '\'') if starts_word => Some(*sign),
+        closing = match (closing, *character) {
+            (None, '"' | '\'') if starts_word => Some(*character),
             (None, '#') if previous.is_whitespace() => Some('\n'),
             (Some('\n'), '\r') => None,
-            (Some(end), _) if end == *sign && !is_escaped => None,
+            (Some(end), _) if end == *character && !is_escaped => None,
             _ => closing,
         };
-        (previous, is_escaped) = (*sign, closing == Some('"') && *sign == '\\' && !is_escaped);
+        (previous, is_escaped) = (*character, closing == Some('"') && *character == '\\' && !is_escaped);
         is_outside
     })
 }
@@ -143,8 +143,9 @@ fn comments<'a>(lines: &[&'a str]) -> Vec<&'a str> {
         if block.is_some_and(|outer| line.len() - line.trim_start().len() > outer || line.trim().is_empty()) {
             continue;
         }
-        let is_comment =
-            |(at, sign): &(usize, char)| *sign == '#' && (*at == 0 || line[..*at].ends_with([' ', '\t']));
+        let is_comment = |(at, character): &(usize, char)| {
+            *character == '#' && (*at == 0 || line[..*at].ends_with([' ', '\t']))
+        };
         let (code, comment) = line.split_at(unquoted(line).find(is_comment).map_or(line.len(), |(at, _)| at));
         found.extend(Some(comment.trim_end()).filter(|comment| !comment.is_empty()));
         block = code.trim_end().trim_end_matches(['-', '+']).ends_with(['|', '>']).then(|| depth(line));
@@ -166,11 +167,11 @@ mod tests {
             "{id: a, template: A1, projection: b, source: []}",
         ] {
             std::fs::write(root.join("a.yaml"), text).unwrap();
-            let library = Library::read_folder(root, "".as_ref(), true).unwrap();
+            let suite = RelationSuite::read_folder(root, "".as_ref(), true).unwrap();
             let falsifier =
                 serde_json::from_value(json!({ "relation": "", "diff": odd, "shows": odd })).unwrap();
-            library.record_falsifiers(root, "a", &[falsifier]).unwrap();
-            library.record_bug(root, "a", odd).unwrap();
+            suite.record_falsifiers(root, "a", &[falsifier]).unwrap();
+            suite.record_bug(root, "a", odd).unwrap();
         }
     }
 

@@ -19,10 +19,10 @@ use serde::de::IgnoredAny;
 
 pub use scaffold::{SHARED_TEMPLATE, Scaffold};
 
-use self::definitions::{Definitions, Projection, Refused, User};
+use self::definitions::{Definitions, Projection, RefusalKind, User};
 use self::relation::Relation;
 use self::step::{Flow, Locator};
-use self::yaml::{At, Problem, nearest, parse};
+use self::yaml::{Problem, WithLine, nearest, parse};
 use crate::{Error, Result};
 
 pub const VERSION: u32 = 1;
@@ -35,11 +35,11 @@ pub const ANONYMOUS: &str = "anonymous";
 /// Something that a file defines.
 pub struct Defined<T> {
     pub file: String,
-    pub at: At<T>,
+    pub definition: WithLine<T>,
 }
 
 /// A relation with its place.
-pub struct Filed {
+pub struct LoadedRelation {
     pub file: String,
     pub relation: Relation,
     /// The line of each key.
@@ -48,21 +48,21 @@ pub struct Filed {
 
 /// Everything in the folder of relations.
 #[derive(Default)]
-pub struct Library {
+pub struct RelationSuite {
     pub(crate) projections: BTreeMap<String, Defined<Projection>>,
     pub(crate) flows: BTreeMap<String, Defined<Flow>>,
     pub(crate) users: BTreeMap<String, Defined<User>>,
-    pub(crate) pages: BTreeMap<Refused, Defined<Locator>>,
-    pub(crate) relations: Vec<Filed>,
+    pub(crate) pages: BTreeMap<RefusalKind, Defined<Locator>>,
+    pub(crate) relations: Vec<LoadedRelation>,
     pub warnings: Vec<String>,
 }
 
 #[derive(Deserialize)]
 struct Version {
-    version: Option<At<u32>>,
+    version: Option<WithLine<u32>>,
 }
 
-impl Filed {
+impl LoadedRelation {
     /// The line of a key, or failing that of the template.
     pub fn line(&self, key: &str) -> u64 {
         self.lines.get(key).or(self.lines.get("template")).copied().unwrap_or(1)
@@ -73,7 +73,7 @@ impl Filed {
     }
 }
 
-impl Library {
+impl RelationSuite {
     /// Nothing has checked yet that the files make sense, or that the names in them are defined.
     pub(crate) fn read_folder(root: &Path, folder: &Path, with_relations: bool) -> Result<Self> {
         if !root.join(folder).is_dir() {
@@ -83,17 +83,17 @@ impl Library {
                 folder.display()
             )));
         }
-        let (mut library, mut problems) = (Self::default(), Vec::new());
+        let (mut suite, mut problems) = (Self::default(), Vec::new());
         for path in yaml_files(&root.join(folder))? {
             let file = path.strip_prefix(root).unwrap_or(&path).to_string_lossy();
             let text = read(&path).map_err(|cause| Problem::new(&file, 1, cause));
-            problems.extend(text.and_then(|text| library.take(&file, &text, with_relations)).err());
+            problems.extend(text.and_then(|text| suite.add_file(&file, &text, with_relations)).err());
         }
-        refuse(problems).map(|()| library)
+        fail_on_problems(problems).map(|()| suite)
     }
 
-    fn take(&mut self, file: &str, text: &str, with_relations: bool) -> std::result::Result<(), Problem> {
-        let Some(keys) = parse::<Option<BTreeMap<At<String>, IgnoredAny>>>(file, text)? else {
+    fn add_file(&mut self, file: &str, text: &str, with_relations: bool) -> std::result::Result<(), Problem> {
+        let Some(keys) = parse::<Option<BTreeMap<WithLine<String>, IgnoredAny>>>(file, text)? else {
             return Ok(());
         };
         let lines: BTreeMap<String, u64> = keys.into_keys().map(|key| (key.value, key.line)).collect();
@@ -121,7 +121,11 @@ impl Library {
                     "what relations share goes in a file of its own, such as shared.yaml",
                 ));
             }
-            self.relations.push(Filed { file: file.to_owned(), relation: parse(file, text)?, lines });
+            self.relations.push(LoadedRelation {
+                file: file.to_owned(),
+                relation: parse(file, text)?,
+                lines,
+            });
             return Ok(());
         }
         let Definitions { projections, flows, users, pages, .. } = parse(file, text)?;
@@ -131,11 +135,11 @@ impl Library {
         define(&mut self.pages, pages, file)
     }
 
-    pub(crate) fn filed(&self, id: &str) -> Result<&Filed> {
-        self.relations.iter().find(|filed| filed.relation.id == id).ok_or_else(|| {
-            let meant = nearest(id, self.relations.iter().map(|filed| filed.relation.id.as_str()));
-            let advice = meant.map_or("`falsum web check` lists them".to_owned(), |meant| {
-                format!("did you mean `{meant}`?")
+    pub(crate) fn relation(&self, id: &str) -> Result<&LoadedRelation> {
+        self.relations.iter().find(|loaded| loaded.relation.id == id).ok_or_else(|| {
+            let suggestion = nearest(id, self.relations.iter().map(|loaded| loaded.relation.id.as_str()));
+            let advice = suggestion.map_or("`falsum web check` lists them".to_owned(), |suggestion| {
+                format!("did you mean `{suggestion}`?")
             });
             Error::Usage(format!("there is no relation `{id}`; {advice}"))
         })
@@ -153,12 +157,12 @@ pub fn find<'a, T>(
     name: &str,
 ) -> std::result::Result<&'a Defined<T>, String> {
     known.get(name).ok_or_else(|| match nearest(name, known.keys().map(String::as_str)) {
-        Some(meant) => format!("there is no {kind} `{name}`; did you mean `{meant}`?"),
+        Some(suggestion) => format!("there is no {kind} `{name}`; did you mean `{suggestion}`?"),
         None => format!("there is no {kind} `{name}`; define it under `{kind}s` in a shared file"),
     })
 }
 
-pub fn refuse(mut problems: Vec<Problem>) -> Result<()> {
+pub fn fail_on_problems(mut problems: Vec<Problem>) -> Result<()> {
     problems.sort();
     problems.dedup();
     let lines: Vec<String> = problems.iter().map(Problem::to_string).collect();
@@ -179,16 +183,16 @@ pub fn schema() -> serde_json::Value {
 
 fn define<K: Ord, T>(
     known: &mut BTreeMap<K, Defined<T>>,
-    new: BTreeMap<K, At<T>>,
+    new: BTreeMap<K, WithLine<T>>,
     file: &str,
 ) -> std::result::Result<(), Problem> {
-    for (name, at) in new {
-        let line = at.line;
-        if let Some(first) = known.insert(name, Defined { file: file.to_owned(), at }) {
+    for (name, definition) in new {
+        let line = definition.line;
+        if let Some(first) = known.insert(name, Defined { file: file.to_owned(), definition }) {
             return Err(Problem::new(
                 file,
                 line,
-                format!("this is defined at {}:{} too", first.file, first.at.line),
+                format!("this is defined at {}:{} too", first.file, first.definition.line),
             ));
         }
     }

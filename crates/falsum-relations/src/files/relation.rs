@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::step::{Entry, Flow, Locator};
-use super::yaml::At;
+use super::yaml::WithLine;
 use crate::catalogue::{Cost, Template};
 
 /// A source flow, the follow-ups that a template derives from it, and a projection to compare them by.
@@ -36,13 +36,13 @@ pub struct Relation {
     #[serde(default)] pub then: Flow,
     /// Compare the stated counts, and read no items.
     #[serde(default)] pub counts_only: bool,
-    #[serde(default)] pub excludes: Vec<At<Exclusion>>,
+    #[serde(default)] pub excludes: Vec<WithLine<Exclusion>>,
     /// Signs that the page cannot be read, which make a run inconclusive.
-    #[serde(default)] pub setup_errors: Vec<At<Sign>>,
+    #[serde(default)] pub setup_errors: Vec<WithLine<Sign>>,
     /// Signs that a run is outside the relation, as when a search has been widened.
-    #[serde(default)] pub guards: Vec<At<Sign>>,
+    #[serde(default)] pub guards: Vec<WithLine<Sign>>,
     /// Signs that the source must show, or the relation is skipped.
-    #[serde(default)] pub requires: Vec<At<Sign>>,
+    #[serde(default)] pub requires: Vec<WithLine<Sign>>,
     /// Says that the violation is a bug in the app, which makes it fail the run.
     #[serde(skip_serializing)] pub bug: Option<String>,
     #[serde(default, skip_serializing)] pub falsified_by: Vec<Falsifier>,
@@ -54,10 +54,10 @@ pub struct Relation {
     #[serde(default)] pub add: Flow,
     #[serde(default)] pub again: Flow,
     #[serde(default)] pub filter: Flow,
-    #[serde(default)] pub invalid: Vec<At<Entry>>,
+    #[serde(default)] pub invalid: Vec<WithLine<Entry>>,
     pub limit: Option<String>,
     pub locale: Option<String>,
-    pub may_see: Option<At<Locator>>,
+    pub may_see: Option<WithLine<Locator>>,
     #[serde(default)] pub narrow: Flow,
     #[serde(default)] pub negated: Flow,
     #[serde(default)] pub normalises: Vec<Normalising>,
@@ -70,7 +70,7 @@ pub struct Relation {
     #[serde(default)] pub present: Flow,
     pub presentation: Option<Presentation>,
     pub query: Option<String>,
-    pub refusal: Option<At<Locator>>,
+    pub refusal: Option<WithLine<Locator>>,
     #[serde(default)] pub remove: Flow,
     pub repeat: Option<Repeat>,
     #[serde(default)] pub required: Flow,
@@ -157,7 +157,7 @@ pub struct Falsifier {
 
 impl Relation {
     pub fn cost(&self) -> Cost {
-        self.cost_class.unwrap_or(self.template.entry().cost)
+        self.cost_class.unwrap_or(self.template.info().cost)
     }
 
     pub fn subtotal(&self) -> &str {

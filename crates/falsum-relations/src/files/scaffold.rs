@@ -24,34 +24,34 @@ impl Scaffold {
     ) -> Result<Self> {
         let (source, warnings) = match recording {
             Some(path) => {
-                let refuse = |cause: &str| Error::Usage(format!("{}: {cause}", path.display()));
-                let (steps, warnings) = codegen::steps(&super::read(path).map_err(|cause| refuse(&cause))?);
+                let reject = |cause: &str| Error::Usage(format!("{}: {cause}", path.display()));
+                let (steps, warnings) = codegen::steps(&super::read(path).map_err(|cause| reject(&cause))?);
                 if steps.is_empty() {
-                    return Err(refuse(
+                    return Err(reject(
                         "it has no step; record with `--target javascript` or `--target python`",
                     ));
                 }
                 (steps, warnings.iter().map(|warning| format!("{}:{warning}", path.display())).collect())
             }
-            None => (usual_source(template), Vec::new()),
+            None => (default_source(template), Vec::new()),
         };
-        let entry = template.entry();
+        let info = template.info();
         let mut lines = vec![
-            format!("# {template} {}: the follow-up {}.", entry.name, entry.follow_up),
-            format!("# With S for the source and F for the follow-up, this must hold: {}.", entry.must_hold),
+            format!("# {template} {}: the follow-up {}.", info.name, info.follow_up),
+            format!("# With S for the source and F for the follow-up, this must hold: {}.", info.must_hold),
             format!("# Replace each {BLANK}, then run `falsum web validate {id}`."),
             format!(
                 "version: {VERSION}\nid: {}\ntemplate: {template}\ncostClass: {}",
                 codegen::scalar(id),
-                entry.cost
+                info.cost
             ),
             "# Why it should hold: code, requirement, schema, data or observed.".to_owned(),
             format!("anchoredOn:\n  requirement: {BLANK}"),
         ];
-        for name in entry.declarations {
+        for name in info.declarations {
             lines.push(format!(
                 "# Say how you know that {}.\ndeclares:\n  {name}: {BLANK}",
-                catalogue::declaration(name)
+                catalogue::describe_declaration(name)
             ));
         }
         lines.push(format!(
@@ -61,9 +61,9 @@ impl Scaffold {
         lines
             .push("\n# The first run. A follow-up does these steps too, before its own.\nsource:".to_owned());
         lines.extend(source.iter().map(|step| format!("  - {step}")));
-        for (keys, mark) in [(entry.keys, ""), (entry.optional, "#")] {
+        for (keys, mark) in [(info.keys, ""), (info.optional, "#")] {
             for key in keys {
-                let (meaning, example) = catalogue::key(key);
+                let (meaning, example) = catalogue::describe_key(key);
                 lines.push(format!("# {}{}.", meaning[..1].to_uppercase(), &meaning[1..]));
                 lines.extend(format!("{key}:{example}").lines().map(|line| format!("{mark}{line}")));
             }
@@ -84,7 +84,7 @@ const COMMON: &str = "
 revisionNotes: []
 ";
 
-fn usual_source(template: Template) -> Vec<String> {
+fn default_source(template: Template) -> Vec<String> {
     let goto = |path: &str| format!("goto: /{BLANK}{path}");
     match template {
         Template::A5 | Template::C9 => vec![goto("?q=${query}")],

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::yaml::At;
+use super::yaml::WithLine;
 
 /// Defines a struct with the keys of a locator and some of its own. Serde's `flatten` would let unknown keys through.
-macro_rules! located {
+macro_rules! with_locator_keys {
     ($(#[$about:meta])* $name:ident { $($(#[$meaning:meta])* $field:ident: $kind:ty,)* }) => {
         $(#[$about])*
         #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
@@ -33,32 +33,32 @@ macro_rules! located {
         }
 
         impl $name {
-            pub fn ways(&self) -> impl Iterator<Item = &String> {
+            pub fn strategies(&self) -> impl Iterator<Item = &String> {
                 let Self { role, label, text, test_id, css, placeholder, alt, title, .. } = self;
                 [role, label, text, test_id, css, placeholder, alt, title].into_iter().flatten()
             }
 
             /// What is wrong with its locator, which may be left out unless it `is_needed`.
-            pub fn fault(&self, is_needed: bool) -> Option<&'static str> {
-                match self.ways().count() {
+            pub fn problem(&self, is_needed: bool) -> Option<&'static str> {
+                match self.strategies().count() {
                     2.. => Some("a locator takes only one of role, label, text, testId, css, placeholder, alt and title; narrow it with `hasText` or `within`"),
                     _ if self.name.is_some() && self.role.is_none() => Some("`name` goes with `role`"),
                     0 if is_needed || self.within.is_some() => Some("a locator needs one of role, label, text, testId, css, placeholder, alt and title; put quotes around a value that starts with #"),
-                    _ if self.ways().any(|way| way.trim().is_empty()) => Some("a locator is empty"),
-                    _ => self.within.as_ref().and_then(|outer| outer.fault(true)),
+                    _ if self.strategies().any(|strategy| strategy.trim().is_empty()) => Some("a locator is empty"),
+                    _ => self.within.as_ref().and_then(|outer| outer.problem(true)),
                 }
             }
         }
     };
 }
-pub(super) use located;
+pub(super) use with_locator_keys;
 
-located! {
+with_locator_keys! {
     /// How to find elements, as in Playwright.
     Locator {}
 }
 
-located! {
+with_locator_keys! {
     /// A control, and what to put in it.
     Entry {
         value: Option<String>,
@@ -69,14 +69,14 @@ located! {
     }
 }
 
-located! {
+with_locator_keys! {
     /// A key to press, in a control or wherever the focus is.
     Key {
         key: String,
     }
 }
 
-located! {
+with_locator_keys! {
     /// Keeps a text for later steps, as `${name}`. With no locator, it is the page's URL.
     Capture {
         r#as: String,
@@ -111,10 +111,10 @@ pub enum Step {
     Clock(String),
 }
 
-pub type Flow = Vec<At<Step>>;
+pub type Flow = Vec<WithLine<Step>>;
 
 impl Step {
-    pub fn fault(&self) -> Option<&'static str> {
+    pub fn problem(&self) -> Option<&'static str> {
         match self {
             Self::Click(target)
             | Self::DoubleClick(target)
@@ -122,18 +122,18 @@ impl Step {
             | Self::Check(target)
             | Self::Uncheck(target)
             | Self::WaitFor(target)
-            | Self::WaitGone(target) => target.fault(true),
+            | Self::WaitGone(target) => target.problem(true),
             Self::Fill(entry) | Self::Select(entry) if entry.value.is_some() == entry.env.is_some() => {
                 Some("this step takes either `value` or `env`; an empty value is written \"\"")
             }
             Self::Fill(entry) | Self::Select(entry) => {
-                entry.fault(true).or_else(|| entry.error.as_ref()?.fault(true))
+                entry.problem(true).or_else(|| entry.error.as_ref()?.problem(true))
             }
-            Self::Press(key) => key.fault(false),
+            Self::Press(key) => key.problem(false),
             Self::Capture(capture) if !is_variable(&capture.r#as) => {
                 Some("`as` takes a name of letters, digits and underscores")
             }
-            Self::Capture(capture) => capture.fault(false),
+            Self::Capture(capture) => capture.problem(false),
             Self::Clock(time) if falsum_sandbox::parse_time(time).is_none() => {
                 Some("this is not a time such as 90s, 5m, 2h or 7d")
             }
@@ -145,7 +145,7 @@ impl Step {
 
 impl Entry {
     pub fn is_password(&self) -> bool {
-        self.ways().chain(&self.name).any(|way| way.to_lowercase().contains("passw"))
+        self.strategies().chain(&self.name).any(|strategy| strategy.to_lowercase().contains("passw"))
     }
 }
 

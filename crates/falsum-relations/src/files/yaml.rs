@@ -17,7 +17,7 @@ const MAX_TEXT_BYTES: usize = 4 << 20;
 /// A value and the line that it starts on.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(transparent)]
-pub struct At<T> {
+pub struct WithLine<T> {
     pub value: T,
     #[serde(skip)]
     pub line: u64,
@@ -116,7 +116,7 @@ pub fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Option<&
     scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, other)| other)
 }
 
-impl<T> Deref for At<T> {
+impl<T> Deref for WithLine<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -124,13 +124,13 @@ impl<T> Deref for At<T> {
     }
 }
 
-impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for WithLine<T> {
     fn deserialize<D: Deserializer<'de>>(source: D) -> Result<Self, D::Error> {
         Spanned::deserialize(source).map(|found| Self { value: found.value, line: found.referenced.line() })
     }
 }
 
-impl<T: JsonSchema> JsonSchema for At<T> {
+impl<T: JsonSchema> JsonSchema for WithLine<T> {
     fn inline_schema() -> bool {
         true
     }

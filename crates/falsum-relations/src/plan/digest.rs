@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Op, Plan};
-use crate::files::{Filed, Library};
+use crate::files::{LoadedRelation, RelationSuite};
 
 /// The keys of a relation that decide how its runs are compared.
 const SEALED: &[&str] = &[
@@ -51,10 +51,10 @@ pub fn digest(value: &Value) -> String {
     blake3::hash(canonical(value).to_string().as_bytes()).to_hex()[..24].to_owned()
 }
 
-impl Library {
-    pub(crate) fn seal(&self, filed: &Filed) -> String {
-        let relation = &filed.relation;
-        let projection = |name: &String| &self.projections[name].at;
+impl RelationSuite {
+    pub(crate) fn seal(&self, loaded: &LoadedRelation) -> String {
+        let relation = &loaded.relation;
+        let projection = |name: &String| &self.projections[name].definition;
         let mut excluded: Vec<&String> = relation.excludes.iter().map(|exclusion| &exclusion.field).collect();
         excluded.sort();
         let all = json!(relation);
@@ -63,26 +63,26 @@ impl Library {
             "state": relation.state.as_ref().map(|state| projection(&state.projection)),
             "errors": relation.invalid.iter().filter_map(|entry| entry.error.as_ref()).collect::<Vec<_>>(),
             "excludes": excluded,
-            "pages": self.pages.iter().map(|(kind, found)| json!([kind, found.at])).collect::<Vec<_>>(),
+            "pages": self.pages.iter().map(|(kind, found)| json!([kind, found.definition])).collect::<Vec<_>>(),
         });
         SEALED.iter().for_each(|key| sealed[key] = all[key].clone());
         digest(&sealed)
     }
 
     /// Covers the seal, the relation's own text, and the shared flows and users that it draws on.
-    pub(crate) fn digest(&self, filed: &Filed) -> String {
+    pub(crate) fn digest(&self, loaded: &LoadedRelation) -> String {
         let (mut users, mut flows) = (std::collections::BTreeMap::new(), std::collections::BTreeMap::new());
-        for op in Plan::new(self, filed, None).iter().flat_map(|plan| &plan.runs).flat_map(|run| &run.ops) {
-            if let Op::Open(visit) = op {
-                users.extend(visit.user.iter().map(|name| (name.clone(), &self.users[name].at)));
+        for op in Plan::new(self, loaded, None).iter().flat_map(|plan| &plan.runs).flat_map(|run| &run.ops) {
+            if let Op::Open(context) = op {
+                users.extend(context.user.iter().map(|name| (name.clone(), &self.users[name].definition)));
             }
         }
-        let mut open = vec![json!(filed.relation), json!(users)];
+        let mut open = vec![json!(loaded.relation), json!(users)];
         while let Some(value) = open.pop() {
             let named = value["flow"].as_str().and_then(|name| self.flows.get_key_value(name));
             if let Some((name, flow)) = named.filter(|(name, _)| !flows.contains_key(name)) {
-                flows.insert(name, &flow.at);
-                open.push(json!(flow.at));
+                flows.insert(name, &flow.definition);
+                open.push(json!(flow.definition));
             }
             match value {
                 Value::Object(entries) => open.extend(entries.into_values()),
@@ -91,7 +91,7 @@ impl Library {
             }
         }
         digest(
-            &json!({ "seal": self.seal(filed), "relation": filed.relation, "users": users, "flows": flows }),
+            &json!({ "seal": self.seal(loaded), "relation": loaded.relation, "users": users, "flows": flows }),
         )
     }
 }

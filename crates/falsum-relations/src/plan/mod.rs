@@ -16,10 +16,10 @@ use crate::compare::Role;
 use crate::files::relation::Viewport;
 use crate::files::step::{Entry, Flow, Step};
 use crate::files::yaml::Problem;
-use crate::files::{ANONYMOUS, Filed, Library, find};
+use crate::files::{ANONYMOUS, LoadedRelation, RelationSuite, find};
 
 /// With named flows written out. It also stops flows that use each other from growing without end.
-const MOST_STEPS: usize = 1000;
+const MAX_STEPS: usize = 1000;
 
 pub struct Plan {
     /// The source comes first.
@@ -35,19 +35,19 @@ pub struct Run {
 #[derive(Clone, Serialize)]
 pub enum Op {
     /// A new browser context.
-    Open(Visit),
+    Open(ContextOptions),
     Let(&'static str, String),
     Step(Box<Action>),
     /// Keeps the context's cookies and storage for a visit that replays them.
     KeepLogin,
     Clock(Duration),
-    Read(Box<Look>),
+    Read(Box<ReadPoint>),
     /// Reads what the app has stored, for the last look.
     ReadState,
 }
 
 #[derive(Clone, Default, Serialize)]
-pub struct Visit {
+pub struct ContextOptions {
     pub user: Option<String>,
     pub replays: bool,
     pub viewport: Option<Viewport>,
@@ -55,7 +55,7 @@ pub struct Visit {
 }
 
 #[derive(Clone, Serialize)]
-pub struct Look {
+pub struct ReadPoint {
     pub role: Role,
     pub name: String,
     /// Only what the app has stored is of interest.
@@ -74,17 +74,24 @@ pub struct Action {
     /// If the app has refused and the step cannot be done, the run goes on to its next look.
     pub may_be_refused: bool,
     /// What the step submits is sent twice at once.
-    pub doubles: bool,
+    pub sends_twice: bool,
     pub respelling: Option<Respelling>,
 }
 
 impl Action {
     pub fn new(step: Step, file: &str, line: u64) -> Self {
-        Self { step, file: file.to_owned(), line, may_be_refused: false, doubles: false, respelling: None }
+        Self {
+            step,
+            file: file.to_owned(),
+            line,
+            may_be_refused: false,
+            sends_twice: false,
+            respelling: None,
+        }
     }
 
     /// A step that no file has.
-    pub fn unfiled(step: Step) -> Self {
+    pub fn without_location(step: Step) -> Self {
         Self::new(step, "", 0)
     }
 
@@ -102,7 +109,7 @@ impl Action {
     }
 }
 
-impl Visit {
+impl ContextOptions {
     pub fn of(user: Option<&str>) -> Self {
         Self { user: user.filter(|name| *name != ANONYMOUS).map(str::to_owned), ..Self::default() }
     }
@@ -110,8 +117,12 @@ impl Visit {
 
 impl Plan {
     /// `sample` has the indexes of the parts to try, if not all.
-    pub fn new(library: &Library, filed: &Filed, sample: Option<&[usize]>) -> Result<Self, Problem> {
-        derive::runs(library, filed, sample).map(|runs| Self { runs })
+    pub fn new(
+        suite: &RelationSuite,
+        loaded: &LoadedRelation,
+        sample: Option<&[usize]>,
+    ) -> Result<Self, Problem> {
+        derive::runs(suite, loaded, sample).map(|runs| Self { runs })
     }
 }
 
@@ -123,7 +134,7 @@ impl Run {
 
     pub fn steps(mut self, actions: &[Action]) -> Self {
         self.ops.extend(actions.iter().map(|action| match &action.step {
-            Step::As(user) => Op::Open(Visit::of(Some(user))),
+            Step::As(user) => Op::Open(ContextOptions::of(Some(user))),
             Step::Clock(time) => Op::Clock(falsum_sandbox::parse_time(time).unwrap_or_default()),
             _ => Op::Step(action.clone().into()),
         }));
@@ -131,7 +142,9 @@ impl Run {
     }
 
     pub fn read(self, role: Role, name: &str) -> Self {
-        self.op(Op::Read(Look { role, name: name.to_owned(), skips_page: false, invalid: Vec::new() }.into()))
+        self.op(Op::Read(
+            ReadPoint { role, name: name.to_owned(), skips_page: false, invalid: Vec::new() }.into(),
+        ))
     }
 
     pub fn moves_clock(&self) -> bool {
@@ -140,31 +153,31 @@ impl Run {
 }
 
 /// The steps of a flow in `file`, checked, with those of the flows that it names.
-pub fn expand(library: &Library, file: &str, flow: &Flow) -> Result<Vec<Action>, Problem> {
+pub fn expand(suite: &RelationSuite, file: &str, flow: &Flow) -> Result<Vec<Action>, Problem> {
     let (mut actions, mut count) = (Vec::new(), 0);
-    let mut open = vec![("", file, flow.iter())];
-    while let Some((_, file, steps)) = open.last_mut() {
+    let mut stack = vec![("", file, flow.iter())];
+    while let Some((_, file, steps)) = stack.last_mut() {
         let (file, Some(step)) = (*file, steps.next()) else {
-            open.pop();
+            stack.pop();
             continue;
         };
-        let refuse = |cause: String| Problem::new(file, step.line, cause);
+        let reject = |cause: String| Problem::new(file, step.line, cause);
         count += 1;
-        match (&step.value, step.fault()) {
-            (_, Some(fault)) => return Err(refuse(fault.to_owned())),
-            _ if count > MOST_STEPS => return Err(refuse(format!("a flow has over {MOST_STEPS} steps"))),
-            (Step::Flow(name), _) if open.iter().any(|(outer, ..)| outer == name) => {
-                return Err(refuse(format!("the flow `{name}` uses itself")));
+        match (&step.value, step.problem()) {
+            (_, Some(problem)) => return Err(reject(problem.to_owned())),
+            _ if count > MAX_STEPS => return Err(reject(format!("a flow has over {MAX_STEPS} steps"))),
+            (Step::Flow(name), _) if stack.iter().any(|(outer, ..)| outer == name) => {
+                return Err(reject(format!("the flow `{name}` uses itself")));
             }
             (Step::Flow(name), _) => {
-                let found = find(&library.flows, "flow", name).map_err(refuse)?;
-                open.push((name, &found.file, found.at.iter()));
+                let found = find(&suite.flows, "flow", name).map_err(reject)?;
+                stack.push((name, &found.file, found.definition.iter()));
             }
             (other, _) => {
                 if let Step::As(name) = other
                     && name != ANONYMOUS
                 {
-                    find(&library.users, "user", name).map_err(refuse)?;
+                    find(&suite.users, "user", name).map_err(reject)?;
                 }
                 actions.push(Action::new(other.clone(), file, step.line));
             }

@@ -103,13 +103,16 @@ mod tests {
     #[test]
     fn a_respelling_changes_only_its_own_part_of_the_url() {
         let url = "http://Shop.test/Caf%C3%A9s/a%20?tag=x&b=1&tag=y#Top";
-        let respelt = |spelling| Respelling::Spelling(spelling).apply(url);
-        assert_eq!(respelt(Spelling::TrailingSlash), "http://Shop.test/Caf%C3%A9s/a%20/?tag=x&b=1&tag=y#Top");
+        let respelled = |spelling| Respelling::Spelling(spelling).apply(url);
         assert_eq!(
-            respelt(Spelling::PercentEncoding),
+            respelled(Spelling::TrailingSlash),
+            "http://Shop.test/Caf%C3%A9s/a%20/?tag=x&b=1&tag=y#Top"
+        );
+        assert_eq!(
+            respelled(Spelling::PercentEncoding),
             "http://Shop.test/Caf%C3%A9s/%61%20?tag=x&b=1&tag=y#Top"
         );
-        assert_eq!(respelt(Spelling::Case), "http://Shop.test/cAF%C3%A9S/A%20?tag=x&b=1&tag=y#Top");
+        assert_eq!(respelled(Spelling::Case), "http://Shop.test/cAF%C3%A9S/A%20?tag=x&b=1&tag=y#Top");
         assert_eq!(Respelling::Repeat("tag".to_owned()).apply("/s?tag=x&b=1#top"), "/s?tag=x&b=1&tag=x#top");
         assert_eq!(Respelling::Spelling(Spelling::TrailingSlash).apply("/?a"), "/?a");
         assert_eq!(swap_case("Straße ı É"), "sTRAßE ı é");
@@ -123,8 +126,8 @@ mod tests {
             let spellings = [Spelling::TrailingSlash, Spelling::PercentEncoding, Spelling::Case]
                 .map(Respelling::Spelling);
             for respelling in spellings.into_iter().chain([Respelling::Repeat("tag".to_owned())]) {
-                let respelt = respelling.apply(url);
-                assert!(origin.is_empty() || split_verbatim(&respelt)[0] == origin, "{respelt}");
+                let respelled = respelling.apply(url);
+                assert!(origin.is_empty() || split_verbatim(&respelled)[0] == origin, "{respelled}");
             }
         });
     }

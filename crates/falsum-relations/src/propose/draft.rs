@@ -19,7 +19,7 @@ pub struct Draft {
     keys: Vec<(&'static str, Value)>,
     writes: bool,
     /// Why it cannot be run.
-    pub flaw: Option<String>,
+    pub problem: Option<String>,
 }
 
 impl Draft {
@@ -42,12 +42,12 @@ impl Draft {
         };
         let keys = [vec![("source", json!(source.flow(0, template == Template::A5)))], own].concat();
         let (words, writes) = (follow_up.labels.join(" "), source.posts || follow_up.posts);
-        Self { template, words, why: why.to_owned(), keys, writes, flaw: None }
+        Self { template, words, why: why.to_owned(), keys, writes, problem: None }
     }
 
-    pub fn flawed(template: Template, words: String, flaw: String) -> Self {
-        let keys = vec![("flaw", json!([&words, &flaw]))];
-        Self { template, words, why: String::new(), keys, writes: false, flaw: Some(flaw) }
+    pub fn invalid(template: Template, words: String, problem: String) -> Self {
+        let keys = vec![("flaw", json!([&words, &problem]))];
+        Self { template, words, why: String::new(), keys, writes: false, problem: Some(problem) }
     }
 
     pub fn reversed(mut self, is_reversed: bool) -> Self {
@@ -57,7 +57,7 @@ impl Draft {
 
     /// Its id and its text. The same proposal gets the same id.
     pub fn file(&self, projection: &str, user: Option<&str>) -> (String, String) {
-        let named = format!("{} {}", self.template.entry().name, self.words).to_lowercase();
+        let named = format!("{} {}", self.template.info().name, self.words).to_lowercase();
         let words = named.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
         let slug: String = words.collect::<Vec<_>>().join("-").chars().take(48).collect();
         let id =
@@ -65,7 +65,7 @@ impl Draft {
         let mut lines = vec![
             format!(
                 "# Proposed by `falsum web propose`. It must hold that {}.",
-                self.template.entry().must_hold
+                self.template.info().must_hold
             ),
             format!("version: {VERSION}\nid: {id}\ntemplate: {}", self.template),
             format!("anchoredOn: {{ observed: {} }}\nprojection: {}", as_json(&self.why), scalar(projection)),

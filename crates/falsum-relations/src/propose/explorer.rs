@@ -4,28 +4,28 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
 use serde_json::json;
 
-use super::page::{Control, Kind, Link, List, Page, Route};
+use super::page::{Control, ControlKind, Link, List, Page, Route};
 use crate::compare::Reading;
 use crate::files::definitions::Projection;
 use crate::files::step::Step;
-use crate::hindrance::HindranceKind;
-use crate::session::unfiled;
-use crate::stage::{App, Mishap, Performer, Stage, Subject};
-use crate::{Error, Result, Session};
+use crate::harness::{App, Executor, Harness, ReadTarget, RunError};
+use crate::inconclusive::InconclusiveKind;
+use crate::runner::into_error;
+use crate::{Error, RelationRunner, Result};
 
-const MOST_LISTS: usize = 3;
+const MAX_LISTS: usize = 3;
 /// Links that stand together, and URLs of one shape, lead to pages of one kind.
-const MOST_ALIKE: usize = 2;
+const MAX_ALIKE: usize = 2;
 /// A longer list is not read to its end to try a projection.
 const TRIED_PAGES: u32 = 4;
 
 pub struct Explorer<'a> {
-    pub session: &'a Session<'a>,
-    stage: &'a Stage<'a>,
+    pub runner: &'a RelationRunner<'a>,
+    harness: &'a Harness<'a>,
     app: &'a App,
     user: Option<&'a str>,
     pub loads: u32,
-    most_loads: u32,
+    max_loads: u32,
     /// Of those, how many may be spent by now.
     allowed: u32,
     was_cut_short: bool,
@@ -33,18 +33,18 @@ pub struct Explorer<'a> {
 
 impl<'a> Explorer<'a> {
     pub fn new(
-        session: &'a Session,
-        stage: &'a Stage,
+        runner: &'a RelationRunner,
+        harness: &'a Harness,
         app: &'a App,
         user: Option<&'a str>,
-        most_loads: u32,
+        max_loads: u32,
     ) -> Self {
-        Self { session, stage, app, user, loads: 0, most_loads, allowed: most_loads, was_cut_short: false }
+        Self { runner, harness, app, user, loads: 0, max_loads, allowed: max_loads, was_cut_short: false }
     }
 
     /// Allows one of this many equal shares of the page loads that are left.
     pub fn share_budget(&mut self, shares: usize) {
-        self.allowed = self.loads + self.most_loads.saturating_sub(self.loads).div_ceil(shares as u32);
+        self.allowed = self.loads + self.max_loads.saturating_sub(self.loads).div_ceil(shares as u32);
     }
 
     /// Leaves the app as it was.
@@ -53,7 +53,7 @@ impl<'a> Explorer<'a> {
             self.was_cut_short
                 .then(|| "some controls were not tried; --pages allows more page loads".to_owned()),
         );
-        self.app.tidy(self.stage).map_err(unfiled)
+        self.app.reset_if_dirty(self.harness).map_err(into_error)
     }
 
     /// Goes breadth first, on up to a third of the page loads.
@@ -65,15 +65,15 @@ impl<'a> Explorer<'a> {
             queue.pop_front().or_else(|| later.pop_front()).filter(|_| self.loads < self.allowed)
         {
             let mut step = format!("Exploring {path}");
-            self.stage.secrets.scrubber().text(&mut step);
-            self.session.announce(step);
-            let page = match self.survey(&[Step::Goto(path.clone())], None, wants_snapshot) {
+            self.harness.secrets.scrubber().text(&mut step);
+            self.runner.announce(step);
+            let page = match self.inspect(&[Step::Goto(path.clone())], None, wants_snapshot) {
                 Ok(page) if page.status < 400 => page,
                 Ok(page) if path == url => {
                     return Err(Error::CannotJudge(format!("{url} gives status {}", page.status)));
                 }
-                Err(mishap) if path == url || matches!(mishap, Mishap::Fatal(_)) => {
-                    return Err(unfiled(mishap));
+                Err(error) if path == url || matches!(error, RunError::Fatal(_)) => {
+                    return Err(into_error(error));
                 }
                 _ => continue,
             };
@@ -82,10 +82,10 @@ impl<'a> Explorer<'a> {
                 let (path, query) = link.path.split_once('?').unwrap_or((&link.path, ""));
                 page.list.is_none() || query.is_empty() || page.url.split('?').next() != Some(path)
             };
-            alike.insert(page.url.clone(), MOST_ALIKE);
+            alike.insert(page.url.clone(), MAX_ALIKE);
             for Link { path, group, is_in_item } in page.links.iter().filter(is_elsewhere) {
                 let group = format!("{} {}", page.url, if *is_in_item { "items" } else { group });
-                let limits = [(path.clone(), 1), (shape(path), MOST_ALIKE), (group, 2 * MOST_ALIKE)];
+                let limits = [(path.clone(), 1), (shape(path), MAX_ALIKE), (group, 2 * MAX_ALIKE)];
                 if limits.iter().all(|(key, most)| alike.get(key).is_none_or(|count| count < most)) {
                     limits.into_iter().for_each(|(key, _)| *alike.entry(key).or_default() += 1);
                     if *is_in_item { &mut later } else { &mut queue }.push_back(path.clone());
@@ -99,9 +99,11 @@ impl<'a> Explorer<'a> {
             }
         }
         let is_paged = |page: &Page| page.is_paged() || page.total.is_some();
-        let has_controls =
-            |page: &Page| [Kind::Facet, Kind::Sort].iter().any(|kind| page.of_kind(*kind).next().is_some());
-        let is_searched = |page: &Page| page.of_kind(Kind::Search).next().is_some() && page.size() >= 5;
+        let has_controls = |page: &Page| {
+            [ControlKind::Facet, ControlKind::Sort].iter().any(|kind| page.of_kind(*kind).next().is_some())
+        };
+        let is_searched =
+            |page: &Page| page.of_kind(ControlKind::Search).next().is_some() && page.size() >= 5;
         let mut pages: Vec<_> = widest
             .into_iter()
             .filter(|(_, page)| is_paged(page) || has_controls(page) || is_searched(page))
@@ -109,7 +111,7 @@ impl<'a> Explorer<'a> {
         pages.sort_by_key(|(_, page)| (!is_paged(page), std::cmp::Reverse(page.size())));
         pages
             .into_iter()
-            .take(MOST_LISTS)
+            .take(MAX_LISTS)
             .filter_map(|(selector, page)| self.project(selector, page).transpose())
             .collect()
     }
@@ -127,13 +129,15 @@ impl<'a> Explorer<'a> {
                 break;
             };
             let brief = Projection { max_pages: TRIED_PAGES.try_into().ok(), ..projection.clone() };
-            let read = self.perform(&[Step::Goto(page.url.clone())], |performer| {
-                performer.read(&brief, json!({ "signs": {} }))
+            let read = self.execute(&[Step::Goto(page.url.clone())], |executor| {
+                executor.read(&brief, json!({ "signs": {} }))
             });
             let is_read = match read {
-                Ok((shown, _)) => shown.is_capped || Reading::new(&shown, &projection, &[], false).is_ok(),
-                Err(Mishap::Failed(_)) => false,
-                Err(Mishap::Fatal(error)) => return Err(error),
+                Ok((raw_reading, _)) => {
+                    raw_reading.is_capped || Reading::new(&raw_reading, &projection, &[], false).is_ok()
+                }
+                Err(RunError::Failed(_)) => false,
+                Err(RunError::Fatal(error)) => return Err(error),
             };
             if is_read {
                 return Ok(Some(List { page, projection, selector }));
@@ -159,10 +163,10 @@ impl<'a> Explorer<'a> {
             route.steps.extend(way.iter().cloned());
             route.labels.push(query.unwrap_or(&control.label).to_owned());
             route.query = query.map(str::to_owned).or(route.query);
-            match self.survey(&route.flow(0, false), Some(&list.selector), false) {
+            match self.inspect(&route.flow(0, false), Some(&list.selector), false) {
                 // A page may show at once what it has failed to store, and validation would hold nothing back.
                 Ok(page)
-                    if self.stage.settings.reset.is_none() && !page.posts.is_subset(&list.page.posts) =>
+                    if self.harness.settings.reset.is_none() && !page.posts.is_subset(&list.page.posts) =>
                 {
                     break;
                 }
@@ -172,23 +176,23 @@ impl<'a> Explorer<'a> {
                 {
                     return Ok(Some(Route { posts: !page.posts.is_subset(&list.page.posts), page, ..route }));
                 }
-                Err(Mishap::Fatal(error)) => return Err(error),
+                Err(RunError::Fatal(error)) => return Err(error),
                 _ => {}
             }
         }
         Ok(None)
     }
 
-    fn survey(
+    fn inspect(
         &mut self,
         steps: &[Step],
         selector: Option<&str>,
         wants_snapshot: bool,
-    ) -> std::result::Result<Page, Mishap> {
-        let request = json!({ "op": "survey", "selector": selector, "wantsSnapshot": wants_snapshot });
-        let (found, posts) = self.perform(steps, |performer| performer.ask(request))?;
+    ) -> std::result::Result<Page, RunError> {
+        let request = json!({ "op": "inspect", "selector": selector, "wantsSnapshot": wants_snapshot });
+        let (found, posts) = self.execute(steps, |executor| executor.ask(request))?;
         let mut page: Page = serde_json::from_value(found).map_err(std::io::Error::from)?;
-        let scrubber = self.stage.secrets.scrubber();
+        let scrubber = self.harness.secrets.scrubber();
         let is_clean = |text: String| scrubber.bytes(text.as_bytes()) == text.as_bytes();
         // A secret belongs in no file, and the page's words must not pass for a variable.
         page.controls.retain(|control| {
@@ -198,25 +202,25 @@ impl<'a> Explorer<'a> {
         page.titles.iter_mut().chain([&mut page.snapshot]).for_each(|text| scrubber.text(text));
         match is_clean(page.url.clone()) {
             true => Ok(Page { posts, ..page }),
-            false => Err(Mishap::Failed(
-                HindranceKind::Page.because("the page's URL holds a secret, which no relation's file may"),
+            false => Err(RunError::Failed(
+                InconclusiveKind::Page.because("the page's URL holds a secret, which no relation's file may"),
             )),
         }
     }
 
-    fn perform<T>(
+    fn execute<T>(
         &mut self,
         steps: &[Step],
-        ask: impl FnOnce(&mut Performer) -> std::result::Result<T, Mishap>,
-    ) -> std::result::Result<(T, BTreeSet<String>), Mishap> {
-        let run = self.session.visit(self.user, steps)?;
-        self.app.prepare(self.stage, false)?;
-        let performer =
-            Performer::new(self.stage, self.app, Subject { projection: "", relation: None }, None)?;
-        let (loads, posts, answer) = performer.explore(&run, ask);
+        ask: impl FnOnce(&mut Executor) -> std::result::Result<T, RunError>,
+    ) -> std::result::Result<(T, BTreeSet<String>), RunError> {
+        let run = self.runner.ad_hoc_run(self.user, steps)?;
+        self.app.prepare(self.harness, false)?;
+        let executor =
+            Executor::new(self.harness, self.app, ReadTarget { projection: "", relation: None }, None)?;
+        let (loads, posts, answer) = executor.explore(&run, ask);
         self.loads += loads.max(1);
-        if !posts.is_empty() && self.stage.settings.reset.is_some() {
-            self.app.note_write();
+        if !posts.is_empty() && self.harness.settings.reset.is_some() {
+            self.app.mark_dirty();
         }
         answer.map(|answer| (answer, posts))
     }

@@ -1,11 +1,11 @@
-//! Proposing relations: the `explorer` finds an app's lists and tries their controls, `rules` or an `adviser` make
+//! Proposing relations: the `explorer` finds an app's lists and tries their controls, `rules` or an `suggestions` make
 //! a `draft` of each relation, and those are written to files for validation and admission to sift.
 
-mod adviser;
 mod draft;
 mod explorer;
 mod page;
 mod rules;
+mod suggestions;
 
 use std::collections::HashSet;
 use std::fs;
@@ -20,16 +20,16 @@ use crate::catalogue::Template;
 use crate::files::definitions::Projection;
 use crate::files::step::Step;
 use crate::plan::digest::canonical;
-use crate::session::lock;
-use crate::{Error, Library, Model, Result, Session};
+use crate::runner::lock;
+use crate::{Error, Model, RelationRunner, RelationSuite, Result};
 
 /// Below the folder of relations.
 const FOLDER: &str = "proposed";
 
-pub struct Exploring<'a> {
+pub struct ProposeOptions<'a> {
     pub url: &'a str,
     pub user: Option<&'a str>,
-    pub most_loads: u32,
+    pub max_loads: u32,
     pub model: Option<&'a mut Model>,
 }
 
@@ -48,23 +48,27 @@ pub struct Proposal {
     /// Its file holds nothing of the tester's.
     pub is_untouched: bool,
     /// Why it has no file.
-    pub flaw: Option<String>,
+    pub problem: Option<String>,
 }
 
-impl Session<'_> {
+impl RelationRunner<'_> {
     /// Explores the app and writes what is proposed. It writes over no file.
-    pub fn propose(&self, Exploring { url, user, most_loads, mut model }: Exploring) -> Result<Proposals> {
-        let (_lock, first) = (lock(&self.settings.home)?, self.visit(user, &[Step::Goto(url.to_owned())])?);
+    pub fn propose(
+        &self,
+        ProposeOptions { url, user, max_loads, mut model }: ProposeOptions,
+    ) -> Result<Proposals> {
+        let (_lock, first) =
+            (lock(&self.settings.home)?, self.ad_hoc_run(user, &[Step::Goto(url.to_owned())])?);
         let mut proposals = Proposals::default();
-        let drafted = self.on_stage(&[first], |stage, app| {
-            let mut explorer = Explorer::new(self, stage, app, user, most_loads);
+        let drafted = self.with_harness(&[first], |harness, app| {
+            let mut explorer = Explorer::new(self, harness, app, user, max_loads);
             let lists = explorer.find_lists(url, model.is_some())?;
             let mut drafted = Vec::new();
             for (index, list) in lists.iter().enumerate() {
                 self.announce(format!("Trying the controls of the list at {}", list.page.url));
                 explorer.share_budget(lists.len() - index);
                 let drafts = match &mut model {
-                    Some(model) => match adviser::drafts(&mut explorer, list, model) {
+                    Some(model) => match suggestions::drafts(&mut explorer, list, model) {
                         // What the earlier lists have cost is not to be lost.
                         Err(Error::CannotJudge(cause)) if index > 0 => Err(cause),
                         drafts => drafts?,
@@ -102,28 +106,30 @@ impl Session<'_> {
 
     /// Gives the name of a projection, which is written unless the library has its like.
     fn define(&self, projection: &Projection) -> Result<String> {
-        let mut known = self.library.projections.iter();
-        if let Some((name, _)) = known.find(|(_, old)| canonical(&old.at) == canonical(projection)) {
+        let mut known = self.suite.projections.iter();
+        if let Some((name, _)) = known.find(|(_, old)| canonical(&old.definition) == canonical(projection)) {
             return Ok(name.clone());
         }
         let name = format!("list-{}", &crate::plan::digest::digest(&json!(projection))[..6]);
-        if !self.library.projections.contains_key(&name) && !self.proposed(&name).exists() {
+        if !self.suite.projections.contains_key(&name) && !self.proposed(&name).exists() {
             create_file(&self.proposed(&name), &projection_file(&name, projection))?;
         }
         Ok(name)
     }
 
     fn write(&self, draft: &Draft, id: String, text: &str) -> Result<Proposal> {
-        let (path, is_new) = (self.proposed(&id), self.library.filed(&id).is_err());
-        let mut flaw = draft.flaw.clone();
-        if is_new && flaw.is_none() {
+        let (path, is_new) = (self.proposed(&id), self.suite.relation(&id).is_err());
+        let mut problem = draft.problem.clone();
+        if is_new && problem.is_none() {
             create_file(&path, text)?;
-            if let Err(Error::Usage(problem)) = Library::load(&self.settings.root, &self.settings.relations) {
+            if let Err(Error::Usage(message)) =
+                RelationSuite::load(&self.settings.root, &self.settings.relations)
+            {
                 fs::remove_file(&path).map_err(at_path(&path))?;
-                flaw = Some(problem.split_once(": ").map_or(&*problem, |(_, cause)| cause).to_owned());
+                problem = Some(message.split_once(": ").map_or(&*message, |(_, cause)| cause).to_owned());
             }
         }
         let is_untouched = fs::read(&path).is_ok_and(|written| written == text.as_bytes());
-        Ok(Proposal { id, template: draft.template, is_untouched, flaw })
+        Ok(Proposal { id, template: draft.template, is_untouched, problem })
     }
 }

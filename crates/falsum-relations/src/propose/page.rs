@@ -28,7 +28,7 @@ pub struct Page {
 
 #[derive(Clone, Deserialize)]
 pub struct Control {
-    pub kind: Kind,
+    pub kind: ControlKind,
     pub label: String,
     pub group: String,
     pub ways: Vec<Vec<Step>>,
@@ -36,7 +36,7 @@ pub struct Control {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kind {
+pub enum ControlKind {
     Facet,
     Sort,
     Size,
@@ -80,12 +80,12 @@ impl Page {
         self.list.as_ref().is_some_and(|list| list["isPaged"] == true)
     }
 
-    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Control> {
+    pub fn of_kind(&self, kind: ControlKind) -> impl Iterator<Item = &Control> {
         self.controls.iter().filter(move |control| control.kind == kind)
     }
 
     /// The same control as on another page.
-    pub fn twin(&self, control: &Control) -> Option<&Control> {
+    pub fn same_control(&self, control: &Control) -> Option<&Control> {
         self.of_kind(control.kind).find(|own| own.label == control.label)
     }
 }

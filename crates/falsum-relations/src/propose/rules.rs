@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::draft::Draft;
 use super::explorer::Explorer;
-use super::page::{Control, Kind, List, Page, Route};
+use super::page::{Control, ControlKind, List, Page, Route};
 use crate::Result;
 use crate::catalogue::Template::*;
 
 /// Of each kind of control, this many are tried, and this many kept.
-const TRIED: usize = 7;
-const KEPT: usize = 3;
+const MAX_TRIED: usize = 7;
+const MAX_KEPT: usize = 3;
 
 struct Rules<'a, 'e> {
     explorer: &'a mut Explorer<'e>,
@@ -21,14 +21,14 @@ struct Rules<'a, 'e> {
     drafts: Vec<Draft>,
 }
 
-type Used = (Control, Route);
+type AppliedControl = (Control, Route);
 
 pub fn drafts(explorer: &mut Explorer, list: &List) -> Result<Vec<Draft>> {
     let mut rules = Rules { explorer, list, whole: list.route(), drafts: Vec::new() };
-    let facets = rules.narrowing(Kind::Facet)?;
+    let facets = rules.narrowing(ControlKind::Facet)?;
     rules.facet_pairs(&facets)?;
     let searches = rules.searches()?;
-    let links = rules.narrowing(Kind::Link)?;
+    let links = rules.narrowing(ControlKind::Link)?;
     for (_, part) in [&links, &facets, &searches].into_iter().find_map(|used| used.first()).into_iter() {
         rules.drafts.push(Draft::new(A1, &rules.whole, part, "the whole list has what any part of it has"));
     }
@@ -41,7 +41,7 @@ pub fn drafts(explorer: &mut Explorer, list: &List) -> Result<Vec<Draft>> {
         .filter_map(|used| used.iter().find(|(_, route)| route.page.size() > 2));
     let lists: Vec<Route> =
         [rules.whole.clone()].into_iter().chain(parts.map(|(_, route)| route.clone())).collect();
-    lists.iter().take(KEPT).try_for_each(|from| rules.sorts(from))?;
+    lists.iter().take(MAX_KEPT).try_for_each(|from| rules.sorts(from))?;
     rules.page_sizes()?;
     Ok(rules.drafts)
 }
@@ -56,14 +56,14 @@ impl Rules<'_, '_> {
     }
 
     /// Controls that leave some of the list. The groups take turns, the larger first, and one that fails is given up.
-    fn narrowing(&mut self, kind: Kind) -> Result<Vec<Used>> {
+    fn narrowing(&mut self, kind: ControlKind) -> Result<Vec<AppliedControl>> {
         let mut groups: BTreeMap<&str, Vec<&Control>> = BTreeMap::new();
         self.list
             .page
             .of_kind(kind)
             .for_each(|control| groups.entry(&control.group).or_default().push(control));
         // Categories come in company.
-        groups.retain(|_, group| kind != Kind::Link || group.len() > 1);
+        groups.retain(|_, group| kind != ControlKind::Link || group.len() > 1);
         let mut turns: Vec<_> = groups
             .values()
             .flat_map(|group| {
@@ -73,7 +73,7 @@ impl Rules<'_, '_> {
         turns.sort_by_key(|(turn, smallness, _)| (*turn, *smallness));
         let (mut used, mut idle, mut tried, whole) = (Vec::new(), HashSet::new(), 0, self.whole.clone());
         for (.., control) in turns {
-            if !idle.contains(&control.group) && tried < TRIED && used.len() <= KEPT {
+            if !idle.contains(&control.group) && tried < MAX_TRIED && used.len() <= MAX_KEPT {
                 tried += 1;
                 match self.follow(&whole, control, None)? {
                     Some(route) if self.is_part(&route) => used.push((control.clone(), route)),
@@ -84,9 +84,9 @@ impl Rules<'_, '_> {
         Ok(used)
     }
 
-    fn facet_pairs(&mut self, facets: &[Used]) -> Result<()> {
+    fn facet_pairs(&mut self, facets: &[AppliedControl]) -> Result<()> {
         for (index, (first, from)) in
-            facets.iter().enumerate().filter(|(_, (_, from))| from.page.size() > 1).take(KEPT)
+            facets.iter().enumerate().filter(|(_, (_, from))| from.page.size() > 1).take(MAX_KEPT)
         {
             let others =
                 || facets.iter().cycle().skip(index + 1).take(facets.len() - 1).map(|(control, _)| control);
@@ -94,9 +94,9 @@ impl Rules<'_, '_> {
                 continue;
             }
             // Within a group, some apps take a second value for one more demand, and some for one more choice.
-            let Some(second) = others().find_map(|other| from.page.twin(other)) else { continue };
+            let Some(second) = others().find_map(|other| from.page.same_control(other)) else { continue };
             if let Some(both) =
-                self.follow(from, second, None)?.filter(|both| both.page.twin(first).is_none())
+                self.follow(from, second, None)?.filter(|both| both.page.same_control(first).is_none())
             {
                 let template = if both.page.size() > from.page.size() { A2 } else { A1 };
                 self.drafts.push(Draft::new(
@@ -112,7 +112,7 @@ impl Rules<'_, '_> {
 
     /// Adds the first of these facets that the page still offers. Gives whether there was one.
     fn narrow<'c>(&mut self, from: &Route, facets: impl Iterator<Item = &'c Control>) -> Result<bool> {
-        for facet in facets.filter_map(|facet| from.page.twin(facet)).take(2) {
+        for facet in facets.filter_map(|facet| from.page.same_control(facet)).take(2) {
             if let Some(both) = self.follow(from, facet, None)? {
                 self.drafts.push(Draft::new(
                     A1,
@@ -126,12 +126,13 @@ impl Rules<'_, '_> {
         Ok(false)
     }
 
-    fn searches(&mut self) -> Result<Vec<Used>> {
-        let (Some(search), whole) = (self.list.page.of_kind(Kind::Search).next(), self.whole.clone()) else {
+    fn searches(&mut self) -> Result<Vec<AppliedControl>> {
+        let (Some(search), whole) = (self.list.page.of_kind(ControlKind::Search).next(), self.whole.clone())
+        else {
             return Ok(Vec::new());
         };
         let mut used = Vec::new();
-        for word in words(&whole.page).into_iter().take(KEPT) {
+        for word in words(&whole.page).into_iter().take(MAX_KEPT) {
             if let Some(route) = self.follow(&whole, search, Some(&word))?.filter(|route| self.is_part(route))
             {
                 self.drafts.extend(
@@ -143,13 +144,13 @@ impl Rules<'_, '_> {
         Ok(used)
     }
 
-    fn same_names(&mut self, links: &[Used]) -> Result<()> {
+    fn same_names(&mut self, links: &[AppliedControl]) -> Result<()> {
         let whole = self.whole.clone();
-        let named = |(link, route): &'_ Used| {
+        let named = |(link, route): &'_ AppliedControl| {
             let facet = self
                 .list
                 .page
-                .of_kind(Kind::Facet)
+                .of_kind(ControlKind::Facet)
                 .find(|facet| facet.label.eq_ignore_ascii_case(&link.label));
             Some((route.clone(), facet?.clone()))
         };
@@ -167,8 +168,8 @@ impl Rules<'_, '_> {
         let mut from = from.clone();
         for _ in 0..2 {
             let (controls, mut next): (Vec<Control>, _) =
-                (from.page.of_kind(Kind::Sort).cloned().collect(), None);
-            for control in controls.iter().rev().take(KEPT) {
+                (from.page.of_kind(ControlKind::Sort).cloned().collect(), None);
+            for control in controls.iter().rev().take(MAX_KEPT) {
                 if next.is_none() {
                     next = self.follow(&from, control, None)?;
                 }
@@ -190,7 +191,7 @@ impl Rules<'_, '_> {
         let resized = self
             .list
             .page
-            .of_kind(Kind::Size)
+            .of_kind(ControlKind::Size)
             .next()
             .map(|size| self.follow(&whole, size, None))
             .transpose()?;

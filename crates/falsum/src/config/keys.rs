@@ -4,7 +4,9 @@ use crate::config::web::{APP_KEYS, CODE_KEYS};
 use crate::flags::Budgeting;
 use crate::flags::Paging;
 use crate::flags::Verifying;
-use crate::flags::web::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
+use crate::flags::web::{
+    BrowserFlags, ModelFlags, MutationFlags, RunFlags, SearchFlags, SelectionFlags, ValidationFlags,
+};
 use crate::flags::{Filter, Gating, How, Out, Sampling, What, When};
 use clap::Args;
 use falsum_engine::reading::line_of;
@@ -56,17 +58,17 @@ fn check_sections(text: &str, table: &DeTable) -> std::result::Result<(), String
 }
 
 pub(super) fn falsify_keys() -> Vec<String> {
-    [owned(CODE_KEYS), keys::<Searching>(), keys::<Mutating>()].concat()
+    [owned(CODE_KEYS), keys::<SearchFlags>(), keys::<MutationFlags>()].concat()
 }
 
 pub(super) fn web_keys() -> Vec<String> {
     [
         owned(APP_KEYS),
-        keys::<Choice>(),
-        keys::<Browsing>(),
-        keys::<Judging>(),
-        keys::<Repeating>(),
-        keys::<Consulting>(),
+        keys::<SelectionFlags>(),
+        keys::<BrowserFlags>(),
+        keys::<RunFlags>(),
+        keys::<ValidationFlags>(),
+        keys::<ModelFlags>(),
     ]
     .concat()
 }

@@ -175,14 +175,14 @@ impl Config {
             targets: targets.collect(),
             web: WebSection {
                 app: file.read("web")?,
-                choice: file.read("web")?,
-                browsing: file.read("web")?,
-                judging: file.read("web")?,
-                repeating: file.read("web")?,
-                consulting: file.read("web")?,
+                selection: file.read("web")?,
+                browser_flags: file.read("web")?,
+                run_flags: file.read("web")?,
+                validation_flags: file.read("web")?,
+                model_flags: file.read("web")?,
                 code: file.read("web.falsify")?,
-                searching: file.read("web.falsify")?,
-                mutating: file.read("web.falsify")?,
+                search_flags: file.read("web.falsify")?,
+                mutation_flags: file.read("web.falsify")?,
             },
         })
     }

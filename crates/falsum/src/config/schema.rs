@@ -9,7 +9,9 @@ use crate::config::web::{AppKeys, CodeKeys};
 use crate::flags::Budgeting;
 use crate::flags::Paging;
 use crate::flags::Verifying;
-use crate::flags::web::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
+use crate::flags::web::{
+    BrowserFlags, ModelFlags, MutationFlags, RunFlags, SearchFlags, SelectionFlags, ValidationFlags,
+};
 use crate::flags::{Filter, Gating, How, Out, Sampling, What, When};
 
 /// Draft 7 is the latest that editors of TOML read.
@@ -42,6 +44,6 @@ table!(Audit: flags: Sampling;);
 table!(Plan: flags: Budgeting;);
 table!(Triage: flags: Paging;);
 table!(Verify: flags: Verifying;);
-table!(Web: app: AppKeys, choice: Choice, browsing: Browsing, judging: Judging, repeating: Repeating, consulting: Consulting;
+table!(Web: app: AppKeys, selection: SelectionFlags, browser_flags: BrowserFlags, run_flags: RunFlags, validation_flags: ValidationFlags, model_flags: ModelFlags;
     falsify: Falsify);
-table!(Falsify: code: CodeKeys, searching: Searching, mutating: Mutating;);
+table!(Falsify: code: CodeKeys, search_flags: SearchFlags, mutation_flags: MutationFlags;);

@@ -4,13 +4,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use falsum_engine::admission::AppCode;
+use falsum_engine::admission::MutationSettings;
 use falsum_engine::{Access, Error, Result};
 use falsum_relations::{Settings, ThirdParty};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::flags::web::{Browsing, Choice, Consulting, Judging, Mutating, Repeating, Searching};
+use crate::flags::web::{
+    BrowserFlags, ModelFlags, MutationFlags, RunFlags, SearchFlags, SelectionFlags, ValidationFlags,
+};
 use crate::values::{Parsed, Time};
 
 /// The keys that are no flag's.
@@ -42,14 +44,14 @@ pub const CODE_KEYS: &[&str] = &["mutate", "exclude", "build"];
 #[derive(Default)]
 pub struct WebSection {
     pub app: AppKeys,
-    pub choice: Choice,
-    pub browsing: Browsing,
-    pub judging: Judging,
-    pub repeating: Repeating,
-    pub consulting: Consulting,
+    pub selection: SelectionFlags,
+    pub browser_flags: BrowserFlags,
+    pub run_flags: RunFlags,
+    pub validation_flags: ValidationFlags,
+    pub model_flags: ModelFlags,
     pub code: CodeKeys,
-    pub searching: Searching,
-    pub mutating: Mutating,
+    pub search_flags: SearchFlags,
+    pub mutation_flags: MutationFlags,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -93,17 +95,17 @@ impl WebSection {
         self.app.relations.clone().unwrap_or("relations".into())
     }
 
-    /// `mutating` has the flags, with the file's defaults filled in.
-    pub fn app_code(&self, mutating: &Mutating, access: Access) -> AppCode {
-        let choices = || mutating.operators.iter().flatten().map(|choice| choice.0.0);
-        AppCode {
+    /// `mutation_flags` has the flags, with the file's defaults filled in.
+    pub fn mutation_settings(&self, mutation_flags: &MutationFlags, access: Access) -> MutationSettings {
+        let choices = || mutation_flags.operators.iter().flatten().map(|choice| choice.0.0);
+        MutationSettings {
             mutate: self.code.mutate.clone(),
             exclude: self.code.exclude.clone(),
             build: self.code.build.clone(),
-            paths: mutating.path.clone().unwrap_or_default(),
+            paths: mutation_flags.path.clone().unwrap_or_default(),
             operators: choices().flatten().collect(),
             extras: choices().any(|operator| operator.is_none()),
-            plain: mutating.plain.unwrap_or_default(),
+            plain: mutation_flags.plain.unwrap_or_default(),
             access,
         }
     }
@@ -116,20 +118,21 @@ impl WebSection {
             text.map_err(|error| Error::Usage(format!("`env-file` in [web]: {}: {error}", file.display())))?;
         let pairs = dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes());
         // The library's error quotes the line, which holds a secret.
-        let refuse = |_| {
+        let reject = |_| {
             Error::Usage(format!(
                 "{}: a line is not NAME=value; put single quotes around a value with spaces",
                 file.display()
             ))
         };
-        let pairs = pairs.collect::<std::result::Result<Vec<_>, _>>().map_err(refuse)?;
+        let pairs = pairs.collect::<std::result::Result<Vec<_>, _>>().map_err(reject)?;
         Ok(pairs.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()).collect())
     }
 
-    pub fn settings(&self, root: &Path, browsing: Browsing) -> Result<Settings> {
-        let (app, relations, browsing) = (self.app.clone(), self.relations(), browsing.or(&self.browsing));
+    pub fn settings(&self, root: &Path, browser_flags: BrowserFlags) -> Result<Settings> {
+        let (app, relations, browser_flags) =
+            (self.app.clone(), self.relations(), browser_flags.or(&self.browser_flags));
         let seconds =
-            |time: Option<Parsed<Time>>, usual| time.map_or(Duration::from_secs(usual), |time| time.0.0);
+            |time: Option<Parsed<Time>>, default| time.map_or(Duration::from_secs(default), |time| time.0.0);
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let no_url =
             || Error::Usage("falsum.toml has no `url` in [web]; `falsum web init` writes one".to_owned());
@@ -151,12 +154,12 @@ impl WebSection {
             background: app.background,
             debounce: seconds(app.debounce, 1),
             browser: app.browser,
-            headed: browsing.headed.unwrap_or_default(),
+            headed: browser_flags.headed.unwrap_or_default(),
             timeout: seconds(app.timeout, 10),
             max_pages: app.max_pages.map_or(50, u32::from),
             variables: HashMap::new(),
             secrets: app.secrets,
-            jobs: browsing.jobs.map_or((cores / 2).clamp(1, 4), |jobs| jobs.0.0),
+            jobs: browser_flags.jobs.map_or((cores / 2).clamp(1, 4), |jobs| jobs.0.0),
         };
         Ok(settings.check().map(|()| settings)?)
     }

@@ -51,7 +51,7 @@ pub enum WebCommand {
         #[arg(long, value_name = "NAME")]
         user: Option<String>,
         #[command(flatten)]
-        browsing: Browsing,
+        browser_flags: BrowserFlags,
         #[command(flatten)]
         out: Out,
     },
@@ -63,51 +63,51 @@ pub enum WebCommand {
     /// Run relations several times on the unchanged app, and record those that are stable and not vacuous
     Validate {
         #[command(flatten)]
-        choice: Choice,
+        selection: SelectionFlags,
         #[command(flatten)]
-        repeating: Repeating,
+        validation_flags: ValidationFlags,
         #[command(flatten)]
-        browsing: Browsing,
+        browser_flags: BrowserFlags,
         #[command(flatten)]
         out: Out,
     },
     /// Run relations, and report their violations
     Run {
         #[command(flatten)]
-        choice: Choice,
+        selection: SelectionFlags,
         #[command(flatten)]
-        judging: Judging,
+        run_flags: RunFlags,
         #[command(flatten)]
-        browsing: Browsing,
+        browser_flags: BrowserFlags,
         #[command(flatten)]
         out: Out,
     },
     /// Admit each relation that a mutant of the app turns into a violation
     Falsify {
         #[command(flatten)]
-        choice: Choice,
+        selection: SelectionFlags,
         #[command(flatten)]
-        searching: Searching,
+        search_flags: SearchFlags,
         #[command(flatten)]
-        mutating: Mutating,
+        mutation_flags: MutationFlags,
         /// Try only these mutants, and say what each does
         #[arg(long, value_name = "IDS", value_delimiter = ',')]
         mutant: Vec<String>,
         #[command(flatten)]
-        browsing: Browsing,
+        browser_flags: BrowserFlags,
         #[command(flatten)]
         out: Out,
     },
     /// Report on the relations themselves: what each detects, which is redundant, and what none reaches
     Report {
         #[command(flatten)]
-        choice: Choice,
+        selection: SelectionFlags,
         #[command(flatten)]
-        appraising: Appraising,
+        matrix_flags: MatrixFlags,
         #[command(flatten)]
-        mutating: Mutating,
+        mutation_flags: MutationFlags,
         #[command(flatten)]
-        browsing: Browsing,
+        browser_flags: BrowserFlags,
         #[command(flatten)]
         out: Out,
     },
@@ -123,11 +123,11 @@ pub enum WebCommand {
         #[arg(long, value_name = "NAME")]
         user: Option<String>,
         #[command(flatten)]
-        consulting: Consulting,
+        model_flags: ModelFlags,
         #[command(flatten)]
-        searching: Searching,
+        search_flags: SearchFlags,
         #[command(flatten)]
-        browsing: Browsing,
+        browser_flags: BrowserFlags,
         #[command(flatten)]
         out: Out,
     },
@@ -140,7 +140,7 @@ pub enum WebCommand {
         #[arg(long, value_name = "TEXT", requires = "bug")]
         why: Option<String>,
         #[command(flatten)]
-        consulting: Consulting,
+        model_flags: ModelFlags,
         #[command(flatten)]
         out: Out,
     },
@@ -149,7 +149,7 @@ pub enum WebCommand {
 }
 
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
-pub struct Choice {
+pub struct SelectionFlags {
     /// Ids, files or folders [default: all relations]
     #[arg(value_name = "RELATION")]
     pub only: Option<Vec<String>>,
@@ -159,7 +159,7 @@ pub struct Choice {
 }
 
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
-pub struct Browsing {
+pub struct BrowserFlags {
     /// Show the browser's window
     #[arg(long, switch())]
     pub headed: Option<bool>,
@@ -170,7 +170,7 @@ pub struct Browsing {
 
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub struct Judging {
+pub struct RunFlags {
     /// Also exit with 1 on a violation in these states: proposed, validated, observed, suspect or any
     #[arg(long, value_name = "STATES", value_delimiter = ',')]
     pub fail_on: Option<Vec<Parsed<States>>>,
@@ -180,14 +180,14 @@ pub struct Judging {
 }
 
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
-pub struct Repeating {
+pub struct ValidationFlags {
     /// How often each must pass [default: 3]
     #[arg(long, value_name = "N")]
     pub runs: Option<NonZeroUsize>,
 }
 
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
-pub struct Searching {
+pub struct SearchFlags {
     /// Go on after the first falsifier
     #[arg(long, switch())]
     pub all: Option<bool>,
@@ -197,7 +197,7 @@ pub struct Searching {
 }
 
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
-pub struct Mutating {
+pub struct MutationFlags {
     /// Only the mutants in these files, folders or globs
     #[arg(long, value_name = "PATH")]
     pub path: Option<Vec<String>>,
@@ -213,7 +213,7 @@ pub struct Mutating {
 }
 
 #[derive(Args)]
-pub struct Appraising {
+pub struct MatrixFlags {
     /// Try this many random mutants that admitted relations reach [default: those under falsifiedBy]
     #[arg(long, value_name = "N")]
     pub sample: Option<NonZeroUsize>,
@@ -227,7 +227,7 @@ pub struct Appraising {
 
 #[derive(Args, Clone, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub struct Consulting {
+pub struct ModelFlags {
     /// Ask the model of this name, which then sees text of the app's pages [default: none]
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
@@ -251,10 +251,10 @@ impl FromStr for States {
     }
 }
 
-fill_from_file!(Choice: only, cost);
-fill_from_file!(Browsing: headed, jobs);
-fill_from_file!(Judging: fail_on, budget);
-fill_from_file!(Repeating: runs);
-fill_from_file!(Searching: all, budget);
-fill_from_file!(Mutating: path, operators, fresh, plain);
-fill_from_file!(Consulting: model, model_api, model_url);
+fill_from_file!(SelectionFlags: only, cost);
+fill_from_file!(BrowserFlags: headed, jobs);
+fill_from_file!(RunFlags: fail_on, budget);
+fill_from_file!(ValidationFlags: runs);
+fill_from_file!(SearchFlags: all, budget);
+fill_from_file!(MutationFlags: path, operators, fresh, plain);
+fill_from_file!(ModelFlags: model, model_api, model_url);

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use falsum_relations::Library;
+use falsum_relations::RelationSuite;
 use falsum_sandbox::{create_file, replace_file};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -135,8 +135,8 @@ impl Arguments for Submit {
         let id = self.yaml.lines().find_map(|line| line.strip_prefix("id:")?.split(" #").next());
         let id =
             id.ok_or("the relation needs a line `id: NAME`")?.trim().trim_matches(['"', '\'']).to_owned();
-        if let Some(fault) = falsum_relations::fault_in_id(&id) {
-            return Err(format!("`{id}` will not do: {fault}"));
+        if let Some(problem) = falsum_relations::problem_in_id(&id) {
+            return Err(format!("`{id}` will not do: {problem}"));
         }
         let root = root_of(&server.folder);
         let web = Config::load(root, root).map_err(|error| error.to_string())?.web;
@@ -156,7 +156,7 @@ impl Arguments for Submit {
         }
         .map_err(|error| error.to_string())?;
         // A file that cannot be read would stop every other relation.
-        if let Err(error) = Library::load(root, &web.relations()) {
+        if let Err(error) = RelationSuite::load(root, &web.relations()) {
             old.map_or_else(|| fs::remove_file(&path), |old| replace_file(&path, &old))
                 .map_err(|error| error.to_string())?;
             return Err(format!("the relation is not saved: {error}"));

@@ -2,78 +2,91 @@
 
 use std::time::Duration;
 
-use falsum_engine::admission::{self, AppCode, Conclusion, Draw, Search};
+use falsum_engine::admission::{self, Conclusion, MutationSettings, Sample, SearchOptions};
 use falsum_engine::{Error, Result};
-use falsum_relations::{Budget, Dossier, Request, Session, State, Verdict};
+use falsum_relations::{Budget, RelationRunner, RelationStatus, RunRequest, State, Verdict};
 use falsum_sandbox::Stop;
 
-use super::{Site, destination};
+use super::{WebProject, destination};
 use crate::exit::Exit;
-use crate::flags::web::{Appraising, Browsing, Choice, Consulting, Mutating, Repeating, Searching};
+use crate::flags::web::{
+    BrowserFlags, MatrixFlags, ModelFlags, MutationFlags, SearchFlags, SelectionFlags, ValidationFlags,
+};
 use crate::flags::{Format, Out};
 use crate::progress::{note, tell, warn};
 use crate::report::plural;
-use crate::report::web::{admission as report, appraisal, funnel, triage};
+use crate::report::web::{admission as report, funnel, matrix, triage};
 
-const USUAL_BUDGET: Budget = Budget::Time(Duration::from_secs(600));
+const DEFAULT_BUDGET: Budget = Budget::Time(Duration::from_secs(600));
 
-impl Site<'_> {
-    pub fn search(&self, searching: Searching, mutating: Mutating) -> (AppCode, Search) {
+impl WebProject<'_> {
+    pub fn search(
+        &self,
+        search_flags: SearchFlags,
+        mutation_flags: MutationFlags,
+    ) -> (MutationSettings, SearchOptions) {
         let web = &self.config.web;
-        let (searching, mutating) = (searching.or(&web.searching), mutating.or(&web.mutating));
-        let (all, fresh) = (searching.all.unwrap_or_default(), mutating.fresh.unwrap_or_default());
-        let budget = searching.budget.map(|budget| budget.0).or((!all).then_some(USUAL_BUDGET));
-        (web.app_code(&mutating, self.config.access()), Search { all, fresh, budget, ..Search::default() })
+        let (search_flags, mutation_flags) =
+            (search_flags.or(&web.search_flags), mutation_flags.or(&web.mutation_flags));
+        let (all, fresh) = (search_flags.all.unwrap_or_default(), mutation_flags.fresh.unwrap_or_default());
+        let budget = search_flags.budget.map(|budget| budget.0).or((!all).then_some(DEFAULT_BUDGET));
+        (
+            web.mutation_settings(&mutation_flags, self.config.access()),
+            SearchOptions { all, fresh, budget, ..SearchOptions::default() },
+        )
     }
 
     pub fn falsify(
         &self,
-        choice: Choice,
-        app: &AppCode,
-        search: &Search,
-        browsing: Browsing,
+        selection: SelectionFlags,
+        mutation: &MutationSettings,
+        search: &SearchOptions,
+        browser_flags: BrowserFlags,
         out: Out,
     ) -> Result<Exit> {
-        let (destination, library) = (destination(out, &[Format::Ids])?, self.library()?);
-        let request = self.validation(choice, Repeating::default())?;
+        let (destination, suite) = (destination(out, &[Format::Ids])?, self.suite()?);
+        let request = self.validation(selection, ValidationFlags::default())?;
         falsum_engine::make_state_folder(self.root)?;
-        let findings = self.in_session(browsing, &library, |session, observe| {
-            admission::falsify(session, &request, app, search, observe)
+        let results = self.with_runner(browser_flags, &suite, |runner, observe| {
+            admission::falsify(runner, &request, mutation, search, observe)
         })?;
-        destination.write(|out| report::findings(out, &findings, destination.format))?;
+        destination.write(|out| report::results(out, &results, destination.format))?;
         if destination.format != Format::Table || destination.file.is_some() {
-            tell(&report::summary(&findings));
+            tell(&report::summary(&results));
         }
-        let is_untried = findings.iter().all(|finding| finding.conclusion == Conclusion::Untried);
+        let is_untried = results.iter().all(|result| result.conclusion == Conclusion::Untried);
         Ok(if is_untried { Exit::CannotJudge } else { Exit::Done })
     }
 
-    pub fn appraise(
+    pub fn kill_matrix(
         &self,
-        choice: Choice,
-        appraising: &Appraising,
-        mutating: Mutating,
-        browsing: Browsing,
+        selection: SelectionFlags,
+        matrix_flags: &MatrixFlags,
+        mutation_flags: MutationFlags,
+        browser_flags: BrowserFlags,
         out: Out,
     ) -> Result<Exit> {
-        let (destination, library) = (destination(out, &[Format::Html])?, self.library()?);
-        let (request, (app, search)) = (self.request(choice), self.search(Searching::default(), mutating));
-        let draw = appraising.sample.map(|size| Draw { size: size.into(), seed: appraising.seed });
+        let (destination, suite) = (destination(out, &[Format::Html])?, self.suite()?);
+        let (request, (mutation, search)) =
+            (self.request(selection), self.search(SearchFlags::default(), mutation_flags));
+        let sample = matrix_flags.sample.map(|size| Sample { size: size.into(), seed: matrix_flags.seed });
         falsum_engine::make_state_folder(self.root)?;
-        let (clean, appraisal) = self.in_session(browsing, &library, |session, observe| {
-            let clean = clean_runs(session, &request, appraising.clean_runs.map_or(0, usize::from))?;
-            Ok((clean, admission::appraise(session, &request, &app, draw, search.fresh, observe)?))
+        let (clean, matrix) = self.with_runner(browser_flags, &suite, |runner, observe| {
+            let clean = clean_runs(runner, &request, matrix_flags.clean_runs.map_or(0, usize::from))?;
+            Ok((clean, admission::kill_matrix(runner, &request, &mutation, sample, search.fresh, observe)?))
         })?;
         destination
-            .write(|out| appraisal::write(out, &appraisal, clean.as_ref(), destination.format))
+            .write(|out| matrix::write(out, &matrix, clean.as_ref(), destination.format))
             .map(|()| Exit::Done)
     }
 
-    pub fn triage(&self, consulting: Consulting, out: Out) -> Result<Exit> {
-        let (destination, library) = (destination(out, &[Format::Ids])?, self.library()?);
-        let mut diagnoses =
-            falsum_relations::diagnose(&self.config.web.settings(self.root, Browsing::default())?, &library)?;
-        if let Some(mut model) = self.model(consulting)? {
+    pub fn triage(&self, model_flags: ModelFlags, out: Out) -> Result<Exit> {
+        let (destination, suite) = (destination(out, &[Format::Ids])?, self.suite()?);
+        let mut diagnoses = falsum_relations::diagnose(
+            &self.config.web.settings(self.root, BrowserFlags::default())?,
+            &suite,
+        )?;
+        if let Some(mut model) = self.model(model_flags)? {
             let stop = Stop::on_signals()?;
             for diagnosis in &mut diagnoses {
                 // The diagnoses stand without it.
@@ -93,18 +106,18 @@ impl Site<'_> {
     }
 
     pub fn mark_bug(&self, id: &str, why: &str) -> Result<Exit> {
-        let (library, settings) =
-            (self.library()?, self.config.web.settings(self.root, Browsing::default())?);
-        let diagnoses = falsum_relations::diagnose(&settings, &library)?;
-        let dossier =
-            falsum_relations::dossiers(&settings, &library)?.into_iter().find(|dossier| dossier.id == id);
+        let (suite, settings) =
+            (self.suite()?, self.config.web.settings(self.root, BrowserFlags::default())?);
+        let diagnoses = falsum_relations::diagnose(&settings, &suite)?;
+        let status =
+            falsum_relations::statuses(&settings, &suite)?.into_iter().find(|status| status.id == id);
         let is_violated = diagnoses.iter().any(|found| found.id == id && found.verdict == Verdict::Violation);
         if why.trim().is_empty() {
             return Err(Error::Usage("--why must say what the bug is".to_owned()));
-        } else if dossier.is_some_and(|dossier| dossier.state != State::Suspect && !is_violated) {
+        } else if status.is_some_and(|status| status.state != State::Suspect && !is_violated) {
             return Err(Error::Usage(format!("`{id}` is no suspect, and was not violated when it last ran")));
         }
-        library.record_bug(self.root, id, why.trim())?;
+        suite.record_bug(self.root, id, why.trim())?;
         tell(&format!(
             "Marked `{id}` as a bug. Its violation now fails `falsum web run`; take `bug:` out of its file to undo that."
         ));
@@ -112,12 +125,12 @@ impl Site<'_> {
     }
 
     /// Says which admitted relations rest on code that has changed, and gives their ids.
-    pub fn stale<'a>(&self, dossiers: &[Dossier<'a>]) -> Vec<&'a str> {
+    pub fn stale<'a>(&self, statuses: &[RelationStatus<'a>]) -> Vec<&'a str> {
         let web = &self.config.web;
         let stale = admission::stale_relations(
             self.root,
-            &web.app_code(&web.mutating, self.config.access()),
-            dossiers,
+            &web.mutation_settings(&web.mutation_flags, self.config.access()),
+            statuses,
         );
         if !stale.is_empty() {
             let (count, names) = (plural(stale.len(), "admitted relation"), stale.join(", "));
@@ -130,13 +143,17 @@ impl Site<'_> {
 }
 
 /// Runs the admitted relations on the unchanged app, which is started anew each time.
-fn clean_runs(session: &Session, request: &Request, runs: usize) -> Result<Option<appraisal::Clean>> {
-    let admitted = session.dossiers(request)?.into_iter().filter(|dossier| dossier.state == State::Admitted);
+fn clean_runs(
+    runner: &RelationRunner,
+    request: &RunRequest,
+    runs: usize,
+) -> Result<Option<matrix::CleanRuns>> {
+    let admitted = runner.statuses(request)?.into_iter().filter(|status| status.state == State::Admitted);
     let request =
-        Request { names: admitted.map(|dossier| dossier.id.to_owned()).collect(), ..Request::default() };
-    let mut clean = appraisal::Clean { runs, ..Default::default() };
+        RunRequest { names: admitted.map(|status| status.id.to_owned()).collect(), ..RunRequest::default() };
+    let mut clean = matrix::CleanRuns { runs, ..Default::default() };
     for _ in (0..runs).filter(|_| !request.names.is_empty()) {
-        session
+        runner
             .run(&request)?
             .iter()
             .for_each(|outcome| *clean.verdicts.entry(outcome.verdict).or_default() += 1);

@@ -5,16 +5,16 @@ use std::path::Path;
 
 use falsum_engine::{Error, Project, Result};
 use falsum_relations::catalogue::Template;
-use falsum_relations::{Library, SHARED_TEMPLATE, Scaffold};
+use falsum_relations::{RelationSuite, SHARED_TEMPLATE, Scaffold};
 use falsum_sandbox::{at_path, create_file};
 
-use super::Site;
+use super::WebProject;
 use crate::config::{Config, WEB_TEMPLATE};
 use crate::exit::Exit;
-use crate::flags::web::Browsing;
+use crate::flags::web::BrowserFlags;
 use crate::progress::{tell, warn};
 
-impl Site<'_> {
+impl WebProject<'_> {
     pub fn init(&self, url: &str, start: Option<&str>) -> Result<Exit> {
         let path = self.root.join(Project::CONFIGURATION);
         if self.config.web.has_url() {
@@ -34,7 +34,7 @@ impl Site<'_> {
                 "version = 1\n".to_owned()
             };
             let text = format!("{old}\n{}\n", lines.collect::<Vec<_>>().join("\n"));
-            Config::read(text.as_bytes())?.web.settings(self.root, Browsing::default())?;
+            Config::read(text.as_bytes())?.web.settings(self.root, BrowserFlags::default())?;
             fs::write(&path, text).map_err(at_path(&path))?;
             tell(&format!("Wrote [web] to {}.", path.display()));
         }
@@ -51,12 +51,12 @@ impl Site<'_> {
 
     pub fn scaffold(&self, template: Template, id: Option<String>, recording: Option<&Path>) -> Result<Exit> {
         let id =
-            id.unwrap_or_else(|| template.entry().name.to_lowercase().replace('\'', "").replace(' ', "-"));
-        if let Some(fault) = falsum_relations::fault_in_id(&id) {
-            return Err(Error::Usage(format!("`{id}` will not do: {fault}")));
+            id.unwrap_or_else(|| template.info().name.to_lowercase().replace('\'', "").replace(' ', "-"));
+        if let Some(problem) = falsum_relations::problem_in_id(&id) {
+            return Err(Error::Usage(format!("`{id}` will not do: {problem}")));
         }
-        let library = Library::load_definitions(self.root, &self.config.web.relations())?;
-        let only = library.projection_names().next().filter(|_| library.projection_names().count() == 1);
+        let suite = RelationSuite::load_definitions(self.root, &self.config.web.relations())?;
+        let only = suite.projection_names().next().filter(|_| suite.projection_names().count() == 1);
         let Scaffold { text, warnings } = Scaffold::new(template, &id, only, recording)?;
         let path = self.config.web.relations().join(format!("{id}.yaml"));
         if self.root.join(&path).exists() {

@@ -2,18 +2,20 @@
 
 mod admission;
 mod authoring;
-mod proposing;
+mod propose;
 
 use std::path::Path;
 
-use falsum_engine::admission::Search;
+use falsum_engine::admission::SearchOptions;
 use falsum_engine::{Error, Event, Observer, Project, Result};
-use falsum_relations::{Exploring, Library, Outcome, Progress, Request, Session, Settings, State, Verdict};
+use falsum_relations::{
+    Outcome, Progress, ProposeOptions, RelationRunner, RelationSuite, RunRequest, Settings, State, Verdict,
+};
 use falsum_sandbox::Stop;
 
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::flags::web::{Browsing, Choice, Repeating, WebCommand};
+use crate::flags::web::{BrowserFlags, SelectionFlags, ValidationFlags, WebCommand};
 use crate::flags::{Format, Out};
 use crate::progress::{note, tell, warn};
 use crate::report::{Destination, web as report};
@@ -21,7 +23,7 @@ use crate::report::{Destination, web as report};
 const VALIDATING_RUNS: usize = 3;
 
 /// The folder with the nearest `falsum.toml`, and what that says.
-struct Site<'a> {
+struct WebProject<'a> {
     root: &'a Path,
     config: Config,
 }
@@ -33,48 +35,60 @@ pub fn root_of(folder: &Path) -> &Path {
 
 pub fn web(folder: &Path, command: WebCommand) -> Result<Exit> {
     let root = root_of(folder);
-    let site = |root| Config::load(root, root).map(|config| Site { root, config });
+    let project = |root| Config::load(root, root).map(|config| WebProject { root, config });
     match command {
-        WebCommand::Init { url, start } => site(folder)?.init(&url, start.as_deref()),
+        WebCommand::Init { url, start } => project(folder)?.init(&url, start.as_deref()),
         WebCommand::Templates { out } => {
             let destination = destination(out, &[])?;
             destination.write(|out| report::templates(out, destination.format)).map(|()| Exit::Done)
         }
         WebCommand::Schema => super::describe::schema(crate::flags::UserFile::Relations),
-        WebCommand::New { template, id, from } => site(root)?.scaffold(template, id, from.as_deref()),
-        WebCommand::Check { out } => site(root)?.check(out),
-        WebCommand::Peek { url, projection, user, browsing, out } => {
-            site(root)?.peek(&url, projection, user.as_deref(), browsing, out)
+        WebCommand::New { template, id, from } => project(root)?.scaffold(template, id, from.as_deref()),
+        WebCommand::Check { out } => project(root)?.check(out),
+        WebCommand::Peek { url, projection, user, browser_flags, out } => {
+            project(root)?.peek(&url, projection, user.as_deref(), browser_flags, out)
         }
-        WebCommand::Validate { choice, repeating, browsing, out } => {
-            let site = site(root)?;
-            site.run(&site.validation(choice, repeating)?, browsing, out, validation_exit)
+        WebCommand::Validate { selection, validation_flags, browser_flags, out } => {
+            let project = project(root)?;
+            project.run(
+                &project.validation(selection, validation_flags)?,
+                browser_flags,
+                out,
+                validation_exit,
+            )
         }
-        WebCommand::Falsify { choice, searching, mutating, mutant, browsing, out } => {
-            let site = site(root)?;
-            let (app, search) = site.search(searching, mutating);
-            site.falsify(choice, &app, &Search { mutants: mutant, ..search }, browsing, out)
+        WebCommand::Falsify { selection, search_flags, mutation_flags, mutant, browser_flags, out } => {
+            let project = project(root)?;
+            let (mutation, search) = project.search(search_flags, mutation_flags);
+            project.falsify(
+                selection,
+                &mutation,
+                &SearchOptions { mutants: mutant, ..search },
+                browser_flags,
+                out,
+            )
         }
-        WebCommand::Report { choice, appraising, mutating, browsing, out } => {
-            site(root)?.appraise(choice, &appraising, mutating, browsing, out)
+        WebCommand::Report { selection, matrix_flags, mutation_flags, browser_flags, out } => {
+            project(root)?.kill_matrix(selection, &matrix_flags, mutation_flags, browser_flags, out)
         }
-        WebCommand::Propose { url, pages, user, consulting, searching, browsing, out } => {
-            site(root)?.set_up_for(&url)?;
-            let exploring =
-                Exploring { url: &url, user: user.as_deref(), most_loads: pages.into(), model: None };
-            site(root)?.propose(exploring, consulting, searching, browsing, out)
+        WebCommand::Propose { url, pages, user, model_flags, search_flags, browser_flags, out } => {
+            project(root)?.set_up_for(&url)?;
+            let options =
+                ProposeOptions { url: &url, user: user.as_deref(), max_loads: pages.into(), model: None };
+            project(root)?.propose(options, model_flags, search_flags, browser_flags, out)
         }
-        WebCommand::Triage { bug, why, consulting, out } => match bug.zip(why) {
-            Some((id, why)) => site(root)?.mark_bug(&id, &why),
-            None => site(root)?.triage(consulting, out),
+        WebCommand::Triage { bug, why, model_flags, out } => match bug.zip(why) {
+            Some((id, why)) => project(root)?.mark_bug(&id, &why),
+            None => project(root)?.triage(model_flags, out),
         },
-        WebCommand::Run { choice, judging, browsing, out } => {
-            let site = site(root)?;
-            let judging = judging.or(&site.config.web.judging);
+        WebCommand::Run { selection, run_flags, browser_flags, out } => {
+            let project = project(root)?;
+            let run_flags = run_flags.or(&project.config.web.run_flags);
             let named: Vec<State> =
-                judging.fail_on.into_iter().flatten().flat_map(|states| states.0.0).collect();
-            let request = Request { budget: judging.budget.map(|budget| budget.0), ..site.request(choice) };
-            site.run(&request, browsing, out, |outcomes| run_exit(outcomes, &named))
+                run_flags.fail_on.into_iter().flatten().flat_map(|states| states.0.0).collect();
+            let request =
+                RunRequest { budget: run_flags.budget.map(|budget| budget.0), ..project.request(selection) };
+            project.run(&request, browser_flags, out, |outcomes| run_exit(outcomes, &named))
         }
     }
 }
@@ -95,9 +109,9 @@ fn run_exit(outcomes: &[Outcome], named: &[State]) -> Exit {
     };
     let is_named =
         |outcome: &Outcome| named.contains(&outcome.state) || named.contains(&outcome.state_before);
-    if any(Verdict::Violation, &|outcome| outcome.is_binding() || is_named(outcome)) {
+    if any(Verdict::Violation, &|outcome| outcome.is_enforced() || is_named(outcome)) {
         Exit::Failed
-    } else if any(Verdict::Inconclusive, &Outcome::is_binding)
+    } else if any(Verdict::Inconclusive, &Outcome::is_enforced)
         || !(any(Verdict::Pass, &|_| true) || any(Verdict::Violation, &|_| true))
     {
         Exit::CannotJudge
@@ -115,39 +129,40 @@ fn validation_exit(outcomes: &[Outcome]) -> Exit {
     }
 }
 
-impl Site<'_> {
-    fn library(&self) -> Result<Library> {
-        let library = Library::load(self.root, &self.config.web.relations())?;
-        library.warnings.iter().for_each(|warning| warn(warning));
-        Ok(library)
+impl WebProject<'_> {
+    fn suite(&self) -> Result<RelationSuite> {
+        let suite = RelationSuite::load(self.root, &self.config.web.relations())?;
+        suite.warnings.iter().for_each(|warning| warn(warning));
+        Ok(suite)
     }
 
-    fn request(&self, choice: Choice) -> Request {
-        let choice = choice.or(&self.config.web.choice);
-        let costs = choice.cost.into_iter().flatten().map(|cost| cost.0).collect();
-        Request { names: choice.only.unwrap_or_default(), costs, ..Request::default() }
+    fn request(&self, selection: SelectionFlags) -> RunRequest {
+        let selection = selection.or(&self.config.web.selection);
+        let costs = selection.cost.into_iter().flatten().map(|cost| cost.0).collect();
+        RunRequest { names: selection.only.unwrap_or_default(), costs, ..RunRequest::default() }
     }
 
-    fn validation(&self, choice: Choice, repeating: Repeating) -> Result<Request> {
-        let runs = repeating.or(&self.config.web.repeating).runs.map_or(VALIDATING_RUNS, usize::from);
+    fn validation(&self, selection: SelectionFlags, validation_flags: ValidationFlags) -> Result<RunRequest> {
+        let runs =
+            validation_flags.or(&self.config.web.validation_flags).runs.map_or(VALIDATING_RUNS, usize::from);
         if runs < 2 {
             return Err(Error::Usage("one run shows no stability; give --runs 2 or more".to_owned()));
         }
-        Ok(Request { validates: Some(runs), ..self.request(choice) })
+        Ok(RunRequest { validation_runs: Some(runs), ..self.request(selection) })
     }
 
-    fn settings(&self, browsing: Browsing) -> Result<Settings> {
+    fn settings(&self, browser_flags: BrowserFlags) -> Result<Settings> {
         let web = &self.config.web;
-        Ok(Settings { variables: web.variables(self.root)?, ..web.settings(self.root, browsing)? })
+        Ok(Settings { variables: web.variables(self.root)?, ..web.settings(self.root, browser_flags)? })
     }
 
-    fn in_session<T>(
+    fn with_runner<T>(
         &self,
-        browsing: Browsing,
-        library: &Library,
-        work: impl FnOnce(&Session, Observer) -> Result<T>,
+        browser_flags: BrowserFlags,
+        suite: &RelationSuite,
+        work: impl FnOnce(&RelationRunner, Observer) -> Result<T>,
     ) -> Result<T> {
-        let settings = self.settings(browsing)?;
+        let settings = self.settings(browser_flags)?;
         let (stop, progress) = (Stop::on_signals()?, crate::progress::Progress::new());
         let observe = |event: Progress| match event {
             Progress::Step(step) => progress.observe(Event::Step(step)),
@@ -155,30 +170,30 @@ impl Site<'_> {
                 progress.observe(Event::Step(format!("{}: {}", outcome.id, outcome.verdict)))
             }
         };
-        work(&Session { settings: &settings, library, stop: &stop, observe: &observe }, &|event| {
+        work(&RelationRunner { settings: &settings, suite, stop: &stop, observe: &observe }, &|event| {
             progress.observe(event)
         })
     }
 
     fn run(
         &self,
-        request: &Request,
-        browsing: Browsing,
+        request: &RunRequest,
+        browser_flags: BrowserFlags,
         out: Out,
         exit: impl FnOnce(&[Outcome]) -> Exit,
     ) -> Result<Exit> {
-        let (destination, library) =
-            (destination(out, &[Format::Ids, Format::Html, Format::Junit])?, self.library()?);
+        let (destination, suite) =
+            (destination(out, &[Format::Ids, Format::Html, Format::Junit])?, self.suite()?);
         falsum_engine::make_state_folder(self.root)?;
-        let (outcomes, mut dossiers) = self.in_session(browsing, &library, |session, _| {
-            Ok((session.run(request)?, falsum_relations::dossiers(session.settings, &library)?))
+        let (outcomes, mut statuses) = self.with_runner(browser_flags, &suite, |runner, _| {
+            Ok((runner.run(request)?, falsum_relations::statuses(runner.settings, &suite)?))
         })?;
-        dossiers.retain(|dossier| outcomes.iter().any(|outcome| outcome.id == dossier.id));
+        statuses.retain(|status| outcomes.iter().any(|outcome| outcome.id == status.id));
         destination.write(|out| report::outcomes(out, &outcomes, destination.format))?;
         if destination.format != Format::Table || destination.file.is_some() {
             tell(&report::summary(&outcomes));
         }
-        self.stale(&dossiers);
+        self.stale(&statuses);
         let exit = exit(&outcomes);
         if exit == Exit::Done && outcomes.iter().any(|outcome| outcome.verdict == Verdict::Violation) {
             let advice = "a violation fails the run only if the relation is admitted, has `bug:`, or is in a state that --fail-on names";
@@ -188,13 +203,15 @@ impl Site<'_> {
     }
 
     fn check(&self, out: Out) -> Result<Exit> {
-        let (destination, settings) =
-            (destination(out, &[Format::Ids])?, self.config.web.settings(self.root, Browsing::default())?);
-        let library = self.library()?;
-        let dossiers = falsum_relations::dossiers(&settings, &library)?;
-        let stale = self.stale(&dossiers);
+        let (destination, settings) = (
+            destination(out, &[Format::Ids])?,
+            self.config.web.settings(self.root, BrowserFlags::default())?,
+        );
+        let suite = self.suite()?;
+        let statuses = falsum_relations::statuses(&settings, &suite)?;
+        let stale = self.stale(&statuses);
         destination
-            .write(|out| report::standings(out, &dossiers, &stale, destination.format))
+            .write(|out| report::statuses(out, &statuses, &stale, destination.format))
             .map(|()| Exit::Done)
     }
 
@@ -203,12 +220,12 @@ impl Site<'_> {
         url: &str,
         projection: Option<String>,
         user: Option<&str>,
-        browsing: Browsing,
+        browser_flags: BrowserFlags,
         out: Out,
     ) -> Result<Exit> {
         let (destination, folder) = (destination(out, &[])?, self.config.web.relations());
-        let library = Library::load_definitions(self.root, &folder)?;
-        let projection = match (projection, &library.projection_names().collect::<Vec<_>>()[..]) {
+        let suite = RelationSuite::load_definitions(self.root, &folder)?;
+        let projection = match (projection, &suite.projection_names().collect::<Vec<_>>()[..]) {
             (Some(name), _) => name,
             (None, [only]) => (*only).to_owned(),
             (None, []) => {
@@ -222,7 +239,7 @@ impl Site<'_> {
             }
         };
         let reading =
-            self.in_session(browsing, &library, |session, _| Ok(session.peek(url, &projection, user)?))?;
+            self.with_runner(browser_flags, &suite, |runner, _| Ok(runner.peek(url, &projection, user)?))?;
         destination.write(|out| report::reading(out, &reading, destination.format)).map(|()| Exit::Done)
     }
 }

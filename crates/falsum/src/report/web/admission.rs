@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use console::style;
-use falsum_engine::admission::{Conclusion, Finding};
+use falsum_engine::admission::{Conclusion, SearchResult};
 use serde_json::json;
 
 use super::{indented, write_report};
@@ -11,18 +11,18 @@ use crate::flags::Format;
 use crate::report::{plural, printable};
 
 /// The terminal shows this many falsifiers of a relation. JSON has all.
-const MOST_SHOWN: usize = 10;
+const MAX_SHOWN: usize = 10;
 
-pub fn findings(out: &mut dyn Write, findings: &[Finding], format: Format) -> io::Result<()> {
+pub fn results(out: &mut dyn Write, results: &[SearchResult], format: Format) -> io::Result<()> {
     match format {
-        Format::Json => write_report(out, json!({ "relations": findings })),
-        Format::Ids => findings
+        Format::Json => write_report(out, json!({ "relations": results })),
+        Format::Ids => results
             .iter()
-            .filter(|finding| finding.conclusion == Conclusion::Admitted)
-            .try_for_each(|finding| writeln!(out, "{}", finding.id)),
+            .filter(|result| result.conclusion == Conclusion::Admitted)
+            .try_for_each(|result| writeln!(out, "{}", result.id)),
         _ => {
-            findings.iter().try_for_each(|finding| relation(out, finding))?;
-            writeln!(out, "\n{}", summary(findings))
+            results.iter().try_for_each(|result| relation(out, result))?;
+            writeln!(out, "\n{}", summary(results))
         }
     }
 }
@@ -31,14 +31,14 @@ fn name(conclusion: Conclusion) -> String {
     json!(conclusion).as_str().unwrap_or_default().to_owned()
 }
 
-pub fn summary(findings: &[Finding]) -> String {
+pub fn summary(results: &[SearchResult]) -> String {
     use Conclusion::*;
-    let count = |conclusion| findings.iter().filter(|finding| finding.conclusion == conclusion).count();
+    let count = |conclusion| results.iter().filter(|result| result.conclusion == conclusion).count();
     let counts =
         [Admitted, Unfalsified, Unfinished, Untried].into_iter().filter(|conclusion| count(*conclusion) > 0);
     let counts: Vec<String> =
         counts.map(|conclusion| format!("{} {}", count(conclusion), name(conclusion))).collect();
-    let loads = findings.iter().map(|finding| finding.page_loads as usize).sum();
+    let loads = results.iter().map(|result| result.page_loads as usize).sum();
     let rest = if count(Unfinished) > 0 {
         " The budget is spent; without --fresh, the same command goes on from here."
     } else {
@@ -46,49 +46,52 @@ pub fn summary(findings: &[Finding]) -> String {
     };
     format!(
         "{}: {}. {}.{rest}",
-        plural(findings.len(), "relation"),
+        plural(results.len(), "relation"),
         counts.join(", "),
         plural(loads, "page load")
     )
 }
 
-fn relation(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
-    let Finding { id, template, conclusion, .. } = finding;
+fn relation(out: &mut dyn Write, result: &SearchResult) -> io::Result<()> {
+    let SearchResult { id, template, conclusion, .. } = result;
     let word = style(format!("{:13}", name(*conclusion)));
     let word = if *conclusion == Conclusion::Admitted { word.green() } else { word.yellow() };
     let work = match conclusion {
-        _ if finding.is_stored => ", on the evidence in its file".to_owned(),
-        Conclusion::Untried if finding.tried() == 0 => String::new(),
+        _ if result.is_stored => ", on the evidence in its file".to_owned(),
+        Conclusion::Untried if result.tried() == 0 => String::new(),
         _ => {
-            let more = if finding.at_start > 0 {
-                format!(" and {} at the start", finding.at_start)
+            let more = if result.at_start > 0 {
+                format!(" and {} at the start", result.at_start)
             } else {
                 String::new()
             };
-            format!(", reaches {}{more}, {} tried", plural(finding.reached, "mutant"), finding.tried())
+            format!(", reaches {}{more}, {} tried", plural(result.reached, "mutant"), result.tried())
         }
     };
-    let facts = format!("{template} {}{work}", template.entry().name);
+    let facts = format!("{template} {}{work}", template.info().name);
     writeln!(out, "{word} {}  {}", style(id).bold(), style(facts).dim())?;
-    let is_cut_short = matches!(finding.conclusion, Conclusion::Unfinished | Conclusion::Untried);
-    for trial in &finding.trials {
-        let effect = trial
+    let is_cut_short = matches!(result.conclusion, Conclusion::Unfinished | Conclusion::Untried);
+    for mutant_result in &result.named_mutants {
+        let effect = mutant_result
             .effect
             .map_or(if is_cut_short { "not tried" } else { "not reached" }.to_owned(), |effect| {
-                format!("{}: {}", effect.name(), trial.shows)
+                format!("{}: {}", effect.name(), mutant_result.shows)
             });
-        mutant(out, [&trial.mutant, trial.operator, &trial.at, &trial.diff, &effect])?;
+        mutant(
+            out,
+            [&mutant_result.mutant, mutant_result.operator, &mutant_result.at, &mutant_result.diff, &effect],
+        )?;
     }
-    let shown = finding.falsified_by.iter().filter(|_| finding.trials.is_empty());
-    shown.take(MOST_SHOWN).try_for_each(|found| {
+    let shown = result.falsified_by.iter().filter(|_| result.named_mutants.is_empty());
+    shown.take(MAX_SHOWN).try_for_each(|found| {
         mutant(out, [&found.mutant, &found.operator, &found.at, &found.diff, &found.shows])
     })?;
-    if let more @ 1.. = finding.falsified_by.len().saturating_sub(MOST_SHOWN) {
+    if let more @ 1.. = result.falsified_by.len().saturating_sub(MAX_SHOWN) {
         indented(out, &format!("and {more} more, which --format json lists"))?;
     }
-    if *conclusion != Conclusion::Admitted && finding.trials.is_empty() && finding.tried() > 0 {
+    if *conclusion != Conclusion::Admitted && result.named_mutants.is_empty() && result.tried() > 0 {
         let effects: Vec<String> =
-            finding.effects.iter().map(|(effect, count)| format!("{count} {}", effect.name())).collect();
+            result.effects.iter().map(|(effect, count)| format!("{count} {}", effect.name())).collect();
         indented(out, &effects.join(", "))?;
     }
     let label = match conclusion {
@@ -96,7 +99,7 @@ fn relation(out: &mut dyn Write, finding: &Finding) -> io::Result<()> {
         Conclusion::Unfinished => "likely cause, so far: ",
         _ => "",
     };
-    finding.cause.iter().try_for_each(|cause| indented(out, &format!("{label}{cause}")))
+    result.cause.iter().try_for_each(|cause| indented(out, &format!("{label}{cause}")))
 }
 
 fn mutant(out: &mut dyn Write, [id, operator, at, diff, shows]: [&str; 5]) -> io::Result<()> {

@@ -24,7 +24,7 @@ pub enum Stage {
 }
 
 #[derive(Serialize)]
-pub struct Entry {
+pub struct FunnelEntry {
     pub id: String,
     pub template: Template,
     pub stage: Stage,
@@ -34,7 +34,7 @@ pub struct Entry {
 }
 
 pub struct Funnel {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<FunnelEntry>,
     pub lists: usize,
     pub page_loads: u32,
     pub tokens: Option<Tokens>,
@@ -81,9 +81,9 @@ pub fn write(out: &mut dyn Write, funnel: &Funnel, format: Format) -> io::Result
             .filter(|entry| entry.stage <= Stage::Suspect)
             .try_for_each(|entry| writeln!(out, "{}", entry.id));
     }
-    let mut best_first: Vec<&Entry> = entries.iter().collect();
+    let mut best_first: Vec<&FunnelEntry> = entries.iter().collect();
     best_first.sort_by_key(|entry| entry.stage);
-    for Entry { id, template, stage, reason, file } in best_first {
+    for FunnelEntry { id, template, stage, reason, file } in best_first {
         let (word, place) = match stage {
             Stage::Admitted => (style("admitted").green(), ""),
             Stage::Validated => (style("validated"), ""),
@@ -93,7 +93,7 @@ pub fn write(out: &mut dyn Write, funnel: &Funnel, format: Format) -> io::Result
         };
         let facts = format!(
             "{template} {}{place}{}",
-            template.entry().name,
+            template.info().name,
             file.as_ref().map_or(String::new(), |file| format!(", in {file}"))
         );
         writeln!(out, "{word:13} {}  {}", style(id).bold(), style(facts).dim())?;

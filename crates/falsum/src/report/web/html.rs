@@ -46,7 +46,7 @@ fn relation(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         markup(&format!("Must hold: {}. In {}.{owner}", outcome.operator, outcome.file))
     )?;
     for (kind, items) in outcome
-        .finding
+        .difference
         .lists()
         .into_iter()
         .chain([("notes", &outcome.notes)])

@@ -1,25 +1,25 @@
 //! The reports of `falsum web`.
 
 pub mod admission;
-pub mod appraisal;
 pub mod funnel;
 mod html;
 mod junit;
+pub mod matrix;
 pub mod triage;
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use console::style;
-use falsum_relations::catalogue::ENTRIES;
-use falsum_relations::{Dossier, Outcome, Reading, State, Verdict};
+use falsum_relations::catalogue::TEMPLATES;
+use falsum_relations::{Outcome, Reading, RelationStatus, State, Verdict};
 use serde_json::{Value, json};
 
 use super::{plural, printable};
 use crate::flags::Format;
 
 /// The terminal names this many items of a kind. The other formats name all.
-const MOST_NAMED: usize = 20;
+const MAX_NAMED: usize = 20;
 
 fn write_json(out: &mut dyn Write, value: &Value) -> io::Result<()> {
     writeln!(out, "{value}")
@@ -88,7 +88,7 @@ fn facts(outcome: &Outcome) -> String {
     let loads = plural(*page_loads as usize, "page load");
     format!(
         "{template} {}, {state}{bug}, {loads}, stable {}/{}",
-        template.entry().name,
+        template.info().name,
         stability.same,
         stability.attempts
     )
@@ -97,7 +97,7 @@ fn facts(outcome: &Outcome) -> String {
 /// What was found and where the evidence is, with at most `most` items of each kind.
 fn details(outcome: &Outcome, most: usize) -> Vec<String> {
     let mut lines = Vec::new();
-    for (kind, items) in outcome.finding.lists() {
+    for (kind, items) in outcome.difference.lists() {
         lines.extend(items.iter().take(most).map(|item| format!("{kind}: {item}")));
         lines.extend(
             (items.len() > most)
@@ -121,17 +121,17 @@ fn table(out: &mut dyn Write, outcomes: &[Outcome]) -> io::Result<()> {
             Verdict::Skip | Verdict::OutOfDomain => verdict.dim(),
         };
         writeln!(out, "{verdict} {}  {}", style(&outcome.id).bold(), style(facts(outcome)).dim())?;
-        indented(out, &[vec![outcome.reason.clone()], details(outcome, MOST_NAMED)].concat().join("\n"))?;
+        indented(out, &[vec![outcome.reason.clone()], details(outcome, MAX_NAMED)].concat().join("\n"))?;
     }
     writeln!(out, "\n{}", summary(outcomes))
 }
 
 pub fn templates(out: &mut dyn Write, format: Format) -> io::Result<()> {
     if format == Format::Json {
-        return write_json(out, &json!(ENTRIES));
+        return write_json(out, &json!(TEMPLATES));
     }
     writeln!(out, "S is what the source shows, and F what the follow-up shows.\n")?;
-    for entry in ENTRIES {
+    for entry in TEMPLATES {
         let name = style(format!("{:3} {:13}", entry.template, entry.name)).bold();
         writeln!(
             out,
@@ -142,26 +142,26 @@ pub fn templates(out: &mut dyn Write, format: Format) -> io::Result<()> {
     writeln!(out, "\nStart with A1, A7, B1 and B3: `falsum web new A1`.")
 }
 
-pub fn standings(
+pub fn statuses(
     out: &mut dyn Write,
-    standings: &[Dossier],
+    statuses: &[RelationStatus],
     stale: &[&str],
     format: Format,
 ) -> io::Result<()> {
     let is_stale = |id: &str| stale.contains(&id);
     match format {
-        Format::Ids => standings.iter().try_for_each(|Dossier { id, .. }| writeln!(out, "{id}")),
+        Format::Ids => statuses.iter().try_for_each(|RelationStatus { id, .. }| writeln!(out, "{id}")),
         Format::Json => {
-            let entries = standings
+            let entries = statuses
                 .iter()
-                .map(|Dossier { id, template, state, .. }| json!({ "id": id, "template": template, "state": state, "isStale": is_stale(id) }));
+                .map(|RelationStatus { id, template, state, .. }| json!({ "id": id, "template": template, "state": state, "isStale": is_stale(id) }));
             write_json(out, &json!({ "relations": entries.collect::<Vec<_>>() }))
         }
         _ => {
-            standings.iter().try_for_each(|Dossier { id, template, state, .. }| {
+            statuses.iter().try_for_each(|RelationStatus { id, template, state, .. }| {
                 writeln!(out, "{template:3} {state:9} {id}{}", if is_stale(id) { " (stale)" } else { "" })
             })?;
-            writeln!(out, "{}, and no problem.", plural(standings.len(), "relation"))
+            writeln!(out, "{}, and no problem.", plural(statuses.len(), "relation"))
         }
     }
 }

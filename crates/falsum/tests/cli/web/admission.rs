@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{filters, noted, relation, requests, run, shop};
+use super::{app_log, filters, relation, requests, run, shop};
 use crate::support::Fixture;
 
 const LOGIC: &str = "--operators=query-logic";
@@ -37,12 +37,12 @@ fn or_for_and_admits_overlapping_filters_and_not_nested_ones() {
     let other = run(&shop, &["falsify", "nested", "--mutant", &id[..8]], 0);
     assert_eq!(other.of("nested")["trials"][0]["effect"], "changed-one");
     assert_eq!(state(&shop, "nested"), "validated");
-    let starts = noted(&shop, "starts").len();
+    let starts = app_log(&shop, "starts").len();
     shop.falsum(&["web", "falsify", "narrow"])
         .expect(0)
         .prints("on the evidence in its file")
         .prints("query.orWhere");
-    assert_eq!(noted(&shop, "starts").len(), starts);
+    assert_eq!(app_log(&shop, "starts").len(), starts);
     assert_eq!(shop.processes(), [""; 0]);
 }
 
@@ -79,18 +79,18 @@ fn four_badly_specified_relations_end_unadmitted() {
     );
     filters(&shop, "unstable", "color=red&lucky", "color=red&size=l");
     let found = run(&shop, &["falsify", "swapped", "loose", "empty", "unstable"], 0);
-    for (id, conclusion, words, standing) in [
+    for (id, conclusion, words, expected_state) in [
         ("swapped", "untried", "it is a suspect", "suspect"),
         ("loose", "unfalsified", "the inequality is too loose", "validated"),
         ("empty", "untried", "vacuous: the source is empty", "proposed"),
         ("unstable", "untried", "unstable: the source does not read the same twice", "proposed"),
     ] {
-        let finding = found.of(id);
+        let result = found.of(id);
         assert!(
-            finding["conclusion"] == conclusion && finding["cause"].as_str().unwrap().contains(words),
-            "{finding:#}"
+            result["conclusion"] == conclusion && result["cause"].as_str().unwrap().contains(words),
+            "{result:#}"
         );
-        assert_eq!(state(&shop, id), standing);
+        assert_eq!(state(&shop, id), expected_state);
         assert!(!shop.read(&format!("relations/{id}.yaml")).contains("falsifiedBy"));
     }
     let effects = found.of("loose")["effects"].as_object().unwrap();

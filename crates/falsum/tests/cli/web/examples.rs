@@ -53,7 +53,7 @@ fn datasettes_relations_validate_and_are_admitted_and_rules_propose_more() {
     assert_validated(&outcomes, "A2 A6 A8");
     assert!(proposed(&app, "1")["funnel"]["validated"].as_u64() >= Some(3));
     let found = run(&app, &["falsify", "--fresh", "season-negated", "seasons-partition", "sort-reversed"], 0);
-    assert!(found.all().iter().all(|finding| finding["conclusion"] == "admitted"), "{:#}", found.0);
+    assert!(found.all().iter().all(|result| result["conclusion"] == "admitted"), "{:#}", found.0);
 }
 
 #[test]

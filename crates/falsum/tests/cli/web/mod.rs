@@ -2,15 +2,15 @@
 
 mod admission;
 mod agents;
-mod doubts;
 mod examples;
+mod failures;
 mod files;
-mod mishaps;
+mod misleading_pages;
 mod models;
-mod proposing;
+mod propose;
 mod reading;
 mod running;
-mod stacks;
+mod servers;
 mod templates;
 mod triage;
 
@@ -77,10 +77,10 @@ impl Outcomes {
     /// Asserts that a relation is admitted by a mutant whose diff has these words, and gives that.
     #[track_caller]
     fn admits(&self, id: &str, words: &str) -> &Value {
-        let (finding, evidence) = (self.of(id), &self.of(id)["falsifiedBy"][0]);
+        let (result, evidence) = (self.of(id), &self.of(id)["falsifiedBy"][0]);
         assert!(
-            finding["conclusion"] == "admitted" && evidence["diff"].as_str().unwrap().contains(words),
-            "{finding:#}"
+            result["conclusion"] == "admitted" && evidence["diff"].as_str().unwrap().contains(words),
+            "{result:#}"
         );
         evidence
     }
@@ -101,10 +101,10 @@ impl Outcomes {
 }
 
 fn requests(site: &Fixture) -> Vec<String> {
-    noted(site, "requests")
+    app_log(site, "requests")
 }
 
-fn noted(site: &Fixture, file: &str) -> Vec<String> {
+fn app_log(site: &Fixture, file: &str) -> Vec<String> {
     std::fs::read_to_string(site.base.path().join("notes").join(file))
         .unwrap_or_default()
         .lines()

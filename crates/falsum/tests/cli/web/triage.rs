@@ -3,7 +3,7 @@
 use super::{filters, narrowing, relation, run, shop, site};
 
 #[test]
-fn complaints_are_grouped_by_their_likely_cause() {
+fn failures_are_grouped_by_their_likely_cause() {
     let shop = shop();
     shop.falsum(&["web", "triage"]).expect(0).prints("No relation was violated");
     relation(

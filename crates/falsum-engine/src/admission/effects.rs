@@ -1,0 +1,82 @@
+//! What each mutant did to each relation, kept in the store as soon as it is known.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use falsum_mutate::MutantId;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::store::{Store, parsed};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Effect {
+    /// A violation, again on a new start, and a pass with the mutant off.
+    Falsified,
+    /// As that, but by a repeated key or an error page, which says nothing of the relation's own comparison.
+    Incidental,
+    /// The source and a follow-up read something else, and the relation holds.
+    ChangedBoth,
+    /// Only one side does.
+    ChangedOne,
+    Unnoticed,
+    /// A step failed, the app crashed or hung, or nothing was left to compare.
+    Broke,
+    /// A violation that did not come again.
+    Unstable,
+    Unviable,
+}
+
+impl Effect {
+    pub fn name(self) -> String {
+        serde_json::json!(self).as_str().unwrap_or_default().to_owned()
+    }
+
+    /// Whether `falsum web run` would report a violation.
+    pub fn is_detected(self) -> bool {
+        self <= Self::Incidental
+    }
+}
+
+impl FromStr for Effect {
+    type Err = serde_json::Error;
+
+    fn from_str(name: &str) -> serde_json::Result<Self> {
+        serde_json::from_value(name.into())
+    }
+}
+
+/// Each with what the relation showed.
+pub type Effects = HashMap<MutantId, (Effect, String)>;
+
+pub struct EffectStore<'a> {
+    store: &'a Store,
+    cache_key: String,
+}
+
+impl<'a> EffectStore<'a> {
+    /// Drops what was found on other code.
+    pub fn open(store: &'a Store, cache_key: &str) -> Result<Self> {
+        store.connection().execute("DELETE FROM effects WHERE basis != ?", [cache_key])?;
+        Ok(Self { store, cache_key: cache_key.to_owned() })
+    }
+
+    /// `relation` is its digest.
+    pub fn effects(&self, relation: &str) -> Result<Effects> {
+        let connection = self.store.connection();
+        let mut query = connection.prepare("SELECT mutant, effect, shows FROM effects WHERE relation = ?")?;
+        let rows =
+            query.query_map([relation], |row| Ok((parsed(row, 0)?, (parsed(row, 1)?, row.get(2)?))))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn forget(&self, relation: &str) -> Result<()> {
+        Ok(self.store.connection().execute("DELETE FROM effects WHERE relation = ?", [relation]).map(drop)?)
+    }
+
+    pub fn record(&self, relation: &str, mutant: MutantId, effect: Effect, shows: &str) -> Result<()> {
+        let row = [&self.cache_key, relation, &mutant.to_string(), &effect.name(), &self.store.mask(shows)];
+        Ok(self.store.connection().execute("REPLACE INTO effects VALUES (?, ?, ?, ?, ?)", row).map(drop)?)
+    }
+}
