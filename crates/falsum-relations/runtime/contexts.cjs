@@ -1,5 +1,5 @@
 'use strict';
-// New browser contexts. The next one is made while the last is at work, since that takes as long as loading a page.
+// Creates browser contexts. That takes as long as loading a page, so a spare one is prepared in the background.
 
 const { watchActivity } = require('./in-page.cjs');
 
@@ -19,11 +19,11 @@ async function newPage(browser, { storage, viewport, locale, clock, traces }, { 
     storageState: storage ?? undefined,
     viewport: viewport ?? undefined,
     locale: locale ?? 'en-US',
-    // They would answer requests unseen.
+    // A service worker would answer requests without Falsum seeing them.
     serviceWorkers: 'block',
     acceptDownloads: false,
   });
-  // A film of the screen could show a secret.
+  // Screenshots in a trace could show a secret.
   if (traces) await context.tracing.start({ snapshots: true, screenshots: false });
   if (typeof clock === 'number') await context.clock.install({ time: Date.now() + clock });
   await context.addInitScript(watchActivity, { debounce, background, origins });

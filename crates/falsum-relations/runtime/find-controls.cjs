@@ -1,5 +1,6 @@
 'use strict';
-// Runs inside a page, and finds what changes its list. It is viaFormUrl as text, so it can use nothing outside itself.
+// Finds the controls that change a page's list, such as facets, sorting and search. This runs inside the page, and is
+// sent there as text, so it can use nothing outside its own function.
 /* global document, location */
 
 /**
@@ -7,10 +8,10 @@
  * @property {'facet' | 'sort' | 'size' | 'search' | 'link'} kind
  * @property {string} label
  * @property {string} group Controls that stand together.
- * @property {object[][]} ways The steps that use it, as a visitor does and by the URL of its form.
+ * @property {object[][]} ways Alternative lists of steps that use it: as a visitor does, or by the URL of its form.
  */
 
-/** @param {string | null} selector Of the list's items. */
+/** @param {string | null} selector The CSS selector of the list's items. */
 function findControls(selector) {
   /** A link with such words may change something, even by GET. */
   const UNSAFE =
@@ -54,7 +55,7 @@ function findControls(selector) {
   }
 
   /**
-   * The way by the URL that a form would send.
+   * Returns the way to use a control by going to the URL that its form would send.
    * @param {[any, string][]} changes Each field with its new value.
    */
   function viaFormUrl(changes) {
@@ -76,7 +77,12 @@ function findControls(selector) {
         box.closest('label')?.parentElement ??
         box.parentElement,
     );
-    controls.push({ kind: 'facet', label, group, ways: [[{ check: locatorOf(box) }], ...viaFormUrl([[box, box.value]])] });
+    controls.push({
+      kind: 'facet',
+      label,
+      group,
+      ways: [[{ check: locatorOf(box) }], ...viaFormUrl([[box, box.value]])],
+    });
   }
   const headings = all('th', items[0]?.closest('table') ?? document.createElement('p')).map((cell) =>
     words(cell)
@@ -128,7 +134,12 @@ function findControls(selector) {
       { fill: { ...locatorOf(field), value: '${query}' } },
       { press: { ...locatorOf(field), key: 'Enter' } },
     ];
-    controls.push({ kind: 'search', label: 'search', group: 'search', ways: [...viaFormUrl([[field, '${query}']]), typed] });
+    controls.push({
+      kind: 'search',
+      label: 'search',
+      group: 'search',
+      ways: [...viaFormUrl([[field, '${query}']]), typed],
+    });
   }
 
   const links = [];

@@ -1,12 +1,14 @@
 'use strict';
-// Runs inside a page, and finds its main list. It is sent as text, so it can use nothing outside itself.
+// Finds a page's main list, and guesses a projection for it. This runs inside the page, and is sent there as text, so
+// it can use nothing outside its own function.
 /* global CSS, document */
 
 /** @returns {{ items: object, key?: object, next?: object, more?: object, selector: string, isPaged: boolean } | null} */
 function findList() {
-  const PAGE_FRAME = 'nav, header, footer, aside, fieldset, select, thead, [role=navigation], [role=menu], [role=tablist]';
+  const PAGE_FRAME =
+    'nav, header, footer, aside, fieldset, select, thead, [role=navigation], [role=menu], [role=tablist]';
   const NOT_ITEMS = 'label, option, span, td, th, input, button, br, script, style, svg, svg *, h1, h2, h3, h4';
-  /** Classes that lay things out or that a tool has made up say nothing of what a thing is. */
+  /** Layout classes and generated classes do not say what an element is. */
   const LAYOUT_CLASS =
     /\d|[:[/]|^(col|row|flex|grid|active|selected|odd|even|first|last)$|^(col|[mp][trblxy]?|[wh]|d|text|bg|css|sc)-/;
   const all = (/** @type {string} */ selector, /** @type {ParentNode} */ scope = document) =>
@@ -53,7 +55,7 @@ function findList() {
       (item) => /** @type {HTMLAnchorElement | null} */ (item.closest('a[href]') ?? item.querySelector('a[href]')),
     );
     const key = { ...(links[0] === items[0] ? {} : { css: 'a[href]' }), attribute: 'href' };
-    // A query may say where the visitor came from.
+    // Prefer the path alone, since a query may only say where the visitor came from.
     if (areDistinct(links.map((link) => link?.pathname))) return { ...key, pattern: '^[^?#]*' };
     if (areDistinct(links.map((link) => link?.href))) return key;
     const css = ['h2, h3, h4', 'th, td'].find((css) => areDistinct(items.map((item) => all(css, item).map(words)[0])));
@@ -68,7 +70,9 @@ function findList() {
   }
 
   const groups = all('body, body *').flatMap((parent) => {
-    const children = all(':scope > *', parent).filter((child) => !child.matches(NOT_ITEMS) && !child.closest(PAGE_FRAME));
+    const children = all(':scope > *', parent).filter(
+      (child) => !child.matches(NOT_ITEMS) && !child.closest(PAGE_FRAME),
+    );
     const kind = (/** @type {HTMLElement} */ child) =>
       `${child.localName} ${child.dataset.testid ?? classes(child)[0]}`;
     return [...new Set(children.map(kind))].map((name) => children.filter((child) => kind(child) === name));
@@ -79,7 +83,7 @@ function findList() {
     .sort((a, b) => b.score - a.score)
     .map(({ group }) => group);
   if (!items) return null;
-  // A cell of a grid is no more than what it holds.
+  // A grid cell that only wraps the real item is skipped.
   const isWrapper = (/** @type {HTMLElement} */ item) =>
     !item.dataset.testid &&
     classes(item).length === 0 &&

@@ -1,9 +1,10 @@
 'use strict';
-// The two functions that run inside the app's pages. Each is sent as text, so it can use nothing outside itself.
+// These two functions run inside the app's pages: one tells when a page is idle, and the other reads a projection. Each
+// is sent there as text, so it can use nothing outside itself.
 /* global document, location, window */
 
 /**
- * Keeps count of what a page is waiting for, so that readiness is a condition and never a fixed wait.
+ * Tracks what a page is waiting for, so that Falsum can wait until it is idle and needs no fixed delay.
  * @param {{ debounce: number, background: string[], origins: string[] }} options
  */
 function watchActivity({ debounce, background, origins }) {
@@ -12,7 +13,7 @@ function watchActivity({ debounce, background, origins }) {
   const { setTimeout, requestAnimationFrame } = page;
   /** Requests to the app, which are always waited for. */
   let requests = 0;
-  /** Timers, frames, streams and others' requests, which may go on for ever. */
+  /** Timers, frames, streams and third-party requests. They may never end, so the wait for them is limited. */
   const pending = new Set();
   let [chain, isLeaving] = [0, false];
 
@@ -52,7 +53,7 @@ function watchActivity({ debounce, background, origins }) {
     if (self.readyState !== self.DONE) self.addEventListener('loadend', begin(urls.get(self)), { once: true });
   });
 
-  // A timer that a timer has set counts only while their delays add up to a debounce.
+  // A chain of timers is waited for only while its delays add up to no more than `debounce`.
   for (const [set, clears, least] of /** @type {const} */ ([
     ['setTimeout', ['clearTimeout', 'clearInterval'], 4],
     ['requestAnimationFrame', ['cancelAnimationFrame'], 100],
@@ -81,7 +82,7 @@ function watchActivity({ debounce, background, origins }) {
     }
   }
 
-  // A form is sent a moment after `submit`, and the browser tells of it later still.
+  // A form is sent a moment after `submit`, and Playwright reports that later still, so the page tracks it itself.
   page.navigation?.addEventListener('navigate', (/** @type {any} */ event) => {
     isLeaving = !event.destination.sameDocument && event.downloadRequest === null;
   });
@@ -113,8 +114,9 @@ function watchActivity({ debounce, background, origins }) {
 }
 
 /**
- * A selector engine. It notes each element that Playwright hands it, and at last matches one outside the document
- * whose text is the reading. So it runs where Playwright's clicks do, which need not be set up twice for each page.
+ * A Playwright selector engine that reads a projection. `mark` remembers each element that a locator has matched, and
+ * `read` returns a detached element whose text is the reading as JSON. As a selector engine it runs in the same script
+ * context as Playwright's clicks, so no second context has to be set up for each page.
  */
 function readerEngine() {
   const TRACE =
@@ -186,7 +188,7 @@ function readerEngine() {
     try {
       format = new Intl.NumberFormat((stated || document.documentElement.lang).replace('_', '-'));
     } catch {
-      // The page names no language, so the browser's holds.
+      // The page names no valid language, so the browser's is used.
     }
     const parts = format.formatToParts(1234567.5);
     const part = (/** @type {string} */ type) => parts.find((each) => each.type === type)?.value;
@@ -221,7 +223,7 @@ function readerEngine() {
       name,
       textOf(marked(`value ${name}`)[0], field),
     ]);
-    // A number in the empty state's own words, as in a query, is no count.
+    // A number inside the empty state's text, such as a repeated query, is not the count.
     const [count] = marked('count');
     const isCountApart = !marked('empty').some((empty) => empty.contains(count ?? null) || count?.contains(empty));
     const signs = [...marks.keys()]

@@ -1,5 +1,5 @@
 'use strict';
-// What a page offers to a relation: its list, the controls of that list, and its links.
+// Inspects a page for `falsum web propose`, and returns its list, the controls of that list, and its links.
 
 const { findControls } = require('./find-controls.cjs');
 const { findList } = require('./find-list.cjs');

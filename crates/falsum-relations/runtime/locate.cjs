@@ -1,5 +1,5 @@
 'use strict';
-// From the keys of a locator to Playwright's own, for visible elements only.
+// Turns a locator from a relation's file into a Playwright locator. By default it matches only visible elements.
 
 /** @typedef {import('playwright-core').Locator} Locator */
 /** @typedef {import('playwright-core').Page} Page */

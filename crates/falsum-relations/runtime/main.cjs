@@ -1,5 +1,6 @@
 'use strict';
-// The sidecar: holds one warm browser, and answers each line of JSON on its socket with another.
+// This is the entry point of the sidecar, the Node process that keeps one browser open for Falsum. It answers each line
+// of JSON on its socket with another. `src/harness/browser.rs` is the other end.
 
 const { rmSync } = require('node:fs');
 const { createServer } = require('node:net');
@@ -80,8 +81,11 @@ async function serve(socket) {
         kind: tab.fatalError || error instanceof HarnessError ? 'harness' : 'page',
       }),
     );
-    // Half of a surrogate pair is no text to Falsum.
-    const text = JSON.stringify({ ...reply, activity: tab.takeActivity() }, (_, value) => value?.toWellFormed?.() ?? value);
+    // Rust cannot parse a string with half of a surrogate pair in it.
+    const text = JSON.stringify(
+      { ...reply, activity: tab.takeActivity() },
+      (_, value) => value?.toWellFormed?.() ?? value,
+    );
     socket.write(`${text}\n`);
   }
   await tab.close({});
@@ -89,7 +93,7 @@ async function serve(socket) {
 
 // Playwright kills its browser on exit, which is quicker than its way of closing it.
 process.on('SIGTERM', () => process.exit());
-// A page that closes under a watcher is routine.
+// It is normal for a page to close while an event handler is still using it.
 process.on('unhandledRejection', () => {});
 rmSync('socket', { force: true });
 createServer(serve).listen('socket');

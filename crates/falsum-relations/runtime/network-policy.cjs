@@ -1,6 +1,6 @@
 'use strict';
-// Keeps pages within the configured origins, and to the allowed rate.
-// It works on the whole browser, since Playwright's routes see no redirect.
+// Keeps pages within the configured origins, and limits the rate of their requests. It intercepts requests in the whole
+// browser, because Playwright's routes do not see redirects.
 
 const { setTimeout: sleep } = require('node:timers/promises');
 
@@ -28,7 +28,7 @@ class NetworkPolicy {
     if (due > now) await sleep(due - now);
   }
 
-  /** How long the requests that wait for their turn will take. */
+  /** How long the requests that wait for the rate limit will take. */
   get backlog() {
     return Math.max(0, this.#due - performance.now());
   }

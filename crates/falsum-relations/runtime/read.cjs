@@ -1,5 +1,5 @@
 'use strict';
-// Reading a projection: each page in one call, and a list to its end.
+// Reads a projection. Each page is read in one call, and a list is followed to its last page.
 
 const { setTimeout: sleep } = require('node:timers/promises');
 
@@ -63,7 +63,7 @@ async function readPage(tab, all, isReady) {
 }
 
 /**
- * The rows of a list that has grown in place. One that recycles its elements has dropped some from its start.
+ * Joins the rows of a list that has grown in place. A virtualised list may have dropped rows from its start.
  * @param {Row[]} known
  * @param {Row[]} reading
  * @returns {Row[] | undefined} Nothing if the two have no row in common.
@@ -99,7 +99,7 @@ async function screenshot(tab, path, secrets) {
 }
 
 /**
- * Asks for the rows that come after those reading.
+ * Asks for the rows that come after those shown.
  * @param {Tab} tab
  * @param {any} projection
  */
@@ -155,7 +155,7 @@ async function read(tab, request) {
     if (isCapped && !projection.scroll) return capped;
     const [{ loads }, { deniedRequests }] = [tab.activity, tab];
     await loadNextPage(tab, projection);
-    // Until an element or a key is new, this is still the last page.
+    // Until an element or a key is new, the previous page is still shown.
     const isNextPage = (/** @type {any} */ page) =>
       page.hasNewItems || (projection.more && !page.hasMore) || page.signs.includes('empty') || isEnded(page);
     reading = await readPage(tab, all, (page) => isShown(page) && (projection.scroll || isNextPage(page)));
@@ -174,7 +174,8 @@ async function read(tab, request) {
       (!reading.hasNewItems && tab.deniedRequests > deniedRequests) ||
       isEnded(reading) ||
       (reading.rows.length === 0 && !reading.signs.includes('empty'));
-    if (isRefused || reading.isLate) return { ...whole, problem: `page ${whole.pages + 1} of the list does not appear` };
+    if (isRefused || reading.isLate)
+      return { ...whole, problem: `page ${whole.pages + 1} of the list does not appear` };
     if (!rows)
       return {
         ...whole,

@@ -1,5 +1,5 @@
 'use strict';
-// Doing one step of a flow, and waiting for what it sets off.
+// Executes one step of a flow, and waits until the page is idle again.
 
 const { describe, isLocator, locate } = require('./locate.cjs');
 const { HarnessError, withTimeout } = require('./tab.cjs');
@@ -8,7 +8,7 @@ const { HarnessError, withTimeout } = require('./tab.cjs');
 /** @typedef {import('playwright-core').Locator} Locator */
 
 /**
- * A refusal without a body is an error to the browser, and a page like any other to a relation.
+ * The browser treats an error status without a body as a failed navigation, but a relation must still read it.
  * @param {Promise<unknown>} navigation
  */
 function load(navigation) {
@@ -64,7 +64,7 @@ const STEPS = {
 };
 
 /**
- * Playwright's own `check` fails where the box follows the server's answer, or goes away with it.
+ * Playwright's own `check` fails if the box only changes, or disappears, once the server has answered.
  * @param {Locator} box
  * @param {boolean} wanted
  */

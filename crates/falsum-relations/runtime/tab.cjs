@@ -1,5 +1,5 @@
 'use strict';
-// One browser context with its page, the watchers on it, and waiting for it to come to rest.
+// A tab is one browser context with its page. It records the page's requests and faults, and waits until it is idle.
 
 const { takePage } = require('./contexts.cjs');
 
@@ -9,9 +9,9 @@ const { takePage } = require('./contexts.cjs');
 const SCRIPT_REQUEST_TYPES = ['fetch', 'xhr'];
 /** Servers answer so when asked for the page after the last. */
 const END_OF_LIST_STATUSES = [404, 410, 416];
-/** The least time that opening or closing a context gets, however short a step's is. */
+/** The time limit for opening or closing a context, however short that of a step is. */
 const CONTEXT_TIMEOUT = 60_000;
-/** Starts a line on the console that holds hits. */
+/** Starts a line on the console that holds the ids of the probes that have run. */
 const HITS_PREFIX = 'falsum hits ';
 
 /** A fault of the browser or the settings, and not of a page. */
@@ -53,7 +53,7 @@ class Tab {
   #shortTimeout;
   activity = emptyActivity();
   url = '';
-  /** Of the document that is shown. */
+  /** The HTTP status of the document that is shown. */
   status = 0;
   /** Whether the server has failed since the last page was asked for. */
   hasFailed = false;
@@ -61,7 +61,7 @@ class Tab {
   deniedRequests = 0;
   /** Whether nothing has been done since the page was last idle. */
   isIdle = false;
-  /** @type {string | undefined} What has made this context useless. */
+  /** @type {string | undefined} The error that has made this context unusable. */
   fatalError;
 
   /**
@@ -78,7 +78,7 @@ class Tab {
     return this.#page;
   }
 
-  /** Waiting for a turn at the server is not the app's delay. */
+  /** The time limit of a step. Time that is spent waiting for the rate limit does not count against the app. */
   get timeout() {
     return (this.#shortTimeout ?? this.options.timeout) + this.policy.backlog + 10 * this.options.interval;
   }
@@ -103,7 +103,7 @@ class Tab {
     this.#page.setDefaultTimeout(this.timeout);
     this.#watch(this.#page);
     if (request.onlyReads) await this.#blockWrites(this.#page);
-    // The console reaches Falsum from a page that is about to leave, and whatever its content policy.
+    // Hits go through the console, which works in a page that is about to unload, and under any content policy.
     const report = `((log) => (hits) => log(${JSON.stringify(HITS_PREFIX)} + hits))(console.debug.bind(console))`;
     if (request.script) await this.#page.addInitScript(`(${request.script})(${report})`);
   }
@@ -118,7 +118,9 @@ class Tab {
     );
     await page.routeWebSocket(/./, (socket) => {
       socket.connectToServer();
-      socket.onMessage(() => this.activity.requests.push({ text: `SEND ${this.relative(socket.url())}`, isFromScript: true }));
+      socket.onMessage(() =>
+        this.activity.requests.push({ text: `SEND ${this.relative(socket.url())}`, isFromScript: true }),
+      );
     });
   }
 
@@ -149,7 +151,7 @@ class Tab {
       const isFromScript = SCRIPT_REQUEST_TYPES.includes(type);
       if (isFromScript || type === 'document')
         this.activity.requests.push({ text: `${name(request)} ${request.postData() ?? ''}`, isFromScript });
-      // The page itself tells of its requests for data.
+      // Requests from scripts are not tracked here, because `watchActivity` counts them in the page.
       if (isMain(request) || type === 'script') this.#open.add(request);
     });
     page.on('response', (response) => {
@@ -170,8 +172,10 @@ class Tab {
     page.on('framenavigated', (frame) => void (frame.parentFrame() || this.activity.loads++));
     page.on('console', (message) => {
       if (message.type() === 'debug' && message.text().startsWith(HITS_PREFIX))
-        this.activity.hits.push(...message.text().slice(HITS_PREFIX.length).split(',').map(Number).filter(Number.isInteger));
-      // The browser's own words on a refused request are no error of the page's.
+        this.activity.hits.push(
+          ...message.text().slice(HITS_PREFIX.length).split(',').map(Number).filter(Number.isInteger),
+        );
+      // The browser logs each failed request itself, which is not an error of the page.
       if (message.type() === 'error' && !message.text().startsWith('Failed to load resource'))
         fault('console', message.text());
     });
@@ -191,7 +195,7 @@ class Tab {
   }
 
   /**
-   * Instances of the app differ by their ports.
+   * Removes the origin from a URL of the app, because instances of the app differ in their ports.
    * @param {string} url
    */
   relative(url) {
@@ -227,7 +231,7 @@ class Tab {
   /** @param {number} milliseconds */
   async advance(milliseconds) {
     const { clock } = this.page.context();
-    // One jump is held to 31 bits.
+    // Playwright limits one jump to 31 bits.
     for (let left = milliseconds; left > 0; left -= 2 ** 30)
       await withTimeout(this.timeout, clock.fastForward(Math.min(left, 2 ** 30)));
     this.isIdle = false;
@@ -235,7 +239,7 @@ class Tab {
   }
 
   /**
-   * Gives the cookies, which no report may show.
+   * Closes the context, and returns its cookies so that reports can hide them.
    * @param {{ trace?: string, mayLinger?: boolean }} request
    */
   async close({ trace, mayLinger }) {

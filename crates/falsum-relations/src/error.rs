@@ -1,4 +1,4 @@
-//! Why no relation could be judged, sorted by whose move is next.
+//! Defines the errors that end a whole command. A problem that affects only one relation is an `InconclusiveReason`.
 
 pub type Result<T> = std::result::Result<T, Error>;
 

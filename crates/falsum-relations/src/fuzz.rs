@@ -1,6 +1,6 @@
-//! Damaged texts, for the tests of what is parsed by hand.
+//! A small fuzzer damages valid samples, to test the code that parses text.
 //!
-//! `FULL_TIER` asks for many more rounds, and `FUZZ_SEED` chooses others.
+//! Set `FULL_TIER` for many more rounds, and `FUZZ_SEED` for different ones.
 
 use std::path::Path;
 use std::{env, fs, panic};

@@ -1,4 +1,4 @@
-//! What has kept a run from being judged: the words for a person, and a kind for triage.
+//! Says why a relation could not be judged: with a message for people, and a kind by which triage groups it.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,11 +11,11 @@ pub struct InconclusiveReason {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum InconclusiveKind {
-    /// A page is not as the relation has it.
+    /// A page does not look as the relation expects.
     #[default]
     Page,
     Server,
-    /// The browser, the settings or the commands around the app.
+    /// The browser, the settings, or a command such as `reset` is at fault.
     Harness,
     Unstable,
     Vacuous,

@@ -1,9 +1,19 @@
-//! Metamorphic relations for web apps. This crate knows nothing of mutation, and never prints.
+//! Metamorphic testing of web apps. This crate knows nothing of mutation, and never prints.
 //!
-//! `files` reads what the tester wrote, `plan` derives the runs that a template of the `catalogue` calls for,
-//! `checks` refuses what cannot be planned, `harness` performs the runs in a browser, `compare` rules on what was
-//! read, and `runner` puts these in order.
-//! `propose` explores an app and writes relations for it, by rules or with a `model`.
+//! A relation says how two runs in a browser must compare: for example, adding a filter must not show new items. The
+//! first run is the source, and the others are follow-ups. A projection says what to read from a page, and a sign is an
+//! element whose presence means something, such as an error banner.
+//!
+//! A relation passes through the modules in this order:
+//!
+//! - `files` reads it from YAML. It names one of the templates in the `catalogue`.
+//! - `plan` derives the runs that its template calls for.
+//! - `checks` rejects it if it is incomplete, or contradicts another relation.
+//! - `harness` starts the app and executes the runs in a browser.
+//! - `compare` decides from the readings whether the relation holds.
+//!
+//! `runner` drives these steps and records the outcomes. `propose` explores an app and writes new relations, by rules
+//! or with a language `model`.
 
 pub mod catalogue;
 mod checks;

@@ -1,4 +1,4 @@
-//! Where the app is, how to put its state back, and what the browser may do.
+//! Holds the settings from `[web]` in `falsum.toml`: where the app is, how to reset it, and what the browser may do.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::http::{has_credentials, parse_url};
 use crate::{Error, Result};
 
-/// In `url`, it stands for a free port, and so for an instance for each worker.
+/// In `url`, this stands for a free port. Each worker then gets its own instance of the app.
 pub const PORT: &str = "{port}";
 
 #[derive(Clone, Debug)]
@@ -27,20 +27,20 @@ pub struct Settings {
     pub reset: Option<String>,
     pub clock: Option<String>,
     pub production: bool,
-    /// Requests a second, against production.
+    /// The limit of requests per second against production.
     pub rate: f64,
     pub origins: Vec<String>,
     pub third_party: ThirdParty,
     pub har: Option<PathBuf>,
-    /// Parts of URLs that a page at rest may still be waiting on.
+    /// Requests whose URLs contain one of these texts are not waited for.
     pub background: Vec<String>,
-    /// The longest timer that a page is taken to be waiting on.
+    /// A page counts as busy while it has a timer of up to this length.
     pub debounce: Duration,
     pub browser: Option<PathBuf>,
     pub headed: bool,
     pub timeout: Duration,
     pub max_pages: u32,
-    /// Variables that the environment lacks. The app gets them too.
+    /// The variables from `env-file` that the environment lacks. The app gets them too.
     pub variables: HashMap<String, String>,
     /// More variables of the environment whose values no report may show.
     pub secrets: Vec<String>,
@@ -60,7 +60,7 @@ impl Settings {
         self.url.contains(PORT)
     }
 
-    /// Empty if it is not set.
+    /// Returns an empty text if the variable is not set.
     pub fn variable(&self, name: &str) -> String {
         self.variables.get(name).cloned().or(std::env::var(name).ok()).unwrap_or_default()
     }

@@ -1,4 +1,6 @@
-//! The mirror that the app runs from: with every mutant behind a switch, or with one spliced in.
+//! Builds the copy of the project (the mirror) that the app runs from.
+//!
+//! The copy has either every mutant behind a switch or, on the plain path, one mutant spliced into the source.
 
 use std::collections::HashMap;
 use std::fs;
@@ -18,7 +20,7 @@ use crate::state::{BUILD_FOLDER, State};
 use crate::worker::Pool;
 use crate::{Event, Observer, Result, Settings};
 
-/// Gives the reason if the app cannot be built.
+/// The inner error says why the app cannot be built.
 type Built<T = ()> = Result<std::result::Result<T, String>>;
 
 #[derive(Clone, Copy)]
@@ -29,7 +31,7 @@ pub struct BuildInputs<'a> {
     pub inventory: &'a Inventory,
     pub subjects: &'a [Subject<'a>],
     pub switching: bool,
-    /// Those of `env-file`.
+    /// The variables from `env-file`.
     pub variables: &'a HashMap<String, String>,
 }
 
@@ -39,13 +41,13 @@ pub struct AppBuild<'a> {
     mirror: Mirror,
     /// What the mirror must hold, apart from the packages that it has copies of.
     tree: Tree,
-    /// The code as it was written, where the tree has none or another.
+    /// The unmutated text of the files that `tree` lacks, or has in another form.
     base: Overlay,
     switched: Overlay,
-    /// One for each subject.
+    /// For each subject, whether it is behind a switch or must be spliced in.
     pub fates: Vec<Fate>,
     compilers: Vec<(Box<dyn Runner + 'a>, Mirror)>,
-    /// What the app's commands get besides their own.
+    /// Holds the environment that is added to the app's commands.
     variables: Launch,
     /// The subject that is spliced in.
     spliced: Option<usize>,
@@ -55,8 +57,8 @@ impl<'a> AppBuild<'a> {
     pub fn build(inputs: BuildInputs<'a>, stop: &Stop, observe: Observer) -> Built<(Self, MutantSwitch)> {
         let (BuildInputs { code, state, .. }, toolchain) = (inputs, Toolchain::find(inputs.state)?);
         let mirror = state.mirror("web")?;
-        // Node follows links, so a package that stayed behind would load the original of a mutated one. The bundler
-        // of Next.js refuses links.
+        // Node follows links, so a package that is not copied would load the original of a mutated one. The bundler of
+        // Next.js refuses links altogether.
         let copies_packages = code.packages.iter().any(|package| package.is_node()) || code.uses_next();
         let in_packages = inputs.inventory.0.iter().filter(|file| is_installed(file));
         let mut app_build = Self {
@@ -123,7 +125,7 @@ impl<'a> AppBuild<'a> {
         self.inputs.subjects.iter().copied().enumerate().filter(|(_, subject)| has(subject.file.unit)).unzip()
     }
 
-    /// Has the runner of a unit build it, if it has mutants and needs a compiler. Gives whether it did.
+    /// Builds a unit with its runner, if it has mutants and needs a compiler. Returns whether it did.
     fn compile(
         &mut self,
         index: usize,
@@ -189,14 +191,14 @@ impl<'a> AppBuild<'a> {
         }
     }
 
-    /// Puts the files back as they were, and builds the app if it is to have another mutant spliced in, or none.
+    /// Restores the files with this mutant spliced in, or none. The app is built again if the mutant has changed.
     pub fn splice(&mut self, spliced: Option<usize>) -> Built {
         let before = std::mem::replace(&mut self.spliced, spliced);
         self.sync()?;
         if before == spliced {
             return Ok(Ok(()));
         }
-        // Python would take an edit within the same second for none.
+        // Python's bytecode cache would miss an edit that is made within the same second.
         for file in before.iter().chain(&spliced).map(|index| self.inputs.subjects[*index].file) {
             let _ = fs::remove_dir_all(self.mirror.own_path(&file.path).with_file_name("__pycache__"));
         }

@@ -1,4 +1,5 @@
-//! One relation on the app with no mutant: what it reads, and which code each of its runs reaches.
+//! A candidate is a relation that mutants are tried against. It holds what the relation reads with no mutant (its
+//! baseline), which code its runs reach, and the effects that have been found so far.
 
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
@@ -17,11 +18,11 @@ pub struct Candidate {
     pub digest: String,
     pub baseline: AttemptResult,
     pub reach: HashMap<Site, SiteCoverage>,
-    /// Sites that it reaches only on an app that has just started, since a cache answers for them afterwards.
+    /// The sites that are reached only on a freshly started app, because a cache answers for them afterwards.
     pub cached: HashSet<Site>,
-    /// Whether those have been looked for.
+    /// Whether coverage has been measured on a freshly started app.
     pub has_cold_coverage: bool,
-    /// How long a step may take, and how much work a run, before a mutant is taken to have broken the app.
+    /// A mutant counts as having broken the app if a step takes longer than this, or a run exceeds `step_limit`.
     pub step_timeout: Duration,
     pub step_limit: u64,
     pub effects: Effects,
@@ -60,7 +61,7 @@ impl Candidate {
         }
     }
 
-    /// Takes in the trail of an attempt on an app that has just started.
+    /// Adds the coverage of an attempt on a freshly started app.
     pub fn add_cold_coverage(&mut self, log: &AttemptLog) {
         for (site, coverage) in coverage_by_site(log) {
             self.reach.entry(site).or_insert_with(|| {

@@ -1,4 +1,6 @@
-//! The code of a web app: its own sources and the packages to mutate, and the digest that evidence carries.
+//! Finds the code of a web app: its own sources, and the installed packages that are to be mutated.
+//!
+//! Each falsifier carries a digest of this code, which shows later whether the evidence is stale.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -14,21 +16,21 @@ use crate::project::{is_aside, is_for_tests};
 use crate::state::{State, is_report};
 use crate::{Error, Observer, Project, Result, Scope, glob_set};
 
-/// Files that are not mutated, and that decide what a page shows as much as code does.
+/// Files with these extensions are not mutated. They go into the digest, because they decide what a page shows.
 const TEMPLATES: &[&str] =
     &["astro", "ejs", "gohtml", "hbs", "html", "j2", "jinja", "njk", "pug", "sql", "svelte", "tmpl", "vue"];
 
 pub struct AppCode {
     pub project: Project,
     pub packages: Vec<Package>,
-    /// Of the project's sources and templates, and the whole of those packages. It is the same on every machine.
+    /// Covers the project's sources and templates, and the whole of those packages. It is the same on every machine.
     pub digest: String,
     files: BTreeMap<PathBuf, CodeFile>,
 }
 
 struct CodeFile {
     unit: usize,
-    /// Where a package has it.
+    /// Where the file is on disk, if it belongs to a package.
     location: Option<PathBuf>,
     is_chosen: bool,
 }
@@ -121,7 +123,7 @@ impl AppCode {
         self.project.root().join("node_modules/next").exists()
     }
 
-    /// A piece of evidence, marked as stale if it is about other code.
+    /// Copies a falsifier, and marks it as stale if it was found on other code.
     pub fn marked(&self, falsifier: &Falsifier) -> Falsifier {
         Falsifier { stale: falsifier.code != self.digest, ..falsifier.clone() }
     }
@@ -132,7 +134,8 @@ impl AppCode {
     }
 }
 
-/// The admitted relations whose evidence is all about other code. If the code cannot be found, none is known to be.
+/// Returns the admitted relations whose evidence was all found on other code. If the code cannot be found, there are
+/// none.
 pub fn stale_relations<'a>(
     root: &Path,
     mutation: &MutationSettings,

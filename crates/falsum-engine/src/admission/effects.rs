@@ -1,4 +1,4 @@
-//! What each mutant did to each relation, kept in the store as soon as it is known.
+//! Defines the effects that a mutant can have on a relation, and stores each one so that a search can be resumed.
 
 use std::collections::HashMap;
 use std::str::FromStr;
@@ -12,18 +12,18 @@ use crate::store::{Store, parsed};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Effect {
-    /// A violation, again on a new start, and a pass with the mutant off.
+    /// The relation is violated, is violated again after a restart, and passes with the mutant off.
     Falsified,
-    /// As that, but by a repeated key or an error page, which says nothing of the relation's own comparison.
+    /// The same, but the cause is a repeated key or an error page, which does not test the relation's own comparison.
     Incidental,
-    /// The source and a follow-up read something else, and the relation holds.
+    /// Both the source and a follow-up read something else, and the relation still holds.
     ChangedBoth,
-    /// Only one side does.
+    /// Only one side reads something else, and the relation still holds.
     ChangedOne,
     Unnoticed,
     /// A step failed, the app crashed or hung, or nothing was left to compare.
     Broke,
-    /// A violation that did not come again.
+    /// The violation could not be reproduced.
     Unstable,
     Unviable,
 }
@@ -47,7 +47,7 @@ impl FromStr for Effect {
     }
 }
 
-/// Each with what the relation showed.
+/// The effect of each mutant, with what the relation showed.
 pub type Effects = HashMap<MutantId, (Effect, String)>;
 
 pub struct EffectStore<'a> {
@@ -56,7 +56,7 @@ pub struct EffectStore<'a> {
 }
 
 impl<'a> EffectStore<'a> {
-    /// Drops what was found on other code.
+    /// Deletes the effects that were stored under another key, and so on other code or data.
     pub fn open(store: &'a Store, cache_key: &str) -> Result<Self> {
         store.connection().execute("DELETE FROM effects WHERE basis != ?", [cache_key])?;
         Ok(Self { store, cache_key: cache_key.to_owned() })

@@ -1,4 +1,5 @@
-//! A report on the relations themselves: which mutants each detects, which adds nothing, and what none reaches.
+//! Builds the kill matrix for `falsum web report`: which mutants each relation detects, which relations are redundant,
+//! and which code no relation reaches.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -15,7 +16,7 @@ use super::tester::MutantTester;
 use super::{MutationSettings, check_startable, with_tester};
 use crate::{Error, Event, Observer, Result};
 
-/// A random sample of the mutants that admitted relations reach, without those that admitted any.
+/// A random sample of the mutants that admitted relations reach. Known falsifiers are left out.
 #[derive(Clone, Copy, Serialize)]
 pub struct Sample {
     pub size: usize,
@@ -26,7 +27,7 @@ pub struct Sample {
 #[serde(rename_all = "camelCase")]
 pub struct KillMatrix {
     pub relations: Vec<MatrixRow>,
-    /// Those under `falsifiedBy`, or else the sample.
+    /// The mutants under `falsifiedBy`, or else the sample.
     pub mutants: Vec<MutantResult>,
     #[serde(rename = "draw")]
     pub sample: Option<Sample>,
@@ -44,7 +45,7 @@ pub struct MatrixRow {
     pub template: Template,
     pub state: State,
     pub stability: Stability,
-    /// Of one attempt.
+    /// The page loads of one attempt.
     pub page_loads: u32,
     /// Why it was not tried.
     #[serde(rename = "obstacle")]
@@ -52,16 +53,16 @@ pub struct MatrixRow {
     pub reached: usize,
     /// For each file that it reaches, how many mutants that has, and how many run only while the app starts.
     pub files: BTreeMap<String, [usize; 2]>,
-    /// With a sample, as many ids of those last ones, drawn in the same way. They are not tried.
+    /// With a sample, the ids of an equally large sample of the mutants that run only at the start. They are not tried.
     pub drawn_at_start: Vec<String>,
-    /// One for each mutant, and `None` where it does not reach that.
+    /// The effect of each mutant, or `None` if the relation does not reach it.
     pub effects: Vec<Option<Effect>>,
     /// A relation that detects all of these mutants that this one does.
     pub redundant_beside: Option<String>,
 }
 
 impl Sample {
-    /// Each mutant draws its own lot, so that one more or less in reach does not change the others.
+    /// Sorts by a hash of each mutant's id, so that adding or removing one mutant does not reshuffle the others.
     fn among(self, tester: &MutantTester, mut subjects: Vec<usize>, purpose: &str) -> Vec<usize> {
         let sort_key =
             |subject: &usize| format!("{} {}{purpose}", self.seed, tester.subjects[*subject].mutant.id);
@@ -147,7 +148,7 @@ fn row(
     sample: Option<Sample>,
 ) -> Result<MatrixRow> {
     let page_loads = candidate.baseline.page_loads;
-    // One that no relation reaches may still run at the start, or have no switch.
+    // A mutant that no relation reaches may still run at the start, or have no switch.
     let can_affect =
         |subject: &usize| tester.is_reached(candidate, *subject) || reached.binary_search(subject).is_err();
     let to_try: Vec<usize> = subjects.iter().copied().filter(can_affect).collect();
@@ -157,7 +158,7 @@ fn row(
         to_try.len(),
         subjects.len()
     )));
-    // One that a cache hides comes back in the next round.
+    // A mutant that a cache hides gets no effect at first, and is tried again in the next round.
     for subject in [&to_try; 3].into_iter().flatten() {
         if candidate.skip_reason.is_none()
             && !candidate.effects.contains_key(&tester.subjects[*subject].mutant.id)
@@ -200,7 +201,7 @@ fn row(
     })
 }
 
-/// Of two that detect the same, the one with more page loads is the redundant one.
+/// If two relations detect the same mutants, the one with more page loads is redundant.
 fn find_redundant(rows: &mut [MatrixRow]) {
     let detected: Vec<BTreeSet<usize>> = rows.iter().map(MatrixRow::detected).collect();
     let strength = |index: usize| (detected[index].len(), std::cmp::Reverse((rows[index].page_loads, index)));

@@ -1,8 +1,12 @@
-//! Admission: a relation is trusted once a mutant of the app has made it fail.
+//! Admits relations: a relation is trusted once a mutant of the app has made it fail. Such a mutant is a falsifier.
 //!
-//! `code` finds what to mutate, the `app_build` builds it, and the `switch` turns mutants on under the running
-//! app. A `candidate` has what one relation reaches, `ranking` orders that, the `tester` tries it, and the `effect_store`
-//! keeps each effect. `search` puts these in order to admit relations, and `matrix` to report on them.
+//! - `code` and `packages` find the files to mutate, and `app_build` builds a copy of the app with the mutants.
+//! - `switch` turns one mutant on in the running app, and records coverage.
+//! - `candidate` holds the baseline and the coverage of one relation, and `ranking` orders the mutants that it reaches.
+//! - `tester` runs a relation against one mutant, and `effects` stores what happened.
+//!
+//! `search` uses these for `falsum web falsify`, and `matrix` for `falsum web report`. Throughout, a `subject: usize`
+//! is the index of a mutant in `MutantTester::subjects`.
 
 mod app_build;
 mod candidate;
@@ -34,13 +38,13 @@ use self::tester::MutantTester;
 use crate::state::State;
 use crate::{Access, Error, Event, Observer, Result};
 
-/// The app's code, and which of its mutants to try.
+/// Says which of the app's code to mutate, how to build it, and which mutants to try.
 #[derive(Clone, Default)]
 pub struct MutationSettings {
-    /// Paths, globs and installed packages. None means the project's own sources.
+    /// Paths, globs and installed packages. An empty list means the project's own sources.
     pub mutate: Vec<String>,
     pub exclude: Vec<String>,
-    /// Runs in the mirror before the app starts.
+    /// A shell command that runs in the mirror before the app starts.
     pub build: Option<String>,
     /// Narrows this one run to some of that code.
     pub paths: Vec<String>,
@@ -58,7 +62,7 @@ fn check_startable(runner: &RelationRunner) -> Result<()> {
     }
 }
 
-/// Builds the app and has `work` try its mutants against these relations. If the switches are of no use, it
+/// Builds the app, and calls `work` with a tester for these relations. If the app does not work with switches, this
 /// says so and starts again on the plain path.
 fn with_tester<T>(
     runner: &RelationRunner,

@@ -1,4 +1,4 @@
-//! Installed packages as code to mutate: finding them, and giving a mirror copies of its own.
+//! Finds the installed Node and Python packages that `mutate` names, and lists their source files.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,7 @@ pub const NODE: &str = "node_modules";
 pub const PYTHON: &str = "site-packages";
 
 pub struct Package {
-    /// Its folder as reports and mirrors have it.
+    /// The package's folder as it appears in reports and in the mirror.
     pub path: PathBuf,
     pub location: PathBuf,
     /// The part of it that is to be mutated.
@@ -59,7 +59,7 @@ impl Package {
         }))
     }
 
-    /// All its sources, each as its path and its place.
+    /// Returns each source file's path in the mirror, and its location on disk.
     pub fn sources(&self) -> Result<Vec<(PathBuf, PathBuf)>> {
         if self.location.is_file() {
             return Ok(vec![(self.path.clone(), self.location.clone())]);

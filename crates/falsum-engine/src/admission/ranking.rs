@@ -1,4 +1,4 @@
-//! Which mutants a relation reaches, and the order in which they are likely to falsify it.
+//! Selects the mutants that can affect a relation, and orders them by how likely they are to falsify it.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,16 +13,16 @@ use crate::runner::Fate;
 /// Calls that store something.
 const WRITES: &[&str] = &[".save(", ".remove(", ".delete(", ".update(", ".insert(", ".create(", ".exec("];
 
-/// What speaks for a mutant, from the most to the least. One that needs a start costs many that do not.
+/// Mutants are tried in this order. A cold one needs a restart of the app, which costs as much as many others.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Priority {
     /// It falsified this relation before.
     Evidence,
     Suited,
     FollowUpOnly,
-    /// As either of those two, in a file that the relation reaches, and it needs a start.
+    /// It is suited or follow-up only, and in a file that the relation reaches, but needs a restart.
     LikelyCold,
-    /// In a function where source and follow-up part ways.
+    /// It is in a function where the source and the follow-up take different branches.
     Fork,
     Other,
     OtherCold,
@@ -46,7 +46,7 @@ fn suited(template: Template) -> &'static [Operator] {
     }
 }
 
-/// Lower for a change that tends to leave the app working, and doing something else.
+/// This is lower for a change that tends to leave the app working, but doing something else.
 fn disruptiveness(Subject { file, mutant }: Subject) -> u32 {
     use Operator::*;
     let writes = || {
@@ -63,7 +63,7 @@ fn disruptiveness(Subject { file, mutant }: Subject) -> u32 {
     }
 }
 
-/// The subjects that can bear on a relation: those that it reaches, that run while the app starts, that have no
+/// Returns the mutants that can affect a relation: those that it reaches, that run while the app starts, that have no
 /// switch, or that have falsified it before.
 pub fn within_reach(tester: &MutantTester, candidate: &Candidate) -> Vec<usize> {
     let can_affect = |subject: &usize| match tester.fate(*subject) {
@@ -77,7 +77,7 @@ pub fn within_reach(tester: &MutantTester, candidate: &Candidate) -> Vec<usize> 
     (0..tester.subjects.len()).filter(can_affect).collect()
 }
 
-/// How many steps of all relations reach each site. Code that few need is more likely to be a relation's subject.
+/// Counts the steps of all relations that reach each site. Rarely reached code is more likely what a relation tests.
 pub fn commonness(candidates: &[Candidate]) -> HashMap<Site, u32> {
     let mut steps = HashMap::new();
     candidates
@@ -99,7 +99,7 @@ pub fn rank(
     let coverage = |subject: usize| candidate.reach.get(&site(subject)?);
     let function =
         |subject: usize| (&tester.subjects[subject].file.path, &tester.subjects[subject].mutant.item);
-    // For each function: whether both sides run any of it, and whether only one runs any.
+    // For each function: whether it has code that both sides run, and whether it has code that only one side runs.
     let mut sides: HashMap<_, (bool, bool)> = HashMap::new();
     for (subject, coverage) in subjects.iter().filter_map(|subject| Some((*subject, coverage(*subject)?))) {
         let (both, one) = sides.entry(function(subject)).or_default();
@@ -129,7 +129,7 @@ pub fn rank(
         let penalty = steps + disruptiveness(tester.subjects[subject]) + 2 * u32::from(!is_at_fork);
         (priority, suits.unwrap_or(usize::MAX), !is_follow_up_only, !is_near, penalty)
     };
-    // Of mutants that are otherwise alike, each function has one tried before any has two.
+    // Among mutants of equal rank, one of each function is tried before a second of any.
     let mut turns = HashMap::new();
     let mut keyed: Vec<_> = subjects.into_iter().map(|subject| (key(subject), 0, subject)).collect();
     for (key, turn, subject) in &mut keyed {

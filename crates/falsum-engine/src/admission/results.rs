@@ -1,4 +1,6 @@
-//! What the search has found of one relation, and the likely cause if that is no falsifier.
+//! Defines the result of the search for one relation, and explains why no mutant may have falsified it.
+//!
+//! These types are serialised as the JSON report of `falsum web falsify`.
 
 use std::collections::BTreeMap;
 
@@ -35,11 +37,11 @@ pub struct SearchResult {
     /// Why it was not tried, or why nothing may have falsified it.
     pub cause: Option<String>,
     pub falsified_by: Vec<Falsifier>,
-    /// Its file had that evidence, and the code is the same.
+    /// The evidence comes from the relation's file, and the code has not changed since.
     pub is_stored: bool,
-    /// The mutants that its runs reach. On the plain path that may be any.
+    /// How many mutants its runs reach. On the plain path, all count as reached.
     pub reached: usize,
-    /// The others that can bear on it, since they run while the app starts or have no switch.
+    /// How many more can affect it, because they run while the app starts or have no switch.
     pub at_start: usize,
     pub effects: BTreeMap<Effect, usize>,
     /// The mutants that were asked for by their ids.

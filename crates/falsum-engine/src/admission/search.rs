@@ -1,4 +1,7 @@
-//! The search for falsifiers: the relations take turns, and each find is written to its file at once.
+//! Searches for a mutant that falsifies each relation, for `falsum web falsify`.
+//!
+//! The relations take turns with growing batches of mutants. A falsifier is written to the relation's file at the end
+//! of the batch that finds it, so an interrupted search loses little.
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Instant;
@@ -15,9 +18,9 @@ use super::tester::MutantTester;
 use super::{MutationSettings, check_startable, with_tester};
 use crate::{Event, Observer, Result, find_id};
 
-/// Mutants in a relation's first turn. Each round doubles it, so that a hard one does not hold up the easy ones.
+/// The size of a relation's first batch. It doubles each round, so that a hard relation does not hold up easy ones.
 const FIRST_BATCH: usize = 8;
-/// The store has the rest.
+/// At most this many falsifiers go into a relation's file. The store has the rest.
 const MAX_RECORDED: usize = 10;
 
 #[derive(Clone, Default)]
@@ -26,7 +29,7 @@ pub struct SearchOptions {
     pub all: bool,
     pub fresh: bool,
     pub budget: Option<Budget>,
-    /// Only the mutants whose ids start so.
+    /// Try only the mutants whose ids have these prefixes.
     pub mutants: Vec<String>,
 }
 
@@ -34,16 +37,16 @@ struct Searcher<'a> {
     runner: &'a RelationRunner<'a>,
     code: &'a AppCode,
     options: &'a SearchOptions,
-    /// Some mutants are left out, so finding none says little.
+    /// Flags leave some mutants out, so it says little if no falsifier is found.
     is_narrowed: bool,
     began: Instant,
 }
 
-/// One relation's place in the search.
+/// The progress of the search for one relation.
 struct RelationSearch<'a> {
     status: &'a RelationStatus<'a>,
     candidate: Candidate,
-    /// The subjects within its reach, and those of them that are left, with the next one last.
+    /// The mutants that can affect the relation. `queue` has those that are left, with the next one last.
     reached: Vec<usize>,
     queue: Vec<(Priority, usize)>,
 }
@@ -89,7 +92,7 @@ pub fn falsify(
 }
 
 impl Searcher<'_> {
-    /// Gives the findings of those that do not pass on the app as it is.
+    /// Validates the relations that need it, and returns a result for each that does not pass.
     fn validate(&self, statuses: &[RelationStatus], request: &RunRequest) -> Result<Vec<SearchResult>> {
         let unvalidated =
             || statuses.iter().filter(|status| matches!(status.state, State::Proposed | State::Suspect));
@@ -213,7 +216,7 @@ impl Searcher<'_> {
             || (!takes_all && is_falsified())
     }
 
-    /// Tries the next mutant. Before the first that is not likely, it looks for what caches hide.
+    /// Tries the next mutant. Once the likely ones are used up, it first measures the coverage that caches hide.
     fn advance(
         &self,
         tester: &mut MutantTester,
@@ -235,7 +238,7 @@ impl Searcher<'_> {
         Ok(())
     }
 
-    /// Says how things stand, and brings the relation's file into line with that.
+    /// Returns the result so far, and updates `falsifiedBy` in the relation's file to match.
     fn conclude(
         &self,
         tester: &MutantTester,
@@ -281,7 +284,8 @@ impl Searcher<'_> {
         Ok(result)
     }
 
-    /// An old entry goes once its mutant has been tried again, or nothing is left that it could add.
+    /// The new `falsifiedBy`. An old entry is dropped if its mutant was tried again, or if it is outdated and a full
+    /// search has ended.
     fn evidence(
         &self,
         RelationSearch { status, candidate, .. }: &RelationSearch,

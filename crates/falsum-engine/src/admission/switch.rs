@@ -1,4 +1,4 @@
-//! Turning a mutant on while a run lasts, and recording what each step reaches.
+//! Implements the hooks that turn a mutant on for the length of a run, and that record which code each step reaches.
 
 use std::io;
 use std::time::{Duration, Instant};
@@ -18,10 +18,10 @@ pub struct MutantSwitch {
     state: Mutex<(SwitchSettings, AttemptLog)>,
 }
 
-/// What holds for the next attempt.
+/// How the next attempt is to run.
 #[derive(Clone, Copy, Default)]
 pub struct SwitchSettings {
-    /// A mutant, and the site that shows that it has run.
+    /// The mutant to turn on, and the site whose coverage shows that it has run.
     pub on: Option<(SwitchOn, Site)>,
     pub from_start: bool,
     pub step_limit: Option<u64>,
@@ -29,16 +29,16 @@ pub struct SwitchSettings {
     pub records_coverage: bool,
 }
 
-/// What has happened since the last order.
+/// What has happened since the switch was last configured.
 #[derive(Default)]
 pub struct AttemptLog {
     pub at_start: Vec<Site>,
-    pub steps: Vec<Step>,
-    /// The mutant has run: while the app started, and at all.
+    pub steps: Vec<StepCoverage>,
+    /// Whether the mutant has run while the app started. `mutant_ran` says whether it has run at all.
     pub mutant_ran_at_start: bool,
     pub mutant_ran: bool,
     pub hung: bool,
-    /// Of the busiest run.
+    /// The count that `step_limit` applies to, for the busiest run.
     pub work: u64,
     pub slowest_step: Duration,
     pub start_time: Duration,
@@ -47,9 +47,9 @@ pub struct AttemptLog {
     since: Option<Instant>,
 }
 
-pub struct Step {
+pub struct StepCoverage {
     pub run: usize,
-    /// That of the look that it leads to.
+    /// The role of the reading that this step leads to.
     pub role: Option<Role>,
     pub sites: Vec<Site>,
 }
@@ -63,7 +63,7 @@ impl MutantSwitch {
         self.state.lock()
     }
 
-    /// Gives the trail of the order before.
+    /// Sets up the next attempt, and returns the log of the previous one.
     pub fn configure(&self, settings: SwitchSettings) -> AttemptLog {
         std::mem::replace(&mut *self.state(), (settings, AttemptLog::default())).1
     }
@@ -96,7 +96,7 @@ impl AttemptLog {
 
 impl AppHooks for MutantSwitch {
     fn wrap_launch(&self, mut launch: Launch) -> Launch {
-        // The port is the instance's own, whatever `env-file` says.
+        // The instance keeps its own port, whatever `env-file` says.
         let port = launch.env.remove_entry("PORT");
         launch.env.extend(self.app_launch.env.clone().into_iter().chain(port));
         Launch {
@@ -140,7 +140,7 @@ impl AppHooks for MutantSwitch {
                 log.slowest_step = log.slowest_step.max(lap);
                 if let Some(run) = log.run.filter(|_| settings.records_coverage) {
                     let sites = [&self.page.reach()?, hits].concat();
-                    log.steps.push(Step { run, role: None, sites });
+                    log.steps.push(StepCoverage { run, role: None, sites });
                     let without_role =
                         log.steps.iter_mut().filter(|step| step.run == run && step.role.is_none());
                     without_role.for_each(|step| step.role = role);

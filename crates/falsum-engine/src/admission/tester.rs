@@ -1,4 +1,8 @@
-//! Trying one mutant against one relation, and making sure that what is seen is that mutant's doing.
+//! Runs one relation against one mutant, and makes sure that the effect is really caused by that mutant.
+//!
+//! A mutant is usually switched on in the running (warm) app, which may still hold state from an earlier mutant. So a
+//! violation must be reproduced on a freshly started (cold) app, and other effects stay unconfirmed until the relation
+//! matches its baseline again.
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -16,7 +20,7 @@ use crate::page::SwitchOn;
 use crate::runner::Fate;
 use crate::{Error, Event, Observer, Result};
 
-/// After this many mutants in a row under which the app was not itself, it must show that it still is without one.
+/// After this many unconfirmed effects in a row, the app is checked against the baseline.
 const MAX_UNCONFIRMED: usize = 8;
 const NO_MUTATED_CODE_RUNS: &str = "the app runs none of the code that is mutated. Check `mutate` in [web.falsify], and set `build` there if \
                     `start` runs built code. Where no switch can work, as in a web worker, use --plain.";
@@ -28,27 +32,27 @@ pub struct MutantTester<'a, 'w> {
     effect_store: &'a EffectStore<'a>,
     pub subjects: &'a [Subject<'a>],
     pub observe: Observer<'a>,
-    /// One for each relation, until it is taken.
+    /// One for each relation, until `take_candidates` is called.
     candidates: Vec<Candidate>,
     at_start: HashSet<Site>,
     start_time: Duration,
-    /// The running app was built or started with a mutant, or may have kept something of one.
+    /// The running app was built or started with a mutant, or may hold state from one. It must be restarted.
     is_tainted: bool,
-    /// Effects that may be the work of an earlier mutant.
+    /// Effects that an earlier mutant may have caused.
     unconfirmed: Vec<(usize, Effect, String)>,
 }
 
 /// How an attempt is made.
 #[derive(Clone, Copy)]
 struct AttemptMode {
-    /// On an app that is started anew, with the mutant on.
+    /// Restart the app, with the mutant on from the start.
     is_cold: bool,
-    /// With short waits, and only the runs that reach the mutant.
+    /// Use short timeouts, and execute only the runs that reach the mutant.
     is_quick: bool,
 }
 
-/// An attempt, or the effect of a mutant that left none to be made.
-type Attempted = std::result::Result<(AttemptResult, AttemptLog), (Effect, String)>;
+/// The result of an attempt, or the effect of a mutant that kept the app from building or starting.
+type AttemptOrEffect = std::result::Result<(AttemptResult, AttemptLog), (Effect, String)>;
 
 impl<'a, 'w> MutantTester<'a, 'w> {
     pub fn new(
@@ -75,7 +79,7 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         }
     }
 
-    /// Starts the app and runs each relation with no mutant. Gives the reason if the build is of no use.
+    /// Starts the app, and runs each relation with no mutant. The inner error says why this build cannot be used.
     pub fn open(&mut self, ids: &[&str]) -> Result<std::result::Result<(), String>> {
         (self.observe)(Event::Step("Starting the app and the browser".to_owned()));
         let recording = SwitchSettings { records_coverage: true, ..SwitchSettings::default() };
@@ -115,7 +119,7 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         self.app_build.is_switching()
     }
 
-    /// The case of each relation that the examiner was opened with, and what is stored of it unless it `is_fresh`.
+    /// Hands over the candidates, with their stored effects. With `is_fresh`, those effects are deleted instead.
     pub fn take_candidates(
         &mut self,
         statuses: &[&RelationStatus],
@@ -131,7 +135,7 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         Ok(std::mem::take(&mut self.candidates))
     }
 
-    /// A subject as reports show it. A secret may stand on its lines.
+    /// Describes a mutant for reports, without any secret that its lines may hold.
     pub fn mutant_result(&self, subject: usize, found: Option<&(Effect, String)>) -> MutantResult {
         MutantResult::new(self.subjects[subject], found, |diff| self.attempts.scrubbed(diff))
     }
@@ -140,12 +144,12 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         &self.app_build.fates[subject]
     }
 
-    /// The switch of a subject, and the site that shows that it has run.
+    /// Returns the switch of a mutant, and the site whose coverage shows that it has run.
     pub fn switch_of(&self, subject: usize) -> Option<(SwitchOn, Site)> {
         if let Fate::Switched { on, probe } = self.fate(subject) { Some((*on, *probe)) } else { None }
     }
 
-    /// Whether a relation's runs reach a subject. On the plain path any may.
+    /// Whether a relation's runs reach a mutant. On the plain path, every mutant counts as reached.
     pub fn is_reached(&self, candidate: &Candidate, subject: usize) -> bool {
         !self.is_switching()
             || self.switch_of(subject).is_some_and(|(_, site)| candidate.reach.contains_key(&site))
@@ -155,13 +159,13 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         self.switch_of(subject).is_some_and(|(_, site)| self.at_start.contains(&site))
     }
 
-    /// Whether a subject can be tried only on an app that starts with it.
+    /// Whether a mutant can only be tried by restarting the app with it.
     pub fn needs_start(&self, candidate: &Candidate, subject: usize) -> bool {
         self.switch_of(subject)
             .is_none_or(|(_, site)| !candidate.reach.contains_key(&site) || candidate.cached.contains(&site))
     }
 
-    /// Finds what a relation reaches before any cache is filled.
+    /// Measures what a relation reaches on a freshly started app, before any cache is filled.
     pub fn measure_cold_coverage(&mut self, candidate: &mut Candidate) -> Result<()> {
         self.confirm_effects(candidate)?;
         if !std::mem::replace(&mut candidate.has_cold_coverage, true) {
@@ -179,9 +183,9 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         Ok(())
     }
 
-    /// Gives false if the mutant did not run: a cache has answered for it, and it now [needs a start](Self::needs_start).
+    /// Tries a mutant. Its effect is added to the candidate at once, or by [`Self::confirm_effects`].
     ///
-    /// Its effect is in the case at once, or after [`Self::confirm_effects`].
+    /// Returns false if a cache kept the mutant from running. It then [needs a start](Self::needs_start).
     pub fn test(&mut self, candidate: &mut Candidate, subject: usize) -> Result<bool> {
         let is_cold = self.needs_start(candidate, subject);
         let Some((effect, shows)) = self.effect(candidate, subject, is_cold)? else { return Ok(false) };
@@ -193,14 +197,14 @@ impl<'a, 'w> MutantTester<'a, 'w> {
                 .transpose()
                 .map(|_| true);
         }
-        // The relation has just read as it should, so the app was itself until now.
+        // The relation has just matched its baseline, so no earlier mutant has damaged the app.
         if effect == Effect::Unnoticed {
             self.record_unconfirmed(candidate)?;
         }
         self.record(candidate, subject, effect, shows).map(|()| true)
     }
 
-    /// Records the effects that are in doubt, if the app is still itself. If it is not, each is found again.
+    /// Records the unconfirmed effects if the app still matches the baseline. Otherwise their mutants are tried again.
     pub fn confirm_effects(&mut self, candidate: &mut Candidate) -> Result<()> {
         if self.unconfirmed.is_empty() || self.matches_baseline(candidate)? {
             return self.record_unconfirmed(candidate);
@@ -238,7 +242,7 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         if is_cold {
             self.confirm_effects(candidate)?;
         }
-        // Evidence is not to be lost to one slow step.
+        // An earlier falsifier gets the full timeouts, so that one slow step does not remove its evidence.
         let is_quick = !candidate.earlier_falsifiers.contains(&self.subjects[subject].mutant.id);
         let (mut last, log) =
             match self.attempt(candidate, Some(subject), AttemptMode { is_cold, is_quick })? {
@@ -254,7 +258,7 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         } else if last.verdict != Verdict::Violation {
             return Ok(Some(effect_without_violation(candidate, last, &log)));
         }
-        // Only an app that has never run without the mutant shows what the mutant does.
+        // Reproduce the violation on a fresh app, whose caches hold nothing from before the mutant.
         for round in 0..2 {
             let (again, log) = match self.attempt(
                 candidate,
@@ -265,7 +269,8 @@ impl<'a, 'w> MutantTester<'a, 'w> {
                 Err(effect) => return Ok(Some(effect)),
             };
             if again.reads_like(&last) {
-                // Unless a warm app has shown the same, the new start itself may be the cause.
+                // Unless the warm app showed the same, the restart itself may be the cause, so the baseline is checked
+                // after a restart too.
                 self.is_tainted |= is_cold || round > 0;
                 let effect = if again.fails_template { Effect::Falsified } else { Effect::Incidental };
                 return Ok(Some((
@@ -287,7 +292,8 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         Ok(!self.is_tainted)
     }
 
-    /// As [`Self::matches_baseline`], with a new start if need be. If even that does not help, the case is given up.
+    /// As [`Self::matches_baseline`], with a restart if needed. If even that fails, the candidate is skipped from now
+    /// on.
     fn recover(&mut self, candidate: &mut Candidate) -> Result<bool> {
         let matches_baseline = self.matches_baseline(candidate)? || self.matches_baseline(candidate)?;
         let cause = "with no mutant on, it no longer reads as it did; it is unstable, or the app keeps state that `reset` does not put back";
@@ -300,7 +306,7 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         candidate: &mut Candidate,
         subject: Option<usize>,
         AttemptMode { is_cold, is_quick }: AttemptMode,
-    ) -> Result<Attempted> {
+    ) -> Result<AttemptOrEffect> {
         let step = if is_cold { 3 * candidate.step_timeout } else { candidate.step_timeout };
         let settings = SwitchSettings {
             on: subject.and_then(|subject| self.switch_of(subject)),
@@ -324,7 +330,7 @@ impl<'a, 'w> MutantTester<'a, 'w> {
         spliced: Option<usize>,
         settings: SwitchSettings,
         restarts: bool,
-    ) -> Result<Attempted> {
+    ) -> Result<AttemptOrEffect> {
         let began = Instant::now();
         let mut start = || -> Result<std::result::Result<(), (Effect, String)>> {
             if !std::mem::take(&mut self.is_tainted) && !restarts {

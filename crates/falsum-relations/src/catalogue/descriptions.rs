@@ -1,11 +1,11 @@
-//! What each key and each declaration means, for errors and for new files.
+//! Describes each key and declaration of a template, for error messages and for the comments in new files.
 
 const CLICK: &str = "\n  - click: { role: button, name: FILL-IN }";
 const CHECK: &str = "\n  - check: { role: checkbox, name: FILL-IN }";
 const GOTO: &str = "\n  - goto: /FILL-IN";
 const SIGN: &str = " { text: FILL-IN }";
 
-/// What a template's own key holds, and an example of its value as YAML.
+/// Returns what a template's key means, and an example of its value as YAML.
 #[rustfmt::skip]
 pub fn describe_key(name: &str) -> (&'static str, &'static str) {
     match name {
@@ -53,7 +53,7 @@ pub fn describe_key(name: &str) -> (&'static str, &'static str) {
     }
 }
 
-/// What the author vouches for.
+/// Returns the claim that an author makes with this declaration.
 pub fn describe_declaration(name: &str) -> &'static str {
     match name {
         "idempotent" => "the action is meant to be idempotent",

@@ -1,4 +1,7 @@
-//! The catalogue: each template fixes an operator and its direction, and says what an author must supply.
+//! The catalogue lists the templates that a relation can use.
+//!
+//! A template fixes how the follow-up is derived and how it is compared with the source, and says which keys the author
+//! must supply.
 
 mod descriptions;
 mod templates;
@@ -50,7 +53,7 @@ impl Template {
         &TEMPLATES[self as usize]
     }
 
-    /// The keys that can stand in for one that is required.
+    /// The keys that can replace a required key.
     pub fn alternatives(self, key: &str) -> &'static [&'static str] {
         match (self, key) {
             (Self::A6, "present") => &["viewport", "locale"],
@@ -65,12 +68,12 @@ impl Template {
         matches!(self, A1 | A2 | A4 | A7 | A8 | B4)
     }
 
-    /// Whether stated counts can stand in for the items.
+    /// Whether the counts that a page states can be compared in place of its items.
     pub fn can_count(self) -> bool {
         self <= Self::A8 || matches!(self, Self::B3 | Self::C7)
     }
 
-    /// Any flow may write, and so be K1. Odd input is the one kind that an author may call harmless.
+    /// Any flow may write, so any relation may be K1. Only C9 (odd input) may be declared cheaper than its template.
     pub fn allows(self, cost: Cost) -> bool {
         cost == self.info().cost || cost == Cost::K1 || (self, cost) == (Self::C9, Cost::K0)
     }

@@ -1,4 +1,4 @@
-//! The table of templates. S is what the source shows, and F what a follow-up shows.
+//! This table defines every template. In its texts, S is what the source shows, and F is what a follow-up shows.
 
 use super::Cost::*;
 use super::Template::*;

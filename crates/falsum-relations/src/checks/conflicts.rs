@@ -1,4 +1,4 @@
-//! Relations that demand opposite behaviour, and follow-ups that are only the source again.
+//! Finds pairs of relations that demand opposite behaviour, and follow-ups that only repeat their source.
 
 use crate::catalogue::Template;
 use crate::files::step::{Flow, Step};
@@ -14,7 +14,7 @@ pub fn problems(suite: &RelationSuite) -> Vec<Problem> {
     let steps = |loaded: &LoadedRelation, flow: &Flow| -> Steps {
         actions(loaded, flow).iter().map(|action| digest::canonical(&action.step)).collect()
     };
-    // The same click is another action on another page.
+    // The page is part of an action, because the same click does something else on another page.
     let action = |loaded: &LoadedRelation| {
         let all =
             [actions(loaded, &loaded.relation.source), actions(loaded, &loaded.relation.action)].concat();

@@ -1,4 +1,6 @@
-//! Loading the relations, which refuses those that cannot be planned or that contradict each other.
+//! Loads a folder of relations, and rejects it if a relation is incomplete or contradicts another.
+//!
+//! These checks need no browser. They run before every command, and are what `falsum web check` reports.
 
 mod conflicts;
 mod structure;
@@ -16,7 +18,7 @@ impl RelationSuite {
         Self::read_folder(root, folder, true)?.checked()
     }
 
-    /// Leaves the relations out, so that one that is half written is no obstacle.
+    /// Loads only the shared definitions, so that a half-written relation causes no error.
     pub fn load_definitions(root: &Path, folder: &Path) -> Result<Self> {
         Self::read_folder(root, folder, false)?.checked()
     }

@@ -1,4 +1,4 @@
-//! All that can be found wrong with the files without a browser.
+//! Checks each definition and relation by itself: its keys, its values, the names that it uses, and its flows.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -28,7 +28,7 @@ pub fn problems(suite: &RelationSuite) -> Vec<Problem> {
     if problems.is_empty() { conflicts::problems(suite) } else { problems }
 }
 
-/// An id names a folder of evidence, and stands in reports as it is.
+/// Says what is wrong with an id. An id must be plain, because it names a folder and is not escaped in reports.
 pub fn problem_in_id(id: &str) -> Option<&'static str> {
     let is_plain =
         (1..=100).contains(&id.len()) && id.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
@@ -89,7 +89,7 @@ fn definitions(suite: &RelationSuite) -> Vec<Problem> {
     problems
 }
 
-/// The template's own keys are there, and no other template's.
+/// Checks that the relation has the keys of its template, and none of another template.
 fn keys(loaded: &LoadedRelation) -> Vec<Problem> {
     let (template, given) = (loaded.relation.template, digest::canonical(&loaded.relation));
     let (info, has) = (template.info(), |key: &&str| given.get(*key).is_some());
@@ -206,7 +206,7 @@ fn values(loaded: &LoadedRelation) -> Vec<Problem> {
     problems
 }
 
-/// The projections and users exist, and have what the template needs of them.
+/// Checks that the projections and users exist, and have what the template needs.
 fn names(suite: &RelationSuite, loaded: &LoadedRelation) -> Vec<Problem> {
     let (relation, template, mut problems) = (&loaded.relation, loaded.relation.template, Vec::new());
     let mut reject = |key: &str, cause: String| problems.push(loaded.problem(key, cause));
@@ -249,7 +249,8 @@ fn names(suite: &RelationSuite, loaded: &LoadedRelation) -> Vec<Problem> {
     problems
 }
 
-/// Each run starts somewhere, has a value for each variable, and uses the one that its template varies.
+/// Checks that each run opens a page first, sets each variable before it is used, and uses the variable that the
+/// template varies.
 fn flows(suite: &RelationSuite, loaded: &LoadedRelation) -> Result<(), Problem> {
     let (relation, plan) = (&loaded.relation, Plan::new(suite, loaded, None)?);
     let (mut used, mut in_urls, mut captured) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());

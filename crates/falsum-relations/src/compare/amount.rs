@@ -1,4 +1,4 @@
-//! Numbers and money as a locale writes them, read exactly.
+//! Parses numbers and money as a locale writes them, without rounding.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ pub struct NumberFormat {
     pub locale: String,
     pub decimal: char,
     pub group: char,
-    /// From zero to nine.
+    /// The locale's digits, from zero to nine.
     pub digits: String,
 }
 
@@ -24,7 +24,7 @@ pub struct Amount {
 }
 
 impl NumberFormat {
-    /// Pages mix the kinds of space and of apostrophe.
+    /// Whether `c` separates groups of digits. Pages mix the kinds of space and of apostrophe, so any kind counts.
     fn is_group(&self, c: char) -> bool {
         c == self.group
             || (c.is_whitespace() && self.group.is_whitespace())
@@ -51,7 +51,7 @@ impl Amount {
         let (Some(first), Some(last)) = (text.find(is_digit), text.rfind(is_digit)) else {
             return Err(format!("{original:?} holds no number"));
         };
-        // The point in `.5` is the number's, and the one in `Rs.5` is not.
+        // The point in `.5` belongs to the number, but the one in `Rs.5` does not.
         let bare = text[..first]
             .strip_suffix(number_format.decimal)
             .filter(|before| !before.ends_with(char::is_alphabetic));

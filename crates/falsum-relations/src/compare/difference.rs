@@ -1,4 +1,4 @@
-//! What a violation consists of: the items that are missing, extra, repeated or changed.
+//! Describes how two readings differ: which items are missing, extra, repeated or changed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -15,7 +15,7 @@ pub struct Difference {
     pub repeated: Vec<String>,
     /// Each as `name: old → new`.
     pub changed: Vec<String>,
-    /// What has changed is the places of items.
+    /// The items are the same, and only their order differs.
     #[serde(skip)]
     pub is_of_order: bool,
 }

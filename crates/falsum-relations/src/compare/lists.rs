@@ -1,4 +1,4 @@
-//! The operators of groups A and B, which hold between what two runs read.
+//! Compares the lists and values that the runs have read, for the templates of groups A and B.
 
 use super::difference::repeats;
 use super::{
@@ -10,7 +10,7 @@ fn keys(reading: &Reading) -> impl DoubleEndedIterator<Item = &String> {
     reading.items().iter().map(|item| &item.key)
 }
 
-/// A page that refuses has no list, which is not the same as an empty one.
+/// Returns the reading if the page shows content. An error or login page must not count as an empty list.
 fn list(observation: &Observation) -> CheckResult<&Reading> {
     let page = &observation.page;
     let unreadable =
@@ -93,7 +93,8 @@ impl Comparison<'_> {
         )
     }
 
-    /// Taking the parts out of S one by one leaves the rest at each step exactly if none leaks, and nothing is left.
+    /// Checks that the parts make up the source's list: none shows a foreign or repeated item, and no item is left
+    /// over.
     pub(super) fn adds_up(&self) -> CheckResult<String> {
         let (whole, names_part) = (&self.source.page, self.relation.template == Template::A8);
         let parts =
@@ -133,7 +134,7 @@ impl Comparison<'_> {
         }
     }
 
-    /// Whether two runs that should differ by an action do.
+    /// Returns what an action has changed. If it has changed nothing, the relation is vacuous.
     fn has_effect(&self, without: &Observation, with: &Observation, action: &str) -> CheckResult<Difference> {
         let change = Difference::between(list(without)?, list(with)?);
         if change.is_empty() {

@@ -1,4 +1,7 @@
-//! Ruling on what the runs of a relation have read. There is no browser in here.
+//! Decides whether a relation holds, from what its runs have read. Nothing in this module uses a browser.
+//!
+//! `reading` turns the texts of a page into typed values, and `observation` rejects those that cannot be compared.
+//! `lists` and `refusals` hold the comparison of each template.
 
 mod amount;
 mod difference;
@@ -26,7 +29,7 @@ pub enum NotPassed {
 }
 
 impl NotPassed {
-    /// A page is not as the relation has it.
+    /// The page does not look as the relation expects.
     fn unreadable(cause: String) -> Self {
         Self::Inconclusive(InconclusiveKind::Page.because(cause))
     }
@@ -34,16 +37,16 @@ impl NotPassed {
 
 type CheckResult<T = ()> = Result<T, NotPassed>;
 
-/// The sights of one attempt, by role.
+/// The observations of one attempt, sorted by role.
 struct Comparison<'a> {
     relation: &'a Relation,
     source: &'a Observation,
-    /// The source itself, where the template has no such run.
+    /// This is the source again if the template has no control run.
     control: &'a Observation,
     follow_ups: Vec<&'a Observation>,
 }
 
-/// Gives the figures by which the relation holds. The first sight is the source's.
+/// Returns a summary of the figures if the relation holds. The first observation is the source's.
 pub fn compare(relation: &Relation, observations: &[Observation]) -> CheckResult<String> {
     for observation in observations {
         let expects_faults = relation.template == Template::C9 && observation.role == Role::FollowUp;
@@ -99,7 +102,7 @@ fn items(count: usize) -> String {
 }
 
 impl Comparison<'_> {
-    /// F = S, with the kind of page.
+    /// Checks that an observation shows the same as the source, and on the same kind of page.
     fn equals(&self, observation: &Observation) -> CheckResult {
         let (expected, found) = (&self.source.page, &observation.page);
         let difference = Difference::between(expected, found);
@@ -112,7 +115,7 @@ impl Comparison<'_> {
         )
     }
 
-    /// Whether the app was asked the same as in the source, and shows the same.
+    /// Whether a follow-up sent the same requests as the source, and shows the same.
     fn has_no_effect(&self, observation: &Observation) -> bool {
         observation.raw.requests == self.source.raw.requests && self.equals(observation).is_ok()
     }

@@ -1,4 +1,6 @@
-//! One look at the app within a relation, and what makes it unfit for any comparison.
+//! An observation is what a run has read at one point, with the requests and faults that led up to it.
+//!
+//! This module also holds the checks that all templates share: guards, server errors, blank pages and repeated keys.
 
 use std::collections::BTreeSet;
 
@@ -12,19 +14,19 @@ use crate::files::relation::{Relation, Sign};
 use crate::files::yaml::WithLine;
 use crate::inconclusive::InconclusiveKind::{Harness, Page, Server};
 
-/// A shorter captured value could stand in any text by chance.
+/// A shorter captured value could appear in any text by chance.
 const SHORTEST_ID: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Role {
     Source,
-    /// Shows that the action does something at all.
+    /// A control run shows that the action has an effect at all.
     Control,
     FollowUp,
 }
 
-/// What a watcher has seen.
+/// Something that went wrong while a page was open, such as a server error.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 pub struct Fault {
     pub kind: FaultKind,
@@ -47,11 +49,11 @@ pub enum FaultKind {
 pub struct AppRequest {
     /// Its method, URL and body.
     pub text: String,
-    /// A script has made it.
+    /// A script has sent it, with `fetch` or `XMLHttpRequest`.
     pub is_from_script: bool,
 }
 
-/// What the browser reports of a look, and of all that led to it.
+/// An observation as the browser reports it, before its texts are parsed.
 #[derive(Clone, Debug)]
 pub struct RawObservation {
     pub role: Role,
@@ -110,7 +112,7 @@ impl Observation {
         }
         let excluded: Vec<&str> =
             relation.excludes.iter().map(|exclusion| exclusion.field.as_str()).collect();
-        // The source of B1 may be empty, so its fields can first be missed after adding.
+        // The source of B1 may be empty, so a missing field may only show once an item has been added.
         let shows_all =
             raw.role == Role::Source || (raw.role, relation.template) == (Role::Control, Template::B1);
         let read = |raw_reading: &RawReading, name: &str, counts_only| {
@@ -140,7 +142,7 @@ impl Observation {
         title(&self.raw)
     }
 
-    /// `expects_faults` says that faults are what the template looks for.
+    /// Checks that the observation can be compared. `expects_faults` is set if the template itself looks for faults.
     pub(super) fn check(&self, expects_faults: bool) -> CheckResult {
         let (title, faults) = (self.title(), &self.raw.faults);
         let is_blank = self.raw.page.is_some() && self.page.is_blank() && !self.page.has("invalid");
@@ -148,7 +150,7 @@ impl Observation {
             _ if expects_faults && !faults.is_empty() => return Ok(()),
             Some(fault) => Server.because(format!("the app failed in {title}: {}", fault.text)),
             None if self.page.status == 429 => Harness.because(format!("the app limits its rate in {title}")),
-            // A form that was accepted need not show anything: its state is what counts.
+            // A form that was accepted need not show anything, because the stored state is compared instead.
             None if is_blank && !(self.state.is_some() && self.role == Role::FollowUp) => {
                 Page.because(format!(
                     "{title} shows neither what the projection reads nor its `empty` state, at {}",
@@ -177,7 +179,7 @@ impl Observation {
         Ok(())
     }
 
-    /// Equal for two sights of the same things. The ids that a run has captured may differ.
+    /// Two observations of the same things have the same fingerprint, even if their runs have captured different ids.
     pub fn fingerprint(&self) -> String {
         let contents =
             [&self.page].into_iter().chain(&self.state).map(|reading| (reading.kind, reading.contents()));

@@ -1,4 +1,4 @@
-//! R: the typed values that a projection makes of the texts that the browser has read.
+//! Turns the texts that the browser has read into a [`Reading`]: the typed items and values that a projection asks for.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -100,7 +100,7 @@ impl RawReading {
 }
 
 impl Reading {
-    /// Gives the reason if the page is not what the projection expects. With `counts_only`, the items are not read.
+    /// Fails if the page is not what the projection expects. With `counts_only`, the items are not read.
     pub(crate) fn new(
         raw_reading: &RawReading,
         projection: &Projection,
@@ -132,7 +132,7 @@ impl Reading {
                 .map_err(|cause| format!("in `count`, {cause}"))?;
             amount.as_count().ok_or_else(|| format!("the count {text:?} is not a whole number"))
         });
-        // An empty list need not have a number where its count was.
+        // The page of an empty list need not show a number where its count would be.
         let count =
             count.filter(|count| !raw_reading.has("empty") || count.as_ref().is_ok_and(|count| *count > 0));
         let reads_items = projection.items.is_some() && !counts_only;
@@ -173,7 +173,7 @@ impl Reading {
         }
     }
 
-    /// A field or value that is to be compared, and that the page never shows.
+    /// Finds a field or value that must be compared, but that the page never shows.
     pub(crate) fn missing_field<'a>(
         &self,
         projection: &'a Projection,
@@ -220,13 +220,13 @@ impl Reading {
         }
     }
 
-    /// It shows nothing that the projection knows, not even that it has nothing to show.
+    /// Whether the page shows nothing that the projection knows, not even its empty state.
     pub(crate) fn is_blank(&self) -> bool {
         let has_values = self.items.is_none() && !self.values.is_empty();
         self.is_content() && !self.has_data() && !self.shows_empty_state && !has_values && !self.has("maySee")
     }
 
-    /// Equal for two readings of the same things, in whatever order.
+    /// Two readings of the same things have equal contents, in whatever order their items are.
     pub(crate) fn contents(&self) -> (Vec<&Item>, usize, &BTreeMap<String, Value>) {
         let mut items: Vec<&Item> = self.items().iter().collect();
         items.sort();

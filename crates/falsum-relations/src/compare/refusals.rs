@@ -1,4 +1,4 @@
-//! The operators under which the app must withhold, refuse or withstand something.
+//! Compares runs for the templates in which the app must deny access, refuse an action or survive odd input.
 
 use std::collections::BTreeSet;
 
@@ -21,10 +21,10 @@ fn as_extra(reading: &Reading) -> Difference {
 }
 
 impl Comparison<'_> {
-    /// A refusal that is laid over the same data withholds nothing.
+    /// Checks that the source's data is not shown. A refusal that is only laid over the data does not hide it.
     fn differs(&self, observation: &Observation) -> CheckResult {
         let (source, page) = (&self.source.page, &observation.page);
-        // Under a refusal, only the first page of a list is read.
+        // Only the first page of a list is read if it shows a refusal, so a part of the data counts too.
         let is_part =
             !page.items().is_empty() && page.items().iter().all(|item| source.items().contains(item));
         if (page.has_data() && Difference::between(source, page).is_empty())
@@ -113,7 +113,7 @@ impl Comparison<'_> {
     }
 
     pub(super) fn ignores_respelling(&self) -> CheckResult<String> {
-        // Where a script passes the parameter on, the page's own URL says nothing of what the server heeds.
+        // If a script passes the parameter on, only the script's requests show whether the server has received it.
         let carries = |request: &&AppRequest| {
             let names =
                 |name: &String| request.text.split(['?', '&', '=', ' ', '"']).any(|word| word == name);

@@ -1,11 +1,11 @@
-//! Turning what Playwright's codegen writes, in JavaScript, TypeScript or Python, into steps.
+//! Converts a recording from Playwright's codegen, in JavaScript, TypeScript or Python, into the steps of a relation.
 
 use url::Position;
 
 use super::yaml::as_json;
 use crate::http::parse_url;
 
-/// Calls that are no step.
+/// These calls need no step of their own.
 const IGNORED: &[&str] = &["close", "once", "pause", "waitforloadstate", "waitfortimeout", "waitforurl"];
 
 /// A method with its arguments. Names are in lower case and without underscores, so both languages read alike.
@@ -16,14 +16,14 @@ struct Call {
     options: Vec<(String, String)>,
 }
 
-/// Gives each step as a line of YAML, and warnings that start with a line number.
+/// Returns each step as a line of YAML, and warnings that start with a line number.
 pub fn steps(code: &str) -> (Vec<String>, Vec<String>) {
     let (mut steps, mut warnings, mut host) = (Vec::new(), Vec::new(), None);
     for (number, line) in (1..).zip(code.lines()) {
         let line = line.trim_start_matches(['\u{feff}', ' ', '\t']).trim_start_matches("await ");
         let chain = line.trim_start_matches("expect(").strip_prefix("page");
         let Some(chain) = chain else { continue };
-        // Other pages are numbered.
+        // Codegen names further pages `page1`, `page2` and so on.
         let Some(call) = chain.trim_start_matches(char::is_numeric).strip_prefix('.') else { continue };
         if IGNORED.contains(&normalised(word(call).0).as_str()) {
             continue;
@@ -117,7 +117,7 @@ fn locator(path: &[Call]) -> Option<String> {
     (!keys.is_empty()).then(|| joined(&keys, &outer))
 }
 
-/// Reads `.name(arguments)` over and over. `None` for a regular expression, a nested call or another page.
+/// Parses a chain of `.name(arguments)`. Returns `None` for a regular expression, a nested call or another page.
 fn calls(mut rest: &str) -> Option<Vec<Call>> {
     let mut calls = Vec::new();
     while let Some(after) = rest.trim_start_matches(')').strip_prefix('.') {
@@ -178,7 +178,7 @@ fn normalised(name: &str) -> String {
     name.to_lowercase().replace('_', "")
 }
 
-/// A text as YAML reads it back, in quotes unless it is plainly words or a path.
+/// Writes a text as a YAML scalar, in quotes unless it is plainly words or a path.
 pub fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(|c: char| c.is_alphabetic() || c == '/')
         && !text.ends_with(' ')

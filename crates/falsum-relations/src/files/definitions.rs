@@ -1,4 +1,6 @@
-//! What relations share: projections, flows, users, and the signs of each kind of page.
+//! Defines what relations share: projections, flows, users, and the signs of each kind of page.
+//!
+//! The names and doc comments of these types are published in `schemas/relations.schema.json`.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -97,7 +99,7 @@ pub struct User {
 }
 
 impl Projection {
-    /// Each with its line. The projection starts on `line`.
+    /// Returns each problem with its line. The projection starts on `line`.
     pub fn problems(&self, line: u64) -> Vec<(u64, &'static str)> {
         let Self { items, next, more, empty, ready, form, .. } = self;
         let locators = [items, next, more, empty, ready, form].into_iter().flatten();

@@ -1,4 +1,4 @@
-//! Setting one key of a relation's file, with all else in it left as its author wrote it.
+//! Sets one key in a relation's file, and leaves the rest of the file as its author wrote it, comments included.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -13,7 +13,7 @@ use super::{RelationSuite, read};
 use crate::{Error, Result};
 
 impl RelationSuite {
-    /// Takes the place of what the relation has under `falsifiedBy`.
+    /// Replaces what the relation has under `falsifiedBy`.
     pub fn record_falsifiers(&self, root: &Path, id: &str, falsifiers: &[Falsifier]) -> Result<()> {
         let entries = falsifiers.iter().map(|Falsifier { mutant, operator, at, diff, shows, relation, code, stale }| {
             let [mutant, operator, at, shows, relation, code] = [mutant, operator, at, shows, relation, code].map(as_json);
@@ -41,13 +41,13 @@ impl RelationSuite {
 
 struct Change {
     key: &'static str,
-    /// The value as it follows the colon in a file of the usual style.
+    /// The text that follows the colon, in YAML's block style.
     block: String,
     value: Value,
 }
 
 impl Change {
-    /// Reads the file again, since its author may have gone on with it. It is replaced whole or not at all.
+    /// Reads the file again, since its author may have edited it meanwhile, and replaces it atomically.
     fn apply(&self, root: &Path, file: &str, is_done: impl Fn(&Relation) -> bool) -> Result<()> {
         let reject = |cause: String| Error::Usage(format!("cannot write `{}` to {file}: {cause}", self.key));
         let path = root.join(file).canonicalize().map_err(at_path(Path::new(file)))?;
@@ -94,7 +94,7 @@ impl Change {
         Some([bom, &head, joint, &new, &lines[end..].concat()].concat())
     }
 
-    /// For a file that is one mapping in braces, as JSON is. `line` is where the line of the key starts.
+    /// Edits a file that is one mapping in braces, as JSON is. `line` is the offset of the key's line.
     fn in_braces(&self, text: &str, line: Option<usize>) -> Option<String> {
         let Some(line) = line else {
             let (brace, _) = unquoted(text).find(|(_, character)| *character == '{')?;
@@ -135,7 +135,7 @@ fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
     })
 }
 
-/// The comments in the lines of one key, which outlive its value.
+/// Returns the comments in the lines of one key, which are kept when its value is replaced.
 fn comments<'a>(lines: &[&'a str]) -> Vec<&'a str> {
     let depth = |line: &str| line.len() - line.trim_start_matches([' ', '-']).len();
     let (mut found, mut block) = (Vec::new(), None);

@@ -1,4 +1,4 @@
-//! The tester's YAML files: reading a folder of them, and writing new ones.
+//! Reads the user's folder of YAML files into a [`RelationSuite`], and writes and edits such files.
 
 pub mod codegen;
 pub mod definitions;
@@ -27,18 +27,18 @@ use crate::{Error, Result};
 
 pub const VERSION: u32 = 1;
 const MAX_BYTES: u64 = 1 << 20;
-/// Stands wherever a new file needs its author's own words.
+/// The placeholder that the author of a new file must replace.
 const BLANK: &str = "FILL-IN";
 /// The user who does not log in.
 pub const ANONYMOUS: &str = "anonymous";
 
-/// Something that a file defines.
+/// A shared definition, and the file that it is in.
 pub struct Defined<T> {
     pub file: String,
     pub definition: WithLine<T>,
 }
 
-/// A relation with its place.
+/// A relation, and the file and lines that it was read from.
 pub struct LoadedRelation {
     pub file: String,
     pub relation: Relation,
@@ -46,7 +46,7 @@ pub struct LoadedRelation {
     pub lines: BTreeMap<String, u64>,
 }
 
-/// Everything in the folder of relations.
+/// All relations and shared definitions in the folder of relations.
 #[derive(Default)]
 pub struct RelationSuite {
     pub(crate) projections: BTreeMap<String, Defined<Projection>>,
@@ -63,7 +63,7 @@ struct Version {
 }
 
 impl LoadedRelation {
-    /// The line of a key, or failing that of the template.
+    /// The line of a key, or that of `template` if the key is missing.
     pub fn line(&self, key: &str) -> u64 {
         self.lines.get(key).or(self.lines.get("template")).copied().unwrap_or(1)
     }
@@ -74,7 +74,7 @@ impl LoadedRelation {
 }
 
 impl RelationSuite {
-    /// Nothing has checked yet that the files make sense, or that the names in them are defined.
+    /// Only parses the files. The `checks` module finds out whether they make sense.
     pub(crate) fn read_folder(root: &Path, folder: &Path, with_relations: bool) -> Result<Self> {
         if !root.join(folder).is_dir() {
             let folder = root.join(folder);
@@ -150,7 +150,7 @@ impl RelationSuite {
     }
 }
 
-/// The definition of a name, or what to say if there is none. `kind` is a word such as "flow".
+/// Returns the definition of a name, or an error message. `kind` is a word such as "flow".
 pub fn find<'a, T>(
     known: &'a BTreeMap<String, Defined<T>>,
     kind: &str,

@@ -1,4 +1,7 @@
-//! A relation as its file has it. Which keys a template takes is in the catalogue.
+//! Defines the format of a relation's file. The catalogue says which of these keys each template takes.
+//!
+//! The names and doc comments of these types are published in `schemas/relations.schema.json`, and their serialised
+//! form goes into the digests in `falsum.lock`.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;

@@ -1,4 +1,4 @@
-//! The text of a new relation, with a comment on each key.
+//! Writes the text of a new relation for `falsum web new`, with a comment on each key.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ pub const SHARED_TEMPLATE: &str = include_str!("shared.yaml");
 
 pub struct Scaffold {
     pub text: String,
-    /// What of a recording could not be carried over, or needs a look.
+    /// The lines of a recording that were left out, or that the author should check.
     pub warnings: Vec<String>,
 }
 

@@ -1,4 +1,6 @@
-//! Locators, and the steps of a flow.
+//! Defines the steps of a flow, and the locators by which a step finds an element.
+//!
+//! The names and doc comments of these types are published in `schemas/relations.schema.json`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -38,7 +40,7 @@ macro_rules! with_locator_keys {
                 [role, label, text, test_id, css, placeholder, alt, title].into_iter().flatten()
             }
 
-            /// What is wrong with its locator, which may be left out unless it `is_needed`.
+            /// Says what is wrong with the locator. It may be left out unless `is_needed` is set.
             pub fn problem(&self, is_needed: bool) -> Option<&'static str> {
                 match self.strategies().count() {
                     2.. => Some("a locator takes only one of role, label, text, testId, css, placeholder, alt and title; narrow it with `hasText` or `within`"),

@@ -1,4 +1,4 @@
-//! Reading YAML, with the line of each value kept for errors.
+//! Parses YAML within limits on size and depth, and keeps the line of each value for error messages.
 
 use std::borrow::Cow;
 use std::ops::Deref;
@@ -10,7 +10,7 @@ use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::{Error, Spanned, UserMessageFormatter};
 
 const MAX_DEPTH: usize = 64;
-/// These two count an alias as all that it stands for.
+/// These two limits count an alias as if it were written out.
 const MAX_VALUES: usize = 250_000;
 const MAX_TEXT_BYTES: usize = 4 << 20;
 
@@ -83,7 +83,7 @@ pub fn as_json(value: &impl Serialize) -> String {
     serde_json::json!(value).to_string().chars().map(escaped).collect()
 }
 
-/// The lines as YAML counts them, for which a lone `\r` ends one too. Each has its line break.
+/// Splits a text into lines as YAML does, where a lone `\r` ends a line too. Each line keeps its line break.
 pub fn lines(text: &str) -> Vec<&str> {
     let mut lines = Vec::new();
     let mut rest = text;
@@ -96,7 +96,7 @@ pub fn lines(text: &str) -> Vec<&str> {
     lines
 }
 
-/// Serde lists every name that it knows, of which the nearest is the one that helps.
+/// Serde's message lists every name that it knows. This suggests only the most similar one.
 fn with_nearest(cause: &str) -> String {
     if ["invalid u32", "invalid u64", "invalid i32", "invalid i64"].contains(&cause) {
         return "this must be a whole number, without quotes".to_owned();

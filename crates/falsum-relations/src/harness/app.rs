@@ -1,4 +1,5 @@
-//! One instance of the app under test: starting it, putting its state back, and moving its clock.
+//! Controls one instance of the app under test: starts it, waits until it is ready, resets its data and moves its
+//! clock.
 
 use std::collections::HashMap;
 use std::net::TcpListener;
@@ -16,12 +17,12 @@ use crate::settings::PORT;
 use crate::{Error, Result};
 
 pub struct App {
-    /// From 1.
+    /// The number of the worker that uses this instance, from 1.
     worker: usize,
     port: Option<u16>,
     pub url: String,
     state: Mutex<AppState>,
-    /// Each user's cookies and storage. They never reach the disk, and go with a reset.
+    /// Each user's cookies and storage. They are never written to disk, and a reset clears them.
     logins: Mutex<HashMap<String, Value>>,
 }
 
@@ -68,7 +69,7 @@ impl App {
         harness.hooks.iter().fold(launch, |launch, hooks| hooks.wrap_launch(launch))
     }
 
-    /// The status of the page that says whether the app is ready, or why there is none.
+    /// Requests the `ready` page, and returns its status.
     fn probe(&self, harness: &Harness) -> Result<Answer<u16>> {
         let settings = harness.settings;
         // The sidecar keeps the rate limit, which this request counts against like those of the pages.
@@ -139,7 +140,7 @@ impl App {
         }
         self.await_ready(harness, state)?;
         harness.notify(AppEvent::Started)?;
-        // Without a reset command, a start is the reset.
+        // Without a `reset` command, starting the app is what resets it.
         (state.is_up, state.data) =
             (true, if harness.settings.reset.is_none() { DataState::Clean } else { state.data });
         Ok(())
@@ -167,17 +168,17 @@ impl App {
         self.start(harness, &mut state)
     }
 
-    /// Ends the app. Its next run starts it again, and from a reset.
+    /// Stops the app. The next run starts it again and resets it.
     pub fn shut_down(&self) {
         *self.state() = AppState { data: DataState::Dirty, ..AppState::default() };
     }
 
-    /// A run that was taken to read has written.
+    /// Records that a run has written, although it was expected only to read.
     pub fn mark_dirty(&self) {
         self.state().data = DataState::Dirty;
     }
 
-    /// Gets ready for a run. One that `writes` starts from a reset, and so does the run after it.
+    /// Makes the app ready for a run. The app is reset before a run that `writes`, and before the run after that.
     pub fn prepare(&self, harness: &Harness, writes: bool) -> std::result::Result<(), RunError> {
         self.ensure_started(harness)?;
         let mut state = self.state();
@@ -198,7 +199,7 @@ impl App {
         Ok(())
     }
 
-    /// Leaves no trace of the last run in a state that outlives Falsum.
+    /// Resets the app after the last run, if its data outlives Falsum.
     pub fn reset_if_dirty(&self, harness: &Harness) -> std::result::Result<(), RunError> {
         let is_dirty = self.state().data == DataState::Dirty;
         if is_dirty && harness.settings.reset.is_some() && self.port.is_none() {
@@ -218,7 +219,7 @@ impl App {
         )
     }
 
-    /// How the app has ended, if Falsum started it and it has.
+    /// Says how the app has ended, if Falsum started it and it is no longer running.
     pub fn crash(&self) -> Option<String> {
         let mut state = self.state();
         let server = state.server.as_mut()?;

@@ -1,4 +1,6 @@
-//! The sidecar that holds the one warm browser, and a worker's line to it.
+//! Starts the sidecar, a Node process that keeps one browser open, and connects workers to it.
+//!
+//! A worker sends one line of JSON for each request, and gets one line back. `runtime/main.cjs` is the other end.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -42,11 +44,11 @@ pub struct Browser {
     scratch: falsum_sandbox::Keeper,
 }
 
-/// Each line has its own browser context, which closes with it.
+/// Each connection has its own browser context, which closes with it.
 pub struct Connection<'a> {
     replies: BufReader<UnixStream>,
     stop: &'a Stop,
-    /// What the watchers have seen since these were last taken.
+    /// What the pages have done since the caller last took these fields.
     pub activity: PageActivity,
 }
 
@@ -55,11 +57,11 @@ pub struct Connection<'a> {
 pub struct PageActivity {
     pub faults: Vec<Fault>,
     pub requests: BTreeSet<AppRequest>,
-    /// Pages that were loaded or turned to.
+    /// Counts each navigation, and each further page of a list.
     pub loads: u32,
-    /// Of those, whole documents.
+    /// How many of those loaded a whole document.
     pub documents: u32,
-    /// What the script of a rig has reported.
+    /// The probes that have run in the page, as reported by [`super::AppHooks::page_script`].
     pub hits: Vec<u32>,
 }
 
@@ -93,7 +95,7 @@ impl Browser {
         });
         let launch = Launch::new(node, scratch.scratch()).args(["main.cjs".to_owned(), options.to_string()]);
         let mut launch = launch.env("NODE_PATH", packages.to_string_lossy());
-        // These would log what is typed, or wait for a person.
+        // These variables would make Playwright log what is typed, or wait for a person.
         launch.env.extend(["DEBUG", "PWDEBUG", "NODE_OPTIONS"].map(|name| (name.to_owned(), None)));
         Ok(Self {
             sidecar: Mutex::new(Service::start(launch.clone(), stop)?),

@@ -1,4 +1,4 @@
-//! Performing one run in the browser, op by op.
+//! Executes one planned run in the browser, operation by operation, and collects what it reads.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
@@ -35,10 +35,10 @@ pub struct Executor<'a> {
     captured: Vec<String>,
     saved_login: Value,
     clock: Option<Duration>,
-    /// The app has refused, so the steps up to the next look are left out.
+    /// The app has refused, so the steps up to the next reading are skipped.
     is_refused: bool,
     was_loaded: bool,
-    /// Apart from a login, nothing but GET leaves the page.
+    /// The page may send only GET requests, except while logging in.
     only_reads: bool,
     /// The name of the open context's trace.
     trace: Option<String>,
@@ -70,7 +70,7 @@ impl<'a> Executor<'a> {
         })
     }
 
-    /// Gives what was done even if the run could not be finished.
+    /// Returns what was read even if the run could not be finished.
     pub fn execute(mut self, run: &Run) -> (RunOutput, RunResult) {
         self.clock = run.moves_clock().then_some(Duration::ZERO);
         let mut result = run.ops.iter().try_for_each(|op| self.apply(op).and_then(|()| self.report_step(op)));
@@ -91,8 +91,9 @@ impl<'a> Executor<'a> {
         (self.output, result)
     }
 
-    /// Takes the steps of a run, and has `ask` put its questions about the page that they end on.
-    /// Gives the page loads too, and the method and path of all but GET that the page has sent or tried to.
+    /// Executes a run, and then lets `ask` query the page that it ends on.
+    ///
+    /// Also returns the number of page loads, and the method and path of each request other than GET.
     pub fn explore<T>(
         mut self,
         run: &Run,
@@ -115,7 +116,7 @@ impl<'a> Executor<'a> {
         let role = if let Op::Read(read_point) = op { Some(read_point.role) } else { None };
         self.harness
             .notify(AppEvent::StepDone { hits: &std::mem::take(&mut self.connection.activity.hits), role })?;
-        // Only C9 has a use for a run in which the server has failed.
+        // With short timeouts a server error ends the run at once, unless the template is C9, which looks for errors.
         let is_lost = self.harness.short_timeouts().is_some()
             && self.target.relation.is_some_and(|relation| relation.template != Template::C9)
             && self.connection.activity.faults.iter().any(|fault| fault.kind == FaultKind::Server);
@@ -126,7 +127,7 @@ impl<'a> Executor<'a> {
         }
     }
 
-    /// What opens a browser context, with the keys of `more`.
+    /// Builds the request that opens a browser context, with the keys of `more` added.
     fn open_request(&self, mut more: Value) -> Value {
         more["op"] = json!("open");
         more["url"] = json!(self.app.url);
@@ -210,12 +211,12 @@ impl<'a> Executor<'a> {
         Ok(logins.entry(name.to_owned()).or_insert(stored).clone())
     }
 
-    /// Whoever is not logged in is refused everything, which would pass for a right that is withheld.
+    /// A failed login must be caught here, or it would look as if the app had rightly denied access.
     fn check_login(&mut self, name: &str) -> RunResult {
         let signs = ReadTarget { relation: None, ..self.target }.signs(self.harness);
         let raw_reading =
             self.read(&Projection { kind_only: true, ..Projection::default() }, json!({ "signs": signs }))?;
-        // An app may lead to a page that it does not have.
+        // Some apps redirect to a missing page after a successful login.
         if raw_reading.kind() == PageKind::Content || raw_reading.status == 404 {
             return Ok(());
         }
@@ -226,7 +227,7 @@ impl<'a> Executor<'a> {
         ))))
     }
 
-    /// A field for a password is no sign of a login page if the source has one too.
+    /// The signs to look for. A password field does not mark a login page if the source shows one too.
     fn signs(&self) -> Map<String, Value> {
         let mut signs = self.target.signs(self.harness);
         if self
@@ -249,7 +250,7 @@ impl<'a> Executor<'a> {
 
     fn close(&mut self) -> RunResult {
         let Some((name, evidence)) = self.trace.take().zip(self.evidence.clone()) else {
-            // What a closing page still sends must not arrive after a reset.
+            // After a run that writes, wait for the context to close, so that no late request arrives after the reset.
             let may_linger = self.target.relation.is_none_or(|relation| relation.cost() != Cost::K1);
             let left = self.connection.ask(json!({ "op": "close", "mayLinger": may_linger }))?;
             self.harness.secrets.add_stored(&left);

@@ -1,4 +1,4 @@
-//! The seam through which a caller runs the app from an altered copy, and follows each step.
+//! Lets a caller run the app from an altered copy, and follow each step. Admission uses this to switch mutants on.
 
 use std::io;
 use std::time::Duration;
@@ -8,13 +8,14 @@ use falsum_sandbox::Launch;
 use crate::compare::Role;
 
 pub trait AppHooks: Sync {
-    /// Leads one of the app's commands to the copy.
+    /// Changes one of the app's commands so that it runs in the copy.
     fn wrap_launch(&self, launch: Launch) -> Launch;
 
-    /// Runs in each page before its own scripts. It is a function, and gets one that reports a list of marks.
+    /// A JavaScript function that runs in each page before its own scripts. Its argument is a function that reports the
+    /// ids of the probes that have run.
     fn page_script(&self) -> Option<String>;
 
-    /// Present while the app may well be broken, and is not worth the usual waits.
+    /// Returns shorter timeouts while the app may well be broken, and is not worth the usual waits.
     fn short_timeouts(&self) -> Option<ShortTimeouts>;
 
     fn on_event(&self, event: AppEvent) -> io::Result<()>;
@@ -29,9 +30,9 @@ pub struct ShortTimeouts {
 pub enum AppEvent<'a> {
     Starting,
     Started,
-    /// The run with this index begins. The app is up, and its state is put back.
+    /// The run with this index is about to begin. The app is up, and has been reset if that was needed.
     RunStarting(usize),
-    /// A step is done. `read_point` has its role if it was a reading.
+    /// A step is done. `role` is set if the step was a reading.
     StepDone {
         hits: &'a [u32],
         role: Option<Role>,

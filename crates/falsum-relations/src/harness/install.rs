@@ -1,4 +1,4 @@
-//! Finding Chromium, and setting up the sidecar that drives it.
+//! Finds Chromium and Node, and installs the Playwright package that the sidecar needs.
 
 use std::fs;
 use std::path::PathBuf;
@@ -10,7 +10,7 @@ use super::tail;
 use crate::{Error, Result, Settings};
 
 const PLAYWRIGHT: &str = "playwright-core@1.66.1";
-/// They open a page in under half the time.
+/// These builds are preferred, because they open a page in under half the time.
 const HEADLESS: &[&str] = &["chromium-headless-shell", "chrome-headless-shell"];
 const HEADED: &[&str] = &[
     "chromium",
@@ -39,7 +39,7 @@ pub fn node() -> Result<PathBuf> {
         .map_err(|_| Error::CannotJudge("found no node on PATH; install Node.js 20 or later".to_owned()))
 }
 
-/// Gives the `node_modules` that holds playwright-core, which is installed once for each user.
+/// Returns the `node_modules` that holds playwright-core, which is installed once for each user.
 pub fn playwright(stop: &Stop, announce: &dyn Fn(String)) -> Result<PathBuf> {
     let cache = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
     let cache = cache.or_else(|| Some(std::env::home_dir()?.join(".cache")));
@@ -66,7 +66,7 @@ pub fn playwright(stop: &Stop, announce: &dyn Fn(String)) -> Result<PathBuf> {
                 tail(&finished.output)
             )));
         }
-        // Another Falsum may have been quicker.
+        // Another Falsum process may have installed it meanwhile.
         fs::rename(partial.path(), &home)
             .or_else(|error| if home.exists() { Ok(()) } else { Err(error) })
             .map_err(at_path(&home))?;

@@ -1,4 +1,6 @@
-//! Where runs are performed: the browser, the app, and what must not leak from either.
+//! The harness executes runs: it controls the app and the browser, and keeps secrets out of what it records.
+//!
+//! This is the only module that talks to the browser.
 
 mod app;
 mod browser;
@@ -23,7 +25,7 @@ use falsum_sandbox::Stop;
 use crate::inconclusive::InconclusiveReason;
 use crate::{RelationSuite, Settings};
 
-/// What all workers share.
+/// Everything that the workers share while they execute runs.
 pub struct Harness<'a> {
     pub settings: &'a Settings,
     pub suite: &'a RelationSuite,
@@ -46,7 +48,7 @@ impl Harness<'_> {
 /// Why a run could not be finished.
 #[derive(Debug)]
 pub enum RunError {
-    /// This run is lost, and the next may fare better.
+    /// Only this run has failed, and the next may succeed.
     Failed(InconclusiveReason),
     Fatal(crate::Error),
 }
@@ -61,10 +63,10 @@ fn tail(output: &str) -> String {
     falsum_sandbox::last_lines(output, 20)
 }
 
-/// The files of a run that was recorded.
+/// Where the screenshots and traces of a run are written.
 #[derive(Clone, Debug, Default)]
 pub struct EvidenceFiles {
     pub folder: PathBuf,
-    /// Starts the name of each file.
+    /// The start of each file's name.
     pub prefix: String,
 }

@@ -1,4 +1,4 @@
-//! What a run reads, and the signs that it looks for on each page.
+//! Says which projection a run reads, and which signs it looks for on each page.
 
 use serde_json::{Map, Value, json};
 

@@ -1,4 +1,4 @@
-//! The texts that no report may show, in each form that a page or a request gives them.
+//! Collects passwords, cookies and tokens, and replaces them in any text, however a page or a request has encoded them.
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
@@ -10,17 +10,17 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
 pub const HIDDEN: &str = "[secret]";
-/// A cookie or a stored text that is shorter is a preference, and would be found in every other word.
+/// A shorter cookie or stored text is probably a preference, and would match ordinary words.
 const SHORTEST_TOKEN: usize = 12;
 
 #[derive(Default)]
 pub struct Secrets {
     known: Mutex<BTreeSet<String>>,
-    /// Each run adds cookies, too many to build a finder for each more than once.
+    /// Caches the regular expression of each secret, because every run adds cookies.
     finders: Mutex<HashMap<String, Option<Arc<Regex>>>>,
 }
 
-/// `None` hides everything, should a secret be too much to search for.
+/// Replaces secrets in a text. It holds `None` if a secret is too large to search for, and then hides the whole text.
 pub struct Scrubber(Option<Vec<Arc<Regex>>>);
 
 impl Secrets {
@@ -32,7 +32,7 @@ impl Secrets {
         self.known().extend(Some(secret.trim().to_owned()).filter(|secret| !secret.is_empty()));
     }
 
-    /// Takes the tokens out of a cookie, a header or a stored text. Words and paths have no digits, or have slashes.
+    /// Adds the tokens in a cookie, a header or a stored text. Paths and plain lower-case words are not tokens.
     pub fn add_tokens(&self, text: &str) {
         let pieces = text.split(|c: char| c.is_whitespace() || "\"',;:&={}[]".contains(c));
         let is_token = |piece: &&str| {
@@ -43,7 +43,7 @@ impl Secrets {
         pieces.filter(is_token).for_each(|token| self.add(token));
     }
 
-    /// Takes in what Playwright's `storageState` gives.
+    /// Adds the secrets in what Playwright's `storageState` returns.
     pub fn add_stored(&self, stored: &Value) {
         let each = |list: &Value| list.as_array().cloned().unwrap_or_default();
         let texts = each(&stored["origins"]).into_iter().flat_map(|origin| each(&origin["localStorage"]));
@@ -68,10 +68,10 @@ impl Secrets {
         let encoded = |secret: &String| [STANDARD_NO_PAD.encode(secret), URL_SAFE_NO_PAD.encode(secret)];
         secrets
             .extend(secrets.iter().filter(|secret| secret.len() >= 6).flat_map(encoded).collect::<Vec<_>>());
-        // One secret may be a part of another.
+        // The longest comes first, because one secret may be a part of another.
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         secrets.dedup();
-        // A style can show a text in capitals, and an escape has its digits in either case.
+        // Case is ignored, because CSS can show a text in capitals, and hexadecimal escapes come in either case.
         let finder = |secret: &String| {
             RegexBuilder::new(&pattern(secret))
                 .unicode(false)
@@ -105,7 +105,7 @@ impl Scrubber {
     }
 }
 
-/// Each library escapes other signs and in its own way, so any sign may stand as any escape.
+/// Libraries differ in what they escape and how, so each special character may match any escape.
 fn pattern(secret: &str) -> String {
     const ESCAPES: &str =
         r"&(?:amp;)*#?\w+;|(?:%(?:25)*[0-9a-f]{2}){1,4}|(?:\\+u[0-9a-f]{4}){1,2}|\\+x[0-9a-f]{2}";

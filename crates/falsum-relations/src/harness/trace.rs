@@ -1,4 +1,4 @@
-//! Rewriting a Playwright trace without secrets. It records typed text, cookies, headers and bodies.
+//! Copies a Playwright trace without its secrets. A trace records typed text, cookies, headers and bodies.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -13,7 +13,7 @@ use super::secrets::{HIDDEN, Scrubber, Secrets};
 
 /// A header with one of these in its name is a secret.
 const SECRET_HEADER_WORDS: &[&str] = &["auth", "cookie", "csrf", "key", "secret", "session", "token", "xsrf"];
-/// The viewer goes by these, and they hold nothing of the app's.
+/// The trace viewer needs the values of these keys, and they hold no data of the app.
 const STRUCTURAL_KEYS: &[&str] = &["type", "class", "method", "callId", "pageId", "frameId", "_sha1", "sha1"];
 
 pub fn scrub(raw: &Path, clean: &Path, secrets: &Secrets) -> io::Result<()> {
@@ -50,7 +50,7 @@ pub fn scrub(raw: &Path, clean: &Path, secrets: &Secrets) -> io::Result<()> {
     Ok(())
 }
 
-/// Blanks what is a secret by its place, and learns it, since a body may hold it too.
+/// Blanks cookies and secret headers, and adds their values to `secrets`, since a body may hold them too.
 fn hide_credentials(value: &mut Value, secrets: &Secrets) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| hide_credentials(item, secrets)),
@@ -100,7 +100,8 @@ fn hide_texts(value: &mut Value, scrubber: &Scrubber) {
     }
 }
 
-/// A page's attributes are keys too. The viewer's own are plain words, which a weak password must not spoil.
+/// Keys can hold secrets, since a page's attributes are keys. Plain words are kept, so that a password such as `time`
+/// does not break the viewer's own keys.
 fn hidden_key(mut key: String, scrubber: &Scrubber) -> String {
     if !STRUCTURAL_KEYS.contains(&key.as_str())
         && key.contains(|c: char| !c.is_ascii_alphabetic() && c != '_')

@@ -1,4 +1,4 @@
-//! What each template makes of a relation's flows: the source, the follow-ups, and the runs that test for vacuity.
+//! Derives the runs of each template: the source, the follow-ups, and the control runs that detect a vacuous relation.
 
 use super::spelling::{odd_inputs, respaced};
 use super::{Action, ContextOptions, Op, ReadPoint, Respelling, Run, expand, swap_case};
@@ -55,7 +55,7 @@ pub fn runs(suite: &RelationSuite, loaded: &LoadedRelation, sample: Option<&[usi
     }
 }
 
-/// The steps of a follow-up that the app should refuse.
+/// Marks steps as ones that the app may refuse.
 fn refusable(actions: &[Action]) -> Vec<Action> {
     actions.iter().map(|action| Action { may_be_refused: true, ..action.clone() }).collect()
 }
@@ -73,7 +73,7 @@ impl Planner<'_> {
         let values = query.map(|query| Op::Let("query", query.clone()));
         let mut run =
             Run { ops: values.into_iter().collect() }.op(Op::Open(context.clone())).steps(&self.setup);
-        // The set-up may have gone on as another user.
+        // The `setup` steps may have switched to another user.
         if self.setup.iter().any(|action| matches!(action.step, Step::As(_))) {
             run = run.op(Op::Open(context));
         }
@@ -104,7 +104,7 @@ impl Planner<'_> {
         self.finish(self.after_source(), Source, SOURCE)
     }
 
-    /// What there is to read before the action.
+    /// The run that reads the page, or the stored state, before the action.
     fn control_run(&self) -> Run {
         let name = "before the action";
         if self.relation.state.is_none() {
@@ -258,7 +258,7 @@ impl Planner<'_> {
         ])
     }
 
-    /// A tenth of the limit either way leaves room for the time that the steps take.
+    /// Reads shortly before and after the limit. A margin of a tenth leaves room for the time that the steps take.
     fn expired(&self) -> Vec<Run> {
         let limit = self.relation.limit.as_deref().and_then(falsum_sandbox::parse_time).unwrap_or_default();
         let margin = (limit / 10).max(std::time::Duration::from_secs(5));

@@ -1,6 +1,7 @@
-//! The two digests of a relation: the seal over how it compares, and one over all that it does.
+//! Computes the two digests of a relation. The seal covers how it compares its runs, and the digest covers all that it
+//! does.
 //!
-//! Users store both, so neither may change with layout, comments, or keys that a later release adds.
+//! Users store both in git, so neither may change with layout, comments, or keys that a later release adds.
 
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -27,7 +28,7 @@ const SEALED: &[&str] = &[
     "template",
 ];
 
-/// The value with all that is unset left out.
+/// Serialises a value without its empty, null and false entries, so that a new optional key changes no digest.
 pub fn canonical(value: &impl Serialize) -> Value {
     fn prune(value: &mut Value) -> bool {
         match value {

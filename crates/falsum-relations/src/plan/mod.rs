@@ -1,4 +1,6 @@
-//! A relation's runs as data: what to do in which browser context, and where to read.
+//! Turns a relation into a [`Plan`]: for each run, a list of operations that says what to do and where to read.
+//!
+//! A plan is only data. The `harness` executes it.
 
 mod derive;
 pub mod digest;
@@ -18,7 +20,7 @@ use crate::files::step::{Entry, Flow, Step};
 use crate::files::yaml::Problem;
 use crate::files::{ANONYMOUS, LoadedRelation, RelationSuite, find};
 
-/// With named flows written out. It also stops flows that use each other from growing without end.
+/// The limit counts named flows as written out, so flows that use each other cannot grow without end.
 const MAX_STEPS: usize = 1000;
 
 pub struct Plan {
@@ -26,7 +28,7 @@ pub struct Plan {
     pub runs: Vec<Run>,
 }
 
-/// What is done on one state of the app.
+/// The operations that are executed in order, with no reset of the app between them.
 #[derive(Clone, Default, Serialize)]
 pub struct Run {
     pub ops: Vec<Op>,
@@ -38,22 +40,25 @@ pub enum Op {
     Open(ContextOptions),
     Let(&'static str, String),
     Step(Box<Action>),
-    /// Keeps the context's cookies and storage for a visit that replays them.
+    /// Saves the cookies and storage for a later context that `replays` them.
     KeepLogin,
     Clock(Duration),
     Read(Box<ReadPoint>),
-    /// Reads what the app has stored, for the last look.
+    /// Reads what the app has stored, and adds it to the last observation.
     ReadState,
 }
 
+/// How to open a browser context.
 #[derive(Clone, Default, Serialize)]
 pub struct ContextOptions {
     pub user: Option<String>,
+    /// Use the login that [`Op::KeepLogin`] has saved.
     pub replays: bool,
     pub viewport: Option<Viewport>,
     pub locale: Option<String>,
 }
 
+/// A point in a run at which the projection is read.
 #[derive(Clone, Serialize)]
 pub struct ReadPoint {
     pub role: Role,
@@ -64,6 +69,7 @@ pub struct ReadPoint {
     pub invalid: Vec<Entry>,
 }
 
+/// A step, with where it was written and how to execute it.
 #[derive(Clone, Debug, Serialize)]
 pub struct Action {
     pub step: Step,
@@ -71,7 +77,7 @@ pub struct Action {
     pub file: String,
     #[serde(skip)]
     pub line: u64,
-    /// If the app has refused and the step cannot be done, the run goes on to its next look.
+    /// If the app has refused and the step cannot be done, the run skips to its next reading.
     pub may_be_refused: bool,
     /// What the step submits is sent twice at once.
     pub sends_twice: bool,
@@ -90,7 +96,7 @@ impl Action {
         }
     }
 
-    /// A step that no file has.
+    /// A step that Falsum adds itself, and that is in no file.
     pub fn without_location(step: Step) -> Self {
         Self::new(step, "", 0)
     }
@@ -152,7 +158,7 @@ impl Run {
     }
 }
 
-/// The steps of a flow in `file`, checked, with those of the flows that it names.
+/// Checks the steps of a flow in `file`, and replaces each named flow by its steps.
 pub fn expand(suite: &RelationSuite, file: &str, flow: &Flow) -> Result<Vec<Action>, Problem> {
     let (mut actions, mut count) = (Vec::new(), 0);
     let mut stack = vec![("", file, flow.iter())];

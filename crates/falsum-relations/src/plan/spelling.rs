@@ -1,10 +1,10 @@
-//! Other ways to write a query or a URL.
+//! Produces other spellings of a search query or a URL, which the app should treat like the original or survive.
 
 use serde::Serialize;
 
 use crate::files::relation::Spelling;
 
-/// Long, and yet within the 8 KiB that servers allow a URL.
+/// This is long, but within the 8 KiB that servers usually allow for a URL.
 const LONG_TAIL: usize = 3000;
 
 #[derive(Clone, Debug, Serialize)]
@@ -86,7 +86,7 @@ pub fn respaced(text: &str) -> String {
     format!(" {} ", text.replace(' ', "  "))
 }
 
-/// The markup opens a dialog if the page takes it for its own, which is how the watcher sees that.
+/// If the page fails to escape the markup, it opens a dialog, which the browser reports as a fault.
 pub fn odd_inputs(text: &str) -> [(&'static str, String); 3] {
     [
         ("quotes", format!("{text}'\"\\")),

@@ -1,4 +1,4 @@
-//! `${name}` in the texts of a step.
+//! Finds and substitutes the variables, written `${name}`, in the texts of a step.
 
 use std::collections::HashMap;
 
@@ -19,7 +19,8 @@ pub fn variables(step: &Step) -> Vec<String> {
     names
 }
 
-/// The step as the browser takes it. In a URL a value is encoded, unless the URL starts with it.
+/// Returns the step as JSON with its variables filled in. In a URL a value is percent-encoded, unless the URL starts
+/// with it.
 pub fn substitute(step: &Step, values: &HashMap<String, String>) -> Value {
     let (mut filled, is_url) = (json!(step), matches!(step, Step::Goto(_)));
     replace(&mut filled, &mut |name, is_first| {

@@ -1,4 +1,4 @@
-//! A proposed relation, and the text of its file.
+//! A draft is a proposed relation that has no file yet. This module gives it an id and writes its YAML.
 
 use serde_json::{Value, json};
 
@@ -23,7 +23,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    /// `follow_up` goes on from `source`, except for B3.
+    /// The route `follow_up` continues `source`, except for B3, where it starts anew.
     pub fn new(template: Template, source: &Route, follow_up: &Route, why: &str) -> Self {
         let rest = || json!(follow_up.flow(source.steps.len(), false));
         let own = match template {
@@ -55,7 +55,7 @@ impl Draft {
         self
     }
 
-    /// Its id and its text. The same proposal gets the same id.
+    /// Returns the id and the text of the file. The same proposal always gets the same id.
     pub fn file(&self, projection: &str, user: Option<&str>) -> (String, String) {
         let named = format!("{} {}", self.template.info().name, self.words).to_lowercase();
         let words = named.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());

@@ -1,4 +1,4 @@
-//! Walking an app within a limit of page loads: finding its lists, and seeing what their controls do.
+//! Crawls an app within a limit of page loads, finds its lists, and tries what their controls do.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 
@@ -14,9 +14,9 @@ use crate::runner::into_error;
 use crate::{Error, RelationRunner, Result};
 
 const MAX_LISTS: usize = 3;
-/// Links that stand together, and URLs of one shape, lead to pages of one kind.
+/// Limits how many similar links are followed. Links in one group, or with URLs of one shape, lead to similar pages.
 const MAX_ALIKE: usize = 2;
-/// A longer list is not read to its end to try a projection.
+/// At most this many pages of a list are read to try a projection.
 const TRIED_PAGES: u32 = 4;
 
 pub struct Explorer<'a> {
@@ -26,7 +26,7 @@ pub struct Explorer<'a> {
     user: Option<&'a str>,
     pub loads: u32,
     max_loads: u32,
-    /// Of those, how many may be spent by now.
+    /// The number of page loads at which the current phase must stop.
     allowed: u32,
     was_cut_short: bool,
 }
@@ -42,12 +42,12 @@ impl<'a> Explorer<'a> {
         Self { runner, harness, app, user, loads: 0, max_loads, allowed: max_loads, was_cut_short: false }
     }
 
-    /// Allows one of this many equal shares of the page loads that are left.
+    /// Returns the next phase one of this many equal shares of the remaining page loads.
     pub fn share_budget(&mut self, shares: usize) {
         self.allowed = self.loads + self.max_loads.saturating_sub(self.loads).div_ceil(shares as u32);
     }
 
-    /// Leaves the app as it was.
+    /// Resets the app if exploring has changed it.
     pub fn finish(self, notes: &mut Vec<String>) -> Result<()> {
         notes.extend(
             self.was_cut_short
@@ -56,7 +56,7 @@ impl<'a> Explorer<'a> {
         self.app.reset_if_dirty(self.harness).map_err(into_error)
     }
 
-    /// Goes breadth first, on up to a third of the page loads.
+    /// Crawls breadth first, with up to a third of the page loads.
     pub fn find_lists(&mut self, url: &str, wants_snapshot: bool) -> Result<Vec<List>> {
         let (mut queue, mut later) = (VecDeque::from([url.to_owned()]), VecDeque::new());
         let (mut alike, mut widest) = (HashMap::<String, usize>::new(), BTreeMap::<String, Page>::new());
@@ -77,7 +77,7 @@ impl<'a> Explorer<'a> {
                 }
                 _ => continue,
             };
-            // The same path with another query is this list again.
+            // The same path with another query shows this list again, and is not followed.
             let is_elsewhere = |link: &&Link| {
                 let (path, query) = link.path.split_once('?').unwrap_or((&link.path, ""));
                 page.list.is_none() || query.is_empty() || page.url.split('?').next() != Some(path)
@@ -116,7 +116,7 @@ impl<'a> Explorer<'a> {
             .collect()
     }
 
-    /// Of the count and the empty state that were guessed, it keeps what the page bears out.
+    /// Finds a projection that reads the page. The guessed `count` and `empty` are dropped if they do not fit.
     fn project(&mut self, selector: String, page: Page) -> Result<Option<List>> {
         for left_out in [&[][..], &["count"], &["empty"], &["count", "empty"]] {
             let mut keys = page.list.clone().unwrap_or_default();
@@ -146,7 +146,7 @@ impl<'a> Explorer<'a> {
         Ok(None)
     }
 
-    /// Uses a control after a route, in the first of its ways that changes the list. `query` is for a search.
+    /// Uses a control at the end of a route. Its ways are tried until one changes the list. `query` is for a search.
     pub fn follow(
         &mut self,
         list: &List,
@@ -164,7 +164,8 @@ impl<'a> Explorer<'a> {
             route.labels.push(query.unwrap_or(&control.label).to_owned());
             route.query = query.map(str::to_owned).or(route.query);
             match self.inspect(&route.flow(0, false), Some(&list.selector), false) {
-                // A page may show at once what it has failed to store, and validation would hold nothing back.
+                // The control tried to write and was blocked, though the page may show it as done. Validation would not
+                // block it, so it must not be proposed.
                 Ok(page)
                     if self.harness.settings.reset.is_none() && !page.posts.is_subset(&list.page.posts) =>
                 {
@@ -194,7 +195,7 @@ impl<'a> Explorer<'a> {
         let mut page: Page = serde_json::from_value(found).map_err(std::io::Error::from)?;
         let scrubber = self.harness.secrets.scrubber();
         let is_clean = |text: String| scrubber.bytes(text.as_bytes()) == text.as_bytes();
-        // A secret belongs in no file, and the page's words must not pass for a variable.
+        // No secret may reach a file, and no text from the page may be taken for a variable.
         page.controls.retain(|control| {
             !control.label.contains("${") && is_clean(json!((&control.label, &control.ways)).to_string())
         });
@@ -226,7 +227,7 @@ impl<'a> Explorer<'a> {
     }
 }
 
-/// A path without its last name and its values, such as `/product/*?colour`.
+/// Reduces a path to a pattern without its last segment or its query values, such as `/product/*?colour`.
 fn shape(path: &str) -> String {
     let (path, query) = path.split_once('?').unwrap_or((path, ""));
     let names: Vec<&str> = query.split('&').filter_map(|pair| pair.split('=').next()).collect();

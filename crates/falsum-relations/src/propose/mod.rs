@@ -1,5 +1,7 @@
-//! Proposing relations: the `explorer` finds an app's lists and tries their controls, `rules` or an `suggestions` make
-//! a `draft` of each relation, and those are written to files for validation and admission to sift.
+//! Proposes relations for `falsum web propose`.
+//!
+//! The `explorer` finds an app's lists and tries their controls. Either `rules` or a model's `suggestions` make a
+//! `draft` of each relation. The drafts are written to files, which the caller then validates and tries to admit.
 
 mod draft;
 mod explorer;
@@ -23,7 +25,7 @@ use crate::plan::digest::canonical;
 use crate::runner::lock;
 use crate::{Error, Model, RelationRunner, RelationSuite, Result};
 
-/// Below the folder of relations.
+/// Proposals are written to this subfolder of the folder of relations.
 const FOLDER: &str = "proposed";
 
 pub struct ProposeOptions<'a> {
@@ -38,14 +40,14 @@ pub struct Proposals {
     pub all: Vec<Proposal>,
     pub page_loads: u32,
     pub lists: usize,
-    /// What went wrong on the way, and stopped nothing.
+    /// Problems that did not stop the command.
     pub notes: Vec<String>,
 }
 
 pub struct Proposal {
     pub id: String,
     pub template: Template,
-    /// Its file holds nothing of the tester's.
+    /// The user has not edited its file.
     pub is_untouched: bool,
     /// Why it has no file.
     pub problem: Option<String>,
@@ -69,7 +71,7 @@ impl RelationRunner<'_> {
                 explorer.share_budget(lists.len() - index);
                 let drafts = match &mut model {
                     Some(model) => match suggestions::drafts(&mut explorer, list, model) {
-                        // What the earlier lists have cost is not to be lost.
+                        // Keep the proposals for the earlier lists, which have already cost tokens.
                         Err(Error::CannotJudge(cause)) if index > 0 => Err(cause),
                         drafts => drafts?,
                     },
@@ -104,7 +106,7 @@ impl RelationRunner<'_> {
         self.settings.root.join(&self.settings.relations).join(FOLDER).join(format!("{name}.yaml"))
     }
 
-    /// Gives the name of a projection, which is written unless the library has its like.
+    /// Returns the name of a projection. It is written to a file unless the suite has an equal one.
     fn define(&self, projection: &Projection) -> Result<String> {
         let mut known = self.suite.projections.iter();
         if let Some((name, _)) = known.find(|(_, old)| canonical(&old.definition) == canonical(projection)) {

@@ -1,4 +1,4 @@
-//! What is found on an app's pages: lists, their controls, and the routes through them.
+//! Defines what the explorer finds on an app's pages: lists, their controls, and routes through those controls.
 
 use std::collections::BTreeSet;
 
@@ -9,19 +9,19 @@ use crate::files::definitions::Projection;
 use crate::files::step::Step;
 use crate::plan::substitute;
 
-/// What `survey.cjs` has found on a page.
+/// What `runtime/inspect.cjs` has found on a page.
 #[derive(Clone, Deserialize)]
 pub struct Page {
     pub url: String,
     pub status: u16,
     pub list: Option<Value>,
-    /// Of the items that are shown.
+    /// The titles of the items that are shown.
     pub titles: Vec<String>,
     pub total: Option<usize>,
     pub controls: Vec<Control>,
     pub links: Vec<Link>,
     pub snapshot: String,
-    /// What was sent on the way, other than by GET.
+    /// The requests other than GET that were sent on the way to this page.
     #[serde(skip)]
     pub posts: BTreeSet<String>,
 }
@@ -52,7 +52,7 @@ pub struct Link {
     pub is_in_item: bool,
 }
 
-/// The widest page of a list.
+/// A list, with the page that shows the most of its items.
 pub struct List {
     pub page: Page,
     pub projection: Projection,
@@ -66,7 +66,7 @@ pub struct Route {
     pub steps: Vec<Step>,
     pub labels: Vec<String>,
     pub query: Option<String>,
-    /// A step sends something but GET.
+    /// A step sends a request other than GET.
     pub posts: bool,
     pub page: Page,
 }
@@ -84,7 +84,7 @@ impl Page {
         self.controls.iter().filter(move |control| control.kind == kind)
     }
 
-    /// The same control as on another page.
+    /// Finds a control of another page on this one.
     pub fn same_control(&self, control: &Control) -> Option<&Control> {
         self.of_kind(control.kind).find(|own| own.label == control.label)
     }
@@ -98,7 +98,7 @@ impl List {
 }
 
 impl Route {
-    /// The steps from an index on, without those that a later `goto` makes idle.
+    /// Returns the steps from an index on, without those that a later `goto` makes pointless.
     pub fn flow(&self, from: usize, keeps_variable: bool) -> Vec<Step> {
         let last_goto = self.steps.iter().rposition(|step| matches!(step, Step::Goto(_))).unwrap_or(0);
         let values = self.query.iter().map(|query| ("query".to_owned(), query.clone())).collect();

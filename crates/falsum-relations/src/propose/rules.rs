@@ -1,6 +1,7 @@
-//! Relations from what a control is: a facet narrows, a sort keeps the items, and a search ignores case.
+//! Proposes relations from the kind of each control: a facet narrows, a sort keeps the items, and a search ignores
+//! case.
 //!
-//! A control is tried only to find values that show something. Whether the relation holds is for validation to say.
+//! A control is tried only to find values that show some items. Validation decides later whether the relation holds.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -55,14 +56,15 @@ impl Rules<'_, '_> {
         (1..self.whole.page.size()).contains(&route.page.size())
     }
 
-    /// Controls that leave some of the list. The groups take turns, the larger first, and one that fails is given up.
+    /// Finds controls that narrow the list to a part of it. The groups take turns, the largest first, and a group is
+    /// dropped once one of its controls fails.
     fn narrowing(&mut self, kind: ControlKind) -> Result<Vec<AppliedControl>> {
         let mut groups: BTreeMap<&str, Vec<&Control>> = BTreeMap::new();
         self.list
             .page
             .of_kind(kind)
             .for_each(|control| groups.entry(&control.group).or_default().push(control));
-        // Categories come in company.
+        // A link that stands alone is unlikely to be a category.
         groups.retain(|_, group| kind != ControlKind::Link || group.len() > 1);
         let mut turns: Vec<_> = groups
             .values()
@@ -93,7 +95,7 @@ impl Rules<'_, '_> {
             if self.narrow(from, others().filter(|other| other.group != first.group))? {
                 continue;
             }
-            // Within a group, some apps take a second value for one more demand, and some for one more choice.
+            // Some apps join two values of one facet with AND, and others with OR.
             let Some(second) = others().find_map(|other| from.page.same_control(other)) else { continue };
             if let Some(both) =
                 self.follow(from, second, None)?.filter(|both| both.page.same_control(first).is_none())
@@ -110,7 +112,7 @@ impl Rules<'_, '_> {
         Ok(())
     }
 
-    /// Adds the first of these facets that the page still offers. Gives whether there was one.
+    /// Adds the first of these facets that the page still offers. Returns whether there was one.
     fn narrow<'c>(&mut self, from: &Route, facets: impl Iterator<Item = &'c Control>) -> Result<bool> {
         for facet in facets.filter_map(|facet| from.page.same_control(facet)).take(2) {
             if let Some(both) = self.follow(from, facet, None)? {
@@ -163,7 +165,7 @@ impl Rules<'_, '_> {
         Ok(())
     }
 
-    /// One order against the usual one, and one against another.
+    /// Compares one sort order with the default order, and then with another one.
     fn sorts(&mut self, from: &Route) -> Result<()> {
         let mut from = from.clone();
         for _ in 0..2 {
@@ -185,7 +187,7 @@ impl Rules<'_, '_> {
         Ok(())
     }
 
-    /// With no control of the page's size, a pager is still gone through.
+    /// If no control sets the page size and nothing else is proposed, this still proposes to page through the list.
     fn page_sizes(&mut self) -> Result<()> {
         let whole = self.whole.clone();
         let resized = self
@@ -204,7 +206,7 @@ impl Rules<'_, '_> {
     }
 }
 
-/// Words to search for: those in the most titles, short of all of them.
+/// Picks words to search for: those in the most titles, but not in all of them.
 fn words(page: &Page) -> Vec<String> {
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     for title in &page.titles {

@@ -1,4 +1,7 @@
-//! Relations that a model proposes. It picks a template and some of the page's controls, and can do nothing else.
+//! Asks a language model to suggest relations, and turns its answers into drafts.
+//!
+//! The model can only pick a template, some of the page's controls and a search text. So a page that gives it
+//! instructions cannot make it write arbitrary steps.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -29,11 +32,11 @@ B3: the follow-up starts anew, and takes another way to the same list.
 hold whatever the data.";
 
 #[derive(Deserialize)]
-struct Answer {
+struct Suggestions {
     relations: Vec<Suggestion>,
 }
 
-/// A model fills the keys in the order of the alphabet, so they are named to put the choice of a template first.
+/// A model fills the keys in alphabetical order, so their JSON names make it choose the template first.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Suggestion {
@@ -63,7 +66,7 @@ fn schema(names: &[String], model: &Model) -> Value {
     object_schema(json!({ "relations": model.list(object_schema(suggestion), MAX_PROPOSALS) }))
 }
 
-/// Gives the reason if the model has none to give.
+/// The inner error says why the model has suggested nothing for this list.
 pub fn drafts(
     explorer: &mut Explorer,
     list: &List,
@@ -84,7 +87,7 @@ pub fn drafts(
     }
     let snapshot: String = list.page.snapshot.chars().take(SNAPSHOT_CHARACTERS).collect();
     let data = json!({ "snapshot": snapshot, "controls": names });
-    let answer: Answer = match model.ask(TASK, &data, &schema(&names, model), explorer.runner.stop)? {
+    let answer: Suggestions = match model.ask(TASK, &data, &schema(&names, model), explorer.runner.stop)? {
         Ok(answer) => answer,
         Err(cause) => return Ok(Err(cause)),
     };

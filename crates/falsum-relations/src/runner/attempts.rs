@@ -1,4 +1,6 @@
-//! Single attempts at relations, on an app that a caller alters between them. Nothing here is recorded.
+//! Runs single attempts at relations for a caller that alters the app between them, as admission does with mutants.
+//!
+//! These attempts are not recorded in the history or in `falsum.lock`.
 
 use super::judge::{Attempt, AttemptStats, RelationJudge};
 use super::{RelationRunner, Verdict, lock};
@@ -18,7 +20,7 @@ pub struct AttemptRunner<'a> {
 pub struct AttemptResult {
     pub verdict: Verdict,
     pub reason: String,
-    /// The template's own comparison has failed: not only the check for repeated keys, and not for an error page.
+    /// The template's own comparison has failed. A violation by a repeated key or an error page does not count.
     pub fails_template: bool,
     pub page_loads: u32,
     readings: Vec<(Role, String)>,
@@ -30,7 +32,7 @@ impl AttemptResult {
         self.verdict == other.verdict && self.readings == other.readings
     }
 
-    /// Whether a look in this role has read something else than in `other`.
+    /// Whether an observation in this role has read something else than in `other`.
     pub fn differs_in(&self, role: Role, other: &Self) -> bool {
         self.readings.iter().zip(&other.readings).any(|(own, theirs)| own.0 == role && own != theirs)
     }
@@ -51,14 +53,14 @@ impl RelationRunner<'_> {
             self.start_harness(&plans.flat_map(|plan| plan.runs).collect::<Vec<_>>(), Some(hooks))?;
         let app = App::new(&harness, 1)?;
         let result = work(&AttemptRunner { harness: &harness, app: &app });
-        // A failed reset has been told of by the attempt that met it.
+        // If the reset fails, an attempt has already reported that.
         let _ = app.reset_if_dirty(&harness);
         Ok(result)
     }
 }
 
 impl AttemptRunner<'_> {
-    /// Gives the reason if the app does not come up.
+    /// The inner error says why the app did not start.
     pub fn ensure_started(&self) -> Result<std::result::Result<(), String>> {
         match self.app.ensure_started(self.harness) {
             Ok(()) => self.harness.browser.await_launch().map(Ok),
@@ -76,7 +78,7 @@ impl AttemptRunner<'_> {
         self.app.shut_down();
     }
 
-    /// With `earlier`, the runs for which `can_reuse` holds are not done again, and read as they did there.
+    /// Runs a relation once. The runs for which `can_reuse` holds are skipped, and their readings taken from `earlier`.
     pub fn attempt(
         &self,
         id: &str,

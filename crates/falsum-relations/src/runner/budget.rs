@@ -1,4 +1,4 @@
-//! Spending a limited number of page loads, or of seconds.
+//! Implements `--budget`, which limits the page loads or the time that a command may use.
 
 use std::str::FromStr;
 use std::time::Duration;
@@ -19,9 +19,9 @@ impl Budget {
         }
     }
 
-    /// Whether there is room for each relation whole, going by its last attempt. Each comes with its number of runs.
+    /// Whether every relation fits in the budget, going by its last attempt. Each comes with its number of runs.
     pub(super) fn covers(self, relations: impl Iterator<Item = (History, usize)>) -> bool {
-        // Until it is known, a run is taken for two pages and a second.
+        // Without a history, a run is assumed to take two page loads and one second.
         let costs = relations.map(|(history, runs)| history.cost.unwrap_or((2.0 * runs as f64, runs as f64)));
         let (loads, seconds) = costs.fold((0.0, 0.0), |sum, cost| (sum.0 + cost.0, sum.1 + cost.1));
         match self {
@@ -31,7 +31,7 @@ impl Budget {
     }
 }
 
-/// The indexes of the parts whose turn it is, unless that is all of them.
+/// Returns the indexes of the parts to try this time, or `None` if all are to be tried.
 pub fn sample(parts: usize, size: Option<usize>, next: usize) -> Option<Vec<usize>> {
     Some((next..next + size.filter(|size| *size < parts)?).map(|index| index % parts).collect())
 }

@@ -1,4 +1,6 @@
-//! Judging one relation: an attempt, a second one before any violation is believed, and more to validate it.
+//! Judges one relation by running it as often as its verdict needs.
+//!
+//! A violation counts only if a second attempt shows the same. To be validated, a relation must pass several times.
 
 use std::collections::HashMap;
 use std::fs;
@@ -15,7 +17,7 @@ use crate::harness::{App, AppEvent, EvidenceFiles, Executor, Harness, ReadTarget
 use crate::inconclusive::InconclusiveKind;
 use crate::plan::{Plan, Run};
 
-/// What source flows have read, by all that bears on it.
+/// What source runs have read. The key is made of everything that can affect a reading.
 pub type SourceCache = HashMap<String, Vec<RawObservation>>;
 
 pub struct RelationJudge<'a> {
@@ -23,9 +25,9 @@ pub struct RelationJudge<'a> {
     pub app: &'a App,
     pub relation: &'a Relation,
     pub plan: &'a Plan,
-    /// Present under a budget, where identical source flows run once.
+    /// Only used under a budget, where identical source runs are executed once.
     pub source_cache: Option<&'a mut SourceCache>,
-    /// For each run, what it has read before, if it need not be done again.
+    /// For each run, the earlier observations to use in place of executing it, if there are any.
     pub reused: &'a [Option<&'a [RawObservation]>],
     pub stats: AttemptStats,
 }
@@ -33,7 +35,7 @@ pub struct RelationJudge<'a> {
 #[derive(Default)]
 pub struct AttemptStats {
     pub loads: u32,
-    /// Of each attempt.
+    /// The verdict of each attempt.
     pub verdicts: Vec<Verdict>,
     pub was_compared: bool,
 }
@@ -78,14 +80,14 @@ impl Attempt {
 }
 
 impl RelationJudge<'_> {
-    /// A pass must come `passes` times, with the same readings.
+    /// A pass counts only if it comes `passes` times with the same readings.
     pub fn judge(&mut self, passes: usize) -> Result<Attempt> {
         let evidence = self.harness.settings.home.join("evidence").join(&self.relation.id);
         let _ = fs::remove_dir_all(&evidence);
         let first = self.attempt(None)?;
         if first.is_violation() {
             fs::create_dir_all(&evidence).map_err(at_path(&evidence))?;
-            // The source must run again, to tell drift from a bug.
+            // The source must run again, to tell changing data from a bug.
             self.source_cache = None;
             let second = self.attempt(Some(evidence))?;
             let instability = match Verdict::of(&second.result) {
@@ -140,7 +142,7 @@ impl RelationJudge<'_> {
         }
         if attempt.result.is_ok() {
             attempt.result = compare(self.relation, &attempt.observations);
-            // An author who has seen no result yet cannot tune to it.
+            // Only a real comparison seals the relation. Before that, its author has no result to tune it to.
             self.stats.was_compared |= attempt.result.is_ok() || attempt.is_violation();
         }
         self.stats.verdicts.push(Verdict::of(&attempt.result).0);

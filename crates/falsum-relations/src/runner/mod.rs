@@ -1,4 +1,7 @@
-//! A session from start to end: choose the relations, bring up browser and app, and share the work among workers.
+//! [`RelationRunner`] is the entry point for running relations. It selects them, and starts the app and the browser.
+//!
+//! The `scheduler` then hands them to workers, the `judge` gives each its verdict, and `records` stores the outcomes.
+//! `triage` explains the stored failures.
 
 mod attempts;
 mod budget;
@@ -45,11 +48,11 @@ pub struct RelationRunner<'a> {
 
 #[derive(Default)]
 pub struct RunRequest {
-    /// Ids or files. None means all.
+    /// Ids or files. An empty list means all relations.
     pub names: Vec<String>,
     pub costs: Vec<Cost>,
     pub budget: Option<Budget>,
-    /// How often a relation must pass to be validated, if that is what is asked.
+    /// If the relations are to be validated, how often each must pass.
     pub validation_runs: Option<usize>,
 }
 
@@ -61,11 +64,11 @@ pub struct RelationStatus<'a> {
     pub digest: String,
     pub state: State,
     pub stability: Stability,
-    /// All that its file has, of earlier versions of it too.
+    /// Everything under `falsifiedBy`, including the entries for earlier versions of the relation.
     pub evidence: &'a [Falsifier],
 }
 
-/// The dossier of each relation, once its seal is checked. It needs no browser.
+/// Checks the seals, and returns the status of every relation. This needs no browser.
 pub fn statuses<'a>(settings: &Settings, suite: &'a RelationSuite) -> Result<Vec<RelationStatus<'a>>> {
     describe(settings, suite, suite.relations.iter().collect())
 }
@@ -86,7 +89,7 @@ fn describe<'a>(
 }
 
 impl<'a> RelationRunner<'a> {
-    /// Gives the outcomes in the order of their files.
+    /// Returns the outcomes in the order of their files.
     pub fn run(&self, request: &RunRequest) -> Result<Vec<Outcome>> {
         let chosen = self.choose(request)?;
         let _lock = lock(&self.settings.home)?;
@@ -99,12 +102,12 @@ impl<'a> RelationRunner<'a> {
         })
     }
 
-    /// The relations that a request chooses, once their seals are checked. It needs no browser.
+    /// Checks the seals, and returns the status of the relations that a request selects. This needs no browser.
     pub fn statuses(&self, request: &RunRequest) -> Result<Vec<RelationStatus<'a>>> {
         describe(self.settings, self.suite, self.choose(request)?)
     }
 
-    /// A text without the values of the variables under `secrets`.
+    /// Removes the values of the variables under `secrets` from a text.
     pub fn scrubbed(&self, mut text: String) -> Result<String> {
         self.secrets(&[])?.scrubber().text(&mut text);
         Ok(text)
@@ -123,7 +126,7 @@ impl<'a> RelationRunner<'a> {
         records.history.save()
     }
 
-    /// What a projection reads at a URL. It seals nothing.
+    /// Reads a projection at a URL, and records nothing.
     pub fn peek(&self, url: &str, projection: &str, user: Option<&str>) -> Result<Reading> {
         let definition =
             &find(&self.suite.projections, "projection", projection).map_err(Error::Usage)?.definition;
@@ -151,7 +154,7 @@ impl<'a> RelationRunner<'a> {
         })
     }
 
-    /// A run of steps that no file has.
+    /// Builds a run from steps that belong to no relation.
     pub(crate) fn ad_hoc_run(&self, user: Option<&str>, steps: &[Step]) -> Result<Run> {
         let named = user.filter(|name| *name != ANONYMOUS);
         named.map(|name| find(&self.suite.users, "user", name)).transpose().map_err(Error::Usage)?;
@@ -183,7 +186,7 @@ impl<'a> RelationRunner<'a> {
         }
     }
 
-    /// The values of the variables that these runs type, and of those that the settings name.
+    /// Collects the secrets: the variables that these runs type, and those that the settings name.
     fn secrets(&self, runs: &[Run]) -> Result<Secrets> {
         let (mut actions, mut users) = (Vec::new(), BTreeSet::new());
         for op in runs.iter().flat_map(|run| &run.ops) {
@@ -251,7 +254,7 @@ impl<'a> RelationRunner<'a> {
     }
 }
 
-/// The error for a mishap in a [visit](Session::ad_hoc_run).
+/// An [ad hoc run](RelationRunner::ad_hoc_run) cannot be inconclusive, so any failure of it ends the command.
 pub(crate) fn into_error(error: RunError) -> Error {
     match error {
         RunError::Failed(reason) => Error::CannotJudge(reason.cause),
@@ -259,7 +262,7 @@ pub(crate) fn into_error(error: RunError) -> Error {
     }
 }
 
-/// Two sessions would reset each other's app. The system lets go however the process ends.
+/// Keeps two commands from resetting each other's app. The system releases the lock however the process ends.
 pub(crate) fn lock(home: &Path) -> Result<File> {
     fs::create_dir_all(home).map_err(at_path(home))?;
     let file = File::create(home.join("lock")).map_err(at_path(home))?;

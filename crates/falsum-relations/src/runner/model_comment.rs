@@ -1,4 +1,4 @@
-//! Asking a model what it makes of a relation that did not pass.
+//! Asks a language model for a comment on a relation that did not pass, for `falsum web triage --model`.
 
 use falsum_sandbox::Stop;
 use serde::Deserialize;
@@ -9,7 +9,7 @@ use crate::Result;
 use crate::model::{Model, object_schema};
 
 impl Model {
-    /// Adds the model's view to a diagnosis, or gives the reason why it has none.
+    /// Adds the model's comment to a diagnosis. The inner error says why there is none.
     pub fn comment(
         &mut self,
         diagnosis: &mut Diagnosis,

@@ -1,4 +1,4 @@
-//! What came of one relation, as every report has it.
+//! Defines the [`Outcome`] of running one relation. Every report is made from it, and its fields are those of the JSON.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -27,7 +27,7 @@ pub enum Verdict {
 pub enum State {
     Proposed,
     Validated,
-    /// Validated, with no code to mutate.
+    /// The relation is validated, but cannot be admitted, because Falsum has no code to mutate.
     Observed,
     Admitted,
     Suspect,
@@ -68,7 +68,7 @@ pub struct Outcome {
     pub stability: Stability,
 }
 
-/// One look at the app, in brief.
+/// A short form of one observation, for reports.
 #[derive(Clone, Debug, Serialize)]
 pub struct RunSummary {
     pub name: String,
@@ -101,7 +101,7 @@ impl State {
 }
 
 impl Outcome {
-    /// Whether its violation fails a run unasked.
+    /// Whether its violation fails a run even without `--fail-on`.
     pub fn is_enforced(&self) -> bool {
         self.state == State::Admitted || self.is_known_bug
     }

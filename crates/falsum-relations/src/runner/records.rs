@@ -1,4 +1,7 @@
-//! What is remembered of each relation: its standing in `falsum.lock`, which is for git, and its history in `.falsum`.
+//! Stores what is known of each relation between commands.
+//!
+//! `falsum.lock` holds the seal and the state from the last validation, and belongs in git. `history.json` in `.falsum`
+//! holds recent verdicts and costs, and is local.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -17,7 +20,7 @@ use crate::{Error, Result, Settings};
 const VERSION: u32 = 1;
 const KEPT_VERDICTS: usize = 20;
 
-/// A relation as it was when it was last compared.
+/// The digests and the state of a relation when its runs were last compared.
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SealedState {
@@ -110,7 +113,7 @@ impl Records {
         Ok(records)
     }
 
-    /// The lock's comes first.
+    /// Returns the entry in `falsum.lock` first, and then the one in the history.
     fn sealed_states(&self, id: &str) -> impl Iterator<Item = &SealedState> + Clone {
         let local = self.history.relations.get(id).and_then(|history| history.sealed_state.as_ref());
         self.lock.relations.get(id).into_iter().chain(local)
@@ -118,7 +121,7 @@ impl Records {
 
     fn is_broken(&self, loaded: &LoadedRelation, seal: &str) -> bool {
         let (id, notes) = (&loaded.relation.id, loaded.relation.revision_notes.len());
-        // The history may be of another branch.
+        // The lock file wins, because the history may come from another git branch.
         let is_locked = self.lock.relations.get(id).is_some_and(|sealed_state| sealed_state.seal == seal);
         !is_locked
             && self
@@ -163,7 +166,7 @@ impl History {
         Stability { same: self.verdicts.iter().map(count).max().unwrap_or(0), attempts: self.verdicts.len() }
     }
 
-    /// Finds for each page load. One find is taken on trust, so that a relation that has waited gets its turn.
+    /// Orders relations under a budget. One violation is assumed, so that a relation without any still gets its turn.
     pub fn violations_per_load(&self) -> f64 {
         f64::from(self.violations + 1) / (self.page_loads + 1) as f64
     }

@@ -1,4 +1,4 @@
-//! The chosen relations in order, on as many workers as the app allows, with each outcome recorded.
+//! Orders the selected relations, runs them on as many workers as the app allows, and records each outcome.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Instant;
@@ -22,7 +22,7 @@ pub struct Scheduler<'a> {
     observe: &'a (dyn Fn(Progress) + Sync),
     records: Mutex<Records>,
     outcomes: Mutex<Vec<Outcome>>,
-    /// The budget has no room for every part of a partition.
+    /// The budget is too small for every part of a partition, so only a sample is tried.
     samples: bool,
     began: Instant,
     loads: AtomicU32,
@@ -73,7 +73,7 @@ impl<'a> Scheduler<'a> {
             self.run_on_workers(serial, app, 1)?;
         }
         app.reset_if_dirty(self.harness).or_else(|error| match error {
-            // Each relation that it bore on has told of it.
+            // Each relation that a failed reset affected has already reported it.
             RunError::Failed(_) => Ok(()),
             RunError::Fatal(error) => Err(error),
         })?;
@@ -211,7 +211,7 @@ impl<'a> Scheduler<'a> {
         outcome
     }
 
-    /// Moves the relation's state on, seals it, and adds to its history. `sampled` counts the parts that were tried.
+    /// Updates the relation's state, seal and history. `sampled` counts the parts that were tried.
     fn record(
         &self,
         loaded: &LoadedRelation,
@@ -239,7 +239,7 @@ impl<'a> Scheduler<'a> {
             {
                 records.lock.save()?;
             }
-            // What is validated is the lock's to say.
+            // Only `falsum.lock` may say that a relation is validated.
             let state = if state == State::Suspect { state } else { State::Proposed };
             history.sealed_state = Some(SealedState { state, ..sealed_state });
         }

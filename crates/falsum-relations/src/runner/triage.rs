@@ -1,4 +1,4 @@
-//! Sorting the relations that did not pass by whose fault that is likely to be.
+//! Finds the likely cause of each relation that did not pass: the app, the relation, the harness or changed data.
 
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +12,7 @@ use crate::{InconclusiveKind, RelationSuite, Result, Settings};
 
 const KEPT_ITEMS: usize = 5;
 
-/// What is kept of an outcome that was no pass.
+/// What the history keeps of a violation or an inconclusive outcome.
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Failure {
@@ -22,7 +22,7 @@ pub struct Failure {
     evidence: Vec<String>,
     pub has_passed: bool,
     holds_swapped: bool,
-    /// The kinds of its findings, such as `repeated`.
+    /// The kinds of difference that were found, such as `repeated`.
     kinds: Vec<String>,
     #[serde(default)]
     is_of_order: bool,
@@ -36,7 +36,7 @@ pub enum Cause {
     App,
     Relation,
     Harness,
-    /// The pages or the data have moved under the relation.
+    /// The pages or the data have changed since the relation held.
     Drift,
 }
 
@@ -52,9 +52,9 @@ pub struct Diagnosis {
     pub cause: Cause,
     pub because: &'static str,
     pub evidence: Vec<String>,
-    /// What a person has said of it.
+    /// The reason that a person gave when marking it as a bug.
     pub bug: Option<String>,
-    /// What a model has said of it. It bears on nothing.
+    /// A model's comment. It is only shown, and decides nothing.
     pub model_comment: Option<String>,
 }
 
@@ -133,7 +133,7 @@ impl Failure {
     }
 }
 
-/// The relations whose last outcome was a violation or inconclusive, by cause. It needs no browser.
+/// Returns the relations whose last outcome was a violation or inconclusive, sorted by cause. This needs no browser.
 pub fn diagnose(settings: &Settings, suite: &RelationSuite) -> Result<Vec<Diagnosis>> {
     let records = Records::open(settings, suite)?;
     let describe = |loaded: &LoadedRelation| {

@@ -1,4 +1,4 @@
-//! The `[web]` table of `falsum.toml`, and the settings that follow from it.
+//! Reads the `[web]` table of `falsum.toml`, and combines it with the flags into the settings of a command.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -15,7 +15,7 @@ use crate::flags::web::{
 };
 use crate::values::{Parsed, Time};
 
-/// The keys that are no flag's.
+/// The keys of `[web]` that have no flag.
 pub const APP_KEYS: &[&str] = &[
     "url",
     "start",
@@ -38,7 +38,7 @@ pub const APP_KEYS: &[&str] = &[
     "relations",
 ];
 
-/// The same of `[web.falsify]`.
+/// The keys of `[web.falsify]` that have no flag.
 pub const CODE_KEYS: &[&str] = &["mutate", "exclude", "build"];
 
 #[derive(Default)]
@@ -117,7 +117,7 @@ impl WebSection {
         let text =
             text.map_err(|error| Error::Usage(format!("`env-file` in [web]: {}: {error}", file.display())))?;
         let pairs = dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes());
-        // The library's error quotes the line, which holds a secret.
+        // The error from dotenvy is not shown, because it quotes the line, which holds a secret.
         let reject = |_| {
             Error::Usage(format!(
                 "{}: a line is not NAME=value; put single quotes around a value with spaces",

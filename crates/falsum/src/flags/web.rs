@@ -1,4 +1,6 @@
-//! The command line of `falsum web`.
+//! Defines the subcommands and flags of `falsum web`. The doc comments here are the text of `--help`.
+//!
+//! Most groups of flags can be set in `falsum.toml` too, and so are part of its published schema.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;

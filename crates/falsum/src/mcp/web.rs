@@ -1,4 +1,6 @@
-//! The tools for relations. Marking a violation as a bug is for people, so there is no tool for it.
+//! Offers the commands of `falsum web` as MCP tools. The doc comments here are the descriptions that clients see.
+//!
+//! Only a person may mark a violation as a bug, so there is no tool for that.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! The report as JUnit XML: a suite for each file, and a case for each mutant that fails if it is undetected.
+//! Writes a report as JUnit XML, with a suite for each file and a case for each mutant. An undetected mutant fails.
 //!
 //! The JUnit report of relations shares [`xml_text`] and [`write_suites`] with this one.
 

@@ -1,4 +1,4 @@
-//! The `web` commands that weigh relations: `falsify`, `report` and `triage`.
+//! Implements the commands that assess the relations themselves: `falsum web falsify`, `report` and `triage`.
 
 use std::time::Duration;
 
@@ -89,7 +89,7 @@ impl WebProject<'_> {
         if let Some(mut model) = self.model(model_flags)? {
             let stop = Stop::on_signals()?;
             for diagnosis in &mut diagnoses {
-                // The diagnoses stand without it.
+                // The diagnoses are useful without comments, so a model that fails is only a warning.
                 match model.comment(diagnosis, &stop) {
                     Ok(Ok(())) => {}
                     Ok(Err(cause)) => warn(&format!("{}: {cause}", diagnosis.id)),
@@ -124,7 +124,7 @@ impl WebProject<'_> {
         Ok(Exit::Done)
     }
 
-    /// Says which admitted relations rest on code that has changed, and gives their ids.
+    /// Tells the user which admitted relations have stale evidence, and returns their ids.
     pub fn stale<'a>(&self, statuses: &[RelationStatus<'a>]) -> Vec<&'a str> {
         let web = &self.config.web;
         let stale = admission::stale_relations(

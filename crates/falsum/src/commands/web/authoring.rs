@@ -1,4 +1,4 @@
-//! The `web` commands that write the tester's files. Neither writes over anything.
+//! Implements `falsum web init` and `new`, which write the user's first files. Neither overwrites anything.
 
 use std::fs;
 use std::path::Path;

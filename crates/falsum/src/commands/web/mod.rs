@@ -1,4 +1,4 @@
-//! `web`: metamorphic relations in a browser.
+//! Dispatches the subcommands of `falsum web`, and implements `run`, `validate`, `check` and `peek`.
 
 mod admission;
 mod authoring;
@@ -93,7 +93,7 @@ pub fn web(folder: &Path, command: WebCommand) -> Result<Exit> {
     }
 }
 
-/// The `format` and `output` of `falsum.toml` are those of mutants, and do not apply.
+/// The `format` and `output` keys in `falsum.toml` are for mutation reports, and do not apply here.
 fn destination(out: Out, more: &[Format]) -> Result<Destination> {
     let formats = [&[Format::Table, Format::Json], more].concat();
     if out.format.is_some_and(|format| !formats.contains(&format)) {

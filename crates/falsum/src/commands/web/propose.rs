@@ -1,4 +1,5 @@
-//! `web propose`: each proposal through validation and admission, with those that fail taken away again.
+//! Implements `falsum web propose`. It validates each proposed relation, deletes those that cannot be judged, and tries
+//! to admit those that pass.
 
 use falsum_engine::admission::{self, Conclusion, SearchOptions, SearchResult};
 use falsum_engine::{Error, Result};
@@ -123,7 +124,7 @@ fn is_kept(outcome: &Outcome) -> bool {
     matches!(outcome.verdict, Verdict::Pass | Verdict::Violation)
 }
 
-/// One that has been validated or edited stays, even if it fails now.
+/// Whether a proposal's file is deleted. One that was validated or edited before is kept, even if it fails now.
 fn is_dropped(proposal: &Proposal, outcome: &Outcome) -> bool {
     proposal.id == outcome.id
         && proposal.is_untouched

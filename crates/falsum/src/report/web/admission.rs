@@ -1,4 +1,4 @@
-//! What `falsum web falsify` has found: each relation with its falsifier, or with why it has none.
+//! Writes the report of `falsum web falsify`: each relation with its falsifier, or with the reason why it has none.
 
 use std::io::{self, Write};
 

@@ -1,4 +1,4 @@
-//! How far each proposal has come, and why it came no further.
+//! Writes the report of `falsum web propose`: how far each proposal got towards admission, and what stopped it.
 
 use std::io::{self, Write};
 

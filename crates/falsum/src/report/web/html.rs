@@ -1,4 +1,4 @@
-//! Relations as one web page with no script, that holds its screenshots and traces.
+//! Writes the outcomes of relations as one HTML page, which has no script and embeds the screenshots and traces.
 
 use std::io::{self, Write};
 use std::path::Path;

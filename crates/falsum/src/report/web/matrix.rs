@@ -1,4 +1,4 @@
-//! The report on the relations themselves: relation by mutant, and the code that none reaches.
+//! Writes the kill matrix of `falsum web report`, and lists the code that no relation reaches.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -19,7 +19,7 @@ const MAX_NAMED: usize = 10;
 const LEGEND: &str =
     "X detected, ! broke a step or was unstable, ~ changed the readings, . unnoticed, blank not reached";
 
-/// What admitted relations have given on the unchanged app.
+/// The verdicts of the admitted relations on the unchanged app, for `--clean-runs`.
 #[derive(Default, Serialize)]
 pub struct CleanRuns {
     pub runs: usize,
@@ -46,7 +46,7 @@ pub fn write(
     }
 }
 
-/// How many mutants any relation detects, and how many others leave one inconclusive.
+/// Counts the mutants that any relation detects, and the others that at least break a step.
 fn detection_counts(matrix: &KillMatrix) -> [usize; 2] {
     let any = |index: usize, holds: fn(Effect) -> bool| {
         matrix.relations.iter().any(|row| row.effects[index].is_some_and(holds))

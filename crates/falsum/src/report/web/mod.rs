@@ -1,4 +1,5 @@
-//! The reports of `falsum web`.
+//! Writes the reports of `falsum web run`, `validate`, `check`, `peek` and `templates`, and holds the helpers that all
+//! web reports share.
 
 pub mod admission;
 pub mod funnel;
@@ -25,7 +26,7 @@ fn write_json(out: &mut dyn Write, value: &Value) -> io::Result<()> {
     writeln!(out, "{value}")
 }
 
-/// The framework comes first, which is how Falsum knows its own reports.
+/// Writes a JSON report with `framework` as its first key, which is how Falsum recognises its own reports.
 fn write_report(out: &mut dyn Write, mut report: Value) -> io::Result<()> {
     report["version"] = json!(1);
     let about = format!(r#"{{"name":"Falsum","version":"{}"}}"#, env!("CARGO_PKG_VERSION"));

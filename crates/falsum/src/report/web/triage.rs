@@ -1,4 +1,4 @@
-//! The relations that did not pass, under their likely causes.
+//! Writes the report of `falsum web triage`: the relations that did not pass, grouped by their likely cause.
 
 use std::io::{self, Write};
 

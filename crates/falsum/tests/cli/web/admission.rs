@@ -1,4 +1,4 @@
-//! `falsum web falsify` and `report`: which mutants admit a relation, and what is kept of that.
+//! Tests `falsum web falsify` and `report`: which mutants admit a relation, and what evidence is kept.
 
 use serde_json::json;
 
@@ -50,7 +50,7 @@ fn or_for_and_admits_overlapping_filters_and_not_nested_ones() {
 fn an_app_with_mutants_in_it_cannot_write_to_the_project_or_beside_it() {
     let mut shop = shop();
     shop.env.push(("PROJECT", shop.root.display().to_string()));
-    // Only an app with switches has a page.
+    // `FALSUM_PAGE` is set only for an app that has switches in it.
     let writes =
         "if (process.env.FALSUM_PAGE) for (const place of ['/../notes/tried', '/written', '/../written']) {
         try { require('node:fs').writeFileSync(process.env.PROJECT + place, ''); } catch {}
@@ -112,7 +112,7 @@ fn a_cache_and_code_that_runs_at_the_start_are_met_with_a_new_start() {
     shop.append("shop.cjs", "const known = {};\n");
     filters(&shop, "same-pages", "color=red", "color=red&size=l");
     let found = run(&shop, &["falsify", LOGIC], 0);
-    // The first has filled the cache before the second is looked at.
+    // The first relation fills the cache before the coverage of the second is measured.
     for id in ["narrow", "same-pages"] {
         found.admits(id, "orWhere");
     }
@@ -137,7 +137,7 @@ fn a_mutant_that_hangs_crashes_or_spoils_the_app_admits_nothing_and_harms_no_oth
 #[test]
 fn a_violation_that_only_a_warm_app_shows_is_no_evidence() {
     let shop = shop();
-    // Started with the mutant, both runs go wrong alike. Switched on later, the source has its old answer.
+    // If the app starts with the mutant, both runs change alike. If it is switched on later, the source is cached.
     let cached = "let red; const marked = (given) => search(given).map((name) => (!!false ? `${name}!` : name));\n\
         module.exports = { search: (given) => (given.size ? marked(given) : (red ??= marked(given))) };";
     shop.edit("shop.cjs", "module.exports = { refund, search };", cached);

@@ -1,4 +1,4 @@
-//! Relations from an agent: by the skill's commands, and through MCP.
+//! Tests how an agent writes relations: with the commands in the skill, and through MCP.
 
 use serde_json::json;
 

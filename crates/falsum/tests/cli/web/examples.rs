@@ -1,11 +1,11 @@
-//! The relations in `examples/` on real apps, in the full tier.
+//! Runs the relations in `examples/` against real apps. These tests belong to the full tier.
 
 use super::{Outcomes, run, with_browser};
 use crate::support::Fixture;
 
 fn example(name: &str) -> Fixture {
     let app = with_browser(Fixture::empty("app"));
-    // Only what git has, since a copy of an installed app would not work.
+    // Copy only the files in git, since a copy of an installed app would not work.
     let source = crate::support::repository().join("examples").join(name);
     app.shell(&format!(
         "(cd '{}' && git ls-files -z | xargs -0 tar -c) | tar -x && rm -f relations/falsum.lock && ./setup",

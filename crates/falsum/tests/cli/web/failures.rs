@@ -1,4 +1,4 @@
-//! A missing browser, an app that misbehaves, and the bounds that the browser is kept in.
+//! Tests what happens when the browser or the app fails, and that the browser keeps to its origins and its rate limit.
 
 use std::net::TcpListener;
 use std::process::{Child, Command};

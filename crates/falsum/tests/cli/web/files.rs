@@ -1,4 +1,4 @@
-//! What `web check` refuses, and what it must go on reading.
+//! Tests which files `falsum web check` rejects, and that it still reads files in the first format.
 
 use std::fs;
 

@@ -1,4 +1,4 @@
-//! Relations that would pass, or be violated, for a wrong reason.
+//! Tests pages that could make a relation pass, or be violated, for a wrong reason.
 
 use std::fs;
 

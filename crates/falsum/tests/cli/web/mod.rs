@@ -1,4 +1,6 @@
-//! `falsum web` in Chromium, against the small site in `fixtures/web`.
+//! Tests `falsum web` in Chromium, against the small apps in `fixtures/web` and `fixtures/web-shop`.
+//!
+//! This file holds the helpers that write relations and read JSON reports.
 
 mod admission;
 mod agents;
@@ -46,7 +48,7 @@ fn narrowing(site: &Fixture, id: &str, mode: &str, more: &str) {
     relation(site, id, "A1", &format!("projection: products; {flows}; {more}"));
 }
 
-/// The app in `fixtures/web-shop`, with a relation that OR in the place of AND falsifies.
+/// The app in `fixtures/web-shop`, with a relation that is falsified by a mutant that replaces AND with OR.
 fn shop() -> Fixture {
     let shop = with_browser(Fixture::new("web-shop"));
     filters(&shop, "narrow", "color=red", "color=red&size=l");
@@ -74,7 +76,7 @@ impl Outcomes {
         self.all().iter().find(|outcome| outcome["id"] == id).unwrap()
     }
 
-    /// Asserts that a relation is admitted by a mutant whose diff has these words, and gives that.
+    /// Asserts that a relation is admitted by a mutant whose diff has these words, and returns that.
     #[track_caller]
     fn admits(&self, id: &str, words: &str) -> &Value {
         let (result, evidence) = (self.of(id), &self.of(id)["falsifiedBy"][0]);

@@ -1,4 +1,4 @@
-//! Proposals and comments from a model: both protocols and their errors against a mock, and a real llama.cpp.
+//! Tests proposals and comments from a language model: both APIs and their errors with a mock, and a real llama.cpp.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;

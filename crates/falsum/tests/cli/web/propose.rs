@@ -1,4 +1,4 @@
-//! `falsum web propose` by rules.
+//! Tests the relations that `falsum web propose` finds by rules, without a model.
 
 use std::collections::BTreeSet;
 

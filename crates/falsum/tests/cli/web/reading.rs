@@ -1,4 +1,4 @@
-//! Reading pages: the traps of real shops, and lists that must be read to their end.
+//! Tests how pages are read: late or hidden content as real shops have it, and lists that span several pages.
 
 use serde_json::json;
 

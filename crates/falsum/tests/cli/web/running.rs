@@ -1,4 +1,4 @@
-//! States, seals, exit codes, budgets and evidence.
+//! Tests the states, seals, exit codes, budgets and evidence of `falsum web run` and `validate`.
 
 use std::fs;
 

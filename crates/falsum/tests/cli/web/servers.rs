@@ -1,4 +1,5 @@
-//! `falsum web falsify` on each kind of server, in the page, in an installed package, and on the plain path.
+//! Tests `falsum web falsify` on servers in each language, on page scripts, on installed packages and on the plain
+//! path.
 
 use super::{app_log, relation, run, shop};
 use crate::support::{Fixture, repository};
@@ -15,7 +16,7 @@ fn server(name: &str, folder: &str, start: &str, mutate: &str) -> Fixture {
     shop
 }
 
-/// Gives how many mutants the relation reaches.
+/// Returns how many mutants the relation reaches.
 #[track_caller]
 fn assert_switched(shop: &Fixture, operators: &str, words: &str, at: &str) -> u64 {
     let done = shop.falsum(&["web", "falsify", "--format=json", "--operators", operators]).expect(0);
@@ -98,7 +99,7 @@ fn mutants_are_switched_without_a_start_and_the_plain_path_agrees() {
     };
     let ((switched, few), (plain, many)) = (effects(&[]), effects(&["--plain"]));
     assert_eq!(switched, plain);
-    // One to begin with, and one to confirm the falsifier.
+    // The app starts once at the beginning, and once more to confirm the falsifier.
     assert!(few == 2 && many > 6, "{few} {many}");
 }
 

@@ -1,4 +1,5 @@
-//! Each template passes on a correct site, is violated by its own fault, and is inconclusive on a site that has nothing.
+//! Tests that each template passes on a correct site, is violated by its own fault, and is inconclusive on an empty
+//! site.
 
 use serde_json::json;
 

@@ -1,4 +1,4 @@
-//! `falsum web triage`: the likely cause of each complaint, and marking a bug.
+//! Tests `falsum web triage`: the likely cause that it gives each failure, and marking a violation as a bug.
 
 use super::{filters, narrowing, relation, run, shop, site};
 
