@@ -1,20 +1,15 @@
 //! Replaying a sample of stored verdicts on the plain path, which is what defines them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use falsum_mutate::MutantId;
+use falsum_core::{Error, Judgement, Observer, Options, Reason, Report, Result, Subject, Verdict};
+use falsum_mutate::{Mutant, MutantId};
 use falsum_sandbox::Stop;
 
-use crate::inventory::{Inventory, Subject};
-use crate::judge::{Court, Ledger};
-use crate::precedent::Outlines;
-use crate::runner::Methods;
-use crate::runner::Rules;
-use crate::state::State;
+use crate::run::RunContext;
 use crate::stored::stored_settings;
-use crate::worker::Pool;
-use crate::{Access, Error, Observer, Project, Report, Result, Settings, Verdict};
+use crate::{Access, Project, Settings};
 
 /// Replays are kept apart, so that an audit changes no stored verdict.
 const METHOD: &str = "audit";
@@ -40,9 +35,14 @@ pub fn audit(project: &Project, wanted: &Sample, stop: &Stop, observe: Observer)
     let stored = stored_settings(project)?.ok_or_else(|| {
         Error::CannotJudge("there is no verdict to audit; start with `falsum run`".to_owned())
     })?;
-    let settings = Settings { jobs: wanted.jobs, ..stored };
-
-    let state = State::open(project, wanted.output.as_deref(), &wanted.access)?;
+    let settings = Settings {
+        jobs: wanted.jobs,
+        output: wanted.output.clone(),
+        access: wanted.access.clone(),
+        ..stored
+    };
+    let run = RunContext::open(project, &settings, observe)?;
+    let state = &run.state;
     if !state.store.is_about(&state.digest)? {
         return Err(Error::CannotJudge(
             "the project has changed since its verdicts were stored; `falsum run` renews them".to_owned(),
@@ -52,29 +52,24 @@ pub fn audit(project: &Project, wanted: &Sample, stop: &Stop, observe: Observer)
     let chosen = draw(&sample, wanted.size, wanted.seed);
     sample.retain(|_, judged| chosen.contains_key(&judged.mutant.id));
 
-    let inventory = Inventory::whole(project, &state.snapshot)?;
-    let (methods, used) = (Methods::new(project, &settings, &state)?, state.store.methods()?);
-    let mut candidates = Vec::new();
-    for share in inventory.0.iter().map(|file| methods.share_of(file)).collect::<BTreeSet<_>>() {
-        let found = [methods.first(share), methods.whole(share), methods.retest(share.unit)];
-        candidates.extend(found.into_iter().flatten().map(|method| (share.unit, method)));
-    }
-    let court =
-        Court { state: &state, files: inventory.0.iter().collect(), outlines: &Outlines::default(), observe };
-    let mut pool = Pool::start(&state, &settings, stop)?;
-    let mut replayed = HashMap::new();
-    for (unit, mut method) in candidates {
-        let is_due = |id: &MutantId| {
-            chosen.contains_key(id) && used.get(id) == Some(&method.key) && !replayed.contains_key(id)
+    let (inventory, used) = (run.whole_inventory()?, state.store.methods()?);
+    let methods = run.partitions_of(&inventory).into_iter().flat_map(|partition| {
+        [run.first_method(partition), run.confirming_method(partition), run.retest_method(partition.unit)]
+    });
+    let (mut pool, mut replayed) = (run.start_workers(stop)?, HashMap::new());
+    for mut method in methods.flatten() {
+        let is_due = |Subject { file, mutant: Mutant { id, .. } }: &Subject| {
+            file.unit == method.unit
+                && chosen.contains_key(id)
+                && used.get(id) == Some(&method.key)
+                && !replayed.contains_key(id)
         };
-        let subjects: Vec<Subject> = inventory
-            .subjects()
-            .filter(|subject| subject.file.unit == unit && is_due(&subject.mutant.id))
-            .collect();
-        let ledger = Ledger::open(&state.store, METHOD, &subjects, true, observe)?;
-        method.rules = Rules { switching: false, severity_skip: false, replaying: true, ..method.rules };
-        court.judge(&mut pool, &method, &subjects, &ledger)?;
-        replayed.extend(subjects.iter().map(|subject| (subject.mutant.id, ledger.verdict(subject))));
+        let subjects: Vec<Subject> = inventory.subjects().filter(is_due).collect();
+        let verdicts = run.verdicts(METHOD, &subjects, true)?;
+        method.options =
+            Options { switching: false, severity_skip: false, replaying: true, ..method.options };
+        run.judge(&mut pool, &method, &inventory, &subjects, &verdicts)?;
+        replayed.extend(subjects.iter().map(|subject| (subject.mutant.id, verdicts.verdict(subject))));
     }
     // Verdicts from a run with other settings cannot be replayed under these.
     sample.retain(|_, judged| replayed.contains_key(&judged.mutant.id));
@@ -102,10 +97,9 @@ fn class(verdict: Verdict) -> Verdict {
 fn draw(report: &Report, size: usize, seed: u64) -> HashMap<MutantId, Verdict> {
     let mut piles: BTreeMap<Verdict, Vec<MutantId>> = BTreeMap::new();
     for (_, judged) in report.mutants() {
-        let (verdict, reason) =
-            (judged.judgement.verdict, judged.judgement.reason.as_deref().unwrap_or_default());
+        let Judgement { verdict, ref reason, .. } = judged.judgement;
         // A suppressed or accepted mutant makes no claim about the tests.
-        if !verdict.is_unsettled() && !reason.starts_with("suppressed") && !judged.judgement.is_accepted() {
+        if !verdict.is_unsettled() && !matches!(reason, Some(Reason::Suppressed(_) | Reason::Accepted(_))) {
             piles.entry(verdict).or_default().push(judged.mutant.id);
         }
     }

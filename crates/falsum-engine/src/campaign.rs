@@ -1,22 +1,21 @@
 //! A campaign from start to end: take the inventory, judge what has no verdict, confirm, and report.
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashSet};
 
-use falsum_mutate::{Ground, MutantId};
+use falsum_core::schedule::Verdicts;
+use falsum_core::{
+    Error, Event, FileReport, Judged, Judgement, Note, Observer, Overrun, Pool, Reason, Report, Result,
+    SourceFile, Subject, Verdict, Warning,
+};
+use falsum_mutate::{Certainty, Mutant, MutantId};
 use falsum_sandbox::{Stop, StopReason};
 
 use crate::decisions::Decisions;
-use crate::inventory::{Inventory, SourceFile, Subject, chosen_paths};
-use crate::judge::{Court, Ledger};
-use crate::precedent::Revision;
-use crate::runner::{Method, Methods, Overrun};
+use crate::inventory::{Inventory, chosen_paths};
+use crate::run::{Method, Partition, RunContext};
 use crate::state::State;
 use crate::stored::stored_settings;
-use crate::worker::Pool;
-use crate::{
-    Error, Event, FileReport, Judged, Judgement, Observer, Project, Report, Result, Scope, Settings, Verdict,
-};
+use crate::{Project, Scope, Settings};
 
 #[derive(Default)]
 pub struct Outcome {
@@ -68,12 +67,13 @@ pub fn listing(project: &Project, inventory: Inventory) -> Result<Report> {
 }
 
 fn unjudged(file: SourceFile) -> FileReport {
-    let unjudged = |mutant: falsum_mutate::Mutant| {
-        let judgement = match mutant.suppressed.clone().or_else(|| mutant.proof(Ground::Declared)) {
-            Some(reason) => Judgement::new(Verdict::Ignored, reason),
-            None => Judgement::pending(),
-        };
-        Judged { judgement, mutant }
+    let unjudged = |mutant: Mutant| {
+        let reason = reason_to_ignore(&mutant, Certainty::Declared);
+        Judged {
+            judgement: reason
+                .map_or_else(Judgement::pending, |reason| Judgement::new(Verdict::Ignored, reason)),
+            mutant,
+        }
     };
     let mutants = file.mutants.into_iter().map(unjudged).collect();
     FileReport { path: file.path, language: file.language.name().to_owned(), source: file.text, mutants }
@@ -93,105 +93,109 @@ pub fn run(
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
     let attempt = || {
-        let state = State::open(project, settings.output.as_deref(), &settings.access)?;
-        run_in(&state, &mut Pool::start(&state, settings, &stop.part())?, project, scope, settings, observe)
+        let run = RunContext::open(project, settings, observe)?;
+        run_in(&run, &mut run.start_workers(&stop.part())?, scope)
     };
     match attempt() {
         Err(Error::Edited(path)) => {
-            let path = path.display();
-            observe(Event::Warning(format!(
-                "{path} changed while tests were using it, so the run starts again."
-            )));
+            observe(Event::Warning(Warning::Edited(path)));
             attempt()
         }
         outcome => outcome,
     }
 }
 
-pub fn run_in(
-    state: &State,
-    pool: &mut Pool,
-    project: &Project,
-    scope: &Scope,
-    settings: &Settings,
-    observe: Observer,
-) -> Result<Outcome> {
-    let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
-    let (methods, decisions) = (Methods::new(project, settings, state)?, Decisions::load(project)?);
-    let shares = methods
-        .shares(inventory.subjects())
-        .into_iter()
-        .map(|(share, subjects)| Ok((share, methods.first(share)?, subjects)))
-        .collect::<Result<Vec<_>>>()?;
-    let enrolled: Vec<_> = shares
-        .iter()
-        .flat_map(|(_, method, subjects)| subjects.iter().map(|subject| (*subject, method.key.as_str())))
-        .collect();
-    let used: HashSet<usize> = inventory.0.iter().filter_map(|file| methods.target_of(&file.path)).collect();
-    for (index, target) in settings.targets.iter().enumerate() {
-        if !used.contains(&index) {
-            observe(Event::Warning(format!(
-                "the [[target]] for `{}` applies to no source file",
-                target.glob
-            )));
-        }
-    }
-    let revision = Revision::new(state, &inventory)?;
-    revision.enrol(state, &enrolled)?;
-    state.remember(settings)?;
+/// The mutants of one partition, with the method that they meet first.
+struct Task<'a> {
+    partition: Partition,
+    method: Method<'a>,
+    subjects: Vec<Subject<'a>>,
+}
 
-    let court = Court { state, files: inventory.0.iter().collect(), outlines: &revision.outlines, observe };
-    let lacks = |method: &Method| method.examine(state).err().filter(|_| shares.len() > 1);
-    let lacking: Vec<Option<Error>> = shares.iter().map(|(_, method, _)| lacks(method)).collect();
-    let missing = lacking.iter().flatten().map(Error::to_string).reduce(|first, next| first + "\n" + &next);
-    let shares: Vec<_> =
-        shares.iter().zip(&lacking).filter_map(|(share, lack)| lack.is_none().then_some(share)).collect();
-    match &missing {
-        Some(missing) if shares.is_empty() => return Err(Error::CannotJudge(missing.clone())),
-        Some(missing) => observe(Event::Warning(format!("only a part can be judged: {missing}"))),
-        None => {}
+pub fn run_in(run: &RunContext, pool: &mut Pool, scope: &Scope) -> Result<Outcome> {
+    let (inventory, decisions) = (run.inventory(scope)?, Decisions::load(run.project)?);
+    let task = |(partition, subjects)| Ok(Task { partition, method: run.first_method(partition)?, subjects });
+    let mut tasks = run.partition(inventory.subjects()).into_iter().map(task).collect::<Result<Vec<_>>>()?;
+    let used: HashSet<_> =
+        run.partitions_of(&inventory).iter().filter_map(|partition| partition.target).collect();
+    for (_, target) in run.settings.targets.iter().enumerate().filter(|(index, _)| !used.contains(index)) {
+        (run.observe)(Event::Warning(Warning::UnusedTarget { glob: target.glob.clone() }));
     }
-    let mut judge = || {
-        let mut ledgers = Vec::new();
-        for (_, method, subjects) in &shares {
-            ledgers.push(Ledger::open(&state.store, &method.key, subjects, settings.fresh, observe)?);
+    let keyed = tasks
+        .iter()
+        .flat_map(|task| task.subjects.iter().map(|subject| (*subject, task.method.key.as_str())));
+    let run = &run.register(&inventory, &keyed.collect::<Vec<_>>())?;
+    run.state.remember(run.settings)?;
+    let missing = drop_unready(run, &mut tasks)?;
+    let judged = judge_tasks(run, pool, &inventory, &tasks, &decisions);
+    let ids = inventory.subjects().map(|subject| subject.mutant.id).collect();
+    Ok(Outcome { missing, ..conclude(judged, &run.state, &decisions, ids, &pool.stop)? })
+}
+
+/// Of several tasks, drops those whose runner lacks something, so that the others can be judged. Gives what is missing.
+fn drop_unready(run: &RunContext, tasks: &mut Vec<Task>) -> Result<Option<String>> {
+    let mut errors = Vec::new();
+    if tasks.len() > 1 {
+        tasks.retain(|task| {
+            run.describe(&task.method).map_err(|error| errors.push(error.to_string())).is_ok()
+        });
+    }
+    let missing = errors.join("\n");
+    if errors.is_empty() {
+        return Ok(None);
+    } else if tasks.is_empty() {
+        return Err(Error::CannotJudge(missing));
+    }
+    (run.observe)(Event::Warning(Warning::PartlyJudged { missing: missing.clone() }));
+    Ok(Some(missing))
+}
+
+fn judge_tasks(
+    run: &RunContext,
+    pool: &mut Pool,
+    inventory: &Inventory,
+    tasks: &[Task],
+    decisions: &Decisions,
+) -> Result<()> {
+    let stored = tasks.iter().map(|task| run.verdicts(&task.method.key, &task.subjects, run.settings.fresh));
+    let stored = stored.collect::<Result<Vec<_>>>()?;
+    if let kept @ 1.. = stored.iter().map(Verdicts::count).sum() {
+        (run.observe)(Event::Note(Note::VerdictsStored { kept, total: inventory.subjects().count() }));
+    }
+    let mut untested = Vec::new();
+    for (Task { method, subjects, .. }, verdicts) in tasks.iter().zip(&stored) {
+        match run.judge_if_tested(
+            pool,
+            method,
+            inventory,
+            &without_ignored(subjects, decisions, verdicts)?,
+            verdicts,
+        ) {
+            Err(Error::NoTests) if method.may_lack_tests => untested.push((method, subjects, verdicts)),
+            judged => judged?,
         }
-        if let kept @ 1.. = ledgers.iter().map(Ledger::settled).sum() {
-            observe(Event::Note(format!(
-                "{kept} of {} verdicts are stored from an earlier run; --fresh drops them.",
-                enrolled.len()
-            )));
+    }
+    if !untested.is_empty() && untested.len() == tasks.len() {
+        return Err(Error::NoTests);
+    }
+    for (method, subjects, verdicts) in untested {
+        run.record_untested(method, subjects, verdicts)?;
+    }
+    for (task, first) in tasks.iter().zip(&stored).filter(|_| run.settings.confirm) {
+        let whole = run.confirming_method(task.partition)?;
+        if whole.key != task.method.key {
+            let is_in_doubt = |subject: &Subject| {
+                first
+                    .judgement(subject)
+                    .is_some_and(|found| wants_confirming(&found, subject.mutant, &task.method))
+            };
+            let doubted: Vec<Subject> = task.subjects.iter().copied().filter(is_in_doubt).collect();
+            (run.observe)(Event::Step("Confirming with the whole suite".to_owned()));
+            let verdicts = run.verdicts(&whole.key, &doubted, run.settings.fresh)?.replacing_shown()?;
+            run.judge(pool, &whole, inventory, &doubted, &verdicts)?;
         }
-        let mut untested = Vec::new();
-        for ((_, method, subjects), ledger) in shares.iter().zip(&ledgers) {
-            match court.judge_tested(pool, method, &unsuppressed(subjects, &decisions, ledger)?, ledger) {
-                Err(Error::NoTests) if method.may_lack_tests => untested.push((method, subjects, ledger)),
-                judged => judged?,
-            }
-        }
-        if !untested.is_empty() && untested.len() == shares.len() {
-            return Err(Error::NoTests);
-        }
-        for (method, subjects, ledger) in untested {
-            court.note_untested(method, subjects, ledger)?;
-        }
-        for ((share, first, subjects), ledger) in shares.iter().zip(&ledgers).filter(|_| settings.confirm) {
-            let whole = methods.whole(*share)?;
-            let doubted = subjects.iter().filter(|subject| {
-                ledger.judgement(subject).is_some_and(|found| wants_confirming(&found, subject, first))
-            });
-            let doubted: Vec<Subject> = doubted.copied().collect();
-            if whole.key != first.key {
-                observe(Event::Step("Confirming with the whole suite".to_owned()));
-                let ledger =
-                    Ledger::open(&state.store, &whole.key, &doubted, settings.fresh, observe)?.showing()?;
-                court.judge(pool, &whole, &doubted, &ledger)?;
-            }
-        }
-        Ok(())
-    };
-    let (judged, ids) = (judge(), inventory.subjects().map(|subject| subject.mutant.id).collect());
-    Ok(Outcome { missing, ..conclude(judged, state, &decisions, ids, &pool.stop)? })
+    }
+    Ok(())
 }
 
 /// Judges these mutants again with the whole suite. An id may be cut short while it stays unique.
@@ -203,76 +207,81 @@ pub fn retest(
     observe: Observer,
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
-    let state = State::open(project, settings.output.as_deref(), &settings.access)?;
-    let (inventory, decisions) = (Inventory::whole(project, &state.snapshot)?, Decisions::load(project)?);
-    let chosen: HashSet<MutantId> = inventory.find(ids)?.iter().map(|subject| subject.mutant.id).collect();
-    let settings = &settings.clone().continuing(stored_settings(project)?.unwrap_or_default());
-    let methods = Methods::new(project, settings, &state)?;
-    let mut shares: BTreeMap<usize, (Method, Vec<Subject>)> = BTreeMap::new();
-    for subject in inventory.subjects().filter(|subject| chosen.contains(&subject.mutant.id)) {
-        match shares.entry(subject.file.unit) {
-            Entry::Occupied(share) => share.into_mut().1.push(subject),
-            Entry::Vacant(share) => drop(share.insert((methods.retest(subject.file.unit)?, vec![subject]))),
-        }
-    }
-
+    let settings =
+        settings.clone().continuing(stored_settings(project)?.unwrap_or_default(), project.registry);
+    let run = RunContext::open(project, &settings, observe)?;
+    let (inventory, decisions) = (run.whole_inventory()?, Decisions::load(project)?);
+    let mut units: BTreeMap<usize, Vec<Subject>> = BTreeMap::new();
+    inventory
+        .find(ids)?
+        .into_iter()
+        .for_each(|subject| units.entry(subject.file.unit).or_default().push(subject));
+    let tasks = units.into_iter().map(|(unit, subjects)| Ok((run.retest_method(unit)?, subjects)));
+    let tasks = tasks.collect::<Result<Vec<_>>>()?;
     // After an edit, such as a new test, the campaign's other mutants stay on as pending.
-    let earlier = state.store.methods()?;
-    let enrolled = inventory.subjects().filter_map(|subject| {
-        let id = &subject.mutant.id;
-        Some((
-            subject,
-            if chosen.contains(id) { &shares[&subject.file.unit].0.key } else { earlier.get(id)? }.as_str(),
-        ))
+    let (mut keys, mut chosen) = (run.state.store.methods()?, HashSet::new());
+    for (method, subjects) in &tasks {
+        chosen.extend(subjects.iter().map(|subject| subject.mutant.id));
+        keys.extend(subjects.iter().map(|subject| (subject.mutant.id, method.key.clone())));
+    }
+    let keyed =
+        inventory.subjects().filter_map(|subject| Some((subject, keys.get(&subject.mutant.id)?.as_str())));
+    let run = run.register(&inventory, &keyed.collect::<Vec<_>>())?;
+    let mut pool = run.start_workers(stop)?;
+    let judged = tasks.iter().try_for_each(|(method, subjects)| {
+        let verdicts = run.verdicts(&method.key, subjects, true)?;
+        run.judge(
+            &mut pool,
+            method,
+            &inventory,
+            &without_ignored(subjects, &decisions, &verdicts)?,
+            &verdicts,
+        )
     });
-    let revision = Revision::new(&state, &inventory)?;
-    revision.enrol(&state, &enrolled.collect::<Vec<_>>())?;
-    let court =
-        Court { state: &state, files: inventory.0.iter().collect(), outlines: &revision.outlines, observe };
-    let mut pool = Pool::start(&state, settings, stop)?;
-    let judged = shares.values().try_for_each(|(method, subjects)| {
-        let ledger = Ledger::open(&state.store, &method.key, subjects, true, observe)?;
-        court.judge(&mut pool, method, &unsuppressed(subjects, &decisions, &ledger)?, &ledger)
-    });
-    conclude(judged, &state, &decisions, chosen, stop)
+    conclude(judged, &run.state, &decisions, chosen, stop)
+}
+
+/// Why a mutant needs no test, if it is suppressed, or is proved equivalent with at least this certainty.
+fn reason_to_ignore(mutant: &Mutant, certainty: Certainty) -> Option<Reason> {
+    let proof = || mutant.equivalence_reason(certainty).map(|proof| Reason::Equivalent(proof.to_owned()));
+    mutant.suppressed.clone().map(Reason::Suppressed).or_else(proof)
 }
 
 /// Records the mutants that are suppressed, accepted or surely equivalent as ignored, and gives the others.
-pub fn unsuppressed<'a>(
+pub fn without_ignored<'a>(
     subjects: &[Subject<'a>],
     decisions: &Decisions,
-    ledger: &Ledger,
+    verdicts: &Verdicts,
 ) -> Result<Vec<Subject<'a>>> {
     let (mut live, mut ignored, mut accepted) = (Vec::new(), Vec::new(), decisions.reasons());
     for subject @ Subject { mutant, .. } in subjects {
-        match (
-            mutant.suppressed.clone().or_else(|| mutant.proof(Ground::Enforced)),
-            accepted.remove(&mutant.id),
-        ) {
+        match (reason_to_ignore(mutant, Certainty::Enforced), accepted.remove(&mutant.id)) {
             (None, None) => live.push(*subject),
             // Its verdict is kept for the day that the decision is withdrawn.
-            (None, Some(_)) if !ledger.is_open(subject) => {}
+            (None, Some(_)) if !verdicts.is_open(subject) => {}
             (Some(reason), _) | (_, Some(reason)) => {
                 ignored.push((*subject, Judgement::new(Verdict::Ignored, reason)))
             }
         }
     }
-    ledger.record_all(ignored.into_iter())?;
+    verdicts.record(ignored)?;
     Ok(live)
 }
 
-/// Whether more tests, or more patience, could change a verdict.
-fn wants_confirming(judgement: &Judgement, subject: &Subject, first: &Method) -> bool {
+/// Whether more tests, or a longer wait, could change a verdict.
+fn wants_confirming(judgement: &Judgement, mutant: &Mutant, first: &Method) -> bool {
     match judgement.verdict {
         _ if judgement.is_accepted() => false,
         Verdict::Survived | Verdict::Skipped => true,
-        Verdict::Timeout => [Overrun::Steps, Overrun::Work, Overrun::Deadlock]
-            .iter()
-            .any(|kind| judgement.reason.as_deref() == Some(kind.reason())),
+        Verdict::Timeout => {
+            matches!(
+                judgement.reason,
+                Some(Reason::Overran(Overrun::Steps | Overrun::Work | Overrun::Deadlock))
+            )
+        }
         // A fast command may build and load less than the whole suite does.
         Verdict::Uncovered | Verdict::Ignored => {
-            let Subject { mutant, .. } = subject;
-            !first.rules.switching && mutant.suppressed.is_none() && mutant.proof(Ground::Enforced).is_none()
+            !first.options.switching && reason_to_ignore(mutant, Certainty::Enforced).is_none()
         }
         _ => false,
     }

@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use falsum_core::{Observer, Result, by_file};
 use falsum_sandbox::Confinement;
 use serde::Serialize;
 
-use crate::inventory::Inventory;
-use crate::runner::Methods;
-use crate::state::State;
-use crate::{Observer, Project, Result, Scope, Settings};
+use crate::run::RunContext;
+use crate::{Project, Scope, Settings};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -64,65 +63,64 @@ pub struct Part {
     pub missing: Option<String>,
 }
 
-pub fn examine(
+pub fn diagnose(
     project: &Project,
     scope: &Scope,
     settings: &Settings,
     observe: Observer,
 ) -> Result<Diagnosis> {
-    let state = State::open(project, settings.output.as_deref(), &settings.access)?;
-    let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
-    let (methods, mut parts) = (Methods::new(project, settings, &state)?, Vec::new());
-    for (share, subjects) in methods.shares(inventory.subjects()) {
-        let folder = &project.unit(share.unit).folder;
-        let target =
-            methods.target_of(&subjects[0].file.path).map(|index| settings.targets[index].glob.clone());
-        let checkup = methods.first(share).and_then(|method| method.examine(&state));
+    let run = RunContext::open(project, settings, observe)?;
+    let (state, inventory, mut parts) = (&run.state, run.inventory(scope)?, Vec::new());
+    for (partition, subjects) in run.partition(inventory.subjects()) {
+        let folder = &project.unit(partition.unit).folder;
+        let target = partition.target.map(|index| settings.targets[index].glob.clone());
+        let description = run.first_method(partition).and_then(|method| run.describe(&method));
         let mut part = Part {
-            folder: if folder.as_os_str().is_empty() { ".".to_owned() } else { folder.display().to_string() },
+            folder: if folder.is_empty() { ".".to_owned() } else { folder.to_string() },
             languages: subjects.iter().map(|subject| subject.file.language.name()).collect(),
-            files: subjects.chunk_by(|a, b| a.file.path == b.file.path).count(),
+            files: by_file(&subjects).count(),
             mutants: subjects.len(),
             target,
             runner: None,
             path: None,
             reason: None,
-            missing: checkup.as_ref().err().map(ToString::to_string),
+            missing: description.as_ref().err().map(ToString::to_string),
         };
-        if let Ok(checkup) = checkup {
+        if let Ok(description) = description {
             let (path, reason) =
-                match checkup.objection.or(settings.plain.then(|| "--plain asks for it".to_owned())) {
-                    Some(objection) => (Path::Plain, objection),
+                match description.plain_reason.or(settings.plain.then(|| "--plain asks for it".to_owned())) {
+                    Some(reason) => (Path::Plain, reason),
                     None => (
                         Path::Switched,
-                        checkup.caveat.map_or("Falsum knows this runner".to_owned(), |why| {
+                        description.new_process_reason.map_or("Falsum knows this runner".to_owned(), |why| {
                             format!("{why}, so each mutant gets a new process")
                         }),
                     ),
                 };
-            part = Part { runner: Some(checkup.runner), path: Some(path), reason: Some(reason), ..part };
+            part = Part { runner: Some(description.runner), path: Some(path), reason: Some(reason), ..part };
         }
         parts.push(part);
     }
     let mut counts: BTreeMap<_, usize> = BTreeMap::new();
     for (path, source) in project.all_sources(&state.snapshot) {
-        if source.is_aside && scope.paths.is_empty() {
+        if source.is_secondary && scope.paths.is_empty() {
             let place = path.iter().next().unwrap_or_default().to_string_lossy().into_owned();
-            *counts.entry((place, source.is_stray)).or_default() += 1;
+            *counts.entry((place, source.is_unclaimed)).or_default() += 1;
         }
     }
-    let left_out = counts.into_iter().map(|((place, is_stray), files)| {
-        let reason = if is_stray {
+    let left_out = counts.into_iter().map(|((place, is_unclaimed), files)| {
+        let reason = if is_unclaimed {
             "no project with tests is for them"
         } else {
             "they look built, copied or like tools"
         };
         LeftOut { place, files, reason }
     });
+    let chosen = state.confinement();
     let confinement = Confined {
-        kind: state.confinement().ok(),
+        kind: chosen.as_ref().ok().copied(),
         passed_over: state.sandbox.passed_over(),
-        missing: state.confinement().err().map(|error| error.to_string()),
+        missing: chosen.err().map(|error| error.to_string()),
     };
     Ok(Diagnosis {
         root: project.root().display().to_string(),

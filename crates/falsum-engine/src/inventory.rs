@@ -1,118 +1,75 @@
 //! The project's source files and their mutants, and the choice of those in scope.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use falsum_mutate::{Language, Lines, MAX_SOURCE_BYTES, Mutant, MutantId, Refusal, language_of, mutate};
+use falsum_core::{Error, Event, Observer, Result, SourceFile, Subject, Warning, resolve};
+use falsum_mutate::{Lines, MAX_SOURCE_BYTES, Mutant, MutantId, MutateError, language_of, mutate};
 use falsum_sandbox::{Tree, at_path};
 
 use crate::project::Source;
-use crate::{Error, Event, Observer, Project, Result, Scope, glob_set};
+use crate::{Project, Scope, glob_set};
 
 const MOST_NAMED: usize = 10;
-
-pub struct SourceFile {
-    pub path: String,
-    /// Its index among the project's units.
-    pub unit: usize,
-    pub language: &'static dyn Language,
-    pub text: Arc<str>,
-    /// Those in scope.
-    pub mutants: Vec<Mutant>,
-}
-
-/// A mutant together with its file.
-#[derive(Clone, Copy)]
-pub struct Subject<'a> {
-    pub file: &'a SourceFile,
-    pub mutant: &'a Mutant,
-}
 
 /// Every source file that could be read, in order of path, whether or not it has a mutant in scope.
 pub struct Inventory(pub Vec<SourceFile>);
 
-impl SourceFile {
-    /// Reads the file at `place`, which goes by `path`. Without a scope it gets no mutants.
-    pub fn read(
-        path: &Path,
-        place: &Path,
-        unit: usize,
-        scope: Option<&Scope>,
-        observe: Observer,
-    ) -> Result<Option<Self>> {
-        let warn = |problem: String| {
-            if scope.is_some() {
-                observe(Event::Warning(format!("{}: {problem}", path.display())));
-            }
-        };
-        let Some(language) = language_of(path) else { return Ok(None) };
-        if place.metadata().map_err(at_path(path))?.len() > MAX_SOURCE_BYTES as u64 {
-            warn(format!("not mutated, because {}", Refusal::TooLarge));
+/// Reads the file at `place`, which goes by `path`. Without a scope it gets no mutants.
+pub fn read_source(
+    path: &Path,
+    place: &Path,
+    unit: usize,
+    scope: Option<&Scope>,
+    observe: Observer,
+) -> Result<Option<SourceFile>> {
+    let warn = |problem: String| {
+        if scope.is_some() {
+            observe(Event::Warning(Warning::Source { path: path.to_owned(), problem }));
+        }
+    };
+    let Some(language) = language_of(path) else { return Ok(None) };
+    if place.metadata().map_err(at_path(path))?.len() > MAX_SOURCE_BYTES as u64 {
+        warn(format!("not mutated, because {}", MutateError::TooLarge));
+        return Ok(None);
+    }
+    let bytes = match std::fs::read(place) {
+        Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+            warn("not mutated, because you have no right to read it".to_owned());
             return Ok(None);
         }
-        let bytes = match std::fs::read(place) {
-            Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => {
-                warn("not mutated, because you have no right to read it".to_owned());
-                return Ok(None);
-            }
-            read => read.map_err(at_path(path))?,
-        };
-        let (Some(name), Ok(text)) = (path.to_str(), String::from_utf8(bytes)) else {
-            let part = if path.to_str().is_some() { "it" } else { "its name" };
-            warn(format!("not mutated, because {part} is not UTF-8"));
+        read => read.map_err(at_path(path))?,
+    };
+    let (Some(name), Ok(text)) = (path.to_str(), String::from_utf8(bytes)) else {
+        let part = if path.to_str().is_some() { "it" } else { "its name" };
+        warn(format!("not mutated, because {part} is not UTF-8"));
+        return Ok(None);
+    };
+    let mut mutants = Vec::new();
+    match scope.map(|scope| (scope, mutate(language, name, &text))) {
+        None => {}
+        Some((_, Err(refusal))) => {
+            warn(format!("not mutated, because {refusal}"));
             return Ok(None);
-        };
-        let mut mutants = Vec::new();
-        match scope.map(|scope| (scope, mutate(language, name, &text))) {
-            None => {}
-            Some((_, Err(refusal))) => {
-                warn(format!("not mutated, because {refusal}"));
-                return Ok(None);
-            }
-            Some((scope, Ok(mutation))) => {
-                warn_of(&mutation.unparsed).into_iter().for_each(warn);
-                let lines = Lines::new(&text);
-                mutants = mutation.mutants;
-                mutants.retain(|mutant| is_chosen(scope, name, lines.line(mutant.span.start), mutant));
-            }
         }
-        Ok(Some(Self { path: name.to_owned(), unit, language, text: text.into(), mutants }))
-    }
-
-    /// Among millions of mutants two may get one id, and would then share a verdict.
-    fn without_taken_ids(mut self, taken: &mut HashSet<MutantId>, observe: Observer) -> Self {
-        for Mutant { id, .. } in self.mutants.extract_if(.., |mutant| !taken.insert(mutant.id)) {
-            observe(Event::Warning(format!(
-                "{}: a mutant is left out, since another has its id {id}",
-                self.path
-            )));
-        }
-        self.mutants.shrink_to_fit();
-        self
-    }
-
-    /// The file as a unit sees it whose paths start with `prefix`. Its mutants stay behind.
-    pub fn below(&self, prefix: &str) -> Self {
-        Self {
-            path: self.path[prefix.len()..].to_owned(),
-            mutants: Vec::new(),
-            text: self.text.clone(),
-            ..*self
+        Some((scope, Ok(mutation))) => {
+            warn_of(&mutation.unparsed).into_iter().for_each(warn);
+            let lines = Lines::new(&text);
+            mutants = mutation.mutants;
+            mutants.retain(|mutant| is_chosen(scope, name, lines.line(mutant.span.start), mutant));
         }
     }
+    Ok(Some(SourceFile { path: name.into(), unit, language, text: text.into(), mutants }))
 }
 
-impl<'a> Subject<'a> {
-    /// The same mutants, in the files that [`SourceFile::below`] has made of theirs.
-    pub fn among(subjects: &[Self], files: &'a [SourceFile], prefix: &str) -> Vec<Self> {
-        let by_path: HashMap<&str, &SourceFile> =
-            files.iter().map(|file| (file.path.as_str(), file)).collect();
-        subjects
-            .iter()
-            .map(|subject| Self { file: by_path[&subject.file.path[prefix.len()..]], ..*subject })
-            .collect()
+/// Among millions of mutants two may get one id, and would then share a verdict.
+fn without_taken_ids(mut file: SourceFile, taken: &mut HashSet<MutantId>, observe: Observer) -> SourceFile {
+    for Mutant { id, .. } in file.mutants.extract_if(.., |mutant| !taken.insert(mutant.id)) {
+        let problem = format!("a mutant is left out, since another has its id {id}");
+        observe(Event::Warning(Warning::Source { path: file.path.clone().into(), problem }));
     }
+    file.mutants.shrink_to_fit();
+    file
 }
 
 impl Inventory {
@@ -134,7 +91,7 @@ impl Inventory {
                 "found no source of a language that Falsum knows in {root}; run Falsum in a project's folder"
             )));
         };
-        if scope.paths.is_empty() && !scope.aside && sources.values().all(|source| source.is_stray) {
+        if scope.paths.is_empty() && !scope.secondary && sources.values().all(|source| source.is_unclaimed) {
             return Err(Error::CannotJudge(format!(
                 "found no source that a manifest in {root} is for; name the files, such as {}, and give --test-cmd",
                 first.display()
@@ -143,18 +100,18 @@ impl Inventory {
         let wanted = chosen_paths(tree.root(), &sources, scope)?;
         let (mut files, mut ids) = (Vec::new(), HashSet::new());
         for ((path, source), wanted) in
-            sources.iter().zip(wanted).filter(|((_, source), wanted)| *wanted || !source.is_aside)
+            sources.iter().zip(wanted).filter(|((_, source), wanted)| *wanted || !source.is_secondary)
         {
             let scope = wanted.then_some(scope);
-            let file = SourceFile::read(path, &tree.place(path), source.unit, scope, observe)?;
-            files.extend(file.map(|file| convert(file.without_taken_ids(&mut ids, observe))));
+            let file = read_source(path, &tree.place(path), source.unit, scope, observe)?;
+            files.extend(file.map(|file| convert(without_taken_ids(file, &mut ids, observe))));
         }
         Ok(files)
     }
 
     /// Every mutant that has an id, in or out of the default set.
     pub fn whole(project: &Project, tree: &Tree) -> Result<Self> {
-        Self::take(project, tree, &Scope { extras: true, aside: true, ..Scope::default() }, &|_| {})
+        Self::take(project, tree, &Scope { extras: true, secondary: true, ..Scope::default() }, &|_| {})
     }
 
     /// In the inventory's order. An id may be cut short while it stays unique.
@@ -166,7 +123,11 @@ impl Inventory {
     }
 
     pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
-        self.0.iter().flat_map(|file| file.mutants.iter().map(move |mutant| Subject { file, mutant }))
+        self.0.iter().flat_map(SourceFile::subjects)
+    }
+
+    pub fn files_of(&self, unit: usize) -> impl Iterator<Item = &SourceFile> {
+        self.0.iter().filter(move |file| file.unit == unit)
     }
 }
 
@@ -205,7 +166,7 @@ pub fn chosen_paths(root: &Path, all: &BTreeMap<PathBuf, Source>, scope: &Scope)
     let mut named: HashSet<&PathBuf> = HashSet::new();
     for pattern in &scope.paths {
         let exists = root.join(pattern).exists();
-        let real = crate::project::resolve(root, Path::new(pattern));
+        let real = resolve(root, Path::new(pattern));
         let glob = (!exists).then(|| glob_set(std::slice::from_ref(pattern))).transpose()?;
         let matches =
             |path: &Path| glob.as_ref().map_or_else(|| path.starts_with(&real), |glob| glob.is_match(path));
@@ -221,7 +182,7 @@ pub fn chosen_paths(root: &Path, all: &BTreeMap<PathBuf, Source>, scope: &Scope)
             };
             return Err(Error::Usage(format!("`{pattern}` {cause}; `falsum list` shows what there is")));
         }
-        let distance = |source: &Source| (source.is_aside, source.is_stray);
+        let distance = |source: &Source| (source.is_secondary, source.is_unclaimed);
         let nearest = matching.iter().map(|(_, source)| distance(source)).min();
         named.extend(
             matching
@@ -233,7 +194,7 @@ pub fn chosen_paths(root: &Path, all: &BTreeMap<PathBuf, Source>, scope: &Scope)
     let excluded = glob_set(&scope.exclude)?;
     let is_listed =
         |path: &Path| scope.files.as_ref().is_none_or(|files| files.contains(&*path.to_string_lossy()));
-    let is_usual = |source: &Source| scope.paths.is_empty() && (scope.aside || !source.is_aside);
+    let is_usual = |source: &Source| scope.paths.is_empty() && (scope.secondary || !source.is_secondary);
     let is_left = |(path, source): (&PathBuf, &Source)| {
         (is_usual(source) || named.contains(path)) && !excluded.is_match(path) && is_listed(path)
     };
@@ -250,7 +211,8 @@ fn is_chosen(scope: &Scope, path: &str, line: usize, mutant: &Mutant) -> bool {
     in_shard
         && scope.ids.as_ref().is_none_or(|ids| ids.contains(&mutant.id))
         && (scope.extras || !mutant.extra)
-        && (scope.operators.is_empty() || scope.operators.iter().any(|operator| mutant.is_of(*operator)))
+        && (scope.operators.is_empty()
+            || scope.operators.iter().any(|operator| mutant.has_operator(*operator)))
         && (scope.severities.is_empty() || scope.severities.contains(&mutant.operator.severity()))
 }
 
@@ -265,9 +227,8 @@ mod tests {
         std::fs::write(&place, "x = True\n").unwrap();
         let (mut taken, scope) = (HashSet::new(), Scope::default());
         let mut count = || {
-            let file =
-                SourceFile::read(Path::new("a.py"), &place, 0, Some(&scope), &|_| {}).unwrap().unwrap();
-            file.without_taken_ids(&mut taken, &|_| {}).mutants.len()
+            let file = read_source(Path::new("a.py"), &place, 0, Some(&scope), &|_| {}).unwrap().unwrap();
+            without_taken_ids(file, &mut taken, &|_| {}).mutants.len()
         };
         assert!(count() > 0);
         assert_eq!(count(), 0);

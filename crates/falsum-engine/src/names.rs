@@ -1,5 +1,13 @@
 //! Finding names in text that is not parsed.
 
+use std::path::Path;
+
+const DOC_EXTENSIONS: &[&str] = &["adoc", "markdown", "md", "mdx", "rst"];
+
+pub fn is_doc(path: &Path) -> bool {
+    path.extension().is_some_and(|end| DOC_EXTENSIONS.iter().any(|known| end == *known))
+}
+
 fn is_name(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
+use falsum_core::Result;
 use falsum_sandbox::replace_file;
 use toml_edit::{Decor, Item, RawString, Table, Value};
-
-use crate::Result;
 
 /// The comments in the white space around a value or a table, each with a line end.
 pub(crate) fn comments(space: Option<&RawString>) -> String {

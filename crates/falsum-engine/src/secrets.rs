@@ -1,4 +1,4 @@
-//! The values that must not reach the store: those in `.env` files, and those of variables with secret-like names.
+//! The values that must not reach the store or the log: those in `.env` files, and those of variables with secret-like names.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -40,6 +40,14 @@ fn is_secret_like(name: &str) -> bool {
 }
 
 impl Secrets {
+    pub fn of_environment() -> Self {
+        let mut secrets = Self::default();
+        for (name, value) in std::env::vars_os() {
+            secrets.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        secrets
+    }
+
     pub fn add_variable(&mut self, name: &str, value: &str) {
         // The path of a key is no secret, and would mask the paths in every backtrace.
         if is_secret_like(name) && !(value.starts_with('/') && Path::new(value).exists()) {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use falsum_core::ecosystem::Registry;
+use falsum_core::{Error, Result};
 use falsum_mutate::{MutantId, Operator, Severity};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
-
-use crate::{Error, Result};
 
 /// Which mutants. Paths and globs are relative to the project's root; an empty list means no limit.
 #[derive(Clone, Debug, Default)]
@@ -19,8 +19,8 @@ pub struct Scope {
     pub operators: Vec<Operator>,
     /// Includes redundant mutants and arid code.
     pub extras: bool,
-    /// Includes the files that are mutated only when a path asks for them.
-    pub aside: bool,
+    /// Includes the files that are otherwise mutated only when a path names them.
+    pub secondary: bool,
     pub severities: Vec<Severity>,
     pub shard: Option<Shard>,
     /// Only these files. With them, a path that matches nothing is no mistake.
@@ -98,10 +98,10 @@ pub struct Target {
 
 impl Settings {
     /// Takes over how the last run chose its tests, where these settings say nothing of that.
-    pub(crate) fn continuing(mut self, last: Self) -> Self {
+    pub(crate) fn continuing(mut self, last: Self, registry: &Registry) -> Self {
         if self.test_cmd.is_none() && self.confirm_cmd.is_none() {
             if self.runner_args.is_empty() {
-                self.runner_args = last.cargo_args().to_vec();
+                self.runner_args = last.args_for_runner(registry).to_vec();
             }
             if self.skip_test.is_empty() {
                 self.skip_test = last.skip_test;
@@ -112,12 +112,11 @@ impl Settings {
     }
 
     /// The arguments after `--`, unless they were meant for a command of the user's own.
-    pub(crate) fn cargo_args(&self) -> &[String] {
-        if self.test_cmd.as_ref().is_none_or(|command| command.starts_with("cargo test")) {
-            &self.runner_args
-        } else {
-            &[]
-        }
+    pub(crate) fn args_for_runner(&self, registry: &Registry) -> &[String] {
+        let is_like_runner = |command: &String| {
+            registry.conventional(|own| own.same_args_as_runner).any(|start| command.starts_with(start))
+        };
+        if self.test_cmd.as_ref().is_none_or(is_like_runner) { &self.runner_args } else { &[] }
     }
 
     /// All cores up to four, and one fewer above that.

@@ -1,11 +1,12 @@
 //! Reading what earlier runs have stored. This works while a run is going on.
 
+use falsum_core::{Report, Result};
 use falsum_mutate::MutantId;
 
 use crate::decisions::Decisions;
 use crate::state::{SETTINGS, STORE, make_state_folder, state_folder};
 use crate::store::Store;
-use crate::{Project, Report, Result, Settings};
+use crate::{Project, Settings};
 
 /// Makes the store if there is none.
 pub fn open_store(project: &Project) -> Result<Store> {
@@ -31,5 +32,6 @@ pub fn stored_settings(project: &Project) -> Result<Option<Settings>> {
 
 /// What the killer or the compiler printed for a mutant.
 pub fn stored_output(project: &Project, id: MutantId) -> Result<String> {
-    stored(project)?.map_or_else(|| Ok(String::new()), |store| store.output(id))
+    stored(project)?
+        .map_or_else(|| Ok(String::new()), |store| Ok(store.shown_verdict(id)?.unwrap_or_default().output))
 }

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use falsum_core::Result;
+
+use crate::Project;
 use crate::state::is_report;
-use crate::{Project, Result};
 
 const PAUSE: Duration = Duration::from_millis(200);
 

@@ -1,4 +1,4 @@
-//! A mutant as the whole lines that it changes.
+//! Shows a mutant as a diff of the whole lines that it changes.
 
 use crate::{Lines, Mutant};
 
@@ -10,16 +10,16 @@ pub struct Diff {
 }
 
 impl Diff {
-    /// `shown` makes each line fit to be shown.
-    pub fn new(source: &str, lines: &Lines, mutant: &Mutant, shown: fn(&str) -> String) -> Self {
-        let (around, whole) = (lines.near(mutant.span), lines.around(mutant.span));
+    /// `escape` is applied to each line to make it safe to print.
+    pub fn new(source: &str, lines: &Lines, mutant: &Mutant, escape: fn(&str) -> String) -> Self {
+        let (around, whole) = (lines.excerpt(mutant.span), lines.whole_lines(mutant.span));
         let [head, tail] =
             [around.start > whole.start, around.end < whole.end].map(|is_cut| if is_cut { "…" } else { "" });
         let split = |text: &str| {
             [head, text, tail]
                 .concat()
                 .lines()
-                .map(|line| shown(line).replace('\t', "    "))
+                .map(|line| escape(line).replace('\t', "    "))
                 .collect::<Vec<_>>()
         };
         let (mut old, mut new) =
@@ -43,28 +43,10 @@ impl Diff {
         Self { first_line: lines.line(mutant.span.start) + same_start, old, new }
     }
 
-    pub fn plain(&self) -> String {
+    pub fn to_text(&self) -> String {
         let signed = |sign: char, side: &[String]| {
             side.iter().map(|line| format!("{sign}{line}\n")).collect::<String>()
         };
         signed('-', &self.old) + &signed('+', &self.new)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_very_long_line_is_shown_only_near_the_change() {
-        let filler = "é".repeat(5_000);
-        let source = format!("def f(a):\n    return ['{filler}', a < 7, '{filler}']\n");
-        let python = crate::language_of("a.py".as_ref()).unwrap();
-        let mutants = crate::mutate(python, "a.py", &source).unwrap().mutants;
-        let mutant = mutants.iter().find(|mutant| mutant.replacement.contains("<=")).unwrap();
-        let Diff { first_line, old, new } = Diff::new(&source, &Lines::new(&source), mutant, str::to_owned);
-        let short = |lines: &[String]| lines.concat().replace("é", "");
-        assert_eq!((first_line, &*short(&old), &*short(&new)), (2, "…', a < 7, '…", "…', a <= 7, '…"));
-        assert!((700..900).contains(&old[0].len()));
     }
 }

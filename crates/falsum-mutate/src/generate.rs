@@ -1,42 +1,44 @@
-//! From a file's text to its mutants: one walk that asks every operator at every node.
+//! Generates the mutants of a file. It walks the syntax tree once, and applies every operator at every node.
 
 use std::collections::{HashMap, HashSet};
 
-use crate::bounds::MOST_REPLACED_BYTES;
-use crate::equivalence::{self, Reader};
-use crate::language::Standing;
-use crate::suppress::Suppressions;
+use crate::language::Eligibility;
+use crate::limits::MAX_REPLACED_BYTES;
+use crate::suppressions::Suppressions;
 use crate::syntax::Node;
-use crate::text::is_word;
-use crate::{Language, Lines, Mutant, MutantId, Span, operators};
+use crate::text::is_word_char;
+use crate::types::TypeResolver;
+use crate::{Language, Lines, Mutant, MutantId, Span, equivalence, operators};
 
 pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 1000;
-/// The item of code that is in no function or class.
+/// The item name for code that is outside every function and class.
 const TOP_LEVEL: &str = "(top level)";
 const GENERATED_MARKS: &[&str] = &["@generated", "do not edit", "automatically generated", "auto-generated"];
 
+/// The mutants of one file, and why it may have fewer than expected.
 #[derive(Debug, Default)]
-pub struct Mutation {
-    /// In source order.
+pub struct FileMutants {
+    /// The mutants, in source order.
     pub mutants: Vec<Mutant>,
-    /// The first and last line of each stretch that does not parse. Items with one in them have no mutants.
+    /// The first and last line of each range that does not parse. An item that contains one has no mutants.
     pub unparsed: Vec<[usize; 2]>,
-    /// Its first comments say that a tool wrote it, so it has no mutants.
+    /// The file's first comments say that a tool generated it, so it has no mutants.
     pub is_generated: bool,
 }
 
+/// Why a file cannot be mutated at all.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
+pub enum MutateError {
     #[error("it is larger than {} MiB", MAX_SOURCE_BYTES >> 20)]
     TooLarge,
     #[error("its syntax nests too deeply")]
     TooDeep,
-    #[error("its expressions are so long that its mutants would take more than {} MiB", MOST_REPLACED_BYTES >> 20)]
+    #[error("its expressions are so long that its mutants would take more than {} MiB", MAX_REPLACED_BYTES >> 20)]
     TooRepetitive,
 }
 
-/// What holds for a node and everything in it.
+/// The settings that a node passes down to everything inside it.
 #[derive(Clone)]
 struct Context {
     span: Span,
@@ -46,33 +48,33 @@ struct Context {
     suppressed: Option<String>,
 }
 
-/// Every mutant of a file. `path` is relative to the project's root, and goes into the ids.
-pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutation, Refusal> {
+/// Returns every mutant of a file. `path` must be relative to the project's root, because it is hashed into the ids.
+pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<FileMutants, MutateError> {
     if text.len() > MAX_SOURCE_BYTES {
-        return Err(Refusal::TooLarge);
+        return Err(MutateError::TooLarge);
     }
     let syntax = language.parse(text);
     if syntax.depth > MAX_DEPTH {
-        return Err(Refusal::TooDeep);
+        return Err(MutateError::TooDeep);
     }
     let lines = Lines::new(text);
     let code_start = syntax.root().children().next().map_or(text.len(), |first| first.span().start);
     let header = syntax.comments.iter().take_while(|span| span.start < code_start).take(5);
     let header = header.map(|span| text[span.range()].to_lowercase()).collect::<String>();
     if GENERATED_MARKS.iter().any(|mark| header.contains(mark)) {
-        return Ok(Mutation { is_generated: true, ..Mutation::default() });
+        return Ok(FileMutants { is_generated: true, ..FileMutants::default() });
     }
 
     let suppressions = Suppressions::read(&syntax, &language.tables().quirks, &lines);
-    let reader = Reader::new(language, syntax.root());
+    let resolver = TypeResolver::new(language.tables(), language.type_rules(), syntax.root());
     let whole = Span { start: 0, end: usize::MAX };
     let in_code = language.tables().runs_top_level;
     let mut contexts =
         vec![Context { span: whole, item: String::new(), in_code, arid: false, suppressed: None }];
     let mut skip_until = 0;
-    // Code that is never mutated, and so may hold errors unremarked.
-    let mut excused = Vec::new();
-    let mut room = MOST_REPLACED_BYTES;
+    // Syntax errors in code that is never mutated are not reported.
+    let mut never_mutated = Vec::new();
+    let mut budget = MAX_REPLACED_BYTES;
     let mut seen = HashSet::new();
     let mut occurrences = HashMap::new();
     let mut mutants = Vec::new();
@@ -83,8 +85,8 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         while contexts.pop_if(|context| !context.span.contains(node.span())).is_some() {}
         if !enter(language, node, &mut contexts) {
             skip_until = node.span().end;
-            if node.has_error() && language.standing(node) == Standing::Never {
-                excused.push(node.span());
+            if node.has_error() && language.eligibility(node) == Eligibility::Never {
+                never_mutated.push(node.span());
             }
             continue;
         }
@@ -93,7 +95,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
         };
         let item = if context.item.is_empty() { TOP_LEVEL } else { &context.item };
         for mut edit in operators::edits(language, node) {
-            room = room.checked_sub(edit.replacement.len()).ok_or(Refusal::TooRepetitive)?;
+            budget = budget.checked_sub(edit.replacement.len()).ok_or(MutateError::TooRepetitive)?;
             let old = &text[edit.span.range()];
             let same = old.split_whitespace().eq(edit.replacement.split_whitespace());
             keep_words_apart(text, edit.span, &mut edit.replacement);
@@ -106,7 +108,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
             mutants.push(Mutant {
                 id: if occurrence == 0 { first } else { MutantId::new(&parts, occurrence) },
                 operator: edit.operator,
-                also: edit.also,
+                web_operator: edit.web_operator,
                 span: edit.span,
                 item: item.to_owned(),
                 extra: edit.redundant || context.arid,
@@ -114,34 +116,34 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<Mutatio
                     .suppressed
                     .clone()
                     .or_else(|| suppressions.reason(edit.span, edit.operator))
-                    .or_else(|| suppressions.reason(edit.span, edit.also?)),
-                equivalence: equivalence::prove(&reader, node, &edit, context.arid),
+                    .or_else(|| suppressions.reason(edit.span, edit.web_operator?)),
+                equivalence: equivalence::prove(&resolver, node, &edit, context.arid),
                 replacement: edit.replacement,
             });
         }
     }
     mutants.sort_by_key(|mutant| (mutant.span.start, mutant.operator));
-    let errors = syntax.errors.iter().filter(|error| !error.lies_in(&excused));
-    Ok(Mutation { mutants, unparsed: stretches(errors, &lines), is_generated: false })
+    let errors = syntax.errors.iter().filter(|error| !error.is_within_any(&never_mutated));
+    Ok(FileMutants { mutants, unparsed: line_ranges(errors, &lines), is_generated: false })
 }
 
-/// The first and last line of each run of spans.
-fn stretches<'a>(spans: impl Iterator<Item = &'a Span>, lines: &Lines) -> Vec<[usize; 2]> {
-    let mut stretches: Vec<[usize; 2]> = Vec::new();
+/// Merges spans on adjacent lines, and returns the first and last line of each group.
+fn line_ranges<'a>(spans: impl Iterator<Item = &'a Span>, lines: &Lines) -> Vec<[usize; 2]> {
+    let mut line_ranges: Vec<[usize; 2]> = Vec::new();
     for span in spans {
         let [first, last] =
             [span.start, span.start.max(span.end.saturating_sub(1))].map(|offset| lines.line(offset));
-        match stretches.last_mut().filter(|[_, end]| first <= end + 1) {
+        match line_ranges.last_mut().filter(|[_, end]| first <= end + 1) {
             Some([_, end]) => *end = last.max(*end),
-            None => stretches.push([first, last]),
+            None => line_ranges.push([first, last]),
         }
     }
-    stretches
+    line_ranges
 }
 
-/// In `return!a`, only the sign keeps two words apart. In `"a""b"`, only the `a` keeps three quotes apart.
+/// Adds a space where tokens would merge, as when `!` is dropped from `return!a`, or `"a""b"` becomes `"""b"`.
 fn keep_words_apart(text: &str, span: Span, replacement: &mut String) {
-    let is_letter = |c| is_word(c) || c == '$';
+    let is_letter = |c| is_word_char(c) || c == '$';
     if text[..span.start].ends_with(is_letter) && replacement.starts_with(is_letter) {
         replacement.insert(0, ' ');
     }
@@ -153,14 +155,14 @@ fn keep_words_apart(text: &str, span: Span, replacement: &mut String) {
     }
 }
 
-/// Opens a context if the node changes it. Gives false if nothing in the node is mutated.
+/// Pushes a context if the node changes any setting. Returns false if nothing in the node is mutated.
 fn enter(language: &dyn Language, node: Node, contexts: &mut Vec<Context>) -> bool {
-    let (standing, item) = (language.standing(node), language.item(node));
+    let (eligibility, item) = (language.eligibility(node), language.item(node));
     let holds_code = item.as_ref().is_some_and(|(_, holds_code)| *holds_code);
-    if standing == Standing::Never || node.kind() == "ERROR" || (holds_code && node.has_error()) {
+    if eligibility == Eligibility::Never || node.kind() == "ERROR" || (holds_code && node.has_error()) {
         return false;
     }
-    if let Some(outer) = contexts.last().filter(|_| standing != Standing::Ordinary || item.is_some()) {
+    if let Some(outer) = contexts.last().filter(|_| eligibility != Eligibility::Ordinary || item.is_some()) {
         let mut context = Context { span: node.span(), ..outer.clone() };
         if let Some((name, _)) = item {
             context.item = if outer.item.is_empty() {
@@ -170,10 +172,10 @@ fn enter(language: &dyn Language, node: Node, contexts: &mut Vec<Context>) -> bo
             };
             context.in_code = holds_code;
         }
-        match standing {
-            Standing::Arid => context.arid = true,
-            Standing::Suppressed(reason) => context.suppressed = Some(reason),
-            Standing::Ordinary | Standing::Never => {}
+        match eligibility {
+            Eligibility::Arid => context.arid = true,
+            Eligibility::Suppressed(reason) => context.suppressed = Some(reason),
+            Eligibility::Ordinary | Eligibility::Never => {}
         }
         contexts.push(context);
     }

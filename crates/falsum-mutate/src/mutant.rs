@@ -1,4 +1,4 @@
-//! A mutant: one splice into one file, and its stable id.
+//! A mutant is one replacement in one file. This module defines it and its stable id.
 
 use std::fmt;
 use std::str::FromStr;
@@ -39,46 +39,49 @@ impl FromStr for MutantId {
 pub struct Mutant {
     pub id: MutantId,
     pub operator: Operator,
-    /// An operator for web faults that asks for the same change.
-    pub also: Option<Operator>,
+    /// A web operator that makes the same change, if there is one.
+    pub web_operator: Option<Operator>,
     pub span: Span,
     pub replacement: String,
     /// The enclosing function or constant, such as `Version::parse`.
     pub item: String,
-    /// Redundant or in arid code, and so left out unless all operators are asked for.
+    /// The mutant is redundant or in arid code, so it is left out unless the user asks for all operators.
     pub extra: bool,
-    /// Why the source asks that this mutant be ignored.
+    /// The reason, if a comment or an attribute asks to ignore this mutant.
     pub suppressed: Option<String>,
-    /// Why it changes nothing, or may not.
+    /// Set if the mutant is proved or guessed to behave like the original.
     pub equivalence: Option<Equivalence>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Equivalence {
-    pub ground: Ground,
-    /// Reads on from "equivalent: ".
+    pub certainty: Certainty,
+    /// The text that follows "equivalent: " in a report.
     pub reason: &'static str,
 }
 
+/// How certain a proof of equivalence is, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Ground {
-    /// The types are not known.
+pub enum Certainty {
+    /// The code looks equivalent, but the types are not known.
     Guess,
-    /// The declared types prove it, but a caller can break them or the mutant may not compile, so it is tried first.
+    /// The declared types prove it. A caller can break them, or the mutant may not compile, so it is still run.
     Declared,
-    /// The language itself sees to it, and the mutant compiles.
+    /// The compiler enforces the types, and the mutant compiles.
     Enforced,
 }
 
 impl Mutant {
-    pub fn is_of(&self, operator: Operator) -> bool {
-        self.operator == operator || self.operator.general() == operator || self.also == Some(operator)
+    /// Whether the mutant belongs to an operator: its own, the general form of its own, or its web operator.
+    pub fn has_operator(&self, operator: Operator) -> bool {
+        self.operator == operator
+            || self.operator.general() == operator
+            || self.web_operator == Some(operator)
     }
 
-    /// The reason to ignore it as equivalent, if that rests on this ground or a firmer one.
-    pub fn proof(&self, ground: Ground) -> Option<String> {
-        let proof = self.equivalence.filter(|equivalence| equivalence.ground >= ground)?;
-        Some(format!("equivalent: {}", proof.reason))
+    /// The reason to ignore the mutant as equivalent, if the proof has at least this certainty.
+    pub fn equivalence_reason(&self, certainty: Certainty) -> Option<&'static str> {
+        self.equivalence.filter(|equivalence| equivalence.certainty >= certainty).map(|proof| proof.reason)
     }
 
     /// The whole source with this mutant in it.

@@ -1,4 +1,4 @@
-//! Spans of source text, and the lines and columns that reports give for them.
+//! Spans of source text, and their conversion to the lines and columns that reports use.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -25,12 +25,12 @@ impl Span {
         self.start < other.end && other.start < self.end
     }
 
-    /// Whether one of some spans, which are in order and apart, holds this one.
-    pub(crate) fn lies_in(self, spans: &[Self]) -> bool {
+    /// Whether one of `spans` contains this span. They must be sorted and must not overlap.
+    pub(crate) fn is_within_any(self, spans: &[Self]) -> bool {
         spans.get(spans.partition_point(|span| span.end < self.end)).is_some_and(|span| span.contains(self))
     }
 
-    /// The length of what [`Span::splice`] gives, or of the replacement if `inner` is the larger.
+    /// The length of the result of [`Span::splice`], or of the replacement if `inner` is the larger span.
     pub(crate) fn spliced_length(self, inner: Self, replacement: &str) -> usize {
         self.range().len().saturating_sub(inner.range().len()) + replacement.len()
     }
@@ -48,37 +48,37 @@ impl From<Range<usize>> for Span {
 }
 
 /// Whether a character can be part of a name in every language.
-pub(crate) fn is_word(c: char) -> bool {
+pub(crate) fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-/// The runs of such characters.
+/// The words of a text, as [`is_word_char`] defines them.
 pub(crate) fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|c| !is_word(c)).filter(|word| !word.is_empty())
+    text.split(|c| !is_word_char(c)).filter(|word| !word.is_empty())
 }
 
-/// Both count from 1, and the column is in UTF-16 units.
+/// A line and a column, both from 1. The column counts UTF-16 units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
 }
 
-/// How many bytes of a line count as near a span, on each side. A table may fill a line of a megabyte.
-const NEAR: usize = 400;
+/// How many bytes an excerpt keeps on each side of a span. A data table may be a single line of a megabyte.
+const EXCERPT_MARGIN_BYTES: usize = 400;
 
 /// An index of where a text's lines start.
 pub struct Lines<'a> {
     text: &'a str,
     starts: Vec<usize>,
-    /// Where each character beyond ASCII starts, and by how much bytes outnumber UTF-16 units up to its end.
-    wide: OnceLock<Vec<(usize, usize)>>,
+    /// For each non-ASCII character, its offset and the running total of UTF-8 bytes minus UTF-16 units.
+    non_ascii: OnceLock<Vec<(usize, usize)>>,
 }
 
 impl<'a> Lines<'a> {
     pub fn new(text: &'a str) -> Self {
         let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
-        Self { text, starts: std::iter::once(0).chain(breaks).collect(), wide: OnceLock::new() }
+        Self { text, starts: std::iter::once(0).chain(breaks).collect(), non_ascii: OnceLock::new() }
     }
 
     pub fn line(&self, offset: usize) -> usize {
@@ -90,9 +90,9 @@ impl<'a> Lines<'a> {
         Position { line, column: self.units_before(offset) - self.units_before(self.starts[line - 1]) + 1 }
     }
 
-    /// A line may be megabytes long, and have a mutant every few bytes.
+    /// Uses an index, because a line may be megabytes long and have a mutant every few bytes.
     fn units_before(&self, offset: usize) -> usize {
-        let wide = self.wide.get_or_init(|| {
+        let non_ascii = self.non_ascii.get_or_init(|| {
             let mut surplus = 0;
             let counted = self.text.char_indices().filter(|(_, c)| !c.is_ascii()).map(|(start, c)| {
                 surplus += c.len_utf8() - c.len_utf16();
@@ -101,7 +101,7 @@ impl<'a> Lines<'a> {
             counted.collect()
         });
         offset
-            - wide[..wide.partition_point(|(start, _)| *start < offset)]
+            - non_ascii[..non_ascii.partition_point(|(start, _)| *start < offset)]
                 .last()
                 .map_or(0, |(_, surplus)| *surplus)
     }
@@ -119,16 +119,18 @@ impl<'a> Lines<'a> {
     }
 
     /// The span widened to whole lines, without the last line break.
-    pub fn around(&self, span: Span) -> Span {
+    pub fn whole_lines(&self, span: Span) -> Span {
         let end = self.starts.get(self.line(span.end)).map_or(self.text.len(), |next| next - 1);
         Span { start: self.starts[self.line(span.start) - 1], end }
     }
 
-    /// As [`Lines::around`], without the far ends of very long lines.
-    pub fn near(&self, span: Span) -> Span {
-        let (whole, is_boundary) = (self.around(span), |offset: &usize| self.text.is_char_boundary(*offset));
-        let start = (whole.start.max(span.start.saturating_sub(NEAR))..span.start).find(is_boundary);
-        let end = (span.end..=whole.end.min(span.end + NEAR)).rfind(is_boundary);
+    /// Like [`Lines::whole_lines`], but without the far ends of very long lines.
+    pub fn excerpt(&self, span: Span) -> Span {
+        let (whole, is_boundary) =
+            (self.whole_lines(span), |offset: &usize| self.text.is_char_boundary(*offset));
+        let start =
+            (whole.start.max(span.start.saturating_sub(EXCERPT_MARGIN_BYTES))..span.start).find(is_boundary);
+        let end = (span.end..=whole.end.min(span.end + EXCERPT_MARGIN_BYTES)).rfind(is_boundary);
         Span { start: start.unwrap_or(span.start), end: end.unwrap_or(span.end) }
     }
 }

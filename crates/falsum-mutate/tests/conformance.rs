@@ -1,9 +1,9 @@
-//! One program in every language, and what must hold for its mutants in all of them.
+//! Runs the same sample program in every language, and tests what must hold for its mutants in all of them.
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use falsum_mutate::{LANGUAGES, Language, Mutant, Operator, Refusal, language_of, mutate};
+use falsum_mutate::{LANGUAGES, Language, Mutant, MutateError, Operator, language_of, mutate};
 
 const RUST: &str = "fn work(mut a: i32, b: i32) -> i32 {
     note(\"größe 🦀\", b);
@@ -18,7 +18,7 @@ const RUST: &str = "fn work(mut a: i32, b: i32) -> i32 {
     a
 }
 ";
-const SCRIPT: &str = "function work(a, b) {
+const JAVASCRIPT: &str = "function work(a, b) {
     note(\"größe 🦀\", b);
     while (a < 10) {
         if (!ready(true) && a > b) {
@@ -71,7 +71,7 @@ const FUNC: &str = "int work(int a, int b) impure {
 ";
 
 /// The sample in a language that differs from JavaScript only in the head of a function.
-fn like_script(language: &str) -> String {
+fn like_javascript(language: &str) -> String {
     let (head, end) = match language {
         "solidity" => ("function work(int a, int b) returns (int)", ""),
         "tact" => ("fun work(a: Int, b: Int): Int", ""),
@@ -80,7 +80,7 @@ fn like_script(language: &str) -> String {
         "java" => ("class Sample { int work(int a, int b)", "}\n"),
         other => panic!("write the sample in {other}"),
     };
-    SCRIPT.replace("function work(a, b)", head) + end
+    JAVASCRIPT.replace("function work(a, b)", head) + end
 }
 
 struct Sample {
@@ -94,13 +94,13 @@ fn samples() -> impl Iterator<Item = Sample> {
         |(name, end)| {
             let (text, comment) = match name {
                 "rust" => (RUST, "//"),
-                "javascript" | "typescript" => (SCRIPT, "//"),
+                "javascript" | "typescript" => (JAVASCRIPT, "//"),
                 "python" => (PYTHON, "#"),
                 "go" => (GO, "//"),
                 "func" => (FUNC, ";;"),
                 _ => ("", "//"),
             };
-            let text = if text.is_empty() { like_script(name) } else { text.to_owned() };
+            let text = if text.is_empty() { like_javascript(name) } else { text.to_owned() };
             Sample { path: format!("src/sample.{end}"), text, comment }
         },
     )
@@ -280,6 +280,6 @@ fn any_stretch_of_text_can_be_missing() {
 fn brackets_without_end_are_refused() {
     for Sample { path, text, .. } in samples() {
         let deep = text.replace("a < 10", &format!("{}a{}", "(".repeat(5000), ")".repeat(5000)));
-        assert_eq!(mutate(language(&path), &path, &deep).err(), Some(Refusal::TooDeep), "{path}");
+        assert_eq!(mutate(language(&path), &path, &deep).err(), Some(MutateError::TooDeep), "{path}");
     }
 }

@@ -1,11 +1,12 @@
-//! What the prover proves in each language, and the near misses that it must not.
+//! Tests the proofs of equivalence in each language, and the near misses that must not be proved.
 //!
-//! The cases are in `equivalence/`, a file for each language. A line is a ground, a replacement, `⇐`, and code
-//! in which `«` and `»` mark what is replaced. A line that starts with `in` gives the text around the cases after it.
+//! The cases are in `equivalence/`, one file for each language. A line has a certainty, a replacement, `⇐`,
+//! and code in which `«` and `»` mark what is replaced. A line that starts with `in` gives the text around
+//! the cases after it.
 
 use std::time::Instant;
 
-use falsum_mutate::{Ground, Mutant, language_of, mutate};
+use falsum_mutate::{Certainty, Mutant, language_of, mutate};
 
 fn mutants(path: &str, text: &str) -> Vec<Mutant> {
     let mutation = mutate(language_of(path.as_ref()).unwrap(), path, text).unwrap();
@@ -13,31 +14,31 @@ fn mutants(path: &str, text: &str) -> Vec<Mutant> {
     mutation.mutants
 }
 
-fn ground(path: &str, marked: &str, replacement: &str) -> &'static str {
+fn certainty(path: &str, marked: &str, replacement: &str) -> &'static str {
     let text = marked.replace(['«', '»'], "");
     let span = marked.find('«').unwrap()..marked.find('»').unwrap() - '«'.len_utf8();
     let all = mutants(path, &text);
     let found = all.iter().find(|mutant| mutant.span.range() == span && mutant.replacement == replacement);
-    match found.map(|mutant| mutant.equivalence.map(|equivalence| equivalence.ground)) {
+    match found.map(|mutant| mutant.equivalence.map(|equivalence| equivalence.certainty)) {
         None => "no such mutant",
         Some(None) => "none",
-        Some(Some(Ground::Guess)) => "guess",
-        Some(Some(Ground::Declared)) => "declared",
-        Some(Some(Ground::Enforced)) => "enforced",
+        Some(Some(Certainty::Guess)) => "guess",
+        Some(Some(Certainty::Declared)) => "declared",
+        Some(Some(Certainty::Enforced)) => "enforced",
     }
 }
 
 #[track_caller]
 fn check(cases: &str) {
-    let (mut path, mut frame, mut wrong) = ("", "", String::new());
+    let (mut path, mut template, mut wrong) = ("", "", String::new());
     for line in cases.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
         let (word, rest) = line.split_once(' ').unwrap();
         if word == "in" {
-            (path, frame) = rest.split_once(' ').unwrap();
+            (path, template) = rest.split_once(' ').unwrap();
             continue;
         }
         let (replacement, code) = rest.split_once(" ⇐ ").unwrap();
-        let found = ground(path, &frame.replace('§', code).replace('⏎', "\n"), replacement.trim());
+        let found = certainty(path, &template.replace('§', code).replace('⏎', "\n"), replacement.trim());
         if found != word {
             wrong += &format!("\n{found}: {line}");
         }
@@ -54,22 +55,22 @@ macro_rules! languages {
     )*};
 }
 
-languages!(rules, rust, go, python, script, solidity, java, c, ton);
+languages!(rules, rust, go, python, javascript, solidity, java, c, ton);
 
 #[test]
 fn each_kind_of_proof_has_its_reason() {
     let text = "fn f(u: u8) { g(u > 0); g(u + 0); g(u << 0); g(u | 0); g(u * 1); h(u, (u)); }";
-    let proofs: Vec<String> =
-        mutants("a.rs", text).iter().filter_map(|one| one.proof(Ground::Enforced)).collect();
+    let proofs: Vec<&str> =
+        mutants("a.rs", text).iter().filter_map(|one| one.equivalence_reason(Certainty::Enforced)).collect();
     assert_eq!(
         proofs,
         [
-            "equivalent: an unsigned value or a length is never below zero",
-            "equivalent: adding or subtracting zero changes no integer",
-            "equivalent: a shift by zero is the same either way",
-            "equivalent: zero sets and flips no bit",
-            "equivalent: multiplying or dividing by one changes no integer",
-            "equivalent: both arguments are the same value",
+            "an unsigned value or a length is never below zero",
+            "adding or subtracting zero changes no integer",
+            "a shift by zero is the same either way",
+            "zero sets and flips no bit",
+            "multiplying or dividing by one changes no integer",
+            "both arguments are the same value",
         ]
     );
 }

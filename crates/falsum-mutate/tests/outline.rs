@@ -1,30 +1,30 @@
-//! The pieces of a file, and the bodies that matter only once they are entered.
+//! Tests how a file is split into sections and function bodies.
 
-use falsum_mutate::outline::{Role, bodies, framed, pieces};
+use falsum_mutate::outline::{SectionKind, bodies, bodies_and_frame, sections};
 use falsum_mutate::{Language, Lines, Position, language_of, mutate};
 
 fn language(path: &str) -> &'static dyn Language {
     language_of(path.as_ref()).unwrap()
 }
 
-/// Each piece as `name|role|code|comments`, with a `!` if it is for tests.
+/// Each section as `name|kind|code|comments`, with a `!` if it is test code.
 fn outline(path: &str, text: &str) -> Vec<String> {
-    let spell = |piece: falsum_mutate::outline::Piece| {
-        let role = match piece.role {
-            Role::Case(title) => format!("case {title}"),
+    let spell = |section: falsum_mutate::outline::Section| {
+        let kind = match section.kind {
+            SectionKind::Test(title) => format!("case {title}"),
             other => format!("{other:?}").to_lowercase(),
         };
-        let mark = if piece.is_for_tests { "!" } else { "" };
-        format!("{mark}{}|{role}|{}|{}", piece.name, piece.code.trim_end(), piece.comments.trim_end())
+        let mark = if section.is_for_tests { "!" } else { "" };
+        format!("{mark}{}|{kind}|{}|{}", section.name, section.code.trim_end(), section.comments.trim_end())
     };
-    pieces(language(path), text).into_iter().map(spell).collect()
+    sections(language(path), text).into_iter().map(spell).collect()
 }
 
 fn cases(path: &str, text: &str) -> Vec<String> {
-    let title = |piece: falsum_mutate::outline::Piece| {
-        if let Role::Case(title) = piece.role { Some(title) } else { None }
+    let title = |section: falsum_mutate::outline::Section| {
+        if let SectionKind::Test(title) = section.kind { Some(title) } else { None }
     };
-    pieces(language(path), text).into_iter().filter_map(title).collect()
+    sections(language(path), text).into_iter().filter_map(title).collect()
 }
 
 fn entered<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
@@ -32,7 +32,7 @@ fn entered<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
 }
 
 #[test]
-fn a_piece_has_its_attributes_and_its_own_text_but_not_that_of_the_pieces_in_it() {
+fn a_section_has_its_attributes_and_its_text_but_not_that_of_nested_sections() {
     let text = "use a; // one\r\nimpl S { /* two */\r\n\r\n#[inline] #[cold] fn f() { /* three */ g()  \r\n} /* four */ }
 #[cfg(test)] mod t { use b; #[test] fn it() { #[cfg(test)] h(); } }";
     let expected = [
@@ -54,14 +54,14 @@ fn a_piece_has_its_attributes_and_its_own_text_but_not_that_of_the_pieces_in_it(
 }
 
 #[test]
-fn examples_and_pragmas_in_comments_are_pieces() {
+fn examples_and_pragmas_in_comments_are_sections() {
     let text = "/// a\n/// ```\n/// b\n/// ```\n/// c ```d```\nstruct S;\n/// ```e\nstruct T;\n// f\n";
     assert_eq!(outline("a.rs", text)[2..], ["|examples|/// b\n///\nd|", "|examples|e|"]);
     assert_eq!(outline("a.go", "// a\n//go:build b\n\npackage c\n")[1..], ["|other|//go:build b|"]);
 }
 
 #[test]
-fn a_case_is_one_test_with_a_plain_title() {
+fn a_test_section_is_one_test_with_a_literal_title() {
     let rust =
         "#[test] fn a() {} #[cfg(test)] fn b() {} #[fixture] fn c() {} #[inline] fn d() {} #[test] mod e {}";
     assert_eq!(cases("a.rs", rust), ["a"]);
@@ -69,9 +69,9 @@ fn a_case_is_one_test_with_a_plain_title() {
     assert_eq!(cases("a.go", go), ["TestA", "ExampleB"]);
     let python = "test_a = 1\n@skip\ndef test_b(): 1\n@pytest.fixture\ndef test_c(): 1\nclass test_d:\n def test_e(): 1\ndef f(): 1";
     assert_eq!(cases("a.py", python), ["test_b", "test_e"]);
-    let script = r"it('a', f); test.skip('b', f); it.only('c', f); it.each([])('d', f); test.describe('e', f);
+    let javascript = r"it('a', f); test.skip('b', f); it.only('c', f); it.each([])('d', f); test.describe('e', f);
         it(`f`, f); it('\'', f); other('g', f); x = it('h', f);";
-    assert_eq!(cases("a.js", script), ["a", "b"]);
+    assert_eq!(cases("a.js", javascript), ["a", "b"]);
 }
 
 #[test]
@@ -84,20 +84,21 @@ fn a_body_is_the_statements_of_an_outermost_function_that_has_no_effect_until_it
         ["c()"]
     );
     assert_eq!(entered("a.go", "package a\nvar b = func() { c() }\nfunc (s S) d() { e() }"), ["e() }"]);
-    let script = "function a() { 'use strict'; b() } c = () => d; for (;;) { e() } class F { constructor() { super() } }";
-    assert_eq!(entered("a.js", script), ["b() }"]);
+    let javascript = "function a() { 'use strict'; b() } c = () => d; for (;;) { e() } class F { constructor() { super() } }";
+    assert_eq!(entered("a.js", javascript), ["b() }"]);
 }
 
 #[test]
 fn only_bodies_that_no_switch_repeats_report_being_entered() {
     let text = "function a() { b(); }\nc(d, { e() { f(); } });\nfunction g() { h(); }";
     let mutants = mutate(language("a.js"), "a.js", text).unwrap().mutants;
-    let woven = falsum_mutate::script::switch(language("a.js"), text, &Vec::from_iter(&mutants), "L", &mut 4);
-    assert_eq!(woven.entries, [(0, 5), (2, 6)]);
+    let switched_file =
+        falsum_mutate::javascript::switch(language("a.js"), text, &Vec::from_iter(&mutants), "L", &mut 4);
+    assert_eq!(switched_file.entries, [(0, 5), (2, 6)]);
     assert!(
-        woven.text.starts_with("function a() { __falsum(-5);") && !woven.text.contains("-7"),
+        switched_file.text.starts_with("function a() { __falsum(-5);") && !switched_file.text.contains("-7"),
         "{}",
-        woven.text
+        switched_file.text
     );
 }
 
@@ -124,7 +125,7 @@ fn an_edit_in_a_body_changes_the_frame_if_it_changes_what_is_loaded() {
     let frame = |body: &str| {
         let text =
             format!("import {{ a, b }} from './a';\nimport c from './c';\nfunction f() {{ {body} }}\nc();");
-        framed(language("a.ts"), &text).1
+        bodies_and_frame(language("a.ts"), &text).1
     };
     for same in ["return b;", "return { a };", "return a + c(b);"] {
         assert_eq!(frame(same), frame("return a;"), "{same}");
@@ -132,5 +133,8 @@ fn an_edit_in_a_body_changes_the_frame_if_it_changes_what_is_loaded() {
     for other in ["return 7;", "return x.a;", "return import.meta.glob('./*', a);", "vi.mock('./c', a);"] {
         assert_ne!(frame(other), frame("return a;"), "{other}");
     }
-    assert_eq!(framed(language("a.py"), "def f():\n    return 1\nx = 2\n").1, "def f():\n    \0\nx = 2\n");
+    assert_eq!(
+        bodies_and_frame(language("a.py"), "def f():\n    return 1\nx = 2\n").1,
+        "def f():\n    \0\nx = 2\n"
+    );
 }

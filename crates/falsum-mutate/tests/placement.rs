@@ -1,7 +1,7 @@
-//! Where a mutant's switch goes before any compiler is asked. In each case, `«»` are around the code that it changes.
+//! Tests where a mutant's switch goes before any compiler has run. In each case, `«»` mark the mutated code.
 
-use falsum_mutate::rust::switch::{Board, Placement};
-use falsum_mutate::{Mutant, Span, Woven, language_of, mutate, python, script};
+use falsum_mutate::rust::switch::{Placement, SwitchPlan};
+use falsum_mutate::{Mutant, Span, SwitchedFile, javascript, language_of, mutate, python};
 
 /// The text without its marks, and the first mutant of the marked code that this operator makes.
 fn marked(path: &str, operator: &str, marked: &str) -> (String, Mutant) {
@@ -12,16 +12,16 @@ fn marked(path: &str, operator: &str, marked: &str) -> (String, Mutant) {
     (text, found.unwrap_or_else(|| panic!("no {operator} in {marked}")))
 }
 
-fn board(operator: &str, code: &str) -> Board {
+fn plan(operator: &str, code: &str) -> SwitchPlan {
     let (text, mutant) = marked("a.rs", operator, code);
-    Board::new(text.into(), &[(1, &mutant)], &mut 0)
+    SwitchPlan::new(text.into(), &[(1, &mutant)], &mut 0)
 }
 
-/// Each case is an operator and what goes in the place of the frame's `§`.
+/// Each case is an operator and what goes in the place of the template's `§`.
 #[track_caller]
-fn assert_placed(frame: &str, expected: Placement, cases: &[(&str, &str)]) {
+fn assert_placed(template: &str, expected: Placement, cases: &[(&str, &str)]) {
     let placed = cases.iter().map(|(operator, code)| {
-        (code, board(operator, &frame.replace('§', code)).switches.remove(0).placement)
+        (code, plan(operator, &template.replace('§', code)).switches.remove(0).placement)
     });
     let wrong: Vec<_> = placed.filter(|(_, placement)| *placement != expected).collect();
     assert!(wrong.is_empty(), "not {expected:?}: {wrong:#?}");
@@ -79,7 +79,7 @@ fn a_statement_that_may_settle_the_type_of_a_local_is_copied() {
 }
 
 #[test]
-fn every_binding_passes_an_open_type_on() {
+fn every_binding_passes_an_inferred_type_on() {
     assert_placed(
         BODY,
         Placement::Copied,
@@ -115,11 +115,11 @@ fn every_binding_passes_an_open_type_on() {
 #[test]
 fn a_number_is_settled_by_one_typed_use_elsewhere() {
     let cases = |uses: &[&'static str]| uses.iter().map(|code| ("CR", *code)).collect::<Vec<_>>();
-    let frame = "fn f(p: P) -> T { let a = 1; «g(a);» § }";
+    let template = "fn f(p: P) -> T { let a = 1; «g(a);» § }";
     let typed = ["p[a];", "return a;", "S { b: a };", "a", "a + p.b;", "a += h();", "a = p as u8;"];
-    assert_placed(frame, Placement::Inline, &cases(&typed));
+    assert_placed(template, Placement::Inline, &cases(&typed));
     let untyped = ["g(a);", "a + 1;", "a << p.b;", "a >>= h();", "g({ a });", "a.abs(); p[a];"];
-    assert_placed(frame, Placement::Copied, &cases(&untyped));
+    assert_placed(template, Placement::Copied, &cases(&untyped));
     assert_placed(
         BODY,
         Placement::Copied,
@@ -261,10 +261,10 @@ fn a_function_that_cannot_be_repeated_takes_the_plain_path() {
 #[test]
 fn a_constant_is_switched_only_if_every_use_is_a_value_in_a_function() {
     let cases = |codes: &[&'static str]| codes.iter().map(|code| ("number", *code)).collect::<Vec<_>>();
-    let (frame, plain) = ("const A: u8 = «1»; §", || Placement::Plain("it is in a constant"));
+    let (template, plain) = ("const A: u8 = «1»; §", || Placement::Plain("it is in a constant"));
     let values =
         ["fn f() { g(A, self::A) }", "fn f() { match a { b if A => c } }", "struct AB; struct _A; // A"];
-    assert_placed(frame, Placement::Inline, &cases(&values));
+    assert_placed(template, Placement::Inline, &cases(&values));
     let others = [
         "const B: u8 = A;",
         "fn f() { own!(A) }",
@@ -275,7 +275,7 @@ fn a_constant_is_switched_only_if_every_use_is_a_value_in_a_function() {
         "fn f() { a.A }",
         "fn f() { [a; A] }",
     ];
-    assert_placed(frame, plain(), &cases(&others));
+    assert_placed(template, plain(), &cases(&others));
     assert_placed(
         "§",
         Placement::Inline,
@@ -293,32 +293,32 @@ fn a_constant_is_switched_only_if_every_use_is_a_value_in_a_function() {
 }
 
 #[test]
-fn a_file_that_is_one_expression_is_a_fragment() {
-    assert!(board("number", "{ fn f() { g(«1») } f }").is_fragment);
-    assert!(!board("number", "own!(); fn f() { g(«1») }").is_fragment);
+fn a_file_that_is_one_expression_is_recognised() {
+    assert!(plan("number", "{ fn f() { g(«1») } f }").is_expression);
+    assert!(!plan("number", "own!(); fn f() { g(«1») }").is_expression);
 }
 
 #[test]
 fn a_deleted_field_is_built_only_where_it_is() {
-    let gate = |operator, code| board(operator, code).gates.remove(0);
-    assert_eq!(gate("struct-field", "fn f() { S { «#[cfg(unix)] a: b,» ..c } }"), "#[cfg(unix)] ");
-    assert_eq!(gate("struct-field", "fn f() { S { «a: b,» #[cfg(unix)] d, ..c } }"), "");
+    let cfg = |operator, code| plan(operator, code).cfgs.remove(0);
+    assert_eq!(cfg("struct-field", "fn f() { S { «#[cfg(unix)] a: b,» ..c } }"), "#[cfg(unix)] ");
+    assert_eq!(cfg("struct-field", "fn f() { S { «a: b,» #[cfg(unix)] d, ..c } }"), "");
 }
 
 /// The switched text, without the helper at its end.
-fn woven(path: &str, operator: &str, code: &str) -> Woven {
+fn switched_file(path: &str, operator: &str, code: &str) -> SwitchedFile {
     let (text, mutant) = marked(path, operator, code);
-    let mut woven = match language_of(path.as_ref()).unwrap() {
+    let mut switched_file = match language_of(path.as_ref()).unwrap() {
         language if language.name() == "python" => python::switch(&text, &[&mutant], "LOAD", &mut 0),
-        language => script::switch(language, &text, &[&mutant], "LOAD", &mut 0),
+        language => javascript::switch(language, &text, &[&mutant], "LOAD", &mut 0),
     };
-    woven.text.truncate(woven.text.find("\n;var").unwrap_or(woven.text.len()));
-    woven
+    switched_file.text.truncate(switched_file.text.find("\n;var").unwrap_or(switched_file.text.len()));
+    switched_file
 }
 
 #[test]
 fn a_javascript_switch_takes_in_all_that_must_stay_together() {
-    for (code, host) in [
+    for (code, target) in [
         ("g(«a?.b».c)", "a?.b.c"),
         ("g(«a?.b»())", "a?.b()"),
         ("g(«a?.[b]»[c].d)", "a?.[b][c].d"),
@@ -327,25 +327,25 @@ fn a_javascript_switch_takes_in_all_that_must_stay_together() {
         ("g(!«a?.b»)", "a?.b"),
         ("g((«a?.b»).c)", "a?.b"),
     ] {
-        let text = woven("a.js", "optional-chain", code).text;
-        assert!(text.contains(&format!("(!__falsum(1)?({host}):")), "{text}");
+        let text = switched_file("a.js", "optional-chain", code).text;
+        assert!(text.contains(&format!("(!__falsum(1)?({target}):")), "{text}");
     }
-    assert!(woven("a.js", "drop-method", "g(«a.trim()».b)").text.contains("?(a.trim()):"));
+    assert!(switched_file("a.js", "drop-method", "g(«a.trim()».b)").text.contains("?(a.trim()):"));
 }
 
 #[test]
 fn a_javascript_mutant_is_written_on_one_line_unless_that_changes_it() {
-    let form = |code: &str| {
-        let text = woven("a.js", "AS", &format!("g(«h(a,\n  {code})»)")).text;
+    let variant = |code: &str| {
+        let text = switched_file("a.js", "AS", &format!("g(«h(a,\n  {code})»)")).text;
         text.split_once("):(").unwrap().1.strip_suffix(")))").unwrap().to_owned()
     };
-    assert_eq!(form("b /* é */ .c // d\n  .e"), "h(b          .c .e, a)");
+    assert_eq!(variant("b /* é */ .c // d\n  .e"), "h(b          .c .e, a)");
     assert_eq!(
-        form("(() => {\n  let b = c\n  d();\n  return e\n})"),
+        variant("(() => {\n  let b = c\n  d();\n  return e\n})"),
         "h((() => { let b = c; d(); return e; }), a)"
     );
-    assert_eq!(form("`b`"), "h(`b`, a)");
-    assert_eq!(form("`b\nc`"), "h(`b\nc`,\n  a)");
+    assert_eq!(variant("`b`"), "h(`b`, a)");
+    assert_eq!(variant("`b\nc`"), "h(`b\nc`,\n  a)");
 }
 
 #[test]
@@ -360,7 +360,7 @@ fn a_literal_default_in_python_counts_as_reached_when_its_function_runs() {
         ("g(lambda a=«1»: a)", false),
         ("def f(): g(a=«1»)", false),
     ] {
-        assert_eq!(!woven("a.py", "number", code).probes.is_empty(), is_probed, "{code}");
+        assert_eq!(!switched_file("a.py", "number", code).probes.is_empty(), is_probed, "{code}");
     }
 }
 

@@ -1,9 +1,9 @@
-//! Seeded property tests over generated Rust files.
+//! Tests properties of mutants and switches on generated Rust files, with a fixed seed.
 
 use std::collections::HashSet;
 
 use falsum_mutate::rust::Rust;
-use falsum_mutate::rust::switch::Board;
+use falsum_mutate::rust::switch::SwitchPlan;
 use falsum_mutate::{Language, Lines, Mutant, mutate};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -96,7 +96,7 @@ proptest! {
     #[test]
     fn switched_code_parses_and_keeps_every_line_number(text in file()) {
         let mutants = mutants(&text);
-        let switched = Board::new(text.as_str().into(), &(1..).zip(&mutants).collect::<Vec<_>>(), &mut 0).render().text;
+        let switched = SwitchPlan::new(text.as_str().into(), &(1..).zip(&mutants).collect::<Vec<_>>(), &mut 0).render().text;
         prop_assert_eq!(switched.lines().count(), text.lines().count());
         prop_assert!(Rust.parse(&switched).errors.is_empty(), "{}", switched);
     }

@@ -1,47 +1,50 @@
-//! The switched text of each odd fixture, against a copy in `expected/`. `BLESS=1` writes those copies anew.
+//! Compares the switched text of each fixture of unusual syntax with a copy in `expected/`. `BLESS=1`
+//! rewrites the copies.
 //!
-//! The program's own tests build and run the same fixtures, which is what shows that a new text is right.
+//! The program's tests build and run the same fixtures, which is what shows that a new text is right.
 
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
 
-use falsum_mutate::go::Shape;
-use falsum_mutate::rust::switch::{Board, ConstantUse};
-use falsum_mutate::{Lines, Mutant, Operator, Span, Woven, go, language_of, mutate, python, script};
+use falsum_mutate::go::SwitchKind;
+use falsum_mutate::rust::switch::{CompileTimeUse, SwitchPlan};
+use falsum_mutate::{
+    Lines, Mutant, Operator, Span, SwitchedFile, go, javascript, language_of, mutate, python,
+};
 
-/// The switched text, and a word on how each mutant is wired.
+/// The switched text, and each mutant's placement and sites.
 fn rust(text: &str, mutants: &[&Mutant]) -> (String, Vec<String>) {
-    let mut board = Board::new(text.into(), &(1..).zip(mutants.iter().copied()).collect::<Vec<_>>(), &mut 0);
-    let mut constants = ConstantUse::default();
+    let mut plan =
+        SwitchPlan::new(text.into(), &(1..).zip(mutants.iter().copied()).collect::<Vec<_>>(), &mut 0);
+    let mut constants = CompileTimeUse::default();
     constants.read(text, true);
-    constants.pin([&mut board].into_iter());
-    let wiring = board.switches.iter().map(|switch| {
-        let sites = board
-            .wiring(switch)
-            .map_or(String::new(), |wiring| format!(" {}/{}", wiring.switch, wiring.probe));
-        format!("{:?}{sites} {}", switch.placement, board.gates[switch.gate])
+    constants.apply_to([&mut plan].into_iter());
+    let sites = plan.switches.iter().map(|switch| {
+        let sites =
+            plan.sites_of(switch).map_or(String::new(), |sites| format!(" {}/{}", sites.switch, sites.probe));
+        format!("{:?}{sites} {}", switch.placement, plan.cfgs[switch.cfg])
     });
-    (format!("{}\nentries {:?}", board.render().text, board.entries()), wiring.collect())
+    (format!("{}\nentries {:?}", plan.render().text, plan.entries()), sites.collect())
 }
 
-fn woven(Woven { text, switches, probes, entries }: Woven) -> (String, Vec<String>) {
-    let wiring = switches.iter().enumerate().map(|(index, switch)| match switch {
+fn switched_file(SwitchedFile { text, switches, probes, entries }: SwitchedFile) -> (String, Vec<String>) {
+    let sites = switches.iter().enumerate().map(|(index, switch)| match switch {
         Some((site, number)) => format!("{number} at {site}/{}", probes.get(&index).unwrap_or(site)),
         None => "plain".to_owned(),
     });
-    (format!("{text}\nentries {entries:?}"), wiring.collect())
+    (format!("{text}\nentries {entries:?}"), sites.collect())
 }
 
-/// Go's places come from its type checker. These stand in for it, with one of each shape.
-fn go_place(mutant: &Mutant) -> Option<(Span, Shape)> {
+/// Go's switch targets come from its type checker. These stand in for them, with one of each kind.
+fn go_target(mutant: &Mutant) -> Option<(Span, SwitchKind)> {
     let Span { start, end } = mutant.span;
     Some(match mutant.operator {
-        Operator::FunctionBody => (Span { start: start + 1, end: end - 1 }, Shape::Body),
-        Operator::StatementError => (mutant.span, Shape::Statement),
-        Operator::ArithmeticAssign => (mutant.span, Shape::Clause),
-        Operator::ConditionFalse | Operator::ConditionTrue => (mutant.span, Shape::Condition),
-        Operator::Number => (mutant.span, Shape::Value("int".to_owned())),
+        Operator::FunctionBody => (Span { start: start + 1, end: end - 1 }, SwitchKind::Body),
+        Operator::StatementError => (mutant.span, SwitchKind::Statement),
+        Operator::ArithmeticAssign => (mutant.span, SwitchKind::Clause),
+        Operator::ConditionFalse | Operator::ConditionTrue => (mutant.span, SwitchKind::Condition),
+        Operator::Number => (mutant.span, SwitchKind::Value("int".to_owned())),
         _ => return None,
     })
 }
@@ -52,16 +55,18 @@ fn is_switched_as_it_was(path: &str) {
     let (language, lines) = (language_of(path.as_ref()).unwrap(), Lines::new(&text));
     let all = mutate(language, path, &text).unwrap().mutants;
     let usual: Vec<&Mutant> = all.iter().filter(|mutant| !mutant.extra).collect();
-    let (switched, wiring) = match language.name() {
+    let (switched, sites) = match language.name() {
         "rust" => rust(&text, &usual),
-        "python" => woven(python::switch(&text, &usual, "LOAD", &mut 0)),
-        "go" => woven(go::switch(&text, &usual, usual.iter().copied().map(go_place).collect(), &mut 0)),
-        _ => woven(script::switch(language, &text, &usual, "LOAD", &mut 0)),
+        "python" => switched_file(python::switch(&text, &usual, "LOAD", &mut 0)),
+        "go" => {
+            switched_file(go::switch(&text, &usual, usual.iter().copied().map(go_target).collect(), &mut 0))
+        }
+        _ => switched_file(javascript::switch(language, &text, &usual, "LOAD", &mut 0)),
     };
     let mut found = format!("{switched}\n\n");
-    for (mutant, wiring) in usual.iter().zip(wiring) {
+    for (mutant, sites) in usual.iter().zip(sites) {
         let (line, Mutant { id, operator, .. }) = (lines.line(mutant.span.start), mutant);
-        writeln!(found, "{line} {id} {operator} {}", wiring.trim_end()).unwrap();
+        writeln!(found, "{line} {id} {operator} {}", sites.trim_end()).unwrap();
     }
     writeln!(found, "{} more on request", all.len() - usual.len()).unwrap();
     let copy = home.join("tests/expected").join(path.replace("/src", "").replace('/', "-") + ".txt");

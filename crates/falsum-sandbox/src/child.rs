@@ -1,4 +1,4 @@
-//! One command under a keeper: started in its own process group, and held to its limits.
+//! One command under a supervisor: started in its own process group, and held to its limits.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -10,14 +10,14 @@ use std::time::{Duration, Instant};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::Pid;
 
+use crate::channel::Channel;
 use crate::confine::Confiner;
-use crate::dialogue::Dialogue;
 use crate::files::{children, make_folder, remove};
 use crate::launch::{CONTROL_VARIABLE, SHARED_DESCRIPTOR};
 use crate::output::Output;
 use crate::seal::Seal;
 use crate::start::Setup;
-use crate::{Ending, Finished, Launch, Question, at_path, deadlock, family};
+use crate::{Ending, Finished, Launch, Question, at_path, deadlock, process_tree};
 
 pub(crate) const TEMPORARY: &str = "tmp";
 pub(crate) const CONTROL: &str = "control";
@@ -31,7 +31,7 @@ pub(crate) struct Child {
     /// Whether the leader was seen to end, which it may do right after an answer.
     pub has_ended: bool,
     pipe: PipeReader,
-    dialogue: Option<Dialogue>,
+    channel: Option<Channel>,
     temporary: PathBuf,
     /// The temporary files that it made while starting and loading, which it may still need.
     own_files: HashSet<PathBuf>,
@@ -45,9 +45,9 @@ impl Child {
             let _ = remove(&temporary);
             make_folder(&temporary)?;
         }
-        let dialogue = launch.question.as_ref().map(|_| Dialogue::open(&control)).transpose()?;
+        let channel = launch.question.as_ref().map(|_| Channel::open(&control)).transpose()?;
         let (leader, pipe) = spawn(launch, &temporary, &control, confiner)?;
-        Ok(Self { leader, has_ended: false, pipe, dialogue, temporary, own_files: HashSet::new() })
+        Ok(Self { leader, has_ended: false, pipe, channel, temporary, own_files: HashSet::new() })
     }
 
     /// Waits for an answer or an end. Gives `None` if Falsum went away meanwhile.
@@ -69,7 +69,7 @@ impl Child {
             }
             _ => {
                 confiner.stop_waiting();
-                family::end_all(self.leader)
+                process_tree::end_all(self.leader)
             }
         }
         while output.read_from(&self.pipe) == Some(true)
@@ -89,7 +89,7 @@ impl Child {
             self.own_files.extend(files());
         }
         if question.sweep || (has_written && !question.loads) {
-            family::end_orphans(self.leader);
+            process_tree::end_orphans(self.leader);
             for path in files().filter(|path| !self.own_files.contains(path)) {
                 let _ = remove(&path);
             }
@@ -111,11 +111,11 @@ impl Child {
         let (mut standstill, mut busy_before, mut total_before) = (None, None, None);
         let requests = rustix::stdio::stdin();
         let question = launch.question.as_ref().map_or("", |question| &question.text);
-        self.dialogue.iter_mut().for_each(|dialogue| dialogue.ask(question));
+        self.channel.iter_mut().for_each(|channel| channel.ask(question));
         loop {
             let wait = if is_gathering { GATHERING } else { next_check.saturating_sub(began.elapsed()) };
             let wait = Timespec::try_from(wait).unwrap_or_default();
-            let source = self.dialogue.as_ref().map(Dialogue::source);
+            let source = self.channel.as_ref().map(Channel::source);
             let mut watched = vec![PollFd::new(&requests, PollFlags::IN), PollFd::new(exits, PollFlags::IN)];
             watched.extend(source.as_ref().map(|source| PollFd::new(source, PollFlags::IN)));
             watched.extend((pipe_open && !is_gathering).then(|| PollFd::new(&self.pipe, PollFlags::IN)));
@@ -130,17 +130,17 @@ impl Child {
             let before = output.total();
             pipe_open = pipe_open && output.read_from(&self.pipe).is_some();
             is_gathering = launch.stop_at.is_none() && (1..WORDS).contains(&(output.total() - before));
-            if let Some(dialogue) = self.dialogue.as_mut().filter(|_| is_spoken_to) {
-                let Some(answer) = dialogue.hear(question) else { continue };
+            if let Some(channel) = self.channel.as_mut().filter(|_| is_spoken_to) {
+                let Some(answer) = channel.hear(question) else { continue };
                 finished.answer = answer;
                 return Ok(Some(Ending::Answered));
             }
             let _ = exits.read(&mut [0; 64]);
-            if let Some((ending, memory)) = family::exit_of(self.leader) {
+            if let Some((ending, memory)) = process_tree::exit_of(self.leader) {
                 self.has_ended = true;
                 // Both the answer and the end may have come since the poll, and the exit code says nothing of the tests.
-                if let Some(dialogue) = &mut self.dialogue
-                    && let Some(answer) = dialogue.last_words(question)?
+                if let Some(channel) = &mut self.channel
+                    && let Some(answer) = channel.last_words(question)?
                 {
                     finished.answer = answer;
                     return Ok(Some(Ending::Answered));
@@ -157,7 +157,7 @@ impl Child {
             if began.elapsed() >= next_check {
                 next_check = began.elapsed() + LIMIT_CHECK;
                 if let Some(limit) = launch.limits.memory {
-                    let (memory, busy, total) = family::usage();
+                    let (memory, busy, total) = process_tree::usage();
                     if total.is_some() && total == std::mem::replace(&mut total_before, total) {
                         finished.idle += LIMIT_CHECK;
                     }
@@ -170,10 +170,10 @@ impl Child {
                     }
                 }
                 if launch.limits.deadlock {
-                    let deputy = self.dialogue.as_ref().and_then(|dialogue| dialogue.deputy);
+                    let deputy = self.channel.as_ref().and_then(|channel| channel.deputy);
                     let watched = deputy.unwrap_or(self.leader);
                     let now = deadlock::standstill(watched, launch.limits.time)
-                        .filter(|_| family::is_alone(watched));
+                        .filter(|_| process_tree::is_alone(watched));
                     if now.is_some() && now == std::mem::replace(&mut standstill, now.clone()) {
                         return Ok(Some(Ending::Deadlocked));
                     }

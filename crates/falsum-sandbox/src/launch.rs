@@ -58,8 +58,8 @@ pub enum Refusal {
     Write(PathBuf),
     Network,
     Socket(PathBuf),
-    /// The supervisor cannot read the calls of another architecture, and without root's rights those of another user.
-    Unsupervised,
+    /// The monitor cannot read the calls of another architecture, and without root's rights those of another user.
+    Unmonitored,
 }
 
 impl std::fmt::Display for Refusal {
@@ -69,7 +69,7 @@ impl std::fmt::Display for Refusal {
             Self::Write(path) => write!(out, "write to {}", path.display()),
             Self::Network => write!(out, "use the network"),
             Self::Socket(path) => write!(out, "connect to {}", path.display()),
-            Self::Unsupervised => write!(out, "run a 32-bit program, or one as another user"),
+            Self::Unmonitored => write!(out, "run a 32-bit program, or one as another user"),
         }
     }
 }
@@ -100,6 +100,13 @@ impl Launch {
 
     pub fn env(mut self, name: &str, value: impl Into<String>) -> Self {
         self.env.insert(name.to_owned(), Some(value.into()));
+        self
+    }
+
+    /// `None` removes a variable.
+    pub fn envs<'a>(mut self, changes: impl IntoIterator<Item = &'a (&'a str, Option<&'a str>)>) -> Self {
+        self.env
+            .extend(changes.into_iter().map(|(name, value)| ((*name).to_owned(), value.map(str::to_owned))));
         self
     }
 }

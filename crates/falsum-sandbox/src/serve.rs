@@ -1,4 +1,4 @@
-//! The keeper's side: take each request, see its command through, and end what is left.
+//! The supervisor's side: take each request, see its command through, and end what is left.
 //!
 //! Falsum sends one line of JSON with the [`Policy`], if there is one, and then a line for each [`Request`]. Each
 //! line is answered with a line.
@@ -15,9 +15,9 @@ use serde::{Deserialize, Serialize};
 use crate::child::Child;
 use crate::confine::{Confiner, Effects, Policy, Usage};
 use crate::files::remove;
-use crate::{Ending, Finished, Launch, family};
+use crate::{Ending, Finished, Launch, process_tree};
 
-pub(crate) const KEEPER_ARGUMENT: &str = "--internal-keeper";
+pub(crate) const SUPERVISOR_ARGUMENT: &str = "--internal-supervisor";
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Request<L> {
@@ -32,16 +32,16 @@ pub(crate) struct Reply {
     pub effects: Effects,
 }
 
-/// Serves as a keeper and exits, if the program was started as one.
+/// Serves as a supervisor and exits, if the program was started as one.
 pub fn serve_if_asked() {
     let mut args = std::env::args_os().skip(1);
-    if args.next().is_some_and(|first| first == KEEPER_ARGUMENT)
+    if args.next().is_some_and(|first| first == SUPERVISOR_ARGUMENT)
         && let Some(scratch) = args.next().map(PathBuf::from)
     {
         let folder = File::open(&scratch);
         let served =
             folder.as_ref().is_ok_and(|folder| folder.lock_shared().is_ok()) && serve(&scratch).is_ok();
-        // The keepers whose folders lie in this one hold its lock until they have undone their tests' writes.
+        // The supervisors whose folders lie in this one hold its lock until they have undone their tests' writes.
         if let Ok(folder) = &folder
             && folder.lock().is_ok()
             && folder
@@ -69,7 +69,7 @@ fn serve(scratch: &Path) -> io::Result<()> {
         Ok(confiner) => confiner,
         Err(error) => return answer(Err::<(), _>(error)),
     };
-    family::adopt_orphans();
+    process_tree::adopt_orphans();
     // A crash under a mutant is routine, and not worth a core dump.
     setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) })?;
     let (exits, bell) = UnixStream::pair()?;
@@ -92,7 +92,7 @@ fn serve(scratch: &Path) -> io::Result<()> {
     let served = take_requests();
     if let Some(child) = waiting {
         confiner.stop_waiting();
-        family::end_all(child.leader);
+        process_tree::end_all(child.leader);
         confiner.finish(false, false)?;
     }
     served
@@ -106,8 +106,8 @@ fn run(
     exits: &UnixStream,
     confiner: &Confiner,
 ) -> io::Result<Option<Finished>> {
-    if let Some(ended) = waiting.take_if(|child| family::exit_of(child.leader).is_some()) {
-        family::end_all(ended.leader);
+    if let Some(ended) = waiting.take_if(|child| process_tree::exit_of(child.leader).is_some()) {
+        process_tree::end_all(ended.leader);
     }
     let mut child = match (waiting.take(), &launch.question) {
         (Some(child), _) => child,

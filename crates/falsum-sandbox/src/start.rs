@@ -6,7 +6,7 @@ use std::process::Command;
 
 use rustix::process::Pid;
 
-use crate::family;
+use crate::process_tree;
 use crate::seal::Seal;
 
 /// What a new process does before it becomes the program.
@@ -20,7 +20,7 @@ impl Setup {
     /// It makes only system calls, and takes no lock.
     fn apply(&self) -> io::Result<()> {
         rustix::process::setpgid(None, None)?;
-        family::die_with_parent();
+        process_tree::die_with_parent();
         for (file, number) in &self.descriptors {
             // SAFETY: both descriptors are plain integers, and the first is open.
             if unsafe { libc::dup2(file.as_raw_fd(), *number) } < 0 {
@@ -38,7 +38,7 @@ pub(crate) fn start(mut command: Command, setup: Setup) -> io::Result<Pid> {
     command.spawn().map(|child| Pid::from_child(&child))
 }
 
-/// The new process borrows the keeper's memory until it becomes the program. To fork would take longer than many a test.
+/// The new process borrows the supervisor's memory until it becomes the program. To fork would take longer than many a test.
 #[cfg(target_os = "linux")]
 pub(crate) fn start(command: Command, setup: Setup) -> io::Result<Pid> {
     use std::collections::BTreeMap;

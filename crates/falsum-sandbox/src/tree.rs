@@ -9,25 +9,10 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::at_path;
+use crate::installed::{PACKAGES, is_environment, is_left_out, is_tool_cache, is_unlisted};
 
 /// Past this size a file is compared by length and time, so that large data costs little.
 pub(crate) const LARGE_FILE: u64 = 4 << 20;
-/// What tools leave in a project. Tests start without it.
-const LEFT_OUT: &[&str] = &[
-    ".falsum",
-    "mutants.out",
-    "mutants.out.old",
-    ".stryker-tmp",
-    "__pycache__",
-    ".coverage",
-    ".hypothesis",
-    ".nyc_output",
-    ".DS_Store",
-];
-/// Tests may need these, but they are no part of the project.
-const UNLISTED: &[&str] = &[GIT, ".hg", ".jj", ".svn", ".nox", ".tox"];
-pub(crate) const GIT: &str = ".git";
-pub(crate) const PACKAGES: &str = "node_modules";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Entry {
@@ -191,22 +176,12 @@ impl Digests {
     }
 }
 
-pub(crate) fn is_left_out(name: &OsStr) -> bool {
-    LEFT_OUT.iter().any(|left| name == *left)
-}
-
 /// Whether a link's own text is the shortest relative path to `real`, and so holds in a copy too.
 fn leads_straight_to(link: &Path, real: &Path) -> bool {
     let folder = link.parent().unwrap_or(link);
     let common = folder.iter().zip(real).take_while(|(ours, theirs)| ours == theirs).count();
     let up = folder.iter().skip(common).map(|_| OsStr::new(".."));
     fs::read_link(link).is_ok_and(|text| text.iter().eq(up.chain(real.iter().skip(common))))
-}
-
-pub(crate) fn is_tool_cache(path: &Path) -> bool {
-    let is_cache = |name: &str| [".cache", ".tmp", ".vite"].iter().any(|start| name.starts_with(start));
-    path.parent().is_some_and(|folder| folder.ends_with(PACKAGES))
-        && path.file_name().and_then(|name| name.to_str()).is_some_and(is_cache)
 }
 
 impl Scan<'_> {
@@ -229,12 +204,12 @@ impl Scan<'_> {
             // An editor's temporary file may be gone already.
             let Ok(facts) = child.metadata() else { continue };
             let relative = relative.join(&name);
-            if UNLISTED.iter().any(|unlisted| name == *unlisted) {
+            if is_unlisted(&name) {
                 self.unlist(relative, &path);
             } else if name == PACKAGES && path.is_dir() {
                 // Installed packages are needed by tests, never mutated, and too large to copy.
                 self.packages(relative)?;
-            } else if name == ".venv" || (!facts.is_file() && path.join("pyvenv.cfg").exists()) {
+            } else if !facts.is_file() && is_environment(&path) {
                 self.tree.entries.insert(relative, Entry::Link(path.canonicalize().unwrap_or(path)));
             } else if facts.is_symlink() {
                 self.link(relative, &path)?;

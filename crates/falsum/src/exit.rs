@@ -1,6 +1,6 @@
 //! The exit codes, which programs rely on.
 
-use falsum_engine::Error;
+use falsum_core::Error;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -19,6 +19,9 @@ impl From<&Error> for Exit {
             Error::Usage(_) => Self::Usage,
             Error::Stopped => Self::Interrupted,
             Error::CannotJudge(_)
+            | Error::ToolMissing { .. }
+            | Error::BuildFails { .. }
+            | Error::TestsFail { .. }
             | Error::Edited(_)
             | Error::NeedsCopy(_)
             | Error::NoTests

@@ -4,6 +4,7 @@ mod commands;
 mod config;
 mod exit;
 mod flags;
+mod log;
 mod mcp;
 mod progress;
 mod report;
@@ -18,9 +19,12 @@ use clap::Parser;
 use crate::commands::mewt::Program;
 
 fn main() -> ExitCode {
-    falsum_engine::serve_if_asked();
-    let flags::Cli { until_eof, unconfined, command } = flags::Cli::parse_from(arguments());
+    falsum_sandbox::serve_if_asked();
+    falsum_ecosystems::serve_if_asked();
+    let flags::Cli { until_eof, unconfined, verbose, command } = flags::Cli::parse_from(arguments());
     flags::IS_UNCONFINED.store(unconfined, std::sync::atomic::Ordering::Relaxed);
+    // mewt's own --verbose means something else.
+    log::start(verbose && !matches!(command, flags::Command::Mewt { .. } | flags::Command::Muton { .. }));
     until_eof.then(falsum_sandbox::end_with_input);
     let exit = commands::dispatch(command).unwrap_or_else(|error| {
         progress::complain(&error.to_string());

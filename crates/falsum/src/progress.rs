@@ -4,10 +4,11 @@ use std::io::Write;
 use std::time::{Duration, Instant};
 
 use console::{StyledObject, style};
-use falsum_engine::{Event, Tally, Verdict};
+use falsum_core::{Event, JudgedOn, Tally, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
 
+use crate::log::SHOWN;
 use crate::report::{duration, plural, printable};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
@@ -44,10 +45,12 @@ pub fn tell(text: &str) {
 }
 
 pub fn note(text: &str) {
+    tracing::info!(target: SHOWN, "note: {text}");
     say(style("note: ").cyan().bold(), text);
 }
 
 pub fn warn(text: &str) {
+    tracing::warn!(target: SHOWN, "warning: {text}");
     say(style("warning: ").yellow().bold(), text);
 }
 
@@ -70,7 +73,9 @@ impl Progress {
                 counts.total = 0;
                 self.show("{spinner:.cyan} {wide_msg} {elapsed:.dim}", &step);
             }
-            Event::Judging { count, how } => {
+            Event::Judging { count, path } => {
+                let how =
+                    if path == JudgedOn::Switched { "on the switched path" } else { "with a build each" };
                 (counts.done, counts.tried, counts.total, counts.began) = (0, 0, count, Instant::now());
                 self.bar.set_length(count as u64);
                 self.bar.set_position(0);
@@ -87,8 +92,8 @@ impl Progress {
                     self.advance(&mut counts);
                 }
             }
-            Event::Note(text) => self.bar.suspend(|| note(&text)),
-            Event::Warning(warning) => self.bar.suspend(|| warn(&warning)),
+            Event::Note(text) => self.bar.suspend(|| note(&text.to_string())),
+            Event::Warning(warning) => self.bar.suspend(|| warn(&warning.to_string())),
         }
     }
 
@@ -98,6 +103,7 @@ impl Progress {
     }
 
     fn show(&self, template: &str, message: &str) {
+        tracing::info!(target: SHOWN, "{message}");
         if self.bar.is_hidden() {
             return tell(message);
         }
@@ -142,7 +148,7 @@ mod tests {
     fn the_time_left_goes_by_the_mutants_that_took_a_run() {
         let progress = Progress::new();
         let left = || progress.counts.lock().time_left(Duration::from_secs(3));
-        progress.observe(Event::Judging { count: 100, how: "" });
+        progress.observe(Event::Judging { count: 100, path: JudgedOn::Plain });
         (0..95).for_each(|_| progress.observe(Event::Judged(Verdict::Uncovered)));
         assert_eq!(left(), None);
         progress.observe(Event::Judged(Verdict::Killed));

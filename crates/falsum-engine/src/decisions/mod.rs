@@ -9,15 +9,14 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::Path;
 
-use falsum_mutate::evidence::fingerprint;
+use falsum_core::{Error, Judgement, Reason, Report, Result, Verdict};
+use falsum_mutate::tokens::fingerprint;
 use falsum_mutate::{Language, Mutant, MutantId, language_of, mutate};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 pub use self::record::{accept, answer, ask, withdraw};
-use crate::reading;
-use crate::verdict::ACCEPTED;
-use crate::{Error, Judgement, Project, Report, Result, Verdict};
+use crate::{Project, reading};
 
 const VERSION: u32 = 1;
 
@@ -108,10 +107,10 @@ impl Decisions {
     }
 
     /// The reason to ignore each accepted mutant.
-    pub(crate) fn reasons(&self) -> HashMap<MutantId, String> {
+    pub(crate) fn reasons(&self) -> HashMap<MutantId, Reason> {
         self.accepted
             .iter()
-            .filter_map(|one| Some((one.id.parse().ok()?, format!("{ACCEPTED}{}", one.why))))
+            .filter_map(|one| Some((one.id.parse().ok()?, Reason::Accepted(one.why.clone()))))
             .collect()
     }
 

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 
-use falsum_mutate::evidence::{behaviour, change, fingerprint};
+use falsum_core::{Error, Result, Subject};
+use falsum_mutate::describe::{describe_behaviour, describe_change};
+use falsum_mutate::tokens::fingerprint;
 use falsum_sandbox::at_path;
 use toml_edit::{ArrayOfTables, DocumentMut, Item, Table};
 
 use super::{Acceptance, Decisions, Question, text_in, unusable};
-use crate::inventory::{Inventory, Subject};
+use crate::inventory::Inventory;
 use crate::rewriting::{comments, save, set};
-use crate::{Error, Project, Result, find_id, make_state_folder};
+use crate::{Project, find_id, make_state_folder};
 
 const HEADER: &str = "# What people have decided about mutants. Keep this file in git.\nversion = 1\n";
 
@@ -22,7 +24,7 @@ pub fn accept(project: &Project, ids: &[String], why: &str) -> Result<Vec<Accept
     let decided = edit(project, |_, document| {
         for subject in &subjects {
             let entry = entry_for(document, "accepted", subject)?;
-            set(entry, "change", change(&subject.file.text, subject.mutant).into());
+            set(entry, "change", describe_change(&subject.file.text, subject.mutant).into());
             set(entry, "why", why.into());
         }
         Ok(())
@@ -59,7 +61,8 @@ pub fn ask(project: &Project, ids: &[String], text: Option<&str>) -> Result<Vec<
             {
                 return Err(Error::Usage(format!("the question about {id} is answered already: {text}")));
             }
-            let usual = || format!("{}; is that intended?", behaviour(file.language, &file.text, mutant));
+            let usual =
+                || format!("{}; is that intended?", describe_behaviour(file.language, &file.text, mutant));
             let entry = entry_for(document, "question", subject)?;
             entry.retain(|key, _| !["intended", "why"].contains(&key));
             set(entry, "code", code.into());
@@ -144,7 +147,7 @@ fn entry_for<'a>(document: &'a mut DocumentMut, kind: &str, subject: &Subject) -
     if !entries.iter().any(|entry| has_id(entry, &id)) {
         entries.push(Table::from_iter([
             ("id", &id),
-            ("path", &subject.file.path),
+            ("path", &subject.file.path.to_string()),
             ("item", &subject.mutant.item),
         ]));
     }

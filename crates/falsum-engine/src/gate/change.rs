@@ -3,11 +3,13 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use falsum_sandbox::{Keeper, Stop, at_path};
+use falsum_core::ecosystem::Registry;
+use falsum_core::{Result, normalize};
+use falsum_sandbox::{Stop, Supervisor, at_path};
 
-use super::checkout::{check_out, is_installed};
+use super::checkout::{check_out, is_in_installed};
 use super::git::{Difference, Git, INDEX_VARIABLE};
-use crate::{Project, Result, normalize};
+use crate::Project;
 
 /// Which change to judge.
 pub struct Range {
@@ -28,7 +30,7 @@ pub struct Change {
     /// It has a copy of the index, which git may refresh as it likes.
     git: Git,
     /// Its folder holds the copies.
-    keeper: Keeper,
+    supervisor: Supervisor,
 }
 
 /// Whether git has started this process, or one above it, as a hook of a commit.
@@ -41,9 +43,9 @@ pub fn head_of(root: &Path) -> Option<String> {
 }
 
 impl Change {
-    pub fn open(root: &Path, range: &Range) -> Result<Self> {
-        let (real, keeper) = (Git::open(root)?, Keeper::start(Stop::default())?);
-        let home = keeper.scratch().canonicalize()?;
+    pub fn open(root: &Path, range: &Range, registry: &'static Registry) -> Result<Self> {
+        let (real, supervisor) = (Git::open(root)?, Supervisor::start(Stop::default())?);
+        let home = supervisor.scratch().canonicalize()?;
         let index = real.path(&["rev-parse", "--git-path", "index"])?;
         let git = with_copy(&real, &index, &home.join("index"))?;
         let base = match &range.base {
@@ -52,15 +54,14 @@ impl Change {
         };
         let from = base.clone().map_or_else(|| git.line(&["hash-object", "-t", "tree", "--stdin"]), Ok)?;
         let (project, mut differences) = if range.staged {
-            (check_out(&git, root, &home.join("staged"))?, git.differences(&["--cached", &from])?)
+            (check_out(&git, root, &home.join("staged"), registry)?, git.differences(&["--cached", &from])?)
         } else {
             let mut differences = git.differences(&[&from])?;
+            let untracked = git.fields(&["ls-files", "-z", "--others", "--exclude-standard"])?;
             let untracked =
-                git.fields(&["ls-files", "-z", "--others", "--exclude-standard", "--exclude=node_modules"])?;
-            let untracked =
-                untracked.into_iter().map(PathBuf::from).filter(|path| !is_installed(&git.top.join(path)));
+                untracked.into_iter().map(PathBuf::from).filter(|path| !is_in_installed(&git.top.join(path)));
             differences.extend(untracked.map(|path| Difference { path, old: None, is_submodule: false }));
-            (Project::at(root, root, false)?, differences)
+            (Project::at(root, root, registry)?, differences)
         };
         let inside = root.strip_prefix(&git.top).unwrap_or(Path::new(""));
         let outside = differences.iter().filter(|difference| !difference.path.starts_with(inside)).count();
@@ -75,7 +76,7 @@ impl Change {
         // A file that has only left the index is there twice, first as deleted.
         differences.sort_by(|a, b| a.path.cmp(&b.path));
         differences.dedup_by(|a, b| a.path == b.path);
-        Ok(Self { project, base, differences, outside, git, keeper })
+        Ok(Self { project, base, differences, outside, git, supervisor })
     }
 
     /// What a file of the project held at the base, if the change has edited or deleted it.
@@ -99,10 +100,10 @@ impl Change {
 
     /// The project as it was at `base`.
     pub(super) fn check_out(&self, base: &str) -> Result<Project> {
-        let home = self.keeper.scratch().canonicalize()?;
+        let home = self.supervisor.scratch().canonicalize()?;
         let git = with_copy(&self.git, &home.join("index"), &home.join("base-index"))?;
         git.ask(&["read-tree", "--reset", base])?;
-        check_out(&git, self.project.root(), &home.join("base"))
+        check_out(&git, self.project.root(), &home.join("base"), self.project.registry)
     }
 }
 

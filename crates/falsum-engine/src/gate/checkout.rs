@@ -4,19 +4,21 @@ use std::fs::{self, File};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use falsum_sandbox::{Tree, at_path, copy_with_surroundings, unlink_below};
+use falsum_core::ecosystem::Registry;
+use falsum_core::{Result, TestRole};
+use falsum_sandbox::{Tree, at_path, copy_with_surroundings, is_installed, unlink_below};
 
 use super::git::Git;
+use crate::Project;
 use crate::project::{Surroundings, is_code};
-use crate::{Project, Result};
 
 /// Installed packages belong to the snapshot, even where nobody has told git to ignore them.
-pub fn is_installed(path: &Path) -> bool {
-    path.ancestors().any(|above| above.ends_with("node_modules") || above.join("pyvenv.cfg").exists())
+pub fn is_in_installed(path: &Path) -> bool {
+    path.ancestors().any(is_installed)
 }
 
 /// The project at `root` as the index of `git` has it. If the working tree is just that, nothing is copied to `home`.
-pub fn check_out(git: &Git, root: &Path, home: &Path) -> Result<Project> {
+pub fn check_out(git: &Git, root: &Path, home: &Path, registry: &'static Registry) -> Result<Project> {
     // Each path that differs in the working tree, and whether the index has a file for it.
     let mut stale: Vec<(PathBuf, bool)> = Vec::new();
     let edited = git.differences(&[])?.into_iter().filter(|difference| !difference.is_submodule);
@@ -30,17 +32,23 @@ pub fn check_out(git: &Git, root: &Path, home: &Path) -> Result<Project> {
     let others = ["ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory"];
     let untracked =
         git.fields(&others)?.into_iter().map(|path| git.top.join(path).components().collect::<PathBuf>());
-    stale.extend(untracked.filter(|path| !is_installed(path)).map(|path| (path, false)));
+    stale.extend(untracked.filter(|path| !is_in_installed(path)).map(|path| (path, false)));
     // An ignored test would vouch for a commit that it is no part of.
     let ignored =
         git.fields(&[&others[..5], &["--ignored"]].concat())?.into_iter().map(|path| git.top.join(path));
-    stale.extend(ignored.filter(|path| path.starts_with(root) && is_test(path)).map(|path| (path, false)));
+    stale.extend(
+        ignored
+            .filter(|path| {
+                path.strip_prefix(root).is_ok_and(|inside| TestRole::of(inside) == Some(TestRole::Test))
+            })
+            .map(|path| (path, false)),
+    );
     if stale.is_empty() {
-        return Project::at(root, root, false);
+        return Project::at(root, root, registry);
     }
 
     let tree = Tree::scan(root, &stale.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
-    let levels = Surroundings::of(&tree).levels;
+    let levels = Surroundings::of(&tree, registry).levels;
     let copy = copy_with_surroundings(tree, home, levels, is_code)?;
     let depth = root.ancestors().position(|above| above == git.top).unwrap_or(0);
     let top = copy.ancestors().nth(depth).unwrap_or(home);
@@ -54,19 +62,12 @@ pub fn check_out(git: &Git, root: &Path, home: &Path) -> Result<Project> {
     write(git, &inside, top, home)?;
 
     // The staged manifests say which packages outside the root are needed.
-    let surroundings = Surroundings::of(&Tree::scan(&copy, &[])?);
+    let surroundings = Surroundings::of(&Tree::scan(&copy, &[])?, registry);
     outside.retain(|(path, _)| surroundings.holds(&in_copy(path)));
     write(git, &outside, top, home)?;
-    Project::at(root, &copy, !outside.is_empty())
-}
-
-fn is_test(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let is_named = ["spec", "test"].iter().any(|word| name.contains(word));
-    falsum_mutate::language_of(path).is_some_and(|language| {
-        (is_named && language.is_auxiliary(&name))
-            || path.parent().is_some_and(|folder| folder.ends_with("tests"))
-    })
+    let mut project = Project::at(root, &copy, registry)?;
+    project.has_own_surroundings = !outside.is_empty();
+    Ok(project)
 }
 
 fn write(git: &Git, stale: &[(PathBuf, bool)], top: &Path, home: &Path) -> Result<()> {

@@ -1,8 +1,9 @@
-//! What an edit did to one file of code: the pieces that it added and removed.
+//! What an edit did to one file of code: the sections that it added and removed.
 
 use std::collections::HashMap;
 
-use falsum_mutate::outline::{Piece, Role, pieces};
+use falsum_core::ecosystem::Registry;
+use falsum_mutate::outline::{Section, SectionKind, sections};
 use falsum_mutate::{Language, Span};
 
 use crate::names::{mentions, words};
@@ -11,12 +12,25 @@ const IMPORTS: &[&str] = &["extern crate ", "from ", "import ", "package ", "pub
 
 /// These are there for what loading does.
 const BARE_IMPORTS: &[&str] = &["import \"", "import '", "require("];
-/// With one of these, new code bears on the tests around it.
-const FAR_REACHING: &[&str] = &[".only", "jest.mock(", "vi.mock("];
+
+/// What the ecosystems say about test code that affects more than itself.
+pub struct TestConventions {
+    pub implicit_fixtures: Vec<&'static str>,
+    file_wide_calls: Vec<&'static str>,
+}
+
+impl TestConventions {
+    pub fn of(registry: &Registry) -> Self {
+        Self {
+            implicit_fixtures: registry.conventional(|own| own.implicit_fixtures).copied().collect(),
+            file_wide_calls: registry.conventional(|own| own.file_wide_calls).copied().collect(),
+        }
+    }
+}
 
 pub struct Edit {
-    pub old: Vec<Piece>,
-    pub new: Vec<Piece>,
+    pub old: Vec<Section>,
+    pub new: Vec<Section>,
 }
 
 /// Which of a file's tests an edit may have changed.
@@ -28,11 +42,11 @@ pub struct Affected {
     pub may_weaken: bool,
 }
 
-/// Counts pieces, so that each old one is matched once.
+/// Counts sections, so that each old one is matched once.
 #[derive(Default)]
-pub struct Stock(HashMap<String, usize>);
+pub struct Multiset(HashMap<String, usize>);
 
-impl Stock {
+impl Multiset {
     pub fn put(&mut self, key: String) {
         *self.0.entry(key).or_default() += 1;
     }
@@ -42,70 +56,83 @@ impl Stock {
     }
 }
 
-/// The same for a piece of source that was not touched, or only got a new version number.
-pub fn source_key(piece: &Piece) -> String {
-    let (target, value) = piece.code.split_once('=').unwrap_or_default();
+/// The same for a section of source that was not touched, or only got a new version number.
+pub fn source_key(section: &Section) -> String {
+    let (target, value) = section.code.split_once('=').unwrap_or_default();
     let value = value.trim().trim_matches([';', '"', '\'', '`', 'v']);
     let is_number = value.starts_with(|c: char| c.is_ascii_digit())
         && value.contains('.')
         && value.chars().all(|c| c.is_ascii_alphanumeric() || ".-+".contains(c));
-    let code = if is_number && target.to_lowercase().contains("version") { target } else { &piece.code };
-    [&piece.name, code, &piece.comments].join("\0")
+    let code = if is_number && target.to_lowercase().contains("version") { target } else { &section.code };
+    [&section.name, code, &section.comments].join("\0")
 }
 
-fn test_key(piece: &Piece) -> String {
+fn test_key(section: &Section) -> String {
     // Go runs an example only if a comment gives its output.
-    let comments = if piece.name.starts_with("Example") { &piece.comments } else { "" };
-    [piece.name.as_str(), &piece.code, comments].join("\0")
+    let comments = if section.name.starts_with("Example") { &section.comments } else { "" };
+    [section.name.as_str(), &section.code, comments].join("\0")
 }
 
-/// The pieces of `these` that `those` lack.
-pub fn beyond<'a>(these: &[&'a Piece], those: &[&Piece], key: fn(&Piece) -> String) -> Vec<&'a Piece> {
-    let mut stock = Stock::default();
-    those.iter().for_each(|piece| stock.put(key(piece)));
-    these.iter().copied().filter(|piece| !stock.take(&key(piece))).collect()
+/// The sections of `these` that `those` lack.
+pub fn beyond<'a>(
+    these: &[&'a Section],
+    those: &[&Section],
+    key: fn(&Section) -> String,
+) -> Vec<&'a Section> {
+    let mut stock = Multiset::default();
+    those.iter().for_each(|section| stock.put(key(section)));
+    these.iter().copied().filter(|section| !stock.take(&key(section))).collect()
 }
 
-fn is_import(piece: &Piece) -> bool {
-    let code = &piece.code;
+fn is_import(section: &Section) -> bool {
+    let code = &section.code;
     IMPORTS.iter().any(|start| code.starts_with(start))
         || (code.starts_with("mod ") && code.ends_with(";\n"))
         || (code.contains("require(") && !code.contains("=>") && !code.contains("function"))
 }
 
-fn last_name(piece: &Piece) -> &str {
-    crate::names::last_name(&piece.name)
+fn last_name(section: &Section) -> &str {
+    crate::names::last_name(&section.name)
 }
 
 impl Edit {
     pub fn new(language: &dyn Language, old: &str, new: &str) -> Self {
-        Self { old: pieces(language, old), new: pieces(language, new) }
+        Self { old: sections(language, old), new: sections(language, new) }
     }
 
-    /// The innermost new piece around a span.
-    pub fn piece_at(&self, span: Span) -> Option<&Piece> {
-        self.new.iter().rfind(|piece| piece.span.contains(span))
+    /// The innermost new section around a span.
+    pub fn section_at(&self, span: Span) -> Option<&Section> {
+        self.new.iter().rfind(|section| section.span.contains(span))
     }
 
     pub fn has_cases(&self) -> bool {
-        self.old.iter().chain(&self.new).any(|piece| matches!(piece.role, Role::Case(_)))
+        self.old.iter().chain(&self.new).any(|section| matches!(section.kind, SectionKind::Test(_)))
     }
 
     /// `path` is the title of the file's examples. In a file of source, only what is marked as tests counts.
-    pub fn affected_tests(&self, path: &str, is_source: bool) -> Option<Affected> {
-        let has_examples =
-            |piece: &Piece| piece.role == Role::Examples || (is_source && piece.code.contains(">>> "));
-        let counts = |piece: &&Piece| !is_source || piece.is_for_tests || has_examples(piece);
-        let (old, new): (Vec<&Piece>, Vec<&Piece>) =
+    pub fn affected_tests(
+        &self,
+        path: &str,
+        is_source: bool,
+        conventions: &TestConventions,
+    ) -> Option<Affected> {
+        let has_examples = |section: &Section| {
+            section.kind == SectionKind::Examples || (is_source && section.code.contains(">>> "))
+        };
+        let counts = |section: &&Section| !is_source || section.is_for_tests || has_examples(section);
+        let (old, new): (Vec<&Section>, Vec<&Section>) =
             (self.old.iter().filter(counts).collect(), self.new.iter().filter(counts).collect());
         let (mut added, mut removed) = (beyond(&new, &old, test_key), beyond(&old, &new, test_key));
 
         // An import that only gains names serves a test that has changed too.
-        let mut imported = Stock::default();
-        let earlier: String =
-            old.iter().filter(|piece| !removed.contains(piece)).map(|piece| piece.code.as_str()).collect();
-        let dropped: String = removed.iter().map(|piece| piece.code.as_str()).collect();
-        let may_replace = |import: &Piece| match import.code.split_once(" import ") {
+        let mut imported = Multiset::default();
+        let earlier: String = old
+            .iter()
+            .filter(|section| !removed.contains(section))
+            .map(|section| section.code.as_str())
+            .collect();
+        let dropped: String = removed.iter().map(|section| section.code.as_str()).collect();
+        let may_replace = |import: &Section| match import.code.split_once(" import ") {
             // In Python the last import of a name wins.
             Some((_, names)) => {
                 names.contains('*')
@@ -115,36 +142,41 @@ impl Edit {
             None => !path.ends_with(".go") && BARE_IMPORTS.iter().any(|start| import.code.starts_with(start)),
         };
         for import in
-            added.extract_if(.., |piece| is_import(piece) && (old.is_empty() || !may_replace(piece)))
+            added.extract_if(.., |section| is_import(section) && (old.is_empty() || !may_replace(section)))
         {
             words(&import.code).for_each(|word| imported.put(word.to_owned()));
         }
-        removed.retain(|piece| !(is_import(piece) && words(&piece.code).all(|word| imported.take(word))));
+        removed
+            .retain(|section| !(is_import(section) && words(&section.code).all(|word| imported.take(word))));
         // So does a new helper that is called by name, and a new wrapper around new tests.
-        let cases: Vec<&Piece> =
-            added.iter().copied().filter(|piece| matches!(piece.role, Role::Case(_))).collect();
-        let is_new_helper = |piece: &Piece| {
-            piece.role == Role::Item
-                && !old.iter().any(|other| mentions(&other.code, last_name(piece)))
-                && new.iter().any(|other| other.span != piece.span && mentions(&other.code, last_name(piece)))
+        let cases: Vec<&Section> =
+            added.iter().copied().filter(|section| matches!(section.kind, SectionKind::Test(_))).collect();
+        let is_new_helper = |section: &Section| {
+            section.kind == SectionKind::Item
+                && !old.iter().any(|other| mentions(&other.code, last_name(section)))
+                && new
+                    .iter()
+                    .any(|other| other.span != section.span && mentions(&other.code, last_name(section)))
         };
-        let wraps_new_cases = |piece: &Piece| {
-            let inner = new
-                .iter()
-                .filter(|other| matches!(other.role, Role::Case(_)) && piece.span.contains(other.span));
+        let wraps_new_cases = |section: &Section| {
+            let inner = new.iter().filter(|other| {
+                matches!(other.kind, SectionKind::Test(_)) && section.span.contains(other.span)
+            });
             inner.clone().next().is_some() && inner.clone().all(|case| cases.contains(case))
         };
-        let reaches_far = added.iter().any(|piece| FAR_REACHING.iter().any(|word| piece.code.contains(word)));
+        let reaches_far = added
+            .iter()
+            .any(|section| conventions.file_wide_calls.iter().any(|word| section.code.contains(word)));
         let wrappers: Vec<Span> =
-            added.iter().filter(|piece| wraps_new_cases(piece)).map(|piece| piece.span).collect();
-        added.retain(|piece| {
-            let is_wrapped = wrappers.iter().any(|wrapper| wrapper.contains(piece.span));
-            cases.contains(piece) || reaches_far || !(is_wrapped || is_new_helper(piece))
+            added.iter().filter(|section| wraps_new_cases(section)).map(|section| section.span).collect();
+        added.retain(|section| {
+            let is_wrapped = wrappers.iter().any(|wrapper| wrapper.contains(section.span));
+            cases.contains(section) || reaches_far || !(is_wrapped || is_new_helper(section))
         });
 
-        let title = |piece: &&Piece| match &piece.role {
-            Role::Case(title) if !is_source || piece.is_for_tests => Some(title.clone()),
-            _ => has_examples(piece).then(|| path.to_owned()),
+        let title = |section: &&Section| match &section.kind {
+            SectionKind::Test(title) if !is_source || section.is_for_tests => Some(title.clone()),
+            _ => has_examples(section).then(|| path.to_owned()),
         };
         let mut titles: Option<Vec<String>> = added.iter().chain(&removed).map(title).collect();
         titles.iter_mut().for_each(|titles| {
@@ -154,11 +186,11 @@ impl Edit {
         // A second test of the same name takes the place of the first in some languages.
         let shadows = cases
             .iter()
-            .any(|case| old.iter().any(|other| other.role == case.role && other.name == case.name));
+            .any(|case| old.iter().any(|other| other.kind == case.kind && other.name == case.name));
         // Some files apply to tests that do not ask for them.
-        let is_implicit = ["conftest.py", "__mocks__/"].iter().any(|name| path.contains(name))
+        let is_implicit = path.split('/').any(|part| conventions.implicit_fixtures.contains(&part))
             || (path.ends_with(".go")
-                && added.iter().any(|piece| ["TestMain", "init"].contains(&piece.name.as_str())));
+                && added.iter().any(|section| ["TestMain", "init"].contains(&section.name.as_str())));
         let may_weaken =
             !removed.is_empty() || shadows || (titles.is_none() && (is_implicit || !old.is_empty()));
         (!added.is_empty() || !removed.is_empty()).then_some(Affected { titles, may_weaken })
@@ -174,7 +206,11 @@ mod tests {
         assert!(text.contains(old));
         let edit =
             Edit::new(falsum_mutate::language_of(path.as_ref()).unwrap(), text, &text.replacen(old, new, 1));
-        edit.affected_tests(path, path.starts_with("src")).map_or(String::new(), |found| {
+        let conventions = TestConventions {
+            implicit_fixtures: vec!["hooks.py"],
+            file_wide_calls: vec![".only", "vi.mock("],
+        };
+        edit.affected_tests(path, path.starts_with("src"), &conventions).map_or(String::new(), |found| {
             found.titles.map_or("*".to_owned(), |titles| titles.join(","))
                 + if found.may_weaken { "!" } else { "" }
         })
@@ -205,7 +241,7 @@ mod tests {
         assert_eq!(edit("assert 1", "pass"), "*!");
         assert_eq!(edit("class", "from fakes import helper\nclass"), "*!");
         assert_eq!(edit("class", "from fakes import other\nclass"), "");
-        assert_eq!(affected("conftest.py", "", "", "collect_ignore = ['test_a.py']"), "*!");
+        assert_eq!(affected("hooks.py", "", "", "collect_ignore = ['test_a.py']"), "*!");
         assert_eq!(edit("class", "def fresh():\n    pass\ndef test_two():\n    fresh()\nclass"), "test_two");
         assert_eq!(edit("class", "def setup_module():\n    pass\nclass"), "*!");
 

@@ -5,7 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use crate::{Error, Result};
+use falsum_core::{Error, Result};
+use falsum_sandbox::output_of;
 
 pub const INDEX_VARIABLE: &str = "GIT_INDEX_FILE";
 const SUBMODULE_MODE: &str = "160000";
@@ -48,8 +49,10 @@ impl Git {
 
     /// What git prints, with `input` for its standard input.
     pub fn feed(&self, args: &[&str], input: impl Into<Stdio>) -> Result<Vec<u8>> {
-        let done = self.command(args).stdin(input).output().map_err(|error| {
-            Error::CannotJudge(format!("cannot start git ({error}); install it, or put it on PATH"))
+        let done = output_of(self.command(args).stdin(input)).map_err(|error| Error::ToolMissing {
+            tool: "git".to_owned(),
+            cause: error.to_string(),
+            advice: "install it, or put it on PATH",
         })?;
         let complaint =
             || format!("`git {}` fails: {}", args[0], String::from_utf8_lossy(&done.stderr).trim());

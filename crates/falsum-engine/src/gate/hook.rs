@@ -4,11 +4,10 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use falsum_core::{Error, Result, normalize, quote};
 use falsum_sandbox::{at_path, write_script};
 
 use super::git::Git;
-use crate::Result;
-use crate::runner::quote;
 
 const NAME: &str = "pre-commit";
 /// The ending for a hook that cannot take the gate in, and is called from beside it.
@@ -39,7 +38,7 @@ impl Hook {
             hooks.pop();
         }
         let history = git.path(&["rev-parse", "--git-common-dir"])?.canonicalize()?;
-        let real = hooks.canonicalize().unwrap_or_else(|_| crate::normalize(&hooks));
+        let real = hooks.canonicalize().unwrap_or_else(|_| normalize(&hooks));
         let is_private = real.starts_with(&history);
         let setting = git.line(&["config", "--type=path", "core.hooksPath"]).unwrap_or_default();
         let is_own = Path::new(&setting).is_relative() && (is_private || real.starts_with(&git.top));
@@ -107,10 +106,7 @@ impl Hook {
             (None, Some(_)) => {
                 let kept = self.file.with_extension(KEPT);
                 if kept.is_symlink() || kept.exists() {
-                    return Err(crate::Error::Usage(format!(
-                        "{} is in the way; move or remove it",
-                        kept.display()
-                    )));
+                    return Err(Error::Usage(format!("{} is in the way; move or remove it", kept.display())));
                 }
                 fs::rename(&self.file, &kept).map_err(at_path(&kept))?;
                 [SHEBANG, CALLS_KEPT].concat()

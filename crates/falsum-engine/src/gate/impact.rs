@@ -4,21 +4,21 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use falsum_core::ecosystem::{ConfigFile, ConfigKind, TestConfig};
+use falsum_core::{Observer, Result, TestRole, is_test_folder, is_test_side};
 use falsum_mutate::{MAX_SOURCE_BYTES, MutantId, language_of};
 use falsum_sandbox::Tree;
 
 use super::change::Change;
 use super::edit::{Affected, Edit};
 use super::git::Difference;
-use super::setup::{Setup, is_named_in};
 use super::users::{TestChange, TestCode};
 use super::{Effect, Policy};
 use crate::decisions::{Acceptance, Decisions};
-use crate::names::mentions;
-use crate::project::places::{is_beside_tests, is_doc, is_kit, is_test_side};
-use crate::project::{Source, is_for_tests};
+use crate::names::{is_doc, mentions};
+use crate::project::Source;
 use crate::state::is_report;
-use crate::{Observer, Project, Result, Scope, glob_set};
+use crate::{Project, Scope, glob_set};
 
 /// One changed path, and what it puts in scope.
 #[derive(Clone, Debug)]
@@ -56,7 +56,7 @@ pub struct Impact {
     pub(super) tests: Vec<TestChange>,
 }
 
-pub(super) struct Study<'a> {
+pub(super) struct Analysis<'a> {
     pub change: &'a Change,
     pub tree: &'a Tree,
     pub policy: &'a Policy,
@@ -78,14 +78,14 @@ pub fn everything(project: &Project, tree: &Tree, scope: &Scope) -> Scope {
 impl Impact {
     pub fn of(change: &Change, tree: &Tree, policy: &Policy, observe: Observer) -> Result<Self> {
         let sources = change.project.sources(tree);
-        let essence = |path: &Path| {
-            let setup = Setup::of(path)
-                .filter(|setup| *setup != Setup::Lock && !path.to_string_lossy().contains("tsconfig"))?;
-            Some(setup.essence(&fs::read_to_string(tree.root().join(path)).ok()?))
+        let registry = change.project.registry;
+        let settings_in = |path: &Path| {
+            let file = registry.config_file(path).filter(|file| file.names_scripts)?;
+            Some(read_config(file, &tree.text(path)?).settings)
         };
-        let settings = tree.files().filter_map(essence).chain(policy.commands.iter().cloned());
-        let mut study = Study {
-            test_code: TestCode::among(tree, &sources),
+        let settings = tree.files().filter_map(settings_in).chain(policy.commands.iter().cloned());
+        let mut analysis = Analysis {
+            test_code: TestCode::among(tree, &sources, registry),
             settings: settings.collect::<Vec<_>>().join("\n"),
             edits: Vec::new(),
             impact: Self::default(),
@@ -101,23 +101,23 @@ impl Impact {
         {
             match rules.iter().position(|glob| glob.is_match(&difference.path)) {
                 _ if difference.path == Path::new(Project::DECISIONS) => {
-                    study.compare_decisions(difference)?
+                    analysis.compare_decisions(difference)?
                 }
-                Some(index) => study.follow_rule(difference, index)?,
-                None => study.sort(difference)?,
+                Some(index) => analysis.follow_rule(difference, index)?,
+                None => analysis.sort(difference)?,
             }
         }
-        study.touch_functions(observe)?;
+        analysis.touch_functions(observe)?;
         if let count @ 1.. = change.outside {
             let reason = format!("{count} changed outside the project, where the gate does not look");
-            study.note(Path::new(".."), &reason, Extent::SuiteAlone);
+            analysis.note(Path::new(".."), &reason, Extent::SuiteAlone);
         }
-        study.impact.parts.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(study.impact)
+        analysis.impact.parts.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(analysis.impact)
     }
 }
 
-impl Study<'_> {
+impl Analysis<'_> {
     pub fn note(&mut self, path: &Path, reason: &str, extent: Extent) {
         self.impact.parts.push(Part {
             path: path.to_string_lossy().into_owned(),
@@ -217,10 +217,12 @@ impl Study<'_> {
         let path = difference.path.as_path();
         let is_deleted =
             !self.tree.root().join(path).exists() && !self.change.project.content().join(path).exists();
-        let is_fixture = is_for_tests(path)
-            && !self.change.project.units.iter().any(|unit| Some(&*unit.folder) == path.parent());
-        let is_built =
-            |language: &str| self.change.project.units.iter().any(|unit| unit.kind.has_language(language));
+        let is_fixture = is_test_folder(path)
+            && !self.change.project.units.iter().any(|unit| Some(unit.folder.as_path()) == path.parent());
+        let is_built = |language: &str| {
+            self.change.project.units.iter().any(|unit| unit.ecosystem.has_language(language))
+        };
+        let config = self.change.project.registry.config_file(path);
         if path == Path::new(Project::CONFIGURATION) {
             match self.policy.changes_tests {
                 true => {
@@ -230,16 +232,18 @@ impl Study<'_> {
             }
         } else if difference.is_submodule {
             self.note(path, "a submodule", Extent::SuiteAlone);
-        } else if let Some(setup) = Setup::of(path).filter(|setup| !is_fixture || *setup == Setup::Whole) {
-            let [old, new] = self.texts(difference, usize::MAX)?;
-            let is_first_lock = setup == Setup::Lock && (difference.old.is_none() || is_deleted);
-            match (setup.essence(&old) == setup.essence(&new) || is_first_lock, setup) {
-                _ if setup.drops_members(&old, &new) => {
+        } else if let Some(file) = config.filter(|file| !is_fixture || file.kind == ConfigKind::Settings) {
+            let [old, new] = self.texts(difference, usize::MAX)?.map(|text| read_config(file, &text));
+            let is_first_lock = file.kind == ConfigKind::Lock && (difference.old.is_none() || is_deleted);
+            match (old.settings == new.settings || is_first_lock, file.kind) {
+                _ if !old.members.is_subset(&new.members) => {
                     self.take_everything(path, "a workspace loses a member")
                 }
-                (true, Setup::Whole) => self.note(path, "comments", Extent::SuiteAlone),
+                (true, ConfigKind::Settings) => self.note(path, "comments", Extent::SuiteAlone),
                 (true, _) => self.note(path, "a version or a dependency", Extent::SuiteAlone),
-                (false, Setup::Lock | Setup::Go) => self.take_everything(path, "the runner's version"),
+                (false, ConfigKind::Lock | ConfigKind::Versions) => {
+                    self.take_everything(path, "the runner's version")
+                }
                 (false, _) => self.take_everything(path, "the runner's configuration"),
             }
         } else if let Some(language) =
@@ -248,20 +252,23 @@ impl Study<'_> {
             let [old, new] = self.texts(difference, MAX_SOURCE_BYTES)?;
             let (edit, name) = (Edit::new(language, &old, &new), path.to_string_lossy().into_owned());
             let is_source = self.sources.contains_key(path) || (is_deleted && !is_test_side(path));
-            let (affected, has_cases) =
-                (edit.affected_tests(&name, is_source && !is_kit(path)), edit.has_cases());
+            let is_kit = TestRole::of(path) == Some(TestRole::Kit);
+            let (affected, has_cases) = (
+                edit.affected_tests(&name, is_source && !is_kit, &self.test_code.conventions),
+                edit.has_cases(),
+            );
             match affected {
                 Some(_) if !is_source && !has_cases && is_named_in(&self.settings, path) => {
                     self.take_everything(path, "a script that runs the tests");
                 }
                 Some(affected) if is_source || self.is_for_suite(path, has_cases) => {
-                    let reason =
-                        match (is_deleted, has_cases || (is_source && !is_kit(path)), affected.may_weaken) {
-                            (true, true, _) => "tests deleted",
-                            (false, true, true) => "tests changed",
-                            (false, true, false) => "tests added",
-                            (_, false, _) => "a helper of tests",
-                        };
+                    let reason = match (is_deleted, has_cases || (is_source && !is_kit), affected.may_weaken)
+                    {
+                        (true, true, _) => "tests deleted",
+                        (false, true, true) => "tests changed",
+                        (false, true, false) => "tests added",
+                        (_, false, _) => "a helper of tests",
+                    };
                     self.take_tests(path, reason, affected, has_cases);
                 }
                 Some(_) => self.note(path, "no test uses it", Extent::SuiteAlone),
@@ -276,17 +283,15 @@ impl Study<'_> {
     }
 
     fn is_for_suite(&self, path: &Path, has_cases: bool) -> bool {
-        let is_tooling = !is_for_tests(path)
-            && !["test", "spec", "mock"]
-                .iter()
-                .any(|word| path.to_string_lossy().to_lowercase().contains(word));
-        has_cases || !(is_tooling || is_beside_tests(path)) || !self.test_code.users(path).is_empty()
+        let is_of_tests =
+            matches!(TestRole::of(path), Some(TestRole::Test | TestRole::Support | TestRole::Kit));
+        has_cases || is_of_tests || !self.test_code.users(path).is_empty()
     }
 
     fn sort_data(&mut self, difference: &Difference) -> Result<()> {
         let path = difference.path.as_path();
         let is_doc = is_doc(path);
-        let is_fixture = is_test_side(path) && !is_beside_tests(path) && !path.ends_with("README.md");
+        let is_fixture = TestRole::of(path) == Some(TestRole::Support) && !path.ends_with("README.md");
         let is_used = !self.test_code.users(path).is_empty();
         if is_doc && mentions(&self.settings, "doctest") {
             // A doctest goes from its prompt to the next blank line.
@@ -331,4 +336,16 @@ impl Study<'_> {
         }
         Ok(())
     }
+}
+
+fn read_config(file: ConfigFile, text: &str) -> TestConfig {
+    (file.read)(&text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+}
+
+/// Whether settings or commands name this file, as they do a script that runs the tests. A task runner finds its file
+/// by its own name with `file` after it.
+fn is_named_in(settings: &str, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    mentions(settings, &name)
+        || name.strip_suffix("file").is_some_and(|tool| mentions(settings, &tool.to_lowercase()))
 }

@@ -2,35 +2,30 @@
 
 mod change;
 mod checkout;
+mod coverage;
 mod edit;
 mod git;
 pub mod hook;
 mod impact;
 mod reached;
-mod setup;
+mod suite;
 mod touched;
 mod users;
 
-use std::collections::{BTreeSet, HashSet};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, OnceLock};
-
-use falsum_sandbox::{Stop, StopReason, Tree};
+use std::sync::OnceLock;
 
 pub use change::{Change, Range, head_of, is_in_hook};
-pub(crate) use edit::Edit;
+pub(crate) use edit::{Edit, TestConventions};
+use falsum_core::{Error, Observer, Pool, Report, Result};
+use falsum_sandbox::{Stop, StopReason, Tree};
 pub use impact::{Extent, Impact, Part};
-pub(crate) use setup::Setup;
 pub(crate) use users::{TestChange, TestCode};
 
 use crate::campaign::{listing, run_in};
 use crate::inventory::Inventory;
-use crate::judge::Court;
-use crate::precedent::Outlines;
-use crate::runner::Methods;
-use crate::state::State;
-use crate::worker::Pool;
-use crate::{Error, Observer, Outcome, Report, Result, Scope, Settings};
+use crate::run::RunContext;
+use crate::{Outcome, Scope, Settings};
 
 /// What decides the scope, besides the change itself.
 #[derive(Default)]
@@ -93,87 +88,53 @@ impl Gate<'_> {
 
     /// The time limit starts once the suite has passed. Until then no other test runs, but builds may.
     pub fn judge(&self, stop: &Stop) -> Result<Gated> {
-        let state =
-            State::open(&self.change.project, self.settings.output.as_deref(), &self.settings.access)?;
+        let suite_passed = OnceLock::new();
+        let run = RunContext::open(&self.change.project, self.settings, self.observe)?;
         if self.settings.fresh {
-            state.drop_caches();
+            run.state.drop_runner_caches();
         }
-        let (clearance, is_early) = (Arc::new(OnceLock::new()), self.may_build_early(&state));
-        let mut pool = Pool::start(&state, self.settings, stop)?;
-        pool.clearance = Some(Arc::clone(&clearance));
+        let (is_early, mut pool, mut waiting) =
+            (may_build_early(&run), run.start_workers(stop)?, run.clone());
+        waiting.suite_passed = Some(&suite_passed);
         std::thread::scope(|threads| {
             let suite = threads.spawn(|| {
-                let ran = catch_unwind(AssertUnwindSafe(|| self.run_suite(&state, stop)));
+                let ran = catch_unwind(AssertUnwindSafe(|| {
+                    suite::run(&run, self.policy.suite_command.as_deref(), stop)
+                }));
                 match ran {
                     Ok(Ok(())) => self.settings.time_limit.into_iter().for_each(|limit| stop.after(limit)),
                     _ => stop.abandon(),
                 }
-                clearance.get_or_init(|| matches!(ran, Ok(Ok(()))));
+                suite_passed.get_or_init(|| matches!(ran, Ok(Ok(()))));
                 ran
             });
-            let impact = Impact::of(self.change, &state.snapshot, self.policy, self.observe);
+            let impact = Impact::of(self.change, &run.state.snapshot, self.policy, self.observe);
             let impact = impact.inspect_err(|_| stop.abandon())?;
-            let cleared = if is_early { Ok(()) } else { pool.await_clearance() };
-            let gated = cleared.and_then(|()| self.judge_impact(&state, &mut pool, impact));
+            let ready = if is_early { Ok(()) } else { waiting.wait_for_suite() };
+            let gated = ready.and_then(|()| self.judge_impact(&waiting, &mut pool, impact));
             suite.join().and_then(|ran| ran).unwrap_or_else(|panic| resume_unwind(panic)).and(gated)
         })
     }
 
-    /// Whether the switched build can be made beside the normal suite, and share nothing with it.
-    fn may_build_early(&self, state: &State) -> bool {
-        let Settings { targets, skip_test, isolate, confirm_cmd, .. } = self.settings;
-        let is_usual = targets.is_empty() && skip_test.is_empty() && !isolate && confirm_cmd.is_none();
-        let method = || Methods::new(&self.change.project, self.settings, state)?.retest(0);
-        is_usual
-            && self.settings.workers() > 1
-            && self.change.project.units.len() == 1
-            && method().is_ok_and(|method| {
-                method.folder.as_os_str().is_empty() && method.runner.prepares_apart(state)
-            })
-    }
-
-    fn judge_impact(&self, state: &State, pool: &mut Pool, mut impact: Impact) -> Result<Gated> {
-        let project = &self.change.project;
-        let is_all = project
-            .sources(&state.snapshot)
-            .keys()
-            .all(|path| impact.whole.contains(&*path.to_string_lossy()));
+    fn judge_impact(&self, run: &RunContext, pool: &mut Pool, mut impact: Impact) -> Result<Gated> {
+        let sources = run.project.sources(&run.state.snapshot);
+        let is_all = sources.keys().all(|path| impact.whole.contains(&*path.to_string_lossy()));
         let mut is_partial = false;
         if !impact.tests.is_empty() && !is_all {
-            match self.reached(state, pool, &impact.tests) {
+            match self.reached(run, pool, &impact.tests) {
                 Err(Error::Stopped) if pool.stop.reason() == Some(StopReason::TimeLimit) => is_partial = true,
                 reached => self.widen(&mut impact, reached?),
             }
         }
-        let mut outcome = match self.scope(&state.snapshot, &impact)? {
-            Some(scope) => run_in(state, pool, project, &scope, self.settings, self.observe)?.whole()?,
-            None => Outcome { code: state.digest_of_code(), ..Outcome::default() },
+        for Part { path, reason, extent } in &impact.parts {
+            tracing::debug!(path, reason, ?extent, "the change puts this in scope");
+        }
+        let mut outcome = match self.scope(&run.state.snapshot, &impact)? {
+            Some(scope) => run_in(run, pool, &scope)?.whole()?,
+            None => Outcome { code: run.state.digest_of_code(), ..Outcome::default() },
         };
         outcome.stopped = outcome.stopped.or(is_partial.then_some(StopReason::TimeLimit));
         Ok(Gated { impact, outcome, is_partial })
-    }
-
-    fn run_suite(&self, state: &State, stop: &Stop) -> Result<()> {
-        let (project, pool) = (&self.change.project, &mut Pool::start(state, self.settings, stop)?);
-        let none = Scope { files: Some(HashSet::new()), ..Scope::default() };
-        let inventory = Inventory::take(project, &state.snapshot, &none, self.observe)?;
-        let court = Court {
-            state,
-            files: inventory.0.iter().collect(),
-            outlines: &Outlines::default(),
-            observe: self.observe,
-        };
-        if let Some(line) = &self.policy.suite_command {
-            return court.run_suite_command(pool, line);
-        }
-        let (methods, mut done) = (Methods::new(project, self.settings, state)?, HashSet::new());
-        for share in inventory.0.iter().map(|file| methods.share_of(file)).collect::<BTreeSet<_>>() {
-            let method = methods.retest(share.unit).or_else(|_| methods.first(share))?;
-            if done.insert((method.key.clone(), method.folder)) {
-                court.run_suite(pool, &method, share.unit)?;
-            }
-        }
-        Ok(())
     }
 
     fn widen(&self, impact: &mut Impact, reached: reached::Reached) {
@@ -205,4 +166,16 @@ impl Gate<'_> {
         let files = Some(&impact.files | &impact.whole);
         Ok((!ids.is_empty()).then(|| Scope { files, ids: Some(ids), ..self.policy.scope.clone() }))
     }
+}
+
+/// Whether the switched build can be made beside the normal suite, and share nothing with it.
+fn may_build_early(run: &RunContext) -> bool {
+    let Settings { targets, skip_test, isolate, confirm_cmd, .. } = run.settings;
+    let is_usual = targets.is_empty() && skip_test.is_empty() && !isolate && confirm_cmd.is_none();
+    is_usual
+        && run.settings.workers() > 1
+        && run.project.units.len() == 1
+        && run.retest_method(0).is_ok_and(|method| {
+            method.folder.is_empty() && method.runner.can_prepare_beside_suite(&*run.state)
+        })
 }

@@ -3,21 +3,17 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use falsum_core::{Error, Event, Pool, Result, Subject, TestName};
 use falsum_mutate::MutantId;
 
 use super::Gate;
+use super::coverage::{Reach, reach};
 use super::impact::everything;
 use super::users::{TestChange, TestCode};
-use crate::inventory::{Inventory, Subject};
-use crate::judge::{Court, Reach};
-use crate::names::last_name;
-use crate::names::words;
-use crate::precedent::Outlines;
-use crate::runner::Methods;
-use crate::state::State;
+use crate::inventory::Inventory;
+use crate::names::{last_name, words};
+use crate::run::RunContext;
 use crate::store::json;
-use crate::worker::Pool;
-use crate::{Error, Event, Project, Result, TestName};
 
 const LAST_REACH: &str = "last reach";
 
@@ -26,8 +22,8 @@ pub type Reached = BTreeMap<String, Option<Vec<String>>>;
 
 impl Gate<'_> {
     /// The answer is stored, so that a gate which ran out of time goes straight on with its mutants.
-    pub(super) fn reached(&self, state: &State, pool: &mut Pool, tests: &[TestChange]) -> Result<Reached> {
-        let Gate { change, policy, settings, .. } = self;
+    pub(super) fn reached(&self, run: &RunContext, pool: &mut Pool, tests: &[TestChange]) -> Result<Reached> {
+        let (Gate { change, policy, settings, .. }, state) = (self, &run.state);
         let question =
             format!("{} {:?} {tests:?} {:?} {settings:?}", state.digest, change.base, policy.scope);
         let key = blake3::hash(question.as_bytes()).to_string();
@@ -40,61 +36,57 @@ impl Gate<'_> {
         }
         let mut reached = Reached::new();
         (self.observe)(Event::Step("Finding the code that the changed tests reach".to_owned()));
-        self.survey(state, &change.project, pool, tests, &mut reached)?;
+        self.add_reached(run, pool, tests, &mut reached)?;
         let weakened: Vec<TestChange> =
             tests.iter().filter(|test| test.affected.may_weaken).cloned().collect();
         if let Some(base) = change.base.as_ref().filter(|_| !weakened.is_empty()) {
             (self.observe)(Event::Step("Finding the code that they reached at the base".to_owned()));
-            pool.await_clearance()?;
-            pool.clear()?;
-            let surveyed = change.check_out(base).and_then(|project| {
-                let pool = &mut Pool::start(state, settings, &pool.stop.part())?;
-                self.survey(&state.with_files_of(&project)?, &project, pool, &weakened, &mut reached)
+            run.wait_for_suite()?;
+            pool.reset()?;
+            let found = change.check_out(base).and_then(|project| {
+                let pool = &mut run.start_workers(&pool.stop.part())?;
+                self.add_reached(&run.on_files_of(&project)?, pool, &weakened, &mut reached)
             });
-            if let Err(Error::CannotJudge(cause)) = &surveyed {
+            if let Some(cause) =
+                found.as_ref().err().filter(|error| error.is_about_project()).map(Error::to_string)
+            {
                 let cause = cause.lines().next().unwrap_or_default().trim_end_matches(':');
-                (self.observe)(Event::Warning(format!("the tests cannot be run at the base: {cause}")));
+                (self.observe)(Event::warning(format!("the tests cannot be run at the base: {cause}")));
                 let sources = change.project.sources(&state.snapshot).into_keys();
                 reached.extend(sources.map(|path| (path.to_string_lossy().into_owned(), None)));
             } else {
-                surveyed?;
+                found?;
             }
         }
         state.store.set_fact(LAST_REACH, &json(&(key, &reached))?)?;
         Ok(reached)
     }
 
-    fn survey(
+    fn add_reached(
         &self,
-        state: &State,
-        project: &Project,
+        run: &RunContext,
         pool: &mut Pool,
         changes: &[TestChange],
         reached: &mut Reached,
     ) -> Result<()> {
+        let (project, state) = (run.project, &run.state);
         let scope = everything(project, &state.snapshot, &self.policy.scope);
         let inventory = Inventory::take(project, &state.snapshot, &scope, &|_| {})?;
-        let (methods, code) =
-            (Methods::new(project, self.settings, state)?, TestCode::read(project, &state.snapshot));
+        let code = TestCode::read(project, &state.snapshot);
         let quiet = |event| {
             if !matches!(event, Event::Step(_)) {
                 (self.observe)(event);
             }
         };
-        let court = Court {
-            state,
-            files: inventory.0.iter().collect(),
-            outlines: &Outlines::default(),
-            observe: &quiet,
-        };
-        for (share, subjects) in methods.shares(inventory.subjects()) {
-            let unit = &project.units[share.unit];
+        let run = run.observed_by(&quiet);
+        for (partition, subjects) in run.partition(inventory.subjects()) {
+            let unit = &project.units[partition.unit];
             let concerns = |change: &&TestChange| {
                 let path = Path::new(&change.path);
                 let is_own = |path: &Path| {
                     path.starts_with(&unit.folder)
                         && falsum_mutate::language_of(path)
-                            .is_none_or(|language| unit.kind.has_language(language.name()))
+                            .is_none_or(|language| unit.ecosystem.has_language(language.name()))
                 };
                 is_own(path) || code.users(path).into_iter().any(is_own)
             };
@@ -102,10 +94,10 @@ impl Gate<'_> {
             if own.is_empty() {
                 continue;
             }
-            let method = methods.first(share)?;
+            let method = run.first_method(partition)?;
             for subjects in method.builds(&subjects) {
                 let mut texts = String::new();
-                let choose = |tests: &[TestName]| {
+                let mut choose = |tests: &[TestName]| {
                     let chosen: HashSet<usize> =
                         own.iter().flat_map(|change| code.choose(change, tests)).collect();
                     let files: HashSet<&str> = chosen.iter().map(|test| tests[*test].file.as_str()).collect();
@@ -117,8 +109,12 @@ impl Gate<'_> {
                     );
                     chosen
                 };
-                match court.reach(pool, &method, subjects, choose)? {
-                    None => reached.extend(subjects.iter().map(|subject| (subject.file.path.clone(), None))),
+                match run.in_unit(&method, &inventory, subjects, |unit, subjects| {
+                    reach(unit, pool, subjects, &mut choose)
+                })? {
+                    None => {
+                        reached.extend(subjects.iter().map(|subject| (subject.file.path.to_string(), None)))
+                    }
                     Some(answers) => {
                         for (path, id) in within_reach(subjects, &answers, texts) {
                             reached

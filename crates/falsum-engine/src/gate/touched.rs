@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use falsum_mutate::outline::{Piece, Role};
+use falsum_core::{Observer, Result, SourceFile, is_secondary_folder};
+use falsum_mutate::outline::{Section, SectionKind};
 use falsum_mutate::{Lines, MutantId, mutate};
 
-use super::edit::{Stock, beyond, source_key};
-use super::impact::{Extent, Study};
-use crate::inventory::{Inventory, SourceFile, chosen_paths};
-use crate::project::is_aside;
-use crate::{Observer, Result, Scope, glob_set};
+use super::edit::{Multiset, beyond, source_key};
+use super::impact::{Analysis, Extent};
+use crate::inventory::{Inventory, chosen_paths};
+use crate::{Scope, glob_set};
 
-impl Study<'_> {
+impl Analysis<'_> {
     /// Takes in the functions that were touched. One that has only moved, or whose file was renamed, was not.
     pub fn touch_functions(&mut self, observe: Observer) -> Result<()> {
         let edits = std::mem::take(&mut self.edits);
@@ -31,19 +31,20 @@ impl Study<'_> {
         } else {
             Inventory::take(&self.change.project, self.tree, &scope, observe)?
         };
-        let (excluded, mut moved) = (glob_set(&scope.exclude)?, Stock::default());
+        let (excluded, mut moved) = (glob_set(&scope.exclude)?, Multiset::default());
         for ((path, _, edit), is_allowed) in edits.iter().zip(&is_allowed) {
             // Code that comes out of an excluded file has never been judged.
-            if *is_allowed || (edit.new.is_empty() && !excluded.is_match(path) && !is_aside(Path::new(path)))
+            if *is_allowed
+                || (edit.new.is_empty() && !excluded.is_match(path) && !is_secondary_folder(Path::new(path)))
             {
                 beyond(&all(&edit.old), &all(&edit.new), source_key)
                     .into_iter()
-                    .for_each(|piece| moved.put(source_key(piece)));
+                    .for_each(|section| moved.put(source_key(section)));
             }
         }
-        let files: BTreeMap<_, _> = inventory.0.iter().map(|file| (&file.path, file)).collect();
+        let files: BTreeMap<_, _> = inventory.0.iter().map(|file| (file.path.as_str(), file)).collect();
         for ((path, old, edit), is_allowed) in edits.iter().zip(is_allowed) {
-            let Some(file) = files.get(path).filter(|_| is_allowed) else {
+            let Some(file) = files.get(path.as_str()).filter(|_| is_allowed) else {
                 let reason = match (self.sources.contains_key(Path::new(path)), is_allowed) {
                     (false, _) => "source deleted",
                     (true, false) => "excluded",
@@ -53,12 +54,13 @@ impl Study<'_> {
                 continue;
             };
             let mut touched = beyond(&all(&edit.new), &all(&edit.old), source_key);
-            touched.retain(|piece| !moved.take(&source_key(piece)) && piece.role != Role::Examples);
+            touched
+                .retain(|section| !moved.take(&source_key(section)) && section.kind != SectionKind::Examples);
             let freed = self.compare_suppressions(file, old);
             let mut names = BTreeSet::new();
             for mutant in &file.mutants {
                 if freed.contains(&mutant.id)
-                    || edit.piece_at(mutant.span).is_some_and(|piece| touched.contains(&piece))
+                    || edit.section_at(mutant.span).is_some_and(|section| touched.contains(&section))
                 {
                     self.impact.ids.insert(mutant.id);
                     self.impact.files.insert(path.clone());
@@ -108,6 +110,6 @@ impl Study<'_> {
     }
 }
 
-fn all(pieces: &[Piece]) -> Vec<&Piece> {
-    pieces.iter().collect()
+fn all(sections: &[Section]) -> Vec<&Section> {
+    sections.iter().collect()
 }

@@ -3,14 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use falsum_core::ecosystem::Registry;
+use falsum_core::{TestName, is_test_folder, is_test_side, normalize};
 use falsum_mutate::language_of;
 use falsum_sandbox::Tree;
 
-use super::edit::Affected;
+use super::edit::{Affected, TestConventions};
+use crate::Project;
 use crate::names::mentions;
-use crate::project::places::is_test_side;
-use crate::project::{Source, is_for_tests};
-use crate::{Project, TestName};
+use crate::project::Source;
 
 const IMPORTING: &[&str] =
     &["from ", "import", "include", "mock(", "mod ", "path", "plugins", "require", "\""];
@@ -27,14 +28,17 @@ pub struct TestChange {
 }
 
 /// The test code of one version of a project.
-pub struct TestCode(BTreeMap<PathBuf, String>);
+pub struct TestCode {
+    texts: BTreeMap<PathBuf, String>,
+    pub conventions: TestConventions,
+}
 
 impl TestCode {
     pub fn read(project: &Project, tree: &Tree) -> Self {
-        Self::among(tree, &project.sources(tree))
+        Self::among(tree, &project.sources(tree), project.registry)
     }
 
-    pub fn among(tree: &Tree, sources: &BTreeMap<PathBuf, Source>) -> Self {
+    pub fn among(tree: &Tree, sources: &BTreeMap<PathBuf, Source>, registry: &Registry) -> Self {
         let read = |path: &Path| {
             let text = || tree.text(path);
             let text = match (language_of(path)?.name(), sources.contains_key(path)) {
@@ -51,20 +55,20 @@ impl TestCode {
             };
             Some((path.to_owned(), text))
         };
-        Self(tree.files().filter_map(read).collect())
+        Self { texts: tree.files().filter_map(read).collect(), conventions: TestConventions::of(registry) }
     }
 
     pub fn text(&self, path: &str) -> &str {
-        self.0.get(Path::new(path)).map_or("", String::as_str)
+        self.texts.get(Path::new(path)).map_or("", String::as_str)
     }
 
     /// The files of test code that use a file, directly or through others.
     pub fn users(&self, path: &Path) -> BTreeSet<&Path> {
         let (mut users, mut waiting) = (BTreeSet::new(), vec![path]);
         // A user is not read again, so a helper that all tests use costs one pass.
-        let mut others: Vec<_> = self.0.iter().filter(|(file, _)| *file != path).collect();
+        let mut others: Vec<_> = self.texts.iter().filter(|(file, _)| *file != path).collect();
         while let Some(used) = waiting.pop() {
-            for (file, _) in others.extract_if(.., |(file, text)| uses(file, text, used)) {
+            for (file, _) in others.extract_if(.., |(file, text)| uses(file, text, used, &self.conventions)) {
                 users.insert(file.as_path());
                 waiting.push(file);
             }
@@ -80,13 +84,13 @@ impl TestCode {
         let is_example = |test: &TestName| test.name.contains(" - ") && test.name.contains("(line ");
         // Rust's unit tests go by the root of their crate.
         let is_in_crate = |test: &TestName| {
-            let folder = Path::new(&test.file).parent().filter(|folder| folder.ends_with("src"));
+            let folder = test.file.as_path().parent().filter(|folder| folder.ends_with("src"));
             test.file.ends_with(".rs")
                 && !is_example(test)
                 && folder.is_some_and(|folder| files.iter().any(|file| file.starts_with(folder)))
         };
         let is_served = |test: &TestName| {
-            let file = crate::normalize(Path::new(&test.file));
+            let file = normalize(test.file.as_path());
             files.contains(file.as_path()) || is_in_crate(test)
         };
         let served: Vec<usize> = (0..tests.len()).filter(|index| is_served(&tests[*index])).collect();
@@ -122,12 +126,12 @@ fn stem(path: &Path) -> &str {
 }
 
 /// Whether the test code in `file` uses the file `used`.
-fn uses(file: &Path, text: &str, used: &Path) -> bool {
+fn uses(file: &Path, text: &str, used: &Path, conventions: &TestConventions) -> bool {
     let (name, folder) =
         (used.file_name().unwrap_or_default().to_string_lossy(), used.parent().unwrap_or(used));
     // Code in another language is data to a test, as to that of a parser. JS and TypeScript throw alike.
     let kin = |path: &Path| language_of(path).map(|language| language.tables().error_statement);
-    let Some(language) = language_of(used).filter(|_| !is_for_tests(used) || kin(used) == kin(file)) else {
+    let Some(language) = language_of(used).filter(|_| !is_test_folder(used) || kin(used) == kin(file)) else {
         // A folder that is named without a file in it is read by a computed path.
         let is_walked = |folder: &str| {
             ["\"", "'", "`", "/\"", "/'", "/*", "/{", "/$", "/%"]
@@ -136,7 +140,7 @@ fn uses(file: &Path, text: &str, used: &Path) -> bool {
         };
         let mut folders = folder
             .ancestors()
-            .filter(|above| is_for_tests(above) && !above.ends_with("tests") && !above.ends_with("test"));
+            .filter(|above| is_test_folder(above) && !above.ends_with("tests") && !above.ends_with("test"));
         let owner = file.file_name().unwrap_or_default().to_string_lossy();
         return mentions(text, &name)
             || (is_test_side(used) && (name.starts_with(&*owner) || stem(used) == stem(file)))
@@ -156,7 +160,11 @@ fn uses(file: &Path, text: &str, used: &Path) -> bool {
         target.is_some_and(|target| text.lines().filter(is_import).any(|line| mentions(line, target)))
     };
     match &*name {
-        "conftest.py" | "__init__.py" if file.starts_with(folder) => true,
+        name if (name == "__init__.py" || conventions.implicit_fixtures.contains(&name))
+            && file.starts_with(folder) =>
+        {
+            true
+        }
         name if name.ends_with("_test.go") => file.parent() == Some(folder),
         _ => family(file) == family(used) && imports(),
     }

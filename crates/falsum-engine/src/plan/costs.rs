@@ -3,11 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use falsum_core::PlainReason;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::rehearsal::SlowTest;
+use super::sample::Kind;
 use super::{Forecast, Part, tenths};
-use crate::judge::{Kind, SlowTest};
 
 /// A cost below this share is not worth naming.
 const NOTABLE: f64 = 0.04;
@@ -112,7 +114,7 @@ impl Forecast<'_> {
     }
 
     fn reasons_for_plain(&self) -> Vec<String> {
-        let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+        let mut counts: BTreeMap<&PlainReason, usize> = BTreeMap::new();
         for (reason, count) in self.parts.iter().flat_map(|part| &part.rehearsal.fallbacks) {
             *counts.entry(reason).or_default() += count;
         }

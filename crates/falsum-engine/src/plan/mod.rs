@@ -3,9 +3,13 @@
 mod costs;
 mod narrowing;
 mod proposals;
+mod rehearsal;
+mod sample;
+mod stopwatch;
 
 use std::time::{Duration, Instant};
 
+use falsum_core::{Error, Event, Observer, Result, Subject, VerdictStore};
 use falsum_mutate::Severity;
 use falsum_sandbox::Stop;
 use schemars::JsonSchema;
@@ -13,15 +17,12 @@ use serde::Serialize;
 
 pub use self::costs::{Cost, CostKind};
 pub use self::proposals::{Choice, Patch, Proposal};
-use crate::campaign::unsuppressed;
+use self::rehearsal::{Rehearsal, rehearse};
+use self::sample::Kind;
+use crate::campaign::without_ignored;
 use crate::decisions::Decisions;
-use crate::inventory::{Inventory, Subject};
-use crate::judge::{Court, Kind, Ledger, Rehearsal};
-use crate::precedent::Outlines;
-use crate::runner::Methods;
-use crate::state::State;
-use crate::worker::Pool;
-use crate::{Error, Event, Observer, Project, Result, Scope, Settings, Target};
+use crate::run::RunContext;
+use crate::{Project, Scope, Settings, Target};
 
 /// What a rehearsal settles is kept apart, so that a plan changes no stored verdict.
 const METHOD: &str = "plan";
@@ -78,36 +79,37 @@ pub fn plan(
     observe: Observer,
 ) -> Result<Plan> {
     let began = Instant::now();
-    let state = State::open(project, settings.output.as_deref(), &settings.access)?;
-    let inventory = Inventory::take(project, &state.snapshot, scope, observe)?;
-    let (methods, decisions) = (Methods::new(project, settings, &state)?, Decisions::load(project)?);
-    let shares = methods.shares(inventory.subjects());
-    let allowance = (ALLOWANCE / shares.len().max(1) as u32).max(LEAST_ALLOWANCE);
     let quiet = |event| {
         if !matches!(event, Event::Judged(_)) {
             observe(event);
         }
     };
-    let files = inventory.0.iter().collect();
-    let court = Court { state: &state, files, outlines: &Outlines::default(), observe: &quiet };
+    let run = RunContext::open(project, settings, &quiet)?;
+    let (inventory, decisions) = (run.inventory(scope)?, Decisions::load(project)?);
+    let partitions = run.partition(inventory.subjects());
+    let allowance = (ALLOWANCE / partitions.len().max(1) as u32).max(LEAST_ALLOWANCE);
     let (mut parts, mut stored, mut lacks_tests, reading) = (Vec::new(), 0, false, began.elapsed());
-    for (share, all) in shares {
-        let method = methods.first(share)?;
-        if state.store.is_about(&state.digest)? && !settings.fresh {
-            let known = state.store.judgements(&method.key)?;
+    for (partition, all) in partitions {
+        let method = run.first_method(partition)?;
+        if run.state.store.is_about(&run.state.digest)? && !settings.fresh {
+            let known = run.state.store.verdicts(&method.key)?;
             let verdicts = all.iter().filter_map(|subject| known.get(&subject.mutant.id));
             stored += verdicts.filter(|judgement| !judgement.verdict.is_unsettled()).count();
         }
-        let ledger = Ledger::open(&state.store, METHOD, &all, true, &quiet)?;
-        let subjects = unsuppressed(&all, &decisions, &ledger)?;
+        let verdicts = run.verdicts(METHOD, &all, true)?;
+        let subjects = without_ignored(&all, &decisions, &verdicts)?;
         if subjects.is_empty() {
             continue;
         }
-        let start = || Pool::start(&state, settings, &stop.renewed());
+        // A rehearsal ends by stopping its workers.
+        let start = || run.start_workers(&stop.renewed());
         let builds = method.builds(&subjects);
         let allowance = (allowance / builds.len() as u32).max(LEAST_ALLOWANCE);
         for subjects in builds {
-            let rehearsal = match court.rehearse(&mut start()?, &method, subjects, &ledger, allowance) {
+            let rehearsed = run.in_unit(&method, &inventory, subjects, |unit, subjects| {
+                rehearse(unit, &mut start()?, subjects, &verdicts, allowance)
+            });
+            let rehearsal = match rehearsed {
                 Err(Error::NoTests) if method.may_lack_tests => {
                     lacks_tests = true;
                     break;
@@ -115,10 +117,10 @@ pub fn plan(
                 rehearsed => rehearsed?,
             };
             let mut part = Part { subjects: subjects.to_vec(), rehearsal, narrowed: Vec::new() };
-            let is_own =
-                method.folder.as_os_str().is_empty() && methods.target_of(&all[0].file.path).is_none();
+            let is_own = method.folder.is_empty() && partition.target.is_none();
             if is_own && budget.is_some_and(|budget| part.wall(settings.workers()) > budget.as_secs_f64()) {
-                part.narrowed = narrowing::measure(&court, &mut start()?, &part)?;
+                part.narrowed =
+                    run.state.confined(observe, || narrowing::measure(&run, &mut start()?, &part))?;
             }
             parts.push(part);
         }

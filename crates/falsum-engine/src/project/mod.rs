@@ -1,76 +1,72 @@
 //! Finding the project: its root, the units in it, and which of its files are code to mutate.
 
-pub(crate) mod places;
 mod sources;
 mod surroundings;
-mod tooling;
 mod units;
-mod usual;
-mod workspace;
 
-use std::path::{Component, Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::{Path, PathBuf};
 
+use falsum_core::ecosystem::{Registry, Unit};
+use falsum_core::{Error, Result};
+use falsum_mutate::language_of;
 use falsum_sandbox::{Tree, at_path};
 
-pub use sources::{Source, is_aside, is_code, is_for_tests};
-pub use surroundings::Surroundings;
-pub use tooling::test_script;
-pub use units::{Kind, Unit};
-pub use workspace::Workspace;
+pub use self::sources::{Source, is_code};
+pub use self::surroundings::Surroundings;
 
-use crate::{Error, Result};
-
-const TEST_FOLDERS: &[&str] = &["benches", "examples", "test", "tests"];
-
-#[derive(Debug)]
 pub struct Project {
+    pub registry: &'static Registry,
     root: PathBuf,
     /// Where its files are read: the root, or a checkout of another version of them.
     content: PathBuf,
     /// The checkout has its own version of a package outside the root.
     pub(crate) has_own_surroundings: bool,
-    /// At least one.
-    pub(crate) units: Vec<Unit>,
+    /// There is at least one, and the outer ones come first.
+    pub units: Vec<Unit>,
+    /// The unit of the files that no other is for. Its index comes after the last.
+    fallback: Unit,
 }
 
 impl Project {
     pub const CONFIGURATION: &str = "falsum.toml";
     pub const DECISIONS: &str = "falsum-decisions.toml";
 
-    /// The package or workspace around a folder; failing that, the nearest folder that Falsum was set up in.
-    pub fn find(folder: &Path) -> Result<Self> {
-        let (root, workspace) = units::root_of(&real(folder)?)?;
-        let units = units::below(&root, workspace)?;
-        Ok(Self { content: root.clone(), root, has_own_surroundings: false, units })
+    /// The package or workspace around a folder. Failing that, it is the nearest folder that Falsum was set up in.
+    pub fn find(folder: &Path, registry: &'static Registry) -> Result<Self> {
+        let (root, found_by) = units::root_of(&real(folder)?, registry)?;
+        let units = units::below(&root, found_by, registry)?;
+        Ok(Self::of_units(registry, &root, &root, units))
     }
 
     /// The root that [`Project::find`] would give, even if a manifest cannot be read.
-    pub fn locate(folder: &Path) -> Result<PathBuf> {
+    pub fn locate(folder: &Path, registry: &Registry) -> Result<PathBuf> {
         let folder = real(folder)?;
-        let nearest = folder.ancestors().find(|above| above.join("Cargo.toml").exists()).unwrap_or(&folder);
-        Ok(units::root_of(&folder).map_or_else(|_| nearest.to_owned(), |(root, _)| root))
+        let nearest = || folder.ancestors().find(|above| registry.has_manifest(above)).unwrap_or(&folder);
+        Ok(units::root_of(&folder, registry).map_or_else(|_| nearest().to_owned(), |(root, _)| root))
     }
 
-    pub(crate) fn at(root: &Path, content: &Path, has_own_surroundings: bool) -> Result<Self> {
-        let units = units::below(content, None)?;
-        Ok(Self { root: root.to_owned(), content: content.to_owned(), has_own_surroundings, units })
+    /// The project at `root`, with its files read from `content`.
+    pub(crate) fn at(root: &Path, content: &Path, registry: &'static Registry) -> Result<Self> {
+        Ok(Self::of_units(registry, root, content, units::below(content, None, registry)?))
     }
 
-    /// A web app, in which each script counts, with or without a manifest or tests.
-    pub(crate) fn of_app(root: &Path) -> Result<Self> {
-        let mut project = Self::at(&real(root)?, &real(root)?, false)?;
-        let node = root.join("package.json").exists().then_some(Kind::Node { members: Vec::new() });
-        let outer = [Kind::Loose].into_iter().chain(node).map(|kind| Unit { folder: PathBuf::new(), kind });
-        project.units.retain(|unit| !matches!(unit.kind, Kind::Loose));
-        project.units.splice(..0, outer);
+    /// A web app, in which each source file counts, with or without a manifest or tests.
+    pub fn of_app(root: &Path, registry: &'static Registry) -> Result<Self> {
+        let root = real(root)?;
+        let mut project = Self::at(&root, &root, registry)?;
+        project.units.retain(|unit| unit.ecosystem.name() != registry.fallback.name());
+        project.units.insert(0, units::fallback(&root, registry));
         Ok(project)
     }
 
-    /// Past the last comes the unit of the strays.
-    pub(crate) fn unit(&self, index: usize) -> &Unit {
-        static LOOSE: LazyLock<Unit> = LazyLock::new(|| Unit { folder: PathBuf::new(), kind: Kind::Loose });
-        self.units.get(index).unwrap_or(&LOOSE)
+    fn of_units(registry: &'static Registry, root: &Path, content: &Path, units: Vec<Unit>) -> Self {
+        let (fallback, root, content) =
+            (units::fallback(content, registry), root.to_owned(), content.to_owned());
+        Self { registry, root, content, has_own_surroundings: false, units, fallback }
+    }
+
+    pub fn unit(&self, index: usize) -> &Unit {
+        self.units.get(index).unwrap_or(&self.fallback)
     }
 
     pub fn root(&self) -> &Path {
@@ -81,26 +77,27 @@ impl Project {
         &self.content
     }
 
-    pub(crate) fn scan(&self, output: Option<&Path>) -> Result<Tree> {
+    /// Lists the project's files. `output` is the file that the report goes to, which is none of them.
+    pub fn scan(&self, output: Option<&Path>) -> Result<Tree> {
         let inside = output.and_then(|output| output.strip_prefix(&self.root).ok());
         let mut leave_out = Vec::from_iter(inside.map(|inside| self.content.join(inside)));
-        // Settings that bear on a verdict are part of its key, and decisions lie over verdicts, so neither voids any.
+        // Settings that bear on a verdict are part of its key, and decisions lie over verdicts, so neither invalidates any.
         leave_out.extend([Self::CONFIGURATION, Self::DECISIONS].map(|name| self.content.join(name)));
-        for unit in &self.units {
-            let folder = self.content.join(&unit.folder);
-            match &unit.kind {
-                Kind::Cargo(workspace) => {
-                    leave_out.extend([workspace.build_folder.clone(), folder.join("target")])
-                }
-                Kind::Node { .. }
-                    if folder.join("coverage").is_dir() && !folder.join("coverage/package.json").exists() =>
-                {
-                    leave_out.push(folder.join("coverage"));
-                }
-                kind => leave_out.extend(kind.products(&folder)),
-            }
-        }
+        leave_out.extend(self.units.iter().flat_map(|unit| unit.ecosystem.outputs(unit)));
         Ok(Tree::scan(&self.content, &leave_out)?)
+    }
+
+    /// The arguments with which the project's own runner, which is faster, judges these files as `command` would.
+    pub fn runner_args(&self, command: &str, paths: &[&str]) -> Option<Vec<String>> {
+        let languages: Vec<_> = paths.iter().filter_map(|path| language_of(Path::new(path))).collect();
+        let count = |unit: &Unit| {
+            languages.iter().filter(|language| unit.ecosystem.has_language(language.name())).count()
+        };
+        let [unit] = self.units.iter().filter(|unit| count(unit) > 0).collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        (unit.folder.is_empty() && count(unit) == languages.len())
+            .then(|| unit.ecosystem.runner_args(unit, command))?
     }
 }
 
@@ -110,25 +107,4 @@ fn real(folder: &Path) -> Result<PathBuf> {
         return Err(Error::Usage(format!("the path {} is not UTF-8; move the project", folder.display())));
     }
     Ok(folder)
-}
-
-/// Resolves `.` and `..` by the text alone, as Cargo does.
-pub fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
-            other => normal.push(other),
-        }
-    }
-    normal
-}
-
-/// The path under which a tree lists a file: through links that stay inside it, but not those that leave it.
-pub(crate) fn resolve(root: &Path, relative: &Path) -> PathBuf {
-    let real = root.join(relative).canonicalize();
-    real.ok()
-        .and_then(|real| real.strip_prefix(root).ok().map(Path::to_owned))
-        .unwrap_or_else(|| normalize(relative))
 }

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use falsum_core::{Error, Result};
 use falsum_sandbox::{at_path, remove};
 
-use crate::{Error, Project, Result};
+use crate::Project;
 
 const FOLDER: &str = ".falsum";
 /// Names a folder that holds `.falsum` in place of the project's root.

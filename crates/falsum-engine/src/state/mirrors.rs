@@ -1,116 +1,102 @@
-//! The mirrors of a state, and the caches that outlive them.
+//! The mirrors of a state, and the build caches that outlive them.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use falsum_core::ecosystem::Ecosystem;
+use falsum_core::{Result, TestRole};
 use falsum_mutate::language_of;
-use falsum_sandbox::{Mirror, at_path, copy_folder, remove};
+use falsum_sandbox::{Mirror, copy_folder, remove};
 
-use super::{BUILD_FOLDER, State};
-use crate::Result;
+use super::State;
 
+/// The names of the mirrors of the first build and of the normal suite.
+const FIRST: &str = "0";
 const SUITE: &str = "suite";
 const RUNNER_CACHE: &str = "runner";
-const SITE: &str = include_str!("../../runtime/python/sitecustomize.py");
 
 impl State {
-    /// A new mirror, which has nothing but Cargo's last build.
-    pub fn mirror(&self, name: impl ToString) -> Result<Mirror> {
-        let name = name.to_string();
+    /// A new mirror, which has nothing but the last incremental build.
+    pub(super) fn open_mirror(&self, name: &str) -> Result<Mirror> {
         self.confinement()?;
+        let full_name = format!("mirror-{name}{}", super::suffix_of(&self.unit_folder));
         let mut mirror =
-            Mirror::open(&self.sandbox, &self.frozen, &self.name_of(&name), &self.inside, self.levels)?;
-        if self.is_built_by_cargo() {
-            mirror.attach_cache(Path::new(BUILD_FOLDER), &self.seeded_build(&name)?)?;
+            Mirror::open(&self.sandbox, &self.frozen, &full_name, self.unit_folder.as_path(), self.levels)?;
+        for (tool, folder) in self.build_caches() {
+            mirror.attach_cache(Path::new(folder), &self.seeded_build(tool, name)?)?;
             // That build may be of other text, and newer than the snapshot.
             mirror.empty(&self.snapshot)?;
         }
-        if !mirror.is_view()
-            && self.snapshot.files().any(|path| path.extension().is_some_and(|end| end == "py"))
-        {
-            self.lead_python_to(&mut mirror)?;
+        if !mirror.is_view() {
+            self.registry
+                .all()
+                .try_for_each(|tool| tool.set_up_copy(&self.snapshot, &self.original, &mut mirror))?;
         }
         Ok(mirror)
     }
 
-    /// The mirror for the project's own test command, in which Cargo builds only what was edited.
-    pub fn suite_mirror(&self) -> Result<Mirror> {
-        let mirror = self.mirror(SUITE)?;
+    /// The mirror for the project's own test command, in which an incremental build sees only what was edited.
+    pub(crate) fn suite_mirror(&self) -> Result<Mirror> {
+        let mirror = self.open_mirror(SUITE)?;
         mirror.make_private();
-        if self.is_built_by_cargo() {
-            mirror.use_times(self.build_of(SUITE).with_extension("json"));
+        if let Some((tool, _)) = self.build_caches().next() {
+            mirror.use_times(self.build_of(tool, SUITE).with_extension("json"));
         }
         Ok(mirror)
     }
 
-    /// Makes a tool's cache in a mirror, if its parent is there, outlive that mirror. The tool knows only when a
-    /// source has been edited, so any other change, or another `identity`, empties it.
-    pub fn keep_cache(&self, mirror: &Mirror, cache: &str, identity: &str) -> Result<()> {
+    pub(super) fn attach_runner_cache(&self, mirror: &Mirror, cache: &Path, identity: &str) -> Result<()> {
         let is_source = |path: &Path| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            language_of(path).is_some_and(|language| !language.is_auxiliary(&name))
+            language_of(path).is_some()
+                && path.file_name().is_some_and(|name| TestRole::of(name.as_ref()).is_none())
         };
         let (paths, rest) =
-            (self.snapshot.files().collect::<Vec<_>>(), self.digest_of_all(|path| !is_source(path)));
+            (self.snapshot.files().collect::<Vec<_>>(), self.digest_of_files(|path| !is_source(path)));
         let stamp = blake3::hash(format!("{identity} {rest} {paths:?}").as_bytes());
-        let (cache, kept) = (Path::new(cache), self.cache.join(RUNNER_CACHE).join(&stamp.to_hex()[..24]));
+        let kept = self.cache.join(RUNNER_CACHE).join(&stamp.to_hex()[..24]);
         if cache.parent().is_some_and(|parent| self.original.join(parent).is_dir()) {
             if !kept.exists() {
-                self.drop_caches();
+                self.drop_runner_caches();
             }
             mirror.attach_cache(cache, &kept)?;
         }
         Ok(())
     }
 
-    pub fn drop_caches(&self) {
+    pub(crate) fn drop_runner_caches(&self) {
         let _ = remove(&self.cache.join(RUNNER_CACHE));
     }
 
-    /// Whether Cargo has built before in the first mirror and in that of the normal suite.
-    pub fn has_both_builds(&self) -> bool {
-        ["0", SUITE].iter().all(|name| has_content(&self.build_of(name)))
+    pub(super) fn has_both_builds(&self) -> bool {
+        self.build_caches()
+            .any(|(tool, _)| [FIRST, SUITE].iter().all(|name| has_content(&self.build_of(tool, name))))
     }
 
-    fn is_built_by_cargo(&self) -> bool {
-        self.snapshot.files().any(|path| path.ends_with("Cargo.toml"))
-            && !self.snapshot.root().join(BUILD_FOLDER).exists()
+    fn build_caches(&self) -> impl Iterator<Item = (&'static dyn Ecosystem, &'static str)> {
+        self.registry.all().filter_map(|tool| Some((tool, tool.build_cache(&self.snapshot)?)))
     }
 
-    fn name_of(&self, name: &str) -> String {
-        format!("mirror-{name}{}", super::suffix_of(&self.inside))
-    }
-
-    fn build_of(&self, name: &str) -> PathBuf {
-        // Cargo goes by the times of files, so a build beside a checkout must never serve beside the user's tree.
+    fn build_of(&self, tool: &dyn Ecosystem, mirror: &str) -> PathBuf {
+        // Incremental builds go by the times of files, so one beside a checkout must never serve beside the user's tree.
         let is_beside_checkout =
-            self.has_own_surroundings || (!self.prefix.is_empty() && self.content != self.original);
-        self.cache.join(format!("{}-{name}", if is_beside_checkout { "staged" } else { "cargo" }))
+            self.has_own_surroundings || (!self.unit_folder.is_empty() && self.content != self.original);
+        self.cache.join(format!(
+            "{}{}-{mirror}",
+            if is_beside_checkout { "staged-" } else { "" },
+            tool.name()
+        ))
     }
 
-    /// A new build starts as a copy of an older one, so dependencies are compiled once.
-    fn seeded_build(&self, name: &str) -> Result<PathBuf> {
-        let (own, _alone) = (self.build_of(name), self.hold.seeding.lock());
-        let older = ["0", SUITE].map(|name| self.build_of(name)).into_iter().find(|older| has_content(older));
+    /// A new build starts as a copy of an older one, so that dependencies are compiled once.
+    fn seeded_build(&self, tool: &dyn Ecosystem, mirror: &str) -> Result<PathBuf> {
+        let (own, _alone) = (self.build_of(tool, mirror), self.guard.seeding.lock());
+        let older =
+            [FIRST, SUITE].map(|name| self.build_of(tool, name)).into_iter().find(|older| has_content(older));
         if let Some(older) = older.filter(|_| !has_content(&own)) {
             remove(&own)?;
             copy_folder(&older, &own)?;
         }
         Ok(own)
-    }
-
-    /// An editable install names the user's tree, so every Python gets a module that moves such imports to the copy.
-    fn lead_python_to(&self, mirror: &mut Mirror) -> Result<()> {
-        let folder = mirror.side_folder().join("python");
-        let paths = format!("{}\0{}", self.original.display(), mirror.seen_root().display());
-        fs::create_dir_all(&folder)
-            .and_then(|()| fs::write(folder.join("sitecustomize.py"), SITE))
-            .and_then(|()| fs::write(folder.join("falsum-paths"), paths))
-            .map_err(at_path(&folder))?;
-        let given = std::env::var("PYTHONPATH").ok().filter(|given| !given.is_empty());
-        let path = given.iter().fold(folder.display().to_string(), |path, given| format!("{path}:{given}"));
-        mirror.env.insert("PYTHONPATH".to_owned(), Some(path));
-        Ok(())
     }
 }
 

@@ -1,8 +1,9 @@
 //! The state of a run: the store in `.falsum`, the sandbox, the snapshot of the project and the mirrors made from that.
 
 mod folder;
+mod host;
 mod mirrors;
-mod terms;
+mod permissions;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -10,23 +11,23 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use falsum_core::ecosystem::Registry;
+use falsum_core::{Error, Event, Note, Observer, RelativePath, Result, is_secondary_folder};
 use falsum_mutate::language_of;
 use falsum_sandbox::{Confinement, Digests, Refusal, Sandbox, Snapshot, Tree, at_path, keep_to_owner};
 use parking_lot::Mutex;
 
 pub use self::folder::{clean, is_running, make_state_folder, state_folder};
-use crate::project::{Surroundings, is_aside, is_code};
+use crate::project::{Surroundings, is_code};
 use crate::secrets::{Secrets, is_env_file};
 use crate::store::{Store, json};
-use crate::{Access, Error, Event, Observer, Project, Result, Settings};
+use crate::{Access, Project, Settings, log};
 
 pub const STORE: &str = "store.sqlite";
 pub const SETTINGS: &str = "settings";
 /// One of these stands near the start of every report that Falsum writes, but for tables and ids.
 const REPORT_MARKS: &[&str] = &[r#"{"name":"Falsum""#, REPORT_MARK];
 pub const REPORT_MARK: &str = "<!-- A report by Falsum -->";
-/// The folder of a mirror that Cargo builds in.
-pub const BUILD_FOLDER: &str = "target";
 
 /// The state of a project, held by one run at a time.
 #[derive(Clone)]
@@ -50,15 +51,15 @@ pub struct State {
     /// Where the snapshot was taken.
     pub content: PathBuf,
     has_own_surroundings: bool,
-    /// What makes a path in a unit relative to the project's root: nothing, or a folder and a slash.
-    pub prefix: String,
-    inside: PathBuf,
+    registry: &'static Registry,
+    /// Leads from the project's root to the unit.
+    unit_folder: RelativePath,
     levels: usize,
-    hold: Arc<Hold>,
+    guard: Arc<Guard>,
 }
 
 /// What is done when the last use of a state ends.
-struct Hold {
+struct Guard {
     folder: PathBuf,
     store: Arc<Store>,
     sandbox: Arc<Sandbox>,
@@ -67,28 +68,32 @@ struct Hold {
     _lock: File,
 }
 
-impl Drop for Hold {
+impl Drop for Guard {
     fn drop(&mut self) {
         if self.sandbox.edited_file(true).is_some() {
             let _ = self.store.forget_all();
         }
+        log::close();
         keep_to_owner(&self.folder);
     }
 }
 
 impl State {
     /// `output` is the file that this command's report goes to.
-    pub fn open(project: &Project, output: Option<&Path>, access: &Access) -> Result<Self> {
+    pub(crate) fn open(project: &Project, output: Option<&Path>, access: &Access) -> Result<Self> {
         let folder = make_state_folder(project.root())?;
         let lock = folder::lock(&folder)?;
         let has_leaked = folder::remove_leaked(&folder)?;
         let store = Arc::new(Store::open(&folder.join(STORE))?);
         let tree = project.scan(output)?;
-        let surroundings = Surroundings::of(&tree);
-        let terms = terms::terms(project, &tree, &surroundings, &folder, access)?;
-        store.mask_from_now(secrets_of(&tree, &terms.root, &terms.repository));
+        let surroundings = Surroundings::of(&tree, project.registry);
+        let allowed = permissions::for_sandbox(project, &tree, &surroundings, &folder, access)?;
+        let secrets = Arc::new(secrets_of(&tree, &allowed.root, &allowed.repository));
+        log::open(&folder, &secrets);
+        store.mask_from_now(secrets);
         has_leaked.then(|| store.mask_stored()).transpose()?;
-        let sandbox = Arc::new(Sandbox::open(terms).map_err(|error| Error::CannotJudge(error.to_string()))?);
+        let sandbox =
+            Arc::new(Sandbox::open(allowed).map_err(|error| Error::CannotJudge(error.to_string()))?);
         let frozen =
             Arc::new(Snapshot::take(&sandbox, tree, is_code).map_err(|error| no_room(&sandbox, error))?);
         let mut state = Self {
@@ -96,15 +101,15 @@ impl State {
             cache: folder.join("cache"),
             digest: String::new(),
             files: Arc::new(frozen.tree.digests(|path| !is_report(path))?),
-            outside: surroundings.digest(project.content())?,
+            outside: surroundings.digest(project.content(), project.registry)?,
             snapshot: Arc::clone(&frozen.tree),
             original: project.root().to_owned(),
             content: project.content().to_owned(),
             has_own_surroundings: project.has_own_surroundings,
             levels: surroundings.levels,
-            prefix: String::new(),
-            inside: PathBuf::new(),
-            hold: Arc::new(Hold {
+            registry: project.registry,
+            unit_folder: RelativePath::default(),
+            guard: Arc::new(Guard {
                 folder,
                 store: Arc::clone(&store),
                 sandbox: Arc::clone(&sandbox),
@@ -116,7 +121,7 @@ impl State {
             frozen,
         };
         fs::create_dir_all(&state.folder).map_err(at_path(&state.folder))?;
-        state.digest = state.digest_of_all(|_| true);
+        state.digest = state.digest_of_files(|_| true);
         Ok(state)
     }
 
@@ -129,7 +134,7 @@ impl State {
     pub fn confined<T>(&self, observe: Observer, mut work: impl FnMut() -> Result<T>) -> Result<T> {
         let mut done = work();
         if let Err(Error::NeedsCopy(cause)) = &done {
-            observe(Event::Note(format!("The project is tested in a copy, because {cause}.")));
+            observe(Event::Note(Note::TestedInCopy { cause: cause.clone() }));
             done = work();
         }
         self.review(done)
@@ -139,15 +144,15 @@ impl State {
     pub fn review<T>(&self, done: Result<T>) -> Result<T> {
         match (self.sandbox.edited_file(true), done) {
             (Some(path), done) if !matches!(done, Err(Error::Stopped)) => Err(Error::Edited(path)),
-            (_, Err(Error::CannotJudge(cause))) => {
+            (_, Err(error)) if error.is_about_project() => {
                 let advice = self
                     .sandbox
                     .refusals()
                     .iter()
                     .take(3)
-                    .map(|refusal| self.advice_on(refusal))
+                    .map(|refusal| format!("\n\n{}", self.advice_on(refusal)))
                     .collect::<String>();
-                Err(Error::CannotJudge(self.store.mask(&cause) + &advice))
+                Err(Error::CannotJudge(self.store.mask(&error.to_string()) + &advice))
             }
             (_, done) => done,
         }
@@ -170,11 +175,11 @@ impl State {
             }
             _ => "Only --unconfined allows that.".to_owned(),
         };
-        format!("\n\nA build or a test tried to {refusal}, which confinement does not allow. {way_out}")
+        format!("A build or a test tried to {refusal}, which confinement does not allow. {way_out}")
     }
 
     /// As `digest`, for the files that count.
-    pub fn digest_of_all(&self, counts: impl Fn(&Path) -> bool) -> String {
+    pub fn digest_of_files(&self, counts: impl Fn(&Path) -> bool) -> String {
         [env!("CARGO_PKG_VERSION"), &self.files.joined(counts), &self.outside].join(" ")
     }
 
@@ -182,13 +187,9 @@ impl State {
     pub fn digest_of_code(&self) -> String {
         let files: HashSet<&Path> = self.snapshot.files().collect();
         let is_own = |path: &Path| {
-            !is_aside(path) && !path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
+            !is_secondary_folder(path) && !path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
         };
         self.files.joined(|path| files.contains(path) && language_of(path).is_some() && is_own(path))
-    }
-
-    pub fn digest_of(&self, path: &str) -> Option<String> {
-        self.files.of(Path::new(path))
     }
 
     /// The state with the files of another version of the project. It is only good for running tests.
@@ -203,41 +204,23 @@ impl State {
     }
 
     /// The state as a unit in a folder of the project sees it: with that folder for its root.
-    pub fn of_unit(&self, inside: &Path) -> Result<Self> {
+    pub fn of_unit(self: &Arc<Self>, inside: &RelativePath) -> Result<Arc<Self>> {
+        if inside.is_empty() {
+            return Ok(Arc::clone(self));
+        }
         let name = format!("unit{}", suffix_of(inside));
         let folder = self.folder.join(&name);
         fs::create_dir_all(&folder).map_err(at_path(&folder))?;
-        Ok(Self {
+        Ok(Arc::new(Self {
             folder,
             cache: self.cache.join(name),
-            snapshot: Arc::new(self.snapshot.below(inside)),
+            snapshot: Arc::new(self.snapshot.below(inside.as_path())),
             original: self.original.join(inside),
             content: self.content.join(inside),
-            prefix: format!("{}/", inside.display()),
-            inside: inside.to_owned(),
-            levels: self.levels + inside.iter().count(),
-            ..self.clone()
-        })
-    }
-
-    /// Writes the files that run inside the user's tests, and gives their folder.
-    pub fn install(&self, name: &str, files: &[(&str, &str)]) -> Result<PathBuf> {
-        let folder = self.folder.join(name);
-        fs::create_dir_all(&folder).map_err(at_path(&folder))?;
-        for (path, text) in files.iter().map(|(name, text)| (folder.join(name), text)) {
-            if !fs::read(&path).is_ok_and(|old| old == text.as_bytes()) {
-                fs::write(&path, text).map_err(at_path(&path))?;
-            }
-        }
-        Ok(folder)
-    }
-
-    /// Makes `path`, among Falsum's own files, lead to one that tests can write. Gives that one.
-    pub fn page_at(&self, path: &Path) -> Result<PathBuf> {
-        if !path.is_symlink() {
-            falsum_sandbox::link(&self.sandbox.new_page(), path)?;
-        }
-        Ok(fs::read_link(path)?)
+            unit_folder: inside.clone(),
+            levels: self.levels + inside.as_path().iter().count(),
+            ..Self::clone(self)
+        }))
     }
 
     /// Keeps a campaign's settings, for an audit and for reports.
@@ -247,16 +230,13 @@ impl State {
 }
 
 /// Tells the folders of one unit from those of another. It is empty for the root.
-fn suffix_of(inside: &Path) -> String {
-    let digest = blake3::hash(inside.as_os_str().as_encoded_bytes()).to_hex();
-    if inside.as_os_str().is_empty() { String::new() } else { format!("-{digest:.12}") }
+fn suffix_of(inside: &str) -> String {
+    let digest = blake3::hash(inside.as_bytes()).to_hex();
+    if inside.is_empty() { String::new() } else { format!("-{digest:.12}") }
 }
 
 fn secrets_of(tree: &Tree, root: &Path, repository: &Path) -> Secrets {
-    let mut secrets = Secrets::default();
-    for (name, value) in std::env::vars_os() {
-        secrets.add_variable(&name.to_string_lossy(), &value.to_string_lossy());
-    }
+    let mut secrets = Secrets::of_environment();
     let above = root.ancestors().skip(1).take_while(|above| above.starts_with(repository));
     let outer =
         above.flat_map(|above| fs::read_dir(above).into_iter().flatten().flatten()).map(|child| child.path());
@@ -277,7 +257,7 @@ fn no_room(sandbox: &Sandbox, error: std::io::Error) -> Error {
     }
 }
 
-/// Writing a report beside the sources must not void the verdicts in it.
+/// Writing a report beside the sources must not invalidate the verdicts in it.
 pub fn is_report(path: &Path) -> bool {
     let mut start = Vec::new();
     path.extension()

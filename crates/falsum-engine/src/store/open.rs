@@ -5,57 +5,75 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
+use falsum_core::{Error, Result};
 use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, TransactionBehavior};
 
-use super::Store;
-use super::migrations::MIGRATIONS;
-use crate::{Error, Result};
+use super::schema::{FIRST_FORMAT, FORMAT, MIGRATIONS, SCHEMA};
+use super::{Store, store_error};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
 impl Store {
-    pub fn open(path: &Path) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         // SQLite gives its other files the rights of this one. Opening one that exists would drop its locks.
         let _ = std::fs::File::options().write(true).create_new(true).mode(0o600).open(path);
-        let mut connection = Connection::open(path)?;
-        connection.busy_timeout(PATIENCE)?;
-        // A transaction that has begun as a reader cannot wait for another writer.
-        connection.set_transaction_behavior(TransactionBehavior::Immediate);
-        let found = version(&connection)?;
-        if found > MIGRATIONS.len() {
+        let (mut connection, found) = connect(path).map_err(store_error)?;
+        if found > FORMAT || (1..FIRST_FORMAT).contains(&found) {
+            let (writer, advice) =
+                if found > FORMAT { ("a newer", "upgrade, or ") } else { ("an unreleased", "") };
             return Err(Error::CannotJudge(format!(
-                "{} was written by a newer Falsum (format {found}); upgrade, or drop it with `falsum clean`",
+                "{} was written by {writer} Falsum (format {found}); {advice}drop it with `falsum clean`",
                 path.display()
             )));
         }
-        share(&connection)?;
-        if found < MIGRATIONS.len() {
-            let change = connection.transaction()?;
-            MIGRATIONS.iter().skip(version(&change)?).try_for_each(|step| change.execute_batch(step))?;
-            change.pragma_update(None, "user_version", MIGRATIONS.len() as u32)?;
-            change.commit()?;
+        share(&connection).map_err(store_error)?;
+        if found < FORMAT {
+            migrate(&mut connection).map_err(store_error)?;
         }
         Ok(Self { connection: Mutex::new(connection), secrets: OnceLock::new() })
     }
 }
 
-fn version(connection: &Connection) -> Result<usize> {
-    Ok(connection.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize)
+/// Gives the store's format too, which is 0 for a new file.
+fn connect(path: &Path) -> rusqlite::Result<(Connection, usize)> {
+    let mut connection = Connection::open(path)?;
+    connection.busy_timeout(LONGEST_WAIT)?;
+    // A transaction that has begun as a reader cannot wait for another writer.
+    connection.set_transaction_behavior(TransactionBehavior::Immediate);
+    format_of(&connection).map(|format| (connection, format))
+}
+
+fn format_of(connection: &Connection) -> rusqlite::Result<usize> {
+    connection.pragma_query_value(None, "user_version", |row| Ok(row.get::<_, u32>(0)? as usize))
+}
+
+fn migrate(connection: &mut Connection) -> rusqlite::Result<()> {
+    let change = connection.transaction()?;
+    // Another command may have done it meanwhile.
+    let found = format_of(&change)?;
+    let steps = MIGRATIONS.iter().skip(found.saturating_sub(FIRST_FORMAT));
+    (found == 0)
+        .then_some(&SCHEMA)
+        .into_iter()
+        .chain(steps)
+        .try_for_each(|step| change.execute_batch(step))?;
+    change.pragma_update(None, "user_version", FORMAT as u32)?;
+    change.commit()
 }
 
 /// Lets readers work beside a writer. SQLite does not wait if another connection is making the same switch.
-fn share(connection: &Connection) -> Result<()> {
+fn share(connection: &Connection) -> rusqlite::Result<()> {
     let began = Instant::now();
     loop {
         match connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL") {
             Err(error)
                 if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                    && began.elapsed() < PATIENCE =>
+                    && began.elapsed() < LONGEST_WAIT =>
             {
                 std::thread::sleep(Duration::from_millis(5));
             }
-            done => return Ok(done?),
+            done => return done,
         }
     }
 }
@@ -63,24 +81,32 @@ fn share(connection: &Connection) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Route;
+    use falsum_core::{Overrun, Reason, VerdictStore};
 
     #[test]
-    fn a_store_of_the_first_format_opens_whole() {
+    fn the_sentences_of_format_5_become_typed_reasons_that_read_the_same() {
+        let cases = [
+            ("ignored", "accepted: it is fine", Reason::Accepted("it is fine".to_owned())),
+            ("ignored", "suppressed by `x`", Reason::Suppressed("suppressed by `x`".to_owned())),
+            ("timeout", "it ran a thousand times the usual number of steps", Reason::Overran(Overrun::Steps)),
+            ("timeout", "it used a thousand times the usual processor time", Reason::Overran(Overrun::Work)),
+            ("timeout", "every thread waits for another", Reason::Overran(Overrun::Deadlock)),
+            ("unviable", "accepted: no", Reason::Text("accepted: no".to_owned())),
+        ];
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("store.sqlite");
-        let rows = "INSERT INTO files VALUES ('a.rs', 'rust', 'true');
-            INSERT INTO tests VALUES (7, 'a.rs', 'it');
-            INSERT INTO mutants VALUES ('00000000000a', 'a.rs', 0, 0, 4, 'false', 'boolean', 'f', 'm');
-            INSERT INTO verdicts VALUES ('00000000000a', 'm', 'killed', NULL, 'switched', NULL, 7, '7', 5, 'said');
-            PRAGMA user_version = 1";
-        Connection::open(&path).unwrap().execute_batch(&[MIGRATIONS[0], rows].concat()).unwrap();
-        let store = Store::open(&path).unwrap();
-        let report = store.report().unwrap();
-        let crate::Judged { mutant, judgement } = &report.files[0].mutants[0];
-        assert_eq!((judgement.verdict, &judgement.route), (crate::Verdict::Killed, &Route::Switched));
-        assert_eq!((report.tests[&7].name.as_str(), &judgement.covered_by[..]), ("it", &[7][..]));
-        assert_eq!(store.output(mutant.id).unwrap(), "said");
+        let old = Connection::open(&path).unwrap();
+        old.execute_batch(&format!("{SCHEMA} PRAGMA user_version = 5")).unwrap();
+        for (id, (verdict, sentence, _)) in cases.iter().enumerate() {
+            let insert =
+                "INSERT INTO verdicts VALUES (?, 'm', ?, ?, NULL, NULL, NULL, '', 5, '', 0, NULL, 0)";
+            old.execute(insert, [&id.to_string(), *verdict, sentence]).unwrap();
+        }
+        let stored = Store::open(&path).unwrap().verdicts("m").unwrap();
+        for (id, (_, sentence, reason)) in cases.into_iter().enumerate() {
+            assert_eq!(reason.to_string(), sentence);
+            assert_eq!(stored[&id.to_string().parse().unwrap()].reason, Some(reason));
+        }
     }
 
     #[test]
@@ -104,11 +130,11 @@ mod tests {
     fn a_change_that_reads_first_outlasts_another_writer() {
         let folder = tempfile::tempdir().unwrap();
         let [one, other] = [(); 2].map(|()| Store::open(&folder.path().join("store.sqlite")).unwrap());
-        other.connection().busy_timeout(Duration::ZERO).unwrap();
-        one.in_bulk(|change| {
+        other.connection.lock().busy_timeout(Duration::ZERO).unwrap();
+        one.change_in_bulk(|change| {
             change.query_row("SELECT count(*) FROM facts", [], |_| Ok(()))?;
             assert!(other.set_fact("name", "early").is_err());
-            Ok(change.execute_batch("REPLACE INTO facts VALUES ('name', 'value')")?)
+            change.execute_batch("REPLACE INTO facts VALUES ('name', 'value')")
         })
         .unwrap();
         assert_eq!(other.fact("name").unwrap().unwrap(), "value");

@@ -4,15 +4,15 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use falsum_core::{FileReport, Judged, Judgement, Report, Result, TestId, TestName, Verdict};
 use falsum_mutate::{Mutant, MutantId, Span};
 use rusqlite::{Connection, Row, TransactionBehavior};
 
-use super::{JUDGEMENT, Store, judgement, parsed};
-use crate::verdict::TestId;
-use crate::{FileReport, Judged, Judgement, Report, Result, TestName, Verdict};
+use super::verdicts::{JUDGEMENT, MORE, judgement};
+use super::{Store, parsed};
 
 /// A mutant among those of its file.
-struct Filed {
+struct InFile {
     judged: Judged,
     rank: u32,
     /// The number of the method whose verdict it shows.
@@ -21,79 +21,83 @@ struct Filed {
 
 impl Store {
     /// Every stored mutant with the verdict that it shows, and the tests that those verdicts name.
-    pub fn report(&self) -> Result<Report> {
-        let mut connection = self.connection();
-        let view = connection.transaction_with_behavior(TransactionBehavior::Deferred)?;
-        let mut files: Vec<FileReport> = view
-            .prepare("SELECT path, language, source FROM files ORDER BY path")?
-            .query_map([], |row| {
-                Ok(FileReport {
-                    path: row.get(0)?,
-                    language: row.get(1)?,
-                    source: row.get(2)?,
-                    mutants: Vec::new(),
-                })
-            })?
-            .collect::<rusqlite::Result<_>>()?;
-        let mut named = HashSet::new();
-        for (mut filed, file) in judged_in(&view, &files)?.into_iter().zip(&mut files) {
-            filed.sort_by_key(|filed| (filed.judged.mutant.span.start, filed.rank));
-            file.mutants = filed.into_iter().map(|filed| filed.judged).collect();
-            for Judged { judgement, .. } in &mut file.mutants {
-                named.extend(judgement.covered_by.iter().copied().chain(judgement.killer));
-                if judgement.verdict == Verdict::Pending && judgement.reason.is_none() {
-                    judgement.reason = Judgement::pending().reason;
-                }
-            }
-        }
-        let mut query = view.prepare("SELECT id, file, name FROM tests")?;
-        let tests = query
-            .query_map([], |row| Ok((row.get(0)?, TestName { file: row.get(1)?, name: row.get(2)? })))?;
-        let mut tests: BTreeMap<TestId, TestName> = tests.collect::<rusqlite::Result<_>>()?;
-        tests.retain(|id, _| named.contains(id));
-        Ok(Report { files, tests })
+    pub(crate) fn report(&self) -> Result<Report> {
+        self.query(read)
     }
 }
 
+fn read(connection: &mut Connection) -> rusqlite::Result<Report> {
+    let view = connection.transaction_with_behavior(TransactionBehavior::Deferred)?;
+    let mut files: Vec<FileReport> = view
+        .prepare("SELECT path, language, source FROM files ORDER BY path")?
+        .query_map([], |row| {
+            Ok(FileReport {
+                path: row.get::<_, String>(0)?.into(),
+                language: row.get(1)?,
+                source: row.get(2)?,
+                mutants: Vec::new(),
+            })
+        })?
+        .collect::<rusqlite::Result<_>>()?;
+    let mut named = HashSet::new();
+    for (mut found_in, file) in judged_in(&view, &files)?.into_iter().zip(&mut files) {
+        found_in.sort_by_key(|found_in| (found_in.judged.mutant.span.start, found_in.rank));
+        file.mutants = found_in.into_iter().map(|found_in| found_in.judged).collect();
+        for Judged { judgement, .. } in &mut file.mutants {
+            named.extend(judgement.covered_by.iter().copied().chain(judgement.killer));
+            if judgement.verdict == Verdict::Pending && judgement.reason.is_none() {
+                judgement.reason = Judgement::pending().reason;
+            }
+        }
+    }
+    let mut query = view.prepare("SELECT id, file, name FROM tests")?;
+    let tests = query.query_map([], |row| {
+        Ok((row.get(0)?, TestName { file: row.get::<_, String>(1)?.into(), name: row.get(2)? }))
+    })?;
+    let mut tests: BTreeMap<TestId, TestName> = tests.collect::<rusqlite::Result<_>>()?;
+    tests.retain(|id, _| named.contains(id));
+    Ok(Report { files, tests })
+}
+
 /// The mutants of each of the files, in no order.
-fn judged_in(view: &Connection, files: &[FileReport]) -> rusqlite::Result<Vec<Vec<Filed>>> {
+fn judged_in(view: &Connection, files: &[FileReport]) -> rusqlite::Result<Vec<Vec<InFile>>> {
     let numbers: HashMap<&str, u32> = files.iter().map(|file| file.path.as_str()).zip(0..).collect();
-    let mut filed: Vec<Vec<Filed>> = files.iter().map(|_| Vec::new()).collect();
+    let mut found_in: Vec<Vec<InFile>> = files.iter().map(|_| Vec::new()).collect();
     let mut methods: HashMap<String, u32> = HashMap::new();
     let mut places: HashMap<MutantId, (u32, u32)> = HashMap::new();
 
     let mut query = view.prepare(
-        "SELECT id, operator, also, start, end, replacement, item, path, rank, method FROM mutants",
+        "SELECT id, operator, web_operator, start, end, replacement, item, path, rank, method FROM mutants",
     )?;
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
         let Some(&file) = numbers.get(row.get_ref(7)?.as_str()?) else { continue };
-        let (next, in_file) = (methods.len() as u32, &mut filed[file as usize]);
+        let (next, in_file) = (methods.len() as u32, &mut found_in[file as usize]);
         let method = *methods.entry(row.get(9)?).or_insert(next);
         let judgement = Judgement { verdict: Verdict::Pending, ..Judgement::default() };
         let judged = Judged { mutant: mutant(row)?, judgement };
         places.insert(judged.mutant.id, (file, in_file.len() as u32));
-        in_file.push(Filed { judged, rank: row.get(8)?, method });
+        in_file.push(InFile { judged, rank: row.get(8)?, method });
     }
 
     let mut query =
-        view.prepare(&format!("SELECT {JUDGEMENT}, mutant, method FROM verdicts WHERE NOT is_precedent"))?;
+        view.prepare(&format!("SELECT {JUDGEMENT}, mutant, method FROM verdicts WHERE NOT predates_edit"))?;
     let mut rows = query.query([])?;
     while let Some(row) = rows.next()? {
-        let Some(&(file, index)) = places.get(&parsed(row, 8)?) else { continue };
-        let found = &mut filed[file as usize][index as usize];
-        if methods.get(row.get_ref(9)?.as_str()?) == Some(&found.method) {
+        let Some(&(file, index)) = places.get(&parsed(row, MORE)?) else { continue };
+        let found = &mut found_in[file as usize][index as usize];
+        if methods.get(row.get_ref(MORE + 1)?.as_str()?) == Some(&found.method) {
             found.judged.judgement = judgement(row)?;
         }
     }
-    Ok(filed)
+    Ok(found_in)
 }
 
 fn mutant(row: &Row) -> rusqlite::Result<Mutant> {
     Ok(Mutant {
         id: parsed(row, 0)?,
         operator: parsed(row, 1)?,
-        also: row.get::<_, Option<String>>(2)?.map(|_| parsed(row, 2)).transpose()?,
+        web_operator: row.get::<_, Option<String>>(2)?.map(|_| parsed(row, 2)).transpose()?,
         span: Span { start: row.get::<_, u32>(3)? as usize, end: row.get::<_, u32>(4)? as usize },
         replacement: row.get(5)?,
         item: row.get(6)?,

@@ -4,15 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
-use falsum_mutate::outline::{Piece, Role, pieces};
+use falsum_core::{Report, Result, TestId, TestName, TestRole};
+use falsum_mutate::outline::{Section, SectionKind, sections};
 use falsum_mutate::{Lines, language_of};
 
+use crate::Project;
 use crate::assertions::has_check;
-use crate::names::last_name;
-use crate::names::{mentions, words};
-use crate::project::places::{is_kit, is_test_side};
-use crate::verdict::TestId;
-use crate::{Project, Report, Result, TestName};
+use crate::names::{last_name, mentions, words};
 
 pub struct Case {
     pub asserts: bool,
@@ -46,19 +44,19 @@ pub fn read(project: &Project, report: &Report) -> Result<Cases> {
     // Rust keeps tests among the code.
     for path in tree
         .files()
-        .filter(|path| is_test_side(path) || is_kit(path) || path.extension().is_some_and(|end| end == "rs"))
+        .filter(|path| TestRole::of(path).is_some() || path.extension().is_some_and(|end| end == "rs"))
     {
         let text = || tree.text(path);
         if let Some((language, text)) = language_of(path).and_then(|language| Some((language, text()?))) {
-            let mut own = pieces(language, &text);
-            own.retain(|piece| {
-                is_test_side(path) || is_kit(path) || piece.is_for_tests || piece.role == Role::Examples
+            let mut own = sections(language, &text);
+            own.retain(|section| {
+                TestRole::of(path).is_some() || section.is_for_tests || section.kind == SectionKind::Examples
             });
             files.push((path.to_string_lossy().into_owned(), text, own));
         }
     }
     let helpers = asserting_helpers(
-        files.iter().flat_map(|(path, _, own)| own.iter().map(move |piece| (path.as_str(), piece))),
+        files.iter().flat_map(|(path, _, own)| own.iter().map(move |section| (path.as_str(), section))),
     );
     let titled: HashMap<&str, Titled> =
         files.iter().map(|(path, text, own)| (path.as_str(), titled(path, text, own, &helpers))).collect();
@@ -83,18 +81,18 @@ pub fn read(project: &Project, report: &Report) -> Result<Cases> {
 }
 
 /// The names of the functions and macros in test code that assert, by themselves or through another.
-fn asserting_helpers<'a>(all: impl Iterator<Item = (&'a str, &'a Piece)>) -> HashSet<&'a str> {
-    let name = |piece: &'a Piece| match piece.role {
-        Role::Item => Some(last_name(&piece.name)),
-        _ => words(piece.code.strip_prefix("macro_rules!")?).next(),
+fn asserting_helpers<'a>(all: impl Iterator<Item = (&'a str, &'a Section)>) -> HashSet<&'a str> {
+    let name = |section: &'a Section| match section.kind {
+        SectionKind::Item => Some(last_name(&section.name)),
+        _ => words(section.code.strip_prefix("macro_rules!")?).next(),
     };
     let (asserting, mut others): (Vec<_>, Vec<_>) = all
-        .filter_map(|(path, piece)| Some((name(piece)?, path, piece)))
-        .partition(|(_, path, piece)| has_check(path, &piece.code));
+        .filter_map(|(path, section)| Some((name(section)?, path, section)))
+        .partition(|(_, path, section)| has_check(path, &section.code));
     let mut names: HashSet<&str> = asserting.into_iter().map(|(name, ..)| name).collect();
     loop {
         let found: Vec<_> = others
-            .extract_if(.., |(.., piece)| words(&piece.code).any(|word| names.contains(word)))
+            .extract_if(.., |(.., section)| words(&section.code).any(|word| names.contains(word)))
             .collect();
         if found.is_empty() {
             return names;
@@ -103,17 +101,19 @@ fn asserting_helpers<'a>(all: impl Iterator<Item = (&'a str, &'a Piece)>) -> Has
     }
 }
 
-fn titled(path: &str, text: &str, pieces: &[Piece], helpers: &HashSet<&str>) -> Titled {
+fn titled(path: &str, text: &str, sections: &[Section], helpers: &HashSet<&str>) -> Titled {
     let (lines, mut cases) = (Lines::new(text), Titled::new());
-    for piece in pieces {
-        let (titles, code) = match &piece.role {
+    for section in sections {
+        let (titles, code) = match &section.kind {
             // Its name, or its title, says what it should do, and not what it does.
-            Role::Case(title) => (vec![title.clone()], text[piece.span.range()].replacen(title, "", 1)),
-            Role::Examples if Path::new(path).extension().is_some_and(|end| end == "rs") => {
-                let own = lines.line(piece.span.start)..=lines.line(piece.span.end);
+            SectionKind::Test(title) => {
+                (vec![title.clone()], text[section.span.range()].replacen(title, "", 1))
+            }
+            SectionKind::Examples if Path::new(path).extension().is_some_and(|end| end == "rs") => {
+                let own = lines.line(section.span.start)..=lines.line(section.span.end);
                 (
                     own.map(|line| format!("(line {line})")).collect(),
-                    piece.code.replace("///", "").replace("//!", ""),
+                    section.code.replace("///", "").replace("//!", ""),
                 )
             }
             _ => continue,
@@ -122,8 +122,10 @@ fn titled(path: &str, text: &str, pieces: &[Piece], helpers: &HashSet<&str>) -> 
         cases.extend(titles.into_iter().map(|title| (title, Rc::clone(&case))));
     }
     // A test that is made from a table has no title of its own, and goes by all that is in no case.
-    let rest =
-        pieces.iter().filter(|piece| !matches!(piece.role, Role::Case(_))).map(|piece| piece.code.as_str());
+    let rest = sections
+        .iter()
+        .filter(|section| !matches!(section.kind, SectionKind::Test(_)))
+        .map(|section| section.code.as_str());
     let rest: String = rest.collect();
     cases.extend(rest.contains(".each").then(|| (String::new(), Case::of(path, &rest, helpers))));
     cases

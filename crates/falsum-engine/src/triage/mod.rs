@@ -8,14 +8,16 @@ mod topic;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+use falsum_core::{FileReport, Judged, Report, Result, Route, TestId, TestName, Verdict};
 use falsum_mutate::{Lines, MutantId, Operator, Severity, Span, language_of, mutate};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::cases::Cases;
+pub use self::closest::closest_test;
+use self::closest::test_nearby;
 pub use self::topic::Topic;
-use crate::verdict::TestId;
-use crate::{FileReport, Judged, Project, Report, Result, Route, TestName, Verdict};
+use crate::Project;
 
 /// With this share of survivors, the tests as good as ignore what a function does.
 const MOSTLY: f64 = 0.5;
@@ -221,7 +223,7 @@ impl<'a> Function<'a, '_> {
         let in_lines = mutants.iter().filter_map(|judged| {
             let start = judged.mutant.span.start;
             let (topic, weight, sign) = signed(Topic::named_in(
-                &self.file.source[self.lines.near(Span { start, end: start }).range()],
+                &self.file.source[self.lines.excerpt(Span { start, end: start }).range()],
             )?);
             (topic != Topic::Utility).then(|| (topic, weight.sqrt(), sign))
         });
@@ -298,8 +300,8 @@ fn cause_of(survivors: &[&Judged], share: f64) -> Cause {
 impl Finding<'_> {
     pub fn closest_test<'a>(&self, report: &'a Report) -> Option<&'a TestName> {
         (self.idle_tests.first().and_then(|test| report.tests.get(test)))
-            .or_else(|| report.closest_test(self.file, self.mutants[0]))
-            .or_else(|| report.test_nearby(self.file, self.mutants[0]))
+            .or_else(|| closest_test(report, self.file, self.mutants[0]))
+            .or_else(|| test_nearby(report, self.file, self.mutants[0]))
     }
 
     /// What to do about it.

@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use falsum_mutate::evidence::product;
+use falsum_core::{Result, TestRole};
+use falsum_mutate::tokens::production_tokens;
 use falsum_mutate::{Lines, MAX_SOURCE_BYTES, language_of};
 use falsum_sandbox::Tree;
 
-use crate::gate::{Change, Edit, Setup, TestChange};
+use crate::Project;
+use crate::gate::{Change, Edit, TestChange, TestConventions};
+use crate::names::is_doc;
 use crate::project::Source;
-use crate::project::places::is_surely_kit;
-use crate::project::places::{is_doc, is_kit, is_test_side};
 use crate::state::is_report;
-use crate::{Project, Result};
 
 #[derive(Default)]
-pub struct Survey {
+pub struct ChangeSummary {
     /// Where the product has changed, as `path` or `path:line`.
     pub product: Vec<String>,
     pub tests: Vec<TestChange>,
@@ -23,60 +23,61 @@ pub struct Survey {
     pub new_code: String,
 }
 
-impl Survey {
+impl ChangeSummary {
     pub fn of(change: &Change, tree: &Tree, sources: &BTreeMap<PathBuf, Source>) -> Result<Self> {
-        let mut survey = Self::default();
+        let (mut summary, registry) = (Self::default(), change.project.registry);
+        let conventions = TestConventions::of(registry);
         for difference in &change.differences {
             let (path, name) = (difference.path.as_path(), difference.path.to_string_lossy());
             let (old, new) = (change.before(difference)?, std::fs::read(tree.root().join(path)).ok());
             let is_beside =
-                is_test_side(path) || is_kit(path) || Setup::of(path).is_some() || is_tooling(path);
+                TestRole::of(path).is_some() || registry.config_file(path).is_some() || is_tooling(path);
             let Some(language) = language_of(path) else {
                 // A new file of data does nothing until some code reads it.
                 let is_harmless = is_beside
                     || is_doc(path)
                     || (old.is_none() && !difference.is_submodule)
                     || is_report(&tree.root().join(path));
-                survey.product.extend((!is_harmless).then(|| name.into_owned()));
+                summary.product.extend((!is_harmless).then(|| name.into_owned()));
                 continue;
             };
             let [old, new] =
                 [old, new].map(|bytes| String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned());
             if old.len().max(new.len()) > MAX_SOURCE_BYTES {
-                survey.product.extend((!is_beside).then(|| name.into_owned()));
+                summary.product.extend((!is_beside).then(|| name.into_owned()));
                 continue;
             }
             let edit = Edit::new(language, &old, &new);
             // A file that is no source holds tests if it has cases, as one that `#[cfg(test)] mod` brings in does.
             let is_source = if sources.contains_key(path) {
-                !is_surely_kit(path)
+                TestRole::of(path) != Some(TestRole::Kit)
             } else {
                 !is_beside && (new.is_empty() || !edit.has_cases())
             };
             if is_source {
-                let (was, is) = (product(language, &old), product(language, &new));
+                let (was, is) = (production_tokens(language, &old), production_tokens(language, &new));
                 let same = was.iter().zip(&is).take_while(|(a, b)| a.0 == b.0).count();
                 if same < was.len().max(is.len()) {
                     let line = is
                         .get(same)
                         .or(is.last())
                         .map(|(_, offset)| format!(":{}", Lines::new(&new).line(*offset)));
-                    survey.product.push(format!("{name}{}", line.unwrap_or_default()));
+                    summary.product.push(format!("{name}{}", line.unwrap_or_default()));
                 }
             }
-            if let Some(affected) = edit.affected_tests(&name, is_source) {
-                survey.tests.push(TestChange {
+            if let Some(affected) = edit.affected_tests(&name, is_source, &conventions) {
+                summary.tests.push(TestChange {
                     path: name.into_owned(),
                     affected,
                     has_cases: edit.has_cases(),
                 });
                 let known: std::collections::HashSet<&str> = old.lines().collect();
-                survey
+                summary
                     .new_code
                     .extend(new.lines().filter(|line| !known.contains(line)).flat_map(|line| [line, "\n"]));
             }
         }
-        Ok(survey)
+        Ok(summary)
     }
 }
 

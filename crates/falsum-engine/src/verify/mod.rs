@@ -2,35 +2,33 @@
 
 mod change;
 mod failure;
+mod refusals;
 mod requirement;
-mod rulings;
+mod runs;
 
 use std::collections::HashSet;
 
+use falsum_core::{Observer, Result, Subject, TestName, names_test};
 use falsum_mutate::Lines;
-use falsum_mutate::evidence::{behaviour, change, fingerprint, quoted, remarks};
+use falsum_mutate::comments::comments_near;
+use falsum_mutate::describe::{describe_behaviour, describe_change, quote_code};
+use falsum_mutate::tokens::fingerprint;
 use falsum_sandbox::Stop;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::change::Survey;
+use self::change::ChangeSummary;
 use self::failure::Code;
+use self::refusals::Checker;
 pub use self::requirement::Requirement;
-use self::rulings::Examiner;
+use self::runs::run_tests;
 use crate::decisions::{Decisions, Question};
 use crate::gate::{Change, Range, TestCode};
-use crate::inventory::{Inventory, Subject};
-use crate::judge::{Court, Ledger};
 use crate::names::mentions;
-use crate::precedent::Outlines;
-use crate::runner::{Methods, names_test};
-use crate::state::State;
+use crate::run::RunContext;
 use crate::stored::stored_settings;
-use crate::worker::Pool;
-use crate::{Observer, Project, Result, Settings, TestName};
+use crate::{Project, Settings};
 
-/// Nothing is recorded under it.
-const METHOD: &str = "verify";
 const MOST_REMARKS: usize = 3;
 
 pub struct Request {
@@ -123,47 +121,43 @@ pub fn verify(
     stop: &Stop,
     observe: Observer,
 ) -> Result<Verification> {
-    let change = Change::open(project.root(), &Range { staged: false, base: request.base.clone() })?;
+    let change =
+        Change::open(project.root(), &Range { staged: false, base: request.base.clone() }, project.registry)?;
     request.requirement.iter().try_for_each(|requirement| requirement.check(&change))?;
-    let (state, decisions) =
-        (State::open(project, settings.output.as_deref(), &settings.access)?, Decisions::load(project)?);
+    let settings =
+        settings.clone().continuing(stored_settings(project)?.unwrap_or_default(), project.registry);
+    let settings = Settings { plain: true, jobs: Some(1), ..settings };
+    let run = RunContext::open(project, &settings, observe)?;
+    let (state, decisions) = (&run.state, Decisions::load(project)?);
     let sources = project.all_sources(&state.snapshot);
-    let survey = Survey::of(&change, &state.snapshot, &sources)?;
+    let summary = ChangeSummary::of(&change, &state.snapshot, &sources)?;
     // This comes first, since such an edit may have taken the mutant with it.
-    if !survey.product.is_empty() {
+    if !summary.product.is_empty() {
         let text = format!(
             "The change touches production code: {}. Undo that, or commit it apart from the test.",
-            survey.product[..survey.product.len().min(10)].join(", ")
+            summary.product[..summary.product.len().min(10)].join(", ")
         );
         return Ok(Verification::refused(Fault::ProductChanged, text));
     }
-    let inventory = Inventory::whole(project, &state.snapshot)?;
+    let inventory = run.whole_inventory()?;
     let subjects = inventory.find(&request.ids)?;
-    let settings = &Settings {
-        plain: true,
-        jobs: Some(1),
-        ..settings.clone().continuing(stored_settings(project)?.unwrap_or_default())
-    };
-    let (methods, test_code) =
-        (Methods::new(project, settings, &state)?, TestCode::read(project, &state.snapshot));
-    let court =
-        Court { state: &state, files: inventory.0.iter().collect(), outlines: &Outlines::default(), observe };
+    let test_code = TestCode::read(project, &state.snapshot);
     let code = Code {
+        registry: project.registry,
         root: state.snapshot.root(),
         files: state.snapshot.files().collect(),
         sources: sources.into_keys().collect(),
     };
-    let examiner = Examiner { code, survey: &survey, request };
+    let checker = Checker { code, summary: &summary, request };
     let choose = |tests: &[TestName]| -> HashSet<usize> {
         if request.tests.is_empty() {
-            return survey.tests.iter().flat_map(|change| test_code.choose(change, tests)).collect();
+            return summary.tests.iter().flat_map(|change| test_code.choose(change, tests)).collect();
         }
         let is_named =
             |name: &str| request.tests.iter().any(|given| names_test(given, name) || mentions(name, given));
         (0..tests.len()).filter(|index| is_named(&tests[*index].name)).collect()
     };
-    let (mut pool, ledger) =
-        (Pool::start(&state, settings, stop)?, Ledger::open(&state.store, METHOD, &[], true, observe)?);
+    let mut pool = run.start_workers(stop)?;
     let mut found = Verification {
         result: Conclusion::Verified,
         refusals: Vec::new(),
@@ -171,16 +165,18 @@ pub fn verify(
         passes: 0,
         mutants: Vec::new(),
     };
-    for (share, subjects) in methods.shares(subjects.into_iter()) {
-        let method = methods.retest(share.unit).or_else(|_| methods.first(share))?;
-        let hearing = court.hear(&mut pool, &method, (&subjects, &ledger), request.runs, choose)?;
-        found.refusals.extend(examiner.of_original(&hearing));
-        found.passes = if found.tests.is_empty() { hearing.passes } else { found.passes.min(hearing.passes) };
-        found.tests.extend(hearing.tests.iter().map(|test| test.name.clone()));
-        for (subject, reaction) in subjects.iter().zip(&hearing.mutants) {
+    for (partition, subjects) in run.partition(subjects) {
+        let method = run.suite_method(partition)?;
+        let tried = run.in_unit(&method, &inventory, &subjects, |unit, subjects| {
+            run_tests(unit, &mut pool, subjects, request.runs, choose)
+        })?;
+        found.refusals.extend(checker.of_original(&tried));
+        found.passes = if found.tests.is_empty() { tried.passes } else { found.passes.min(tried.passes) };
+        found.tests.extend(tried.tests.iter().map(|test| test.name.clone()));
+        for (subject, on_mutant) in subjects.iter().zip(&tried.mutants) {
             found.mutants.push(checked(
                 subject,
-                examiner.of_mutant(subject, reaction, &hearing),
+                checker.of_mutant(subject, on_mutant, &tried),
                 request,
                 &decisions,
             ));
@@ -201,12 +197,12 @@ fn checked(
 ) -> Checked {
     let code = fingerprint(file.language, &file.text, mutant.span);
     let (lines, asked) = (Lines::new(&file.text), decisions.question(mutant.id, &code));
-    let comments = remarks(file.language, &file.text, mutant.span).into_iter().take(MOST_REMARKS);
+    let comments = comments_near(file.language, &file.text, mutant.span).into_iter().take(MOST_REMARKS);
     let mut checked = Checked {
         id: mutant.id.to_string(),
-        path: file.path.clone(),
+        path: file.path.to_string(),
         line: lines.line(mutant.span.start),
-        change: change(&file.text, mutant),
+        change: describe_change(&file.text, mutant),
         result: Conclusion::Refused,
         refusal: kill.as_ref().err().cloned(),
         killed_by: None,
@@ -233,10 +229,10 @@ fn checked(
         (None, None) => {
             let expected = assertion
                 .as_ref()
-                .map_or(String::new(), |line| format!(", as in {}", quoted(line.trim_end_matches(';'))));
+                .map_or(String::new(), |line| format!(", as in {}", quote_code(line.trim_end_matches(';'))));
             checked.question = Some(format!(
                 "{}{expected}; is that intended?",
-                behaviour(file.language, &file.text, mutant)
+                describe_behaviour(file.language, &file.text, mutant)
             ));
         }
     }

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use falsum_mutate::evidence::prose;
+use falsum_core::{Error, Result};
+use falsum_mutate::comments::comment_spans;
 use falsum_mutate::{Lines, Span, language_of};
 
+use crate::Project;
 use crate::gate::Change;
-use crate::{Error, Project, Result};
 
 const LEAST_LETTERS: usize = 10;
 /// What starts a line of a comment or of a block quotation.
@@ -87,7 +88,7 @@ impl Requirement {
             });
         }
         if let Some(language) = language_of(Path::new(path)) {
-            let prose = prose(language, &before);
+            let prose = comment_spans(language, &before);
             found.retain(|place| prose.iter().any(|span| span.contains(*place)));
             if found.is_empty() {
                 return refuse("the quotation is code, which shows what happens and not what should; quote a comment or a document".to_owned());

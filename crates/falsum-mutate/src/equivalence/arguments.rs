@@ -1,25 +1,27 @@
-//! The rule for swapped arguments that are one value, spelled in two ways.
+//! Proves that swapping two arguments changes nothing when both are the same value, as in `f(16, 0x10)`.
 
-use super::literals::{bare, integer, plain_text};
-use super::{Form, Reader};
+use crate::literals::{integer, plain_text, without_parentheses};
 use crate::syntax::Node;
-use crate::{Equivalence, Ground};
+use crate::types::{ExpressionKind, TypeResolver};
+use crate::{Certainty, Equivalence};
 
 /// Above this, the base of a number may decide its type.
-const LARGEST: u128 = i32::MAX as u128;
+const MAX_COMPARED_INTEGER: u128 = i32::MAX as u128;
 
-/// `first` is the place of the first of the two among the arguments.
-pub fn same<'a>(reader: &Reader<'a>, call: Node<'a>, first: usize) -> Option<Equivalence> {
+/// `first` is the index of the first swapped argument.
+pub fn same<'a>(resolver: &TypeResolver<'a>, call: Node<'a>, first: usize) -> Option<Equivalence> {
     let mut pair = call.field("arguments")?.named_children().skip(first);
-    // The spelling of a literal may choose between overloads.
-    let is_overloaded = || call.field("function").is_some_and(|name| reader.names().count(name.text()) > 1);
-    (are_alike(reader, pair.next()?, pair.next()?) && !is_overloaded())
-        .then_some(Equivalence { ground: Ground::Enforced, reason: "both arguments are the same value" })
+    // The way in which a literal is written may select another overload.
+    let is_overloaded = || call.field("function").is_some_and(|name| resolver.names().count(name.text()) > 1);
+    (are_alike(resolver, pair.next()?, pair.next()?) && !is_overloaded()).then_some(Equivalence {
+        certainty: Certainty::Enforced,
+        reason: "both arguments are the same value",
+    })
 }
 
-fn are_alike<'a>(reader: &Reader<'a>, one: Node<'a>, other: Node<'a>) -> bool {
-    let (tables, one, other) = (reader.tables, bare(one), bare(other));
-    if let Some(number) = integer(tables, one).filter(|(value, _)| *value <= LARGEST) {
+fn are_alike<'a>(resolver: &TypeResolver<'a>, one: Node<'a>, other: Node<'a>) -> bool {
+    let (tables, one, other) = (resolver.tables, without_parentheses(one), without_parentheses(other));
+    if let Some(number) = integer(tables, one).filter(|(value, _)| *value <= MAX_COMPARED_INTEGER) {
         return integer(tables, other) == Some(number);
     } else if let Some(text) = plain_text(tables, one) {
         return plain_text(tables, other) == Some(text);
@@ -30,8 +32,8 @@ fn are_alike<'a>(reader: &Reader<'a>, one: Node<'a>, other: Node<'a>) -> bool {
     }
     let has_no_effect = one.is(tables.binary)
         || (one.is(tables.unary) && one.text().starts_with(['-', '!']))
-        || matches!(reader.typing.form(one), Some(Form::Member(..)));
+        || matches!(resolver.type_rules.expression_kind(one), Some(ExpressionKind::Member(..)));
     has_no_effect
         && one.children().count() == other.children().count()
-        && one.children().zip(other.children()).all(|(one, other)| are_alike(reader, one, other))
+        && one.children().zip(other.children()).all(|(one, other)| are_alike(resolver, one, other))
 }

@@ -1,41 +1,39 @@
-//! Proofs that a mutant changes nothing, from the types that its file declares.
+//! Proves that a mutant is equivalent to the original, from the types that its file declares.
 //!
-//! The rules are written once. Each language gives a [`Typing`], which is asked only when an edit fits a rule.
+//! The rules are shared by all languages. Types are only inferred once an edit matches a rule, which few do.
 
 mod arguments;
 mod guesses;
-mod literals;
-mod names;
 mod numbers;
-mod reader;
-mod types;
-mod typing;
-
-pub use literals::bare;
-pub use names::{Names, Source};
-pub use reader::Reader;
-pub use types::{Shape, Type};
-pub use typing::{Arithmetic, Form, Semantics, Typing, Untyped};
 
 use crate::Equivalence;
-use crate::operators::{Change, Edit};
+use crate::edit::{Change, Edit};
+use crate::literals::without_parentheses;
 use crate::syntax::Node;
+use crate::types::TypeResolver;
 
-/// Why an edit at a node changes nothing, or may not.
-pub fn prove<'a>(reader: &Reader<'a>, node: Node<'a>, edit: &Edit, is_arid: bool) -> Option<Equivalence> {
+/// Returns why an edit is equivalent to the original, and how certain that is. Most edits get `None`.
+pub fn prove<'a>(
+    resolver: &TypeResolver<'a>,
+    node: Node<'a>,
+    edit: &Edit,
+    is_arid: bool,
+) -> Option<Equivalence> {
     let found = match edit.change {
-        // A division right before a comment starts another one.
-        Change::Sign("/") if edit.replacement.contains("//") => None,
-        Change::Sign(new) => numbers::other_comparison(reader, node, new)
-            .or_else(|| numbers::neutral_operand(reader, node, new))
-            .or_else(|| guesses::tie(reader, node, new)),
-        Change::Swap(first) => arguments::same(reader, node, first),
+        // A `/` directly before a comment would start a line comment, and so change more than the operator.
+        Change::Symbol("/") if edit.replacement.contains("//") => None,
+        Change::Symbol(new) => numbers::other_comparison(resolver, node, new)
+            .or_else(|| numbers::neutral_operand(resolver, node, new))
+            .or_else(|| guesses::tie_break(resolver, node, new)),
+        Change::Swap(first) => arguments::same(resolver, node, first),
         Change::Other => {
-            let constant = reader.tables.false_true.iter().position(|word| *word == edit.replacement.trim());
+            let constant =
+                resolver.tables.false_true.iter().position(|word| *word == edit.replacement.trim());
             let constant = constant.filter(|_| edit.span == node.span());
-            constant.and_then(|index| numbers::forced_comparison(reader, bare(node), index == 1))
+            constant
+                .and_then(|index| numbers::forced_comparison(resolver, without_parentheses(node), index == 1))
         }
     };
     let found = found.or_else(|| is_arid.then(|| guesses::capacity(node))?)?;
-    Some(Equivalence { ground: found.ground.min(reader.typing.ceiling(node)), ..found })
+    Some(Equivalence { certainty: found.certainty.min(resolver.type_rules.max_certainty(node)), ..found })
 }

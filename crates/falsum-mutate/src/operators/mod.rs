@@ -1,63 +1,25 @@
-//! The operators that all languages share, written once over their tables.
+//! The mutation operators that all languages share.
+//!
+//! An operator is a function that looks at one node and proposes edits. It knows the language only through its tables.
 
 mod binary;
-pub(crate) mod braces;
+pub(crate) mod c_like;
 mod control;
 mod regex;
 mod values;
 mod web;
 
 pub(crate) use binary::{alternatives, rewrite};
-pub(crate) use control::forced;
+pub(crate) use control::force_condition;
 pub(crate) use regex::regex_edits;
-pub(crate) use values::{FILLER, opposite, other_text, split_number, swap_method, with_comma};
+pub(crate) use values::{FILLER, opposite, replace_text, swap_method, with_comma};
 pub(crate) use web::is_guard;
 
+use crate::Language;
+use crate::edit::Edit;
 use crate::syntax::Node;
-use crate::{Language, Operator, Span};
 
-/// A splice that an operator proposes.
-pub struct Edit {
-    pub operator: Operator,
-    /// An operator for web faults that asks for the same change.
-    pub also: Option<Operator>,
-    pub span: Span,
-    pub replacement: String,
-    /// Other mutants ask the same of the tests, so the default set leaves this one out.
-    pub redundant: bool,
-    pub change: Change,
-}
-
-/// What an edit does to its node, where the prover would otherwise have to parse the replacement.
-#[derive(Clone, Copy)]
-pub enum Change {
-    /// The operands stay, and get this operator. That of `a += b` is `+`.
-    Sign(&'static str),
-    /// The argument at this place trades places with the next.
-    Swap(usize),
-    Other,
-}
-
-impl Edit {
-    pub fn new(operator: Operator, node: Node, replacement: impl Into<String>) -> Self {
-        let (span, replacement) = (node.span(), replacement.into());
-        Self { operator, also: None, span, replacement, redundant: false, change: Change::Other }
-    }
-
-    /// The whole of `node`, with `text` in the place of a part of it.
-    pub fn within(operator: Operator, node: Node, part: Span, text: &str) -> Self {
-        Self::new(operator, node, node.span().splice(node.source(), part, text))
-    }
-
-    pub fn making(self, change: Change) -> Self {
-        Self { change, ..self }
-    }
-
-    pub fn redundant_if(self, redundant: bool) -> Self {
-        Self { redundant: self.redundant || redundant, ..self }
-    }
-}
-
+/// Returns the edits of every operator at one node, after the language has corrected them.
 pub(crate) fn edits(language: &dyn Language, node: Node) -> Vec<Edit> {
     let tables = language.tables();
     let mut edits = Vec::new();
@@ -73,10 +35,11 @@ pub(crate) fn edits(language: &dyn Language, node: Node) -> Vec<Edit> {
     for operator in shared {
         operator(tables, node, &mut edits);
     }
-    language.own_edits(node, &mut edits);
-    let mut edits: Vec<Edit> = edits.into_iter().filter_map(|edit| language.refine(node, edit)).collect();
+    language.add_edits(node, &mut edits);
+    let mut edits: Vec<Edit> =
+        edits.into_iter().filter_map(|edit| language.adjust_edit(node, edit)).collect();
     web::add(language, node, &mut edits);
-    // Of two that make the same splice, the first is kept.
+    // If two edits make the same replacement, the caller keeps the first.
     edits.sort_by_key(|edit| (edit.redundant, edit.operator));
     edits
 }

@@ -1,21 +1,21 @@
-//! Changes to a regular expression that leave it valid in the syntax that most engines share.
+//! The operator for regular expressions. Its changes are valid in the syntax that most engines share.
 
 use std::ops::Range;
 
-use super::Edit;
-use crate::bounds::most_parts;
+use crate::edit::Edit;
+use crate::limits::max_parts;
 use crate::syntax::Node;
 use crate::{Operator, Span};
 
 const LOOKAROUNDS: &[[&str; 2]] = &[["(?=", "(?!"], ["(?<=", "(?<!"]];
 
-/// Edits of a literal whose pattern stands, unescaped, in the span `pattern`.
+/// The edits of a literal. `pattern` is the span of the expression inside it, which must not be escaped as a string.
 pub fn regex_edits(literal: Node, pattern: Span) -> impl Iterator<Item = Edit> {
     let text = &literal.source()[pattern.range()];
     // An empty pattern would be a comment in JavaScript.
     let kept =
         changes(text).into_iter().filter(move |(part, new)| part.len() < text.len() || !new.is_empty());
-    kept.take(most_parts(literal.span())).map(move |(part, new)| {
+    kept.take(max_parts(literal.span())).map(move |(part, new)| {
         let part = Span::from(pattern.start + part.start..pattern.start + part.end);
         Edit::within(Operator::Regex, literal, part, &new)
     })

@@ -1,10 +1,11 @@
-//! Operators on single values: negations, literals and the order of arguments.
+//! The operators that change single values: negations, literals and the order of arguments.
 
-use super::{Change, Edit};
-use crate::bounds::most_parts;
-use crate::language::Tables;
+use crate::edit::{Change, Edit};
+use crate::limits::max_parts;
+use crate::literals::split_number;
 use crate::syntax::Node;
-use crate::text::is_word;
+use crate::tables::Tables;
+use crate::text::is_word_char;
 use crate::{Operator, Span};
 
 /// What an empty string or list is filled with.
@@ -15,11 +16,11 @@ const SYMMETRIC: &[&str] = &["min", "max", "swap", "eq"];
 pub fn unary(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     let mut parts = node.children();
     if node.is(tables.unary)
-        && let (Some(sign), Some(operand)) = (parts.next(), parts.next())
+        && let (Some(symbol), Some(operand)) = (parts.next(), parts.next())
     {
-        if sign.text() == tables.not {
+        if symbol.text() == tables.not {
             edits.push(Edit::new(Operator::DropNegation, node, operand.text()));
-        } else if sign.text() == "-" {
+        } else if symbol.text() == "-" {
             edits.push(Edit::new(Operator::DropSign, node, operand.text()));
         }
     }
@@ -39,52 +40,41 @@ pub fn literal(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     }
 }
 
-/// The base of a number, the value of its first run of digits, and what follows that.
-pub fn split_number(literal: &str) -> Option<(u32, u128, &str)> {
-    let (prefix, radix) = [("0x", 16), ("0o", 8), ("0b", 2), ("", 10)]
-        .into_iter()
-        .find(|(prefix, _)| literal.to_ascii_lowercase().starts_with(prefix))?;
-    let rest = &literal[prefix.len()..];
-    let (digits, suffix) =
-        rest.split_at(rest.find(|c: char| !c.is_digit(radix) && c != '_').unwrap_or(rest.len()));
-    Some((radix, u128::from_str_radix(&digits.replace('_', ""), radix).ok()?, suffix))
-}
-
 /// The integers on either side, in the same base and with the same suffix.
 fn neighbours(literal: &str) -> Option<Vec<String>> {
     let (radix, value, suffix) = split_number(literal)?;
     // The largest value of a type has no neighbour above.
     let above = value.checked_add(1).filter(|above| value < 127 || !above.is_power_of_two());
-    let spelled = above.into_iter().chain(value.checked_sub(1)).map(|value| match radix {
+    let written = above.into_iter().chain(value.checked_sub(1)).map(|value| match radix {
         16 => format!("0x{value:x}{suffix}"),
         8 => format!("0o{value:o}{suffix}"),
         2 => format!("0b{value:b}{suffix}"),
         _ => format!("{value}{suffix}"),
     });
-    Some(spelled.collect())
+    Some(written.collect())
 }
 
 pub fn swap_arguments(tables: &Tables, node: Node, edits: &mut Vec<Edit>) {
     let Some(list) = node.field("arguments").filter(|_| node.is(tables.call)) else { return };
     let callee = node.field("function").map_or("", Node::text);
-    let name = callee.rsplit(|c| !is_word(c)).next().unwrap_or(callee);
+    let name = callee.rsplit(|c| !is_word_char(c)).next().unwrap_or(callee);
     let arguments: Vec<Node> = list.named_children().collect();
     let pairs = arguments.windows(2).enumerate();
-    let free = pairs.filter(|(_, pair)| !pair.iter().any(|one| one.is(tables.fixed_arguments)));
-    for (place, pair) in free.take(most_parts(node.span())) {
+    let free = pairs.filter(|(_, pair)| !pair.iter().any(|one| one.is(tables.unswappable_arguments)));
+    for (index, pair) in free.take(max_parts(node.span())) {
         let (first, second) = (pair[0], pair[1]);
         let between = &node.source()[first.span().end..second.span().start];
         let swapped = [second.text(), between, first.text()].concat();
         let both = (first.span().start..second.span().end).into();
         edits.push(
             Edit::within(Operator::SwapArguments, node, both, &swapped)
-                .making(Change::Swap(place))
+                .with_change(Change::Swap(index))
                 .redundant_if(SYMMETRIC.contains(&name)),
         );
     }
 }
 
-/// Gives a call the opposite of its method, whose name is the node `name`.
+/// Replaces the method of a call with its opposite. `name` is the node of the method's name.
 pub fn swap_method(call: Node, name: Node, opposites: &[[&str; 2]]) -> Option<Edit> {
     Some(Edit::within(Operator::SwapMethod, call, name.span(), opposite(name.text(), opposites)?))
 }
@@ -94,19 +84,19 @@ pub fn opposite<'a>(name: &str, pairs: &[[&'a str; 2]]) -> Option<&'a str> {
 }
 
 /// Empties a string, or fills an empty one. `quote` opens and closes the new one.
-pub fn other_text(literal: Node, is_empty: bool, prefix: &str, quote: &str) -> Edit {
+pub fn replace_text(literal: Node, is_empty: bool, prefix: &str, quote: &str) -> Edit {
     Edit::new(Operator::Text, literal, [prefix, quote, if is_empty { FILLER } else { "" }, quote].concat())
 }
 
 /// The span of one item in a list, with the comma that would be left over without it.
 pub fn with_comma(item: Node) -> Span {
-    match item.next().filter(|next| next.text() == ",") {
+    match item.next_sibling().filter(|next| next.text() == ",") {
         Some(comma) => {
-            let next = comma.next().filter(|next| next.is_named());
+            let next = comma.next_sibling().filter(|next| next.is_named());
             (item.span().start..next.map_or(comma.span().end, |next| next.span().start)).into()
         }
         None => {
-            let comma = item.before().next().filter(|before| before.text() == ",");
+            let comma = item.previous_siblings().next().filter(|before| before.text() == ",");
             (comma.unwrap_or(item).span().start..item.span().end).into()
         }
     }

@@ -1,4 +1,4 @@
-//! Ways to damage a source, most of them small, so that many a damaged one still parses.
+//! Damages a source text at random. Most changes are small, so that the result often still parses.
 
 use fastrand::Rng;
 
@@ -50,25 +50,25 @@ pub fn lines(text: &str) -> Vec<&str> {
     text.split_inclusive('\n').collect()
 }
 
-/// `other` is a source to take pieces from.
+/// `other` is a second source to copy text from.
 pub fn damage(rng: &mut Rng, text: &str, other: &str) -> String {
     let split = if rng.u8(..3) == 0 { lines } else { tokens };
-    let (mut pieces, foreign) = (split(text), split(other));
-    if pieces.is_empty() || foreign.is_empty() {
+    let (mut parts, foreign) = (split(text), split(other));
+    if parts.is_empty() || foreign.is_empty() {
         return other.to_owned();
     }
     let mut stretch = |all: usize| {
         let start = rng.usize(..all);
         start..all.min(start + rng.usize(1..4))
     };
-    let (here, there, abroad) = (stretch(pieces.len()), stretch(pieces.len()), stretch(foreign.len()));
-    let old = pieces[here.clone()].concat();
+    let (here, there, abroad) = (stretch(parts.len()), stretch(parts.len()), stretch(foreign.len()));
+    let old = parts[here.clone()].concat();
     let new = match rng.u8(..24) {
         0..3 => String::new(),
         3..5 => old.repeat(rng.usize(2..5)),
         5..8 => {
-            pieces.swap(here.start, there.start);
-            return pieces.concat();
+            parts.swap(here.start, there.start);
+            return parts.concat();
         }
         8..11 => foreign[abroad].concat(),
         11..13 => foreign[abroad].concat() + &old,
@@ -77,7 +77,7 @@ pub fn damage(rng: &mut Rng, text: &str, other: &str) -> String {
             let [open, close] = rng.choice([["//", "\n"], ["#", "\n"], [";;", "\n"], ["/*", "*/"]]).unwrap();
             format!("{open} {}{close}{old}", COMMENTS[rng.usize(..COMMENTS.len())])
         }
-        18 => return pieces[..here.end].concat(),
+        18 => return parts[..here.end].concat(),
         19 => return text.replace('\n', "\r\n"),
         20 => return format!("\u{feff}{text}"),
         21 => old.replace(char::is_whitespace, ""),
@@ -92,5 +92,5 @@ pub fn damage(rng: &mut Rng, text: &str, other: &str) -> String {
             [open.repeat(depth), old, close.repeat(depth)].concat()
         }
     };
-    [pieces[..here.start].concat(), new, pieces[here.end..].concat()].concat()
+    [parts[..here.start].concat(), new, parts[here.end..].concat()].concat()
 }

@@ -1,4 +1,4 @@
-//! Damaged copies of the fixtures, put through all that reads a source.
+//! Runs every function that reads a source on damaged copies of the fixtures.
 //!
 //! `FULL_TIER` asks for many more rounds. `FUZZ_SEED` and `FUZZ_ROUNDS` choose others.
 
@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs, panic, thread};
 
-use falsum_mutate::rust::switch::{Board, ConstantUse};
+use falsum_mutate::rust::switch::{CompileTimeUse, SwitchPlan};
 use falsum_mutate::{
-    Diff, LANGUAGES, Language, Lines, Mutant, Operator, Span, evidence, go, language_of, mutate, outline,
-    python, rust, script, solidity,
+    Diff, LANGUAGES, Language, Lines, Mutant, Operator, Span, comments, describe, go, javascript,
+    language_of, mutate, outline, python, rust, solidity, tokens,
 };
 use fastrand::Rng;
 
-/// That of a thread which asks for no other.
+/// The default stack size of a new thread.
 const STACK_BYTES: usize = 2 << 20;
 const SEED_BYTES: usize = 1500;
 
@@ -34,7 +34,7 @@ fn gather(folder: &Path, sources: &mut BTreeMap<&str, Vec<String>>) {
 
 /// A source without some of its items, so that a round is short.
 fn shortened(rng: &mut Rng, language: &dyn Language, text: &str) -> String {
-    let mut spans: Vec<Span> = outline::pieces(language, text).iter().map(|piece| piece.span).collect();
+    let mut spans: Vec<Span> = outline::sections(language, text).iter().map(|section| section.span).collect();
     spans.retain(|span| span.range().len() < text.len() / 2);
     rng.shuffle(&mut spans);
     let (mut is_kept, mut size) = (vec![true; text.len()], text.len());
@@ -47,14 +47,14 @@ fn shortened(rng: &mut Rng, language: &dyn Language, text: &str) -> String {
     text.char_indices().filter(|(offset, _)| is_kept[*offset]).map(|(_, c)| c).collect()
 }
 
-/// Go's places come from its type checker. These need none.
-fn go_place(mutant: &Mutant) -> Option<(Span, go::Shape)> {
+/// Go's switch targets come from its type checker. These ones can be found without it.
+fn go_target(mutant: &Mutant) -> Option<(Span, go::SwitchKind)> {
     match mutant.operator {
         Operator::FunctionBody => {
-            Some(((mutant.span.start + 1..mutant.span.end - 1).into(), go::Shape::Body))
+            Some(((mutant.span.start + 1..mutant.span.end - 1).into(), go::SwitchKind::Body))
         }
-        Operator::StatementError => Some((mutant.span, go::Shape::Statement)),
-        Operator::ConditionFalse | Operator::ConditionTrue => Some((mutant.span, go::Shape::Condition)),
+        Operator::StatementError => Some((mutant.span, go::SwitchKind::Statement)),
+        Operator::ConditionFalse | Operator::ConditionTrue => Some((mutant.span, go::SwitchKind::Condition)),
         _ => None,
     }
 }
@@ -63,22 +63,25 @@ fn switched(language: &dyn Language, text: &str, mutants: &[&Mutant]) -> Option<
     Some(match language.name() {
         "rust" => {
             rust::module_files("a.rs".as_ref(), text, true);
-            let mut board =
-                Board::new(text.into(), &(1..).zip(mutants.iter().copied()).collect::<Vec<_>>(), &mut 0);
-            let mut constants = ConstantUse::default();
+            let mut plan =
+                SwitchPlan::new(text.into(), &(1..).zip(mutants.iter().copied()).collect::<Vec<_>>(), &mut 0);
+            let mut constants = CompileTimeUse::default();
             constants.read(text, true);
-            constants.pin([&mut board].into_iter());
-            board.render().text
+            constants.apply_to([&mut plan].into_iter());
+            plan.render().text
         }
         "solidity" => {
-            solidity::Traits::read(text);
-            let woven = solidity::switch(text, mutants, |_| true, "Falsum", &mut 0);
-            solidity::blame(&woven, (woven.text.len() / 3..woven.text.len() / 2).into());
-            woven.text
+            solidity::FileEffects::read(text);
+            let switched_file = solidity::switch(text, mutants, |_| true, "Falsum", &mut 0);
+            solidity::locate_error(
+                &switched_file,
+                (switched_file.text.len() / 3..switched_file.text.len() / 2).into(),
+            );
+            switched_file.text
         }
         "python" => python::switch(text, mutants, "load", &mut 0).text,
-        "go" => go::switch(text, mutants, mutants.iter().copied().map(go_place).collect(), &mut 0).text,
-        "javascript" | "typescript" => script::switch(language, text, mutants, "load", &mut 0).text,
+        "go" => go::switch(text, mutants, mutants.iter().copied().map(go_target).collect(), &mut 0).text,
+        "javascript" | "typescript" => javascript::switch(language, text, mutants, "load", &mut 0).text,
         _ => return None,
     })
 }
@@ -96,17 +99,21 @@ fn touches_margin_in_brackets(text: &str) -> bool {
 
 fn check(language: &dyn Language, text: &str) {
     let is_whole = |span: Span| assert!(text.get(span.range()).is_some(), "a span cuts a character");
-    outline::pieces(language, text).iter().for_each(|piece| is_whole(piece.span));
-    outline::framed(language, text).0.into_iter().chain(evidence::prose(language, text)).for_each(is_whole);
+    outline::sections(language, text).iter().for_each(|section| is_whole(section.span));
+    outline::bodies_and_frame(language, text)
+        .0
+        .into_iter()
+        .chain(comments::comment_spans(language, text))
+        .for_each(is_whole);
     let Ok(mutation) = mutate(language, "a", text) else { return };
     let (lines, mutants) = (Lines::new(text), Vec::from_iter(&mutation.mutants));
     mutants.iter().for_each(|mutant| is_whole(mutant.span));
     if let Some(mutant) = mutants.get(text.len() % mutants.len().max(1)) {
         assert_eq!(lines.offset(lines.position(mutant.span.end)), Some(mutant.span.end));
         Diff::new(text, &lines, mutant, str::to_owned);
-        evidence::behaviour(language, text, mutant);
-        evidence::fingerprint(language, text, mutant.span);
-        evidence::remarks(language, text, mutant.span);
+        describe::describe_behaviour(language, text, mutant);
+        tokens::fingerprint(language, text, mutant.span);
+        comments::comments_near(language, text, mutant.span);
     }
     let parses = |text: &str| language.parse(text).errors.is_empty();
     let is_clean = parses(text) && !(language.name() == "python" && touches_margin_in_brackets(text));
@@ -118,16 +125,16 @@ fn check(language: &dyn Language, text: &str) {
     }
 }
 
-/// Takes out pieces for as long as the check still fails.
+/// Removes lines and tokens for as long as the check still fails.
 fn shrunk(mut text: String, fails: impl Fn(&str) -> bool) -> String {
     for (split, width) in [damage::lines, damage::tokens]
         .into_iter()
         .flat_map(|split| [16, 4, 2, 1].map(|width| (split, width)))
     {
         for start in (0..split(&text).len().min(1000)).rev().step_by(width) {
-            let pieces = split(&text);
+            let parts = split(&text);
             let rest: String =
-                pieces.iter().take(start).chain(pieces.iter().skip(start + width)).copied().collect();
+                parts.iter().take(start).chain(parts.iter().skip(start + width)).copied().collect();
             if fails(&rest) {
                 text = rest;
             }
@@ -146,8 +153,8 @@ fn fuzz() {
     for seed in first..first + rounds {
         let (mut rng, language) = (Rng::with_seed(seed), LANGUAGES[seed as usize % LANGUAGES.len()]);
         // Only the headers have no fixture of their own.
-        let own = sources.get(language.extensions()[0]).unwrap_or(&sources["cc"]);
-        let [source, other] = [(); 2].map(|()| &own[rng.usize(..own.len())]);
+        let seeds = sources.get(language.extensions()[0]).unwrap_or(&sources["cc"]);
+        let [source, other] = [(); 2].map(|()| &seeds[rng.usize(..seeds.len())]);
         let mut text = shortened(&mut rng, language, source);
         for _ in 0..rng.u8(1..4) {
             text = damage::damage(&mut rng, &text, other);
@@ -174,7 +181,7 @@ fn nesting_at_and_beyond_the_limits_neither_overflows_nor_hangs() {
     let nested =
         |[open, inner, close]: [&str; 3], depth| [&open.repeat(depth), inner, &close.repeat(depth)].concat();
     let cases = move || {
-        for (path, frame, shape, depth, is_refused) in [
+        for (path, template, shape, depth, is_refused) in [
             ("a.rs", "fn f() { let a = §; a }", ["(", "1", ")"], 990, false),
             ("a.rs", "#[cfg(§)] fn f() {}", ["all(", "test", ")"], 20_000, true),
             ("a.sol", "function f() { §; }", ["(", "1", ")"], 190, false),
@@ -183,8 +190,8 @@ fn nesting_at_and_beyond_the_limits_neither_overflows_nor_hangs() {
             ("a.tolk", "fun f() { §; }", ["[", "1", "]"], 190, false),
         ] {
             let (language, text) =
-                (language_of(path.as_ref()).unwrap(), frame.replace('§', &nested(shape, depth)));
-            assert_eq!(mutate(language, path, &text).is_err(), is_refused, "{frame} {shape:?}");
+                (language_of(path.as_ref()).unwrap(), template.replace('§', &nested(shape, depth)));
+            assert_eq!(mutate(language, path, &text).is_err(), is_refused, "{template} {shape:?}");
             check(language, &text);
         }
     };

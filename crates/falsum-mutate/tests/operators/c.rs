@@ -1,8 +1,10 @@
-use crate::{Frame, assert_auxiliary};
+//! Tests the mutants of C and C++.
 
-const C: Frame = Frame("a.c", "void f() {\n§\n}\n");
-const PLUS: Frame = Frame("a.cpp", "void f() {\n§\n}\n");
-const FILE: Frame = Frame("a.cpp", "§\n");
+use crate::{Template, assert_auxiliary};
+
+const C: Template = Template("a.c", "void f() {\n§\n}\n");
+const PLUS: Template = Template("a.cpp", "void f() {\n§\n}\n");
+const FILE: Template = Template("a.cpp", "§\n");
 
 #[test]
 fn c_needs_no_header_for_its_mutants() {
@@ -15,11 +17,11 @@ fn c_needs_no_header_for_its_mutants() {
         ("AOS", "g(a & b + c);", "b - c ¦ b * c"),
         ("BOS", "g(a & b ^ c);", "a & b & c ¦ a & b | c ¦ (a | b) ¦ a ^ b"),
     ]);
-    C.stands(&[
+    C.has_eligibility(&[
         ("never", &["int a[7];", "#if A > 7\n#endif", "switch (a) { case 7: break; }", "g(sizeof(a[7]));"]),
         ("on request", &["assert(a > 7);"]),
     ]);
-    Frame("a.h", "§").makes(&[("ER", "class A { void f() { g(); } };", "__builtin_trap();")]);
+    Template("a.h", "§").makes(&[("ER", "class A { void f() { g(); } };", "__builtin_trap();")]);
     assert_auxiliary("test_a.c a_test.cc a-unittest.cpp ParserTest.cpp", "latest.c a.h contest.cpp");
 }
 

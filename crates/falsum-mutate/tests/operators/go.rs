@@ -1,7 +1,9 @@
-use crate::{Frame, assert_auxiliary};
+//! Tests the mutants of Go.
 
-const BODY: Frame = Frame("a.go", "package a\nfunc f() {\n§\n}\n");
-const FILE: Frame = Frame("a.go", "package a\n§\n");
+use crate::{Template, assert_auxiliary};
+
+const BODY: Template = Template("a.go", "package a\nfunc f() {\n§\n}\n");
+const FILE: Template = Template("a.go", "package a\n§\n");
 
 #[test]
 fn statements_and_loops_are_changed_where_go_allows_it() {
@@ -54,7 +56,7 @@ fn a_function_returns_the_zero_values_of_its_results() {
 
 #[test]
 fn logging_and_capacities_are_arid_and_types_are_no_code() {
-    BODY.stands(&[
+    BODY.has_eligibility(&[
         (
             "on request",
             &["log.Print(7)", "a = s.logger.With(7)", "a = make([]T, n, 7)", "a = make(map[K]V, 7)"],

@@ -1,7 +1,9 @@
-use crate::Frame;
+//! Tests the mutants of Java.
 
-const BODY: Frame = Frame("A.java", "class A { void f() {\n§\n} }\n");
-const MEMBER: Frame = Frame("A.java", "class A {\n§\n}\n");
+use crate::Template;
+
+const BODY: Template = Template("A.java", "class A { void f() {\n§\n} }\n");
+const MEMBER: Template = Template("A.java", "class A {\n§\n}\n");
 
 #[test]
 fn no_mutant_makes_code_that_the_compiler_sees_is_never_reached() {
@@ -23,5 +25,5 @@ fn methods_give_empty_values() {
         ("RDV", "long f() { g(() -> { return a; }); return a; } String e() { return a; }", "0 ¦ null"),
     ]);
     MEMBER.names(&[("A.B.x", &["record B() { static int x = 7; }"]), ("never", &["@Size(7) void f() {}"])]);
-    BODY.stands(&[("on request", &["LOG.info(7);"]), ("never", &["assert a > 7;"])]);
+    BODY.has_eligibility(&[("on request", &["LOG.info(7);"]), ("never", &["assert a > 7;"])]);
 }

@@ -1,11 +1,11 @@
-//! What the operators make of each language, and what they leave alone.
+//! Tests which mutants the operators make in each language, and which code they leave alone.
 
 mod c;
 mod go;
 mod java;
+mod javascript;
 mod python;
 mod rust;
-mod script;
 mod solidity;
 mod suppression;
 mod ton;
@@ -14,9 +14,9 @@ mod web;
 use falsum_mutate::{Mutant, language_of, mutate};
 
 /// A file's name, and its text with `§` where a case's code goes.
-struct Frame(&'static str, &'static str);
+struct Template(&'static str, &'static str);
 
-impl Frame {
+impl Template {
     fn mutants(&self, code: &str) -> (String, Vec<Mutant>) {
         let text = self.1.replace('§', code);
         let mutation = mutate(language_of(self.0.as_ref()).unwrap(), self.0, &text).unwrap();
@@ -37,10 +37,10 @@ impl Frame {
     fn makes(&self, cases: &[(&str, &str, &str)]) {
         self.assert(cases.iter().map(|(operator, code, expected)| {
             let (operator, (_, all)) = (operator.parse().unwrap(), self.mutants(code));
-            let own = all.into_iter().filter(|mutant| mutant.is_of(operator) && !mutant.extra);
-            let own =
-                own.map(|mutant| if mutant.replacement.is_empty() { "∅".into() } else { mutant.replacement });
-            (format!("{operator} {code}"), own.collect::<Vec<_>>().join(" ¦ "), (*expected).to_owned())
+            let found = all.into_iter().filter(|mutant| mutant.has_operator(operator) && !mutant.extra);
+            let found = found
+                .map(|mutant| if mutant.replacement.is_empty() { "∅".into() } else { mutant.replacement });
+            (format!("{operator} {code}"), found.collect::<Vec<_>>().join(" ¦ "), (*expected).to_owned())
         }));
     }
 
@@ -56,7 +56,7 @@ impl Frame {
     }
 
     #[track_caller]
-    fn stands(&self, cases: &[(&str, &[&str])]) {
+    fn has_eligibility(&self, cases: &[(&str, &[&str])]) {
         self.sevens(|mutant| if mutant.extra { "on request" } else { "usual" }.to_owned(), cases);
     }
 

@@ -1,7 +1,9 @@
-use crate::{Frame, assert_auxiliary};
+//! Tests the mutants of Python.
 
-const BODY: Frame = Frame("a.py", "def f(p, q: T, r=s, t: T = u):\n    §\n    end\n");
-const FILE: Frame = Frame("a.py", "§\n");
+use crate::{Template, assert_auxiliary};
+
+const BODY: Template = Template("a.py", "def f(p, q: T, r=s, t: T = u):\n    §\n    end\n");
+const FILE: Template = Template("a.py", "§\n");
 
 #[test]
 fn expressions_have_pythons_own_mutants() {
@@ -113,14 +115,14 @@ fn types_and_declarations_are_no_code_and_logging_is_arid() {
         "'a', 7",
     ];
     let arid = ["log.info(7)", "a = self._LOGGER.child(7)"];
-    FILE.stands(&[("never", &never), ("usual", &usual), ("on request", &arid)]);
+    FILE.has_eligibility(&[("never", &never), ("usual", &usual), ("on request", &arid)]);
     FILE.makes(&[
         ("CR", "log.info(a)", ""),
         ("IF", "if TYPE_CHECKING: pass", ""),
         ("IF", "if a: pass", "False"),
     ]);
     assert_auxiliary(
-        "conftest.py manage.py noxfile.py setup.py test.py tests.py test_a.py a_test.py a_tests.py a_pb2.py a_pb2_grpc.py",
+        "conftest.py manage.py test.py tests.py test_a.py a_test.py a_tests.py a_pb2.py a_pb2_grpc.py",
         "a.py testing.py latest.py",
     );
 }

@@ -1,10 +1,12 @@
+//! Tests the mutants of Rust.
+
 use falsum_mutate::rust::{Rust, module_files};
 use falsum_mutate::{Mutant, Operator, mutate};
 
-use crate::Frame;
+use crate::Template;
 
-const BODY: Frame = Frame("a.rs", "fn f() { § }");
-const FILE: Frame = Frame("a.rs", "§");
+const BODY: Template = Template("a.rs", "fn f() { § }");
+const FILE: Template = Template("a.rs", "§");
 
 fn all(text: &str) -> Vec<Mutant> {
     mutate(&Rust, "src/lib.rs", text).unwrap().mutants
@@ -64,11 +66,11 @@ fn every_operator_makes_its_mutants() {
         OptionalChain,
     ];
     // Those for contracts, C++ and web faults have tests of their own.
-    let own: Vec<_> = Operator::all()
+    let found: Vec<_> = Operator::all()
         .take_while(|operator| *operator <= Comparison)
         .filter(|operator| !foreign.contains(operator))
         .collect();
-    assert_eq!(cases.iter().map(|case| case.0).collect::<Vec<_>>(), own);
+    assert_eq!(cases.iter().map(|case| case.0).collect::<Vec<_>>(), found);
     for (operator, body, expected) in cases {
         assert_eq!(made(*operator, &format!("fn f() -> Option<bool> {{ {body} }}")), *expected, "{operator}");
     }
@@ -248,8 +250,8 @@ fn code_for_tests_and_tables_of_constants_is_left() {
         "vec![a => b]; vec![7];",
     ];
     let tables = ["const A: [u8; 1] = [7];", "static A: [u8; 1] = [7];"];
-    BODY.stands(&[("never", &never), ("usual", &usual), ("on request", &tables)]);
-    FILE.stands(&[
+    BODY.has_eligibility(&[("never", &never), ("usual", &usual), ("on request", &tables)]);
+    FILE.has_eligibility(&[
         ("usual", &["unsafe extern \"C\" { pub safe fn a(); pub safe static B: u8; } fn f() { g(7) }"]),
         ("never", &["#![cfg(test)]\nfn f() { g(7) }"]),
     ]);
@@ -277,5 +279,5 @@ fn a_module_is_looked_for_where_the_compiler_would() {
 
 #[test]
 fn only_the_macro_that_is_called_try_is_read_as_a_call() {
-    BODY.stands(&[("usual", &["retry!(3 => g(a)); h(7);", "try!(g(7));", "r#try!(g(7));"])]);
+    BODY.has_eligibility(&[("usual", &["retry!(3 => g(a)); h(7);", "try!(g(7));", "r#try!(g(7));"])]);
 }

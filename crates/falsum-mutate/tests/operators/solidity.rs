@@ -1,9 +1,12 @@
-use crate::{Frame, assert_auxiliary};
+//! Tests the mutants of Solidity.
 
-const BODY: Frame = Frame("a.sol", "pragma solidity ^0.8.0;\ncontract C { function f() public {\n§\n} }\n");
-const MEMBER: Frame = Frame("a.sol", "contract C {\n§\n}\n");
-const FILE: Frame = Frame("a.sol", "§\n");
-const YUL: Frame = Frame("a.sol", "function f() { assembly (\"memory-safe\") {\n§\n} }\n");
+use crate::{Template, assert_auxiliary};
+
+const BODY: Template =
+    Template("a.sol", "pragma solidity ^0.8.0;\ncontract C { function f() public {\n§\n} }\n");
+const MEMBER: Template = Template("a.sol", "contract C {\n§\n}\n");
+const FILE: Template = Template("a.sol", "§\n");
+const YUL: Template = Template("a.sol", "function f() { assembly (\"memory-safe\") {\n§\n} }\n");
 
 #[test]
 fn operands_are_those_that_the_compiler_sees() {
@@ -114,7 +117,10 @@ fn every_form_parses_and_has_its_item() {
         ("C.constructor", &["contract C { constructor() { a = 7; } }"]),
         ("C.receive", &["contract C { receive() external payable { a = 7; } }"]),
     ]);
-    BODY.stands(&[("on request", &["console.log(7);", "console2.logUint(7);"]), ("usual", &["log(7);"])]);
+    BODY.has_eligibility(&[
+        ("on request", &["console.log(7);", "console2.logUint(7);"]),
+        ("usual", &["log(7);"]),
+    ]);
     assert_auxiliary("a.t.sol Deploy.s.sol MockToken.sol TokenMock.sol", "a.sol Vault.sol");
 }
 

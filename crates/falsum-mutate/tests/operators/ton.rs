@@ -1,8 +1,10 @@
-use crate::{Frame, assert_auxiliary};
+//! Tests the mutants of FunC, Tact and Tolk.
 
-const FUNC: Frame = Frame("a.fc", "() f() impure {\n§\n}\n");
-const TACT: Frame = Frame("a.tact", "contract C { receive() {\n§\n} }\n");
-const TOLK: Frame = Frame("a.tolk", "fun f() {\n§\n}\n");
+use crate::{Template, assert_auxiliary};
+
+const FUNC: Template = Template("a.fc", "() f() impure {\n§\n}\n");
+const TACT: Template = Template("a.tact", "contract C { receive() {\n§\n} }\n");
+const TOLK: Template = Template("a.tolk", "fun f() {\n§\n}\n");
 
 #[test]
 fn func_has_its_own_operators() {
@@ -40,8 +42,8 @@ fn func_is_cut_into_words_as_its_compiler_cuts_it() {
         ("BL", "{- a\n;; -}\nb = true;\n-} c = false;", "true"),
         ("text", "g(\"a\"c, \"b\"); {- \"c\" {- -} \"d\" -} ;; \"e\"", "\"\""),
     ]);
-    FUNC.stands(&[("on request", &["~dump(7);"])]);
-    Frame("a.fc", "§\n").names(&[
+    FUNC.has_eligibility(&[("on request", &["~dump(7);"])]);
+    Template("a.fc", "§\n").names(&[
         ("b", &["#pragma version >=0.4.0; #include \"a.fc\"; global int g; const int a = x, b = 7;"]),
         ("~f", &["forall X -> (X, ()) g(X x) asm(x -> 1 0) \"NOP\"; (slice, ()) ~f(slice s) inline method_id(1) { try { } catch(_, x) { h(7); } }"]),
     ]);
@@ -64,7 +66,7 @@ fn tact_has_its_own_operators() {
         ("drop-check", "require(a, \"b\"); self.requireOwner(); g();", "∅ ¦ ∅"),
         ("text", "g(ton(\"1\"), \"a\");", "\"\""),
     ]);
-    Frame("a.tact", "§\n").names(&[
+    Template("a.tact", "§\n").names(&[
         ("C.receive(\"add\")", &["contract C(a: Int as uint8) with T { b: map<Int as uint8, S>; receive(\"add\") { send(S{ a: 7, b }); } }"]),
         ("C.init", &["@interface(\"a\") contract C { init(a: Int?) { foreach (k, v in m) { let S{ a, .. } = initOf D(7); } } }"]),
         ("C.x", &["message(1) M { a: Int } trait C { abstract const A: Int; abstract fun f(): Int; x: Int as coins = 7; }"]),
@@ -84,7 +86,7 @@ fn current_tolk_is_read() {
         ("BL", "var x: E ? = g(d as E ?, false);", "true"),
         ("AS", "g(mutate a, b, c);", "g(mutate a, c, b)"),
     ]);
-    Frame("a.tolk", "§\n").names(&[
+    Template("a.tolk", "§\n").names(&[
         ("X", &["tolk 1.4\nimport \"a\"\ncontract C { storage: S }\nenum E: int8 { A, B }\ntype T = | A | B<int>?\nconst X = 7"]),
         ("S<T>.f", &["struct (0x01) S<T = int> { a: T }\n@inline fun S<T>.f(self): self { return S<T> { a: 7 } }"]),
         ("f", &[
@@ -96,17 +98,17 @@ fn current_tolk_is_read() {
 
 #[test]
 fn a_body_gives_the_empty_value_of_its_type() {
-    Frame("a.fc", "§").makes(&[(
+    Template("a.fc", "§").makes(&[(
         "function-body",
         "int f() { g(); } () e() { g(); } cell d() { g(); }",
         "{ return 0; } ¦ { }",
     )]);
-    Frame("a.tact", "§").makes(&[(
+    Template("a.tact", "§").makes(&[(
         "function-body",
         "fun f(): Bool { g() } fun e(): Cell? { g() }",
         "{ return false; } ¦ { return true; } ¦ { return null; }",
     )]);
-    Frame("a.tolk", "§").makes(&[(
+    Template("a.tolk", "§").makes(&[(
         "function-body",
         "fun f() { g() } fun e() { return g() } fun d(): uint8 { g() }",
         "{ } ¦ { return 0; }",

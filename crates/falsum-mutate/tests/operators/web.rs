@@ -1,17 +1,17 @@
-//! The operators for web faults.
+//! Tests the operators that imitate bugs in web apps.
 
 use falsum_mutate::Operator;
 
-use super::Frame;
+use super::Template;
 
-const SCRIPT: Frame = Frame("a.ts", "function f() { § }");
-const PYTHON: Frame = Frame("a.py", "§\n");
-const GO: Frame = Frame("a.go", "package a\nfunc f() { § }\n");
-const RUST: Frame = Frame("a.rs", "fn f() { § }");
+const JAVASCRIPT: Template = Template("a.ts", "function f() { § }");
+const PYTHON: Template = Template("a.py", "§\n");
+const GO: Template = Template("a.go", "package a\nfunc f() { § }\n");
+const RUST: Template = Template("a.rs", "fn f() { § }");
 
 #[test]
 fn and_and_or_trade_places_in_queries_and_nowhere_else() {
-    SCRIPT.makes(&[
+    JAVASCRIPT.makes(&[
         ("query-logic", "qb.andWhere(a);", "qb.orWhere(a)"),
         ("query-logic", "find({ AND: a, '$or': b });", "{ OR: a, '$or': b } ¦ { AND: a, '$and': b }"),
         ("query-logic", "find({ [Op.or]: a });", "{ [Op.and]: a }"),
@@ -36,7 +36,7 @@ fn and_and_or_trade_places_in_queries_and_nowhere_else() {
 
 #[test]
 fn a_filter_is_dropped() {
-    SCRIPT.makes(&[
+    JAVASCRIPT.makes(&[
         ("drop-filter", "x = db.whereIn(a, b).first();", "db"),
         ("drop-filter", "qb.andWhere(a); conditions.push(b); names.push(c);", "∅ ¦ ∅"),
         ("drop-filter", "find({ where: { a } });", "{}"),
@@ -52,7 +52,7 @@ fn a_filter_is_dropped() {
 
 #[test]
 fn a_sort_turns_round() {
-    SCRIPT.makes(&[
+    JAVASCRIPT.makes(&[
         ("sort-direction", "qb.orderBy('a', 'DESC');", "'ASC'"),
         ("sort-direction", "qb.addOrderBy('a', sort.name);", "qb.addOrderBy('a')"),
         ("sort-direction", "x = Order.ASC; Order.ASC = 1; [Order.DESC] = z; y = row['desc'];", "Order.DESC"),
@@ -71,7 +71,7 @@ fn a_sort_turns_round() {
 
 #[test]
 fn an_offset_and_a_limit_move_by_one() {
-    SCRIPT.makes(&[
+    JAVASCRIPT.makes(&[
         ("page-bound", "qb.take(n).skip(a ?? b);", "n + 1 ¦ n - 1 ¦ (a ?? b) + 1 ¦ (a ?? b) - 1"),
         ("page-bound", "find({ take, skip: 5 }); x = { limit: 5 }; it.skip('a');", "6 ¦ 4"),
         ("page-bound", "xs.slice(offset); xs.slice(a);", "offset + 1 ¦ offset - 1"),
@@ -83,7 +83,7 @@ fn an_offset_and_a_limit_move_by_one() {
 
 #[test]
 fn a_guard_is_dropped() {
-    SCRIPT.makes(&[
+    JAVASCRIPT.makes(&[
         ("drop-guard", "app.get('/a', requireAuth, parse, show);", "app.get('/a', parse, show)"),
         ("drop-guard", "app.use(auth); await authorize(user); findAuthor(a);", "∅ ¦ ∅"),
         ("drop-guard", "x = f(auth(...handlers));", ""),
@@ -106,7 +106,7 @@ fn a_guard_is_dropped() {
 
 #[test]
 fn normalising_is_dropped() {
-    SCRIPT.makes(&[("drop-normalising", "x = normalizeEmail(a).trim();", "normalizeEmail(a) ¦ a")]);
+    JAVASCRIPT.makes(&[("drop-normalising", "x = normalizeEmail(a).trim();", "normalizeEmail(a) ¦ a")]);
     PYTHON.makes(&[("drop-normalising", "x = Q(a__iexact=b.lower())", "Q(a__exact=b.lower()) ¦ b")]);
     GO.makes(&[(
         "drop-normalising",
@@ -118,7 +118,7 @@ fn normalising_is_dropped() {
 
 #[test]
 fn the_end_of_a_session_is_dropped() {
-    SCRIPT.makes(&[(
+    JAVASCRIPT.makes(&[(
         "drop-invalidation",
         "req.session.destroy(); a.destroy(); return this.deleteSessions(b);",
         "∅ ¦ undefined",
@@ -133,8 +133,8 @@ fn the_end_of_a_session_is_dropped() {
 
 #[test]
 fn a_change_that_a_general_operator_makes_too_is_one_mutant_under_its_old_name() {
-    let (_, mutants) = SCRIPT.mutants("x = xs.filter(a);");
+    let (_, mutants) = JAVASCRIPT.mutants("x = xs.filter(a);");
     let dropped: Vec<_> = mutants.iter().filter(|mutant| mutant.replacement == "xs").collect();
     let [only] = dropped[..] else { panic!("{dropped:?}") };
-    assert_eq!((only.operator, only.also), (Operator::DropMethod, Some(Operator::DropFilter)));
+    assert_eq!((only.operator, only.web_operator), (Operator::DropMethod, Some(Operator::DropFilter)));
 }

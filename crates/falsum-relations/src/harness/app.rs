@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::net::TcpListener;
 use std::time::{Duration, Instant};
 
-use falsum_sandbox::{Keeper, Launch, Service};
+use falsum_sandbox::{Launch, Service, Supervisor};
 use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use url::Url;
@@ -149,7 +149,7 @@ impl App {
     fn command(&self, harness: &Harness, key: &str, mut launch: Launch) -> std::result::Result<(), RunError> {
         launch.limits.time = Some(harness.settings.start_timeout);
         let finished =
-            Keeper::start_for(&launch, harness.stop.clone())?.run(&launch)?.ok_or(Error::Stopped)?;
+            Supervisor::start_for(&launch, harness.stop.clone())?.run(&launch)?.ok_or(Error::Stopped)?;
         if finished.succeeded() {
             return Ok(());
         }

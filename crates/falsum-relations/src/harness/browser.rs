@@ -41,7 +41,7 @@ pub struct Browser {
     sidecar: Mutex<Service>,
     stop: Stop,
     /// Holds the sidecar's code, its socket, and traces that still have secrets in them.
-    scratch: falsum_sandbox::Keeper,
+    scratch: falsum_sandbox::Supervisor,
 }
 
 /// Each connection has its own browser context, which closes with it.
@@ -85,7 +85,7 @@ impl Browser {
         }
         let (chromium, node) = (install::chromium(settings)?, install::node()?);
         let (packages, scratch) =
-            (install::playwright(stop, announce)?, falsum_sandbox::Keeper::start(stop.clone())?);
+            (install::playwright(stop, announce)?, falsum_sandbox::Supervisor::start(stop.clone())?);
         RUNTIME.iter().try_for_each(|(name, text)| fs::write(scratch.scratch().join(name), text))?;
         let options = json!({
             "chromium": chromium, "headed": settings.headed, "origins": settings.origins,

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use falsum_sandbox::{Keeper, Launch, Stop, at_path};
+use falsum_sandbox::{Launch, Stop, Supervisor, at_path};
 use which::which;
 
 use super::tail;
@@ -59,7 +59,7 @@ pub fn playwright(stop: &Stop, announce: &dyn Fn(String)) -> Result<PathBuf> {
             "--no-fund",
             PLAYWRIGHT,
         ]);
-        let finished = Keeper::start(stop.clone())?.run(&launch)?.ok_or(Error::Stopped)?;
+        let finished = Supervisor::start(stop.clone())?.run(&launch)?.ok_or(Error::Stopped)?;
         if !finished.succeeded() {
             return Err(Error::CannotJudge(format!(
                 "npm cannot install {PLAYWRIGHT}:\n{}",

@@ -7,7 +7,7 @@ use landlock::{
 };
 
 use super::Policy;
-use crate::supervisor::Gaps;
+use crate::syscalls::Gaps;
 
 /// Makes Falsum use no more of Landlock than this version has. Linux 5.15 has version 1.
 const CAP: &str = "FALSUM_LANDLOCK_ABI";
@@ -17,7 +17,7 @@ const RENAMES: i32 = 2;
 const TRUNCATION: i32 = 3;
 const SIGNALS: i32 = 6;
 
-/// Restricts the calling thread, and gives what this kernel's Landlock leaves to the supervisor.
+/// Restricts the calling thread, and gives what this kernel's Landlock leaves to the monitor.
 pub(super) fn restrict(policy: &Policy) -> io::Result<Gaps> {
     // SAFETY: with this flag the call reads no memory.
     let known = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, ASK_VERSION) } as i32;

@@ -1,5 +1,5 @@
 //! Confinement on Linux. Landlock, seccomp and capabilities each belong to a thread and pass to its children, so one
-//! thread of the keeper takes them on once and starts every command. The other threads stay free to supervise.
+//! thread of the supervisor takes them on once and starts every command. The other threads stay free to follow_calls.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -15,7 +15,7 @@ use rustix::thread::{CapabilitySet, capabilities, set_capabilities, set_no_new_p
 
 use super::{Confinement, Policy, landlock, namespaces};
 use crate::start::{Setup, start};
-use crate::supervisor::{Gaps, Supervisor, install_filter};
+use crate::syscalls::{Gaps, Monitor, install_filter};
 
 /// What root needs in order to be root among files and its own processes. It may not mount, set the clock or reboot.
 const ROOT_KEEPS: CapabilitySet = CapabilitySet::CHOWN
@@ -34,7 +34,7 @@ const ROOT_KEEPS: CapabilitySet = CapabilitySet::CHOWN
 pub(super) struct Enforcer {
     commands: Sender<(Command, Setup)>,
     started: Receiver<io::Result<Pid>>,
-    supervisor: Arc<Supervisor>,
+    monitor: Arc<Monitor>,
 }
 
 impl Enforcer {
@@ -51,8 +51,8 @@ impl Enforcer {
             }
         })?;
         let (listener, gaps) = readiness.recv().map_err(io::Error::other)??;
-        let supervisor = Arc::new(Supervisor::new(policy.clone(), gaps)?);
-        let serving = Arc::clone(&supervisor);
+        let monitor = Arc::new(Monitor::new(policy.clone(), gaps)?);
+        let serving = Arc::clone(&monitor);
         std::thread::Builder::new().spawn(move || {
             // It acts for the commands, and must have no more rights to files than they do.
             if !getuid().is_root() {
@@ -60,7 +60,7 @@ impl Enforcer {
             }
             serving.serve(&listener);
         })?;
-        Ok(Self { commands, started, supervisor })
+        Ok(Self { commands, started, monitor })
     }
 
     pub fn command(&self, program: &Path) -> Command {
@@ -74,10 +74,10 @@ impl Enforcer {
 }
 
 impl Deref for Enforcer {
-    type Target = Supervisor;
+    type Target = Monitor;
 
-    fn deref(&self) -> &Supervisor {
-        &self.supervisor
+    fn deref(&self) -> &Monitor {
+        &self.monitor
     }
 }
 
@@ -89,17 +89,14 @@ fn restrict_thread(policy: &Policy) -> io::Result<(OwnedFd, Gaps)> {
         Confinement::Landlock => landlock::restrict(policy)?,
         _ => Gaps::default(),
     };
-    // With no supervisor yet, this tries the kernel's part alone.
+    // With no monitor yet, this tries the kernel's part alone.
     if let Some(mut canary) =
         policy.canary.as_ref().and_then(|path| File::options().append(true).open(path).ok())
     {
         let _ = canary.write_all(b"written");
     }
     let listener = install_filter(gaps).map_err(|error| {
-        io::Error::new(
-            error.kind(),
-            format!("the kernel refuses a seccomp filter with a supervisor ({error})"),
-        )
+        io::Error::new(error.kind(), format!("the kernel refuses a seccomp filter with a monitor ({error})"))
     })?;
     Ok((listener, gaps))
 }

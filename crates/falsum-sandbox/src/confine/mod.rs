@@ -1,6 +1,6 @@
-//! Confining a keeper's commands, so that they can change nothing outside their mirror.
+//! Confining a supervisor's commands, so that they can change nothing outside their mirror.
 //!
-//! The kernel enforces it: by namespaces, by Landlock, or on macOS by a sandbox profile. On Linux the supervisor
+//! The kernel enforces it: by namespaces, by Landlock, or on macOS by a sandbox profile. On Linux the monitor
 //! adds what the kernel leaves open.
 
 #[cfg(target_os = "linux")]
@@ -24,13 +24,14 @@ use std::time::Duration;
 use rustix::process::Pid;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::policy::{Area, Effects, OverlayMount, Policy, USERS, Usage};
+use crate::at_path;
+use crate::start::{Setup, start};
+
 #[cfg(target_os = "linux")]
 use self::linux::Enforcer;
 #[cfg(not(target_os = "linux"))]
 use self::macos::Enforcer;
-pub(crate) use self::policy::{Area, Effects, OverlayMount, Policy, USERS, Usage};
-use crate::at_path;
-use crate::start::{Setup, start};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -55,7 +56,7 @@ impl Confinement {
         &[Self::Seatbelt]
     };
 
-    pub(crate) fn is_supervised(self) -> bool {
+    pub(crate) fn is_monitored(self) -> bool {
         !matches!(self, Self::Seatbelt | Self::None)
     }
 }
@@ -72,7 +73,7 @@ impl std::fmt::Display for Confinement {
     }
 }
 
-/// Starts a keeper's commands under its policy, and does nothing more if it has none.
+/// Starts a supervisor's commands under its policy, and does nothing more if it has none.
 #[derive(Default)]
 pub(crate) struct Confiner {
     policy: Option<Policy>,

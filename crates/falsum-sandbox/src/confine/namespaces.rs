@@ -1,13 +1,12 @@
-//! Confinement by namespaces: the keeper becomes the first process of its own, among mounts that are read-only but
+//! Confinement by namespaces: the supervisor becomes the first process of its own, among mounts that are read-only but
 //! for its overlays and the few real folders that it may write.
 
 use std::ffi::CString;
-use std::fs;
-use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use rustix::fs::{Mode, OFlags, XattrFlags, removexattr, setxattr};
 use rustix::mount::{MountFlags, MountPropagationFlags, mount, mount_bind_recursive, mount_change};
@@ -15,7 +14,7 @@ use rustix::process::{Pid, WaitOptions, getgid, getpid, getuid, waitpid};
 
 use super::{OverlayMount, Policy, mount_points};
 use crate::files::{make_folder, remove};
-use crate::{at_path, family};
+use crate::{at_path, process_tree};
 
 const NAMESPACES: i32 = libc::CLONE_NEWNS | libc::CLONE_NEWPID | libc::CLONE_NEWIPC;
 
@@ -44,7 +43,7 @@ pub(super) fn enter(policy: &Policy) -> io::Result<()> {
     let outer = getpid();
     // SAFETY: the process has one thread.
     match unsafe { libc::fork() } {
-        0 => family::die_with_parent(),
+        0 => process_tree::die_with_parent(),
         ..0 => return Err(failed("start a process")(io::Error::last_os_error())),
         child => {
             let ended = rustix::io::retry_on_intr(|| waitpid(Pid::from_raw(child), WaitOptions::empty()));

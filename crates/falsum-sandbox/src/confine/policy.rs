@@ -1,4 +1,4 @@
-//! What a keeper's commands may write, and what they were seen to do, as plain data.
+//! What a supervisor's commands may write, and what they were seen to do, as plain data.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ pub(crate) const USERS: &str = "/etc/passwd";
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Policy {
     pub confinement: Confinement,
-    /// The folder of the whole run, and the keeper's own in it.
+    /// The folder of the whole run, and the supervisor's own in it.
     pub run_folder: PathBuf,
     pub own_folder: PathBuf,
     /// Only a view has any.
@@ -22,7 +22,7 @@ pub(crate) struct Policy {
     pub writable: Vec<(PathBuf, PathBuf)>,
     /// Likewise, what they may only read.
     pub shown: Vec<(PathBuf, PathBuf)>,
-    /// How the supervisor treats a write. The longest path that matches decides, and with none it is refused.
+    /// How the monitor treats a write. The longest path that matches decides, and with none it is refused.
     pub areas: Vec<(PathBuf, Area)>,
     /// The mirror's own folder, if it is a copy. A link there is replaced by a copy before a write passes through it.
     pub copy: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub(crate) struct Policy {
     pub env: Vec<(String, PathBuf)>,
     /// What commands get when they open the system's list of users.
     pub users: Option<PathBuf>,
-    /// A file of the user's that the keeper tries to write, to prove the confinement.
+    /// A file of the user's that the supervisor tries to write, to prove the confinement.
     pub canary: Option<PathBuf>,
 }
 
@@ -44,7 +44,7 @@ pub(crate) struct OverlayMount {
     pub at: PathBuf,
     /// The first one wins.
     pub lower: Vec<PathBuf>,
-    /// Takes the writes. With none, they go when the keeper does.
+    /// Takes the writes. With none, they go when the supervisor does.
     pub upper: Option<PathBuf>,
 }
 
@@ -59,7 +59,7 @@ pub(crate) enum Area {
     /// The system's temporary folder. It is shared too, and may hold files of the user's.
     Temporary,
     /// The files there may be written, but not added or removed.
-    Pages,
+    SharedFiles,
     /// Nothing may be written, though it lies within another area.
     Closed,
 }
@@ -108,13 +108,13 @@ impl Usage {
     }
 }
 
-/// What the supervisor has seen of one run.
+/// What the monitor has seen of one run.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Effects {
     pub usage: Usage,
     pub refusals: Vec<Refusal>,
     pub written: Vec<PathBuf>,
-    /// The watched files that this keeper has not reported before.
+    /// The watched files that this supervisor has not reported before.
     pub opened: Vec<PathBuf>,
     /// Why a view will not do for this project, if the run has shown that.
     pub against_view: Option<String>,

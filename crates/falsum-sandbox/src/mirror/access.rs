@@ -7,11 +7,11 @@ use std::{fs, io};
 use super::{FILES, HOME, Mirror};
 use crate::confine::{Area, Effects, OverlayMount, Policy};
 use crate::files::{copy_over_link, expand_link};
-use crate::tree::{GIT, PACKAGES, is_left_out};
+use crate::installed::{GIT, PACKAGES, is_left_out};
 use crate::{Finished, Launch, Refusal, Role};
 
 impl Mirror {
-    /// `own_folder` is the keeper's, and `scratch` is where its owner exchanges files with builds.
+    /// `own_folder` is the supervisor's, and `scratch` is where its owner exchanges files with builds.
     pub(crate) fn policy(&self, role: Role, own_folder: &Path, scratch: &Path) -> io::Result<Policy> {
         let (place, sandbox) = (&*self.place, self.sandbox());
         let mut policy = sandbox.policy(place.confinement, role, own_folder);
@@ -88,7 +88,7 @@ impl Mirror {
 
     /// The real file that a command has opened by this path, unless it came from the snapshot.
     fn users_file(&self, opened: &Path) -> Option<PathBuf> {
-        let ((seen, real), root) = (&self.place.top, &self.sandbox().terms.root);
+        let ((seen, real), root) = (&self.place.top, &self.sandbox().access.root);
         let path = opened.strip_prefix(seen).map_or_else(|_| opened.to_owned(), |inside| real.join(inside));
         let is_copied = path.strip_prefix(root).is_ok_and(|relative| {
             (self.is_view() || relative.starts_with(&self.inside)) && !self.place.snapshot.is_live(relative)

@@ -25,7 +25,7 @@ pub(crate) use self::surroundings::{git_folders, program_folders};
 use self::sync::Contents;
 use self::times::Times;
 use crate::files::{children, link, make_folder, remove};
-use crate::tree::GIT;
+use crate::installed::GIT;
 use crate::{Confinement, Launch, Sandbox};
 
 /// Texts that take the place of the project's own files, or add to them, by relative path.
@@ -85,7 +85,7 @@ impl Mirror {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let (confinement, folder) = (sandbox.confinement()?, sandbox.folder().join(name));
         let joined = |base: &Path| base.join(inside).components().collect::<PathBuf>();
-        let original = joined(&sandbox.terms.root);
+        let original = joined(&sandbox.access.root);
         let levels = levels.min(original.iter().count() - 1);
         remove(&folder)?;
         [SIDE, HOME].iter().try_for_each(|own| make_folder(&folder.join(own)))?;
@@ -103,7 +103,7 @@ impl Mirror {
             if let Some(home) = sandbox.home().filter(|_| confinement != Confinement::None) {
                 copy_home(home, &folder.join(HOME), |real| sandbox.is_written_in_place(real))?;
                 home_variables =
-                    [variables_for(home, &folder.join(HOME))?, sandbox.terms.tool_homes.clone()].concat();
+                    [variables_for(home, &folder.join(HOME))?, sandbox.access.tool_homes.clone()].concat();
                 users = copy_users(home, &folder.join(HOME))?;
             }
             (root.clone(), root)
@@ -165,7 +165,7 @@ impl Mirror {
         }
         let relative = self.inside.join(relative);
         if snapshot.is_live(&relative) || relative.starts_with("..") {
-            self.place.sandbox.terms.root.join(relative)
+            self.place.sandbox.access.root.join(relative)
         } else {
             snapshot.tree.place(&relative)
         }
@@ -197,6 +197,11 @@ impl Mirror {
         Launch { mirror: Some(self.clone()), env: self.env.clone(), ..Launch::new(program, &self.root) }
     }
 
+    /// As [`Mirror::launch`], for a line of the shell.
+    pub fn shell(&self, line: &str) -> Launch {
+        self.launch("sh").args(["-c", line])
+    }
+
     /// Puts a folder that outlives the run at a path in the mirror.
     pub fn attach_cache(&self, relative: &Path, real: &Path) -> io::Result<()> {
         let own = self.own_root.join(relative);
@@ -226,7 +231,7 @@ impl Mirror {
 
     /// Whether what tests write is undone after each run. If not, only [`Mirror::sync`] does that.
     pub fn undoes_writes(&self) -> bool {
-        self.place.confinement.is_supervised()
+        self.place.confinement.is_monitored()
     }
 
     pub fn is_view(&self) -> bool {

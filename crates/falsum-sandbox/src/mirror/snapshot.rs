@@ -1,14 +1,14 @@
 //! The project's files as they were when a run began, so that the user can go on editing.
 
 use std::collections::{BTreeMap, HashSet};
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::{fs, io};
 
 use super::surroundings::surround;
 use crate::files::{at_path, children, link, make_folder};
-use crate::tree::{Entry, GIT, LARGE_FILE};
+use crate::installed::GIT;
+use crate::tree::{Entry, LARGE_FILE};
 use crate::{Sandbox, Tree};
 
 /// A folder with no code in it stays in place if it is heavier than this.
@@ -57,7 +57,7 @@ impl Snapshot {
         let root = folder.join(sandbox.project_in_repository());
         for inside in &open {
             make_folder(&root.join(inside))?;
-            for child in children(&sandbox.terms.root.join(inside)) {
+            for child in children(&sandbox.access.root.join(inside)) {
                 let relative = inside.join(child.file_name());
                 if !shown.contains(relative.as_path()) && !open.contains(&relative) {
                     // The snapshot's own files hide the real ones already.
@@ -88,7 +88,7 @@ impl Snapshot {
 
 /// Whether an entry stands for the very thing that is at its place in the user's tree.
 fn is_shown_through(sandbox: &Sandbox, relative: &Path, entry: &Entry) -> bool {
-    matches!(entry, Entry::Link(real) | Entry::Unlisted(real) if *real == sandbox.terms.root.join(relative))
+    matches!(entry, Entry::Link(real) | Entry::Unlisted(real) if *real == sandbox.access.root.join(relative))
 }
 
 /// An overlay takes a device with no number for a file that is not there.

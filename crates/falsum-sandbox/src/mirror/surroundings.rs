@@ -1,6 +1,6 @@
 //! What a copy of a project needs around it: the rest of its repository, a `.git` and a home folder of its own.
 //!
-//! They are made of links. The supervisor replaces a link with a copy before a write passes through it.
+//! They are made of links. The monitor replaces a link with a copy before a write passes through it.
 
 use std::collections::VecDeque;
 use std::fs;
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use crate::confine::USERS;
 use crate::files::{at_path, children, copy_with_times, expand_link, link, make_folder, remove};
-use crate::tree::GIT;
+use crate::installed::GIT;
 
 /// Where programs keep their own folders in a home.
 const PROGRAM_FOLDERS: &[&str] = &["", ".cache", ".config", ".local", ".local/share", ".local/state"];

@@ -10,7 +10,8 @@ use super::surroundings::copy_git;
 use super::times::Times;
 use super::{Mirror, Overlay};
 use crate::files::{at_path, children, copy_folder, expand_link, link, make_folder, remove};
-use crate::tree::{Entry, GIT, Tree, is_tool_cache};
+use crate::installed::{GIT, is_tool_cache};
+use crate::tree::{Entry, Tree};
 
 #[derive(Default)]
 pub(super) struct Contents {
@@ -82,7 +83,7 @@ impl Mirror {
     }
 
     /// Whether anything has been added, changed or removed since the last [`Mirror::sync`].
-    pub fn is_littered(&self, tree: &Tree) -> bool {
+    pub fn is_polluted(&self, tree: &Tree) -> bool {
         let (strays, changed, contents) = (self.strays(tree), self.changed(tree), self.contents.lock());
         strays.iter().chain(&changed).any(|path| !contents.is_kept(path) && !contents.overlaid.contains(path))
     }

@@ -70,7 +70,7 @@ pub(super) fn choose_parent(repository: &Path) -> io::Result<PathBuf> {
 pub(super) fn make(parent: &Path, state: &Path) -> io::Result<PathBuf> {
     let digest = blake3::hash(state.as_os_str().as_encoded_bytes()).to_hex();
     let folder = parent.join(format!("{PREFIX}{digest:.12}"));
-    // It is left over if its keeper was killed too. One that is still in use is locked.
+    // It is left over if its supervisor was killed too. One that is still in use is locked.
     let is_ours = fs::symlink_metadata(&folder)
         .is_ok_and(|facts| facts.is_dir() && facts.uid() == rustix::process::geteuid().as_raw());
     if let Some(_unused) =

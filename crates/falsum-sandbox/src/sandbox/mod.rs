@@ -17,17 +17,17 @@ use self::edits::Edits;
 pub(crate) use self::folder::private_folder;
 use crate::confine::{Confinement, Usage, mount_points};
 use crate::files::{link, make_folder, remove};
-use crate::keeper::Process;
+use crate::supervisor::Process;
 use crate::{Launch, Refusal, Role};
 
 /// The parts of the run's folder that every command can see.
 const CACHES: &str = "caches";
-const PAGES: &str = "pages";
+const SHARED_FILES: &str = "pages";
 const PROGRAM: &str = "falsum";
 
 /// What a sandbox is for. All paths are real ones.
 #[derive(Clone, Debug, Default)]
-pub struct Terms {
+pub struct Access {
     /// The project's root, and the top of its repository, which is the root again if it has none.
     pub root: PathBuf,
     pub repository: PathBuf,
@@ -50,7 +50,7 @@ pub struct Terms {
 type Choice = (Confinement, Vec<String>);
 
 pub struct Sandbox {
-    pub(crate) terms: Terms,
+    pub(crate) access: Access,
     folder: PathBuf,
     home: Option<PathBuf>,
     temporary: Vec<PathBuf>,
@@ -64,16 +64,16 @@ pub struct Sandbox {
     refusals: Mutex<Vec<Refusal>>,
     edits: Mutex<Edits>,
     /// Removes the folder, however Falsum ends.
-    _keeper: Process,
+    _supervisor: Process,
 }
 
 impl Sandbox {
-    pub fn open(terms: Terms) -> io::Result<Self> {
-        let folder = folder::make(&folder::choose_parent(&terms.repository)?, &terms.state_folder)?;
-        let (_keeper, edits) = (Process::start(&folder, None)?, Edits::begin(&folder)?);
-        [CACHES, PAGES].iter().try_for_each(|name| make_folder(&folder.join(name)))?;
+    pub fn open(access: Access) -> io::Result<Self> {
+        let folder = folder::make(&folder::choose_parent(&access.repository)?, &access.state_folder)?;
+        let (_supervisor, edits) = (Process::start(&folder, None)?, Edits::begin(&folder)?);
+        [CACHES, SHARED_FILES].iter().try_for_each(|name| make_folder(&folder.join(name)))?;
         Ok(Self {
-            terms,
+            access,
             folder,
             home: std::env::home_dir().and_then(|home| home.canonicalize().ok()).filter(|home| home.is_dir()),
             temporary: folder::temporary_folders(),
@@ -84,7 +84,7 @@ impl Sandbox {
             usage: Mutex::default(),
             refusals: Mutex::default(),
             edits: Mutex::new(edits),
-            _keeper,
+            _supervisor,
         })
     }
 
@@ -99,8 +99,8 @@ impl Sandbox {
     }
 
     /// The path for a new file that every command may write to, and none may remove.
-    pub fn new_page(&self) -> PathBuf {
-        self.folder.join(PAGES).join(self.next_name.fetch_add(1, Relaxed).to_string())
+    pub fn new_shared_file(&self) -> PathBuf {
+        self.folder.join(SHARED_FILES).join(self.next_name.fetch_add(1, Relaxed).to_string())
     }
 
     pub(crate) fn own_program(&self) -> PathBuf {
@@ -122,6 +122,7 @@ impl Sandbox {
             let program = self.own_program();
             remove(&program).and_then(|()| File::create(&program)).map_err(|error| error.to_string())?;
             let chosen = self.choose()?;
+            tracing::debug!(confinement = ?chosen.0, passed_over = ?chosen.1, "chose the confinement");
             if chosen.0 != Confinement::View {
                 let linked = remove(&program).and_then(|()| link(&std::env::current_exe()?, &program));
                 linked.map_err(|error| error.to_string())?;
@@ -153,8 +154,8 @@ impl Sandbox {
     /// The home or cache of a tool that a refused write was in. Tools do without their locks and notes there.
     fn tool_folder(&self, refusal: &Refusal) -> Option<&PathBuf> {
         let Refusal::Write(path) = refusal else { return None };
-        let homes = self.terms.tool_homes.iter().map(|(_, home)| home);
-        homes.chain(&self.terms.tool_caches).find(|folder| path.starts_with(folder))
+        let homes = self.access.tool_homes.iter().map(|(_, home)| home);
+        homes.chain(&self.access.tool_caches).find(|folder| path.starts_with(folder))
     }
 
     /// A file of the user's that was read from its real place and has changed since the sandbox was opened.
@@ -163,7 +164,7 @@ impl Sandbox {
     }
 
     pub(crate) fn watch(&self, paths: impl Iterator<Item = PathBuf>) {
-        let Terms { repository, packages, state_folder, .. } = &self.terms;
+        let Access { repository, packages, state_folder, .. } = &self.access;
         for path in paths.filter(|path| !self.is_written_in_place(path) && !path.starts_with(state_folder)) {
             if packages.iter().chain([repository]).any(|folder| path.starts_with(folder)) {
                 self.edits.lock().watch(path);
@@ -211,11 +212,11 @@ impl Sandbox {
     }
 
     pub(crate) fn project_in_repository(&self) -> &Path {
-        self.terms.root.strip_prefix(&self.terms.repository).unwrap_or(Path::new(""))
+        self.access.root.strip_prefix(&self.access.repository).unwrap_or(Path::new(""))
     }
 
     /// Whether some commands may write this real path.
     pub(crate) fn is_written_in_place(&self, path: &Path) -> bool {
-        self.terms.writable.iter().chain(&self.terms.tool_caches).any(|folder| path.starts_with(folder))
+        self.access.writable.iter().chain(&self.access.tool_caches).any(|folder| path.starts_with(folder))
     }
 }

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{CACHES, PAGES, PROGRAM, Sandbox};
+use super::{CACHES, PROGRAM, SHARED_FILES, Sandbox};
 use crate::Role;
 use crate::child::TEMPORARY;
 use crate::confine::{Area, Confinement, OverlayMount, Policy};
+use crate::installed::GIT;
 use crate::mirror::{git_folders, program_folders};
-use crate::tree::GIT;
 
 const DEVICES: &[&str] = &[
     "/dev/full",
@@ -22,7 +22,7 @@ const DEVICES: &[&str] = &[
 
 impl Sandbox {
     pub(crate) fn policy(&self, confinement: Confinement, role: Role, own_folder: &Path) -> Policy {
-        let (terms, is_view) = (&self.terms, confinement == Confinement::View);
+        let (access, is_view) = (&self.access, confinement == Confinement::View);
         let mut policy = Policy {
             confinement,
             run_folder: self.folder.clone(),
@@ -34,7 +34,7 @@ impl Sandbox {
             copy: None,
             takes_turns: false,
             is_server: role == Role::Server,
-            watched: [std::slice::from_ref(&terms.repository), &terms.packages].concat(),
+            watched: [std::slice::from_ref(&access.repository), &access.packages].concat(),
             env: Vec::new(),
             users: None,
             canary: None,
@@ -43,11 +43,11 @@ impl Sandbox {
         policy.areas.extend([
             (own_folder.join(TEMPORARY), Area::Kept),
             (self.folder.join(CACHES), Area::Kept),
-            (self.folder.join(PAGES), Area::Pages),
+            (self.folder.join(SHARED_FILES), Area::SharedFiles),
         ]);
-        DEVICES.iter().for_each(|device| policy.allow(Path::new(device), Area::Pages));
+        DEVICES.iter().for_each(|device| policy.allow(Path::new(device), Area::SharedFiles));
         let holds_users_files = |folder: &Path| {
-            terms.repository.starts_with(folder) || self.home().is_some_and(|home| home.starts_with(folder))
+            access.repository.starts_with(folder) || self.home().is_some_and(|home| home.starts_with(folder))
         };
         for folder in self.temporary_folders().filter(|folder| !(is_view && self.takes_overlay(folder))) {
             if !holds_users_files(folder) {
@@ -56,8 +56,8 @@ impl Sandbox {
         }
         let has_shared = !is_view || policy.areas.iter().any(|(_, area)| *area == Area::Temporary);
         policy.takes_turns = has_shared && matches!(role, Role::Test | Role::Suite);
-        let caches = terms.tool_caches.iter().filter(|_| matches!(role, Role::Build | Role::Suite));
-        caches.chain(&terms.writable).for_each(|path| policy.allow(path, Area::Kept));
+        let caches = access.tool_caches.iter().filter(|_| matches!(role, Role::Build | Role::Suite));
+        caches.chain(&access.writable).for_each(|path| policy.allow(path, Area::Kept));
         policy
     }
 
@@ -65,7 +65,7 @@ impl Sandbox {
         self.temporary
             .iter()
             .map(PathBuf::as_path)
-            .filter(|folder| !folder.starts_with(&self.terms.repository))
+            .filter(|folder| !folder.starts_with(&self.access.repository))
     }
 
     /// An overlay shows only the file system that it lies on, and only root may hide a mount with one.
@@ -86,7 +86,7 @@ impl Sandbox {
         own: Option<[PathBuf; 2]>,
         area: Area,
     ) {
-        let repository = &self.terms.repository;
+        let repository = &self.access.repository;
         let [own_files, own_home] = own.map_or([None, None], |layers| layers.map(Some));
         let mut add = |at: &Path, between: Vec<PathBuf>, own: Option<PathBuf>| {
             if at.parent().is_none() || policy.overlays.iter().any(|overlay| overlay.at == at) {
@@ -102,7 +102,7 @@ impl Sandbox {
         add(repository, snapshot, own_files);
         let is_apart = |folder: &Path| {
             !folder.starts_with(repository)
-                && !self.terms.writable.iter().any(|path| folder.starts_with(path))
+                && !self.access.writable.iter().any(|path| folder.starts_with(path))
         };
         self.home().filter(|home| is_apart(home)).inspect(|home| add(home, Vec::new(), own_home));
         if let Some(home) = self.home() {

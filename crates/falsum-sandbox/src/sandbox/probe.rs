@@ -8,8 +8,8 @@ use std::path::Path;
 use super::{Choice, Sandbox};
 use crate::confine::{Area, Confinement, Usage};
 use crate::files::{at_path, remove};
-use crate::keeper::Process;
 use crate::mirror::make_whiteout;
+use crate::supervisor::Process;
 use crate::{Launch, Role, Stop, last_lines};
 
 const TEXT: &str = "Falsum checks that a confined command cannot change this file.\n";
@@ -22,9 +22,9 @@ impl Sandbox {
     /// Gives the confinement with the faults of the better ones, or else the faults of all.
     pub(super) fn choose(&self) -> Result<Choice, String> {
         let mut faults = Vec::new();
-        let needs_copy = self.terms.needs_copy || self.cause_against_view().is_some();
+        let needs_copy = self.access.needs_copy || self.cause_against_view().is_some();
         let is_fit = |confinement: &&Confinement| !(needs_copy && **confinement == Confinement::View);
-        if self.terms.is_unconfined {
+        if self.access.is_unconfined {
             return Ok((Confinement::None, faults));
         }
         for confinement in Confinement::ALL.iter().filter(is_fit) {
@@ -41,7 +41,7 @@ impl Sandbox {
     }
 
     fn probe(&self, confinement: Confinement) -> io::Result<()> {
-        let canary = self.terms.state_folder.join("probe");
+        let canary = self.access.state_folder.join("probe");
         remove(&canary)?;
         fs::write(&canary, TEXT)
             .and_then(|()| fs::set_permissions(&canary, Permissions::from_mode(RIGHTS)))
@@ -62,13 +62,13 @@ impl Sandbox {
         let folder = self.new_folder("k")?;
         let mut policy = self.policy(confinement, Role::Test, &folder);
         if confinement == Confinement::View {
-            if let Some(at) = self.mount_inside(&self.terms.repository) {
+            if let Some(at) = self.mount_inside(&self.access.repository) {
                 return Err(io::Error::other(format!("{} is a mount inside the repository", at.display())));
             }
             make_whiteout(&folder.join("whiteout"))?;
             self.add_view(&mut policy, Vec::new(), None, Area::Kept);
         }
-        // In the system's temporary folder, only the supervisor guards a file.
+        // In the system's temporary folder, only the monitor guards a file.
         let is_temporary =
             |(folder, area): &(_, Area)| *area == Area::Temporary && canary.starts_with(folder);
         policy.canary = (!policy.areas.iter().any(is_temporary)).then(|| canary.to_owned());

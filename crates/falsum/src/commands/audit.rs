@@ -1,6 +1,7 @@
 //! `audit`: replays stored verdicts with a build each, and reports any that differ.
 
-use falsum_engine::{Result, Sample};
+use falsum_core::Result;
+use falsum_engine::Sample;
 use falsum_mutate::Lines;
 use falsum_sandbox::Stop;
 use serde_json::json;
@@ -10,8 +11,7 @@ use crate::exit::Exit;
 use crate::flags::{Format, Out, Sampling};
 use crate::progress::Progress;
 use crate::report::diff::Diff;
-use crate::report::write_json;
-use crate::report::{findings, plural};
+use crate::report::{findings, plural, write_json};
 
 pub fn audit(context: &Context, sampling: Sampling, out: Out) -> Result<Exit> {
     let (sampling, destination) = (sampling.or(&context.config.audit), context.brief_destination(out)?);

@@ -3,18 +3,17 @@
 use std::collections::HashSet;
 
 use console::style;
+use falsum_core::{Error, Result};
+use falsum_engine::Project;
 use falsum_engine::decisions::{self, Acceptance, Decisions, Question};
-use falsum_engine::{Error, Project, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Context;
 use crate::exit::Exit;
-use crate::flags::Answer;
-use crate::flags::{Format, Out};
+use crate::flags::{Answer, Format, Out};
 use crate::progress::{tell, warn};
-use crate::report::write_json;
-use crate::report::{Destination, plural, printable};
+use crate::report::{Destination, plural, printable, write_json};
 
 const MOST_WARNINGS: usize = 5;
 

@@ -4,13 +4,12 @@ use std::path::Path;
 
 use clap::CommandFactory;
 use clap_complete::Shell;
-use falsum_engine::Result;
+use falsum_core::Result;
 use falsum_engine::decisions::Decisions;
 use falsum_sandbox::at_path;
 
 use crate::exit::Exit;
-use crate::flags::UserFile;
-use crate::flags::{Cli, Out};
+use crate::flags::{Cli, Out, UserFile};
 use crate::report::Destination;
 
 fn print(text: &[u8]) -> Result<Exit> {

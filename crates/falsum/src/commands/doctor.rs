@@ -3,20 +3,20 @@
 use std::io::{self, Write};
 
 use console::style;
-use falsum_engine::Result;
-use falsum_engine::doctor::{Confined, LeftOut, Part, Path, examine};
+use falsum_core::Result;
+use falsum_engine::doctor::{Confined, LeftOut, Part, Path, diagnose};
 
 use super::Context;
 use crate::exit::Exit;
 use crate::flags::{Format, How, Out, What};
 use crate::progress::Progress;
-use crate::report::write_json;
-use crate::report::{plural, printable};
+use crate::report::{plural, printable, write_json};
 
 pub fn doctor(context: &Context, what: What, how: How, out: Out) -> Result<Exit> {
     let (destination, progress) = (context.summary_destination(out)?, Progress::new());
     let (settings, _) = context.settings(how, &destination)?;
-    let found = examine(context.project, &context.scope(what)?, &settings, &|event| progress.observe(event))?;
+    let found =
+        diagnose(context.project, &context.scope(what)?, &settings, &|event| progress.observe(event))?;
     destination.write(|out| match destination.format {
         Format::Json => write_json(out, &found),
         _ => {

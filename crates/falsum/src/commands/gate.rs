@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::path::Path;
 
+use falsum_core::{Error, Report, Result, Tally, Verdict};
 use falsum_engine::gate::{Change, Gate, Gated, Range, is_in_hook};
-use falsum_engine::{Error, Project, Report, Result, Scope, Tally, Verdict};
+use falsum_engine::{Project, Scope};
 use falsum_sandbox::{Stop, StopReason};
 
 use super::{Context, judge, policy};
@@ -22,13 +23,13 @@ const HOOK_TIME: std::time::Duration = std::time::Duration::from_secs(300);
 const REJECTION: Room = Room { functions: 10, mutants_each: 5 };
 
 pub fn gate(folder: &Path, flags: Gating, what: What, how: How, out: Out) -> Result<Exit> {
-    let (root, stop) = (Project::locate(folder)?, Stop::on_signals()?);
+    let (root, stop) = (Project::locate(folder, &falsum_ecosystems::REGISTRY)?, Stop::on_signals()?);
     let asked = match (flags.staged, &flags.base) {
         (None, None) => Config::load(&root, &root)?.gate.flags,
         _ => flags.clone(),
     };
     let range = Range { staged: asked.staged.unwrap_or_default(), base: asked.base };
-    let change = Change::open(&root, &range)?;
+    let change = Change::open(&root, &range, &falsum_ecosystems::REGISTRY)?;
     let config = Config::load(change.project.content(), &root)?;
     let older = policy::at_base(&change)?;
     let context = Context { folder, project: &change.project, config: &config };

@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
+use falsum_core::Result;
+use falsum_engine::Project;
 use falsum_engine::gate::hook::Hook;
-use falsum_engine::{Project, Result};
 
 use crate::exit::Exit;
 use crate::flags::HookAction;
 use crate::progress::tell;
 
 pub fn hook(folder: &Path, action: HookAction) -> Result<Exit> {
-    let hook = Hook::find(&Project::locate(folder)?)?;
+    let hook = Hook::find(&Project::locate(folder, &falsum_ecosystems::REGISTRY)?)?;
     let file = hook.file.display();
     let message = match action {
         HookAction::Install if hook.install()? => {

@@ -4,7 +4,8 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use console::style;
-use falsum_engine::{Error, Observer, Outcome, Report, Result, Scope, Settings, Tally, Verdict};
+use falsum_core::{Error, Observer, Report, Result, Tally, Verdict};
+use falsum_engine::{Outcome, Scope, Settings};
 use falsum_sandbox::{Stop, StopReason};
 
 use super::{Context, decide};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use falsum_engine::{Error, Report, Result, Verdict};
+use falsum_core::{Error, Report, Result, Verdict};
 
 use super::{gate, judge};
 use crate::config::Config;

@@ -23,7 +23,8 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use console::style;
-use falsum_engine::{Access, Error, Project, Result, Scope, Settings};
+use falsum_core::{Error, Result};
+use falsum_engine::{Access, Project, Scope, Settings};
 use falsum_sandbox::{Stop, at_path};
 
 use crate::config::{Config, TEMPLATE};
@@ -45,24 +46,29 @@ pub fn dispatch(command: Command) -> Result<Exit> {
         std::env::current_dir().and_then(|folder| folder.canonicalize()).map_err(at_path(Path::new(".")))?;
     match command {
         Command::Gate { gating, what, how, out } => gate::gate(&folder, gating, what, how, out),
-        Command::Web { command } => web::web(&folder, command),
+        Command::Web { command } => Ok(web::web(&folder, command)?),
         Command::Mewt(interface) => Ok(mewt::mewt(mewt::Program::Mewt, &folder, interface)),
         Command::Muton(interface) => Ok(mewt::mewt(mewt::Program::Muton, &folder, interface)),
         Command::Completions { shell } => describe::completions(shell),
         Command::Man { folder } => describe::man(folder.as_deref()),
         Command::Schema { file } => describe::schema(file),
         Command::Mcp => crate::mcp::serve(&folder),
-        Command::Init { skills: Some(place) } => skills::install(&Project::locate(&folder)?, place),
-        Command::Hook { action } => hook::hook(&folder, action),
-        Command::Merge { files, min_score, out } => {
-            merge::merge(&Project::locate(&folder)?, &files, min_score.map(|score| score.0.0), out)
+        Command::Init { skills: Some(place) } => {
+            skills::install(&Project::locate(&folder, &falsum_ecosystems::REGISTRY)?, place)
         }
+        Command::Hook { action } => hook::hook(&folder, action),
+        Command::Merge { files, min_score, out } => merge::merge(
+            &Project::locate(&folder, &falsum_ecosystems::REGISTRY)?,
+            &files,
+            min_score.map(|score| score.0.0),
+            out,
+        ),
         other => in_working_tree(&folder, other),
     }
 }
 
 fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
-    let project = Project::find(folder)?;
+    let project = Project::find(folder, &falsum_ecosystems::REGISTRY)?;
     let stray =
         folder.ancestors().take_while(|above| above.starts_with(project.root()) && *above != project.root());
     for file in stray.map(|above| above.join(Project::CONFIGURATION)).filter(|file| file.exists()) {
@@ -166,7 +172,7 @@ impl Context<'_> {
         if (literal.as_os_str().is_empty() && !given.contains('/')) || !here.exists() {
             return Ok(given.to_owned());
         }
-        let as_written = falsum_engine::normalize(&here);
+        let as_written = falsum_core::normalize(&here);
         let inside = [here.canonicalize().map_err(at_path(&here))?, as_written]
             .into_iter()
             .find_map(|path| Some(path.strip_prefix(root).ok()?.to_owned()));

@@ -1,18 +1,17 @@
 //! `plan`: predicting a campaign's time, and saving a choice that fits a budget.
 
+use falsum_core::{Error, Result};
 use falsum_engine::plan::{Patch, Plan, Proposal};
-use falsum_engine::{Error, Project, Result, rewriting};
+use falsum_engine::{Project, rewriting};
 use falsum_sandbox::{Stop, at_path};
 use toml_edit::DocumentMut;
 
 use super::Context;
 use crate::config::Config;
 use crate::exit::Exit;
-use crate::flags::{Budgeting, Pick};
-use crate::flags::{Format, How, Out, What};
+use crate::flags::{Budgeting, Format, How, Out, Pick, What};
 use crate::progress::{Progress, complain, note, tell};
-use crate::report::plan as report;
-use crate::report::write_json;
+use crate::report::{plan as report, write_json};
 
 pub fn plan(
     context: &Context,

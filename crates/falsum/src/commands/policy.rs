@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use falsum_core::Result;
+use falsum_engine::Settings;
 use falsum_engine::gate::Change;
-use falsum_engine::{Result, Settings};
 
 use crate::config::Config;
 use crate::flags::What;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use falsum_engine::Result;
+use falsum_core::Result;
 use falsum_sandbox::create_file;
 
 use crate::exit::Exit;

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use console::style;
-use falsum_engine::{FileReport, Judged, Report, Result, Scope, Verdict, find_id, glob_set};
+use falsum_core::{FileReport, Judged, Report, Result, Verdict};
+use falsum_engine::{Scope, find_id, glob_set};
 use falsum_mutate::Lines;
 use globset::GlobSet;
 use serde_json::json;
@@ -14,8 +15,7 @@ use crate::flags::{Filter, Format, Out};
 use crate::progress::{note, warn};
 use crate::report::diff::Diff;
 use crate::report::findings::{self, Room};
-use crate::report::write_json;
-use crate::report::{plural, printable, summary};
+use crate::report::{plural, printable, summary, write_json};
 
 /// The stored report, with a word on standard error if it is empty or out of date.
 pub fn read(context: &Context) -> Result<Report> {
@@ -66,7 +66,9 @@ pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
                 .zip(target.as_ref())
                 .is_none_or(|(globs, given)| is_target(globs, given, &file.path))
             && line.is_none_or(|line| lines[file.path.as_str()].line(mutant.span.start) == line)
-            && operator.as_ref().is_none_or(|chosen| chosen.iter().any(|operator| mutant.is_of(operator.0)))
+            && operator
+                .as_ref()
+                .is_none_or(|chosen| chosen.iter().any(|operator| mutant.has_operator(operator.0)))
             && severity
                 .as_ref()
                 .is_none_or(|chosen| chosen.iter().any(|severity| severity.0 == mutant.operator.severity()))
@@ -99,7 +101,7 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
         // An id from `falsum list` is good before any run.
         report = falsum_engine::list(
             context.project,
-            &Scope { extras: true, aside: true, ..Scope::default() },
+            &Scope { extras: true, secondary: true, ..Scope::default() },
             &|_| {},
         )?;
     }
@@ -134,8 +136,9 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
             let covering = (!covering.is_empty()).then(|| format!("{}\n  {}", plural(covering.len(), "test"), covering.join("\n  ")));
             let output = (!output.trim().is_empty()).then(|| format!("\n{}", output.trim_matches('\n')));
             writeln!(out)?;
+            let reason = judgement.reason_text();
             let facts = [
-                ("Reason:", judgement.reason.as_deref()),
+                ("Reason:", reason.as_deref()),
                 ("Judged on:", path.as_deref()),
                 ("To catch it:", advice),
                 ("Run by:", covering.as_deref()),

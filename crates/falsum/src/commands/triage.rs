@@ -1,12 +1,12 @@
 //! `triage`: the undetected mutants as a short ranked list, in as much room as the reader has.
 
+use falsum_core::{Error, Result, Verdict};
+use falsum_engine::glob_set;
 use falsum_engine::triage::findings;
-use falsum_engine::{Error, Result, Verdict, glob_set};
 
 use super::{Context, stored};
 use crate::exit::Exit;
-use crate::flags::Out;
-use crate::flags::Paging;
+use crate::flags::{Out, Paging};
 use crate::report::triage::{Entry, Page};
 
 const USUAL_LIMIT: usize = 10;

@@ -4,17 +4,15 @@ use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
 use console::style;
+use falsum_core::{Error, Result, normalize};
 use falsum_engine::verify::{Checked, Conclusion, Refusal, Request, Requirement, Verification};
-use falsum_engine::{Error, Result, normalize};
 use falsum_sandbox::Stop;
 
 use super::{Context, judge};
 use crate::exit::Exit;
-use crate::flags::{Claim, Verifying};
-use crate::flags::{Format, How, Out};
+use crate::flags::{Claim, Format, How, Out, Verifying};
 use crate::progress::Progress;
-use crate::report::write_json;
-use crate::report::{plural, printable};
+use crate::report::{plural, printable, write_json};
 
 const MOST_NAMED: usize = 5;
 

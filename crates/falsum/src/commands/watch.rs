@@ -1,6 +1,7 @@
 //! `run --watch`: a run after each save, which the next save cuts short.
 
-use falsum_engine::{Error, Project, Result, Watch};
+use falsum_core::{Error, Result};
+use falsum_engine::{Project, Watch};
 use falsum_sandbox::Stop;
 
 use super::{Context, judge};
@@ -17,7 +18,7 @@ pub fn watch(context: &Context, what: &What, how: &How, out: &Out) -> Result<Exi
     loop {
         let stop = signals.renewed();
         let round = || {
-            let project = Project::find(context.folder)?;
+            let project = Project::find(context.folder, &falsum_ecosystems::REGISTRY)?;
             let config = Config::load(project.root(), project.root())?;
             judge::run(
                 &Context { project: &project, config: &config, ..*context },

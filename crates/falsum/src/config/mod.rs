@@ -8,9 +8,10 @@ use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::Path;
 
+use falsum_core::{Error, Result};
 use falsum_engine::gate::{Effect, Rule};
 use falsum_engine::reading::{self, describe};
-use falsum_engine::{Access, Error, Project, Result, Target};
+use falsum_engine::{Access, Project, Target};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -18,10 +19,9 @@ use toml::de::{DeTable, ValueDeserializer};
 
 pub use self::schema::{schema, schema_of};
 use crate::config::web::WebSection;
-use crate::flags::Budgeting;
-use crate::flags::Paging;
-use crate::flags::Verifying;
-use crate::flags::{Filter, Gating, How, IS_UNCONFINED, Out, Sampling, What, When};
+use crate::flags::{
+    Budgeting, Filter, Gating, How, IS_UNCONFINED, Out, Paging, Sampling, Verifying, What, When,
+};
 use crate::report::Destination;
 use crate::values::{Parsed, Percent, Time};
 

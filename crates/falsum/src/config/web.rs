@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use falsum_engine::admission::MutationSettings;
-use falsum_engine::{Access, Error, Result};
+use falsum_engine::Access;
 use falsum_relations::{Settings, ThirdParty};
+use falsum_web::{Error, MutationSettings, Result};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -99,6 +99,7 @@ impl WebSection {
     pub fn mutation_settings(&self, mutation_flags: &MutationFlags, access: Access) -> MutationSettings {
         let choices = || mutation_flags.operators.iter().flatten().map(|choice| choice.0.0);
         MutationSettings {
+            registry: &falsum_ecosystems::REGISTRY,
             mutate: self.code.mutate.clone(),
             exclude: self.code.exclude.clone(),
             build: self.code.build.clone(),

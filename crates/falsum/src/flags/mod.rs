@@ -29,6 +29,9 @@ pub struct Cli {
     /// Run mutants with no confinement, so that they can change or delete any of your files
     #[arg(long, global = true, help_heading = "Safety")]
     pub unconfined: bool,
+    /// Print each command and each decision, as `.falsum/debug.log` records them
+    #[arg(long, global = true, help_heading = "Diagnosis")]
+    pub verbose: bool,
     #[command(subcommand)]
     pub command: Command,
 }

@@ -227,7 +227,7 @@ pub fn mutants(output: &str, offset: usize) -> serde_json::Result<Value> {
 pub fn gated(output: &str, offset: usize) -> serde_json::Result<Value> {
     let Report { files, gate } = serde_json::from_str(output)?;
     let mut rows = rows(files);
-    rows.retain(|row| row.verdict.parse().is_ok_and(falsum_engine::Verdict::is_undetected));
+    rows.retain(|row| row.verdict.parse().is_ok_and(falsum_core::Verdict::is_undetected));
     Ok(shortened(json!(Gated { ruling: gate, undetected: page(rows, offset, PAGE) })))
 }
 

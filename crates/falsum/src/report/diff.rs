@@ -15,7 +15,7 @@ impl Diff {
     }
 
     pub fn plain(&self) -> String {
-        self.0.plain()
+        self.0.to_text()
     }
 
     /// Shows at most `limit` lines of each side.

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 
 use console::{StyledObject, style};
-use falsum_engine::{FileReport, Judged, Report, Tally, Verdict};
+use falsum_core::{FileReport, Judged, Report, Tally, Verdict};
+use falsum_engine::triage::closest_test;
 use falsum_mutate::{Lines, Severity};
 
 use super::diff::Diff;
@@ -151,7 +152,7 @@ pub fn hint_with(
     let (judgement, advice) = (&judged.judgement, judged.mutant.operator.advice());
     let name = |id: u32| report.tests.get(&id).map(|test| quote(&test.name));
     let tests = || match (
-        report.closest_test(file, judged).map(|test| quote(&test.name)),
+        closest_test(report, file, judged).map(|test| quote(&test.name)),
         judgement.covered_by.len(),
     ) {
         (None, _) => String::new(),
@@ -166,8 +167,8 @@ pub fn hint_with(
         Verdict::Uncovered => Some(format!("No test runs this code.{}", tests())),
         Verdict::Survived => Some(format!("To catch it, {advice}.{}", tests())),
         Verdict::Killed => {
-            judgement.reason.clone().or_else(|| Some(format!("Killed by {}.", name(judgement.killer?)?)))
+            judgement.reason_text().or_else(|| Some(format!("Killed by {}.", name(judgement.killer?)?)))
         }
-        _ => judgement.reason.clone(),
+        _ => judgement.reason_text(),
     }
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Write};
 use std::path::Path;
 
-use falsum_engine::{FileReport, Judged, Report, Shard, Verdict};
+use falsum_core::{FileReport, Judged, Report, Verdict};
+use falsum_engine::Shard;
 use falsum_mutate::{Lines, Position, Severity};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
@@ -81,7 +82,7 @@ struct MutantEntry<'a> {
     location: Location,
     status: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    status_reason: Option<&'a str>,
+    status_reason: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     covered_by: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -159,7 +160,7 @@ fn mutants<S: Serializer>((file, numbers): &(&FileReport, &TestNumbers), out: S)
                 end: lines.position(mutant.span.end),
             },
             status: judgement.verdict.status(),
-            status_reason: judgement.reason.as_deref(),
+            status_reason: judgement.reason_text(),
             covered_by: is_known.then(|| named(&judgement.covered_by)),
             killed_by: judgement.killer.map(|killer| named(&[killer])),
             duration: (!judgement.duration.is_zero()).then_some(judgement.duration.as_millis()),

@@ -4,7 +4,7 @@
 
 use std::io::{self, Write};
 
-use falsum_engine::{Report, Verdict};
+use falsum_core::{Report, Verdict};
 use falsum_mutate::Lines;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite, XmlString};
 

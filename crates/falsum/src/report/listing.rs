@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use console::{style, truncate_str};
-use falsum_engine::{Report, Verdict};
+use falsum_core::{Report, Verdict};
 use falsum_mutate::Lines;
 
 use super::findings::place;

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use falsum_engine::{Report, Tally};
+use falsum_core::{Report, Tally};
 use falsum_mutate::Lines;
 
 use super::diff::Diff;

@@ -20,7 +20,8 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use falsum_engine::{Error, REPORT_MARK as MARK, Report, Result};
+use falsum_core::{Error, Report, Result};
+use falsum_engine::REPORT_MARK as MARK;
 use falsum_sandbox::at_path;
 
 use crate::flags::{Format, Out};

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
-use falsum_engine::{Error, FileReport, Judged, Judgement, Report, Result, Route, TestName};
+use falsum_core::{Error, FileReport, Judged, Judgement, Reason, Report, Result, Route, TestName};
 use falsum_mutate::{Lines, Mutant, Position, Span};
 use serde::Deserialize;
 use serde_json::Value;
@@ -87,7 +87,7 @@ impl Document {
         let mut own = HashMap::new();
         for (file, tests) in self.test_files {
             for TestEntry { id, name } in tests.tests {
-                let (test, next) = (TestName { file: file.clone(), name }, numbers.len() as u32);
+                let (test, next) = (TestName { file: file.as_str().into(), name }, numbers.len() as u32);
                 let number = *numbers.entry(test.clone()).or_insert(next);
                 report.tests.insert(number, test);
                 own.insert(id, number);
@@ -98,7 +98,7 @@ impl Document {
             let judged = mutants.into_iter().map(|entry| entry.judged(&lines, &own));
             let mut mutants =
                 judged.collect::<Option<Vec<_>>>().ok_or_else(|| format!("a mutant of {path} is damaged"))?;
-            match report.files.binary_search_by(|file| file.path.cmp(&path)) {
+            match report.files.binary_search_by(|file| file.path.as_str().cmp(&path)) {
                 Ok(index) if *report.files[index].source != source => {
                     return Err(format!("its {path} has another text"));
                 }
@@ -106,9 +106,10 @@ impl Document {
                     report.files[index].mutants.append(&mut mutants);
                     report.files[index].mutants.sort_by_key(|judged| judged.mutant.span.start);
                 }
-                Err(index) => {
-                    report.files.insert(index, FileReport { path, language, source: source.into(), mutants })
-                }
+                Err(index) => report.files.insert(
+                    index,
+                    FileReport { path: path.into(), language, source: source.into(), mutants },
+                ),
             }
         }
         Ok(())
@@ -122,7 +123,7 @@ impl MutantEntry {
         let span = Span { start: lines.offset(self.location.start)?, end: lines.offset(self.location.end)? };
         let judgement = Judgement {
             verdict: self.verdict.parse().ok()?,
-            reason: self.status_reason,
+            reason: self.status_reason.map(Reason::Text),
             route: Route::named(self.judged_on.as_deref(), self.fallback_reason),
             killer: numbers(&self.killed_by)?.pop(),
             covered_by: numbers(&self.covered_by)?,
@@ -134,7 +135,7 @@ impl MutantEntry {
         let mutant = Mutant {
             id,
             operator,
-            also: None,
+            web_operator: None,
             span,
             replacement: self.replacement,
             item: self.item,

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
-use falsum_engine::{FileReport, Judged, Report, depth_in_repository};
-use falsum_mutate::{Lines, Operator, Severity, evidence};
+use falsum_core::{FileReport, Judged, Report, depth_in_repository};
+use falsum_mutate::describe::describe_change;
+use falsum_mutate::{Lines, Operator, Severity};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serializer;
 use serde_json::{Value, json};
@@ -67,7 +68,7 @@ fn result(report: &Report, file: &FileReport, lines: &Lines, uri: &str, judged: 
     json!({
         "ruleId": mutant.operator.name(),
         "level": level(mutant.operator),
-        "message": { "text": message(&format!("No test notices if {}.\n{hint}", evidence::change(&file.source, &judged.mutant))) },
+        "message": { "text": message(&format!("No test notices if {}.\n{hint}", describe_change(&file.source, &judged.mutant))) },
         "locations": [{
             "physicalLocation": {
                 "artifactLocation": { "uri": uri, "uriBaseId": ROOT },

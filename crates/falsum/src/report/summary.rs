@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use console::{Alignment, measure_text_width, pad_str, style};
-use falsum_engine::{Report, Route, Tally, Verdict};
+use falsum_core::{Report, Route, Tally, Verdict};
 
 use super::findings::counts;
 use super::{percent, plural, printable};

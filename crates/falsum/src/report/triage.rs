@@ -3,14 +3,13 @@
 use std::fmt::Write;
 
 use console::style;
+use falsum_core::{Judged, Report};
 use falsum_engine::triage::{Cause, Finding, Topic};
-use falsum_engine::{Judged, Report};
 use falsum_mutate::Lines;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::cut;
-use super::{plural, printable};
+use super::{cut, plural, printable};
 use crate::flags::Format;
 
 const DIFF_LINES: usize = 3;
@@ -89,7 +88,7 @@ impl Entry {
             finding.mutants.iter().map(|judged| judged.mutant.id.to_string()).collect();
         Self {
             rank,
-            path: finding.file.path.clone(),
+            path: finding.file.path.to_string(),
             line,
             item: cut(finding.item, LINE_LENGTH),
             cause: finding.cause,

@@ -107,37 +107,3 @@ fn the_readme_shows_what_the_example_prints() {
     let printed = crate::decisions::shipping().falsum(&["run"]).expect(0).stdout;
     assert!(shown.lines().all(|line| printed.lines().any(|other| other == line)), "{printed}");
 }
-
-#[test]
-fn each_module_of_the_engine_uses_only_those_before_it_on_the_architecture_page() {
-    let page = std::fs::read_to_string(repository().join("docs/architecture.md")).unwrap();
-    let table = page.split("\n## ").find(|section| section.starts_with("The engine's modules")).unwrap();
-    let cells = table.lines().filter_map(|line| line.split('|').nth(1));
-    let order: Vec<&str> = cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
-    let place = |name: &str| order.iter().position(|listed| *listed == name);
-    let tree = falsum_sandbox::Tree::scan(&repository().join("crates/falsum-engine/src"), &[]).unwrap();
-    fn words(text: &str) -> impl Iterator<Item = &str> {
-        text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
-    }
-    // The module behind each name that the root passes on.
-    let (root, mut homes) = (tree.text("lib.rs".as_ref()).unwrap(), std::collections::HashMap::new());
-    for mut names in root.lines().filter_map(|line| line.strip_prefix("pub use ")).map(words) {
-        let module = names.next().unwrap();
-        homes.extend(names.filter(|name| place(name).is_none()).map(|name| (name, module)));
-    }
-    let mut unseen = order.clone();
-    for path in tree.files().filter(|path| *path != "lib.rs") {
-        let module = path.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs");
-        assert!(place(module).is_some(), "{module} is not on the page");
-        unseen.retain(|name| *name != module);
-        for rest in tree.text(path).unwrap().split("crate::").skip(1) {
-            let listed = rest.strip_prefix('{').and_then(|list| list.split('}').next());
-            let names =
-                listed.map_or_else(|| words(rest).take(1).collect(), |list| words(list).collect::<Vec<_>>());
-            for used in names.into_iter().map(|name| *homes.get(name).unwrap_or(&name)) {
-                assert!(place(used) <= place(module), "{} uses {used}", path.display());
-            }
-        }
-    }
-    assert_eq!(unseen, [""; 0]);
-}

@@ -1,12 +1,13 @@
-//! Faults in who may do what: a guard that is left out, and a session that outlives its end.
+//! The operators for access control. They remove a permission check, or the call that ends a session.
 
-use super::{Call, DROPS, Edit, Place, is_function, key_of, mentions, plain};
+use super::{CALL_DROPPING, Call, NodeContext, folded, is_function, key_of, mentions};
 use crate::Operator::{self, DropGuard, DropInvalidation};
+use crate::edit::Edit;
 use crate::operators::with_comma;
 use crate::syntax::Node;
 
-/// Parts of the names of what checks a right.
-const RIGHTS: &[&str] = &[
+/// Words that appear in the names of permission checks.
+const PERMISSION_WORDS: &[&str] = &[
     "authenticated",
     "authoris",
     "authoriz",
@@ -26,7 +27,7 @@ const RIGHTS: &[&str] = &[
     "staffmember",
     "useguards",
 ];
-/// Whole names, which are too short to look for within others.
+/// Names of permission checks that must match in full, because they are too short to search for.
 const GUARDS: &[&str] = &[
     "allow",
     "auth",
@@ -39,70 +40,73 @@ const GUARDS: &[&str] = &[
 ];
 const OWNERS: &[&str] = &["currentuser", "owner.id", "ownerid", "request.user", "user.id", "userid"];
 const ROUTES: &[&str] = &["all", "delete", "get", "patch", "post", "put", "use"];
-const ENDINGS: &[&str] = &["clearcookie", "cyclekey", "deletecookie", "logout", "logoutuser", "signout"];
-/// These end a session if one is named before or after them.
-const REMOVALS: &[&str] =
+const LOGOUT_CALLS: &[&str] = &["clearcookie", "cyclekey", "deletecookie", "logout", "logoutuser", "signout"];
+/// These end a session if the callee also mentions a session or a token.
+const REMOVAL_VERBS: &[&str] =
     &["clear", "del", "destroy", "flush", "invalidate", "pop", "regenerate", "remove", "revoke"];
-const FORCING: &[Operator] = &[Operator::ConditionFalse, Operator::ConditionTrue];
+const CONDITION_FORCING: &[Operator] = &[Operator::ConditionFalse, Operator::ConditionTrue];
 
-/// Whether a decorator or a middleware, with or without arguments, checks a right.
+/// Whether a decorator or a middleware, with or without arguments, checks a permission.
 pub fn is_guard(node: Node) -> bool {
     // The TypeScript compiler writes `(0, module.Name)(…)`.
     let callee = node.field("function").unwrap_or(node).text().trim_end_matches(')');
-    let name = plain(callee.rsplit(['.', ':']).next().unwrap_or_default());
+    let name = folded(callee.rsplit(['.', ':']).next().unwrap_or_default());
     name.chars().all(char::is_alphanumeric)
-        && (GUARDS.contains(&name.as_str()) || RIGHTS.iter().any(|part| name.contains(part)))
+        && (GUARDS.contains(&name.as_str()) || PERMISSION_WORDS.iter().any(|part| name.contains(part)))
 }
 
-pub fn in_call(place: &mut Place, call: &Call) {
+pub fn at_call(context: &mut NodeContext, call: &Call) {
     let arguments = call.arguments();
     let Some((last, earlier)) = arguments.split_last() else { return };
     if call.receiver.is_some()
-        && ROUTES.contains(&call.word.as_str())
-        && earlier.first().is_some_and(|path| path.is(place.tables.text))
+        && ROUTES.contains(&call.folded_name.as_str())
+        && earlier.first().is_some_and(|path| path.is(context.tables.text))
     {
         for guard in earlier.iter().filter(|argument| is_guard(**argument)) {
-            place.push(Edit::within(DropGuard, call.node, with_comma(*guard), ""));
+            context.push(Edit::within(DropGuard, call.node, with_comma(*guard), ""));
         }
     }
-    let is_plain =
+    let is_positional =
         key_of(*last).is_none() && !last.text().starts_with(['.', '*']) && !last.text().ends_with("...");
-    let names_handler = is_function(*last) || (mentions(*last, &["view", "handle"]) && is_plain);
-    if earlier.is_empty() && names_handler && is_guard(call.node) && place.call_around().is_some() {
-        place.push(Edit::new(DropGuard, call.node, last.text()));
+    let names_handler = is_function(*last) || (mentions(*last, &["view", "handle"]) && is_positional);
+    if earlier.is_empty() && names_handler && is_guard(call.node) && context.call_around().is_some() {
+        context.push(Edit::new(DropGuard, call.node, last.text()));
     }
 }
 
-pub fn at(place: &mut Place) {
-    let (node, calls) = (place.node, &place.droppable);
-    let installs =
-        |call: &Call| call.word == "use" && call.arguments().iter().any(|argument| is_guard(*argument));
+pub fn at_node(context: &mut NodeContext) {
+    let (node, calls) = (context.node, &context.droppable);
+    let installs = |call: &Call| {
+        call.folded_name == "use" && call.arguments().iter().any(|argument| is_guard(*argument))
+    };
     let is_compiled_decorator = || {
         let list = node.parent().filter(|list| list.kind() == "array").and_then(Node::parent);
-        list.and_then(|list| place.call(list.parent()?)).is_some_and(|call| call.name.text() == "__decorate")
+        list.and_then(|list| context.call(list.parent()?))
+            .is_some_and(|call| call.name.text() == "__decorate")
     };
     if calls.iter().any(ends_session) || (node.kind() == "delete_statement" && mentions(node, &["session"])) {
-        place.claim(DropInvalidation, DROPS);
+        context.tag_existing(DropInvalidation, CALL_DROPPING);
     } else if calls.iter().any(|call| is_guard(call.node) || installs(call)) {
-        place.claim(DropGuard, &DROPS[..1]);
+        context.tag_existing(DropGuard, &CALL_DROPPING[..1]);
     } else if is_compiled_decorator() && is_guard(node) {
-        place.push(Edit::new(DropGuard, node, "undefined"));
-    } else if place.has(FORCING) && asks_for_right(place) {
-        place.claim(DropGuard, FORCING);
+        context.push(Edit::new(DropGuard, node, "undefined"));
+    } else if context.has(CONDITION_FORCING) && checks_permission(context) {
+        context.tag_existing(DropGuard, CONDITION_FORCING);
     }
 }
 
-/// Whether the node names a right, other than in a text, or asks whose something is.
-fn asks_for_right(place: &Place) -> bool {
-    let node = place.node;
-    let is_quoted = || node.subtree().any(|part| part.is(place.tables.text) && mentions(part, RIGHTS));
-    (mentions(node, RIGHTS) && !is_quoted())
+/// Whether the node mentions a permission outside a string, or compares the owner of something.
+fn checks_permission(context: &NodeContext) -> bool {
+    let node = context.node;
+    let is_quoted =
+        || node.subtree().any(|part| part.is(context.tables.text) && mentions(part, PERMISSION_WORDS));
+    (mentions(node, PERMISSION_WORDS) && !is_quoted())
         || (mentions(node, OWNERS) && mentions(node, &["==", "!=", "equal"]))
 }
 
 fn ends_session(call: &Call) -> bool {
-    let removes = REMOVALS.iter().any(|verb| call.word.starts_with(verb));
-    ENDINGS.contains(&call.word.as_str())
+    let removes = REMOVAL_VERBS.iter().any(|verb| call.folded_name.starts_with(verb));
+    LOGOUT_CALLS.contains(&call.folded_name.as_str())
         || (removes
             && call.node.field("function").is_some_and(|callee| mentions(callee, &["session", "token"])))
 }

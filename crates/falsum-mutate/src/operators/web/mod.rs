@@ -1,6 +1,7 @@
-//! Operators for the faults of web apps. They go by the names that query builders, ORMs and frameworks use.
+//! The operators that imitate bugs in web apps. They match the names that query builders, ORMs and frameworks use.
 //!
-//! Where a general operator makes the same change, its mutant keeps its id and answers to both.
+//! If a general operator already makes the same change, its mutant keeps its id and is tagged with the web
+//! operator too.
 
 mod access;
 mod normalising;
@@ -12,60 +13,60 @@ pub use access::is_guard;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use super::Edit;
 use super::values::opposite;
-use crate::bounds::most_parts;
-use crate::language::Tables;
+use crate::edit::Edit;
+use crate::limits::max_parts;
 use crate::syntax::Node;
-use crate::text::is_word;
+use crate::tables::Tables;
+use crate::text::is_word_char;
 use crate::{Language, Operator, Span};
 
-/// A node, and the mutants that it has so far.
-struct Place<'a, 'e> {
+/// A node, and the edits that have been proposed for it so far.
+struct NodeContext<'a, 'e> {
     language: &'e dyn Language,
     tables: &'static Tables,
     node: Node<'a>,
     edits: &'e mut Vec<Edit>,
-    /// The calls in a statement, or in a value that is returned, which a mutant here can leave out.
+    /// The calls that are lost if this statement is deleted or this returned value is emptied.
     droppable: Vec<Call<'a>>,
     /// How many more of the node's parts may be changed.
-    room: usize,
+    budget: usize,
 }
 
 /// A call of a function or a method.
 struct Call<'a> {
     node: Node<'a>,
     name: Node<'a>,
-    /// The name in the form that [`plain`] gives.
-    word: String,
+    /// The name after [`folded`] has been applied to it.
+    folded_name: String,
     receiver: Option<Node<'a>>,
     list: Node<'a>,
 }
 
 impl<'a> Call<'a> {
     fn arguments(&self) -> Vec<Node<'a>> {
-        self.list.named_children().take(most_parts(self.node.span())).collect()
+        self.list.named_children().take(max_parts(self.node.span())).collect()
     }
 }
 
 pub fn add(language: &dyn Language, node: Node, edits: &mut Vec<Edit>) {
-    let (tables, room) = (language.tables(), most_parts(node.span()));
-    let mut place = Place { language, tables, node, edits, droppable: Vec::new(), room };
-    if place.has(DROPS) {
+    let (tables, budget) = (language.tables(), max_parts(node.span()));
+    let mut context = NodeContext { language, tables, node, edits, droppable: Vec::new(), budget };
+    if context.has(CALL_DROPPING) {
         let wrapped = std::iter::successors(Some(node), |outer| outer.named_children().next());
-        place.droppable = wrapped.take(4).filter_map(|node| place.call(node)).collect();
+        context.droppable = wrapped.take(4).filter_map(|node| context.call(node)).collect();
     }
-    if let Some(call) = place.call(node) {
-        for operator in [queries::in_call, order::in_call, access::in_call, normalising::in_call] {
-            operator(&mut place, &call);
+    if let Some(call) = context.call(node) {
+        for operator in [queries::at_call, order::at_call, access::at_call, normalising::at_call] {
+            operator(&mut context, &call);
         }
     }
-    for operator in [queries::at, order::at, access::at, normalising::at] {
-        operator(&mut place);
+    for operator in [queries::at_node, order::at_node, access::at_node, normalising::at_node] {
+        operator(&mut context);
     }
 }
 
-impl<'a> Place<'a, '_> {
+impl<'a> NodeContext<'a, '_> {
     fn call(&self, node: Node<'a>) -> Option<Call<'a>> {
         let callee = node.field("function").filter(|_| node.is(self.tables.call))?;
         let name = member(callee).or(callee.field("name")).unwrap_or(callee);
@@ -74,7 +75,7 @@ impl<'a> Place<'a, '_> {
         name.children().next().is_none().then(|| Call {
             node,
             name,
-            word: plain(name.text()),
+            folded_name: folded(name.text()),
             receiver: receiver.filter(|receiver| receiver.text() != "super"),
             list,
         })
@@ -84,7 +85,7 @@ impl<'a> Place<'a, '_> {
     fn call_around(&self) -> Option<Call<'a>> {
         self.node
             .parent()
-            .filter(|list| list.role() == "arguments")?
+            .filter(|list| list.field_name() == "arguments")?
             .parent()
             .and_then(|call| self.call(call))
     }
@@ -94,65 +95,67 @@ impl<'a> Place<'a, '_> {
     }
 
     fn push(&mut self, edit: Edit) {
-        let is_twin = |old: &&mut Edit| old.span == edit.span && old.replacement == edit.replacement;
-        match self.edits.iter_mut().find(is_twin) {
-            Some(twin) => twin.also = Some(edit.operator),
-            None => self.edits.extend(self.language.refine(self.node, edit)),
+        let is_duplicate = |old: &&mut Edit| old.span == edit.span && old.replacement == edit.replacement;
+        match self.edits.iter_mut().find(is_duplicate) {
+            Some(duplicate) => duplicate.web_operator = Some(edit.operator),
+            None => self.edits.extend(self.language.adjust_edit(self.node, edit)),
         }
     }
 
     /// Replaces a part of the node.
-    fn change(&mut self, operator: Operator, part: Node, text: &str) {
+    fn replace_part(&mut self, operator: Operator, part: Node, text: &str) {
         self.splice(operator, part.span(), text);
     }
 
     fn splice(&mut self, operator: Operator, part: Span, text: &str) {
-        if self.room > 0 {
-            self.room -= 1;
+        if self.budget > 0 {
+            self.budget -= 1;
             self.push(Edit::within(operator, self.node, part, text));
         }
     }
 
-    /// Has the mutants of these general operators answer to `operator` too.
-    fn claim(&mut self, operator: Operator, general: &[Operator]) {
+    /// Tags the existing edits of the `general` operators with the web operator `operator`.
+    fn tag_existing(&mut self, operator: Operator, general: &[Operator]) {
         for edit in self.edits.iter_mut().filter(|edit| general.contains(&edit.operator)) {
-            edit.also.get_or_insert(operator);
+            edit.web_operator.get_or_insert(operator);
         }
     }
 
-    /// Gives a call the other name of its pair. A bare function must be in the file already, or it is not imported.
+    /// Renames a call to the other name in its pair. A free function must be called in the file already, or
+    /// it may not be imported.
     fn rename(&mut self, operator: Operator, call: &Call, pairs: &[[&'static str; 2]]) {
         let is_known = |other: &&'static str| {
             call.node.field("function") != Some(call.name) || is_called(self.node, other)
         };
         if let Some(other) = opposite(call.name.text(), pairs).filter(is_known) {
-            self.change(operator, call.name, other);
+            self.replace_part(operator, call.name, other);
         }
     }
 
-    /// In a text, replaces each whole word that `other` has a counterpart for. It gets the word and all before it.
-    fn reword(&mut self, operator: Operator, other: impl Fn(&str, &str) -> Option<&'static str>) {
+    /// Replaces each word of a string for which `other` returns a replacement. `other` gets the word and the
+    /// text before it.
+    fn replace_words(&mut self, operator: Operator, other: impl Fn(&str, &str) -> Option<&'static str>) {
         let text = self.node.text();
         let mut start = 0;
-        for piece in text.split_inclusive(|c| !is_word(c)) {
-            let word = piece.trim_end_matches(|c| !is_word(c));
-            if self.room > 0
+        for part in text.split_inclusive(|c| !is_word_char(c)) {
+            let word = part.trim_end_matches(|c| !is_word_char(c));
+            if self.budget > 0
                 && let Some(other) = other(word, &text[..start])
             {
                 let at = self.node.span().start + start;
                 self.splice(operator, (at..at + word.len()).into(), other);
             }
-            start += piece.len();
+            start += part.len();
         }
     }
 }
 
 /// The operators that leave out a call.
-const DROPS: &[Operator] = &[Operator::DeleteStatement, Operator::EmptyReturn];
+const CALL_DROPPING: &[Operator] = &[Operator::DeleteStatement, Operator::EmptyReturn];
 
 /// Whether a function is called anywhere in a node's file.
 fn is_called(node: Node, name: &'static str) -> bool {
-    let known = node.root().once(|_| RefCell::new(HashMap::new()));
+    let known = node.root().cached(|_| RefCell::new(HashMap::new()));
     *known.borrow_mut().entry(name).or_insert_with(|| node.source().contains(&format!("{name}(")))
 }
 
@@ -161,14 +164,14 @@ fn member(node: Node<'_>) -> Option<Node<'_>> {
     ["property", "attribute", "field"].into_iter().find_map(|field| node.field(field))
 }
 
-/// A name in lower case and without underscores, which is the same in each language's style.
-fn plain(name: &str) -> String {
+/// A name in lower case and without underscores, so that `orderBy` and `order_by` match.
+fn folded(name: &str) -> String {
     name.to_lowercase().replace('_', "")
 }
 
 fn mentions(node: Node, words: &[&str]) -> bool {
-    const LONGEST: usize = 200;
-    let text = Some(node.text()).filter(|text| text.len() <= LONGEST).map(plain);
+    const MAX_SEARCHED_BYTES: usize = 200;
+    let text = Some(node.text()).filter(|text| text.len() <= MAX_SEARCHED_BYTES).map(folded);
     text.is_some_and(|text| words.iter().any(|word| text.contains(word)))
 }
 

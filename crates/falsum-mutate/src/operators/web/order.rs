@@ -1,7 +1,8 @@
-//! Faults in the order of a list and in its pages: the direction of a sort, and an offset or a limit off by one.
+//! The operators for sorting and paging. They reverse a sort, or move an offset or a limit by one.
 
-use super::{Call, Edit, Place, is_function, key_of, member, mentions, opposite, plain, unquoted};
+use super::{Call, NodeContext, folded, is_function, key_of, member, mentions, opposite, unquoted};
 use crate::Operator::{self, PageBound, SortDirection};
+use crate::edit::Edit;
 use crate::operators::with_comma;
 use crate::syntax::Node;
 
@@ -13,18 +14,18 @@ const SORTS: &[&str] = &["sort", "sortby", "sortunstableby", "tosorted"];
 const BOUNDS: &[[&str; 2]] = &[["offset", "limit"], ["skip", "take"]];
 const PAGING: &[&str] = &["page", "offset", "limit"];
 
-pub fn in_call(place: &mut Place, call: &Call) {
-    place.rename(SortDirection, call, METHODS);
-    let (word, is_typed) = (call.word.as_str(), place.tables.is_typed);
+pub fn at_call(context: &mut NodeContext, call: &Call) {
+    context.rename(SortDirection, call, METHODS);
+    let (word, is_typed) = (call.folded_name.as_str(), context.tables.is_typed);
     match call.arguments()[..] {
         [_, direction] if ORDERINGS.contains(&word) && !is_typed && member(direction).is_some() => {
-            place.push(Edit::within(SortDirection, call.node, with_comma(direction), ""));
+            context.push(Edit::within(SortDirection, call.node, with_comma(direction), ""));
         }
         [comparator] if SORTS.contains(&word) => {
             let parameters = comparator.field("parameters").into_iter().flat_map(Node::named_children);
             if let [a, b] = parameters.collect::<Vec<_>>()[..] {
                 let both = (a.span().start..b.span().end).into();
-                place.push(Edit::within(
+                context.push(Edit::within(
                     SortDirection,
                     call.node,
                     both,
@@ -36,27 +37,28 @@ pub fn in_call(place: &mut Place, call: &Call) {
     }
 }
 
-pub fn at(place: &mut Place) {
-    let node = place.node;
-    if node.is(place.tables.text) {
-        in_text(place);
+pub fn at_node(context: &mut NodeContext) {
+    let node = context.node;
+    if node.is(context.tables.text) {
+        in_text(context);
     } else if let Some(name) = member(node)
         && let Some(other) = opposite(name.text(), &DIRECTIONS[..1])
         && is_read(node)
     {
-        place.change(SortDirection, name, other);
+        context.replace_part(SortDirection, name, other);
     } else if node.parent().and_then(key_of).is_some_and(|key| key.text() == "reverse") {
-        place.claim(SortDirection, &[Operator::Boolean]);
+        context.tag_existing(SortDirection, &[Operator::Boolean]);
     }
-    if !is_bound(place) {
+    if !is_bound(context) {
         return;
-    } else if node.is(place.tables.number) {
-        return place.claim(PageBound, &[Operator::Number]);
+    } else if node.is(context.tables.number) {
+        return context.tag_existing(PageBound, &[Operator::Number]);
     }
-    let is_simple = node.children().next().is_none() || member(node).is_some() || node.is(place.tables.call);
+    let is_simple =
+        node.children().next().is_none() || member(node).is_some() || node.is(context.tables.call);
     let value = if is_simple { node.text().to_owned() } else { format!("({})", node.text()) };
-    for sign in ["+", "-"] {
-        place.push(Edit::new(PageBound, node, format!("{value} {sign} 1")));
+    for symbol in ["+", "-"] {
+        context.push(Edit::new(PageBound, node, format!("{value} {symbol} 1")));
     }
 }
 
@@ -66,56 +68,59 @@ fn is_read(member: Node) -> bool {
         ["pattern", "update_expression", "delete_statement", "inc_statement", "dec_statement"]
             .iter()
             .any(|kind| outer.kind().contains(kind))
-            || (outer.kind() == "expression_list" && outer.role() == "left")
+            || (outer.kind() == "expression_list" && outer.field_name() == "left")
     };
     let is_compared = member.parent().is_some_and(|outer| outer.kind().starts_with("binary"));
-    (is_compared || !["left", "function"].contains(&member.role()))
-        && !member.lineage().take(3).any(is_target)
+    (is_compared || !["left", "function"].contains(&member.field_name()))
+        && !member.ancestors().take(3).any(is_target)
 }
 
-fn in_text(place: &mut Place) {
-    let (node, text) = (place.node, unquoted(place.node));
+fn in_text(context: &mut NodeContext) {
+    let (node, text) = (context.node, unquoted(context.node));
     let is_field = !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
     if is_field
-        && place.call_around().is_some_and(|call| call.name.text() == "order_by")
-        && !place.tables.is_typed
+        && context.call_around().is_some_and(|call| call.name.text() == "order_by")
+        && !context.tables.is_typed
     {
         let other = text.strip_prefix('-').map_or(format!("-{text}"), str::to_owned);
-        return place.push(Edit::new(SortDirection, node, node.text().replacen(text, &other, 1)));
+        return context.push(Edit::new(SortDirection, node, node.text().replacen(text, &other, 1)));
     }
     // A key or a label may be called "desc" too.
     let is_alone = opposite(text, DIRECTIONS).is_some()
-        && !["key", "subscript", "index"].contains(&node.role())
+        && !["key", "subscript", "index"].contains(&node.field_name())
         && (text.contains(char::is_uppercase)
-            || node.lineage().take(5).any(|outer| mentions(outer, &["order", "sort"])));
-    if is_alone || plain(text).contains("order by") || text.ends_with("} desc") || text.ends_with(" DESC") {
-        place.reword(SortDirection, |word, _| opposite(word, DIRECTIONS));
+            || node.ancestors().take(5).any(|outer| mentions(outer, &["order", "sort"])));
+    if is_alone || folded(text).contains("order by") || text.ends_with("} desc") || text.ends_with(" DESC") {
+        context.replace_words(SortDirection, |word, _| opposite(word, DIRECTIONS));
     }
 }
 
 /// Whether the node says where a page starts or ends.
-fn is_bound(place: &Place) -> bool {
-    let (node, tables, Some(parent)) = (place.node, place.tables, place.node.parent()) else { return false };
+fn is_bound(context: &NodeContext) -> bool {
+    let (node, tables, Some(parent)) = (context.node, context.tables, context.node.parent()) else {
+        return false;
+    };
     let has_counterpart = |other: &str| {
         let entries = parent.parent().into_iter().flat_map(Node::named_children);
         entries.map(|entry| key_of(entry).unwrap_or(entry)).any(|key| unquoted(key) == other)
     };
-    let is_placed = match (parent.kind(), key_of(parent)) {
-        ("slice" | "slice_expression", _) => node.role() != "operand" && cuts_page(parent),
+    let is_bound_position = match (parent.kind(), key_of(parent)) {
+        ("slice" | "slice_expression", _) => node.field_name() != "operand" && cuts_page(parent),
         (_, Some(key)) => node != key && opposite(unquoted(key), BOUNDS).is_some_and(has_counterpart),
-        _ => place.call_around().is_some_and(|call| takes_bounds(&call, tables.is_typed)),
+        _ => context.call_around().is_some_and(|call| takes_bounds(&call, tables.is_typed)),
     };
     let is_no_number = || {
-        [tables.text, tables.boolean, tables.fixed_arguments].iter().any(|kinds| node.is(kinds))
+        [tables.text, tables.boolean, tables.unswappable_arguments].iter().any(|kinds| node.is(kinds))
             || is_function(node)
             || ["None", "null", "undefined"].contains(&node.text())
             || node.text().starts_with(['.', '*', '[', '{'])
     };
-    is_placed && !is_no_number()
+    is_bound_position && !is_no_number()
 }
 
 fn cuts_page(slice: Node) -> bool {
-    let function = slice.lineage().filter(|outer| is_function(*outer)).find_map(|outer| outer.field("name"));
+    let function =
+        slice.ancestors().filter(|outer| is_function(*outer)).find_map(|outer| outer.field("name"));
     mentions(slice, PAGING) || function.is_some_and(|name| mentions(name, &["page", "pagin"]))
 }
 
@@ -127,8 +132,8 @@ fn takes_bounds(call: &Call, is_typed: bool) -> bool {
             .take(2)
             .any(|word| word.is(&["unsafe", "function_modifiers"]) && word.text().contains("unsafe"))
     };
-    let names_bound = opposite(&call.word, if is_typed { &BOUNDS[..1] } else { BOUNDS }).is_some();
+    let names_bound = opposite(&call.folded_name, if is_typed { &BOUNDS[..1] } else { BOUNDS }).is_some();
     call.receiver.is_some()
-        && ((names_bound && call.arguments().len() == 1 && !call.node.lineage().any(is_unsafe))
-            || (call.word == "slice" && call.arguments().iter().any(|bound| mentions(*bound, PAGING))))
+        && ((names_bound && call.arguments().len() == 1 && !call.node.ancestors().any(is_unsafe))
+            || (call.folded_name == "slice" && call.arguments().iter().any(|bound| mentions(*bound, PAGING))))
 }

@@ -1,7 +1,8 @@
-//! Faults in what a query selects: AND for OR, and a filter that is left out.
+//! The operators for queries. They swap AND and OR, or remove a filter.
 
-use super::{Call, DROPS, Edit, Place, is_function, key_of, member, mentions, opposite, unquoted};
+use super::{CALL_DROPPING, Call, NodeContext, is_function, key_of, member, mentions, opposite, unquoted};
 use crate::Operator::{self, DropFilter, QueryLogic};
+use crate::edit::Edit;
 
 const METHODS: &[[&str; 2]] = &[
     ["andWhere", "orWhere"],
@@ -11,7 +12,7 @@ const METHODS: &[[&str; 2]] = &[
     ["and_", "or_"],
     ["filter_and", "filter_or"],
 ];
-/// These mean logic only among the arguments of a filter.
+/// These are logical operators only inside the arguments of a filter.
 const INNER: &[[&str; 2]] = &[["and", "or"], ["And", "Or"]];
 const KEYS: &[[&str; 2]] = &[["AND", "OR"], ["$and", "$or"]];
 const WORDS: &[[&str; 2]] = &[["AND", "OR"], ["and", "or"]];
@@ -20,46 +21,47 @@ const FILTERS: &[&str] = &["exclude", "filter", "filterby", "having", "andhaving
 const CLAUSES: &[&str] = &["where", "clause", "cond", "filter", "predicate"];
 
 fn is_filter(call: &Call) -> bool {
-    FILTERS.contains(&call.word.as_str()) || call.word.trim_start_matches("and").starts_with("where")
+    FILTERS.contains(&call.folded_name.as_str())
+        || call.folded_name.trim_start_matches("and").starts_with("where")
 }
 
-pub fn in_call(place: &mut Place, call: &Call) {
-    place.rename(QueryLogic, call, METHODS);
-    let mut outer = call.node.lineage().skip(1).take_while(|outer| !is_function(*outer));
+pub fn at_call(context: &mut NodeContext, call: &Call) {
+    context.rename(QueryLogic, call, METHODS);
+    let mut outer = call.node.ancestors().skip(1).take_while(|outer| !is_function(*outer));
     if opposite(call.name.text(), INNER).is_some()
         && outer.any(|outer| {
-            outer.role() == "arguments"
-                && outer.parent().and_then(|outer| place.call(outer)).is_some_and(|outer| is_filter(&outer))
+            outer.field_name() == "arguments"
+                && outer.parent().and_then(|outer| context.call(outer)).is_some_and(|outer| is_filter(&outer))
         })
     {
-        place.rename(QueryLogic, call, INNER);
+        context.rename(QueryLogic, call, INNER);
     }
     let Some(receiver) = call.receiver.filter(|_| !call.arguments().is_empty()) else { return };
     // GORM joins each `Where` to the last with AND.
-    if place.call(receiver).is_some_and(|earlier| earlier.name.text() == "Where") {
-        place.rename(QueryLogic, call, &[["Where", "Or"]]);
+    if context.call(receiver).is_some_and(|earlier| earlier.name.text() == "Where") {
+        context.rename(QueryLogic, call, &[["Where", "Or"]]);
     }
     let changes_type =
-        place.tables.is_typed && call.arguments().iter().any(|argument| is_function(*argument));
+        context.tables.is_typed && call.arguments().iter().any(|argument| is_function(*argument));
     if is_filter(call) && !changes_type && !call.node.parent_is(&["expression_statement"]) {
-        // Django's manager is no list yet.
+        // A Django manager is not a query set until `.all()` is called.
         let all = if receiver.text().ends_with(".objects") { ".all()" } else { "" };
-        place.push(Edit::new(DropFilter, call.node, [receiver.text(), all].concat()));
+        context.push(Edit::new(DropFilter, call.node, [receiver.text(), all].concat()));
     }
 }
 
-pub fn at(place: &mut Place) {
-    let node = place.node;
+pub fn at_node(context: &mut NodeContext) {
+    let node = context.node;
     let collects = |call: &Call| {
-        ["append", "push", "extend"].contains(&call.word.as_str())
+        ["append", "push", "extend"].contains(&call.folded_name.as_str())
             && call.receiver.is_some_and(|list| mentions(list, CLAUSES))
     };
-    if place.droppable.first().is_some_and(|call| is_filter(call) || collects(call)) {
-        place.claim(DropFilter, &DROPS[..1]);
+    if context.droppable.first().is_some_and(|call| is_filter(call) || collects(call)) {
+        context.tag_existing(DropFilter, &CALL_DROPPING[..1]);
     } else if node.parent().and_then(key_of).is_some_and(|key| unquoted(key) == "where") {
-        place.claim(DropFilter, &[Operator::EmptyCollection]);
-    } else if node.is(place.tables.text) {
-        in_text(place);
+        context.tag_existing(DropFilter, &[Operator::EmptyCollection]);
+    } else if node.is(context.tables.text) {
+        in_text(context);
     } else if node
         .field("right")
         .is_some_and(|right| right.text().trim_start_matches(['~', '(']).starts_with("Q("))
@@ -68,32 +70,33 @@ pub fn at(place: &mut Place) {
             [Operator::Bitwise, Operator::BitwiseAssign].contains(&edit.operator)
                 && !edit.replacement.contains('^')
         };
-        place.edits.iter_mut().filter(is_logic).for_each(|edit| edit.also = Some(QueryLogic));
+        context.edits.iter_mut().filter(is_logic).for_each(|edit| edit.web_operator = Some(QueryLogic));
     }
     for key in node.named_children().filter(|entry| entry.kind() == "pair").filter_map(key_of) {
         // Sequelize has `[Op.and]`.
         let symbol = key.named_children().next().filter(|_| key.text().starts_with("[Op.")).and_then(member);
         if let Some((name, other)) = symbol.and_then(|name| Some((name, opposite(name.text(), INNER)?))) {
-            place.change(QueryLogic, name, other);
+            context.replace_part(QueryLogic, name, other);
         } else if let Some(other) = opposite(unquoted(key), KEYS) {
-            place.change(QueryLogic, key, &key.text().replace(unquoted(key), other));
+            context.replace_part(QueryLogic, key, &key.text().replace(unquoted(key), other));
         }
     }
 }
 
-fn in_text(place: &mut Place) {
-    let (node, text) = (place.node, unquoted(place.node));
-    let is_joint = opposite(text.trim(), WORDS).is_some() && text.len() > text.trim().len();
+fn in_text(context: &mut NodeContext) {
+    let (node, text) = (context.node, unquoted(context.node));
+    let is_separator = opposite(text.trim(), WORDS).is_some() && text.len() > text.trim().len();
     let joins_clauses = || {
-        let mut calls = node.lineage().take(3).filter_map(|outer| place.call(outer));
-        calls.any(|call| call.word == "join" && mentions(call.node, CLAUSES))
+        let mut calls = node.ancestors().take(3).filter_map(|outer| context.call(outer));
+        calls.any(|call| call.folded_name == "join" && mentions(call.node, CLAUSES))
     };
-    let is_sql = text.contains("WHERE ") || place.call_around().is_some_and(|call| is_filter(&call));
-    if (is_joint && (joins_clauses() || text.contains(char::is_uppercase))) || (is_sql && text.contains(' '))
+    let is_sql = text.contains("WHERE ") || context.call_around().is_some_and(|call| is_filter(&call));
+    if (is_separator && (joins_clauses() || text.contains(char::is_uppercase)))
+        || (is_sql && text.contains(' '))
     {
-        place.reword(QueryLogic, |word, before| {
+        context.replace_words(QueryLogic, |word, before| {
             let ends_range = || before.rsplit("AND").next().is_some_and(|rest| rest.contains("BETWEEN"));
-            opposite(word, if is_joint { WORDS } else { &WORDS[..1] }).filter(|_| !ends_range())
+            opposite(word, if is_separator { WORDS } else { &WORDS[..1] }).filter(|_| !ends_range())
         });
     }
 }

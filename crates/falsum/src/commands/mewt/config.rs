@@ -4,7 +4,7 @@ use std::fs::File;
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
-use falsum_engine::{Error, Result};
+use falsum_core::{Error, Result};
 use globset::Glob;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use falsum_engine::{Project, Result};
+use falsum_core::Result;
+use falsum_engine::Project;
 use serde::Serialize;
 
 use super::config::{Config, Rule, Run};
@@ -135,7 +136,7 @@ fn target(
     // There a star also stands for slashes.
     let (folder, name) = glob.rsplit_once('/').unwrap_or((".", glob));
     let depth = if name.starts_with('*') && name != "**" && !folder.ends_with("**") { "**" } else { "" };
-    let glob = Path::new(".").join(falsum_engine::normalize(&place.0.join(folder).join(depth).join(name)));
+    let glob = Path::new(".").join(falsum_core::normalize(&place.0.join(folder).join(depth).join(name)));
     let glob = glob.to_string_lossy().into_owned();
     let converted = falsum_engine::glob_set(std::slice::from_ref(&glob)).unwrap_or_default();
     let mut lost =

@@ -6,8 +6,9 @@ use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Duration;
 
-use falsum_engine::roster::{Entry, Sheet};
-use falsum_engine::{Error, Result, Scope, Settings};
+use falsum_core::{Error, Result};
+use falsum_engine::mewt_index::{Entry, FileVersion};
+use falsum_engine::{Scope, Settings};
 use falsum_mutate::Operator;
 use falsum_sandbox::{Stop, at_path};
 
@@ -25,8 +26,8 @@ impl Campaign<'_> {
     pub fn mutate(&self, targets: &Targets, verbose: bool) -> Result<()> {
         let choices = self.choices(self.named(targets)?, None);
         self.enter(&choices)?;
-        let sheets = if verbose { self.current(&choices)? } else { Vec::new() };
-        print(|out| results::table(out, self, &results::select(&sheets, |_, _| true), false))
+        let versions = if verbose { self.current(&choices)? } else { Vec::new() };
+        print(|out| results::table(out, self, &results::select(&versions, |_, _| true), false))
     }
 
     pub fn run(
@@ -36,16 +37,16 @@ impl Campaign<'_> {
         comprehensive: bool,
         testing: &Testing,
     ) -> Result<()> {
-        let (stop, known) = (Stop::on_signals()?, self.roster.sheets()?);
+        let (stop, known) = (Stop::on_signals()?, self.index.versions()?);
         let resumes = targets.include.is_empty() && (!known.is_empty() || self.config.include().is_empty());
         let choices = if resumes {
-            let mut choices =
-                self.choices(self.unignored(known.iter().map(|sheet| sheet.path.clone()), targets), slugs);
+            let mut choices = self
+                .choices(self.unignored(known.iter().map(|version| version.path.clone()), targets), slugs);
             let mut changed = choices.clone();
-            for sheet in known.iter().filter(|sheet| self.roster.is_current(sheet)) {
-                slugs.is_none().then(|| changed.remove(&sheet.path));
+            for version in known.iter().filter(|version| self.index.is_current(version)) {
+                slugs.is_none().then(|| changed.remove(&version.path));
                 // What has a number was asked for once, whether or not it has a slug.
-                choices.entry(sheet.path.clone()).and_modify(|choice| {
+                choices.entry(version.path.clone()).and_modify(|choice| {
                     choice.get_or_insert_with(|| Operator::all().collect());
                 });
             }
@@ -70,9 +71,9 @@ impl Campaign<'_> {
                 self.warn(format!("the rule for `{}` applies to no target", rule.glob));
             }
         }
-        let sheets = self.current(&choices)?;
-        let chosen = results::select(&sheets, |sheet, entry| {
-            terms::is_chosen(choices[&sheet.path].as_deref(), entry.operator)
+        let versions = self.current(&choices)?;
+        let chosen = results::select(&versions, |version, entry| {
+            terms::is_chosen(choices[&version.path].as_deref(), entry.operator)
         });
         self.judge(chosen, testing, &Settings { comprehensive, ..Settings::default() }, &stop)?;
         self.progress.end();
@@ -98,14 +99,14 @@ impl Campaign<'_> {
                 "there is no id to test; give numbers with --ids or --ids-file".to_owned(),
             ));
         }
-        let (sheets, mut chosen) = (self.roster.sheets()?, Vec::new());
-        for sheet in &sheets {
+        let (versions, mut chosen) = (self.index.versions()?, Vec::new());
+        for version in &versions {
             let own: Vec<&Entry> =
-                sheet.entries.iter().filter(|entry| numbers.remove(&entry.number)).collect();
-            if own.is_empty() || self.roster.is_current(sheet) {
-                chosen.extend(own.into_iter().map(|entry| (sheet, entry)));
+                version.entries.iter().filter(|entry| numbers.remove(&entry.number)).collect();
+            if own.is_empty() || self.index.is_current(version) {
+                chosen.extend(own.into_iter().map(|entry| (version, entry)));
             } else {
-                let (path, count) = (self.path(sheet), plural(own.len(), "mutant"));
+                let (path, count) = (self.path(version), plural(own.len(), "mutant"));
                 self.warn(format!(
                     "{path} has changed, which leaves {count} untested; `run` numbers its new ones"
                 ));
@@ -115,8 +116,8 @@ impl Campaign<'_> {
         numbers = chosen.iter().map(|(_, entry)| entry.number).collect();
         let settings = Settings { comprehensive: true, fresh: true, ..Settings::default() };
         self.judge(chosen, testing, &settings, &Stop::on_signals()?)?;
-        let sheets = self.roster.sheets()?;
-        let tested = results::select(&sheets, |_, entry| numbers.contains(&entry.number));
+        let versions = self.index.versions()?;
+        let tested = results::select(&versions, |_, entry| numbers.contains(&entry.number));
         self.progress.end();
         print(|out| results::table(out, self, &tested, false))
     }
@@ -140,31 +141,31 @@ impl Campaign<'_> {
             return Ok(());
         }
         let files = Some(choices.keys().cloned().collect());
-        let scope = Scope { files, extras: true, aside: true, ..Scope::default() };
+        let scope = Scope { files, extras: true, secondary: true, ..Scope::default() };
         let mut report = falsum_engine::list(self.project, &scope, &|event| self.observe(event))?;
         report.retain(|path, judged| terms::is_chosen(choices[path].as_deref(), judged.mutant.operator));
-        let added = report.files.iter().map(|file| self.roster.enter(file)).sum::<Result<usize>>()?;
+        let added = report.files.iter().map(|file| self.index.enter(file)).sum::<Result<usize>>()?;
         let (mutants, targets) =
             (plural(report.mutants().count(), "mutant"), plural(report.files.len(), "target"));
         self.note(format!("{mutants} in {targets}, {added} of them new."));
         Ok(())
     }
 
-    fn current(&self, choices: &Choices) -> Result<Vec<Sheet>> {
-        let mut sheets = self.roster.sheets()?;
-        sheets.retain(|sheet| choices.contains_key(&sheet.path) && self.roster.is_current(sheet));
-        Ok(sheets)
+    fn current(&self, choices: &Choices) -> Result<Vec<FileVersion>> {
+        let mut versions = self.index.versions()?;
+        versions.retain(|version| choices.contains_key(&version.path) && self.index.is_current(version));
+        Ok(versions)
     }
 
     /// One run of the engine for each manner of testing. The flags hold for every target.
     fn judge(
         &self,
-        chosen: Vec<(&Sheet, &Entry)>,
+        chosen: Vec<(&FileVersion, &Entry)>,
         testing: &Testing,
         base: &Settings,
         stop: &Stop,
     ) -> Result<()> {
-        let mut shares: BTreeMap<Manner, Vec<(&Sheet, &Entry)>> = BTreeMap::new();
+        let mut shares: BTreeMap<Manner, Vec<(&FileVersion, &Entry)>> = BTreeMap::new();
         for in_file in chosen.chunk_by(|(a, _), (b, _)| a.number == b.number) {
             let terms = self.config.terms(&self.path(in_file[0].0));
             let (line, timeout) = (testing.cmd.clone().or(terms.cmd), testing.timeout.or(terms.timeout));
@@ -182,7 +183,7 @@ impl Campaign<'_> {
             .unwrap_or_default()
             .access();
         for ((line, timeout, comprehensive), share) in shares {
-            let mut paths: Vec<&str> = share.iter().map(|(sheet, _)| sheet.path.as_str()).collect();
+            let mut paths: Vec<&str> = share.iter().map(|(version, _)| version.path.as_str()).collect();
             paths.dedup();
             let timeout = timeout.map(|seconds| Duration::from_secs(seconds.get().into()));
             let mut settings = Settings { timeout, comprehensive, access: access.clone(), ..base.clone() };
@@ -191,7 +192,7 @@ impl Campaign<'_> {
                 Some(Judging::Runner(args)) => settings.runner_args = args,
                 None => {}
             }
-            self.roster.judge(&share, &settings, stop, &|event| self.observe(event))?;
+            self.index.judge(&share, &settings, stop, &|event| self.observe(event))?;
         }
         Ok(())
     }

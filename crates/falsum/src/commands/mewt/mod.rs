@@ -1,4 +1,4 @@
-//! The interface of mewt and MuTON, over the engine's roster.
+//! The interface of mewt and MuTON, over the engine's index.
 
 mod config;
 pub mod convert;
@@ -13,8 +13,9 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use console::style;
-use falsum_engine::roster::{Roster, Sheet};
-use falsum_engine::{Error, Event, Project, Result};
+use falsum_core::{Error, Event, Result};
+use falsum_engine::Project;
+use falsum_engine::mewt_index::{FileVersion, MewtIndex};
 use falsum_mutate::Operator;
 use falsum_sandbox::at_path;
 use serde_json::{Value, json};
@@ -25,15 +26,14 @@ pub use self::terms::Program;
 use crate::exit::Exit;
 use crate::flags::Out;
 use crate::progress::{Progress, complain, tell, warn};
-use crate::report::write_json;
-use crate::report::{Destination, printable};
+use crate::report::{Destination, printable, write_json};
 
 struct Campaign<'a> {
     program: Program,
     project: &'a Project,
     place: Place,
     config: Config,
-    roster: Roster<'a>,
+    index: MewtIndex<'a>,
     progress: Progress,
 }
 
@@ -51,7 +51,7 @@ impl Place {
 
     /// A path or a glob as the engine takes it, which would look for a bare name at any depth.
     fn rooted(&self, project: &Project, given: &str) -> String {
-        let path = falsum_engine::normalize(&project.root().join(&self.0).join(given));
+        let path = falsum_core::normalize(&project.root().join(&self.0).join(given));
         Path::new(".").join(path.strip_prefix(project.root()).unwrap_or(&path)).to_string_lossy().into_owned()
     }
 
@@ -68,12 +68,12 @@ impl Place {
         if self.0.as_os_str().is_empty() {
             return line.to_owned();
         }
-        format!("cd {} || exit; {line}", falsum_engine::quote(&self.0.to_string_lossy()))
+        format!("cd {} || exit; {line}", falsum_core::quote(&self.0.to_string_lossy()))
     }
 
     fn judging(&self, project: &Project, line: &str, paths: &[&str]) -> Judging {
         let line = self.command(line);
-        project.usual_arguments(&line, paths).map_or(Judging::Command(line), Judging::Runner)
+        project.runner_args(&line, paths).map_or(Judging::Command(line), Judging::Runner)
     }
 }
 
@@ -107,10 +107,10 @@ fn dispatch(program: Program, folder: &Path, interface: Interface) -> Result<()>
     }
     let folder = file.as_deref().and_then(Path::parent).unwrap_or(folder);
     let folder = folder.canonicalize().map_err(at_path(folder))?;
-    let project = Project::find(&folder)?;
+    let project = Project::find(&folder, &falsum_ecosystems::REGISTRY)?;
     let place = Place::of(&folder, &project)?;
-    let roster = Roster::open(&project, &place.rooted(&project, &name))?;
-    let campaign = Campaign { program, project: &project, place, config, roster, progress: Progress::new() };
+    let index = MewtIndex::open(&project, &place.rooted(&project, &name))?;
+    let campaign = Campaign { program, project: &project, place, config, index, progress: Progress::new() };
     unknown.iter().for_each(|key| campaign.warn(format!("the key `{key}` means nothing, and is not used")));
     match command {
         Command::Init => unreachable!("it needs no project"),
@@ -146,11 +146,11 @@ impl Campaign<'_> {
     }
 
     fn warn(&self, text: String) {
-        self.observe(Event::Warning(text));
+        self.observe(Event::warning(text));
     }
 
     fn note(&self, text: String) {
-        self.observe(Event::Note(text));
+        self.observe(Event::note(text));
     }
 
     /// Such a file may name the slugs of languages that Falsum lacks, so an unknown one is no error.
@@ -162,16 +162,18 @@ impl Campaign<'_> {
         operators
     }
 
-    fn warn_of_old<'s>(&self, sheets: impl IntoIterator<Item = &'s Sheet>) {
-        for path in
-            sheets.into_iter().filter(|sheet| !self.roster.is_current(sheet)).map(|sheet| self.path(sheet))
+    fn warn_of_old<'s>(&self, versions: impl IntoIterator<Item = &'s FileVersion>) {
+        for path in versions
+            .into_iter()
+            .filter(|version| !self.index.is_current(version))
+            .map(|version| self.path(version))
         {
             self.warn(format!("some mutants are of an earlier version of {path}; `clean` drops them"));
         }
     }
 
-    fn path(&self, sheet: &Sheet) -> String {
-        self.place.shown(&sheet.path)
+    fn path(&self, version: &FileVersion) -> String {
+        self.place.shown(&version.path)
     }
 }
 

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use console::style;
-use falsum_engine::Result;
-use falsum_engine::roster::Entry;
+use falsum_core::Result;
+use falsum_engine::mewt_index::Entry;
 use falsum_mutate::Severity;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -73,18 +73,18 @@ impl Counts {
 
 impl Campaign<'_> {
     pub fn status(&self, format: Brief) -> Result<()> {
-        let sheets = self.roster.sheets()?;
-        self.warn_of_old(&sheets);
+        let versions = self.index.versions()?;
+        self.warn_of_old(&versions);
         let each: Vec<_> =
-            sheets.iter().map(|sheet| (self.path(sheet), Counts::of(sheet.entries.iter()))).collect();
-        let all = Counts::of(sheets.iter().flat_map(|sheet| &sheet.entries));
+            versions.iter().map(|version| (self.path(version), Counts::of(version.entries.iter()))).collect();
+        let all = Counts::of(versions.iter().flat_map(|version| &version.entries));
         let targets = each.iter().map(|(path, counts)| {
             let mut target = json!(counts);
             target["path"] = json!(path);
             target
         });
         let mut campaign = json!(all);
-        campaign["total_targets"] = json!(sheets.len());
+        campaign["total_targets"] = json!(versions.len());
         campaign["progress_percent"] = json!(share(all.tested, all.untested).unwrap_or_default());
         brief(format, &json!({ "targets": Value::from_iter(targets), "campaign": campaign }), |out| {
             each.iter().try_for_each(|(path, counts)| counts.write(out, path))?;
@@ -93,8 +93,8 @@ impl Campaign<'_> {
     }
 
     pub fn summary(&self) -> Result<()> {
-        let sheets = self.roster.sheets()?;
-        self.warn_of_old(&sheets);
-        print(|out| Counts::of(sheets.iter().flat_map(|sheet| &sheet.entries)).write(out, "Campaign"))
+        let versions = self.index.versions()?;
+        self.warn_of_old(&versions);
+        print(|out| Counts::of(versions.iter().flat_map(|version| &version.entries)).write(out, "Campaign"))
     }
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::io;
 
 use console::style;
-use falsum_engine::roster::Sheet;
-use falsum_engine::{Error, Result, glob_set};
+use falsum_core::{Error, Result};
+use falsum_engine::glob_set;
+use falsum_engine::mewt_index::FileVersion;
 use serde_json::{Value, json};
 
 use super::flags::{Brief, Targets};
@@ -75,7 +76,7 @@ impl Campaign<'_> {
     }
 
     pub fn targets(&self, format: Brief) -> Result<()> {
-        let (sheets, is_included) = (self.roster.sheets()?, self.is_included()?);
+        let (versions, is_included) = (self.index.versions()?, self.is_included()?);
         let row = |path: &str, text: &[u8], mutants: Option<usize>, on_disk: bool| {
             json!({
                 "in_db": mutants.is_some(), "on_disk": on_disk, "included": is_included(path),
@@ -84,12 +85,12 @@ impl Campaign<'_> {
         };
         let mut unnumbered = self.sources(self.config.include())?;
         unnumbered.retain(|path| is_included(path));
-        unnumbered.extend(sheets.iter().map(|sheet| sheet.path.clone()));
+        unnumbered.extend(versions.iter().map(|version| version.path.clone()));
         let mut rows: Vec<Value> = Vec::new();
-        for sheet in &sheets {
-            let is_current = self.roster.is_current(sheet);
-            rows.push(row(&sheet.path, sheet.source.as_bytes(), Some(sheet.entries.len()), is_current));
-            is_current.then(|| unnumbered.remove(&sheet.path));
+        for version in &versions {
+            let is_current = self.index.is_current(version);
+            rows.push(row(&version.path, version.source.as_bytes(), Some(version.entries.len()), is_current));
+            is_current.then(|| unnumbered.remove(&version.path));
         }
         for path in unnumbered {
             rows.extend(
@@ -111,16 +112,16 @@ impl Campaign<'_> {
     }
 
     pub fn clean(&self) -> Result<()> {
-        let sheets = self.roster.sheets()?;
-        self.remove(sheets.iter().filter(|sheet| !self.roster.is_current(sheet)))
+        let versions = self.index.versions()?;
+        self.remove(versions.iter().filter(|version| !self.index.is_current(version)))
     }
 
     pub fn purge(&self, target: Option<&str>, all: bool) -> Result<()> {
-        let mut sheets = self.roster.sheets()?;
+        let mut versions = self.index.versions()?;
         if let Some(target) = target {
             let matches = self.matcher(&[target.to_owned()])?;
-            sheets.retain(|sheet| matches(&sheet.path));
-            if sheets.is_empty() {
+            versions.retain(|version| matches(&version.path));
+            if versions.is_empty() {
                 return Err(Error::Usage(format!(
                     "`{target}` matches no target; `print targets` lists them"
                 )));
@@ -128,23 +129,23 @@ impl Campaign<'_> {
         } else if !all {
             let (matches, takes_all) =
                 (self.matcher(self.config.include())?, self.config.include().is_empty());
-            sheets.retain(|Sheet { path, .. }| {
+            versions.retain(|FileVersion { path, .. }| {
                 !(takes_all || matches(path)) || self.is_ignored(path, self.config.ignore())
             });
         }
-        self.remove(sheets.iter().filter(|sheet| {
+        self.remove(versions.iter().filter(|version| {
             tell(&format!(
                 "Drop {} and its {}? (y/n)",
-                self.path(sheet),
-                plural(sheet.entries.len(), "mutant")
+                self.path(version),
+                plural(version.entries.len(), "mutant")
             ));
             let answer = io::stdin().lines().next().and_then(|line| line.ok()).unwrap_or_default();
             ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
         }))
     }
 
-    fn remove<'a>(&self, sheets: impl Iterator<Item = &'a Sheet>) -> Result<()> {
-        let count = sheets.map(|sheet| self.roster.remove(sheet).map(|()| 1)).sum::<Result<usize>>()?;
+    fn remove<'a>(&self, versions: impl Iterator<Item = &'a FileVersion>) -> Result<()> {
+        let count = versions.map(|version| self.index.remove(version).map(|()| 1)).sum::<Result<usize>>()?;
         self.note(format!("Dropped {}.", plural(count, "target")));
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use clap::ValueEnum;
-use falsum_engine::Verdict;
+use falsum_core::Verdict;
 use falsum_mutate::{Operator, Severity, language_of};
 use serde::Serialize;
 

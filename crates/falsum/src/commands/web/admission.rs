@@ -2,10 +2,9 @@
 
 use std::time::Duration;
 
-use falsum_engine::admission::{self, Conclusion, MutationSettings, Sample, SearchOptions};
-use falsum_engine::{Error, Result};
 use falsum_relations::{Budget, RelationRunner, RelationStatus, RunRequest, State, Verdict};
 use falsum_sandbox::Stop;
+use falsum_web::{Conclusion, Error, MutationSettings, Result, Sample, SearchOptions};
 
 use super::{WebProject, destination};
 use crate::exit::Exit;
@@ -48,7 +47,7 @@ impl WebProject<'_> {
         let request = self.validation(selection, ValidationFlags::default())?;
         falsum_engine::make_state_folder(self.root)?;
         let results = self.with_runner(browser_flags, &suite, |runner, observe| {
-            admission::falsify(runner, &request, mutation, search, observe)
+            falsum_web::falsify(runner, &request, mutation, search, observe)
         })?;
         destination.write(|out| report::results(out, &results, destination.format))?;
         if destination.format != Format::Table || destination.file.is_some() {
@@ -73,11 +72,11 @@ impl WebProject<'_> {
         falsum_engine::make_state_folder(self.root)?;
         let (clean, matrix) = self.with_runner(browser_flags, &suite, |runner, observe| {
             let clean = clean_runs(runner, &request, matrix_flags.clean_runs.map_or(0, usize::from))?;
-            Ok((clean, admission::kill_matrix(runner, &request, &mutation, sample, search.fresh, observe)?))
+            Ok((clean, falsum_web::kill_matrix(runner, &request, &mutation, sample, search.fresh, observe)?))
         })?;
-        destination
+        Ok(destination
             .write(|out| matrix::write(out, &matrix, clean.as_ref(), destination.format))
-            .map(|()| Exit::Done)
+            .map(|()| Exit::Done)?)
     }
 
     pub fn triage(&self, model_flags: ModelFlags, out: Out) -> Result<Exit> {
@@ -102,7 +101,9 @@ impl WebProject<'_> {
             }
             tell(&funnel::tokens(model.tokens));
         }
-        destination.write(|out| triage::write(out, &diagnoses, destination.format)).map(|()| Exit::Done)
+        Ok(destination
+            .write(|out| triage::write(out, &diagnoses, destination.format))
+            .map(|()| Exit::Done)?)
     }
 
     pub fn mark_bug(&self, id: &str, why: &str) -> Result<Exit> {
@@ -127,7 +128,7 @@ impl WebProject<'_> {
     /// Tells the user which admitted relations have stale evidence, and returns their ids.
     pub fn stale<'a>(&self, statuses: &[RelationStatus<'a>]) -> Vec<&'a str> {
         let web = &self.config.web;
-        let stale = admission::stale_relations(
+        let stale = falsum_web::stale_relations(
             self.root,
             &web.mutation_settings(&web.mutation_flags, self.config.access()),
             statuses,

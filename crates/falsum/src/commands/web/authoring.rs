@@ -3,10 +3,11 @@
 use std::fs;
 use std::path::Path;
 
-use falsum_engine::{Error, Project, Result};
+use falsum_engine::Project;
 use falsum_relations::catalogue::Template;
 use falsum_relations::{RelationSuite, SHARED_TEMPLATE, Scaffold};
 use falsum_sandbox::{at_path, create_file};
+use falsum_web::{Error, Result};
 
 use super::WebProject;
 use crate::config::{Config, WEB_TEMPLATE};

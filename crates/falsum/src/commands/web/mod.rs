@@ -6,12 +6,13 @@ mod propose;
 
 use std::path::Path;
 
-use falsum_engine::admission::SearchOptions;
-use falsum_engine::{Error, Event, Observer, Project, Result};
+use falsum_core::{Event, Observer};
+use falsum_engine::Project;
 use falsum_relations::{
     Outcome, Progress, ProposeOptions, RelationRunner, RelationSuite, RunRequest, Settings, State, Verdict,
 };
 use falsum_sandbox::Stop;
+use falsum_web::{Error, Result, SearchOptions};
 
 use crate::config::Config;
 use crate::exit::Exit;
@@ -40,9 +41,9 @@ pub fn web(folder: &Path, command: WebCommand) -> Result<Exit> {
         WebCommand::Init { url, start } => project(folder)?.init(&url, start.as_deref()),
         WebCommand::Templates { out } => {
             let destination = destination(out, &[])?;
-            destination.write(|out| report::templates(out, destination.format)).map(|()| Exit::Done)
+            Ok(destination.write(|out| report::templates(out, destination.format)).map(|()| Exit::Done)?)
         }
-        WebCommand::Schema => super::describe::schema(crate::flags::UserFile::Relations),
+        WebCommand::Schema => Ok(super::describe::schema(crate::flags::UserFile::Relations)?),
         WebCommand::New { template, id, from } => project(root)?.scaffold(template, id, from.as_deref()),
         WebCommand::Check { out } => project(root)?.check(out),
         WebCommand::Peek { url, projection, user, browser_flags, out } => {
@@ -100,7 +101,7 @@ fn destination(out: Out, more: &[Format]) -> Result<Destination> {
         let names: Vec<String> = formats.iter().map(|format| format!("{format:?}").to_lowercase()).collect();
         return Err(Error::Usage(format!("this command writes only: {}", names.join(", "))));
     }
-    Destination::new(out)
+    Ok(Destination::new(out)?)
 }
 
 fn run_exit(outcomes: &[Outcome], named: &[State]) -> Exit {
@@ -210,9 +211,9 @@ impl WebProject<'_> {
         let suite = self.suite()?;
         let statuses = falsum_relations::statuses(&settings, &suite)?;
         let stale = self.stale(&statuses);
-        destination
+        Ok(destination
             .write(|out| report::statuses(out, &statuses, &stale, destination.format))
-            .map(|()| Exit::Done)
+            .map(|()| Exit::Done)?)
     }
 
     fn peek(
@@ -240,6 +241,8 @@ impl WebProject<'_> {
         };
         let reading =
             self.with_runner(browser_flags, &suite, |runner, _| Ok(runner.peek(url, &projection, user)?))?;
-        destination.write(|out| report::reading(out, &reading, destination.format)).map(|()| Exit::Done)
+        Ok(destination
+            .write(|out| report::reading(out, &reading, destination.format))
+            .map(|()| Exit::Done)?)
     }
 }

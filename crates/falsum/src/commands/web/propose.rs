@@ -1,11 +1,10 @@
 //! Implements `falsum web propose`. It validates each proposed relation, deletes those that cannot be judged, and tries
 //! to admit those that pass.
 
-use falsum_engine::admission::{self, Conclusion, SearchOptions, SearchResult};
-use falsum_engine::{Error, Result};
 use falsum_relations::{
     InconclusiveKind, Model, Outcome, Proposal, ProposeOptions, RunRequest, State, Verdict,
 };
+use falsum_web::{Conclusion, Error, Result, SearchOptions, SearchResult};
 use url::{Position, Url};
 
 use super::{WebProject, destination};
@@ -109,7 +108,7 @@ impl WebProject<'_> {
         }
         let (mutation, search): (_, SearchOptions) = self.search(search_flags, MutationFlags::default());
         match self.with_runner(browser_flags, &self.suite()?, |runner, observe| {
-            admission::falsify(runner, &request, &mutation, &search, observe)
+            falsum_web::falsify(runner, &request, &mutation, &search, observe)
         }) {
             Err(Error::CannotJudge(cause) | Error::Usage(cause)) => {
                 note(&format!("none can be admitted, because {cause}"));

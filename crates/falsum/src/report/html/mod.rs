@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use falsum_engine::Report;
+use falsum_core::Report;
 
 use super::html_head;
 use super::json::{self, About};

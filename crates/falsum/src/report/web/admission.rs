@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use console::style;
-use falsum_engine::admission::{Conclusion, SearchResult};
+use falsum_web::{Conclusion, SearchResult};
 use serde_json::json;
 
 use super::{indented, write_report};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use console::style;
-use falsum_engine::admission::{Effect, KillMatrix, MatrixRow};
 use falsum_relations::Verdict;
+use falsum_web::{Effect, KillMatrix, MatrixRow};
 use serde::Serialize;
 use serde_json::json;
 

@@ -91,7 +91,7 @@ impl Site {
             (_, true) => format!("{} setpriv --bounding-set=-all --inh-caps=-all", limited(0)),
             (_, false) => format!("{} {user}", limited(1)),
         };
-        let program = falsum_engine::quote(env!("CARGO_BIN_EXE_falsum"));
+        let program = falsum_core::quote(env!("CARGO_BIN_EXE_falsum"));
         let script = format!("#!/bin/sh\nexec {start} ${{BEFORE-}} {program} \"$@\"\n");
         falsum_sandbox::write_script(&base.join("bin/falsum"), &script).unwrap();
         falsum_sandbox::write_script(&base.join("bin/without-call"), WITHOUT_CALL).unwrap();
@@ -104,7 +104,7 @@ impl Site {
             std::env::var_os(name).map_or(std::env::home_dir().unwrap().join(folder), PathBuf::from)
         };
         let go_cache = repository().join(".tools/go-cache");
-        fs::create_dir_all(&go_cache).unwrap();
+        let go_cache = fs::create_dir_all(&go_cache).and_then(|()| go_cache.canonicalize()).unwrap();
         let mut command = Command::new("unshare");
         command.args((!rustix::process::geteuid().is_root()).then_some("-Ur"));
         command

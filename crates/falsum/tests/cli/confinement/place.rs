@@ -156,7 +156,7 @@ fn files_of_another_group_can_be_written_by_a_user_of_its_own() {
     let script = format!(
         "mkdir -p ~/.cache/shop; cp {} $(command -v node) $OUTSIDE; chown -R 4711:100 $BASE
          PATH=$OUTSIDE:$PATH setpriv --reuid 4711 --regid 4711 --groups 100 falsum run --operators boolean",
-        falsum_engine::quote(env!("CARGO_BIN_EXE_falsum"))
+        falsum_core::quote(env!("CARGO_BIN_EXE_falsum"))
     );
     let report = site.report(&script);
     report.assert_items(&[("checked", "killed")]);

@@ -1,0 +1,74 @@
+//! Listing the tests of each group, and noting what code ran while they were loaded.
+
+use std::collections::{BTreeSet, HashMap};
+
+use falsum_mutate::Site;
+
+use crate::runner::{Isolation, Prepared};
+use crate::suite::{GroupProfile, Suite, Test, Turns};
+use crate::{Error, Event, Pool, Result, TestName, UnitContext, Warning, names_test};
+
+pub struct Listing {
+    /// It has the tests, but not yet their cost or reach.
+    pub suite: Suite,
+    /// One for each test, with paths from the project's root.
+    pub names: Vec<TestName>,
+    /// For each group, the sites that were reached while it was listed.
+    pub(super) loaded: Vec<Vec<Site>>,
+}
+
+pub fn list(context: &UnitContext, pool: &mut Pool, prepared: &Prepared) -> Result<Listing> {
+    let isolation = prepared.capabilities.isolation;
+    let mut suite = Suite { capabilities: prepared.capabilities, ..Suite::default() };
+    suite.static_sites.extend(pool.first().memory().static_reach()?);
+    let listed = pool.map(&prepared.groups, |worker, group| {
+        worker.memory().start_recording()?;
+        let (names, memory) = (group.list(worker)?, worker.memory());
+        Ok((names, memory.steps()?.0, memory.reach()?, memory.static_reach()?))
+    })?;
+    // The runner of a whole command skips tests by itself.
+    let patterns = if isolation.is_whole_command() { &[] } else { &context.options.skip_test[..] };
+    let mut unused: BTreeSet<&String> = patterns.iter().collect();
+    let (mut names, mut loaded) = (Vec::new(), Vec::new());
+    for (index, (group, (tests, load_steps, reach, static_reach))) in
+        prepared.groups.iter().zip(listed).enumerate()
+    {
+        let (first, mut files) = (suite.tests.len(), HashMap::new());
+        for name in tests {
+            let matching: Vec<&String> =
+                patterns.iter().filter(|pattern| names_test(pattern, &name)).collect();
+            unused.retain(|pattern| !matching.contains(pattern));
+            if matching.is_empty() {
+                let path = group.file_of(&name);
+                let file = *files.entry(path).or_insert(suite.tests.len());
+                names.push(TestName { file: context.folder.join(path), name: name.clone() });
+                suite.tests.push(Test { name, group: index, file, ..Test::default() });
+            }
+        }
+        suite.groups.push(GroupProfile {
+            key: group.key().to_owned(),
+            depth: group.depth(),
+            tests: (first..suite.tests.len()).collect(),
+            process_per_test: isolation == Isolation::ProcessPerTest,
+            load_steps,
+            ..GroupProfile::default()
+        });
+        suite.static_sites.extend(static_reach);
+        suite.load_sites.extend(reach.iter().filter(|_| isolation == Isolation::Forked));
+        loaded.push(reach);
+    }
+    for pattern in unused.into_iter().cloned() {
+        (context.observe)(Event::Warning(Warning::UnusedSkipPattern {
+            pattern,
+            folder: context.folder.clone(),
+        }));
+    }
+    if suite.tests.is_empty() {
+        return Err(Error::NoTests);
+    }
+    for (id, test) in context.store.test_ids(&names)?.into_iter().zip(&mut suite.tests) {
+        test.id = id;
+    }
+    suite.turns = Turns::new(suite.tests.len());
+    Ok(Listing { suite, names, loaded })
+}

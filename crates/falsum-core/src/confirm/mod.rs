@@ -1,0 +1,202 @@
+//! Trying one mutant against a plan of tests.
+//!
+//! `rules` decides what to run next and when a failure is a kill. This file only carries that out, and passes what it
+//! learns about tests to the dispatcher.
+
+mod rules;
+mod situation;
+#[cfg(test)]
+mod tests;
+
+use std::time::{Duration, Instant};
+
+use falsum_mutate::MutantId;
+use tracing::debug;
+
+pub use self::rules::next_step;
+pub use self::situation::Situation;
+use crate::runner::{Conditions, Run, Worker};
+use crate::suite::{Batch, HealthReport};
+use crate::{JudgedOn, Judgement, PlainReason, PreparedRun, Reason, Result, Verdict};
+
+pub enum Step {
+    Run(Request),
+    /// Comes with what was learned about tests, by their indexes.
+    Conclude(BatchResult, Vec<(usize, HealthReport)>),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Request {
+    pub batch: Batch,
+    pub purpose: Purpose,
+    /// Takes the place of the limit that follows from the batch's cost.
+    pub time_limit: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    First,
+    /// Runs the mutant again, on restored files and with no uncontained test beside it.
+    Repeat,
+    /// Runs the original in the same way.
+    Control,
+}
+
+pub enum BatchResult {
+    Passed,
+    /// With the mutant this test both passes and fails, and with the original it only passes.
+    Inconsistent {
+        test: usize,
+    },
+    /// The batch cannot decide, but this one can.
+    RunInstead(Batch),
+    /// An earlier run in the same process may be to blame, so the plan starts again in new processes.
+    NeedsNewProcess,
+    /// A test was found flaky, so the plan starts again without it.
+    StartAgain,
+    Decided(Decision),
+}
+
+pub enum Decision {
+    Judged(Judgement),
+    NeedsPlain(PlainReason),
+}
+
+/// A build in which tests can run with one mutant and without it.
+pub(crate) trait Executor {
+    const PATH: JudgedOn;
+
+    /// Builds what a batch needs. Gives a run if that has already decided the matter, as a compile error does.
+    fn prepare(&mut self, worker: &mut dyn Worker, batch: &Batch, mutated: bool) -> Result<Option<Run>>;
+
+    fn run(
+        &mut self,
+        worker: &mut dyn Worker,
+        batch: &Batch,
+        mutated: bool,
+        conditions: Conditions,
+        step_limit: Option<u64>,
+    ) -> Result<Run>;
+
+    /// Undoes what tests have done to the project's files, where that is not done after each run.
+    fn restore(&mut self) -> Result<()>;
+}
+
+/// Lets `falsum plan` time each run and cut hangs short. `()` does nothing.
+pub trait RunHook {
+    fn before(&mut self, _request: &Request, _conditions: &mut Conditions) {}
+
+    fn after(&mut self, _request: &Request, _conditions: &Conditions, _run: &mut Run) {}
+}
+
+impl RunHook for () {}
+
+/// One mutant on one worker.
+pub(crate) struct MutantRun<'a, E> {
+    pub run: &'a PreparedRun<'a>,
+    pub worker: &'a mut dyn Worker,
+    pub executor: &'a mut E,
+    pub hook: &'a mut dyn RunHook,
+    pub mutant: MutantId,
+    /// No warm process will do for this mutant.
+    pub fresh: bool,
+}
+
+impl<E: Executor> MutantRun<'_, E> {
+    /// Gives the decision, and the revision of the tests' health on which it rests.
+    pub fn judge(&mut self, plan: &[Batch]) -> Result<(Decision, u32)> {
+        let (began, dispatcher) = (Instant::now(), &self.run.dispatcher);
+        loop {
+            let revision = dispatcher.health().revision;
+            if let Some(mut decision) =
+                self.run_plan(plan)?.filter(|_| dispatcher.health().revision == revision)
+            {
+                if let Decision::Judged(judgement) = &mut decision {
+                    judgement.duration = began.elapsed();
+                }
+                return Ok((decision, revision));
+            }
+        }
+    }
+
+    /// Gives `None` if the plan must start again.
+    fn run_plan(&mut self, plan: &[Batch]) -> Result<Option<Decision>> {
+        let mut undetected = Judgement::new(Verdict::Flaky, Reason::OnlyFlakyTests);
+        for batch in plan {
+            let mut result = self.run_batch(batch)?;
+            while let Some(BatchResult::RunInstead(other)) = &result {
+                result = self.run_batch(other)?;
+            }
+            match result {
+                Some(BatchResult::Decided(decision)) => return Ok(Some(decision)),
+                Some(BatchResult::StartAgain) => return Ok(None),
+                Some(BatchResult::NeedsNewProcess) => {
+                    debug!(mutant = %self.mutant, "the warm process may be to blame, so it starts again in new ones");
+                    self.worker.stop_last_warm_process();
+                    self.fresh = true;
+                    return Ok(None);
+                }
+                Some(BatchResult::Inconsistent { test }) => {
+                    let name = self.run.suite.tests[test].name.clone();
+                    undetected = Judgement::new(Verdict::Flaky, Reason::Inconsistent(name));
+                }
+                Some(BatchResult::Passed) if undetected.reason == Some(Reason::OnlyFlakyTests) => {
+                    undetected = Verdict::Survived.into();
+                }
+                _ => {}
+            }
+        }
+        Ok(Some(Decision::Judged(undetected)))
+    }
+
+    /// Gives `None` if none of the batch's tests is usable.
+    fn run_batch(&mut self, batch: &Batch) -> Result<Option<BatchResult>> {
+        let PreparedRun { context, suite, dispatcher, workers, .. } = self.run;
+        let (health, options) = (&*dispatcher.health(), context.options);
+        let situation =
+            Situation { suite, health, options, path: E::PATH, fresh: self.fresh, workers: *workers };
+        let (batch, mut runs) = (situation.usable(batch.clone()), Vec::new());
+        if batch.tests.is_empty() {
+            return Ok(None);
+        }
+        loop {
+            match next_step(&situation, &batch, &runs) {
+                Step::Run(request) => runs.push(self.execute(&situation, &request)?),
+                Step::Conclude(result, reports) => {
+                    reports.iter().try_for_each(|(test, report)| dispatcher.report(suite, *test, report))?;
+                    return Ok(Some(result));
+                }
+            }
+        }
+    }
+
+    fn execute(&mut self, situation: &Situation, request: &Request) -> Result<Run> {
+        let (Request { batch, purpose, .. }, suite) = (request, situation.suite);
+        let mutated = *purpose != Purpose::Control;
+        if let Some(decided) = self.executor.prepare(self.worker, batch, mutated)? {
+            return Ok(decided);
+        }
+        let (step_limit, step_limits) = situation.step_limits(request);
+        let mut conditions = Conditions { step_limits: &step_limits, ..situation.conditions(request) };
+        let alone = *purpose != Purpose::First || situation.health.is_exclusive(batch);
+        suite.in_turn(batch, alone, || {
+            if alone && !conditions.contained {
+                self.executor.restore()?;
+            }
+            self.hook.before(request, &mut conditions);
+            let mut run = self.executor.run(self.worker, batch, mutated, conditions, step_limit)?;
+            self.hook.after(request, &conditions, &mut run);
+            let run = run.unless_refused();
+            debug!(
+                mutant = %self.mutant,
+                ?purpose,
+                first = suite.tests[batch.tests[0]].name,
+                tests = batch.tests.len(),
+                outcome = ?run.outcome,
+                failed = run.failed_tests.first(),
+                "ran"
+            );
+            Ok(run)
+        })
+    }
+}

@@ -1,0 +1,252 @@
+//! What makes a failure a kill.
+//!
+//! A test can fail for other causes than the mutant: luck, a clash with another worker, what an earlier run left in a
+//! warm process, the order of tests, or a slow machine. [`next_step`] rules these out one by one. It is a pure function
+//! of the runs so far and the health of the tests, and either asks for one more run or concludes.
+//!
+//! The rules read as if they ran tests. In fact each call replays the runs so far, and `?` leaves with a request
+//! at the first run that has not happened yet.
+
+use std::time::Duration;
+
+use super::{BatchResult, Decision, Purpose, Request, Situation, Step};
+use crate::runner::{Isolation, Outcome, Run};
+use crate::suite::{Batch, Cost, HealthReport};
+use crate::{JudgedOn, Judgement, Overrun, Reason, Verdict};
+
+/// How often a test that is not yet trusted must repeat its failure, if it takes less than `QUICK_RERUN`.
+const UNTRUSTED_RERUNS: usize = 3;
+const QUICK_RERUN: Duration = Duration::from_secs(1);
+/// A trusted, contained test repeats its failure only if it takes no longer than this.
+const CHEAP_RERUN: Duration = Duration::from_millis(100);
+/// How often the original runs to find out whether a test is flaky. After the least, `CONTROL_TIME` ends it.
+const CONTROL_RUNS: std::ops::Range<usize> = 3..12;
+const CONTROL_TIME: Duration = Duration::from_secs(3);
+
+/// Decides what to do about one batch of tests under a mutant. `runs` answer the earlier requests, in order.
+pub fn next_step(situation: &Situation, batch: &Batch, runs: &[Run]) -> Step {
+    let mut replay = Replay { situation, runs: runs.iter(), reports: Vec::new() };
+    match replay.judge(batch) {
+        Ok(result) => Step::Conclude(result, replay.reports),
+        Err(request) => Step::Run(request),
+    }
+}
+
+/// An `Err` is the run that is needed before the rules can go on.
+type Pending<T> = Result<T, Request>;
+
+struct Replay<'a> {
+    situation: &'a Situation<'a>,
+    runs: std::slice::Iter<'a, Run>,
+    reports: Vec<(usize, HealthReport)>,
+}
+
+impl<'a> Replay<'a> {
+    fn run(&mut self, batch: &Batch, purpose: Purpose, time_limit: Option<Duration>) -> Pending<&'a Run> {
+        self.runs.next().ok_or_else(|| Request { batch: batch.clone(), purpose, time_limit })
+    }
+
+    fn control(&mut self, batch: &Batch) -> Pending<&'a Run> {
+        self.run(batch, Purpose::Control, None)
+    }
+
+    fn report(&mut self, tests: &[usize], report: HealthReport) {
+        self.reports.extend(tests.iter().map(|test| (*test, report.clone())));
+    }
+
+    fn judge(&mut self, batch: &Batch) -> Pending<BatchResult> {
+        let Situation { suite, options, .. } = self.situation;
+        // Nothing outside the process, and no earlier run, can have affected such tests.
+        let is_undisturbed = suite.is_contained(batch) && !self.situation.reuses_process(batch);
+        let mut run = self.run(batch, Purpose::First, None)?;
+        if matches!(run.outcome, Outcome::Broken(_)) {
+            run = self.run(batch, Purpose::Repeat, None)?;
+        }
+        let mut time_limit = None;
+        if run.outcome == Outcome::Overran(Overrun::Clock) {
+            // The original is timed again, in case the machine has slowed down.
+            let control = self.control(batch)?;
+            if !control.passed() {
+                return self.after_failed_control(batch, control);
+            }
+            let usual = control.finished.elapsed;
+            let longer = match options.timeout {
+                Some(timeout) => timeout.max(2 * usual),
+                None => Cost::of_time(usual.max(suite.cost(batch).time)).second_try(),
+            };
+            time_limit = Some(longer);
+            // A run that had the processor for about that long was not held up by the machine.
+            if !(is_undisturbed && run.finished.busy > longer.mul_f64(0.9)) {
+                run = self.run(batch, Purpose::Repeat, time_limit)?;
+            }
+        }
+        match run.outcome {
+            Outcome::Failed | Outcome::Overran(Overrun::Deadlock) => self.confirm(batch, run, time_limit),
+            Outcome::Overran(Overrun::Steps | Overrun::Work) if !is_undisturbed => {
+                self.confirm(batch, run, time_limit)
+            }
+            _ => Ok(self.conclude(batch, run)),
+        }
+    }
+
+    /// A failure is a kill if it repeats, if the test passes with no mutant, and if it holds after the preceding tests.
+    fn confirm(
+        &mut self,
+        batch: &Batch,
+        first: &'a Run,
+        time_limit: Option<Duration>,
+    ) -> Pending<BatchResult> {
+        let situation @ Situation { suite, health, fresh, .. } = self.situation;
+        if suite.isolation() == Isolation::ResetPerTest && suite.is_contained(batch) {
+            return Ok(self.conclude(batch, first));
+        }
+        let killer = suite.failed(batch, &first.failed_tests).first().copied();
+        let can_run_alone =
+            |test: &usize| !(suite.tests[*test].dependent || (*fresh && health.tests[*test].fails_fresh));
+        let mut failing =
+            killer.filter(can_run_alone).map_or_else(|| batch.clone(), |test| suite.alone(test));
+        let is_trusted = killer.is_some_and(|test| health.tests[test].is_trusted());
+        let in_order = killer.and_then(|test| situation.with_missing_predecessors(batch, test));
+
+        let mut last = first;
+        for _ in first.repeats..self.reruns(batch, &failing, first, is_trusted, in_order.is_some()) {
+            let mut again = self.run(&failing, Purpose::Repeat, time_limit)?;
+            if again.passed() && failing != *batch {
+                failing = batch.clone();
+                again = self.run(&failing, Purpose::Repeat, time_limit)?;
+            }
+            match again.outcome {
+                Outcome::Passed => return self.after_disagreement(&failing, killer),
+                Outcome::Overran(Overrun::Clock) => {}
+                _ => last = again,
+            }
+        }
+
+        let is_first_fresh = *fresh && failing.tests.iter().any(|test| !health.tests[*test].passes_fresh);
+        let is_in_doubt = !(is_trusted && suite.is_contained(batch))
+            || situation.reuses_process(batch)
+            || situation.is_untried(&failing);
+        // On the plain path a control costs a build, which only a reused process is worth.
+        let can_control = situation.path == JudgedOn::Switched || situation.reuses_process(batch);
+        if can_control && (is_first_fresh || (is_in_doubt && !first.passes_without_mutant)) {
+            let control = self.control(&failing)?;
+            if !control.passed() {
+                return self.after_failed_control(&failing, control);
+            } else if *fresh && failing.tests.len() == 1 {
+                self.report(&failing.tests, HealthReport::PassesFresh);
+            }
+        }
+
+        if let Some(in_order) = in_order
+            && self.run(&in_order, Purpose::Repeat, None)?.passed()
+        {
+            // The killer passes after the tests before it, so only the whole group can decide.
+            self.report(killer.as_slice(), HealthReport::OrderSensitive);
+            return Ok(BatchResult::RunInstead(situation.whole(batch.group)));
+        }
+        self.report(killer.as_slice(), HealthReport::ConfirmedKill);
+        Ok(self.conclude(&failing, last))
+    }
+
+    /// How often a failure must be repeated. `failing` is the part of the batch that will run again.
+    fn reruns(
+        &self,
+        batch: &Batch,
+        failing: &Batch,
+        first: &Run,
+        is_trusted: bool,
+        runs_in_order: bool,
+    ) -> usize {
+        let suite = self.situation.suite;
+        let start = if self.situation.is_warm(batch) { Duration::ZERO } else { first.finished.elapsed };
+        let (time, is_contained) = (suite.cost(failing).time.max(start), suite.is_contained(batch));
+        match is_trusted {
+            _ if is_contained && first.outcome == Outcome::Overran(Overrun::Steps) => 0,
+            // The run after the preceding tests repeats the failure too.
+            true if is_contained && (runs_in_order || (failing == batch && time > CHEAP_RERUN)) => 0,
+            false if first.outcome == Outcome::Failed && time < QUICK_RERUN => UNTRUSTED_RERUNS,
+            _ => 1,
+        }
+    }
+
+    /// The batch has failed and then passed with the same mutant.
+    fn after_disagreement(&mut self, batch: &Batch, killer: Option<usize>) -> Pending<BatchResult> {
+        if self.situation.reuses_process(batch) {
+            return Ok(BatchResult::NeedsNewProcess);
+        }
+        let mut spent = Duration::ZERO;
+        for count in 0..CONTROL_RUNS.end {
+            if count >= CONTROL_RUNS.start && spent > CONTROL_TIME {
+                break;
+            }
+            let control = self.control(batch)?;
+            if !control.passed() {
+                return self.after_failed_control(batch, control);
+            }
+            spent += control.finished.elapsed;
+        }
+        let suspects = killer.map_or_else(|| batch.tests.clone(), |test| vec![test]);
+        // Repeats run with no other test beside them, so a second pass points to a clash in the first run.
+        let may_clash = !self.situation.suite.is_contained(batch) && self.situation.workers > 1;
+        if may_clash && self.run(batch, Purpose::Repeat, None)?.passed() {
+            self.report(&suspects, HealthReport::Clashes);
+            return Ok(BatchResult::Passed);
+        }
+        Ok(BatchResult::Inconsistent { test: suspects[0] })
+    }
+
+    /// The batch has failed with no mutant, so its failure under the mutant means nothing.
+    fn after_failed_control(&mut self, batch: &Batch, control: &Run) -> Pending<BatchResult> {
+        let situation @ Situation { suite, fresh, .. } = self.situation;
+        let whole = situation.whole(batch.group);
+        if situation.reuses_process(batch) {
+            return Ok(BatchResult::NeedsNewProcess);
+        } else if suite.isolation() == Isolation::Forked && *fresh && *batch != whole {
+            // These tests may need what other files do when they are loaded.
+            self.report(&batch.tests, HealthReport::FailsFresh);
+            return Ok(BatchResult::RunInstead(whole));
+        } else if let Outcome::Broken(cause) | Outcome::DoesNotCompile(cause) = &control.outcome {
+            let error = Judgement::new(Verdict::Error, Reason::RunError(cause.clone()));
+            return Ok(BatchResult::Decided(Decision::Judged(error)));
+        } else if situation.is_untried(batch)
+            && !self.control(batch)?.passed()
+            && !self.control(batch)?.passed()
+            && self.control(&whole)?.passed()
+        {
+            // These tests always fail without the others of their group.
+            return Ok(BatchResult::RunInstead(whole));
+        }
+        let named = suite.failed(batch, &control.failed_tests);
+        let report = HealthReport::Flaky { failed_tests: control.failed_tests.clone() };
+        self.report(if named.is_empty() { &batch.tests } else { &named }, report);
+        Ok(BatchResult::StartAgain)
+    }
+
+    /// Takes a run at its word.
+    fn conclude(&self, batch: &Batch, run: &Run) -> BatchResult {
+        let suite = self.situation.suite;
+        let (verdict, reason) = match run.outcome.clone() {
+            Outcome::Passed => return BatchResult::Passed,
+            Outcome::NeedsPlain(reason) => return BatchResult::Decided(Decision::NeedsPlain(reason)),
+            Outcome::Failed => {
+                let inner = run.failed_tests.first().filter(|_| suite.isolation().is_whole_command());
+                (Verdict::Killed, inner.cloned().map(Reason::TestFailed))
+            }
+            Outcome::Overran(overrun) => (Verdict::Timeout, Some(Reason::Overran(overrun))),
+            Outcome::DoesNotCompile(error) => (Verdict::Unviable, Some(Reason::CompileError(error))),
+            Outcome::Equivalent(proof) => (Verdict::Ignored, Some(Reason::Equivalent(proof.to_owned()))),
+            Outcome::Broken(cause) => (Verdict::Error, Some(Reason::RunError(cause))),
+            Outcome::BrokeSeal => {
+                let cause = "the tests made a system call that is not allowed here";
+                (Verdict::Error, Some(Reason::RunError(cause.to_owned())))
+            }
+        };
+        let killer = suite.failed(batch, &run.failed_tests).first().map(|test| suite.tests[*test].id);
+        BatchResult::Decided(Decision::Judged(Judgement {
+            reason,
+            killer: killer.filter(|_| verdict.is_detected()),
+            output: run.finished.output.clone(),
+            ..verdict.into()
+        }))
+    }
+}

@@ -1,0 +1,97 @@
+//! All that the rules of confirmation know besides the runs, and the conditions that follow from it for each run.
+
+use super::{Purpose, Request};
+use crate::runner::{Conditions, Isolation, Switches};
+use crate::suite::{Batch, Health, Suite};
+use crate::{JudgedOn, Options};
+
+pub struct Situation<'a> {
+    pub suite: &'a Suite,
+    pub health: &'a Health,
+    pub options: &'a Options,
+    pub path: JudgedOn,
+    /// No warm process will do for this mutant.
+    pub fresh: bool,
+    pub workers: usize,
+}
+
+impl Situation<'_> {
+    /// The batch without the tests that cannot judge a mutant on this path.
+    pub(super) fn usable(&self, batch: Batch) -> Batch {
+        let mut batch = self.health.without_flaky(batch);
+        batch.tests.retain(|test| self.path == JudgedOn::Plain || !self.health.tests[*test].needs_plain);
+        batch
+    }
+
+    pub(super) fn whole(&self, group: usize) -> Batch {
+        self.usable(self.suite.whole(group))
+    }
+
+    /// The baseline has run each test alone, and each group whole, but no other choice of tests.
+    pub(super) fn is_untried(&self, batch: &Batch) -> bool {
+        batch.tests.len() > 1 && *batch != self.whole(batch.group)
+    }
+
+    /// The tests up to a killer, if the batch lacks some of them. What they leave behind may hide the mutant from it.
+    pub(super) fn with_missing_predecessors(&self, batch: &Batch, killer: usize) -> Option<Batch> {
+        self.suite.isolation().shares_state().then_some(())?;
+        let in_order = self.usable(self.suite.with_preceding(killer, self.health.tests[killer]));
+        in_order.tests.iter().any(|test| batch.tests.binary_search(test).is_err()).then_some(in_order)
+    }
+
+    pub(super) fn is_warm(&self, batch: &Batch) -> bool {
+        let can_be_warm = match self.path {
+            JudgedOn::Switched => self.suite.isolation().is_warm(),
+            JudgedOn::Plain => self.suite.isolation() == Isolation::Reused { on_plain_path: true },
+        };
+        can_be_warm && !self.fresh && !self.suite.groups[batch.group].needs_new_process
+    }
+
+    /// Whether the batch runs in a process in which other mutants have been on.
+    pub(super) fn reuses_process(&self, batch: &Batch) -> bool {
+        self.is_warm(batch) && self.suite.isolation().is_reused()
+    }
+
+    /// The step limit of the whole run, and of each test if the runner can hold each to its own.
+    pub(super) fn step_limits(&self, Request { batch, purpose, .. }: &Request) -> (Option<u64>, Vec<u64>) {
+        let (suite, rate) = (self.suite, self.suite.capabilities.step_rate);
+        if *purpose == Purpose::Control || self.options.thorough {
+            return (None, Vec::new());
+        }
+        let mut cost = suite.cost(batch);
+        cost.steps += suite.groups[batch.group].load_steps;
+        let has_own = batch.tests.len() > 1 && suite.isolation() == Isolation::Forked;
+        let own = batch.tests.iter().filter(|_| has_own).map(|test| suite.cost(&suite.alone(*test)));
+        (Some(cost.step_limit(rate)), own.map(|cost| cost.step_limit(rate)).collect())
+    }
+
+    pub(super) fn conditions(&self, Request { batch, purpose, time_limit }: &Request) -> Conditions<'static> {
+        let Self { suite, options, .. } = self;
+        let (cost, contained, fresh) = (suite.cost(batch), suite.is_contained(batch), !self.is_warm(batch));
+        let (is_switched, is_mutated) = (self.path == JudgedOn::Switched, *purpose != Purpose::Control);
+        let is_contained_first_run = contained && *purpose == Purpose::First;
+        let mut limits = cost.limits(options.timeout);
+        limits.time = if is_mutated { time_limit.or(limits.time) } else { Some(2 * cost.second_try()) };
+        limits.deadlock = is_mutated && !options.thorough;
+        // What a warm process took in the baseline says nothing about a new one.
+        let is_like_baseline = is_switched && contained && !(fresh && suite.isolation().is_warm());
+        limits.work = (limits.deadlock && is_like_baseline && options.timeout.is_none())
+            .then(|| cost.work_limit(suite.groups[batch.group].overhead));
+        Conditions {
+            limits,
+            fresh,
+            contained,
+            switches: match (is_switched, is_mutated) {
+                (false, _) => Switches::None,
+                (true, false) => Switches::AllOff,
+                (true, true) => Switches::OneOn,
+            },
+            // A test that is cut short cannot clean up what it did outside. A driver stops only between tests.
+            stop_at_failure: is_contained_first_run || suite.isolation().is_warm(),
+            repeat: is_switched && is_contained_first_run,
+            // Nothing outside can wake a contained test.
+            longest_wait: (limits.deadlock && contained).then(|| cost.longest_wait()),
+            ..Conditions::default()
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! What a run tells its caller while it works. Only the command line prints these.
+
+use std::path::PathBuf;
+
+use derive_more::Display;
+
+use crate::{JudgedOn, RelativePath, Verdict, quote};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// A step of unknown length has begun.
+    Step(String),
+    /// This many mutants are about to be tried.
+    Judging {
+        count: usize,
+        path: JudgedOn,
+    },
+    Judged(Verdict),
+    Note(Note),
+    Warning(Warning),
+}
+
+pub type Observer<'a> = &'a (dyn Fn(Event) + Sync);
+
+/// Something that the user may want to know.
+#[derive(Clone, Debug, Display, PartialEq, Eq)]
+pub enum Note {
+    #[display("In {_0}/:")]
+    EnteringUnit(RelativePath),
+    #[display("Part {number} of {count}:")]
+    EnteringPart { number: usize, count: usize },
+    #[display("The project is tested in a copy, because {cause}.")]
+    TestedInCopy { cause: String },
+    #[display("{kept} of {total} verdicts are stored from an earlier run; --fresh drops them.")]
+    VerdictsStored { kept: usize, total: usize },
+    #[display(
+        "{count} {}, because the tests enter no function that has changed.",
+        if *count == 1 { "verdict still holds" } else { "verdicts still hold" }
+    )]
+    VerdictsReused { count: usize },
+    #[display("The tests in {group} do not pass in a warm process, so they get a new one for each mutant.")]
+    NeedsNewProcess { group: String },
+    #[display("The tests in {file} fail in one process and pass apart, so each gets its own.")]
+    NeedsProcessPerTest { file: String },
+    #[display(
+        "`{test}` clashes with other workers over a file or a port, so it now runs alone. \
+         Derive such names from FALSUM_WORKER to run in parallel."
+    )]
+    Clashes { test: String },
+    /// A sentence from a runner, or from a command that this crate does not know.
+    Other(String),
+}
+
+/// Something that the user may want to fix.
+#[derive(Clone, Debug, Display, PartialEq, Eq)]
+pub enum Warning {
+    #[display("{}: {problem}", path.display())]
+    Source { path: PathBuf, problem: String },
+    #[display("{} changed while tests were using it, so the run starts again.", _0.display())]
+    Edited(PathBuf),
+    #[display("the [[target]] for `{glob}` applies to no source file")]
+    UnusedTarget { glob: String },
+    #[display(
+        "--skip-test {} matches no test{}; give a test's whole name, or a glob",
+        quote(pattern),
+        if folder.is_empty() { String::new() } else { format!(" in {folder}/") }
+    )]
+    UnusedSkipPattern { pattern: String, folder: RelativePath },
+    #[display("only a part can be judged: {missing}")]
+    PartlyJudged { missing: String },
+    #[display("the project in ./{_0} has no tests")]
+    NoTests(RelativePath),
+    #[display(
+        "`{test}` is flaky: it both passes and fails with no mutant. It is set aside and kills nothing."
+    )]
+    FlakyTest { test: String },
+    #[display(
+        "`{test}` is flaky: it both passes and fails with no mutant. \
+         Leave it out of the test command, which as a whole is set aside and kills nothing."
+    )]
+    FlakyCommand { test: String },
+    #[display(
+        "`{test}` fails on switched code, so every mutant that the other tests miss needs a build of its own. \
+         To save that time, add --skip-test {}",
+        quote(test)
+    )]
+    FailsWhenSwitched { test: String },
+    #[display("the tests pass, but may not run as usual. {advice}")]
+    Confined { advice: String },
+    /// A sentence from a runner, or from a command that this crate does not know.
+    Other(String),
+}
+
+impl Event {
+    pub fn building(switching: bool) -> Self {
+        Self::Step(if switching { "Building all mutants at once" } else { "Building" }.to_owned())
+    }
+
+    pub fn note(text: impl Into<String>) -> Self {
+        Self::Note(Note::Other(text.into()))
+    }
+
+    pub fn warning(text: impl Into<String>) -> Self {
+        Self::Warning(Warning::Other(text.into()))
+    }
+}

@@ -1,0 +1,91 @@
+//! Sharing jobs among the workers, each on a thread of its own.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use falsum_mutate::Site;
+use falsum_sandbox::Stop;
+
+use crate::runner::Worker;
+use crate::{Error, Result};
+
+pub struct Pool {
+    workers: Vec<Box<dyn Worker>>,
+    pub stop: Stop,
+    /// Whether the first worker gets all jobs, since a second would take longer to start than they take.
+    pub(crate) uses_one_worker: bool,
+}
+
+impl Pool {
+    /// There must be at least one worker.
+    pub fn new(workers: Vec<Box<dyn Worker>>, stop: Stop) -> Self {
+        Self { workers, stop, uses_one_worker: false }
+    }
+
+    pub fn size(&self) -> usize {
+        self.workers.len()
+    }
+
+    pub fn first(&mut self) -> &mut dyn Worker {
+        &mut *self.workers[0]
+    }
+
+    pub fn resize_memory(&mut self, last_site: Site) -> Result<()> {
+        self.workers.iter_mut().try_for_each(|worker| worker.resize_memory(last_site))
+    }
+
+    /// Stops all warm processes, and forgets what they reached.
+    pub fn reset(&mut self) -> Result<()> {
+        self.uses_one_worker = false;
+        for worker in &mut self.workers {
+            worker.stop_warm_processes();
+            worker.memory().start_recording()?;
+        }
+        Ok(())
+    }
+
+    /// Does every job on whichever worker is free, and gives the results in the order of the jobs.
+    pub fn map<J: Sync, R: Send>(
+        &mut self,
+        jobs: &[J],
+        work: impl Fn(&mut dyn Worker, &J) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let count = if self.uses_one_worker { 1 } else { self.size() };
+        self.map_with(&mut vec![(); count], jobs, |worker, (), job| work(worker, job))
+    }
+
+    /// As [`Pool::map`], on as many workers as there are `states`. Each worker has one state to itself.
+    pub fn map_with<S: Send, J: Sync, R: Send>(
+        &mut self,
+        states: &mut [S],
+        jobs: &[J],
+        work: impl Fn(&mut dyn Worker, &mut S, &J) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let (next, stop) = (AtomicUsize::new(0), &self.stop);
+        let take_jobs = |worker: &mut dyn Worker, state: &mut S| -> Result<Vec<(usize, R)>> {
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            let numbers = numbers.take_while(|number| *number < jobs.len());
+            let done: Result<Vec<_>> =
+                numbers.map(|number| Ok((number, work(worker, state, &jobs[number])?))).collect();
+            done.inspect_err(|error| {
+                if !matches!(error, Error::Stopped | Error::NeedsCopy(_)) {
+                    stop.abandon();
+                }
+            })
+        };
+        let mut shares: Vec<_> = std::thread::scope(|threads| {
+            let pairs = self.workers.iter_mut().zip(states);
+            let started: Vec<_> =
+                pairs.map(|(worker, state)| threads.spawn(|| take_jobs(&mut **worker, state))).collect();
+            started
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        // The failure that stopped the others is the one to report.
+        shares.sort_by_key(|share| matches!(share, Err(Error::Stopped)));
+        let mut results: Vec<_> =
+            shares.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        results.sort_by_key(|(number, _)| *number);
+        Ok(results.into_iter().map(|(_, result)| result).collect())
+    }
+}

@@ -1,0 +1,118 @@
+//! The results of a campaign as data, and the score that follows from them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use falsum_mutate::Mutant;
+
+use crate::{Judgement, RelativePath, TestId, Verdict};
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// In order of path.
+    pub files: Vec<FileReport>,
+    pub tests: BTreeMap<TestId, TestName>,
+}
+
+#[derive(Debug)]
+pub struct FileReport {
+    pub path: RelativePath,
+    pub language: String,
+    pub source: Arc<str>,
+    /// In source order.
+    pub mutants: Vec<Judged>,
+}
+
+#[derive(Debug)]
+pub struct Judged {
+    pub mutant: Mutant,
+    pub judgement: Judgement,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct TestName {
+    pub file: RelativePath,
+    pub name: String,
+}
+
+impl Report {
+    pub fn mutants(&self) -> impl Iterator<Item = (&FileReport, &Judged)> {
+        self.files.iter().flat_map(|file| file.mutants.iter().map(move |judged| (file, judged)))
+    }
+
+    /// Keeps the mutants that pass a test, and the files that still have any.
+    pub fn retain(&mut self, mut keep: impl FnMut(&str, &Judged) -> bool) {
+        for file in &mut self.files {
+            file.mutants.retain(|judged| keep(&file.path, judged));
+        }
+        self.files.retain(|file| !file.mutants.is_empty());
+    }
+
+    pub fn tally(&self) -> Tally {
+        Tally::of(self.mutants().map(|(_, judged)| judged))
+    }
+}
+
+/// How many mutants have each verdict.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally([usize; Verdict::ALL.len()]);
+
+impl Tally {
+    pub fn of<'a>(mutants: impl IntoIterator<Item = &'a Judged>) -> Self {
+        let mut tally = Self::default();
+        mutants.into_iter().for_each(|judged| tally.add(judged.judgement.verdict));
+        tally
+    }
+
+    pub fn add(&mut self, verdict: Verdict) {
+        self.0[verdict as usize] += 1;
+    }
+
+    pub fn count(&self, verdict: Verdict) -> usize {
+        self.0[verdict as usize]
+    }
+
+    pub fn sum(&self, counts: impl Fn(Verdict) -> bool) -> usize {
+        Verdict::ALL.into_iter().filter(|verdict| counts(*verdict)).map(|verdict| self.count(verdict)).sum()
+    }
+
+    /// Detected mutants as a percentage of detected and undetected ones.
+    pub fn score(&self) -> Option<f64> {
+        percent(
+            self.sum(Verdict::is_detected),
+            self.sum(|verdict| verdict.is_detected() || verdict.is_undetected()),
+        )
+    }
+
+    /// The score with every unsettled mutant taken as undetected. A threshold is held against this.
+    pub fn assured_score(&self) -> Option<f64> {
+        percent(self.sum(Verdict::is_detected), self.in_question())
+    }
+
+    /// The assured score, should every pending mutant be detected.
+    pub fn reachable_score(&self) -> Option<f64> {
+        percent(self.sum(Verdict::is_detected) + self.count(Verdict::Pending), self.in_question())
+    }
+
+    fn in_question(&self) -> usize {
+        self.sum(|verdict| !matches!(verdict, Verdict::Unviable | Verdict::Ignored))
+    }
+}
+
+fn percent(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| 100.0 * part as f64 / whole as f64)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn doubt_never_raises_the_score_that_a_threshold_sees() {
+        let mut tally = Tally::default();
+        Verdict::ALL.into_iter().for_each(|verdict| tally.add(verdict));
+        assert_eq!(tally.score(), Some(50.0));
+        assert_eq!(tally.assured_score(), Some(25.0));
+        assert_eq!(tally.reachable_score(), Some(37.5));
+    }
+}

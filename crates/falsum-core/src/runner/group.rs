@@ -1,0 +1,62 @@
+//! A group of tests, which is what a runner lists and runs.
+
+use std::path::Path;
+use std::time::Duration;
+
+use falsum_mutate::Site;
+
+use super::{BuildDepth, Conditions, Run, Worker};
+use crate::Result;
+
+pub type TestGroups = Vec<Box<dyn TestGroup>>;
+
+/// Tests that the project's own command runs in one process, such as a test binary or a test file.
+pub trait TestGroup: Send + Sync {
+    /// A name that is the same in every build, whatever mutant is in it.
+    fn key(&self) -> &str;
+
+    fn file(&self) -> &str;
+
+    /// The names of the tests, in the order in which they run.
+    fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>>;
+
+    fn run(&self, worker: &mut dyn Worker, tests: &[&str], conditions: Conditions) -> Result<Run>;
+
+    /// The file of a listed test, in a group that spans several.
+    fn file_of(&self, _test: &str) -> &str {
+        self.file()
+    }
+
+    fn depth(&self) -> BuildDepth {
+        BuildDepth::Quick
+    }
+
+    /// Whether a mutant in this file can affect these tests.
+    fn depends_on(&self, _path: &str) -> bool {
+        true
+    }
+
+    /// Whether these tests may read code as text, and so see an edit without running it. `root` holds the unit.
+    fn may_read_source(&self, _root: &Path) -> bool {
+        true
+    }
+
+    /// Why these tests cannot judge switched code, if that is known beforehand. They run on the code as written.
+    fn unsupported_reason(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// What a run of the whole group has shown of one test, if the runner reports on each. It saves a run.
+    fn recorded(&self, _test: &str) -> Option<RecordedTest> {
+        None
+    }
+}
+
+#[derive(Clone)]
+pub struct RecordedTest {
+    /// This includes the start of a process.
+    pub time: Duration,
+    pub reach: Vec<Site>,
+    /// It writes no file, opens no socket and starts no process.
+    pub contained: bool,
+}

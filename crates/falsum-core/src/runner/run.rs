@@ -1,0 +1,139 @@
+//! One run of tests: the conditions that it is given, and what came of it.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use falsum_sandbox::{Ending, Finished, Limits};
+
+use crate::{Overrun, PlainReason, Result};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Conditions<'a> {
+    pub limits: Limits,
+    /// Ends the run as soon as a test writes a file, opens a socket or starts a process.
+    pub sealed: bool,
+    pub stop_at_failure: bool,
+    pub switches: Switches,
+    /// Asks for a new process, in which the mutant is on before any of the project is loaded.
+    pub fresh: bool,
+    /// The tests were shown to leave nothing behind outside their process.
+    pub contained: bool,
+    /// The runner may repeat a failure by itself.
+    pub repeat: bool,
+    /// One for each test, or none. A runner may hold each test to its own.
+    pub step_limits: &'a [u64],
+    /// After this long, the runner may cut short a wait that nothing but its deadline can end.
+    pub longest_wait: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Switches {
+    /// The build has none.
+    #[default]
+    None,
+    AllOff,
+    OneOn,
+}
+
+#[derive(Debug)]
+pub struct Run {
+    pub outcome: Outcome,
+    /// The tests that failed, or the one that was running at the end, as far as the output tells.
+    pub failed_tests: Vec<String>,
+    /// How often the runner has repeated the failure by itself.
+    pub repeats: usize,
+    /// The runner has then turned the mutant off, and seen the test pass in the same process.
+    pub passes_without_mutant: bool,
+    /// The files of the project that the tests have read, if the runner has seen all of their inputs.
+    pub files_read: Option<Vec<PathBuf>>,
+    pub finished: Finished,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Overran(Overrun),
+    /// A test did what [`Conditions::sealed`] forbids.
+    BrokeSeal,
+    DoesNotCompile(String),
+    /// The mutant cannot change behaviour, as this proof says.
+    Equivalent(&'static str),
+    /// The switch itself may be what failed.
+    NeedsPlain(PlainReason),
+    /// The run says nothing about the mutant, for this cause.
+    Broken(String),
+}
+
+impl Outcome {
+    pub fn disk_full() -> Self {
+        Self::Broken("the disk is full".to_owned())
+    }
+}
+
+impl Run {
+    /// Reads the end of a process in the usual way, in which only exit status 0 is a pass.
+    pub fn of(finished: Finished) -> Self {
+        let outcome = match finished.ending {
+            Ending::Exited(0) | Ending::Answered => Outcome::Passed,
+            _ if is_disk_full(&finished) => Outcome::disk_full(),
+            Ending::Exited(_) | Ending::Crashed(_) | Ending::Stopped => Outcome::Failed,
+            Ending::Signalled(signal) => Outcome::Broken(format!("the tests were ended by signal {signal}")),
+            Ending::OutOfTime => Outcome::Overran(Overrun::Clock),
+            Ending::Deadlocked => Outcome::Overran(Overrun::Deadlock),
+            Ending::Overworked => Outcome::Overran(Overrun::Work),
+            Ending::OutOfMemory => Outcome::Overran(Overrun::Memory),
+            Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
+            Ending::BrokeSeal => Outcome::BrokeSeal,
+        };
+        let (failed_tests, repeats, passes_without_mutant, files_read) = Default::default();
+        Self { outcome, failed_tests, repeats, passes_without_mutant, files_read, finished }
+    }
+
+    /// A run that did not take place.
+    pub fn unstarted(outcome: Outcome, output: String) -> Self {
+        Self { outcome, ..Self::of(Finished::unstarted(Ending::Exited(1), output)) }
+    }
+
+    /// Runs tests whose names go on a command line, in as many parts as it takes to stay within `room` bytes.
+    pub fn in_parts(
+        mut tests: &[&str],
+        room: usize,
+        mut run: impl FnMut(&[&str]) -> Result<Self>,
+    ) -> Result<Self> {
+        let mut earlier = Duration::ZERO;
+        loop {
+            let mut length = 0;
+            let too_long = tests.iter().position(|name| {
+                length += name.len() + 1;
+                length > room
+            });
+            let (part, rest) = tests.split_at(too_long.map_or(tests.len(), |count| count.max(1)));
+            let mut ran = run(part)?;
+            ran.finished.elapsed += earlier;
+            if rest.is_empty() || !ran.passed() {
+                return Ok(ran);
+            }
+            (tests, earlier) = (rest, ran.finished.elapsed);
+        }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.outcome == Outcome::Passed
+    }
+
+    /// Turns a failure into an error if confinement may have caused it.
+    pub fn unless_refused(mut self) -> Self {
+        if let (Outcome::Failed | Outcome::Overran(_), Some(refusal)) =
+            (&self.outcome, &self.finished.refusal)
+        {
+            self.outcome =
+                Outcome::Broken(format!("it tried to {refusal}, which confinement does not allow"));
+        }
+        self
+    }
+}
+
+pub fn is_disk_full(finished: &Finished) -> bool {
+    ["No space left on device", "Disk quota exceeded"].iter().any(|words| finished.output.contains(words))
+}

@@ -1,0 +1,164 @@
+//! Which tests a mutant meets, in which batches and in what order.
+
+use std::collections::{HashMap, HashSet};
+
+use falsum_mutate::Site;
+
+use crate::TestId;
+use crate::runner::Isolation;
+use crate::suite::{Batch, Health, Suite, Test};
+
+/// How many likely killers get a run each, before the rest run together.
+const FIRST_TRIES: usize = 3;
+
+impl Suite {
+    pub(crate) fn is_reached(&self, site: Site) -> bool {
+        !self.reach[site as usize].is_empty() || self.is_reached_by_unknown_tests(site)
+    }
+
+    fn is_reached_by_unknown_tests(&self, site: Site) -> bool {
+        self.group_reach.contains_key(&site) || self.static_sites.contains(&site)
+    }
+
+    fn reaching(&self, site: Site) -> impl Iterator<Item = usize> {
+        self.reach[site as usize].iter().map(|test| *test as usize)
+    }
+
+    /// Whether every test that reaches a site is flaky. Their neighbours may have run and passed all the same.
+    pub(crate) fn is_left_to_flaky_tests(&self, health: &Health, site: Site) -> bool {
+        !self.is_reached_by_unknown_tests(site) && self.reaching(site).all(|test| health.tests[test].is_flaky)
+    }
+
+    /// The tests that are known to reach a site.
+    pub(crate) fn covering(&self, site: Site) -> Vec<TestId> {
+        let mut tests: Vec<usize> = self.reaching(site).collect();
+        for group in self.group_reach.get(&site).into_iter().flatten() {
+            // If only one of a group's tests cannot run alone, and no other gets there, it must be that one.
+            let members = self.groups[*group].tests.iter().copied();
+            let dependent: Vec<usize> = members.filter(|test| self.tests[*test].dependent).collect();
+            if dependent.len() == 1 && !tests.iter().any(|test| self.tests[*test].group == *group) {
+                tests.extend(dependent);
+            }
+        }
+        tests.sort_unstable();
+        tests.into_iter().map(|test| self.tests[test].id).collect()
+    }
+}
+
+/// On the plain path a mutant meets all tests.
+pub(super) fn plain_plan(suite: &Suite) -> Vec<Batch> {
+    let mut plan: Vec<Batch> = (0..suite.groups.len()).flat_map(|group| suite.as_written(group)).collect();
+    if matches!(suite.isolation(), Isolation::ResetPerTest | Isolation::Reused { on_plain_path: true }) {
+        plan.sort_by_cached_key(|batch| suite.cost(batch).time);
+    }
+    plan
+}
+
+/// The batches to try for a mutant at `site`, in order. There are none if no test reaches it. `likely` are tests that
+/// have killed this mutant or its neighbours, and `thorough` asks for the whole suite.
+pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
+    let is_static = suite.static_sites.contains(&site);
+    let mut reaching = if is_static {
+        likely_killers_of_static(suite, site, likely)
+    } else {
+        suite.reaching(site).collect()
+    };
+    // Steps are the same in every run, so the order is too. Time only sets apart the tests that wait.
+    reaching.sort_by_cached_key(|index| {
+        let test = &suite.tests[*index];
+        let rank = likely.iter().position(|id| *id == test.id).unwrap_or(usize::MAX);
+        (rank, slowness(test), !test.contained, test.cost.steps)
+    });
+    if suite.isolation() == Isolation::ResetPerTest && !thorough {
+        return quick_then_slow(suite, &reaching);
+    }
+    let (mut plan, mut tried): (Vec<Batch>, HashSet<usize>) = Default::default();
+    for test in &reaching {
+        if plan.len() < FIRST_TRIES && !tried.contains(test) {
+            let batch = first_try(suite, *test);
+            tried.extend(&batch.tests);
+            plan.push(batch);
+        }
+    }
+    let first_tries = plan.clone();
+    let mut of_group: HashMap<usize, Vec<usize>> = HashMap::new();
+    reaching.iter().for_each(|test| of_group.entry(suite.tests[*test].group).or_default().push(*test));
+    // Any test may see what was made when the code was loaded.
+    let takes_all = (thorough || is_static) && suite.is_reached(site);
+    let whole_only = suite.group_reach.get(&site).map_or(&[][..], Vec::as_slice);
+    let (done, untried): (Vec<usize>, Vec<usize>) = reaching.iter().partition(|test| tried.contains(test));
+    let groups = untried.iter().chain(&done).map(|test| suite.tests[*test].group);
+    let groups =
+        groups.chain(whole_only.iter().copied()).chain((0..suite.groups.len()).filter(|_| takes_all));
+    let mut planned = HashSet::new();
+    for group in groups.filter(|group| planned.insert(*group)) {
+        // A test can see a mutant through what an earlier one left behind, so a cheap group runs whole.
+        let batches = if takes_all || whole_only.contains(&group) || suite.is_cheap(group) {
+            suite.as_written(group)
+        } else {
+            rest_of_group(suite, group, &of_group[&group], &tried, &first_tries)
+        };
+        plan.extend(batches.into_iter().filter(|batch| !first_tries.contains(batch)));
+    }
+    plan
+}
+
+/// A class of time: 0 is under 100 ms, and each further one starts at four times the last.
+fn slowness(test: &Test) -> u32 {
+    (test.cost.time.as_millis() / 100).checked_ilog(4).map_or(0, |power| power + 1)
+}
+
+/// A likely killer alone, or with its neighbours where a start costs as much as they do.
+fn first_try(suite: &Suite, test: usize) -> Batch {
+    let together = Batch { group: suite.tests[test].group, tests: suite.neighbours(test).to_vec() };
+    let is_worth_it =
+        suite.runs_neighbours_together() && together.tests.contains(&test) && suite.is_contained(&together);
+    if is_worth_it { together } else { suite.alone(test) }
+}
+
+/// The reaching tests of a slow group that have not been tried, with their neighbours: the quick ones, then the slow.
+fn rest_of_group(
+    suite: &Suite,
+    group: usize,
+    reaching: &[usize],
+    tried: &HashSet<usize>,
+    first_tries: &[Batch],
+) -> Vec<Batch> {
+    let mut tests: Vec<usize> = reaching.iter().copied().filter(|test| !tried.contains(test)).collect();
+    if suite.groups[group].process_per_test {
+        return tests.into_iter().map(|test| suite.alone(test)).collect();
+    }
+    let files: HashSet<usize> = reaching.iter().map(|test| suite.tests[*test].file).collect();
+    let neighbours = files.into_iter().map(|file| suite.neighbours(file));
+    tests.extend(neighbours.filter(|tests| first_tries.iter().all(|batch| batch.tests != *tests)).flatten());
+    tests.sort_unstable();
+    tests.dedup();
+    let (quick, slow) = tests.into_iter().partition(|test| slowness(&suite.tests[*test]) == 0);
+    vec![Batch { group, tests: quick }, Batch { group, tests: slow }]
+}
+
+/// For code that runs as it is loaded: the likely killers, and the tests of the code that comes next in its file.
+fn likely_killers_of_static(suite: &Suite, site: Site, likely: &[TestId]) -> Vec<usize> {
+    let is_tested =
+        |site: &Site| !suite.static_sites.contains(site) && !suite.reach[*site as usize].is_empty();
+    let next =
+        (site..suite.reach.len() as Site).find(is_tested).map_or(&[][..], |site| &suite.reach[site as usize]);
+    let is_likely =
+        |test: &usize| likely.contains(&suite.tests[*test].id) || next.binary_search(&(*test as u32)).is_ok();
+    (0..suite.tests.len()).filter(|test| !suite.tests[*test].dependent).filter(is_likely).collect()
+}
+
+/// For tests that share nothing but the start of a process: the quick ones of each group together, then the slow ones.
+fn quick_then_slow(suite: &Suite, tests: &[usize]) -> Vec<Batch> {
+    let mut batches: Vec<(bool, Batch)> = Vec::new();
+    for test in tests {
+        let Test { group, cost, .. } = &suite.tests[*test];
+        let is_slow = cost.time > 2 * suite.groups[*group].overhead;
+        match batches.iter_mut().find(|(has_slow, batch)| (*has_slow, batch.group) == (is_slow, *group)) {
+            Some((_, batch)) => batch.tests.insert(batch.tests.partition_point(|other| other < test), *test),
+            None => batches.push((is_slow, suite.alone(*test))),
+        }
+    }
+    batches.sort_by_key(|(is_slow, _)| *is_slow);
+    batches.into_iter().map(|(_, batch)| batch).collect()
+}

@@ -1,0 +1,201 @@
+//! The switched path: one build for all mutants, and for each only the tests that reach it, the likeliest killer first.
+
+use std::collections::HashMap;
+
+use falsum_mutate::{MutantId, Site};
+use tracing::debug;
+
+use super::order::switched_plan;
+use crate::confirm::{Decision, Executor, MutantRun, RunHook};
+use crate::reuse::Reuse;
+use crate::runner::{Conditions, Isolation, Outcome, Run, SwitchOn, Worker};
+use crate::suite::{Batch, Suite};
+use crate::{
+    BuildDir, JudgedOn, Judgement, Overrun, PlainReason, Pool, PreparedRun, Reason, Result, Route, Subject,
+    TestId, Verdict,
+};
+
+/// One worker judges this many mutants of a function in order, so what each learns from the last is the same in every run.
+const CHUNK: usize = 24;
+
+pub struct SwitchedMutant<'a> {
+    pub subject: Subject<'a>,
+    pub on: SwitchOn,
+    /// A test reaches the mutant if it reaches this site.
+    pub probe: Site,
+}
+
+impl SwitchedMutant<'_> {
+    /// Whether its code runs as it is loaded.
+    pub fn is_static(&self, suite: &Suite) -> bool {
+        suite.static_sites.contains(&self.probe) || suite.static_sites.contains(&self.on.site)
+    }
+
+    /// Runs the tests, and records nothing. Gives the revision of the tests' health on which the decision rests.
+    pub fn try_tests(
+        &self,
+        run: &PreparedRun,
+        worker: &mut dyn Worker,
+        dir: &dyn BuildDir,
+        likely: &[TestId],
+        hook: &mut dyn RunHook,
+    ) -> Result<(Decision, u32)> {
+        let (suite, mutant) = (&run.suite, self.subject.mutant.id);
+        let plan = switched_plan(suite, self.probe, likely, run.context.options.thorough);
+        let (mut decision, revision) = if plan.is_empty() {
+            (Decision::Judged(Verdict::Uncovered.into()), run.dispatcher.health().revision)
+        } else {
+            worker.memory().forget_reach()?;
+            let executor = &mut SwitchedBuild { run, dir, on: self.on };
+            MutantRun { run, worker, executor, hook, mutant, fresh: self.is_static(suite) }.judge(&plan)?
+        };
+        if let Decision::Judged(judgement) = &mut decision
+            && judgement.verdict == Verdict::Survived
+            && suite.is_left_to_flaky_tests(&run.dispatcher.health(), self.probe)
+        {
+            (judgement.verdict, judgement.reason) = (Verdict::Flaky, Some(Reason::OnlyFlakyTests));
+        }
+        Ok((self.unless_unsure(run, decision), revision))
+    }
+
+    /// An undetected mutant goes on to the plain path if some test could not judge it here.
+    fn unless_unsure(&self, run: &PreparedRun, decision: Decision) -> Decision {
+        match &decision {
+            Decision::Judged(judgement) if !judgement.verdict.is_detected() => {
+                reason_to_doubt(run, &self.subject.file.path).map_or(decision, Decision::NeedsPlain)
+            }
+            _ => decision,
+        }
+    }
+}
+
+/// The jobs for the workers, each of neighbouring mutants in one function.
+pub fn chunks<'a, 'b>(mutants: &'a [SwitchedMutant<'b>]) -> impl Iterator<Item = &'a [SwitchedMutant<'b>]> {
+    let function = |mutant: &SwitchedMutant<'b>| (&mutant.subject.file.path, &mutant.subject.mutant.item);
+    mutants.chunk_by(move |a, b| function(a) == function(b)).flat_map(|neighbours| neighbours.chunks(CHUNK))
+}
+
+pub(super) fn judge(
+    run: &PreparedRun,
+    pool: &mut Pool,
+    dir: &dyn BuildDir,
+    mutants: &[SwitchedMutant],
+    reuse: &Reuse,
+) -> Result<()> {
+    let (jobs, last_killers): (Vec<_>, _) = (chunks(mutants).collect(), run.context.store.last_killers()?);
+    let subjects: Vec<Subject> = mutants.iter().map(|mutant| mutant.subject).collect();
+    run.dispatcher.drain(JudgedOn::Switched, &subjects, || {
+        record_uncovered(run, mutants)?;
+        pool.map(&jobs, |worker, chunk| judge_chunk(run, worker, dir, chunk, &last_killers, reuse)).map(drop)
+    })
+}
+
+/// These cost no run and may be a million, so they are stored in one step.
+fn record_uncovered(run: &PreparedRun, mutants: &[SwitchedMutant]) -> Result<()> {
+    let files = mutants.chunk_by(|a, b| a.subject.file.path == b.subject.file.path);
+    let sure =
+        files.filter(|in_file| reason_to_doubt(run, &in_file[0].subject.file.path).is_none()).flatten();
+    let is_uncovered = |mutant: &&SwitchedMutant| {
+        !run.suite.is_reached(mutant.probe) && run.dispatcher.is_queued(&mutant.subject, JudgedOn::Switched)
+    };
+    run.dispatcher.verdicts.record(sure.filter(is_uncovered).map(|mutant| {
+        debug!(mutant = %mutant.subject.mutant.id, "no test reaches it");
+        let is_static = mutant.is_static(&run.suite);
+        (mutant.subject, Judgement { route: Route::Switched, is_static, ..Verdict::Uncovered.into() })
+    }))
+}
+
+fn judge_chunk(
+    run: &PreparedRun,
+    worker: &mut dyn Worker,
+    dir: &dyn BuildDir,
+    chunk: &[SwitchedMutant],
+    last_killers: &HashMap<MutantId, TestId>,
+    reuse: &Reuse,
+) -> Result<()> {
+    let (PreparedRun { suite, dispatcher, .. }, mut killers) = (run, Vec::new());
+    for mutant @ SwitchedMutant { subject, probe, .. } in chunk {
+        if dispatcher.is_queued(subject, JudgedOn::Switched) {
+            let (covered_by, is_static) = (suite.covering(*probe), mutant.is_static(suite));
+            let health = dispatcher.health();
+            let (decision, revision) = match reuse.earlier_verdict(mutant, &covered_by, &health)? {
+                Some(earlier) => (mutant.unless_unsure(run, Decision::Judged(earlier)), health.revision),
+                None => {
+                    let last = last_killers.get(&subject.mutant.id);
+                    let likely: Vec<TestId> = last.into_iter().chain(killers.iter().rev()).copied().collect();
+                    let (mut decision, revision) = mutant.try_tests(run, worker, dir, &likely, &mut ())?;
+                    if let Decision::Judged(judgement) = &mut decision {
+                        reuse.add_dependencies(subject, judgement, &worker.memory().reach()?);
+                    }
+                    (decision, revision)
+                }
+            };
+            match decision {
+                Decision::Judged(judgement) => {
+                    let judgement = Judgement { route: Route::Switched, covered_by, is_static, ..judgement };
+                    dispatcher.submit(subject, judgement, revision)?;
+                }
+                Decision::NeedsPlain(reason) => dispatcher.send_to_plain_path(subject, Some(reason)),
+            }
+        }
+        killers.extend(dispatcher.verdicts.killer(subject));
+    }
+    Ok(())
+}
+
+/// Why the switched path cannot be sure that no test detects a mutant in this file, if it cannot.
+fn reason_to_doubt(
+    PreparedRun { suite, prepared, dispatcher, .. }: &PreparedRun,
+    path: &str,
+) -> Option<PlainReason> {
+    let health = dispatcher.health();
+    let group_of = |test: usize| &prepared.groups[suite.tests[test].group];
+    let mut tests = 0..suite.tests.len();
+    if let Some(test) =
+        tests.clone().find(|test| health.tests[*test].needs_plain && group_of(*test).depends_on(path))
+    {
+        let known = group_of(test).unsupported_reason();
+        return Some(known.map_or(PlainReason::TestFailsWhenSwitched, PlainReason::Unsupported));
+    }
+    // Such a runner reads reach from a tool's output, and would not know if the tool left that out.
+    let is_silent = suite.isolation() == Isolation::ResetPerTest
+        && suite.reach.iter().all(Vec::is_empty)
+        && tests.any(|test| group_of(test).depends_on(path));
+    is_silent.then_some(PlainReason::NoReachReported)
+}
+
+/// The one switched build, with one mutant to turn on and off.
+struct SwitchedBuild<'a> {
+    run: &'a PreparedRun<'a>,
+    dir: &'a dyn BuildDir,
+    on: SwitchOn,
+}
+
+impl Executor for SwitchedBuild<'_> {
+    const PATH: JudgedOn = JudgedOn::Switched;
+
+    fn prepare(&mut self, _: &mut dyn Worker, _: &Batch, _: bool) -> Result<Option<Run>> {
+        Ok(None)
+    }
+
+    fn run(
+        &mut self,
+        worker: &mut dyn Worker,
+        batch: &Batch,
+        mutated: bool,
+        conditions: Conditions,
+        step_limit: Option<u64>,
+    ) -> Result<Run> {
+        worker.memory().set_switch(if mutated { self.on } else { SwitchOn::NOTHING }, step_limit)?;
+        let (group, names) = (&self.run.prepared.groups[batch.group], self.run.suite.names(batch));
+        let mut run = worker.with_mutant(mutated, |worker| group.run(worker, &names, conditions))?;
+        if worker.memory().steps()?.1 {
+            run.outcome = Outcome::Overran(Overrun::Steps);
+        }
+        Ok(run)
+    }
+
+    fn restore(&mut self) -> Result<()> {
+        if self.dir.undoes_writes() { Ok(()) } else { self.dir.sync(&self.run.prepared.overlay) }
+    }
+}

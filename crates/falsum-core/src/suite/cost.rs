@@ -1,0 +1,65 @@
+//! What a run of tests costs with no mutant, and the limits under a mutant that follow from that.
+
+use std::time::Duration;
+
+use falsum_sandbox::Limits;
+
+use crate::runner::StepRate;
+
+const STEP_FACTOR: u64 = 1000;
+const WORK_FLOOR: Duration = Duration::from_secs(1);
+const CLOCK_FLOOR: Duration = Duration::from_secs(5);
+const MEMORY_FLOOR: u64 = 2 << 30;
+const OUTPUT_FLOOR: u64 = 256 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cost {
+    pub time: Duration,
+    /// The part of `time` in which the tests were seen to wait.
+    pub idle: Duration,
+    pub steps: u64,
+    pub memory: u64,
+    pub output: u64,
+}
+
+impl Cost {
+    pub fn of_time(time: Duration) -> Self {
+        Self { time, ..Self::default() }
+    }
+
+    /// The cost of this run followed by another.
+    pub fn then(self, next: Self) -> Self {
+        let (time, steps, output) =
+            (self.time + next.time, self.steps + next.steps, self.output + next.output);
+        Self { time, steps, output, idle: self.idle + next.idle, memory: self.memory.max(next.memory) }
+    }
+
+    pub fn step_limit(self, rate: StepRate) -> u64 {
+        let while_waiting = (self.time.as_secs_f64() * rate.per_second) as u64;
+        self.steps.saturating_mul(STEP_FACTOR).max(rate.floor).max(while_waiting)
+    }
+
+    /// A limit on processor time, for work that no switch counts, as in a library. `overhead` is not the tests' own.
+    pub fn work_limit(self, overhead: Duration) -> Duration {
+        (self.time.saturating_sub(overhead) * STEP_FACTOR as u32).max(WORK_FLOOR + 10 * overhead)
+    }
+
+    pub fn limits(self, timeout: Option<Duration>) -> Limits {
+        Limits {
+            time: Some(timeout.unwrap_or(CLOCK_FLOOR + 3 * self.time)),
+            memory: Some(MEMORY_FLOOR.max(8 * self.memory)),
+            output: Some(OUTPUT_FLOOR.max(100 * self.output)),
+            ..Limits::default()
+        }
+    }
+
+    /// How long tests that only wait may do so, before the runner puts their clock forward.
+    pub fn longest_wait(self) -> Duration {
+        Duration::from_millis(50) + 3 * self.time
+    }
+
+    /// The time limit for a second try, which is long enough for a mutant that is only much slower.
+    pub fn second_try(self) -> Duration {
+        CLOCK_FLOOR + (60 * self.time).min(Duration::from_secs(20) + 5 * self.time)
+    }
+}

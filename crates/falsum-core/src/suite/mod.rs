@@ -1,0 +1,146 @@
+//! The test suite as the baseline found it: its groups and tests, what each costs, and what each reaches.
+
+mod cost;
+mod health;
+mod neighbours;
+mod turns;
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use falsum_mutate::Site;
+
+pub use self::cost::Cost;
+pub use self::health::{Health, HealthReport, TestHealth};
+use self::neighbours::CheapFile;
+pub(crate) use self::turns::Turns;
+use crate::TestId;
+use crate::runner::{BuildDepth, Capabilities, Isolation, StartCost};
+
+/// Tests and groups are named by their indexes here.
+#[derive(Default)]
+pub struct Suite {
+    pub groups: Vec<GroupProfile>,
+    pub tests: Vec<Test>,
+    pub capabilities: Capabilities,
+    /// For each site, the tests that reach it when they run alone.
+    pub reach: Vec<Vec<u32>>,
+    /// The sites that some groups reach only when they run whole, with those groups.
+    pub group_reach: HashMap<Site, Vec<usize>>,
+    /// The sites in code that a warm process does not load again. Their mutants need a new process.
+    pub static_sites: HashSet<Site>,
+    /// The sites that are reached before any test is chosen.
+    pub load_sites: HashSet<Site>,
+    /// By the index of each file's first test.
+    pub(crate) cheap_files: HashMap<usize, CheapFile>,
+    pub(crate) turns: Turns,
+}
+
+#[derive(Default)]
+pub struct GroupProfile {
+    pub key: String,
+    pub depth: BuildDepth,
+    pub tests: Vec<usize>,
+    pub cost: Cost,
+    /// Its tests pass only with a process each.
+    pub process_per_test: bool,
+    /// Its tests do not pass in a warm process.
+    pub needs_new_process: bool,
+    /// It reaches no mutant that is to be judged, so its tests were not run alone.
+    pub is_idle: bool,
+    /// The sites that it reaches as a whole in a reused process, if it passes there.
+    pub reach: Option<Vec<Site>>,
+    /// What a run takes besides its tests, as the quickest of them shows.
+    pub overhead: Duration,
+    /// The steps that it takes to load.
+    pub load_steps: u64,
+}
+
+#[derive(Default)]
+pub struct Test {
+    pub id: TestId,
+    pub name: String,
+    pub group: usize,
+    /// The index of the first test in the same file.
+    pub file: usize,
+    pub cost: Cost,
+    /// It was shown to write no file, open no socket and start no process.
+    pub contained: bool,
+    /// It passes only after others in its group, or was never run without them.
+    pub dependent: bool,
+}
+
+/// Some tests of one group, which run in one process and in suite order.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Batch {
+    pub group: usize,
+    pub tests: Vec<usize>,
+}
+
+impl Suite {
+    pub fn isolation(&self) -> Isolation {
+        self.capabilities.isolation
+    }
+
+    /// Whether a likely killer runs together with its neighbours, and not alone.
+    pub(crate) fn runs_neighbours_together(&self) -> bool {
+        self.isolation().shares_state() && self.capabilities.start_cost >= StartCost::Medium
+    }
+
+    pub fn alone(&self, test: usize) -> Batch {
+        Batch { group: self.tests[test].group, tests: vec![test] }
+    }
+
+    pub fn whole(&self, group: usize) -> Batch {
+        Batch { group, tests: self.groups[group].tests.clone() }
+    }
+
+    /// The batches that run a group as the project itself would.
+    pub(crate) fn as_written(&self, group: usize) -> Vec<Batch> {
+        let profile = &self.groups[group];
+        if profile.process_per_test {
+            profile.tests.iter().map(|test| self.alone(*test)).collect()
+        } else {
+            vec![self.whole(group)]
+        }
+    }
+
+    /// The batches that run some tests of all groups as the project itself would.
+    pub fn chosen(&self, is_chosen: impl Fn(usize) -> bool) -> Vec<Batch> {
+        let mut batches: Vec<Batch> =
+            (0..self.groups.len()).flat_map(|group| self.as_written(group)).collect();
+        batches.iter_mut().for_each(|batch| batch.tests.retain(|test| is_chosen(*test)));
+        batches.retain(|batch| !batch.tests.is_empty());
+        batches
+    }
+
+    pub(crate) fn members<'a>(&'a self, batch: &'a Batch) -> impl Iterator<Item = &'a Test> {
+        batch.tests.iter().map(|test| &self.tests[*test])
+    }
+
+    pub fn names<'a>(&'a self, batch: &'a Batch) -> Vec<&'a str> {
+        self.members(batch).map(|test| test.name.as_str()).collect()
+    }
+
+    pub fn is_contained(&self, batch: &Batch) -> bool {
+        self.members(batch).all(|test| test.contained)
+    }
+
+    pub fn cost(&self, batch: &Batch) -> Cost {
+        let profile = &self.groups[batch.group];
+        let summed = self.members(batch).fold(Cost::default(), |cost, test| cost.then(test.cost));
+        let is_whole = batch.tests.len() > 1 && batch.tests.len() == profile.tests.len();
+        if is_whole || self.members(batch).any(|test| test.dependent) {
+            Cost { steps: summed.steps.max(profile.cost.steps), ..profile.cost }
+        } else {
+            let saved = profile.overhead * batch.tests.len().saturating_sub(1) as u32;
+            Cost { time: summed.time.saturating_sub(saved), ..summed }
+        }
+    }
+
+    /// The tests of a batch that a run names as failed, or the batch's only test.
+    pub fn failed(&self, batch: &Batch, names: &[String]) -> Vec<usize> {
+        let is_named = |test: &usize| batch.tests.len() == 1 || names.contains(&self.tests[*test].name);
+        batch.tests.iter().copied().filter(is_named).collect()
+    }
+}

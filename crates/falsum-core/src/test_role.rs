@@ -1,0 +1,79 @@
+//! The one answer to "is this file a test?", which goes by the file's name and its folders.
+
+use std::path::Path;
+
+use falsum_mutate::language_of;
+
+/// Folders whose files directly inside are tests, whatever their names.
+const TEST_FOLDERS: &[&str] = &["__tests__", "tests"];
+const SUPPORT_FOLDERS: &[&str] = &["__fixtures__", "__mocks__", "fixtures", "spec", "test", "testdata"];
+const EXAMPLE_FOLDERS: &[&str] =
+    &["bench", "benches", "benchmark", "benchmarks", "cypress", "e2e", "example", "examples"];
+const SECONDARY_FOLDERS: &[&str] =
+    &["build", "dist", "doc", "docs", "migrations", "out", "scripts", "third_party", "vendor"];
+const SNAPSHOT_EXTENSIONS: &[&str] = &["ambr", "golden", "snap", "snapshot"];
+/// What may follow `test` or `testing` in the name of a kit.
+const KIT_WORDS: &[&str] = &["help", "helper", "helpers", "kit", "support", "util", "utilities", "utils"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TestRole {
+    /// Code that a test runner collects, such as `cart.test.js`.
+    Test,
+    /// An example, a benchmark or an end-to-end test, which no unit test runs.
+    Example,
+    /// A helper, fixture or snapshot of the tests.
+    Support,
+    /// Code that its language marks as no part of the product, such as a declaration file.
+    Tooling,
+    /// Product code that exists to help tests, such as `testutil/`. It is mutated.
+    Kit,
+}
+
+impl TestRole {
+    /// Gives `None` for a file that has nothing to do with tests.
+    pub fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy();
+        let language = language_of(path);
+        let is_auxiliary = language.is_some_and(|language| language.is_auxiliary(&name));
+        let is_named_test = is_auxiliary && ["spec", "test"].iter().any(|word| name.contains(word));
+        let is_among_tests = TEST_FOLDERS.iter().any(|folder| path.with_file_name("").ends_with(folder));
+        let is_snapshot =
+            SNAPSHOT_EXTENSIONS.iter().any(|end| path.extension().is_some_and(|own| own == *end));
+        if is_named_test || (is_among_tests && language.is_some()) {
+            Some(Self::Test)
+        } else if has_part(path, EXAMPLE_FOLDERS) {
+            Some(Self::Example)
+        } else if is_test_folder(path) || is_snapshot {
+            Some(Self::Support)
+        } else if is_auxiliary {
+            Some(Self::Tooling)
+        } else {
+            path.with_extension("").iter().any(|part| is_kit(&part.to_string_lossy())).then_some(Self::Kit)
+        }
+    }
+}
+
+/// Whether a file belongs to the tests or the tooling, and not to the product.
+pub fn is_test_side(path: &Path) -> bool {
+    TestRole::of(path).is_some_and(|role| role != TestRole::Kit)
+}
+
+/// Whether a path is, or lies in, a folder of tests, fixtures or examples.
+pub fn is_test_folder(path: &Path) -> bool {
+    [TEST_FOLDERS, SUPPORT_FOLDERS, EXAMPLE_FOLDERS].iter().any(|names| has_part(path, names))
+}
+
+/// Whether a folder's code looks built, copied or like a tool. Below the top, such names are often a product's modules.
+pub fn is_secondary_folder(folder: &Path) -> bool {
+    SECONDARY_FOLDERS.iter().any(|name| folder.starts_with(name)) || folder.ends_with("migrations")
+}
+
+fn has_part(path: &Path, names: &[&str]) -> bool {
+    path.iter().any(|part| names.iter().any(|name| part == *name))
+}
+
+fn is_kit(name: &str) -> bool {
+    let name = name.to_lowercase().replace(['-', '_'], "");
+    let rest = name.strip_prefix("testing").or(name.strip_prefix("test"));
+    name == "testing" || rest.is_some_and(|rest| KIT_WORDS.contains(&rest))
+}

@@ -1,0 +1,229 @@
+//! Runs inside the user's crates: answers each switch, records reach and counts steps.
+//!
+//! This must compile on every edition and without `std`, and must not allocate, for it may be running inside
+//! an allocator. It talks to Falsum through one shared page, laid out as `page.rs` in the engine says.
+#![allow(dead_code, unreachable_pub, unsafe_code, unused_extern_crates)]
+
+extern crate core as base;
+
+use self::base::ffi::{c_char, c_int, c_long, c_void};
+use self::base::iter::{DoubleEndedIterator, ExactSizeIterator, FusedIterator, Iterator};
+use self::base::option::Option;
+use self::base::ptr::read_volatile;
+use self::base::sync::atomic::{Ordering, fence};
+
+const MAGIC: u64 = 0x316d_7573_6c61_6621;
+const DESCRIPTOR: c_int = 198;
+const VARIABLE: &str = "FALSUM_PAGE\0";
+/// Takes the reach of processes that were given no page, such as build scripts. Filled in for each build.
+const UNTRACKED_PAGE: &str = "{untracked page}\0";
+/// Set for a server that stays up while mutants come and go.
+const LIVE: bool = false;
+const HEADER_BYTES: usize = 64;
+const READ_WRITE: c_int = 2;
+const REFILL: i32 = 1024;
+const HUNG: c_int = 86;
+
+#[repr(C)]
+struct Page {
+    magic: u64,
+    length: u64,
+    site: u32,
+    mutant: u32,
+    step_limit: u64,
+    steps: u64,
+    hung: u64,
+}
+
+// Threads race on these and on the page. They write the same bytes or lose a step, and atomics are slow in
+// a debug build.
+static mut PAGE: usize = 0;
+/// Steps that are paid for on the page already. It stays at zero while reach is recorded.
+static mut FUEL: i32 = 0;
+static mut SITE: u32 = 0;
+static mut MUTANT: u32 = 0;
+/// All ones once those two are read. It stays at zero while reach is recorded.
+static mut KNOWN: u32 = 0;
+
+unsafe extern "C" {
+    fn _exit(status: c_int) -> !;
+    fn close(descriptor: c_int) -> c_int;
+    fn getenv(name: *const c_char) -> *const c_char;
+    fn mmap(at: usize, length: usize, access: c_int, kind: c_int, descriptor: c_int, offset: c_long)
+    -> isize;
+    fn open(path: *const c_char, flags: c_int, ...) -> c_int;
+    fn pread(descriptor: c_int, into: *mut c_void, length: usize, offset: c_long) -> isize;
+    #[cfg_attr(target_os = "macos", link_name = "__error")]
+    fn __errno_location() -> *mut c_int;
+}
+
+/// The number of the mutant that is on at this site, or zero. Counts a step.
+#[inline(always)]
+pub fn at(site: u32) -> u32 {
+    // SAFETY: these are plain integers, and any value of them is valid.
+    unsafe {
+        if FUEL > 0 {
+            FUEL -= 1;
+        } else {
+            report(site, true);
+        }
+        if SITE == site { MUTANT } else { 0 }
+    }
+}
+
+/// As `at`, for the many sites within a statement. In a debug build the count would be most of their cost.
+#[inline(always)]
+pub fn within(site: u32) -> u32 {
+    // SAFETY: as in `at`.
+    unsafe { if KNOWN & (SITE ^ site) == 0 { report(site, false) } else { 0 } }
+}
+
+/// Records that a function was entered, with or without a mutant on.
+pub fn enter(site: u32) {
+    // SAFETY: as in `report`.
+    unsafe {
+        if PAGE == 0 {
+            PAGE = attach();
+        }
+        if PAGE != 1 {
+            *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
+        }
+    }
+}
+
+fn report(site: u32, is_step: bool) -> u32 {
+    // SAFETY: the page stays mapped for good, and has a byte for every site of this build.
+    unsafe {
+        if PAGE == 0 {
+            PAGE = attach();
+        }
+        if PAGE == 1 {
+            return 0;
+        }
+        let page = &mut *(PAGE as *mut Page);
+        if LIVE {
+            return report_live(page, site, is_step);
+        } else if page.mutant == 0 {
+            *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
+            page.steps += is_step as u64;
+            return 0;
+        }
+        if KNOWN == 0 {
+            SITE = page.site;
+            MUTANT = page.mutant;
+            fence(Ordering::SeqCst);
+            KNOWN = !0;
+        }
+        if is_step {
+            page.steps += REFILL as u64;
+            if page.steps > page.step_limit {
+                page.hung = 1;
+                _exit(HUNG);
+            }
+            FUEL = REFILL;
+        }
+        if page.site == site { page.mutant } else { 0 }
+    }
+}
+
+/// Reads the switch each time, and records reach with a mutant on too.
+fn report_live(page: &mut Page, site: u32, is_step: bool) -> u32 {
+    // SAFETY: as in `report`.
+    unsafe {
+        *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
+        page.steps = read_volatile(&page.steps) + is_step as u64;
+        if page.steps > read_volatile(&page.step_limit) {
+            page.hung = 1;
+            _exit(HUNG);
+        }
+        SITE = read_volatile(&page.site);
+        MUTANT = read_volatile(&page.mutant);
+        if SITE == site { MUTANT } else { 0 }
+    }
+}
+
+/// A child process may have lost the descriptor or the variable, but seldom both. Gives 1 if there is no page.
+#[cold]
+fn attach() -> usize {
+    // SAFETY: the texts end in a zero byte, and the C library's pointers are valid or null.
+    unsafe {
+        // The code around a switch may be about to read the last error.
+        let last_error = *__errno_location();
+        let mut page = map(DESCRIPTOR);
+        for path in &[getenv(VARIABLE.as_ptr().cast()), UNTRACKED_PAGE.as_ptr().cast()] {
+            if page == 1 && !path.is_null() {
+                let descriptor = open(*path, READ_WRITE);
+                page = map(descriptor);
+                close(descriptor);
+            }
+        }
+        *__errno_location() = last_error;
+        page
+    }
+}
+
+fn map(descriptor: c_int) -> usize {
+    let mut start = [0u64; 2];
+    // SAFETY: the buffer has the length given, and the file has the length that it states.
+    unsafe {
+        if pread(descriptor, start.as_mut_ptr().cast(), 16, 0) != 16 || start[0] != MAGIC {
+            return 1;
+        }
+        match mmap(0, start[1] as usize, 3, 1, descriptor, 0) {
+            -1 => 1,
+            address => address as usize,
+        }
+    }
+}
+
+/// Two iterators as one type: what a function that returns `impl Iterator` needs for a switch.
+#[derive(Clone, Debug)]
+pub enum Either<L, R> {
+    Left(L),
+    Right(R),
+}
+
+macro_rules! on_either {
+    ($either:expr, $inner:pat => $result:expr) => {
+        match $either {
+            Either::Left($inner) => $result,
+            Either::Right($inner) => $result,
+        }
+    };
+}
+
+impl<L: Iterator, R: Iterator<Item = L::Item>> Iterator for Either<L, R> {
+    type Item = L::Item;
+
+    fn next(&mut self) -> Option<L::Item> {
+        on_either!(self, inner => inner.next())
+    }
+
+    fn nth(&mut self, index: usize) -> Option<L::Item> {
+        on_either!(self, inner => inner.nth(index))
+    }
+
+    fn count(self) -> usize {
+        on_either!(self, inner => inner.count())
+    }
+
+    fn last(self) -> Option<L::Item> {
+        on_either!(self, inner => inner.last())
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        on_either!(self, inner => inner.size_hint())
+    }
+}
+
+impl<L: DoubleEndedIterator, R: DoubleEndedIterator<Item = L::Item>> DoubleEndedIterator for Either<L, R> {
+    fn next_back(&mut self) -> Option<L::Item> {
+        on_either!(self, inner => inner.next_back())
+    }
+}
+
+impl<L: ExactSizeIterator, R: ExactSizeIterator<Item = L::Item>> ExactSizeIterator for Either<L, R> {}
+impl<L: FusedIterator, R: FusedIterator<Item = L::Item>> FusedIterator for Either<L, R> {}
+
+#[path = "forks.rs"]
+mod forks;

@@ -1,0 +1,128 @@
+//! The one build: every mutant behind a switch, and the compiler asked until it accepts what is left.
+
+use std::time::Instant;
+
+use cargo_metadata::diagnostic::Diagnostic;
+use falsum_core::runner::{
+    BuildDepth, Capabilities, Isolation, Preparation, Prepared, SharedMemory, StartCost, StepRate,
+};
+use falsum_core::{Error, Event, Result, excerpt};
+use falsum_sandbox::Overlay;
+
+use super::instrumenter::{Instrumenter, code, rust_text};
+use super::manifests;
+use super::runner::{Attempt, CargoRunner, loads_original};
+use crate::common::instrument::UNTRACKED_MEMORY;
+
+const MAX_ROUNDS: usize = 60;
+const STEP_RATE: StepRate = StepRate { floor: 10_000_000, per_second: 5e8 };
+const NOT_CONSTANT: &str = "E0015";
+
+pub fn prepare(cargo: &CargoRunner, mut job: Preparation) -> Result<Prepared> {
+    let began = Instant::now();
+    (job.observe)(Event::building(job.switching));
+    let whole = manifests::relocated(cargo, &job);
+    let mut prepared = None;
+    if let Some(pruned) = manifests::without_benchmark_dependencies(cargo, &mut job, &whole)? {
+        prepared = build(cargo, &mut job, pruned)?.ok();
+    }
+    let mut prepared = match prepared {
+        Some(prepared) => prepared,
+        None => build(cargo, &mut job, whole)?.map_err(|attempt| {
+            if attempt.finished.output.contains("Usage: cargo test") {
+                return Error::Usage(format!(
+                    "`cargo test` does not take the arguments after `--`:\n{}",
+                    excerpt(&attempt.finished.output)
+                ));
+            }
+            let said = format!("{}{}", attempt.messages.rendered_errors(), excerpt(&attempt.finished.output));
+            Error::BuildFails { output: said }
+        })?,
+    };
+    if cargo.serves {
+        return Ok(prepared);
+    }
+    manifests::drop_empty_unit_tests(cargo, &mut job, &mut prepared)?;
+    let snapshot = job.host.snapshot();
+    let mut texts = snapshot.files().filter_map(|path| rust_text(snapshot.root(), path));
+    let isolation = match cargo.isolated {
+        true => Isolation::ProcessPerTest,
+        false if texts.any(|text| has_globals(&text)) => Isolation::SharedProcess,
+        false => Isolation::Stateless,
+    };
+    let capabilities = Capabilities { isolation, start_cost: StartCost::Low, step_rate: STEP_RATE };
+    Ok(Prepared { capabilities, build_time: began.elapsed(), ..prepared })
+}
+
+/// Gives the last attempt if the project does not build even without switches.
+fn build(
+    cargo: &CargoRunner,
+    job: &mut Preparation,
+    base: Overlay,
+) -> Result<std::result::Result<Prepared, Attempt>> {
+    let untracked_path = job.host.writable_file_at(&job.host.folder().join(UNTRACKED_MEMORY))?;
+    let mut instrumenter = Instrumenter::new(cargo, job, &untracked_path)?;
+    let untracked = SharedMemory::create(untracked_path, instrumenter.last_site)?;
+    for round in 1.. {
+        let (overlay, renderings) = instrumenter.render(job, &base);
+        job.mirror.sync(job.host.snapshot(), &overlay)?;
+        let mut attempt = cargo.attempt(job.worker, job.mirror, BuildDepth::Full, None, false)?;
+        let errors = &attempt.messages.errors;
+        job.mirror.keep_products(job.host.snapshot());
+        // A doctest can need a `const fn` too.
+        let said =
+            errors.iter().filter(|error| code(error) == NOT_CONSTANT).map(|error| error.message.as_str());
+        let needs_const = instrumenter.constants.read_compiler_message(
+            &said.chain([attempt.messages.text.as_str()]).collect::<Vec<_>>().join("\n"),
+        );
+        instrumenter.apply_constants();
+        if let Some(groups) = attempt.groups.take().filter(|_| !needs_const) {
+            if let Some(path) = instrumenter
+                .markers
+                .inputs(job.mirror)
+                .iter()
+                .find(|path| !job.mirror.is_view() && instrumenter.is_original_of_mutated(cargo, path))
+            {
+                return Err(loads_original(path));
+            }
+            let (placements, last_site) = (instrumenter.placements(job), instrumenter.last_site);
+            return Ok(Ok(Prepared {
+                base,
+                overlay,
+                groups,
+                placements,
+                last_site,
+                entries: instrumenter.entries(),
+                untracked_memory: Some(untracked),
+                ..Prepared::default()
+            }));
+        }
+        let errors: Vec<&Diagnostic> =
+            errors.iter().filter(|error| !needs_const || code(error) != NOT_CONSTANT).collect();
+        let moved = round < MAX_ROUNDS
+            && (instrumenter.handle_errors(job.mirror.seen_root(), &renderings, &errors) || needs_const);
+        if !moved
+            && !instrumenter.withdraw(job.mirror.seen_root(), if round < MAX_ROUNDS { &errors } else { &[] })
+        {
+            // The user should read errors in the code as it was written.
+            job.mirror.sync(job.host.snapshot(), &base)?;
+            return Ok(Err(cargo
+                .attempt(job.worker, job.mirror, BuildDepth::Quick, None, false)
+                .map(|plain| if plain.groups.is_some() { attempt } else { plain })?));
+        }
+        if !errors.is_empty() || needs_const {
+            (job.observe)(Event::Step(format!(
+                "Building again without what the compiler refused (round {})",
+                round + 1
+            )));
+        }
+    }
+    unreachable!("the rounds end once nothing is left to withdraw")
+}
+
+fn has_globals(text: &str) -> bool {
+    let declares = |line: &str| {
+        line.split_whitespace().take(3).any(|word| word == "static") && !line.trim_start().starts_with("//")
+    };
+    text.lines().any(declares) || text.contains("set_var") || text.contains("set_current_dir")
+}

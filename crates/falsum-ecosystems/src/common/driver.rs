@@ -1,0 +1,329 @@
+//! Tests that run under a driver: a program of Falsum's inside the test runner, which answers questions in JSON.
+//!
+//! `docs/runtimes.md` describes the protocol.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use falsum_core::runner::{Conditions, Isolation, Outcome, Run, Switches, TestGroup, Worker, is_disk_full};
+use falsum_core::{Error, Result, excerpt};
+use falsum_sandbox::{Ending, Launch, Limits, Question, seal_filters};
+use serde::{Deserialize, Serialize};
+
+/// A driver prints this, and a path, when a test loads code from the user's own tree.
+const ORIGINAL_MARK: &str = "falsum-original: ";
+
+/// With neither `only` nor `except`, the tests are loaded and listed but not run.
+#[derive(Default, Serialize)]
+struct Request<'a> {
+    /// Asks for the test files.
+    discover: bool,
+    file: &'a str,
+    project: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    only: Option<&'a [&'a str]>,
+    /// Tests whose names a mutant has changed are run too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    except: Option<Vec<&'a str>>,
+    /// The files that hold the tests, if it is enough to load those.
+    files: Vec<&'a str>,
+    /// Stop at the first failure.
+    stop: bool,
+    /// BPF programs for a driver that can use them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    seal: Option<Vec<Vec<u8>>>,
+    fresh: bool,
+    /// A test that fails may be run again at once.
+    repeat: bool,
+    #[serde(skip)]
+    contained: bool,
+    /// In seconds.
+    patience: Option<f64>,
+    step_limits: HashMap<&'a str, u64>,
+    /// Tests that need nothing of their runner may be called without it.
+    direct: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Answer {
+    pub files: Vec<Topic>,
+    /// Each with its file.
+    tests: Vec<(String, String)>,
+    passed: bool,
+    failed: Vec<String>,
+    output: String,
+    /// Not every test asked for was there.
+    missing: bool,
+    repeats: usize,
+    /// The failed test passes in the same process with the mutant off.
+    absolved: bool,
+    /// A test was called without its runner.
+    direct: bool,
+    /// A test wrote a file, used the network or started a process.
+    outward: bool,
+    /// The process should not be used again.
+    spent: bool,
+    /// Why the answer says nothing about the tests.
+    pub broken: Option<String>,
+    #[serde(rename = "intake")]
+    inputs: Option<Inputs>,
+}
+
+/// What tests of contracts have taken in.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Inputs {
+    files: Vec<PathBuf>,
+    /// They have run a compiler, or a program that may be one.
+    has_compiled: bool,
+    /// What a compiler has said against the code.
+    refusal: Option<String>,
+}
+
+/// What a driver loads and lists as one: a test file, or a whole session.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Topic {
+    pub file: String,
+    pub project: String,
+    /// Topics of one realm can share a process.
+    pub realm: String,
+    #[serde(skip)]
+    listing: OnceLock<Listing>,
+    /// The longest that a process took to start and load it, in milliseconds.
+    #[serde(skip)]
+    startup: AtomicU64,
+    /// Some test was seen to pass only when its runner calls it.
+    #[serde(skip)]
+    needs_runner: AtomicBool,
+}
+
+/// How a driver starts each run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Warmth {
+    /// In a new process.
+    None,
+    Forked,
+    Reused,
+}
+
+impl Warmth {
+    /// `isolate` asks for a process for each test.
+    pub fn isolation(self, isolate: bool) -> Isolation {
+        match self {
+            _ if isolate => Isolation::ProcessPerTest,
+            Self::None => Isolation::SharedProcess,
+            Self::Forked => Isolation::Forked,
+            Self::Reused => Isolation::Reused { on_plain_path: false },
+        }
+    }
+}
+
+struct Listing {
+    names: Vec<String>,
+    files: HashMap<String, String>,
+}
+
+pub struct DrivenTests {
+    pub topic: Arc<Topic>,
+    pub key: String,
+    /// What comes before the driver's file names, to make them relative to the unit.
+    pub folder: String,
+    /// Names the warm process.
+    pub process: String,
+    pub launch: Launch,
+    pub warmth: Warmth,
+    /// Words by which a test file reads code as text.
+    pub source_readers: &'static [&'static str],
+}
+
+fn asking(launch: &Launch, request: &Request, limits: Limits, question: Question) -> Launch {
+    let text = serde_json::to_string(request).unwrap_or_default();
+    Launch { limits, question: Some(Question { text, ..question }), ..launch.clone() }
+}
+
+/// Asks a driver for its test files. `process` names the process, if it is to stay.
+pub fn discover(worker: &mut dyn Worker, process: Option<&str>, launch: &Launch) -> Result<(Run, Answer)> {
+    let question = Question { may_start: true, stay: process.is_some(), loads: true, ..Question::default() };
+    let launch =
+        asking(launch, &Request { discover: true, ..Request::default() }, Limits::default(), question);
+    read(Run::of(match process {
+        Some(key) => worker.ask(&format!("{key} false"), "", launch.env("FALSUM_WARM", "1"))?,
+        None => worker.test(launch)?,
+    }))
+}
+
+fn read(mut run: Run) -> Result<(Run, Answer)> {
+    if let Some(path) = run.finished.output.lines().find_map(|line| line.split_once(ORIGINAL_MARK)) {
+        return Err(Error::CannotJudge(format!(
+            "the tests load {} from the original tree, where no mutant is.\nSomething names it by an absolute path, or links to it from outside the project; make that path relative.",
+            path.1
+        )));
+    }
+    if run.finished.ending != Ending::Answered {
+        return Ok((run, Answer::default()));
+    }
+    let mut answer: Answer =
+        serde_json::from_str(&std::mem::take(&mut run.finished.answer)).map_err(std::io::Error::from)?;
+    run.finished.output += &answer.output;
+    run.failed_tests = std::mem::take(&mut answer.failed);
+    (run.repeats, run.passes_without_mutant) = (answer.repeats, answer.absolved);
+    let refusal = answer.inputs.as_ref().and_then(|inputs| inputs.refusal.as_ref()?.lines().next());
+    run.outcome = match &answer.broken {
+        Some(cause) => Outcome::Broken(cause.clone()),
+        None if answer.passed => Outcome::Passed,
+        None if is_disk_full(&run.finished) => Outcome::disk_full(),
+        None => refusal.map_or(Outcome::Failed, |refusal| Outcome::DoesNotCompile(refusal.trim().to_owned())),
+    };
+    run.files_read = answer.inputs.take().filter(|inputs| !inputs.has_compiled).map(|inputs| inputs.files);
+    Ok((run, answer))
+}
+
+impl DrivenTests {
+    fn request(&self, fresh: bool) -> Request<'_> {
+        Request {
+            file: &self.topic.file,
+            project: &self.topic.project,
+            fresh: fresh || self.warmth == Warmth::None,
+            direct: self.warmth == Warmth::Forked && !self.topic.needs_runner.load(Relaxed),
+            ..Request::default()
+        }
+    }
+
+    fn exchange(
+        &self,
+        worker: &mut dyn Worker,
+        request: &Request,
+        mut limits: Limits,
+    ) -> Result<(Run, Answer)> {
+        let is_listing = request.only.is_none() && request.except.is_none();
+        let startup = Duration::from_millis(self.topic.startup.load(Relaxed));
+        if request.fresh || is_listing {
+            limits.time = limits.time.map(|time| time + 3 * startup);
+        }
+        let once = Question { may_start: true, ..Question::default() };
+        if request.fresh && self.warmth != Warmth::Forked {
+            return read(Run::of(worker.test(asking(&self.launch, request, limits, once))?));
+        }
+        // A server that forks before the project is loaded is a process of its own.
+        let process = format!("{} {}", self.process, request.fresh);
+        if !is_listing && !worker.is_warm(&process, &self.key, &self.launch) {
+            let patience = Limits { time: Some(Duration::from_secs(60) + 10 * startup), ..Limits::default() };
+            let (run, _) = Arc::clone(worker.memory())
+                .without_mutant(|| self.exchange(worker, &self.request(request.fresh), patience))??;
+            if run.outcome != Outcome::Passed {
+                worker.stop_warm_processes();
+                let outcome = Outcome::Broken("the tests do not load".to_owned());
+                return Ok((Run { outcome, ..run }, Answer::default()));
+            }
+        }
+        let loads = is_listing && !request.fresh;
+        let question = Question {
+            may_start: is_listing,
+            stay: true,
+            sweep: !request.contained,
+            loads,
+            ..Question::default()
+        };
+        let launch = asking(&self.launch, request, limits, question).env("FALSUM_WARM", "1");
+        let (run, answer) = read(Run::of(worker.ask(&process, &self.key, launch)?))?;
+        if answer.spent {
+            worker.stop_last_warm_process();
+        }
+        Ok((run, answer))
+    }
+}
+
+impl TestGroup for DrivenTests {
+    fn key(&self) -> &str {
+        &self.key
+    }
+
+    fn file(&self) -> &str {
+        &self.key
+    }
+
+    fn file_of(&self, test: &str) -> &str {
+        self.topic.listing.get().and_then(|listing| listing.files.get(test)).map_or(&self.key, String::as_str)
+    }
+
+    fn may_read_source(&self, root: &Path) -> bool {
+        std::fs::read_to_string(root.join(self.file()))
+            .is_ok_and(|text| self.source_readers.iter().any(|sign| text.contains(sign)))
+    }
+
+    fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>> {
+        let (mut run, mut answer) = self.exchange(worker, &self.request(false), Limits::default())?;
+        if run.outcome != Outcome::Passed && self.warmth == Warmth::Reused {
+            worker.stop_warm_processes();
+            (run, answer) = self.exchange(worker, &self.request(true), Limits::default())?;
+        }
+        self.topic.startup.fetch_max(run.finished.elapsed.as_millis() as u64 + 1000, Relaxed);
+        if let Outcome::Broken(cause) = &run.outcome {
+            return Err(Error::CannotJudge(
+                format!("{cause}\n\n{}", excerpt(&run.finished.output)).trim_end().to_owned(),
+            ));
+        }
+        // A file can fail as it loads, so one with no test to run counts as a test itself.
+        if answer.tests.is_empty() && (!self.topic.file.is_empty() || run.outcome != Outcome::Passed) {
+            answer.tests.push((self.key.clone(), self.topic.file.clone()));
+        }
+        let names = answer.tests.iter().map(|(name, _)| name.clone()).collect();
+        let files =
+            answer.tests.into_iter().map(|(name, file)| (name, format!("{}{file}", self.folder))).collect();
+        Ok(self.topic.listing.get_or_init(|| Listing { names, files }).names.clone())
+    }
+
+    fn run(&self, worker: &mut dyn Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
+        let listed = self.topic.listing.get().map_or(&[][..], |listing| &listing.names);
+        let others = || {
+            let chosen: HashSet<&str> = tests.iter().copied().collect();
+            listed.iter().map(String::as_str).filter(|name| !chosen.contains(name)).collect()
+        };
+        let mut request = Request {
+            stop: conditions.stop_at_failure,
+            seal: conditions.sealed.then(seal_filters),
+            repeat: conditions.repeat,
+            contained: conditions.contained,
+            step_limits: tests.iter().copied().zip(conditions.step_limits.iter().copied()).collect(),
+            patience: conditions.longest_wait.map(|time| time.as_secs_f64()),
+            ..self.request(conditions.fresh)
+        };
+        if 2 * tests.len() > listed.len() {
+            request.except = Some(others());
+        } else {
+            request.only = Some(tests);
+            request.files =
+                tests.iter().filter_map(|test| self.file_of(test).strip_prefix(&self.folder)).collect();
+            request.files.dedup();
+        }
+        let (mut run, mut answer) = self.exchange(worker, &request, conditions.limits)?;
+        if answer.missing && run.outcome == Outcome::Passed {
+            request = Request { only: None, except: Some(others()), files: Vec::new(), ..request };
+            (run, answer) = self.exchange(worker, &request, conditions.limits)?;
+        }
+        if answer.direct && run.outcome == Outcome::Failed && conditions.switches != Switches::OneOn {
+            let second = self.exchange(worker, &Request { direct: false, ..request }, conditions.limits)?;
+            let has_passed = second.0.outcome == Outcome::Passed;
+            self.topic.needs_runner.fetch_or(has_passed, Relaxed);
+            // The test may also be flaky. The baseline finds that out only if it hears of the failure.
+            let is_baseline = conditions.switches == Switches::AllOff && !conditions.stop_at_failure;
+            if !(has_passed && is_baseline) {
+                (run, answer) = second;
+            }
+        }
+        // A file that does not load fails its first test.
+        for failed in run.failed_tests.iter_mut().filter(|failed| !tests.contains(&failed.as_str())) {
+            let prefix = format!("{failed}::");
+            tests.iter().find(|test| test.starts_with(&prefix)).inspect(|test| *failed = (**test).to_owned());
+        }
+        if answer.outward && conditions.sealed {
+            run.outcome = Outcome::BrokeSeal;
+        }
+        Ok(run)
+    }
+}

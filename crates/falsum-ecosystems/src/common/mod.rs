@@ -1,0 +1,13 @@
+//! What several ecosystems share.
+
+pub mod compilers;
+pub mod driver;
+pub mod instrument;
+pub mod manifest;
+pub mod shell;
+pub mod shell_runner;
+pub mod sources;
+pub mod tools;
+mod whole_command;
+
+pub use self::whole_command::whole_command;

@@ -1,0 +1,67 @@
+//! A shell line as a suite's only test, and what its output shows beyond its exit status.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use falsum_core::Result;
+use falsum_core::runner::{Conditions, Outcome, Run, TestGroup, TestGroups, Worker};
+use falsum_sandbox::{Launch, Role};
+
+use super::shell_runner::{CommandSupport, NoSupport};
+use crate::REGISTRY;
+
+pub struct WholeCommand {
+    pub name: String,
+    pub support: Arc<dyn CommandSupport>,
+    /// It starts `sh -c`.
+    pub launch: Launch,
+    /// The file with the mutant, if the command may be the first to compile it.
+    pub mutated: Option<PathBuf>,
+    /// The role of its runs with no mutant.
+    pub role: Role,
+}
+
+/// For a command that only tests.
+pub fn whole_command(name: &str, launch: Launch) -> TestGroups {
+    let (name, support) = (name.to_owned(), Arc::new(NoSupport));
+    vec![Box::new(WholeCommand { name, support, launch, mutated: None, role: Role::Suite })]
+}
+
+impl TestGroup for WholeCommand {
+    fn key(&self) -> &str {
+        &self.name
+    }
+
+    fn file(&self) -> &str {
+        ""
+    }
+
+    fn list(&self, _: &mut dyn Worker) -> Result<Vec<String>> {
+        Ok(vec![self.name.clone()])
+    }
+
+    fn run(&self, worker: &mut dyn Worker, _: &[&str], conditions: Conditions) -> Result<Run> {
+        let mut launch = Launch { limits: conditions.limits, ..self.launch.clone() };
+        launch.args[1] = self.support.without_ignored_tests(&launch.args[1]);
+        let mut run = Run::of(worker.test_whole(launch, self.role)?);
+        let output = &run.finished.output;
+        let signs = REGISTRY.read_output(output, self.mutated.as_deref());
+        run.outcome = match (run.outcome, self.support.failed_tests(output)) {
+            (Outcome::Passed, _) if signs.ran_no_test => Outcome::Broken("no test ran".to_owned()),
+            (Outcome::Failed, None) if (output.len() as u64) < run.finished.output_bytes => {
+                Outcome::Broken("the output is too long to tell which tests failed".to_owned())
+            }
+            (Outcome::Failed, None) => Outcome::Passed,
+            (Outcome::Failed, Some(failed_tests)) => {
+                run.failed_tests = failed_tests;
+                // The command builds as well, and a mutant that does not compile is no kill.
+                let compile_error = signs.compile_error.filter(|_| run.failed_tests.is_empty());
+                let other =
+                    compile_error.map(Outcome::DoesNotCompile).or(signs.failed_step.map(Outcome::Broken));
+                other.unwrap_or(Outcome::Failed)
+            }
+            (other, _) => other,
+        };
+        Ok(run)
+    }
+}

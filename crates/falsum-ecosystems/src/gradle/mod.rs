@@ -1,0 +1,148 @@
+//! Java under Gradle, on the plain path.
+
+mod config;
+
+use std::path::{Path, PathBuf};
+
+use falsum_core::ecosystem::{
+    AppSupport, Candidate, ConfigFile, Conventions, Detected, Ecosystem, FailureKind, FileRole, OutputSigns,
+    Reference, Root, Setup, Tests, ToolFolders, Trace, Unit,
+};
+use falsum_core::runner::Runner;
+use falsum_core::{Result, is_test_folder};
+use falsum_sandbox::{Mirror, Tree};
+
+use crate::REGISTRY;
+use crate::common::shell_runner::{Commands, ShellRunner};
+use crate::common::tools::version_of;
+use crate::common::{compilers, manifest, shell, sources};
+
+const SETTINGS: &[&str] = &["settings.gradle", "settings.gradle.kts"];
+const BUILD_SCRIPTS: &[&str] = &["build.gradle", "build.gradle.kts"];
+const HOME: &str = "GRADLE_USER_HOME";
+/// The lines that the init script prints.
+const STARTED: &str = "falsum: gradle started";
+const RAN_TESTS: &str = "falsum: gradle ran tests";
+const INIT_SCRIPT: (&str, &str) = ("init.gradle", include_str!("init.gradle"));
+
+pub struct Gradle;
+
+impl Ecosystem for Gradle {
+    fn name(&self) -> &'static str {
+        "gradle"
+    }
+
+    fn has_language(&self, name: &str) -> bool {
+        name == "java"
+    }
+
+    fn conventions(&self) -> &'static Conventions {
+        &Conventions { build_folders: &["build"], is_vendored: true, ..Conventions::NONE }
+    }
+
+    fn has_manifest(&self, folder: &Path) -> bool {
+        manifest::holds(folder, SETTINGS) || manifest::holds(folder, BUILD_SCRIPTS)
+    }
+
+    fn find_root(&self, folder: &Path, above: &[&Path]) -> Result<Option<Root>> {
+        // Gradle itself takes the nearest settings.
+        let is_root = |outer: &&&Path| {
+            manifest::holds(outer, SETTINGS) && !folder.strip_prefix(outer).is_ok_and(is_test_folder)
+        };
+        Ok(above.iter().find(is_root).map(|outer| Root::at(outer)))
+    }
+
+    fn detect(&self, candidate: Candidate) -> Result<Detected> {
+        let is_own_build = candidate.outer.is_empty() || manifest::holds(candidate.folder, SETTINGS);
+        Ok(Detected::unit_if(is_own_build && self.has_manifest(candidate.folder)))
+    }
+
+    fn find_tests(&self, unit: &Unit) -> Tests {
+        sources::java_tests(unit)
+    }
+
+    fn outputs(&self, unit: &Unit) -> Vec<PathBuf> {
+        let projects = REGISTRY.unit_folders(&unit.path).into_iter().map(|folder| unit.path.join(folder));
+        let projects =
+            projects.filter(|folder| self.has_manifest(folder) || folder.join("src/main").is_dir());
+        projects.flat_map(|project| [project.join("build"), project.join(".gradle")]).collect()
+    }
+
+    fn file_roles(&self, unit: &Unit, tree: &Tree) -> Vec<(PathBuf, FileRole)> {
+        sources::by_convention(unit, tree)
+    }
+
+    fn config_file(&self, path: &Path) -> Option<ConfigFile> {
+        config::config_file(path)
+    }
+
+    fn references(&self, file: &Path) -> Vec<Reference> {
+        config::references(file)
+    }
+
+    fn tool_folders(&self, tree: &Tree, home: &Path) -> ToolFolders {
+        if !tree.files().any(config::is_script) {
+            return ToolFolders::default();
+        }
+        let given = std::env::var_os(HOME).filter(|value| !value.is_empty());
+        let own = given.map_or(home.join(".gradle"), |value| tree.root().join(value));
+        ToolFolders {
+            needed: ["caches", "wrapper"].map(|name| own.join(name)).to_vec(),
+            ..ToolFolders::default()
+        }
+    }
+
+    fn build_cache(&self, _: &Tree) -> Option<&'static str> {
+        None
+    }
+
+    fn set_up_copy(&self, _: &Tree, _: &Path, _: &mut Mirror) -> Result<()> {
+        Ok(())
+    }
+
+    fn runner<'a>(&self, _: &'a Unit, setup: Setup) -> Result<Box<dyn Runner + 'a>> {
+        let (program, tool) = if setup.original.join("gradlew").is_file() {
+            ("./gradlew", "java")
+        } else {
+            ("gradle", "gradle")
+        };
+        let versions = version_of(
+            tool,
+            &setup.original,
+            "install Gradle and a JDK, or add Gradle's wrapper to the project",
+        )?;
+        let script = shell::quote_path(&setup.host.install("gradle", &[INIT_SCRIPT])?.join(INIT_SCRIPT.0));
+        // A daemon would outlive the run, and would not be confined.
+        let test = format!("{program} --no-daemon --console=plain --init-script {script} test");
+        ShellRunner::boxed(setup, Commands { build: None, test, versions })
+    }
+
+    fn runner_args(&self, _: &Unit, _: &str) -> Option<Vec<String>> {
+        None
+    }
+
+    fn narrow_command(&self, _: &str, _: &Path, _: &[&Path], _: &[&Path]) -> Option<String> {
+        None
+    }
+
+    fn read_output(&self, output: &str, mutated: Option<&Path>) -> OutputSigns {
+        let failed_task = output.lines().find(|line| line.starts_with("Execution failed for task"));
+        let has_failed = output.contains("FAILURE: Build ") && !output.contains("There were failing tests");
+        OutputSigns {
+            compile_error: compilers::is_in(mutated, &["java"])
+                .then(|| compilers::javac_error(output))
+                .flatten(),
+            failed_step: has_failed
+                .then(|| failed_task.unwrap_or("Gradle fails before the tests").to_owned()),
+            ran_no_test: output.contains(STARTED) && !output.contains(RAN_TESTS),
+        }
+    }
+
+    fn read_failure(&self, _: &str, _: &dyn Trace) -> Option<FailureKind> {
+        None
+    }
+
+    fn app_support(&self) -> Option<&dyn AppSupport> {
+        None
+    }
+}

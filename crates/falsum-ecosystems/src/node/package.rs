@@ -1,0 +1,262 @@
+//! A Node package: what its manifest says, what is installed for it, and the commands that follow.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use falsum_core::{Error, Result, quote};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::script::{Role, Step, steps};
+use super::words::{Framework, NYC_PRELOADS, framework};
+use crate::common::shell::is_operator;
+
+const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "lib", "out"];
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Manifest {
+    name: String,
+    version: String,
+    scripts: BTreeMap<String, Value>,
+    dependencies: BTreeMap<String, Value>,
+    dev_dependencies: BTreeMap<String, Value>,
+    main: Value,
+    exports: Value,
+    nyc: Value,
+}
+
+pub struct Package {
+    /// Relative to the unit: nothing, or a folder and a slash.
+    pub prefix: String,
+    original: PathBuf,
+    manifest: Manifest,
+    scripts: BTreeMap<String, String>,
+    nyc_preloads: String,
+}
+
+/// A dependency as it is installed.
+pub struct Installed {
+    pub folder: PathBuf,
+    pub version: (u32, u32),
+}
+
+/// A file that is not there counts as empty.
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let text = fs::read_to_string(path).unwrap_or("{}".to_owned());
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| Error::CannotJudge(format!("cannot read {}: {error}", path.display())))
+}
+
+fn manifest(folder: &Path) -> Result<Manifest> {
+    read_json(&folder.join("package.json"))
+}
+
+fn nyc_preloads(folder: &Path, manifest: &Manifest) -> String {
+    let file = [".nycrc", ".nycrc.json"].map(|name| folder.join(name)).into_iter().find(|file| file.exists());
+    let settings: Option<Value> = file.and_then(|file| read_json(&file).ok());
+    let required = &settings.as_ref().unwrap_or(&manifest.nyc)["require"];
+    let names = required.as_array().into_iter().flatten().chain([required]).filter_map(Value::as_str);
+    names.map(|name| format!(" -r {name}")).collect()
+}
+
+pub fn version(text: &str) -> (u32, u32) {
+    let mut numbers = text.trim_start_matches('v').split('.').map(|number| number.parse().unwrap_or(0));
+    (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0))
+}
+
+impl Framework {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vitest => "vitest",
+            Self::Jest => "jest",
+            Self::Mocha => "mocha",
+            Self::NodeTest => "node:test",
+            Self::Tape => "tape",
+        }
+    }
+}
+
+impl Package {
+    pub fn read(unit: &Path, folder: &Path) -> Result<Self> {
+        let original: PathBuf = unit.join(folder).components().collect();
+        let manifest = manifest(&original)?;
+        let scripts = manifest
+            .scripts
+            .iter()
+            .filter_map(|(name, line)| Some((name.clone(), line.as_str()?.to_owned())));
+        let mut scripts: BTreeMap<String, String> =
+            scripts.filter(|(_, line)| !line.contains("no test specified")).collect();
+        let declared = [Framework::Vitest, Framework::Jest, Framework::Mocha]
+            .map(Framework::name)
+            .into_iter()
+            .find(|name| manifest.dev_dependencies.contains_key(*name));
+        if let Some(line) = declared.filter(|_| !scripts.contains_key("test")) {
+            scripts.insert("test".to_owned(), line.to_owned());
+        }
+        let prefix =
+            if folder.as_os_str().is_empty() { String::new() } else { format!("{}/", folder.display()) };
+        Ok(Self { nyc_preloads: nyc_preloads(&original, &manifest), prefix, original, manifest, scripts })
+    }
+
+    pub fn assume_node_test(&mut self) {
+        self.scripts.entry("test".to_owned()).or_insert("node --test".to_owned());
+    }
+
+    /// The steps of a script. A test script that only seems to build is taken to test.
+    pub fn steps(&self, script: &str) -> Vec<Step> {
+        let mut steps = steps(&self.scripts, script);
+        if script != "test" {
+            return steps;
+        }
+        let is_idle = |last: &mut Step| ["echo", "rm", "rimraf", "tsc"].contains(&last.words[0].as_str());
+        while steps.iter().any(Step::has_known_runner) && steps.pop_if(is_idle).is_some() {}
+        if let Some(last) = steps.last_mut().filter(|last| last.role == Role::Build) {
+            last.role = Role::OtherTests;
+        }
+        steps
+    }
+
+    pub fn installed(&self, name: &str) -> Option<Installed> {
+        let folder = self
+            .original
+            .ancestors()
+            .find_map(|above| above.join("node_modules").join(name).canonicalize().ok())?;
+        Some(Installed { version: version(&manifest(&folder).ok()?.version), folder })
+    }
+
+    /// The test script as `npm test` runs it, unless it would watch, or hand over to other packages.
+    pub fn test_script(&self, args: &str) -> Option<String> {
+        let test = format!("{}{args}", self.scripts.get("test")?);
+        let is_unfit = |step: &Step| {
+            step.role == Role::Dispatch
+                || step.words.iter().any(|word| word.starts_with("--watch") || word == "watch")
+        };
+        let scripts = [self.scripts.get("pretest"), Some(&test), self.scripts.get("posttest")];
+        let lines: Vec<String> =
+            scripts.into_iter().flatten().map(|line| format!("sh -c {}", quote(line))).collect();
+        let steps = self.steps("test");
+        (!steps.is_empty() && !steps.iter().any(is_unfit)).then(|| self.within(&lines.join(" && ")))
+    }
+
+    /// Changes when a dependency is installed in another version, whatever the lock file says.
+    pub fn installed_versions(&self) -> Vec<String> {
+        let version = |name: &String| {
+            let mut folders = self.original.ancestors().map(|above| above.join("node_modules").join(name));
+            Some(manifest(&folders.find(|folder| folder.exists())?).ok()?.version)
+        };
+        self.declared().map(|name| version(name).unwrap_or_default()).collect()
+    }
+
+    fn declared(&self) -> impl Iterator<Item = &String> {
+        self.manifest.dependencies.keys().chain(self.manifest.dev_dependencies.keys())
+    }
+
+    pub fn lacks_dependencies(&self) -> bool {
+        self.declared().any(|name| self.installed(name).is_none())
+    }
+
+    /// Whether a dependency is declared and not installed.
+    pub fn lacks(&self, name: &str) -> bool {
+        self.declared().any(|declared| declared == name) && self.installed(name).is_none()
+    }
+
+    pub fn depends_on(&self, other: &Self) -> bool {
+        self.declared().any(|name| *name == other.manifest.name)
+    }
+
+    /// The folder of built code that the manifest's entry points are in.
+    pub fn output(&self) -> Option<&'static str> {
+        let entries = format!("{}{}", self.manifest.main, self.manifest.exports).replace("\"./", "\"");
+        OUTPUT_FOLDERS.iter().copied().find(|name| entries.contains(&format!("\"{name}/")))
+    }
+
+    /// The words by which a test would load this package's built code, if it has a build.
+    pub fn signs_of_output(&self) -> Vec<String> {
+        let output = self.output().unwrap_or(OUTPUT_FOLDERS[0]);
+        let mut signs =
+            vec![format!("./{output}"), format!(" {output}/"), format!("'{output}/"), format!("\"{output}/")];
+        if self.output().is_some() {
+            signs.extend(['\'', '"'].into_iter().flat_map(|quote| {
+                [self.manifest.name.as_str(), "..", "../"].map(|name| format!("{quote}{name}{quote}"))
+            }));
+        }
+        signs.retain(|_| self.scripts.contains_key("build"));
+        signs
+    }
+
+    /// A step as the shell should run it, with type checks, coverage, watching and snapshot updates off.
+    pub fn line(&self, step: &Step) -> String {
+        let mut words = step.words.clone();
+        match &step.role {
+            _ if words[0].ends_with("tsc") => {
+                match self.installed("typescript").map(|typescript| typescript.version >= (5, 6)) {
+                    Some(true) => words.push("--noCheck".to_owned()),
+                    // Older ones end with 2 when they have written their output in spite of type errors.
+                    _ if !words.iter().any(|flag| flag == "-b" || flag == "--build") => {
+                        words.push("--noEmitOnError false || [ $? = 2 ]".to_owned())
+                    }
+                    _ => {}
+                }
+            }
+            Role::Known(..) | Role::OtherTests => {
+                words = words.chunk_by(|_, next| !is_operator(next)).flat_map(running_once).collect();
+            }
+            _ => {}
+        }
+        self.within(&format!("{} {}", step.variables.join(" "), words.join(" ")))
+    }
+
+    /// Runs a command as `npm test` would: in this package's folder, with its tools on the path.
+    pub fn within(&self, command: &str) -> String {
+        let (folder, name, version) =
+            (quote(&format!("./{}", self.prefix)), quote(&self.manifest.name), quote(&self.manifest.version));
+        let preloads = quote(&self.nyc_preloads);
+        let tools: String = (0..=self.prefix.matches('/').count())
+            .map(|up| format!("$PWD/{}node_modules/.bin:", "../".repeat(up)))
+            .collect();
+        format!(
+            "(cd {folder} && export PATH=\"{tools}$PATH\" npm_lifecycle_event=test npm_package_name={name} npm_package_version={version} {NYC_PRELOADS}={preloads} && {{ {command}; }})"
+        )
+    }
+}
+
+/// A command in which a known runner, whatever wraps it, neither watches nor measures coverage.
+fn running_once(words: &[String]) -> Vec<String> {
+    let Some((start, runner)) = words.iter().enumerate().find_map(|(at, word)| Some((at, framework(word)?)))
+    else {
+        return words.to_vec();
+    };
+    let sets_workers = words
+        .iter()
+        .any(|word| ["--maxWorkers", "--max-workers", "-w"].iter().any(|flag| word.starts_with(flag)));
+    let flags = match runner {
+        Framework::Vitest => "--run --coverage.enabled=false",
+        Framework::Jest if sets_workers => "--ci --coverage=false",
+        Framework::Jest => "--ci --coverage=false -i",
+        Framework::Mocha | Framework::NodeTest | Framework::Tape => "",
+    };
+    [&words[..start], &without_modes(runner, &words[start..]), &[flags.to_owned()]].concat()
+}
+
+/// A runner's arguments without those that watch, measure coverage or update snapshots.
+pub fn without_modes(framework: Framework, words: &[String]) -> Vec<String> {
+    let is_mode = |word: &&String| {
+        let flag = word.split('=').next().unwrap_or_default();
+        [
+            "--update",
+            "--updateSnapshot",
+            "--watch",
+            "--watchAll",
+            "--coverage",
+            "--collectCoverage",
+            "--ui",
+            "--parallel",
+        ]
+        .contains(&flag)
+            || (flag == "-u" && framework != Framework::Mocha)
+    };
+    words.iter().filter(|word| !is_mode(word)).cloned().collect()
+}

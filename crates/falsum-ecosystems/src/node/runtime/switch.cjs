@@ -1,0 +1,115 @@
+'use strict';
+// Runs inside the user's code: answers each switch, records reach and counts steps.
+// It talks to Falsum through one shared page, laid out as `page.rs` in the engine says.
+
+const { existsSync, openSync, readSync, writeSync } = require('node:fs');
+const { join } = require('node:path');
+
+const MAGIC = 0x316d75736c616621n;
+const DESCRIPTOR = 198;
+const HEADER_BYTES = 64;
+const [LENGTH, SWITCH, STEP_LIMIT, STEPS, HUNG] = [1, 2, 3, 4, 5];
+const [REACHED, STALE] = [1, 2];
+const REFILL = 4096;
+/** Code that catches this many errors in a row will not stop by itself. */
+const MOST_THROWS = 20000;
+const HANG = new Error('Falsum stopped this test, which does not end');
+
+const words = new BigUint64Array(HEADER_BYTES / 8);
+const halves = new Uint32Array(words.buffer);
+const byte = new Uint8Array(1);
+const { kill, pid } = process;
+
+/** A child process may have lost the descriptor or the variable. With neither, its reach goes to the untracked page. */
+function open() {
+  try {
+    if (readSync(DESCRIPTOR, words, 0, 8, 0) === 8 && words[0] === MAGIC) return DESCRIPTOR;
+  } catch {
+    // Not inherited.
+  }
+  const given = process.env.FALSUM_PAGE ?? '';
+  return openSync(existsSync(given) ? given : join(__dirname, 'untracked-page'), 'r+');
+}
+
+const page = open();
+let seen = new Uint8Array(0);
+let [fuel, site, mutant, throws, generation] = [0, 0, 0, 0, 0];
+let [isStarting, isRetrying] = [false, false];
+
+/** Reads the switch again, for a new run in this process. */
+function begin() {
+  readSync(page, words, 0, HEADER_BYTES, 0);
+  [site, mutant] = [halves[2 * SWITCH], halves[2 * SWITCH + 1]];
+  [fuel, throws, isStarting, isRetrying] = [REFILL, 0, false, false];
+  generation++;
+  seen = new Uint8Array(Number(words[LENGTH]) - HEADER_BYTES);
+}
+
+/** Marks what runs until the next `begin` as stale: the process will not run it again. */
+function starting() {
+  isStarting = true;
+}
+
+/**
+ * For a test that has failed, and runs again in the state that it left: a hang there says nothing of the mutant.
+ * @param {boolean} isMutated
+ * @returns {boolean} Whether there is any point in it.
+ */
+function retry(isMutated) {
+  isRetrying = true;
+  if (!isMutated) site = -1;
+  return mutant !== 0 && throws === 0;
+}
+
+/** @param {number} word */
+function store(word) {
+  writeSync(page, words, 8 * word, 8, 8 * word);
+}
+
+function refill() {
+  if (throws === 0) {
+    readSync(page, words, 8 * STEPS, 8, 8 * STEPS);
+    words[STEPS] += BigInt(REFILL);
+    store(STEPS);
+    if (words[STEPS] <= words[STEP_LIMIT]) {
+      fuel = REFILL;
+      return;
+    }
+    words[HUNG] = isRetrying ? 0n : 1n;
+    store(HUNG);
+  }
+  if (++throws > MOST_THROWS) kill(pid, 'SIGKILL');
+  throw HANG;
+}
+
+/**
+ * @param {number} reached
+ * @param {number} mark
+ */
+function record(reached, mark) {
+  seen[reached] |= mark;
+  readSync(page, byte, 0, 1, HEADER_BYTES + reached);
+  byte[0] |= mark;
+  writeSync(page, byte, 0, 1, HEADER_BYTES + reached);
+}
+
+/**
+ * Gives one instance of a module the function that tells which mutant is on at a site, or zero.
+ * A negative site is the entry of a function, which is recorded with a mutant on too.
+ * @returns {(asked: number) => number}
+ */
+function attach() {
+  const born = generation;
+  return (asked) => {
+    if (--fuel < 0) refill();
+    if (asked < 0) asked = -asked;
+    else if (mutant !== 0) return asked === site ? mutant : 0;
+    // An instance from an earlier run keeps the state that it had then.
+    const mark = born !== generation || isStarting ? STALE : REACHED;
+    if ((seen[asked] & mark) === 0) record(asked, mark);
+    return 0;
+  };
+}
+
+begin();
+module.exports = { attach, begin, retry, starting };

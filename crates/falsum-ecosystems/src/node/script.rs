@@ -1,0 +1,307 @@
+//! Reading a package's scripts: which steps build, which test, and which only lint.
+
+use std::collections::BTreeMap;
+
+use super::words::{Framework, OTHER_RUNNERS, framework, program, unwrap};
+use crate::common::shell::{self, is_operator};
+
+const LINTERS: &[&str] = &[
+    "attw",
+    "biome",
+    "cspell",
+    "dprint",
+    "dtslint",
+    "eslint",
+    "jshint",
+    "knip",
+    "markdownlint",
+    "neostandard",
+    "oxlint",
+    "prettier",
+    "publint",
+    "semistandard",
+    "size-limit",
+    "snazzy",
+    "standard",
+    "stylelint",
+    "svelte-check",
+    "tsd",
+    "tslint",
+    "tstyche",
+    "vue-tsc",
+    "xo",
+];
+const DISPATCHERS: &[&str] = &["lerna", "nx", "turbo"];
+const WORKSPACE_FLAGS: &[&str] =
+    &["-r", "--recursive", "--workspaces", "-ws", "--ws", "--filter", "-F", "workspaces"];
+const DEEPEST_SCRIPT: usize = 8;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Role {
+    Build,
+    /// With the flags for Node itself, and the framework's own arguments.
+    Known(Framework, Vec<String>, Vec<String>),
+    OtherTests,
+    /// Hands over to the packages of a workspace.
+    Dispatch,
+}
+
+/// One simple command. Its words keep their quotes, for the shell to read.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub variables: Vec<String>,
+    pub words: Vec<String>,
+    pub role: Role,
+}
+
+impl Step {
+    pub fn has_known_runner(&self) -> bool {
+        matches!(self.role, Role::Known(..))
+    }
+}
+
+/// The steps of a script, with the scripts that it calls written out and the lints left out.
+pub fn steps(scripts: &BTreeMap<String, String>, name: &str) -> Vec<Step> {
+    let mut steps = Vec::new();
+    expand(scripts, name, &[], &[], 0, &mut steps);
+    steps
+}
+
+fn expand(
+    scripts: &BTreeMap<String, String>,
+    name: &str,
+    variables: &[String],
+    args: &[String],
+    depth: usize,
+    steps: &mut Vec<Step>,
+) {
+    let is_named =
+        |words: &[&str]| name.split(':').any(|part| words.contains(&part)) && !name.starts_with("build");
+    if depth > DEEPEST_SCRIPT || is_named(&["lint", "prettier", "typecheck", "type-check"]) {
+        return;
+    }
+    let first = steps.len();
+    if scripts.contains_key(&format!("pre{name}")) {
+        expand(scripts, &format!("pre{name}"), variables, &[], depth + 1, steps);
+    }
+    let mut commands = shell::commands(scripts.get(name).map_or("", String::as_str));
+    commands.last_mut().into_iter().for_each(|last| last.extend_from_slice(args));
+    // What follows a change of the shell's state must run in the same shell.
+    let stateful =
+        commands.iter().position(|words| ["cd", "source", ".", "set"].contains(&words[0].as_str()));
+    let together = commands.split_off(stateful.unwrap_or(commands.len())).join(&"&&".to_owned());
+    let mut exported = variables.to_vec();
+    for words in commands {
+        if words[0] == "export" {
+            exported.extend(words.into_iter().filter(|word| word.contains('=')));
+            continue;
+        }
+        let (own, words) = unwrap(scripts, words);
+        let variables = [&exported[..], &own].concat();
+        let called = called_scripts(scripts, &words);
+        for (script, args) in &called {
+            expand(scripts, script, &variables, args, depth + 1, steps);
+        }
+        let is_tests = name != "test" && name.starts_with("test");
+        if let Some(role) = role(&words, is_tests).filter(|_| called.is_empty()) {
+            steps.push(Step { variables, words, role });
+        }
+    }
+    if !together.is_empty() {
+        let exports =
+            exported.into_iter().flat_map(|variable| ["export".to_owned(), variable, "&&".to_owned()]);
+        let is_build = name.starts_with("pre") || name.contains("build") || name.contains("compile");
+        let role = if is_build { Role::Build } else { Role::OtherTests };
+        steps.push(Step { variables: Vec::new(), words: exports.chain(together).collect(), role });
+    }
+    // Such a script most often only checks, but may also test a module of that name.
+    if is_named(&["format", "types", "typescript"]) && !steps[first..].iter().any(Step::has_known_runner) {
+        steps.truncate(first);
+    }
+    // After the tests there is only cleaning up and reporting.
+    if !name.starts_with("test") && scripts.contains_key(&format!("post{name}")) {
+        expand(scripts, &format!("post{name}"), variables, &[], depth + 1, steps);
+    }
+}
+
+/// The scripts that a command only calls, each with its arguments.
+fn called_scripts(scripts: &BTreeMap<String, String>, words: &[String]) -> Vec<(String, Vec<String>)> {
+    let Some((first, rest)) = words.split_first().filter(|_| !is_dispatch(words)) else { return Vec::new() };
+    let mut names = rest
+        .iter()
+        .map(|word| word.trim_matches(['"', '\'']))
+        .filter(|word| !word.starts_with('-') && *word != "run" && *word != "run-script");
+    match first.as_str() {
+        "npm" | "pnpm" | "yarn" | "bun" | "node"
+            if first != "node" || rest.first().is_some_and(|flag| flag == "--run") =>
+        {
+            let Some(name) = names.next().filter(|name| scripts.contains_key(*name)) else {
+                return Vec::new();
+            };
+            let after =
+                rest.iter().skip_while(|word| *word != if first == "npm" { "--" } else { name }).skip(1);
+            vec![(name.to_owned(), after.filter(|word| *word != "--").cloned().collect())]
+        }
+        "run-s" | "run-p" | "npm-run-all" => {
+            let matches = |pattern: &str, name: &str| {
+                name == pattern || (pattern.ends_with('*') && name.starts_with(pattern.trim_end_matches('*')))
+            };
+            names
+                .flat_map(|pattern| scripts.keys().filter(move |name| matches(pattern, name)))
+                .map(|name| (name.clone(), Vec::new()))
+                .collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_dispatch(words: &[String]) -> bool {
+    let is_flag = |word: &String| WORKSPACE_FLAGS.contains(&word.split('=').next().unwrap_or_default());
+    words.first().is_some_and(|first| {
+        DISPATCHERS.contains(&first.as_str())
+            || (["npm", "pnpm", "yarn"].contains(&first.as_str()) && words.iter().any(is_flag))
+    })
+}
+
+/// `None` for a step that says nothing about behaviour.
+fn role(words: &[String], is_tests: bool) -> Option<Role> {
+    let (name, args) = (program(words.first()?), &words[1..]);
+    let is_simple = !words.iter().any(|word| is_operator(word));
+    let inner = args.iter().position(|word| word.contains("node_modules") && framework(word).is_some());
+    let known = match (name, inner) {
+        _ if LINTERS.contains(&name) || (name == "tsc" && args.iter().any(|flag| flag == "--noEmit")) => {
+            return None;
+        }
+        _ if words.iter().any(|word| ["codecov", "coveralls"].contains(&program(word)))
+            && framework(name).is_none() =>
+        {
+            return None;
+        }
+        _ if is_dispatch(words) => return Some(Role::Dispatch),
+        ("node", Some(at)) => {
+            framework(&args[at]).map(|found| Role::Known(found, args[..at].to_vec(), args[at + 1..].to_vec()))
+        }
+        ("node" | "tsx", _) if args.iter().any(|flag| flag == "--test") => {
+            let (flags, files) = node_flags(args);
+            let loader = (name == "tsx").then(|| "--import=tsx".to_owned());
+            Some(Role::Known(Framework::NodeTest, loader.into_iter().chain(flags).collect(), files))
+        }
+        _ => framework(name).map(|found| Role::Known(found, Vec::new(), args.to_vec())),
+    };
+    let names_tests = || {
+        words.iter().any(|word| {
+            ["test", "spec", "smoke"].iter().any(|part| word.contains(part)) || framework(word).is_some()
+        }) && !["tsc", "rm", "rimraf", "mkdir", "cp", "echo", "babel", "esbuild"].contains(&name)
+    };
+    Some(match known {
+        Some(known) if is_simple => known,
+        None if !(OTHER_RUNNERS.contains(&name) || names_tests() || (is_tests && name == "node")) => {
+            Role::Build
+        }
+        _ => Role::OtherTests,
+    })
+}
+
+/// Parts the arguments of `node --test` into the flags that still apply, and the files.
+fn node_flags(args: &[String]) -> (Vec<String>, Vec<String>) {
+    let valued = [
+        "-r",
+        "--require",
+        "--import",
+        "--loader",
+        "--experimental-loader",
+        "-C",
+        "--conditions",
+        "--env-file",
+        "--test-name-pattern",
+        "--test-skip-pattern",
+        "--test-timeout",
+    ];
+    let dropped =
+        ["--test-reporter", "--test-concurrency", "--test-coverage", "--test-shard", "--test-isolation"];
+    let (mut flags, mut files, mut words) = (Vec::new(), Vec::new(), args.iter());
+    while let Some(word) = words.next() {
+        if dropped.iter().any(|start| word.starts_with(start)) {
+            words.by_ref().take(usize::from(!word.contains('='))).count();
+        } else if !word.starts_with('-') {
+            files.push(word.clone());
+        } else if !["--test", "--watch", "--experimental-test-coverage", "--test-update-snapshots"]
+            .contains(&word.as_str())
+        {
+            flags.push(word.clone());
+            flags.extend(words.by_ref().take(usize::from(valued.contains(&word.as_str()))).cloned());
+        }
+    }
+    (flags, files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(scripts: &[(&str, &str)]) -> Vec<String> {
+        let scripts = scripts.iter().map(|(name, line)| (name.to_string(), line.to_string())).collect();
+        let describe = |step: Step| match step.role {
+            Role::Known(framework, flags, args) => {
+                format!("{} {framework:?} {} | {}", step.variables.join(" "), flags.join(" "), args.join(" "))
+            }
+            role => format!("{role:?} {}", step.words.join(" ")),
+        };
+        steps(&scripts, "test").into_iter().map(|step| describe(step).trim().to_owned()).collect()
+    }
+
+    #[test]
+    fn called_scripts_are_written_out_and_lints_and_coverage_are_left_out() {
+        let scripts = [
+            ("pretest", "yarn build"),
+            ("build", "rimraf dist && tsc -p ."),
+            ("lint", "node tools/check.js"),
+            ("unit", "cross-env TZ=UTC c8 --reporter text mocha 'dist/**/*.test.js'"),
+            ("test", "npm run lint && tsc --noEmit; standard && npm run unit -- --exit"),
+            ("posttest", "codecov"),
+        ];
+        assert_eq!(
+            read(&scripts),
+            ["Build rimraf dist", "Build tsc -p .", "TZ=UTC Mocha  | 'dist/**/*.test.js' --exit"]
+        );
+    }
+
+    #[test]
+    fn flags_for_node_are_told_from_test_files() {
+        let line = "c8 node --import ./a.js --test --test-reporter spec --experimental-test-coverage \"test/a b.js\"";
+        assert_eq!(read(&[("test", line)]), ["NodeTest --import ./a.js | \"test/a b.js\""]);
+        assert_eq!(
+            read(&[("test", "node --experimental-vm-modules node_modules/jest/bin/jest.js -i")]),
+            ["Jest --experimental-vm-modules | -i"]
+        );
+    }
+
+    #[test]
+    fn a_runner_is_found_behind_a_package_manager_and_in_a_script_named_like_a_check() {
+        let scripts = [
+            (
+                "test",
+                "npx --no-install jest && yarn vitest && npm run test:types && npm run test:format && codecov",
+            ),
+            ("test:types", "tsc -p test/types"),
+            ("test:format", "mocha format.js"),
+        ];
+        assert_eq!(read(&scripts), ["Jest  |", "Vitest  |", "Mocha  | format.js"]);
+    }
+
+    #[test]
+    fn the_state_of_the_shell_reaches_later_commands() {
+        assert_eq!(
+            read(&[("test", "export A=1 && jest && cd test && mocha a.js")]),
+            ["A=1 Jest  |", "OtherTests export A=1 && cd test && mocha a.js"]
+        );
+    }
+
+    #[test]
+    fn other_runners_pipes_and_workspaces_are_not_taken_for_builds() {
+        assert_eq!(
+            read(&[("test", "ava && jest | tee log && pnpm -r test")]),
+            ["OtherTests ava", "OtherTests jest | tee log", "Dispatch pnpm -r test"]
+        );
+    }
+}

@@ -1,0 +1,113 @@
+"""Runs inside the user's code: answers each switch, records reach and counts steps.
+
+It talks to Falsum through one shared page, laid out as `page.rs` in the engine says.
+"""
+
+import builtins
+import mmap
+import os
+import struct
+import sys
+from collections.abc import Iterator
+from itertools import cycle, repeat
+from typing import Any
+
+MAGIC = struct.pack("Q", 0x316D75736C616621)
+DESCRIPTOR = 198
+HEADER_BYTES = 64
+SWITCH, STEP_LIMIT, STEPS, HUNG = 2, 3, 4, 5
+REFILL = 50
+DEFAULTS = "_falsum_defaults_"
+
+
+def _map(descriptor: int) -> mmap.mmap | None:
+    try:
+        return mmap.mmap(descriptor, 0) if os.pread(descriptor, len(MAGIC), 0) == MAGIC else None
+    except OSError:
+        return None
+
+
+def _attach() -> mmap.mmap:
+    """A child process may have lost the descriptor or the variable. With neither, its reach goes to the untracked page."""
+    if page := _map(DESCRIPTOR):
+        return page
+    given = os.environ.get("FALSUM_PAGE", "")
+    path = given if os.path.exists(given) else os.path.join(os.path.dirname(__file__), "untracked-page")
+    with open(path, "r+b") as file:
+        return mmap.mmap(file.fileno(), 0)
+
+
+_page = memoryview(_attach())
+_words, _reach = _page[:HEADER_BYTES].cast("Q"), _page[HEADER_BYTES:]
+_switch = _page[8 * SWITCH : 8 * STEP_LIMIT].cast("I")
+_exit = os._exit
+_names = vars(builtins)
+_limit = 0
+# A subscript costs a tenth of a call. Made once, so that a run does not pay for each site of a large project.
+_answers = [0] * len(_reach)
+_last_site = 0
+was_used = False
+
+
+class _Recorder(dict[int, int]):
+    """Answers every site with zero, and marks it on the page the first time."""
+
+    def __init__(self, mark: int) -> None:
+        self.mark = mark
+
+    def __missing__(self, site: int) -> int:
+        global was_used
+        was_used = True
+        _reach[site] |= self.mark
+        self[site] = 0
+        return 0
+
+
+class _Live:
+    """For a server that stays up while mutants come and go: reads the page each time, and always records."""
+
+    def __getitem__(self, site: int) -> int:
+        _reach[site] = 1
+        return _switch[1] if site == _switch[0] else 0
+
+
+def begin(*, loading: bool) -> None:
+    """Read the switch again. What runs while `loading` is done before the fork, and so marked as stale."""
+    global _limit, _last_site
+    site, mutant = struct.unpack_from("II", _words, 8 * SWITCH)
+    _limit = _words[STEP_LIMIT]
+    _answers[_last_site] = 0
+    if mutant and site < len(_answers):
+        _answers[site], _last_site = mutant, site
+    _names["_falsum_"] = _answers if mutant else _Recorder(2 if loading else 1)
+
+
+def allow(steps: int | None) -> None:
+    """Hold the next test to a limit of its own, which may be far below that of all the tests together."""
+    if steps is not None:
+        _words[STEP_LIMIT] = min(_limit, _words[STEPS] + steps)
+
+
+def _refill() -> None:
+    _words[STEPS] += REFILL
+    if _words[STEPS] > _words[STEP_LIMIT]:
+        _words[HUNG] = 1
+        _exit(86)
+
+
+def _audit(event: str, args: tuple[Any, ...]) -> None:
+    """Reading a function's defaults reaches them, as calling it does."""
+    if event == "object.__getattr__" and args[1] in ("__defaults__", "__kwdefaults__"):
+        for name in args[0].__code__.co_names:
+            if name.startswith(DEFAULTS):
+                _names["_falsum_"][int(name.removeprefix(DEFAULTS))]
+
+
+begin(loading=False)
+if __name__ == "falsum_live":
+    _names["_falsum_"] = _Live()
+_names["_falsum_reach_"] = _reach
+sys.addaudithook(_audit)
+# Only one step in many runs any Python code.
+_sources: list[Iterator[None]] = [*[repeat(None)] * (REFILL - 1), iter(_refill, True)]
+_names["_falsum_step_"] = map(next, cycle(_sources)).__next__
