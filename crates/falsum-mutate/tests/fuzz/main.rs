@@ -5,7 +5,9 @@
 mod damage;
 
 use std::collections::BTreeMap;
+use std::io::Write;
 use std::path::Path;
+use std::process::{Command, Stdio};
 use std::{env, fs, panic, thread};
 
 use falsum_mutate::rust::switch::{CompileTimeUse, SwitchPlan};
@@ -86,15 +88,13 @@ fn switched(language: &dyn Language, text: &str, mutants: &[&Mutant]) -> Option<
     })
 }
 
-/// Whether a line in brackets has no indentation. Python allows that, and its grammar only before some tokens.
-fn touches_margin_in_brackets(text: &str) -> bool {
-    let mut depth = 0;
-    text.lines().any(|line| {
-        let is_within = depth > 0;
-        depth +=
-            line.matches(['(', '[', '{']).count() as isize - line.matches([')', ']', '}']).count() as isize;
-        is_within && line.starts_with(|c| !" )]}".contains(c))
-    })
+/// Python's grammar here differs from Python itself about indentation, in both directions.
+fn python_parses(text: &str) -> bool {
+    let parse = ["-c", "import ast, sys; ast.parse(sys.stdin.buffer.read())"];
+    let mut python =
+        Command::new("python3").args(parse).stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    python.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
+    python.wait().unwrap().success()
 }
 
 fn check(language: &dyn Language, text: &str) {
@@ -116,12 +116,13 @@ fn check(language: &dyn Language, text: &str) {
         comments::comments_near(language, text, mutant.span);
     }
     let parses = |text: &str| language.parse(text).errors.is_empty();
-    let is_clean = parses(text) && !(language.name() == "python" && touches_margin_in_brackets(text));
-    if switched(language, text, &mutants).is_some_and(|switched| is_clean && !parses(&switched)) {
+    if switched(language, text, &mutants).is_some_and(|switched| parses(text) && !parses(&switched)) {
         // A grammar lets through some code that its language does not, and there a plain splice can break too.
         let sound: Vec<&Mutant> = mutants.into_iter().filter(|mutant| parses(&mutant.splice(text))).collect();
         let switched = switched(language, text, &sound).unwrap();
-        assert!(parses(&switched), "the switched text does not parse:\n{switched}");
+        let is_grammar_wrong =
+            || language.name() == "python" && (!python_parses(text) || python_parses(&switched));
+        assert!(parses(&switched) || is_grammar_wrong(), "the switched text does not parse:\n{switched}");
     }
 }
 
