@@ -16,14 +16,14 @@ pub(crate) struct Channel {
     link: Option<UnixStream>,
     received: Vec<u8>,
     /// The process that does the work for this question. It is announced by a line with its id alone.
-    pub deputy: Option<Pid>,
+    pub working_process: Option<Pid>,
 }
 
 impl Channel {
     pub fn open(path: &Path) -> io::Result<Self> {
         let _ = std::fs::remove_file(path);
         let listener = UnixListener::bind(path).map_err(at_path(path))?;
-        Ok(Self { listener, link: None, received: Vec::new(), deputy: None })
+        Ok(Self { listener, link: None, received: Vec::new(), working_process: None })
     }
 
     pub fn source(&self) -> BorrowedFd<'_> {
@@ -31,15 +31,15 @@ impl Channel {
     }
 
     pub fn ask(&mut self, question: &str) {
-        self.deputy = None;
+        self.working_process = None;
         self.link.take_if(|link| link.write_all(format!("{question}\n").as_bytes()).is_err());
     }
 
     /// The answer that a process gave just before it ended, if it is still unread.
-    pub fn last_words(&mut self, question: &str) -> io::Result<Option<String>> {
+    pub fn unread_answer(&mut self, question: &str) -> io::Result<Option<String>> {
         let now = Timespec::default();
         while retry_on_intr(|| poll(&mut [PollFd::new(&self.source(), PollFlags::IN)], Some(&now)))? > 0 {
-            if let Some(answer) = self.hear(question) {
+            if let Some(answer) = self.receive(question) {
                 return Ok(Some(answer));
             }
         }
@@ -47,7 +47,7 @@ impl Channel {
     }
 
     /// Takes what [`Channel::source`] has ready. A process that hangs up leaves the question to the next.
-    pub fn hear(&mut self, question: &str) -> Option<String> {
+    pub fn receive(&mut self, question: &str) -> Option<String> {
         let Some(link) = &mut self.link else {
             self.link = self.listener.accept().ok().map(|(link, _)| link);
             self.received.clear();
@@ -64,7 +64,7 @@ impl Channel {
             let line = String::from_utf8_lossy(&self.received[..end]).into_owned();
             self.received.drain(..=end);
             match line.parse() {
-                Ok(id) => self.deputy = Pid::from_raw(id),
+                Ok(id) => self.working_process = Pid::from_raw(id),
                 Err(_) => return Some(line),
             }
         }

@@ -131,7 +131,7 @@ impl Child {
             pipe_open = pipe_open && output.read_from(&self.pipe).is_some();
             is_gathering = launch.stop_at.is_none() && (1..WORDS).contains(&(output.total() - before));
             if let Some(channel) = self.channel.as_mut().filter(|_| is_spoken_to) {
-                let Some(answer) = channel.hear(question) else { continue };
+                let Some(answer) = channel.receive(question) else { continue };
                 finished.answer = answer;
                 return Ok(Some(Ending::Answered));
             }
@@ -140,7 +140,7 @@ impl Child {
                 self.has_ended = true;
                 // Both the answer and the end may have come since the poll, and the exit code says nothing of the tests.
                 if let Some(channel) = &mut self.channel
-                    && let Some(answer) = channel.last_words(question)?
+                    && let Some(answer) = channel.unread_answer(question)?
                 {
                     finished.answer = answer;
                     return Ok(Some(Ending::Answered));
@@ -170,8 +170,8 @@ impl Child {
                     }
                 }
                 if launch.limits.deadlock {
-                    let deputy = self.channel.as_ref().and_then(|channel| channel.deputy);
-                    let watched = deputy.unwrap_or(self.leader);
+                    let working_process = self.channel.as_ref().and_then(|channel| channel.working_process);
+                    let watched = working_process.unwrap_or(self.leader);
                     let now = deadlock::standstill(watched, launch.limits.time)
                         .filter(|_| process_tree::is_alone(watched));
                     if now.is_some() && now == std::mem::replace(&mut standstill, now.clone()) {

@@ -88,7 +88,7 @@ fn replace_link(path: &Path, make: impl FnOnce(&Path, &Path) -> io::Result<()>) 
     let made = make(&path.canonicalize().unwrap_or_default(), new);
     let replaced = made
         .and_then(|()| fs::rename(new, path).or_else(|_| remove(path).and_then(|()| fs::rename(new, path))));
-    replaced.inspect_err(|_| drop(remove(new)))
+    replaced.inspect_err(|_| drop(remove(new))).map_err(at_path(path))
 }
 
 /// Whether a folder has few files and few bytes, all of which can be read.

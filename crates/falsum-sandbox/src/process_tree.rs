@@ -115,10 +115,10 @@ pub(crate) fn end_all(leader: Pid) {
 
 /// Ends the processes that have fallen to the supervisor while `leader` goes on, and what they started.
 pub(crate) fn end_orphans(leader: Pid) {
-    let mut spared = vec![leader.as_raw_pid()];
+    let mut kept = vec![leader.as_raw_pid()];
     for process in descendants().iter().filter(|process| process.id != leader.as_raw_pid()) {
-        if spared.contains(&process.parent) {
-            spared.push(process.id);
+        if kept.contains(&process.parent) {
+            kept.push(process.id);
         } else if let Some(id) = Pid::from_raw(process.id) {
             let _ = kill_process(id, Signal::KILL);
         }

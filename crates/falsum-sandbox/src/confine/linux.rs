@@ -1,5 +1,5 @@
 //! Confinement on Linux. Landlock, seccomp and capabilities each belong to a thread and pass to its children, so one
-//! thread of the supervisor takes them on once and starts every command. The other threads stay free to follow_calls.
+//! thread of the supervisor takes them on once and starts every command. The other threads stay free to monitor them.
 
 use std::fs::File;
 use std::io::{self, Write};

@@ -68,8 +68,16 @@ impl Mirror {
     /// links with copies, and gives whether there were any.
     pub(crate) fn copy_refused(&self, refusals: &[Refusal]) -> io::Result<bool> {
         let ((top, real_top), mut has_copied) = (&self.place.top, false);
+        let is_linked =
+            |refusal: &Refusal| matches!(refusal, Refusal::Write(real) if real.starts_with(real_top));
+        if self.is_view() || !refusals.iter().any(is_linked) {
+            return Ok(false);
+        }
+        // Another worker's test may be moving or deleting these very links.
+        #[cfg(target_os = "linux")]
+        let _alone = crate::syscalls::Turns::exclude_runs(self.sandbox().folder())?;
         let mut contents = self.contents.lock();
-        for refusal in refusals.iter().filter(|_| !self.is_view()) {
+        for refusal in refusals {
             let Refusal::Write(real) = refusal else { continue };
             let mut path = top.clone();
             for part in real.strip_prefix(real_top).into_iter().flatten() {

@@ -61,7 +61,7 @@ impl Mirror {
 
     /// Takes whatever has appeared beside the project's files for a build's products, which outlive a sync.
     pub fn keep_products(&self, tree: &Tree) {
-        let (mut products, mut contents) = (self.strays(tree), self.contents.lock());
+        let (mut products, mut contents) = (self.untracked_files(tree), self.contents.lock());
         products.retain(|path| !(contents.was_mutated && tree.entries.contains_key(path)));
         contents.kept.extend(products);
     }
@@ -84,8 +84,12 @@ impl Mirror {
 
     /// Whether anything has been added, changed or removed since the last [`Mirror::sync`].
     pub fn is_polluted(&self, tree: &Tree) -> bool {
-        let (strays, changed, contents) = (self.strays(tree), self.changed(tree), self.contents.lock());
-        strays.iter().chain(&changed).any(|path| !contents.is_kept(path) && !contents.overlaid.contains(path))
+        let (untracked, changed, contents) =
+            (self.untracked_files(tree), self.changed(tree), self.contents.lock());
+        untracked
+            .iter()
+            .chain(&changed)
+            .any(|path| !contents.is_kept(path) && !contents.overlaid.contains(path))
     }
 
     fn changed(&self, tree: &Tree) -> Vec<PathBuf> {
@@ -104,8 +108,8 @@ impl Mirror {
     }
 
     /// What is in the mirror and not in the tree, and the links that a write has turned into folders or files.
-    fn strays(&self, tree: &Tree) -> Vec<PathBuf> {
-        let (mut strays, mut folders) = (Vec::new(), vec![PathBuf::new()]);
+    fn untracked_files(&self, tree: &Tree) -> Vec<PathBuf> {
+        let (mut untracked, mut folders) = (Vec::new(), vec![PathBuf::new()]);
         while let Some(folder) = folders.pop() {
             for child in children(&self.own_root.join(&folder)) {
                 let (relative, kind) = (folder.join(child.file_name()), child.file_type().ok());
@@ -115,11 +119,11 @@ impl Mirror {
                     Some(Entry::Unlisted(_)) if relative.ends_with(GIT) => {}
                     Some(Entry::Link(_) | Entry::Unlisted(_))
                         if kind.is_some_and(|kind| kind.is_symlink()) => {}
-                    _ => strays.push(relative),
+                    _ => untracked.push(relative),
                 }
             }
         }
-        strays
+        untracked
     }
 
     /// Makes the mirror equal to `tree` with `overlay` on top, but for what is kept.

@@ -22,7 +22,7 @@ use crate::{Launch, Refusal, Role};
 
 /// The parts of the run's folder that every command can see.
 const CACHES: &str = "caches";
-const SHARED_FILES: &str = "pages";
+const SHARED_FILES: &str = "shared";
 const PROGRAM: &str = "falsum";
 
 /// What a sandbox is for. All paths are real ones.

@@ -25,7 +25,7 @@ use self::caller::{Caller, simplified};
 pub(crate) use self::calls::install_filter;
 use self::calls::{ARCHITECTURE, Call, FIRST_AT, FIRST_PATH, Follow, Name, call_of};
 use self::journal::Journal;
-use self::turns::Turns;
+pub(crate) use self::turns::Turns;
 use self::writes::Write;
 use crate::confine::{Confinement, Effects, Policy, USERS, Usage};
 use crate::files::children;
@@ -76,7 +76,7 @@ enum Halt {
     Waits,
 }
 
-type Ruling<T = ()> = Result<T, Halt>;
+type Decision<T = ()> = Result<T, Halt>;
 
 impl From<io::Error> for Halt {
     fn from(error: io::Error) -> Self {
@@ -86,12 +86,12 @@ impl From<io::Error> for Halt {
 
 impl Run {
     /// The call fails, and Falsum starts the work again in a copy.
-    fn leave_view<T>(&mut self, cause: String) -> Ruling<T> {
+    fn leave_view<T>(&mut self, cause: String) -> Decision<T> {
         self.effects.against_view.get_or_insert(cause);
         Err(Halt::Fails(libc::EACCES))
     }
 
-    fn refuse<T>(&mut self, refusal: Refusal, number: i32) -> Ruling<T> {
+    fn refuse<T>(&mut self, refusal: Refusal, number: i32) -> Decision<T> {
         let is_text =
             !matches!(&refusal, Refusal::Write(path) | Refusal::Socket(path) if path.to_str().is_none());
         if is_text && self.effects.refusals.len() < MOST_REPORTED && !self.effects.refusals.contains(&refusal)
@@ -188,22 +188,23 @@ impl Monitor {
         }
     }
 
-    fn decide(&self, asked: &libc::seccomp_notif) -> Ruling {
+    fn decide(&self, asked: &libc::seccomp_notif) -> Decision {
         let Some(call) = call_of(asked.data.nr).filter(|_| Some(asked.data.arch) == ARCHITECTURE) else {
             return self.run.lock().refuse(Refusal::Unmonitored, libc::ENOSYS);
         };
         let caller = Caller { id: asked.pid, args: asked.data.args };
         loop {
-            let ruling = self.rule(&mut self.run.lock(), &caller, call);
-            if matches!(ruling, Err(Halt::Fails(libc::EPERM | libc::EACCES))) && caller.is_hidden() {
+            let decision = self.rule(&mut self.run.lock(), &caller, call);
+            if matches!(decision, Err(Halt::Fails(libc::EPERM | libc::EACCES))) && caller.is_hidden() {
                 return self.run.lock().refuse(Refusal::Unmonitored, libc::EPERM);
-            } else if !(matches!(ruling, Err(Halt::Waits)) && self.turns.as_ref().is_some_and(Turns::wait)) {
-                return ruling;
+            } else if !(matches!(decision, Err(Halt::Waits)) && self.turns.as_ref().is_some_and(Turns::wait))
+            {
+                return decision;
             }
         }
     }
 
-    fn rule(&self, run: &mut Run, caller: &Caller, call: Call) -> Ruling {
+    fn rule(&self, run: &mut Run, caller: &Caller, call: Call) -> Decision {
         let mut write = |name, write| self.write(run, caller, &caller.spelled(name)?, write).map(drop);
         let flags = |place: Option<usize>| place.map_or(0, |place| caller.int(place));
         match call {
@@ -236,7 +237,7 @@ impl Monitor {
         }
     }
 
-    fn open(&self, run: &mut Run, caller: &Caller, name: Name, flags: i32) -> Ruling {
+    fn open(&self, run: &mut Run, caller: &Caller, name: Name, flags: i32) -> Decision {
         let has = |flag: i32| flags & flag != 0;
         if has(libc::O_DIRECTORY | libc::O_PATH) {
             return Ok(());

@@ -10,7 +10,7 @@ use rustix::process::{Pid, getpgid};
 use super::caller::Caller;
 use super::calls::Call;
 use super::writes::Write;
-use super::{Halt, Monitor, Ruling, Run};
+use super::{Decision, Halt, Monitor, Run};
 use crate::{Refusal, process_tree};
 
 const LONGEST_ADDRESS: usize = 128;
@@ -44,7 +44,7 @@ fn is_listened_on(port: u16) -> bool {
     })
 }
 
-fn address_of(caller: &Caller) -> Ruling<Address> {
+fn address_of(caller: &Caller) -> Decision<Address> {
     let bytes = caller.read(caller.args[1], (caller.int(2) as usize).min(LONGEST_ADDRESS))?;
     let Some((family, name)) = bytes.split_first_chunk() else { return Ok(Address::Other) };
     let text = |bytes: &[u8]| PathBuf::from(OsStr::from_bytes(bytes));
@@ -63,7 +63,7 @@ fn address_of(caller: &Caller) -> Ruling<Address> {
 }
 
 impl Monitor {
-    pub(super) fn bind(&self, run: &mut Run, caller: &Caller) -> Ruling {
+    pub(super) fn bind(&self, run: &mut Run, caller: &Caller) -> Decision {
         let own = match address_of(caller)? {
             Address::Local(path) if path.is_absolute() => {
                 self.write(run, caller, &path, Write::Create { is_unique: false })?
@@ -75,7 +75,7 @@ impl Monitor {
         Ok(())
     }
 
-    pub(super) fn listen(&self, run: &mut Run, caller: &Caller) -> Ruling {
+    pub(super) fn listen(&self, run: &mut Run, caller: &Caller) -> Decision {
         if self.is_view() {
             let address = caller.descriptor(0).and_then(|socket| TcpListener::from(socket).local_addr());
             run.own_ports.extend(address.map(|address| address.port()));
@@ -83,7 +83,7 @@ impl Monitor {
         Ok(())
     }
 
-    pub(super) fn connect(&self, run: &mut Run, caller: &Caller) -> Ruling {
+    pub(super) fn connect(&self, run: &mut Run, caller: &Caller) -> Decision {
         let name = match address_of(caller)? {
             _ if self.policy.is_server => return Ok(()),
             Address::Other => return Ok(()),
@@ -116,7 +116,7 @@ impl Monitor {
     }
 
     /// Datagrams and raw packets can be sent with no connection.
-    pub(super) fn socket(&self, run: &mut Run, caller: &Caller) -> Ruling {
+    pub(super) fn socket(&self, run: &mut Run, caller: &Caller) -> Decision {
         let is_local = [libc::AF_UNIX, libc::AF_NETLINK, libc::AF_ALG].contains(&caller.int(0));
         let is_stream = caller.int(1) & SOCKET_KIND == libc::SOCK_STREAM;
         if is_local || is_stream || self.policy.is_server { Ok(()) } else { use_network(run) }
@@ -124,7 +124,7 @@ impl Monitor {
 }
 
 /// To a server outside the view, such as Docker or a compiler's daemon, the project's path means the user's own files.
-fn keep_from_server(run: &mut Run, server: String) -> Ruling {
+fn keep_from_server(run: &mut Run, server: String) -> Decision {
     match run.usual {
         Some(_) => run.refuse(Refusal::Network, libc::EACCES),
         None => run.leave_view(format!(
@@ -133,7 +133,7 @@ fn keep_from_server(run: &mut Run, server: String) -> Ruling {
     }
 }
 
-fn use_network(run: &mut Run) -> Ruling {
+fn use_network(run: &mut Run) -> Decision {
     if run.usual.as_ref().is_some_and(|usual| !usual.network) {
         return run.refuse(Refusal::Network, libc::EACCES);
     }
@@ -142,7 +142,7 @@ fn use_network(run: &mut Run) -> Ruling {
 }
 
 /// Lets a signal go only to the supervisor's descendants.
-pub(super) fn signal(caller: &Caller, call: Call) -> Ruling {
+pub(super) fn signal(caller: &Caller, call: Call) -> Decision {
     let is_ours = |id: i32| process_tree::is_descendant(id).unwrap_or(true);
     let is_allowed = match (call, caller.int(0)) {
         // Signal 0 only asks whether a process is there, and group 0 is the caller's own.

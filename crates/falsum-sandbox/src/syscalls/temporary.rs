@@ -5,7 +5,7 @@ use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 
 use super::writes::{Write, refuse};
-use super::{Monitor, Ruling, Run};
+use super::{Decision, Monitor, Run};
 
 /// `F_SETSIG`, which the C library's bindings lack.
 const SET_SIGNAL: i32 = 10;
@@ -19,7 +19,7 @@ impl Monitor {
         path: &Path,
         facts: Option<Metadata>,
         write: Write,
-    ) -> Ruling {
+    ) -> Decision {
         if self.policy.is_server {
             return self.write_for_server(run, path, facts, write);
         } else if run.journal.covers(path) {
@@ -45,7 +45,13 @@ impl Monitor {
     }
 
     /// A server's commands have a supervisor each, so what they have made is noted in the run's folder.
-    fn write_for_server(&self, run: &mut Run, path: &Path, facts: Option<Metadata>, write: Write) -> Ruling {
+    fn write_for_server(
+        &self,
+        run: &mut Run,
+        path: &Path,
+        facts: Option<Metadata>,
+        write: Write,
+    ) -> Decision {
         let note = |path: &Path| {
             self.policy.run_folder.join(format!("made-{}", blake3::hash(path.as_os_str().as_encoded_bytes())))
         };

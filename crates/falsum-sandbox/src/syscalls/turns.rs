@@ -13,7 +13,7 @@ const PAUSE: Duration = Duration::from_micros(300);
 /// A paused test may hold a lock, as in a database, that another waits for with no time limit.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
 
-pub(super) struct Turns {
+pub(crate) struct Turns {
     /// Each run holds it, shared or alone.
     lock: File,
     /// Held by a run that waits to be alone, so that no others keep coming before it.
@@ -54,6 +54,13 @@ impl Turns {
         self.waited_micros.store(0, SeqCst);
         self.is_running.store(true, SeqCst);
         Ok(())
+    }
+
+    /// Waits until no run is going on, and lets none begin until the result is dropped.
+    pub fn exclude_runs(run_folder: &Path) -> io::Result<Self> {
+        let turns = Self::open(run_folder)?;
+        turns.queue.lock().and_then(|()| turns.lock.lock())?;
+        Ok(turns)
     }
 
     /// Whether this run may write now.

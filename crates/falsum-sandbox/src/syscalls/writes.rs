@@ -10,7 +10,7 @@ use rustix::io::Errno;
 use super::caller::{Caller, Resolved};
 use super::calls::Name;
 use super::journal::Extent;
-use super::{Halt, MOST_REPORTED, Monitor, Ruling, Run};
+use super::{Decision, Halt, MOST_REPORTED, Monitor, Run};
 use crate::Refusal;
 use crate::child::TEMPORARY;
 use crate::confine::Area;
@@ -82,7 +82,7 @@ impl Monitor {
         caller: &Caller,
         spelled: &Path,
         write: Write,
-    ) -> Ruling<Option<PathBuf>> {
+    ) -> Decision<Option<PathBuf>> {
         loop {
             let Resolved { path, links } = caller.resolve(spelled, write.follows());
             let facts = fs::symlink_metadata(&path).ok();
@@ -127,13 +127,13 @@ impl Monitor {
         }
     }
 
-    pub(super) fn take_turn(&self) -> Ruling {
+    pub(super) fn take_turn(&self) -> Decision {
         let Some(turns) = &self.turns else { return Ok(()) };
         turns.try_to_take();
         if turns.is_ours() { Ok(()) } else { Err(Halt::Waits) }
     }
 
-    fn save(&self, run: &mut Run, path: &Path, area: Area, extent: Extent) -> Ruling {
+    fn save(&self, run: &mut Run, path: &Path, area: Area, extent: Extent) -> Decision {
         if is_runner_cache(path) {
             return Ok(());
         } else if area == Area::Shared {
@@ -147,7 +147,7 @@ impl Monitor {
     }
 
     /// Replaces a link in the copy with what it leads to. A folder that is not small becomes a folder of links.
-    fn copy_up(&self, run: &mut Run, link: &Path) -> Ruling {
+    fn copy_up(&self, run: &mut Run, link: &Path) -> Decision {
         let real = link.canonicalize().map_err(|_| Halt::Fails(libc::EACCES))?;
         if let Some(area @ (Area::Private | Area::Shared)) = self.policy.area_of(link) {
             self.save(run, link, area, Extent::Itself)?;
@@ -159,7 +159,7 @@ impl Monitor {
     }
 
     /// An ordinary user's overlay cannot copy a file up whose owner or group is another than the user's own.
-    fn require_copy_up(&self, run: &mut Run, path: &Path, write: Write) -> Ruling {
+    fn require_copy_up(&self, run: &mut Run, path: &Path, write: Write) -> Decision {
         let changes_file =
             matches!(write, Write::Open { .. } | Write::Change { .. } | Write::MoveAway) && path.exists();
         let touched = if changes_file { path } else { path.parent().unwrap_or(path) };
@@ -171,7 +171,13 @@ impl Monitor {
         }
     }
 
-    pub(super) fn rename(&self, run: &mut Run, caller: &Caller, [from, to]: [Name; 2], flags: i32) -> Ruling {
+    pub(super) fn rename(
+        &self,
+        run: &mut Run,
+        caller: &Caller,
+        [from, to]: [Name; 2],
+        flags: i32,
+    ) -> Decision {
         let flags = RenameFlags::from_bits_retain(flags as u32);
         let over = if flags.contains(RenameFlags::EXCHANGE) { Write::MoveAway } else { Write::MoveOver };
         let Some(from) = self.write(run, caller, &caller.spelled(from)?, Write::MoveAway)? else {
@@ -199,7 +205,7 @@ impl Monitor {
         Err(Halt::Done)
     }
 
-    pub(super) fn link(&self, run: &mut Run, caller: &Caller, [from, to]: [Name; 2], flags: i32) -> Ruling {
+    pub(super) fn link(&self, run: &mut Run, caller: &Caller, [from, to]: [Name; 2], flags: i32) -> Decision {
         let follows = flags & libc::AT_SYMLINK_FOLLOW != 0;
         let spelled = caller.spelled(from)?;
         let Some(to) = self.write(run, caller, &caller.spelled(to)?, Write::Create { is_unique: false })?
@@ -247,7 +253,7 @@ fn move_by_copy(from: &Path, to: &Path) -> std::io::Result<()> {
 }
 
 /// It counts as a refusal only if the call would have worked without confinement.
-pub(super) fn refuse<T>(run: &mut Run, path: PathBuf, facts: Option<Metadata>, write: Write) -> Ruling<T> {
+pub(super) fn refuse<T>(run: &mut Run, path: PathBuf, facts: Option<Metadata>, write: Write) -> Decision<T> {
     let user = rustix::process::getuid();
     let is_denied = |path: &Path| rustix::fs::access(path, Access::WRITE_OK) == Err(Errno::ACCESS);
     match (write, facts) {
