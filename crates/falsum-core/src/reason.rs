@@ -52,9 +52,9 @@ pub enum Overrun {
     Deadlock,
     #[display("it ran out of time")]
     Clock,
-    #[display("it took memory without end")]
+    #[display("it used more memory than the limit, and was stopped")]
     Memory,
-    #[display("it printed without end")]
+    #[display("it printed more than the limit, and was stopped")]
     Output,
 }
 
@@ -69,7 +69,7 @@ pub enum PlainReason {
     Untracked,
     #[display("a test fails on switched code")]
     TestFailsWhenSwitched,
-    #[display("no test has told what it reaches")]
+    #[display("the runner has reported no coverage")]
     NoReachReported,
     #[display("a test proved unreliable after the switched build was gone")]
     Withdrawn,

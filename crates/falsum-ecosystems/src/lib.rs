@@ -30,7 +30,7 @@ pub static REGISTRY: Registry = Registry {
         &python::Python,
         &node::Node,
     ],
-    fallback: &command::Commands,
+    fallback: &command::AnyCommand,
 };
 
 /// The tools that can do more for a shell command than read its output.

@@ -20,7 +20,7 @@ use crate::{MutationSettings, Result};
 
 /// The host's folder for the runtimes of interpreted languages, and the shared memory that they find in it.
 const RUNTIME_FOLDER: &str = "live";
-const MEMORY: &str = "page";
+const MEMORY: &str = "memory";
 
 /// The inner error says why the app cannot be built.
 type Built<T = ()> = Result<std::result::Result<T, String>>;

@@ -27,7 +27,7 @@ fn main() -> ExitCode {
     log::start(verbose && !matches!(command, flags::Command::Mewt { .. } | flags::Command::Muton { .. }));
     until_eof.then(falsum_sandbox::end_with_input);
     let exit = commands::dispatch(command).unwrap_or_else(|error| {
-        progress::complain(&error.to_string());
+        progress::print_error(&error.to_string());
         exit::Exit::from(&error)
     });
     ExitCode::from(exit as u8)

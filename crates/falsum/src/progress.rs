@@ -54,7 +54,7 @@ pub fn warn(text: &str) {
     say(style("warning: ").yellow().bold(), text);
 }
 
-pub fn complain(text: &str) {
+pub fn print_error(text: &str) {
     say(style("error: ").red().bold(), text);
 }
 

@@ -11,7 +11,7 @@ pub trait AppSupport: Sync {
     /// Whether the runner of each unit builds the app with its switches. If not, `switch_sources` puts them in.
     fn is_compiled(&self) -> bool;
 
-    /// The runtime goes into the host's folder of this name, and finds the shared memory there as `page`.
+    /// The runtime goes into the host's folder of this name, and finds the shared memory there as `memory`.
     fn switch_sources(&self, job: &Preparation, _folder: &str) -> Result<Prepared> {
         Ok(Prepared { last_site: job.last_site, ..Prepared::default() })
     }

@@ -37,7 +37,7 @@ pub struct SharedMemory {
 
 impl SharedMemory {
     /// The variable that gives tests the path of the file.
-    pub const VARIABLE: &str = "FALSUM_PAGE";
+    pub const VARIABLE: &str = "FALSUM_MEMORY";
 
     pub fn create(path: PathBuf, last_site: Site) -> io::Result<Self> {
         let sites = last_site as usize + 1;

@@ -76,7 +76,7 @@ impl Instrumenter {
         instrumenter.apply_constants();
 
         let runtime = RUNTIME
-            .replace("\"{untracked page}\\0\"", &format!("{:?}", format!("{}\0", untracked.display())));
+            .replace("\"{untracked memory}\\0\"", &format!("{:?}", format!("{}\0", untracked.display())));
         let runtime =
             runtime.replace("#[path = \"forks.rs\"]\nmod forks;", &format!("mod forks {{\n{FORKS}}}"));
         let runtime = runtime.replace("LIVE: bool = false", &format!("LIVE: bool = {}", cargo.serves));

@@ -168,7 +168,7 @@ impl Ecosystem for Cargo {
         // A build step of the user's own must see each mutant, which only the plain path allows.
         if setup.build_cmd.is_some() {
             let test = "cargo test --workspace".to_owned();
-            return ShellRunner::boxed(setup, Commands { build: None, test, versions: String::new() });
+            return ShellRunner::boxed(setup, Commands { test, ..Commands::default() });
         }
         Ok(Box::new(CargoRunner::new(workspace_of(unit), setup)?))
     }

@@ -138,7 +138,10 @@ impl Ecosystem for CMake {
         );
         let test =
             format!("cd {BUILD_FOLDER} && ctest --output-on-failure --stop-on-failure --no-tests=error");
-        ShellRunner::boxed(setup, Commands { build: Some(build), test, versions: cmake + &compiler })
+        ShellRunner::boxed(
+            setup,
+            Commands { build: Some(build), test, versions: cmake + &compiler, ..Commands::default() },
+        )
     }
 
     fn runner_args(&self, _: &Unit, _: &str) -> Option<Vec<String>> {

@@ -10,12 +10,12 @@ use falsum_core::runner::Runner;
 use falsum_core::{Error, Result};
 use falsum_sandbox::{Mirror, Tree};
 
-use crate::common::shell_runner::ShellRunner;
-use crate::common::{manifest, shell_runner, sources};
+use crate::common::shell_runner::{Commands, ShellRunner};
+use crate::common::{manifest, sources};
 
-pub struct Commands;
+pub struct AnyCommand;
 
-impl Ecosystem for Commands {
+impl Ecosystem for AnyCommand {
     fn name(&self) -> &'static str {
         "command"
     }
@@ -79,7 +79,7 @@ impl Ecosystem for Commands {
                 setup.original.display()
             )));
         };
-        ShellRunner::boxed(setup, shell_runner::Commands { build: None, test, versions: String::new() })
+        ShellRunner::boxed(setup, Commands { test, ..Commands::default() })
     }
 
     fn runner_args(&self, _: &Unit, _: &str) -> Option<Vec<String>> {

@@ -41,7 +41,7 @@ struct Request<'a> {
     #[serde(skip)]
     contained: bool,
     /// In seconds.
-    patience: Option<f64>,
+    longest_wait: Option<f64>,
     step_limits: HashMap<&'a str, u64>,
     /// Tests that need nothing of their runner may be called without it.
     direct: bool,
@@ -50,7 +50,7 @@ struct Request<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Answer {
-    pub files: Vec<Topic>,
+    pub files: Vec<DriverFile>,
     /// Each with its file.
     tests: Vec<(String, String)>,
     passed: bool,
@@ -60,16 +60,17 @@ pub struct Answer {
     missing: bool,
     repeats: usize,
     /// The failed test passes in the same process with the mutant off.
-    absolved: bool,
+    #[serde(rename = "passesUnmutated")]
+    passes_unmutated: bool,
     /// A test was called without its runner.
     direct: bool,
     /// A test wrote a file, used the network or started a process.
     outward: bool,
     /// The process should not be used again.
-    spent: bool,
+    #[serde(rename = "mustExit")]
+    must_exit: bool,
     /// Why the answer says nothing about the tests.
     pub broken: Option<String>,
-    #[serde(rename = "intake")]
     inputs: Option<Inputs>,
 }
 
@@ -87,11 +88,11 @@ struct Inputs {
 /// What a driver loads and lists as one: a test file, or a whole session.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Topic {
+pub struct DriverFile {
     pub file: String,
     pub project: String,
-    /// Topics of one realm can share a process.
-    pub realm: String,
+    /// Files with the same environment can share a process.
+    pub environment: String,
     #[serde(skip)]
     listing: OnceLock<Listing>,
     /// The longest that a process took to start and load it, in milliseconds.
@@ -104,19 +105,18 @@ pub struct Topic {
 
 /// How a driver starts each run.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Warmth {
-    /// In a new process.
-    None,
+pub enum StartMode {
+    NewProcess,
     Forked,
     Reused,
 }
 
-impl Warmth {
+impl StartMode {
     /// `isolate` asks for a process for each test.
     pub fn isolation(self, isolate: bool) -> Isolation {
         match self {
             _ if isolate => Isolation::ProcessPerTest,
-            Self::None => Isolation::SharedProcess,
+            Self::NewProcess => Isolation::SharedProcess,
             Self::Forked => Isolation::Forked,
             Self::Reused => Isolation::Reused { on_plain_path: false },
         }
@@ -129,14 +129,14 @@ struct Listing {
 }
 
 pub struct DrivenTests {
-    pub topic: Arc<Topic>,
+    pub driver_file: Arc<DriverFile>,
     pub key: String,
     /// What comes before the driver's file names, to make them relative to the unit.
     pub folder: String,
     /// Names the warm process.
     pub process: String,
     pub launch: Launch,
-    pub warmth: Warmth,
+    pub start_mode: StartMode,
     /// Words by which a test file reads code as text.
     pub source_readers: &'static [&'static str],
 }
@@ -171,7 +171,7 @@ fn read(mut run: Run) -> Result<(Run, Answer)> {
         serde_json::from_str(&std::mem::take(&mut run.finished.answer)).map_err(std::io::Error::from)?;
     run.finished.output += &answer.output;
     run.failed_tests = std::mem::take(&mut answer.failed);
-    (run.repeats, run.passes_without_mutant) = (answer.repeats, answer.absolved);
+    (run.repeats, run.passes_without_mutant) = (answer.repeats, answer.passes_unmutated);
     let refusal = answer.inputs.as_ref().and_then(|inputs| inputs.refusal.as_ref()?.lines().next());
     run.outcome = match &answer.broken {
         Some(cause) => Outcome::Broken(cause.clone()),
@@ -186,10 +186,10 @@ fn read(mut run: Run) -> Result<(Run, Answer)> {
 impl DrivenTests {
     fn request(&self, fresh: bool) -> Request<'_> {
         Request {
-            file: &self.topic.file,
-            project: &self.topic.project,
-            fresh: fresh || self.warmth == Warmth::None,
-            direct: self.warmth == Warmth::Forked && !self.topic.needs_runner.load(Relaxed),
+            file: &self.driver_file.file,
+            project: &self.driver_file.project,
+            fresh: fresh || self.start_mode == StartMode::NewProcess,
+            direct: self.start_mode == StartMode::Forked && !self.driver_file.needs_runner.load(Relaxed),
             ..Request::default()
         }
     }
@@ -201,20 +201,20 @@ impl DrivenTests {
         mut limits: Limits,
     ) -> Result<(Run, Answer)> {
         let is_listing = request.only.is_none() && request.except.is_none();
-        let startup = Duration::from_millis(self.topic.startup.load(Relaxed));
+        let startup = Duration::from_millis(self.driver_file.startup.load(Relaxed));
         if request.fresh || is_listing {
             limits.time = limits.time.map(|time| time + 3 * startup);
         }
         let once = Question { may_start: true, ..Question::default() };
-        if request.fresh && self.warmth != Warmth::Forked {
+        if request.fresh && self.start_mode != StartMode::Forked {
             return read(Run::of(worker.test(asking(&self.launch, request, limits, once))?));
         }
         // A server that forks before the project is loaded is a process of its own.
         let process = format!("{} {}", self.process, request.fresh);
         if !is_listing && !worker.is_warm(&process, &self.key, &self.launch) {
-            let patience = Limits { time: Some(Duration::from_secs(60) + 10 * startup), ..Limits::default() };
+            let loading = Limits { time: Some(Duration::from_secs(60) + 10 * startup), ..Limits::default() };
             let (run, _) = Arc::clone(worker.memory())
-                .without_mutant(|| self.exchange(worker, &self.request(request.fresh), patience))??;
+                .without_mutant(|| self.exchange(worker, &self.request(request.fresh), loading))??;
             if run.outcome != Outcome::Passed {
                 worker.stop_warm_processes();
                 let outcome = Outcome::Broken("the tests do not load".to_owned());
@@ -231,7 +231,7 @@ impl DrivenTests {
         };
         let launch = asking(&self.launch, request, limits, question).env("FALSUM_WARM", "1");
         let (run, answer) = read(Run::of(worker.ask(&process, &self.key, launch)?))?;
-        if answer.spent {
+        if answer.must_exit {
             worker.stop_last_warm_process();
         }
         Ok((run, answer))
@@ -248,7 +248,11 @@ impl TestGroup for DrivenTests {
     }
 
     fn file_of(&self, test: &str) -> &str {
-        self.topic.listing.get().and_then(|listing| listing.files.get(test)).map_or(&self.key, String::as_str)
+        self.driver_file
+            .listing
+            .get()
+            .and_then(|listing| listing.files.get(test))
+            .map_or(&self.key, String::as_str)
     }
 
     fn may_read_source(&self, root: &Path) -> bool {
@@ -258,28 +262,28 @@ impl TestGroup for DrivenTests {
 
     fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>> {
         let (mut run, mut answer) = self.exchange(worker, &self.request(false), Limits::default())?;
-        if run.outcome != Outcome::Passed && self.warmth == Warmth::Reused {
+        if run.outcome != Outcome::Passed && self.start_mode == StartMode::Reused {
             worker.stop_warm_processes();
             (run, answer) = self.exchange(worker, &self.request(true), Limits::default())?;
         }
-        self.topic.startup.fetch_max(run.finished.elapsed.as_millis() as u64 + 1000, Relaxed);
+        self.driver_file.startup.fetch_max(run.finished.elapsed.as_millis() as u64 + 1000, Relaxed);
         if let Outcome::Broken(cause) = &run.outcome {
             return Err(Error::CannotJudge(
                 format!("{cause}\n\n{}", excerpt(&run.finished.output)).trim_end().to_owned(),
             ));
         }
         // A file can fail as it loads, so one with no test to run counts as a test itself.
-        if answer.tests.is_empty() && (!self.topic.file.is_empty() || run.outcome != Outcome::Passed) {
-            answer.tests.push((self.key.clone(), self.topic.file.clone()));
+        if answer.tests.is_empty() && (!self.driver_file.file.is_empty() || run.outcome != Outcome::Passed) {
+            answer.tests.push((self.key.clone(), self.driver_file.file.clone()));
         }
         let names = answer.tests.iter().map(|(name, _)| name.clone()).collect();
         let files =
             answer.tests.into_iter().map(|(name, file)| (name, format!("{}{file}", self.folder))).collect();
-        Ok(self.topic.listing.get_or_init(|| Listing { names, files }).names.clone())
+        Ok(self.driver_file.listing.get_or_init(|| Listing { names, files }).names.clone())
     }
 
     fn run(&self, worker: &mut dyn Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
-        let listed = self.topic.listing.get().map_or(&[][..], |listing| &listing.names);
+        let listed = self.driver_file.listing.get().map_or(&[][..], |listing| &listing.names);
         let others = || {
             let chosen: HashSet<&str> = tests.iter().copied().collect();
             listed.iter().map(String::as_str).filter(|name| !chosen.contains(name)).collect()
@@ -290,7 +294,7 @@ impl TestGroup for DrivenTests {
             repeat: conditions.repeat,
             contained: conditions.contained,
             step_limits: tests.iter().copied().zip(conditions.step_limits.iter().copied()).collect(),
-            patience: conditions.longest_wait.map(|time| time.as_secs_f64()),
+            longest_wait: conditions.longest_wait.map(|time| time.as_secs_f64()),
             ..self.request(conditions.fresh)
         };
         if 2 * tests.len() > listed.len() {
@@ -309,8 +313,8 @@ impl TestGroup for DrivenTests {
         if answer.direct && run.outcome == Outcome::Failed && conditions.switches != Switches::OneOn {
             let second = self.exchange(worker, &Request { direct: false, ..request }, conditions.limits)?;
             let has_passed = second.0.outcome == Outcome::Passed;
-            self.topic.needs_runner.fetch_or(has_passed, Relaxed);
-            // The test may also be flaky. The baseline finds that out only if it hears of the failure.
+            self.driver_file.needs_runner.fetch_or(has_passed, Relaxed);
+            // The test may also be flaky. The baseline finds that out only if the failure is reported.
             let is_baseline = conditions.switches == Switches::AllOff && !conditions.stop_at_failure;
             if !(has_passed && is_baseline) {
                 (run, answer) = second;

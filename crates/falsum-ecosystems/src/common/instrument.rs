@@ -7,7 +7,7 @@ use falsum_core::{PlainReason, Result, SourceFile, by_file};
 use falsum_mutate::{Mutant, Site, SwitchedFile};
 
 /// This file lies beside the runtime, where a process finds it that was given no shared memory.
-pub const UNTRACKED_MEMORY: &str = "untracked-page";
+pub const UNTRACKED_MEMORY: &str = "untracked-memory";
 
 /// The names and texts of files in one folder of this crate.
 macro_rules! embedded {

@@ -20,10 +20,13 @@ use crate::{COMMAND_SUPPORT, REGISTRY};
 const SPOILED: &str = ")]} this file was spoiled on purpose {[(\n";
 
 /// How a tool builds and tests.
+#[derive(Default)]
 pub struct Commands {
     /// `--build-cmd` takes its place.
     pub build: Option<String>,
     pub test: String,
+    /// What follows the test command and differs from run to run. Reports and stored verdicts do not hold it.
+    pub run_args: String,
     /// The versions of the tools in these commands, if they are known.
     pub versions: String,
 }
@@ -83,10 +86,8 @@ pub struct ShellRunner {
 }
 
 impl ShellRunner {
-    pub fn boxed<'a>(
-        setup: Setup,
-        Commands { build, test, versions }: Commands,
-    ) -> Result<Box<dyn Runner + 'a>> {
+    pub fn boxed<'a>(setup: Setup, commands: Commands) -> Result<Box<dyn Runner + 'a>> {
+        let Commands { build, test, .. } = commands;
         let found =
             COMMAND_SUPPORT.iter().find_map(|find| find(&*setup.host, &test).transpose()).transpose()?;
         let support = found.unwrap_or_else(|| Arc::new(NoSupport));
@@ -99,7 +100,7 @@ impl ShellRunner {
             commands: Commands {
                 test: test + &quoted_args(&setup),
                 build: setup.build_cmd.or(build),
-                versions,
+                ..commands
             },
             support,
             original: setup.original.to_string_lossy().into_owned(),
@@ -124,6 +125,10 @@ impl ShellRunner {
         self.support.adapt(launch, mirror)
     }
 
+    fn launch_tests(&self, mirror: &Mirror) -> Launch {
+        self.launch(&format!("{}{}", self.commands.test, self.commands.run_args), mirror)
+    }
+
     fn failed_build(
         &self,
         worker: &mut dyn Worker,
@@ -140,7 +145,7 @@ impl ShellRunner {
         vec![Box::new(WholeCommand {
             name: self.commands.test.clone(),
             support: Arc::clone(&self.support),
-            launch: self.launch(&self.commands.test, mirror),
+            launch: self.launch_tests(mirror),
             mutated: mirror.overlaid().into_iter().next(),
             role: if self.needs_leftovers.load(Relaxed) { Role::Build } else { Role::Suite },
         })]
@@ -211,12 +216,13 @@ impl ShellRunner {
 
 impl Runner for ShellRunner {
     fn identity(&self) -> String {
-        let Commands { build, test, versions } = &self.commands;
+        let Commands { build, test, versions, .. } = &self.commands;
         format!("{test:?} {build:?} {}{versions}", self.support.identity())
     }
 
     fn describe(&self, _: &Tree) -> Result<Description> {
-        let plain_reason = Some("Falsum cannot look into this command".to_owned());
+        let plain_reason =
+            Some("Falsum runs this command as a whole, and cannot switch mutants in it".to_owned());
         Ok(Description { runner: self.commands.test.clone(), plain_reason, new_process_reason: None })
     }
 
@@ -232,7 +238,7 @@ impl Runner for ShellRunner {
         job.mirror.empty(job.host.snapshot())?;
         job.mirror.sync(job.host.snapshot(), &Overlay::new())?;
         match self.failed_build(job.worker, job.mirror, None)? {
-            None => job.worker.test_as_written(self.launch(&self.commands.test, job.mirror)).map(Some),
+            None => job.worker.test_as_written(self.launch_tests(job.mirror)).map(Some),
             failed => Ok(failed),
         }
     }

@@ -1,4 +1,4 @@
-//! The runner for GoRunner: `go test` builds each package's test binary, and Falsum starts those itself.
+//! The runner for Go: `go test` builds each package's test binary, and Falsum starts those itself.
 
 use std::collections::HashMap;
 use std::fs;

@@ -22,7 +22,7 @@ impl RuntimeFiles {
         let mut folders: HashSet<PathBuf> =
             packages.keys().filter_map(|path| Some(Path::new(path).parent()?.to_owned())).collect();
         folders.retain(|folder| lacks_main(mirror, folder));
-        let switch = SWITCH.replace("\"{untracked page}\"", &serde_json::json!(untracked).to_string());
+        let switch = SWITCH.replace("\"{untracked memory}\"", &serde_json::json!(untracked).to_string());
         let switch = switch.replace("falsumLive = false", &format!("falsumLive = {is_live}"));
         Self { switch, packages, without_main: folders }
     }

@@ -33,6 +33,10 @@ fn string<'a>(token: &&'a str) -> Option<&'a str> {
     token.starts_with(['"', '\'']).then(|| shell::unquoted(token))
 }
 
+fn is_framework(text: &str) -> bool {
+    TEST_FRAMEWORKS.iter().any(|framework| text.contains(framework))
+}
+
 pub fn config_file(path: &Path) -> Option<ConfigFile> {
     match manifest::file_name(path) {
         _ if is_script(path) => Some(manifest::manifest_file(of_script)),
@@ -53,7 +57,10 @@ fn of_script(text: &str) -> TestConfig {
             {
                 config.members.extend(line.iter().filter_map(string).map(str::to_owned));
             }
-            first if is_simple && HARMLESS.contains(&first) => {}
+            first
+                if is_simple
+                    && HARMLESS.contains(&first)
+                    && !line.iter().any(|token| is_framework(token)) => {}
             _ => config.settings.extend([line.join(" "), "\n".to_owned()]),
         }
     }
@@ -64,8 +71,7 @@ fn of_script(text: &str) -> TestConfig {
 fn of_catalogue(text: &str) -> TestConfig {
     manifest::picking(text, manifest::toml(text), |catalogue| {
         let entries = manifest::children(catalogue).filter_map(|table| table.as_object()).flatten();
-        let of_tests =
-            entries.filter(|(name, _)| TEST_FRAMEWORKS.iter().any(|framework| name.contains(framework)));
+        let of_tests = entries.filter(|(name, _)| is_framework(name));
         manifest::settings(of_tests.map(|(_, value)| value).chain([&catalogue["plugins"]])).into()
     })
 }

@@ -113,8 +113,11 @@ impl Ecosystem for Gradle {
         )?;
         let script = shell::quote_path(&setup.host.install("gradle", &[INIT_SCRIPT])?.join(INIT_SCRIPT.0));
         // A daemon would outlive the run, and would not be confined.
-        let test = format!("{program} --no-daemon --console=plain --init-script {script} test");
-        ShellRunner::boxed(setup, Commands { build: None, test, versions })
+        let run_args = format!(" --no-daemon --console=plain --init-script {script}");
+        ShellRunner::boxed(
+            setup,
+            Commands { build: None, test: format!("{program} test"), run_args, versions },
+        )
     }
 
     fn runner_args(&self, _: &Unit, _: &str) -> Option<Vec<String>> {

@@ -58,9 +58,7 @@ pub fn test_config(xml: &str) -> TestConfig {
         let (name, parent) = (node.tag_name().name(), node.parent_element());
         let is_in_plugin = node.ancestors().any(|above| above.has_tag_name("plugin"));
         let is_framework = |group: &str| TEST_FRAMEWORKS.iter().any(|start| group.starts_with(start));
-        // The parent's version moves with each release of a project with modules.
-        (name == "version" && parent.is_some_and(|parent| parent.has_tag_name("parent")))
-            || (parent == Some(pom.root_element()) && HARMLESS.contains(&name))
+        (parent == Some(pom.root_element()) && HARMLESS.contains(&name))
             || (name == "dependency" && !is_in_plugin && !text(node, "groupId").is_some_and(is_framework))
     };
     let leaves = pom.descendants().filter(|node| node.is_element() && node.first_element_child().is_none());

@@ -103,10 +103,8 @@ impl Ecosystem for Maven {
         let advice =
             "install Maven and a JDK, as with `apt install maven default-jdk` or `brew install maven`";
         let versions = version_of(tool, &setup.original, advice)?;
-        ShellRunner::boxed(
-            setup,
-            Commands { build: None, test: format!("{program} --batch-mode {NO_LINTS} test"), versions },
-        )
+        let test = format!("{program} --batch-mode {NO_LINTS} test");
+        ShellRunner::boxed(setup, Commands { test, versions, ..Commands::default() })
     }
 
     fn runner_args(&self, _: &Unit, _: &str) -> Option<Vec<String>> {

@@ -40,7 +40,7 @@ fn yaml(text: &str) -> Value {
     serde_saphyr::from_str(text).unwrap_or_default()
 }
 
-/// A `package.json` that only sets the type of a folder's modules is no manifest. A broken one is, so that the user hears of it.
+/// A `package.json` that only sets the type of a folder's modules is no manifest. A broken one is, so that the user is told.
 pub fn is_package(folder: &Path) -> bool {
     let is_of_package = |key: &String| {
         ["name", "scripts", "workspaces"].contains(&key.as_str()) || key.ends_with("ependencies")

@@ -12,7 +12,7 @@ use super::package::{Package, without_modes};
 use super::runner::{NodeRunner, Plan, Suites};
 use super::script::{Role, Step};
 use super::words::Framework;
-use crate::common::driver::{DrivenTests, Warmth, discover};
+use crate::common::driver::{DrivenTests, StartMode, discover};
 use crate::common::tools::quoted_args;
 use crate::common::whole_command;
 
@@ -143,38 +143,38 @@ impl NodeRunner {
         self.tests().map(|(_, package, step)| package.line(&with_args(step))).collect::<Vec<_>>().join(" && ")
     }
 
-    pub(super) fn groups(&self, plan: &Plan, mirror: &Mirror, warmth: Warmth) -> TestGroups {
+    pub(super) fn groups(&self, plan: &Plan, mirror: &Mirror, start_mode: StartMode) -> TestGroups {
         let Some(suites) = &plan.suites else {
             return whole_command("npm test", self.launch(&self.test_lines(), mirror).env("CI", "true"));
         };
         let (mut groups, mut keys) = (TestGroups::new(), HashSet::new());
-        for (index, topics) in suites {
+        for (index, driver_files) in suites {
             let (launch, folder) =
                 (self.driver(*index, &plan.runtime, mirror), &self.packages[self.steps[*index].0].prefix);
-            for topic in topics {
+            for driver_file in driver_files {
                 let name = match &self.steps[*index].1.role {
-                    Role::Known(framework, ..) if topic.file.is_empty() => framework.name(),
-                    _ => &topic.file,
+                    Role::Known(framework, ..) if driver_file.file.is_empty() => framework.name(),
+                    _ => &driver_file.file,
                 };
                 let mut key = format!("{folder}{name}");
                 if !keys.insert(key.clone()) {
                     key = format!(
                         "{key} ({})",
-                        if topic.project.is_empty() {
+                        if driver_file.project.is_empty() {
                             (index + 1).to_string()
                         } else {
-                            topic.project.clone()
+                            driver_file.project.clone()
                         }
                     );
                 }
-                let process = format!("{index} {}", topic.realm);
+                let process = format!("{index} {}", driver_file.environment);
                 groups.push(Box::new(DrivenTests {
-                    topic: Arc::clone(topic),
+                    driver_file: Arc::clone(driver_file),
                     key,
                     folder: folder.clone(),
                     process,
                     launch: launch.clone(),
-                    warmth,
+                    start_mode,
                     source_readers: &["readFile", "?raw"],
                 }));
             }

@@ -1,4 +1,4 @@
-//! The runner for NodeRunner: vitest, jest, mocha, tape and `node:test` under drivers, and any other test script as a whole.
+//! The runner for Node: vitest, jest, mocha, tape and `node:test` under drivers, and any other test script as a whole.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -15,7 +15,7 @@ use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree};
 use super::package::{Package, version};
 use super::script::{Role, Step};
 use super::words::Framework;
-use crate::common::driver::{Topic, Warmth};
+use crate::common::driver::{DriverFile, StartMode};
 use crate::common::instrument::{embedded, instrument, withdraw};
 use crate::common::tools::{does_not_build, identity_of, quoted_args, run_step, version_of};
 
@@ -43,11 +43,11 @@ pub struct NodeRunner {
 pub(super) struct Plan {
     pub(super) runtime: PathBuf,
     pub(super) builds: Vec<String>,
-    /// For each step that a driver runs, its index and its topics. `None` if the scripts run as a whole.
+    /// For each step that a driver runs, its index and its files. `None` if the scripts run as a whole.
     pub(super) suites: Option<Suites>,
 }
 
-pub(super) type Suites = Vec<(usize, Vec<Arc<Topic>>)>;
+pub(super) type Suites = Vec<(usize, Vec<Arc<DriverFile>>)>;
 
 impl NodeRunner {
     pub fn new(setup: Setup, members: &[PathBuf]) -> Result<Self> {
@@ -223,13 +223,19 @@ impl Runner for NodeRunner {
         }
         let is_whole_command = suites.is_err();
         let plan = self.plan.get_or_init(|| Plan { runtime, builds, suites: suites.ok() });
-        let warmth = if job.switching && !is_whole_command { Warmth::Reused } else { Warmth::None };
+        let start_mode =
+            if job.switching && !is_whole_command { StartMode::Reused } else { StartMode::NewProcess };
         let isolation = match is_whole_command {
             true => Isolation::WholeCommand { needs_leftovers: false },
-            false => warmth.isolation(self.setup.isolate),
+            false => start_mode.isolation(self.setup.isolate),
         };
         let capabilities = Capabilities { isolation, start_cost: StartCost::High, step_rate: STEP_RATE };
-        Ok(Prepared { groups: self.groups(plan, job.mirror, warmth), capabilities, build_time, ..prepared })
+        Ok(Prepared {
+            groups: self.groups(plan, job.mirror, start_mode),
+            capabilities,
+            build_time,
+            ..prepared
+        })
     }
 
     fn build(
@@ -242,7 +248,7 @@ impl Runner for NodeRunner {
         let Some(plan) = self.plan.get() else { unreachable!("a build follows the preparation") };
         Ok(match self.run_builds(&plan.builds, worker, mirror, limit)? {
             Some(finished) => Build::Failed { compile_error: None, finished },
-            None => Build::Ready(self.groups(plan, mirror, Warmth::None)),
+            None => Build::Ready(self.groups(plan, mirror, StartMode::NewProcess)),
         })
     }
 }

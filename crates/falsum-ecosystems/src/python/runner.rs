@@ -1,4 +1,4 @@
-//! The runner for PythonRunner: pytest or unittest under a driver that forks for each run.
+//! The runner for Python: pytest or unittest under a driver that forks for each run.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use falsum_sandbox::{Launch, Mirror, Tree, remove};
 use super::config::Settings;
 use super::environment::Environment;
 use super::{bytecode, django};
-use crate::common::driver::{DrivenTests, Topic, Warmth};
+use crate::common::driver::{DrivenTests, DriverFile, StartMode};
 use crate::common::instrument::{embedded, instrument, withdraw};
 use crate::common::tools::{does_not_build, identity_of, run_build_cmd, run_step};
 
@@ -35,7 +35,7 @@ const STEP_RATE: StepRate = StepRate { floor: 400_000, per_second: 2e7 };
 pub struct PythonRunner {
     setup: Setup,
     environment: Environment,
-    topic: Arc<Topic>,
+    driver_file: Arc<DriverFile>,
     driver: OnceLock<Driver>,
 }
 
@@ -67,7 +67,7 @@ impl PythonRunner {
         Ok(Self {
             environment: Environment::find(&setup.original)?,
             setup,
-            topic: Arc::default(),
+            driver_file: Arc::default(),
             driver: OnceLock::new(),
         })
     }
@@ -126,7 +126,7 @@ impl PythonRunner {
             .args(mirror.overlaid().iter().map(|path| path.to_string_lossy()))
     }
 
-    fn groups(&self, mirror: &Mirror, warmth: Warmth) -> TestGroups {
+    fn groups(&self, mirror: &Mirror, start_mode: StartMode) -> TestGroups {
         let Some(Driver { folder, bytecode, framework }) = self.driver.get() else { return Vec::new() };
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let mut launch = self
@@ -140,7 +140,7 @@ impl PythonRunner {
             .args(&self.setup.args);
         // Cached code is trusted if a file has the same size and second, as two plain mutants may.
         launch = launch.env("PYTHONDONTWRITEBYTECODE", "1");
-        if warmth != Warmth::None {
+        if start_mode != StartMode::NewProcess {
             launch = launch.env("FALSUM_BYTECODE", text(bytecode));
         }
         if let Framework::Django(variable, value) = framework {
@@ -148,12 +148,12 @@ impl PythonRunner {
         }
         let (key, process) = (framework.name().to_owned(), framework.name().to_owned());
         vec![Box::new(DrivenTests {
-            topic: Arc::clone(&self.topic),
+            driver_file: Arc::clone(&self.driver_file),
             key,
             folder: String::new(),
             process,
             launch,
-            warmth,
+            start_mode,
             source_readers: &["open(", "read_text", "getsource"],
         })]
     }
@@ -246,10 +246,10 @@ impl Runner for PythonRunner {
         job.host.install("python", &[(PACKAGES, &serde_json::json!(packages(&job)).to_string())])?;
         let framework = self.framework(job.host.snapshot())?;
         self.driver.get_or_init(|| Driver { folder, bytecode, framework });
-        let warmth = if job.switching { Warmth::Forked } else { Warmth::None };
-        let isolation = warmth.isolation(self.setup.isolate);
+        let start_mode = if job.switching { StartMode::Forked } else { StartMode::NewProcess };
+        let isolation = start_mode.isolation(self.setup.isolate);
         let capabilities = Capabilities { isolation, start_cost: StartCost::High, step_rate: STEP_RATE };
-        Ok(Prepared { groups: self.groups(job.mirror, warmth), capabilities, ..prepared })
+        Ok(Prepared { groups: self.groups(job.mirror, start_mode), capabilities, ..prepared })
     }
 
     fn build(
@@ -267,7 +267,7 @@ impl Runner for PythonRunner {
         }
         Ok(match run_build_cmd(&self.setup, worker, mirror, limit)? {
             Some(finished) => Build::Failed { compile_error: None, finished },
-            None => Build::Ready(self.groups(mirror, Warmth::None)),
+            None => Build::Ready(self.groups(mirror, StartMode::NewProcess)),
         })
     }
 }

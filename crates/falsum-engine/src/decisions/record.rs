@@ -99,8 +99,8 @@ pub fn answer(project: &Project, id: &str, intended: bool, why: Option<&str>) ->
     decided.questions.into_iter().rfind(|one| one.id == whole).ok_or_else(|| unusable("the question is gone"))
 }
 
-fn stated<'a>(text: &'a str, complaint: &str) -> Result<&'a str> {
-    Some(text.trim()).filter(|text| !text.is_empty()).ok_or_else(|| Error::Usage(complaint.to_owned()))
+fn stated<'a>(text: &'a str, problem: &str) -> Result<&'a str> {
+    Some(text.trim()).filter(|text| !text.is_empty()).ok_or_else(|| Error::Usage(problem.to_owned()))
 }
 
 fn is_among(id: &str, subjects: &[Subject]) -> bool {

@@ -25,8 +25,8 @@ pub struct Change {
     pub base: Option<String>,
     /// Those inside the project, relative to its root.
     pub(crate) differences: Vec<Difference>,
-    /// How many there are elsewhere in the repository.
-    pub(super) outside: usize,
+    /// Those elsewhere in the repository. Their paths start from the project's root too, with `..`.
+    pub(super) outside: Vec<Difference>,
     /// It has a copy of the index, which git may refresh as it likes.
     git: Git,
     /// Its folder holds the copies.
@@ -64,18 +64,14 @@ impl Change {
             (Project::at(root, root, registry)?, differences)
         };
         let inside = root.strip_prefix(&git.top).unwrap_or(Path::new(""));
-        let outside = differences.iter().filter(|difference| !difference.path.starts_with(inside)).count();
-        differences.retain_mut(|difference| {
-            difference
-                .path
-                .strip_prefix(inside)
-                .map(Path::to_owned)
-                .map(|path| difference.path = path)
-                .is_ok()
-        });
+        let to_top: PathBuf = inside.iter().map(|_| "..").collect();
+        for Difference { path, .. } in &mut differences {
+            *path = path.strip_prefix(inside).map_or_else(|_| to_top.join(&path), Path::to_owned);
+        }
         // A file that has only left the index is there twice, first as deleted.
         differences.sort_by(|a, b| a.path.cmp(&b.path));
         differences.dedup_by(|a, b| a.path == b.path);
+        let (outside, differences) = differences.into_iter().partition(|one| one.path.starts_with(".."));
         Ok(Self { project, base, differences, outside, git, supervisor })
     }
 

@@ -54,9 +54,8 @@ impl Git {
             cause: error.to_string(),
             advice: "install it, or put it on PATH",
         })?;
-        let complaint =
-            || format!("`git {}` fails: {}", args[0], String::from_utf8_lossy(&done.stderr).trim());
-        if done.status.success() { Ok(done.stdout) } else { Err(Error::CannotJudge(complaint())) }
+        let problem = || format!("`git {}` fails: {}", args[0], String::from_utf8_lossy(&done.stderr).trim());
+        if done.status.success() { Ok(done.stdout) } else { Err(Error::CannotJudge(problem())) }
     }
 
     pub fn ask(&self, args: &[&str]) -> Result<Vec<u8>> {

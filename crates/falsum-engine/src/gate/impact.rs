@@ -1,11 +1,12 @@
 //! What a change puts in scope, with a reason for each part. Nothing is run to find that out.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use falsum_core::ecosystem::{ConfigFile, ConfigKind, TestConfig};
-use falsum_core::{Observer, Result, TestRole, is_test_folder, is_test_side};
+use falsum_core::{Observer, Result, TestRole, is_test_folder, is_test_side, normalize};
 use falsum_mutate::{MAX_SOURCE_BYTES, MutantId, language_of};
 use falsum_sandbox::Tree;
 
@@ -17,6 +18,7 @@ use super::{Effect, Policy};
 use crate::decisions::{Acceptance, Decisions};
 use crate::names::{is_doc, mentions};
 use crate::project::Source;
+use crate::project::Surroundings;
 use crate::state::is_report;
 use crate::{Project, Scope, glob_set};
 
@@ -108,10 +110,7 @@ impl Impact {
             }
         }
         analysis.touch_functions(observe)?;
-        if let count @ 1.. = change.outside {
-            let reason = format!("{count} changed outside the project, where the gate does not look");
-            analysis.note(Path::new(".."), &reason, Extent::SuiteAlone);
-        }
+        analysis.sort_outside()?;
         analysis.impact.parts.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(analysis.impact)
     }
@@ -176,7 +175,7 @@ impl Analysis<'_> {
 
     /// Lists what the change accepts, and takes in what it no longer does.
     fn compare_decisions(&mut self, difference: &Difference) -> Result<()> {
-        // A change must be able to mend a broken file.
+        // A change must be able to fix a broken file.
         let old = Decisions::parse(&self.texts(difference, usize::MAX)?[0]).unwrap_or_default();
         let new = Decisions::load(&self.change.project)?;
         let beyond = |these: &Decisions, those: &Decisions| -> Vec<Acceptance> {
@@ -233,19 +232,7 @@ impl Analysis<'_> {
         } else if difference.is_submodule {
             self.note(path, "a submodule", Extent::SuiteAlone);
         } else if let Some(file) = config.filter(|file| !is_fixture || file.kind == ConfigKind::Settings) {
-            let [old, new] = self.texts(difference, usize::MAX)?.map(|text| read_config(file, &text));
-            let is_first_lock = file.kind == ConfigKind::Lock && (difference.old.is_none() || is_deleted);
-            match (old.settings == new.settings || is_first_lock, file.kind) {
-                _ if !old.members.is_subset(&new.members) => {
-                    self.take_everything(path, "a workspace loses a member")
-                }
-                (true, ConfigKind::Settings) => self.note(path, "comments", Extent::SuiteAlone),
-                (true, _) => self.note(path, "a version or a dependency", Extent::SuiteAlone),
-                (false, ConfigKind::Lock | ConfigKind::Versions) => {
-                    self.take_everything(path, "the runner's version")
-                }
-                (false, _) => self.take_everything(path, "the runner's configuration"),
-            }
+            self.compare_config(difference, file, is_deleted)?;
         } else if let Some(language) =
             language_of(path).filter(|language| !is_fixture || is_built(language.name()))
         {
@@ -278,6 +265,44 @@ impl Analysis<'_> {
             self.edits.extend(is_source.then_some((name, old, edit)));
         } else {
             self.sort_data(difference)?;
+        }
+        Ok(())
+    }
+
+    fn compare_config(&mut self, difference: &Difference, file: ConfigFile, is_deleted: bool) -> Result<()> {
+        let path = difference.path.as_path();
+        let [old, new] = self.texts(difference, usize::MAX)?.map(|text| read_config(file, &text));
+        let is_first_lock = file.kind == ConfigKind::Lock && (difference.old.is_none() || is_deleted);
+        match (old.settings == new.settings || is_first_lock, file.kind) {
+            _ if !old.members.is_subset(&new.members) => {
+                self.take_everything(path, "a workspace loses a member")
+            }
+            (true, ConfigKind::Settings) => self.note(path, "comments", Extent::SuiteAlone),
+            (true, _) => self.note(path, "a version or a dependency", Extent::SuiteAlone),
+            (false, ConfigKind::Lock | ConfigKind::Versions) => {
+                self.take_everything(path, "the runner's version")
+            }
+            (false, _) => self.take_everything(path, "the runner's configuration"),
+        }
+        Ok(())
+    }
+
+    /// Outside the project, only the configuration that its build takes in counts, such as a parent manifest.
+    fn sort_outside(&mut self) -> Result<()> {
+        let (change, root, registry) = (self.change, self.tree.root(), self.change.project.registry);
+        let tree = self.tree;
+        let surroundings = LazyCell::new(|| Surroundings::of(tree, registry));
+        let mut others = 0;
+        for difference in &change.outside {
+            let place = normalize(&root.join(&difference.path));
+            match registry.config_file(&place).filter(|_| surroundings.holds(&place)) {
+                Some(file) => self.compare_config(difference, file, !place.exists())?,
+                None => others += 1,
+            }
+        }
+        if others > 0 {
+            let reason = format!("{others} changed outside the project, where the gate does not look");
+            self.note(Path::new(".."), &reason, Extent::SuiteAlone);
         }
         Ok(())
     }

@@ -39,7 +39,7 @@ pub struct Cost {
 }
 
 impl Forecast<'_> {
-    /// The dearest first.
+    /// The most expensive comes first.
     pub(super) fn slow_tests(&self) -> Vec<&SlowTest> {
         let mut tests: Vec<&SlowTest> =
             self.parts.iter().flat_map(|part| &part.rehearsal.slow_tests).collect();

@@ -192,7 +192,7 @@ impl Forecast<'_> {
     fn plan(&self, mutants: usize, stored: usize, budget: Option<Duration>) -> Plan {
         let (seconds, budget) = (self.seconds(), budget.map(|budget| budget.as_secs_f64()));
         let chance = 2.0 * self.sum(|part| part.rehearsal.estimate.variance).sqrt() / self.workers();
-        // A sample misses rare dear mutants more often than it has too many, so the range leans upward.
+        // A sample misses rare expensive mutants more often than it has too many, so the range leans upward.
         let factor = 1.0 + (chance / seconds.max(f64::MIN_POSITIVE)).hypot(NOISE);
         let proposals = budget.filter(|budget| seconds > *budget).map(|budget| self.proposals(budget));
         Plan {

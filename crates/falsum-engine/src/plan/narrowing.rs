@@ -19,7 +19,7 @@ const WORTHWHILE: f64 = 0.7;
 /// Of the campaign's work.
 const MEASURING: f64 = 0.02;
 
-/// Tries a command for each file, the dearest first, and gives those that pass and are quicker.
+/// Tries a command for each file, the most expensive first, and gives those that pass and are quicker.
 pub fn measure(run: &RunContext, pool: &mut Pool, part: &Part) -> Result<Vec<(Target, Duration)>> {
     let Some(line) = &part.rehearsal.command else { return Ok(Vec::new()) };
     let mut work: BTreeMap<&str, f64> = BTreeMap::new();

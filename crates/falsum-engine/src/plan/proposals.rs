@@ -184,7 +184,7 @@ impl Forecast<'_> {
             }
         }
         let gives_up = format!(
-            "The dearest tests ({}) do not run, so what only they catch is reported as undetected.",
+            "The slowest tests ({}) do not run, so what only they catch is reported as undetected.",
             names.len()
         );
         let skip_test = Some([&self.settings.skip_test[..], &names].concat());

@@ -151,7 +151,7 @@ impl<'a> Rehearser<'a> {
         let (began, stop, workers) = (Instant::now(), pool.stop.clone(), pool.size());
         let is_enough = || {
             let estimate = self.sample.lock().totals();
-            // A sample that has missed the dear mutants so far would otherwise end soonest.
+            // A sample that has missed the expensive mutants so far would otherwise end soonest.
             let whole = setup.as_secs_f64() + (estimate.work() + estimate.variance.sqrt()) / workers as f64;
             let is_precise = estimate.tried >= 30 && estimate.variance.sqrt() < PRECISE * estimate.work();
             is_precise || began.elapsed() > LONGEST || (setup + began.elapsed()).as_secs_f64() > SHARE * whole
@@ -186,7 +186,7 @@ impl<'a> Rehearser<'a> {
             };
             let verdict = tried.as_ref().ok().copied().flatten();
             let saved = times.avoidable().mul_f64(if verdict == Some(Verdict::Killed) { luck } else { 0.0 });
-            let waits = times.spared + times.spared_in_turn.mul_f64(QUEUEING * (self.run.workers - 1) as f64);
+            let waits = times.saved + times.saved_in_turn.mul_f64(QUEUEING * (self.run.workers - 1) as f64);
             let seen = Timing {
                 seconds: (began.elapsed() + waits).saturating_sub(saved).as_secs_f64(),
                 is_hang: verdict == Some(Verdict::Timeout),

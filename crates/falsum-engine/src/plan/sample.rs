@@ -1,6 +1,6 @@
 //! Which mutants a rehearsal tries next, and what those that it has tried say about the rest.
 //!
-//! Mutants fall into strata by what they would cost if they survived. Dear strata vary most, and are sampled most.
+//! Mutants fall into strata by what they would cost if they survived. Expensive strata vary most, and are sampled most.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 

@@ -23,9 +23,9 @@ pub struct Stopwatch<'a> {
     /// The real time limit of the run under way, if it can be late, and whether that limit was cut.
     limit: Option<(Duration, bool)>,
     /// What a campaign would have waited besides.
-    pub spared: Duration,
-    /// The part of `spared` in tests that are not contained, for which other workers queue.
-    pub spared_in_turn: Duration,
+    pub saved: Duration,
+    /// The part of `saved` in tests that are not contained, for which other workers queue.
+    pub saved_in_turn: Duration,
     /// Each run, and whether a mutant passed it.
     runs: Vec<(Duration, bool)>,
     /// Seconds, by the index of each slow test.
@@ -47,8 +47,8 @@ pub fn own_time(suite: &Suite, test: usize) -> Duration {
 
 impl<'a> Stopwatch<'a> {
     pub fn new(suite: &'a Suite, lateness: &'a Lateness) -> Self {
-        let (spared, spared_in_turn, runs, by_test) = Default::default();
-        Self { suite, lateness, limit: None, spared, spared_in_turn, runs, by_test }
+        let (saved, saved_in_turn, runs, by_test) = Default::default();
+        Self { suite, lateness, limit: None, saved, saved_in_turn, runs, by_test }
     }
 
     /// What a kill would not have cost with its killer known and trusted: all but the failure and one more run.
@@ -88,8 +88,8 @@ impl RunHook for Stopwatch<'_> {
         self.runs.push((run.finished.elapsed, *purpose != Purpose::Control && run.passed()));
         match (run.outcome == Outcome::Overran(Overrun::Clock), self.limit) {
             (true, Some((real, true))) => {
-                self.spared += real - late;
-                self.spared_in_turn += (real - late) * u32::from(!self.suite.is_contained(batch));
+                self.saved += real - late;
+                self.saved_in_turn += (real - late) * u32::from(!self.suite.is_contained(batch));
                 run.finished.busy = run.finished.busy.mul_f64(real.div_duration_f64(late));
             }
             (true, _) => drop(lateness.fetch_add(1, Relaxed)),

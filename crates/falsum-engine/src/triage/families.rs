@@ -1,4 +1,4 @@
-//! Findings that come from the same tests with no assertion. Mending those tests settles them all, so one leads.
+//! Findings that come from the same tests with no assertion. Fixing those tests settles them all, so one leads.
 
 use std::cmp::Reverse;
 

@@ -57,7 +57,7 @@ fn places(text: &str, quotation: &str) -> Vec<Span> {
 }
 
 impl Requirement {
-    /// Any fault is an error, since the one who asks can mend it.
+    /// Any fault is an error, since the one who asks can fix it.
     pub fn check(&self, change: &Change) -> Result<()> {
         let Self { path, line, quotation } = self;
         let refuse = |cause: String| Err(Error::Usage(format!("the requirement does not hold: {cause}")));

@@ -120,7 +120,7 @@ impl Observation {
             let reading = Reading::new(raw_reading, projection, &excluded, counts_only)?;
             match reading.missing_field(projection, &excluded).filter(|_| shows_all) {
                 Some(name) => {
-                    Err(format!("`{name}` is nowhere on the page; mend its locator, or mark it `optional`"))
+                    Err(format!("`{name}` is nowhere on the page; fix its locator, or mark it `optional`"))
                 }
                 None => Ok(reading),
             }

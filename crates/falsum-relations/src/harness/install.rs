@@ -24,7 +24,7 @@ const HEADED: &[&str] = &[
 pub fn chromium(settings: &Settings) -> Result<PathBuf> {
     match &settings.browser {
         Some(named) => Some(settings.root.join(named)).filter(|path| path.is_file()).or_else(|| which(named).ok()).ok_or_else(|| {
-            Error::CannotJudge(format!("the browser {} does not exist; mend `browser` in [web]", named.display()))
+            Error::CannotJudge(format!("the browser {} does not exist; fix `browser` in [web]", named.display()))
         }),
         None => HEADLESS.iter().filter(|_| !settings.headed).chain(HEADED).find_map(|name| which(name).ok()).ok_or_else(|| {
             Error::CannotJudge(

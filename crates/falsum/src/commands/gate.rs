@@ -14,8 +14,8 @@ use crate::exit::Exit;
 use crate::flags::{Format, Gating, How, Out, What};
 use crate::progress::{Progress, tell};
 use crate::report::findings::Room;
+use crate::report::gate_result::{Decision, GateResult, Kind, ScopeEntry};
 use crate::report::json::About;
-use crate::report::ruling::{Decision, Kind, Ruling, ScopeEntry};
 use crate::report::{Destination, percent, plural};
 
 const THRESHOLD: f64 = 85.0;
@@ -63,7 +63,7 @@ pub fn gate(folder: &Path, flags: Gating, what: What, how: How, out: Out) -> Res
     };
     let gated = if is_dry { gate.preview() } else { gate.judge(&stop) };
     drop(progress);
-    let mut ruling = Ruling {
+    let mut gate_result = GateResult {
         decision: Decision::NotJudged,
         summary: String::new(),
         threshold,
@@ -79,7 +79,7 @@ pub fn gate(folder: &Path, flags: Gating, what: What, how: How, out: Out) -> Res
             let cause =
                 error.to_string().lines().next().unwrap_or_default().trim_end_matches([':', '.']).to_owned();
             let about = About {
-                ruling: Some(Ruling { summary: format!("Not judged: {cause}."), ..ruling }),
+                gate_result: Some(GateResult { summary: format!("Not judged: {cause}."), ..gate_result }),
                 ..about
             };
             return publish(&destination, &Report::default(), &about).and(Err(error));
@@ -89,38 +89,38 @@ pub fn gate(folder: &Path, flags: Gating, what: What, how: How, out: Out) -> Res
     if outcome.stopped.is_some_and(|reason| reason != StopReason::TimeLimit) {
         return Err(Error::Stopped);
     }
-    (ruling.is_partial, ruling.scope) =
+    (gate_result.is_partial, gate_result.scope) =
         (is_partial, impact.parts.into_iter().map(ScopeEntry::from).collect());
-    ruling.loosened.extend(impact.suppressions);
+    gate_result.loosened.extend(impact.suppressions);
     let tally = outcome.report.tally();
     let exit = if is_dry {
         let more = if is_partial { ", and those that the changed tests reach" } else { "" };
-        ruling.summary =
+        gate_result.summary =
             format!("Nothing was run. In scope: {}{more}.", plural(tally.count(Verdict::Pending), "mutant"));
         Exit::Done
     } else {
-        decide(&mut ruling, &tally, outcome.stopped.is_some(), in_hook)
+        decide(&mut gate_result, &tally, outcome.stopped.is_some(), in_hook)
     };
     let origin =
         (!is_dry).then(|| context.origin(&policy.scope, &settings, outcome.code, change.base.as_deref()));
-    let about = About { origin, ruling: Some(ruling), ..about };
+    let about = About { origin, gate_result: Some(gate_result), ..about };
     publish(&destination, &outcome.report, &about)?;
     Ok(exit)
 }
 
 /// Fills in the decision and its summary.
-pub fn decide(ruling: &mut Ruling, tally: &Tally, stopped: bool, in_hook: bool) -> Exit {
+pub fn decide(gate_result: &mut GateResult, tally: &Tally, stopped: bool, in_hook: bool) -> Exit {
     // Mutants that are not known yet could still save the score.
-    let (exit, complaint) =
-        judge::weigh(tally, Some(ruling.threshold).filter(|_| !ruling.is_partial), stopped);
-    let pending = match ruling.is_partial {
+    let (exit, problem) =
+        judge::weigh(tally, Some(gate_result.threshold).filter(|_| !gate_result.is_partial), stopped);
+    let pending = match gate_result.is_partial {
         true => "before the scope was known".to_owned(),
         false => format!("with {} pending", plural(tally.count(Verdict::Pending), "mutant")),
     };
-    let has = |kind| ruling.scope.iter().any(|entry| entry.extent == kind);
-    let (decision, summary) = match (exit, complaint) {
-        (Exit::CannotJudge, Some(complaint)) => (Decision::NotJudged, format!("Not judged: {complaint}.")),
-        (_, Some(complaint)) => (Decision::Rejected, format!("Rejected: {complaint}.")),
+    let has = |kind| gate_result.scope.iter().any(|entry| entry.extent == kind);
+    let (decision, summary) = match (exit, problem) {
+        (Exit::CannotJudge, Some(problem)) => (Decision::NotJudged, format!("Not judged: {problem}.")),
+        (_, Some(problem)) => (Decision::Rejected, format!("Rejected: {problem}.")),
         (Exit::TimeLimit, _) if in_hook => {
             (Decision::LeftToCi, format!("Left to CI: the time limit was reached {pending}."))
         }
@@ -131,11 +131,11 @@ pub fn decide(ruling: &mut Ruling, tally: &Tally, stopped: bool, in_hook: bool) 
             let score = percent(tally.assured_score());
             (
                 Decision::Passed,
-                format!("Passed: the score is {score}, and the threshold is {}%.", ruling.threshold),
+                format!("Passed: the score is {score}, and the threshold is {}%.", gate_result.threshold),
             )
         }
         _ => {
-            let why = if ruling.scope.is_empty() {
+            let why = if gate_result.scope.is_empty() {
                 "nothing in the project has changed"
             } else if tally.sum(|_| true) > 0 {
                 "every mutant in scope is ignored or does not compile"
@@ -149,28 +149,28 @@ pub fn decide(ruling: &mut Ruling, tally: &Tally, stopped: bool, in_hook: bool) 
     };
     let deferred =
         if has(Kind::Deferred) { " The full run that this change calls for is left to CI." } else { "" };
-    (ruling.decision, ruling.summary) = (decision, summary + deferred);
+    (gate_result.decision, gate_result.summary) = (decision, summary + deferred);
     if decision == Decision::LeftToCi { Exit::Done } else { exit }
 }
 
 /// The decision comes last, so that it is what stays on the screen.
 pub fn publish(destination: &Destination, report: &Report, about: &About) -> Result<()> {
-    let Some(ruling) = &about.ruling else { return Ok(()) };
+    let Some(gate_result) = &about.gate_result else { return Ok(()) };
     let table = |out: &mut dyn Write, shows_mutants: bool| {
-        ruling.write_scope(out)?;
+        gate_result.write_scope(out)?;
         if shows_mutants && report.tally().score().is_some() {
             writeln!(out)?;
             judge::table(out, report, if destination.file.is_some() { Room::UNLIMITED } else { REJECTION })?;
         }
-        if !ruling.scope.is_empty() {
+        if !gate_result.scope.is_empty() {
             writeln!(out)?;
         }
-        ruling.write_decision(out)
+        gate_result.write_decision(out)
     };
     destination.mutants(report, about, |out| table(out, true))?;
     if destination.format != Format::Table || destination.file.is_some() {
         let mut brief = Vec::new();
-        table(&mut brief, ruling.decision == Decision::Rejected)?;
+        table(&mut brief, gate_result.decision == Decision::Rejected)?;
         tell(console::strip_ansi_codes(&String::from_utf8_lossy(&brief)).trim_end());
     }
     Ok(())

@@ -11,7 +11,7 @@ use falsum_sandbox::{Stop, StopReason};
 use super::{Context, decide};
 use crate::exit::Exit;
 use crate::flags::{Format, How, Out, What};
-use crate::progress::{Progress, complain, note, tell};
+use crate::progress::{Progress, note, print_error, tell};
 use crate::report::findings::{self, Room};
 use crate::report::json::About;
 use crate::report::{Destination, duration, percent, plural, summary};
@@ -113,16 +113,16 @@ pub fn publish(
 }
 
 pub fn exit(tally: &Tally, min_score: Option<f64>, stopped: bool) -> Exit {
-    let (exit, complaint) = weigh(tally, min_score, stopped);
-    complaint.inspect(|complaint| complain(complaint));
+    let (exit, problem) = weigh(tally, min_score, stopped);
+    problem.inspect(|problem| print_error(problem));
     exit
 }
 
-/// The exit code, with the complaint if it is a failure.
+/// The exit code, with the problem if it is a failure.
 pub fn weigh(tally: &Tally, min_score: Option<f64>, stopped: bool) -> (Exit, Option<String>) {
     if !stopped && tally.score().is_none() && tally.count(Verdict::Error) + tally.count(Verdict::Flaky) > 0 {
-        let complaint = "no mutant could be judged; `falsum results --status error,flaky` says why";
-        return (Exit::CannotJudge, Some(complaint.to_owned()));
+        let problem = "no mutant could be judged; `falsum results --status error,flaky` says why";
+        return (Exit::CannotJudge, Some(problem.to_owned()));
     }
     let score = if stopped { tally.reachable_score() } else { tally.assured_score() };
     match min_score.filter(|needed| score.is_some_and(|score| score < *needed)) {

@@ -19,9 +19,10 @@ pub fn merge(root: &Path, paths: &[PathBuf], min_score: Option<f64>, out: Out) -
     let documents = paths.iter().map(|path| Document::read(path)).collect::<Result<Vec<_>>>()?;
     let origin = common_origin(paths, &documents)
         .map_err(|problem| Error::Usage(format!("cannot merge: {problem}")))?;
-    let is_partial =
-        documents.iter().any(|document| document.gate.as_ref().is_some_and(|ruling| ruling.is_partial));
-    let (mut ruling, settings) = (documents[0].gate.clone(), documents[0].config.clone());
+    let is_partial = documents
+        .iter()
+        .any(|document| document.gate.as_ref().is_some_and(|gate_result| gate_result.is_partial));
+    let (mut gate_result, settings) = (documents[0].gate.clone(), documents[0].config.clone());
     let (mut report, mut tests) = (Report::default(), BTreeMap::new());
     for (path, document) in paths.iter().zip(documents) {
         document.add_to(&mut report, &mut tests).map_err(|cause| unreadable(path, cause))?;
@@ -29,18 +30,21 @@ pub fn merge(root: &Path, paths: &[PathBuf], min_score: Option<f64>, out: Out) -
 
     let tally = report.tally();
     let stopped = is_partial || tally.count(Verdict::Pending) > 0;
-    let stated =
-        ruling.as_ref().map(|ruling| ruling.threshold).or(config.how.min_score.map(|score| score.0.0));
+    let stated = gate_result
+        .as_ref()
+        .map(|gate_result| gate_result.threshold)
+        .or(config.how.min_score.map(|score| score.0.0));
     let min_score = min_score.or(stated);
-    let exit = ruling.as_mut().map(|ruling| {
+    let exit = gate_result.as_mut().map(|gate_result| {
         // A dry run and a failing suite leave a report with no origin.
         if origin.is_none() {
             return Exit::CannotJudge;
         }
-        (ruling.threshold, ruling.is_partial) = (min_score.unwrap_or(ruling.threshold), is_partial);
-        gate::decide(ruling, &tally, stopped, false)
+        (gate_result.threshold, gate_result.is_partial) =
+            (min_score.unwrap_or(gate_result.threshold), is_partial);
+        gate::decide(gate_result, &tally, stopped, false)
     });
-    let about = About { root, config: settings, min_score, origin, ruling };
+    let about = About { root, config: settings, min_score, origin, gate_result };
     match exit {
         Some(exit) => gate::publish(&destination, &report, &about).map(|()| exit),
         None => {

@@ -69,9 +69,9 @@ pub fn dispatch(command: Command) -> Result<Exit> {
 
 fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
     let project = Project::find(folder, &falsum_ecosystems::REGISTRY)?;
-    let stray =
+    let unused =
         folder.ancestors().take_while(|above| above.starts_with(project.root()) && *above != project.root());
-    for file in stray.map(|above| above.join(Project::CONFIGURATION)).filter(|file| file.exists()) {
+    for file in unused.map(|above| above.join(Project::CONFIGURATION)).filter(|file| file.exists()) {
         warn(&format!("{} is not read; move it to {}", file.display(), project.root().display()));
     }
     // These two must work when the configuration is broken.
@@ -256,7 +256,7 @@ impl Context<'_> {
             config: config.unwrap_or_else(|| serde_json::json!({})),
             min_score,
             origin: None,
-            ruling: None,
+            gate_result: None,
         }
     }
 

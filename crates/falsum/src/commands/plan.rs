@@ -10,7 +10,7 @@ use super::Context;
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::flags::{Budgeting, Format, How, Out, Pick, What};
-use crate::progress::{Progress, complain, note, tell};
+use crate::progress::{Progress, note, print_error, tell};
 use crate::report::{plan as report, write_json};
 
 pub fn plan(
@@ -74,7 +74,7 @@ fn picked(plan: &Plan, Pick(named): Pick) -> Option<&Proposal> {
         let cause = named.map_or("nothing fits on one machine".to_owned(), |named| {
             format!("`{}` is not proposed", named.name())
         });
-        complain(&format!("{cause}, so nothing is written"));
+        print_error(&format!("{cause}, so nothing is written"));
     }
     found
 }

@@ -14,7 +14,7 @@ use crate::report::duration;
 /// The configuration at the base, if that is not the change's own. A first commit has only its own.
 pub fn at_base(change: &Change) -> Result<Option<Config>> {
     let Some(bytes) = change.old_configuration()?.filter(|_| change.base.is_some()) else { return Ok(None) };
-    // A change must be able to mend a broken file.
+    // A change must be able to fix a broken file.
     Ok(Some(Config::read(&bytes[..]).unwrap_or_else(|error| {
         warn(&format!("the defaults hold, since at the base {error}"));
         Config::default()

@@ -8,7 +8,7 @@ use super::{Context, judge};
 use crate::config::Config;
 use crate::exit::Exit;
 use crate::flags::{How, Out, What};
-use crate::progress::{complain, tell};
+use crate::progress::{print_error, tell};
 use crate::report::Destination;
 
 pub fn watch(context: &Context, what: &What, how: &How, out: &Out) -> Result<Exit> {
@@ -37,7 +37,7 @@ pub fn watch(context: &Context, what: &What, how: &How, out: &Out) -> Result<Exi
             match round() {
                 Ok(Exit::Interrupted) | Err(Error::Stopped) => {}
                 ended => {
-                    ended.inspect_err(|error| complain(&error.to_string())).ok();
+                    ended.inspect_err(|error| print_error(&error.to_string())).ok();
                     tell("\nWatching for changes. Ctrl-C ends it.");
                 }
             }

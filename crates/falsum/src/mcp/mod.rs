@@ -104,7 +104,7 @@ fn read<T: DeserializeOwned>(arguments: Value) -> std::result::Result<T, String>
 fn tool<A: Arguments>() -> (Tool, Start) {
     let start: Start = |server, arguments| {
         let job = server.jobs.start(read::<A>(arguments)?.call(server)?);
-        // A moment is enough to hear of bad usage.
+        // A moment is enough to learn of bad usage.
         Ok(Awaited {
             job,
             wait: if A::WAITS { WAIT } else { Duration::from_millis(500) },

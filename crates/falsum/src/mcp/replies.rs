@@ -90,7 +90,7 @@ pub struct Shown {
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
-pub struct Ruling {
+pub struct GateResult {
     /// passed, rejected, left-to-ci, out-of-time or not-judged.
     decision: String,
     summary: String,
@@ -102,7 +102,7 @@ pub struct Ruling {
 #[derive(Serialize, JsonSchema)]
 pub struct Gated {
     #[serde(flatten)]
-    ruling: Option<Ruling>,
+    gate_result: Option<GateResult>,
     undetected: Page<Row>,
 }
 
@@ -118,7 +118,7 @@ pub struct Web {
 #[derive(Deserialize)]
 struct Report {
     files: BTreeMap<String, File>,
-    gate: Option<Ruling>,
+    gate: Option<GateResult>,
 }
 
 #[derive(Deserialize)]
@@ -151,14 +151,14 @@ pub fn reply(job: &Job, offset: usize) -> Result<Value, String> {
         None => (State::Running, None),
         Some(ending) if ending.code == Exit::Interrupted as i32 => (State::Cancelled, None),
         Some(ending) => {
-            let complaint = |_| {
+            let problem = |_| {
                 cut(
                     &lines[lines.iter().position(|line| line.starts_with("error: ")).unwrap_or(0)..]
                         .join("\n"),
                     6000,
                 )
             };
-            (State::Done, Some((job.shape)(&ending.output, offset).map_err(complaint)?))
+            (State::Done, Some((job.shape)(&ending.output, offset).map_err(problem)?))
         }
     };
     Ok(json!(Reply { job: job.number, state, exit_code: ending.map(|ending| ending.code), messages, result }))
@@ -228,7 +228,7 @@ pub fn gated(output: &str, offset: usize) -> serde_json::Result<Value> {
     let Report { files, gate } = serde_json::from_str(output)?;
     let mut rows = rows(files);
     rows.retain(|row| row.verdict.parse().is_ok_and(falsum_core::Verdict::is_undetected));
-    Ok(shortened(json!(Gated { ruling: gate, undetected: page(rows, offset, PAGE) })))
+    Ok(shortened(json!(Gated { gate_result: gate, undetected: page(rows, offset, PAGE) })))
 }
 
 pub fn web(output: &str, offset: usize) -> serde_json::Result<Value> {

@@ -15,7 +15,7 @@ use super::{plural, printable};
 const DIFF_LINES: usize = 5;
 
 /// One function's chosen mutants, worst first.
-pub struct Finding<'a> {
+pub struct FunctionGaps<'a> {
     pub file: &'a FileReport,
     item: &'a str,
     pub mutants: Vec<&'a Judged>,
@@ -38,7 +38,7 @@ pub fn rank(judged: &Judged) -> (bool, Severity) {
     (!judged.judgement.verdict.is_undetected(), judged.mutant.operator.severity())
 }
 
-pub fn gather(report: &Report, is_chosen: impl Fn(&FileReport, &Judged) -> bool) -> Vec<Finding<'_>> {
+pub fn gather(report: &Report, is_chosen: impl Fn(&FileReport, &Judged) -> bool) -> Vec<FunctionGaps<'_>> {
     let mut findings = Vec::new();
     for file in &report.files {
         let mut items: BTreeMap<&str, Vec<&Judged>> = BTreeMap::new();
@@ -54,7 +54,12 @@ pub fn gather(report: &Report, is_chosen: impl Fn(&FileReport, &Judged) -> bool)
                     .any(|judged| judged.mutant.operator == falsum_mutate::Operator::FunctionBody);
             mutants.retain(|judged| is_chosen(file, judged));
             mutants.sort_by_key(|judged| rank(judged));
-            findings.extend((!mutants.is_empty()).then_some(Finding { file, item, mutants, never_runs }));
+            findings.extend((!mutants.is_empty()).then_some(FunctionGaps {
+                file,
+                item,
+                mutants,
+                never_runs,
+            }));
         }
     }
     findings.sort_by_key(|finding| (rank(finding.mutants[0]), Reverse(finding.mutants.len())));
@@ -62,7 +67,12 @@ pub fn gather(report: &Report, is_chosen: impl Fn(&FileReport, &Judged) -> bool)
 }
 
 /// Gives how many mutants there was no room for.
-pub fn write(out: &mut dyn Write, report: &Report, findings: &[Finding], room: Room) -> io::Result<usize> {
+pub fn write(
+    out: &mut dyn Write,
+    report: &Report,
+    findings: &[FunctionGaps],
+    room: Room,
+) -> io::Result<usize> {
     let mut line_indexes = HashMap::new();
     let mut left_out: usize = findings.iter().skip(room.functions).map(|finding| finding.mutants.len()).sum();
     for finding in findings.iter().take(room.functions) {
@@ -88,7 +98,7 @@ pub fn write(out: &mut dyn Write, report: &Report, findings: &[Finding], room: R
     Ok(left_out)
 }
 
-impl Finding<'_> {
+impl FunctionGaps<'_> {
     /// The one test to write first, in a sentence.
     pub fn next_step(&self) -> String {
         let (worst, item) = (self.mutants[0], self.item);

@@ -10,7 +10,7 @@ use falsum_mutate::{Lines, Position, Severity};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::ruling::Ruling;
+use super::gate_result::GateResult;
 
 /// What a report says besides its mutants.
 pub struct About<'a> {
@@ -18,7 +18,7 @@ pub struct About<'a> {
     pub config: Value,
     pub min_score: Option<f64>,
     pub origin: Option<Origin>,
-    pub ruling: Option<Ruling>,
+    pub gate_result: Option<GateResult>,
 }
 
 /// What was judged, by which the shards of one whole are known.
@@ -43,7 +43,7 @@ struct Document<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     origin: Option<&'a Origin>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    gate: Option<&'a Ruling>,
+    gate: Option<&'a GateResult>,
     files: BTreeMap<&'a str, FileEntry<'a>>,
     test_files: BTreeMap<&'a str, TestFile<'a>>,
 }
@@ -130,7 +130,7 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
         project_root: about.root,
         config: &about.config,
         origin: about.origin.as_ref(),
-        gate: about.ruling.as_ref(),
+        gate: about.gate_result.as_ref(),
         files: files.collect(),
         test_files,
     };

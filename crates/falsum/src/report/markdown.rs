@@ -19,11 +19,11 @@ const LINE_LENGTH: usize = 300;
 
 pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<()> {
     writeln!(out, "{MARK}\n\n## Mutation testing\n")?;
-    if let Some(ruling) = &about.ruling {
-        writeln!(out, "**{}**\n", prose(&ruling.summary))?;
-        let loosened = ruling.loosened.iter().map(|line| format!("- {}\n", prose(line)));
+    if let Some(gate_result) = &about.gate_result {
+        writeln!(out, "**{}**\n", prose(&gate_result.summary))?;
+        let loosened = gate_result.loosened.iter().map(|line| format!("- {}\n", prose(line)));
         list(out, "This change loosens the gate:\n\n", (loosened.len(), loosened), LIST_ROOM, "line")?;
-        let scope = ruling.brief_scope();
+        let scope = gate_result.brief_scope();
         let rows = scope.iter().map(|entry| {
             format!("| {} | {} | {} |\n", code(&entry.path), prose(&entry.reason), entry.describe(code))
         });

@@ -2,6 +2,7 @@
 
 pub mod diff;
 pub mod findings;
+pub mod gate_result;
 mod html;
 pub mod json;
 mod junit;
@@ -9,7 +10,6 @@ pub mod listing;
 mod markdown;
 pub mod plan;
 pub mod read;
-pub mod ruling;
 pub mod sarif;
 pub mod summary;
 pub mod triage;

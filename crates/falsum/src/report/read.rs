@@ -9,15 +9,15 @@ use falsum_mutate::{Lines, Mutant, Position, Span};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::gate_result::GateResult;
 use super::json::Origin;
-use super::ruling::Ruling;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Document {
     pub config: Value,
     pub origin: Option<Origin>,
-    pub gate: Option<Ruling>,
+    pub gate: Option<GateResult>,
     files: BTreeMap<String, FileEntry>,
     test_files: BTreeMap<String, TestFile>,
 }

@@ -31,7 +31,7 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
     });
     let rules: Vec<Value> = operators.into_iter().map(rule).collect();
     let (version, properties) =
-        (env!("CARGO_PKG_VERSION"), json!({ "score": report.tally().score(), "gate": about.ruling }));
+        (env!("CARGO_PKG_VERSION"), json!({ "score": report.tally().score(), "gate": about.gate_result }));
     // The tool's name comes first, which is how Falsum knows its own reports.
     write!(
         out,

@@ -1,5 +1,6 @@
-//! The build tools that have only the plain path: CMake, Maven and Hardhat.
+//! The build tools that have only the plain path: what is left after the conformance suite in `ecosystems`.
 
+use crate::ecosystems::project;
 use crate::support::Fixture;
 
 #[test]
@@ -41,8 +42,9 @@ fn a_manifest_beside_a_project_takes_nothing_from_it() {
 fn a_missing_build_tool_exits_with_3_and_how_to_get_it() {
     for (name, advice) in [
         ("cmake", "install CMake"),
-        ("maven", "install Maven"),
-        ("hardhat", "npm install"),
+        ("ecosystems/maven/project", "install Maven"),
+        ("ecosystems/gradle/project", "install Gradle"),
+        ("ecosystems/hardhat/project", "npm install"),
         ("blueprint", "install"),
     ] {
         let mut fixture = Fixture::new(name);
@@ -52,35 +54,34 @@ fn a_missing_build_tool_exits_with_3_and_how_to_get_it() {
 }
 
 #[test]
-#[ignore = "full tier"]
-fn maven_judges_java() {
-    let fixture = Fixture::new("maven");
-    fixture.report(&["run", "--comprehensive", "--operators=comparison,empty-return,swap-arguments"]).assert(
-        &[
-            ("Fare.isFree", "age < 6", "age <= 6", "survived"),
-            ("Fare.isFree", "age < 6", "false", "killed"),
-            ("Fare.label", "name, age", "String.format(age, name)", "unviable"),
-        ],
-    );
-    std::fs::remove_dir_all(fixture.root.join("src/test")).unwrap();
-    fixture.falsum(&["run", "--operators=comparison"]).expect(3).says("no test ran");
+fn a_hardhat_build_that_is_set_to_go_beside_the_project_leaves_that_folder_alone() {
+    let mut fixture = project("hardhat");
+    fixture.edit("hardhat.config.js", "{ solidity:", "{ paths: { artifacts: '../site' }, solidity:");
+    fixture.root.pop();
+    fixture.write("site/kept", "");
+    let report = fixture.report(&["run", "project", "--comprehensive", "--operators=comparison"]);
+    report.assert(&[("Fare.isFree", "age < 6", "age <= 6", "survived")]);
+    assert_eq!(fixture.shell("ls site"), "kept\n");
 }
 
 #[test]
-#[ignore = "full tier"]
-fn hardhat_judges_solidity() {
-    let mut fixture = Fixture::new("hardhat").with_packages("contracts");
-    fixture.root.pop();
-    fixture.report(&["run", "--comprehensive", "--operators=comparison,empty-return,swap-arguments"]).assert(
-        &[
-            ("Fare.isFree", "age < 6", "age <= 6", "survived"),
-            ("Fare.isFree", "age < 6", "false", "killed"),
-            ("Fare.padded", "age, true", "pad(true, age)", "unviable"),
-        ],
-    );
-    fixture.edit("project/hardhat.config.js", "{ solidity:", "{ paths: { artifacts: '../site' }, solidity:");
-    fixture.write("site/kept", "");
-    let report = fixture.report(&["run", "--comprehensive", "--operators=comparison"]);
-    report.assert(&[("Fare.isFree", "age < 6", "age <= 6", "survived")]);
-    assert_eq!(fixture.shell("ls site"), "kept\n");
+fn the_gate_sees_tests_turned_off_in_a_file_that_the_build_takes_from_outside() {
+    for (name, path, old, new) in [
+        ("cmake", "../ages/ages.cmake", "add_", "macro(add_test)\nendmacro()\nadd_"),
+        ("gradle", "../ages/ages.gradle", "test {", "test {\n    enabled = false"),
+        ("maven", "../ages/pom.xml", "<properties>", "<properties><skipTests>true</skipTests>"),
+    ] {
+        let fixture = project(name);
+        fixture.git(&["init", "-q", ".."]);
+        fixture.git(&["add", "-A"]);
+        fixture.git(&["commit", "-qm", "fixture"]);
+        let in_scope = |more| fixture.report(&["gate", "--dry-run", more]).mutants.len();
+        // The build does not take this in.
+        fixture.write(&path.replace("ages/", "other/"), new);
+        assert_eq!(in_scope("--staged=false"), 0, "{name}");
+        fixture.edit(path, old, new);
+        assert_eq!(in_scope("--staged"), 0, "{name}");
+        fixture.git(&["add", "-A"]);
+        assert!(in_scope("--staged") > 0 && in_scope("--staged=false") > 0, "{name}");
+    }
 }

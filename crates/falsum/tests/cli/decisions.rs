@@ -74,15 +74,15 @@ fn a_bad_id_or_a_bad_file_is_named_and_nothing_is_written() {
     project.falsum(&["accept", BOUNDARY, "--why", " "]).expect(2).says("--why is empty");
     project.falsum(&["answer", BOUNDARY, "yes"]).expect(2).says("has a question");
     assert!(!project.root.join(FILE).exists());
-    for (text, complaint) in [
+    for (text, problem) in [
         ("version = 2\n[[new]]\n", "upgrade Falsum"),
         ("[[accepted]]\nid = 'f5f2'\npath = 'a'\nwhy = 'b'\n", "twelve hexadecimal digits"),
         ("[[acepted]]\n", "unknown field `acepted`"),
         ("<<<<<<< HEAD\n=======\n>>>>>>> other\n", "conflict from a merge"),
     ] {
         project.write(FILE, text);
-        project.falsum(&["accept", BOUNDARY, "--why", "x"]).expect(2).says(FILE).says(complaint);
-        project.falsum(&["run"]).expect(2).says(complaint);
+        project.falsum(&["accept", BOUNDARY, "--why", "x"]).expect(2).says(FILE).says(problem);
+        project.falsum(&["run"]).expect(2).says(problem);
         assert_eq!(project.read(FILE), text);
     }
 }

@@ -66,5 +66,8 @@ fn each_project_of_a_repository_gets_its_runner_its_path_and_what_it_lacks() {
     project.shell("rm -r bare");
     assert_one(&parts(&project, &["core", "--plain"], 0), &["| plain | --plain asks for it"]);
     project.write("falsum.toml", "[[target]]\nglob = 'web/**'\ntest-cmd = 'make check'\n");
-    assert_one(&parts(&project, &[], 0), &["web | web/** | make check | plain | Falsum cannot look into"]);
+    assert_one(
+        &parts(&project, &[], 0),
+        &["web | web/** | make check | plain | Falsum runs this command as a whole"],
+    );
 }

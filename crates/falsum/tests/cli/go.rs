@@ -56,7 +56,7 @@ func TestRaces(t *testing.T) {
 #[test]
 #[ignore = "full tier"]
 fn odd_go_gets_the_verdicts_of_the_plain_splice() {
-    let fixture = Fixture::new("go-syntax").slow_to_start();
+    let fixture = Fixture::new("go-syntax");
     let report = fixture.judged(&[]);
     report.assert(&[
         ("scale", "1 << 2", "1 >> 2", "unviable"),

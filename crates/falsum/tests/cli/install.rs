@@ -78,7 +78,7 @@ fn each_way_to_install_judges_a_project_outside_the_checkout() {
     let building =
         format!("export CARGO_TARGET_DIR='{checkout}/target/packaging' CARGO_PROFILE_DEV_DEBUG=false; ");
     place.shell(&format!("{building} '{checkout}/scripts/package' --debug \"$PWD/dist\""));
-    let patches = ["engine", "mutate", "relations", "sandbox"]
+    let patches = ["core", "ecosystems", "engine", "mutate", "relations", "sandbox", "web"]
         .map(|name| {
             format!("--config \"patch.crates-io.falsum-{name}.path='$(echo \"$PWD\"/falsum-{name}-*)'\"")
         })

@@ -86,7 +86,10 @@ fn a_mutant_that_prints_without_end_is_stopped_and_little_of_it_is_kept() {
     let mut fixture = Fixture::empty("project");
     fixture.write("talk.py", "def talk():\n    while False:\n        print('word ' * 9999)\ntalk()\n");
     let said = capped(&mut fixture, "run --operators boolean --test-cmd 'python3 talk.py' --format json");
-    assert!(said.contains("it printed without end") && said.ends_with("exit 0\n"), "{said}");
+    assert!(
+        said.contains("it printed more than the limit, and was stopped") && said.ends_with("exit 0\n"),
+        "{said}"
+    );
     let id = fixture.falsum(&["results", "--status", "timeout", "--format", "ids"]).stdout;
     assert!(fixture.falsum(&["show", id.trim()]).expect(0).stdout.len() < 10_000);
 }

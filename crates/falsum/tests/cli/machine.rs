@@ -50,8 +50,14 @@ fn children_that_ignore_term_or_detach_are_ended() {
 #[ignore = "full tier"]
 fn endless_allocation_and_endless_output_are_stopped() {
     let report = Fixture::new("runaway").judged(&["--timeout", "120"]);
-    assert_eq!(report.find("hoards", "", "{ true }").json["statusReason"], "it took memory without end");
-    assert_eq!(report.find("chatters", "", "{ true }").json["statusReason"], "it printed without end");
+    assert_eq!(
+        report.find("hoards", "", "{ true }").json["statusReason"],
+        "it used more memory than the limit, and was stopped"
+    );
+    assert_eq!(
+        report.find("chatters", "", "{ true }").json["statusReason"],
+        "it printed more than the limit, and was stopped"
+    );
     assert_eq!(report.count("timeout"), 2);
 }
 

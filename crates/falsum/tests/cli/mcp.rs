@@ -98,7 +98,7 @@ fn a_malformed_request_gets_an_error_that_names_the_cause_and_the_server_goes_on
     assert!(client.exchange(&"x".repeat(5 << 20))["error"]["message"].as_str().unwrap().contains("4 MiB"));
     assert_eq!(client.request("nothing/here", json!({}))["error"]["code"], -32601);
     assert_eq!(client.request("tools/call", json!({ "arguments": 3 }))["error"]["code"], -32602);
-    for (tool, arguments, complaint) in [
+    for (tool, arguments, problem) in [
         ("accept", json!({}), "for a person"),
         ("show", json!({}), "missing field `id`"),
         ("triage", json!({ "maxTokens": "many" }), "maxTokens: invalid type"),
@@ -112,7 +112,7 @@ fn a_malformed_request_gets_an_error_that_names_the_cause_and_the_server_goes_on
         ("web_submit", json!({ "yaml": "id: ../up" }), "will not do"),
     ] {
         let error = client.call(tool, arguments).unwrap_err();
-        assert!(error.contains(complaint), "{tool}: {error}");
+        assert!(error.contains(problem), "{tool}: {error}");
     }
     drop(client.server.stdin.take());
     assert!(client.server.wait().unwrap().success());

@@ -148,7 +148,6 @@ fn each_rerun_equals_a_cold_run(spelling: Spelling, edits: usize) {
 }
 
 #[test]
-#[ignore = "full tier"]
 fn in_python_each_rerun_equals_a_cold_run() {
     let function = "def NAME(x):\n    if x > LIMIT:\n        return ABOVE\n    return BELOW\n";
     let test = "def test_INDEX():\n    assert subject.NAME(INPUT) % 2 == EXPECTED\n";
@@ -156,7 +155,6 @@ fn in_python_each_rerun_equals_a_cold_run() {
 }
 
 #[test]
-#[ignore = "full tier"]
 fn in_node_each_rerun_equals_a_cold_run() {
     let function =
         "function NAME(x) {\n  if (x > LIMIT) return ABOVE;\n  return BELOW;\n}\nexports.NAME = NAME;\n";
@@ -178,7 +176,6 @@ fn in_rust_each_rerun_equals_a_cold_run() {
 }
 
 #[test]
-#[ignore = "full tier"]
 fn in_go_each_rerun_equals_a_cold_run() {
     const WITH_DATA: Dialect = GO.with_files(&[
         ("go.mod", "module example.test/subject\n\ngo 1.22\n"),
@@ -243,7 +240,7 @@ fn a_test_file_is_spared_only_while_it_enters_nothing_that_changed() {
 
 #[test]
 #[ignore = "full tier"]
-fn a_spared_test_file_is_heard_after_all_if_it_reads_source_or_a_kill_is_withdrawn() {
+fn an_unaffected_test_file_is_run_after_all_if_it_reads_source_or_a_kill_is_withdrawn() {
     let fixture = NODE.empty("");
     std::fs::remove_file(fixture.root.join(NODE.tests)).unwrap();
     fixture.write("package.json", r#"{ "type": "module", "scripts": { "test": "vitest run" } }"#);

@@ -29,7 +29,6 @@ pub struct Fixture {
     pub base: tempfile::TempDir,
     pub root: PathBuf,
     pub env: Vec<(&'static str, String)>,
-    compares_paths: bool,
 }
 
 #[derive(Debug)]
@@ -61,12 +60,7 @@ impl Fixture {
         // The plugins would take most of each start.
         let mut env = vec![("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1".to_owned())];
         env.extend(["NOTES", "FALSUM_WRITABLE"].map(|name| (name, notes.display().to_string())));
-        Self { base, root, env, compares_paths: true }
-    }
-
-    /// Leaves the plain path to the full tier, for a runner that takes seconds to start.
-    pub fn slow_to_start(self) -> Self {
-        Self { compares_paths: std::env::var_os("FULL_TIER").is_some(), ..self }
+        Self { base, root, env }
     }
 
     /// Links the installed test runners into the project, as its `node_modules` and its `.venv`.
@@ -77,13 +71,13 @@ impl Fixture {
                 std::os::unix::fs::symlink(tools.join(name), self.root.join(name)).unwrap();
             }
         }
-        self.slow_to_start()
+        self
     }
 
     /// Links one set of tools from npm into the project.
     pub fn with_packages(self, name: &str) -> Self {
         std::os::unix::fs::symlink(tools(name).join("node_modules"), self.root.join("node_modules")).unwrap();
-        self.slow_to_start()
+        self
     }
 
     /// Runs a shell command in the project, which must succeed, and gives what it prints.
@@ -140,9 +134,6 @@ impl Fixture {
     /// Judges on both paths, asserts that they agree, and gives the switched path's report.
     pub fn judged(&self, args: &[&str]) -> Report {
         let switched = self.report(&[&["run", "--jobs", "2"], args].concat());
-        if !self.compares_paths {
-            return switched;
-        }
         let notes = self.base.path().join("notes");
         fs::remove_dir_all(&notes).and_then(|()| fs::create_dir(notes)).unwrap();
         let plain = self.report(&[&["run", "--jobs", "2", "--plain", "--comprehensive"], args].concat());

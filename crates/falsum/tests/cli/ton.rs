@@ -5,7 +5,6 @@ use std::path::Path;
 use crate::support::{Fixture, tools};
 
 #[test]
-#[ignore = "full tier"]
 fn the_real_compilers_and_the_sandbox_judge_each_language() {
     let fixture = Fixture::new("blueprint").with_packages("contracts");
     let report = fixture.report(&["run", "--operators=comparison,empty-return,swap-arguments,number"]);
@@ -25,7 +24,6 @@ fn the_real_compilers_and_the_sandbox_judge_each_language() {
 }
 
 #[test]
-#[ignore = "full tier"]
 fn a_compile_error_inside_a_test_is_no_kill() {
     let fixture = Fixture::new("blueprint").with_packages("contracts");
     fixture.shell("rm -r wrappers/InFunc.compile.ts tests/tact.spec.ts tests/tolk.spec.ts tact.config.json");
@@ -75,7 +73,6 @@ fn the_builder_keeps_no_old_compiler_and_is_replaced_once_it_has_grown() {
 }
 
 #[test]
-#[ignore = "full tier"]
 fn every_file_that_ships_with_a_compiler_parses() {
     let packages = tools("contracts").join("node_modules");
     for (package, ending, least) in [

@@ -79,7 +79,7 @@ fn a_sound_test_needs_a_committed_text_or_the_owners_answer_and_else_only_pins_b
         project.falsum(&["verify", BOUNDARY, "--runs=2", "--requirement", place, "--quote", quote])
     };
     cite("SPEC.md:3", "An order of 50.00 or more ships free").expect(0).prints("Result: verified");
-    for (place, quote, complaint) in [
+    for (place, quote, problem) in [
         ("SPEC.md:3", "An order of 40.00 or more ships free", "the quotation is not in SPEC.md"),
         ("SPEC.md:5", "Exactly fifty is free too", "only since the change"),
         ("src/lib.rs:12", "Orders of fifty ship free", "only since the change"),
@@ -89,7 +89,7 @@ fn a_sound_test_needs_a_committed_text_or_the_owners_answer_and_else_only_pins_b
         ("PLAN.md:1", "50.00 or more ships free", "there is no file PLAN.md"),
         ("SPEC.md", "50.00 or more ships free", "is not FILE:LINE"),
     ] {
-        cite(place, quote).expect(2).says(complaint);
+        cite(place, quote).expect(2).says(problem);
     }
 
     let pinned = verify(&project, &[BOUNDARY, "--runs=2", "--strict"], 1);

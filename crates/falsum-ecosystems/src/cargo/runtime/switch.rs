@@ -1,7 +1,7 @@
 //! Runs inside the user's crates: answers each switch, records reach and counts steps.
 //!
 //! This must compile on every edition and without `std`, and must not allocate, for it may be running inside
-//! an allocator. It talks to Falsum through one shared page, laid out as `page.rs` in the engine says.
+//! an allocator. It talks to Falsum through shared memory, as `docs/runtimes.md` describes.
 #![allow(dead_code, unreachable_pub, unsafe_code, unused_extern_crates)]
 
 extern crate core as base;
@@ -14,9 +14,9 @@ use self::base::sync::atomic::{Ordering, fence};
 
 const MAGIC: u64 = 0x316d_7573_6c61_6621;
 const DESCRIPTOR: c_int = 198;
-const VARIABLE: &str = "FALSUM_PAGE\0";
-/// Takes the reach of processes that were given no page, such as build scripts. Filled in for each build.
-const UNTRACKED_PAGE: &str = "{untracked page}\0";
+const VARIABLE: &str = "FALSUM_MEMORY\0";
+/// Takes the reach of processes that were given no shared memory, such as build scripts. Filled in for each build.
+const UNTRACKED_MEMORY: &str = "{untracked memory}\0";
 /// Set for a server that stays up while mutants come and go.
 const LIVE: bool = false;
 const HEADER_BYTES: usize = 64;
@@ -25,7 +25,7 @@ const REFILL: i32 = 1024;
 const HUNG: c_int = 86;
 
 #[repr(C)]
-struct Page {
+struct Header {
     magic: u64,
     length: u64,
     site: u32,
@@ -35,10 +35,10 @@ struct Page {
     hung: u64,
 }
 
-// Threads race on these and on the page. They write the same bytes or lose a step, and atomics are slow in
+// Threads race on these and in the shared memory. They write the same bytes or lose a step, and atomics are slow in
 // a debug build.
-static mut PAGE: usize = 0;
-/// Steps that are paid for on the page already. It stays at zero while reach is recorded.
+static mut MEMORY: usize = 0;
+/// Steps that are paid for in the shared memory already. It stays at zero while reach is recorded.
 static mut FUEL: i32 = 0;
 static mut SITE: u32 = 0;
 static mut MUTANT: u32 = 0;
@@ -82,83 +82,83 @@ pub fn within(site: u32) -> u32 {
 pub fn enter(site: u32) {
     // SAFETY: as in `report`.
     unsafe {
-        if PAGE == 0 {
-            PAGE = attach();
+        if MEMORY == 0 {
+            MEMORY = attach();
         }
-        if PAGE != 1 {
-            *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
+        if MEMORY != 1 {
+            *((MEMORY + HEADER_BYTES + site as usize) as *mut u8) = 1;
         }
     }
 }
 
 fn report(site: u32, is_step: bool) -> u32 {
-    // SAFETY: the page stays mapped for good, and has a byte for every site of this build.
+    // SAFETY: the shared memory stays mapped for good, and has a byte for every site of this build.
     unsafe {
-        if PAGE == 0 {
-            PAGE = attach();
+        if MEMORY == 0 {
+            MEMORY = attach();
         }
-        if PAGE == 1 {
+        if MEMORY == 1 {
             return 0;
         }
-        let page = &mut *(PAGE as *mut Page);
+        let shared = &mut *(MEMORY as *mut Header);
         if LIVE {
-            return report_live(page, site, is_step);
-        } else if page.mutant == 0 {
-            *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
-            page.steps += is_step as u64;
+            return report_live(shared, site, is_step);
+        } else if shared.mutant == 0 {
+            *((MEMORY + HEADER_BYTES + site as usize) as *mut u8) = 1;
+            shared.steps += is_step as u64;
             return 0;
         }
         if KNOWN == 0 {
-            SITE = page.site;
-            MUTANT = page.mutant;
+            SITE = shared.site;
+            MUTANT = shared.mutant;
             fence(Ordering::SeqCst);
             KNOWN = !0;
         }
         if is_step {
-            page.steps += REFILL as u64;
-            if page.steps > page.step_limit {
-                page.hung = 1;
+            shared.steps += REFILL as u64;
+            if shared.steps > shared.step_limit {
+                shared.hung = 1;
                 _exit(HUNG);
             }
             FUEL = REFILL;
         }
-        if page.site == site { page.mutant } else { 0 }
+        if shared.site == site { shared.mutant } else { 0 }
     }
 }
 
 /// Reads the switch each time, and records reach with a mutant on too.
-fn report_live(page: &mut Page, site: u32, is_step: bool) -> u32 {
+fn report_live(shared: &mut Header, site: u32, is_step: bool) -> u32 {
     // SAFETY: as in `report`.
     unsafe {
-        *((PAGE + HEADER_BYTES + site as usize) as *mut u8) = 1;
-        page.steps = read_volatile(&page.steps) + is_step as u64;
-        if page.steps > read_volatile(&page.step_limit) {
-            page.hung = 1;
+        *((MEMORY + HEADER_BYTES + site as usize) as *mut u8) = 1;
+        shared.steps = read_volatile(&shared.steps) + is_step as u64;
+        if shared.steps > read_volatile(&shared.step_limit) {
+            shared.hung = 1;
             _exit(HUNG);
         }
-        SITE = read_volatile(&page.site);
-        MUTANT = read_volatile(&page.mutant);
+        SITE = read_volatile(&shared.site);
+        MUTANT = read_volatile(&shared.mutant);
         if SITE == site { MUTANT } else { 0 }
     }
 }
 
-/// A child process may have lost the descriptor or the variable, but seldom both. Gives 1 if there is no page.
+/// A child process may have lost the descriptor or the variable, but seldom both. Gives 1 if there is no shared memory.
 #[cold]
 fn attach() -> usize {
     // SAFETY: the texts end in a zero byte, and the C library's pointers are valid or null.
     unsafe {
         // The code around a switch may be about to read the last error.
         let last_error = *__errno_location();
-        let mut page = map(DESCRIPTOR);
-        for path in &[getenv(VARIABLE.as_ptr().cast()), UNTRACKED_PAGE.as_ptr().cast()] {
-            if page == 1 && !path.is_null() {
+        let mut shared = map(DESCRIPTOR);
+        for path in &[getenv(VARIABLE.as_ptr().cast()), UNTRACKED_MEMORY.as_ptr().cast()] {
+            if shared == 1 && !path.is_null() {
                 let descriptor = open(*path, READ_WRITE);
-                page = map(descriptor);
+                shared = map(descriptor);
                 close(descriptor);
             }
         }
         *__errno_location() = last_error;
-        page
+        shared
     }
 }
 

@@ -16,7 +16,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde::Deserialize;
 
 use super::PACKAGE;
-use crate::common::driver::Warmth;
+use crate::common::driver::StartMode;
 use crate::common::tools::does_not_build;
 use crate::node::config;
 use crate::node::runner::{NodeRunner, RUNTIME, RUNTIME_FOLDER};
@@ -41,7 +41,8 @@ struct Observed {
 struct Answer {
     contracts: Vec<Contract>,
     /// The builder has grown, and should not be used again.
-    spent: bool,
+    #[serde(rename = "mustExit")]
+    must_exit: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -117,7 +118,7 @@ impl BlueprintRunner {
         launch.role = falsum_sandbox::Role::Build;
         let finished = worker.ask(&mirror.seen_root().to_string_lossy(), "", launch)?;
         let answer = serde_json::from_str::<Answer>(&finished.answer).ok();
-        if answer.as_ref().is_some_and(|answer| answer.spent) {
+        if answer.as_ref().is_some_and(|answer| answer.must_exit) {
             worker.stop_last_warm_process();
         }
         Ok((answer.map(|answer| answer.contracts), finished))
@@ -236,10 +237,11 @@ impl Runner for BlueprintRunner {
         {
             return Ok(Build::Same("it compiles to the same code"));
         }
-        let warmth = if self.observed.files_read().is_empty() { Warmth::None } else { Warmth::Reused };
+        let start_mode =
+            if self.observed.files_read().is_empty() { StartMode::NewProcess } else { StartMode::Reused };
         Ok(match self.node.run_builds(&plan.builds, worker, mirror, limit)? {
             Some(finished) => Build::Failed { compile_error: None, finished },
-            None => Build::Ready(self.node.groups(plan, mirror, warmth)),
+            None => Build::Ready(self.node.groups(plan, mirror, start_mode)),
         })
     }
 }

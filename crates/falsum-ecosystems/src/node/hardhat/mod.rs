@@ -111,7 +111,7 @@ impl Ecosystem for Hardhat {
         let test = format!("export HARDHAT_DISABLE_TELEMETRY=true CI=true PATH={tools}:\"$PATH\"; {script}");
         let versions = manifest::text_of(&packages.join("hardhat/package.json"))
             + &version_of("node", folder, "install Node.js")?;
-        ShellRunner::boxed(setup, Commands { build: None, test, versions })
+        ShellRunner::boxed(setup, Commands { test, versions, ..Commands::default() })
     }
 
     fn runner_args(&self, _: &Unit, _: &str) -> Option<Vec<String>> {

@@ -61,12 +61,12 @@ class Control {
     return parse(this.#lines.shift() ?? '');
   }
 
-  /** @param {{ [key: string]: unknown, tests?: unknown[], spent?: boolean }} answer */
+  /** @param {{ [key: string]: unknown, tests?: unknown[], mustExit?: boolean }} answer */
   answer(answer) {
     if (answer.tests?.length || this.#loaded === 0) this.#loaded = rss();
     const hasGrown = ++this.#answers % MEMORY_CHECK === 0 && rss() > this.#loaded + MOST_GROWTH;
     // A lone half of a surrogate pair is not valid in UTF-8.
-    const text = stringify({ ...answer, spent: answer.spent || hasGrown || hasWrittenCode }).replace(
+    const text = stringify({ ...answer, mustExit: answer.mustExit || hasGrown || hasWrittenCode }).replace(
       /(?<!\\)((?:\\\\)*)\\ud[89a-f]../g,
       '$1?',
     );

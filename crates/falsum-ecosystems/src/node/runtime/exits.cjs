@@ -3,7 +3,7 @@
 
 const { isDependency } = require('./control.cjs');
 
-/** Stands for a listener's call of `process.exit`, after which no other is heard. */
+/** Stands for a listener's call of `process.exit`, after which no other is called. */
 const ENDED = Symbol('ended');
 /** @type {((code: number) => void)[]} */
 const listeners = [];
@@ -22,7 +22,7 @@ function begin() {
   [listeners.length, isCollecting] = [0, true];
 }
 
-/** For a runner that would end the process before any later listener is heard. */
+/** For a runner that would end the process before any later listener is called. */
 function ignoreLater() {
   isCollecting = false;
 }

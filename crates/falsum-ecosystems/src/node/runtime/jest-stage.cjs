@@ -48,7 +48,7 @@ class Stage {
 
     const handle = environment.handleTestEvent?.bind(environment);
     environment.handleTestEvent = (/** @type {any} */ event, /** @type {any} */ state) => {
-      this.#hear(event, state);
+      this.#onEvent(event, state);
       return handle?.(event, state);
     };
     if (runtime.createScriptFromCode) {
@@ -70,7 +70,7 @@ class Stage {
    * @param {any} event
    * @param {any} state
    */
-  #hear(event, state) {
+  #onEvent(event, state) {
     const [selection, global, name] = [this.#selection, this.environment.global, this.#names.get(event.test)];
     // If the project has jest retry its tests, a failure is not final.
     const isRetrying = () =>
@@ -134,7 +134,7 @@ class Stage {
         this.rewind();
       }
     });
-    return { ...answer, intake: contracts?.take() };
+    return { ...answer, inputs: contracts?.take() };
   }
 
   /** @param {string} path */

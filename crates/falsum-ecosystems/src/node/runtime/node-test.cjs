@@ -10,7 +10,7 @@ const { Control, isWarm } = require('./control.cjs');
 const exits = require('./exits.cjs');
 const { Modules } = require('./modules.cjs');
 const reporter = require('./node-test-reporter.cjs');
-const { PATIENCE, hangUp } = require('./outward.cjs');
+const { LONGEST_WAIT, hangUp } = require('./outward.cjs');
 const { Realm } = require('./realm.cjs');
 const switches = require('./switch.cjs');
 
@@ -118,7 +118,7 @@ async function runOnce(selection) {
   isStuck = isWarm;
   exits.begin();
   /** @type {NodeJS.Timeout | undefined} */
-  let patience;
+  let deadline;
   const idle = new Promise((done) => {
     reporter.listener = ({ type, data }) => {
       const error = data.details?.error;
@@ -132,7 +132,7 @@ async function runOnce(selection) {
       if (data.name === RUN && /^test:(pass|fail)$/.test(type)) {
         isStuck = false;
         hangUp();
-        if (!selection.isWhole) patience = setTimeout(done, PATIENCE).unref();
+        if (!selection.isWhole) deadline = setTimeout(done, LONGEST_WAIT).unref();
       }
       // A failed test may have left open what it would have closed.
       if (!isStuck && isWarm && (!selection.passed || selection.isListing || isForced)) done(undefined);
@@ -147,7 +147,7 @@ async function runOnce(selection) {
     evaluate().catch((error) => selection.fail(undefined, error));
   }
   await idle;
-  clearTimeout(patience);
+  clearTimeout(deadline);
   process.removeAllListeners('beforeExit');
   if (isStuck) selection.fail(undefined, 'a test waits for something that never comes');
   exits.end(selection, { heedsExitCode: true });
@@ -168,7 +168,7 @@ async function serve() {
       const answer = await realm.run(request, (selection) =>
         runOnce(selection).finally(() => (real.mock.reset(), modules.forget())),
       );
-      control.answer({ ...answer, spent: isStuck });
+      control.answer({ ...answer, mustExit: isStuck });
     }
   }
 }

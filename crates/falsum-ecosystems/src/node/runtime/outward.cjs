@@ -76,7 +76,7 @@ function begin() {
 }
 
 /** How many milliseconds to wait after some of the tests, which may lack the one that closes what is open. */
-const PATIENCE = 1000;
+const LONGEST_WAIT = 1000;
 
 /** Closes now the idle HTTP connections that their servers would close in some seconds. */
 function hangUp() {
@@ -89,4 +89,4 @@ function end() {
   return reached || hasAddon;
 }
 
-module.exports = { PATIENCE, begin, end, hangUp, watch };
+module.exports = { LONGEST_WAIT, begin, end, hangUp, watch };

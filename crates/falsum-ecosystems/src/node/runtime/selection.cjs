@@ -21,7 +21,7 @@ class Selection {
   #named;
   #began = 0;
   #repeats = 0;
-  #absolved = false;
+  #passesUnmutated = false;
   /**
    * The test that is to be tried again.
    * @type {string | undefined}
@@ -72,7 +72,7 @@ class Selection {
   }
 
   /**
-   * Takes in one try of a test. The first to fail gets two more, which spare two runs that would load all anew:
+   * Takes in one try of a test. The first to fail gets two more, which save two runs that would load all anew:
    * one with the mutant, to rule out luck, and one without, to rule out what earlier runs left in the process.
    * @param {string | undefined} name
    * @param {unknown} error Nothing if it passed.
@@ -81,7 +81,7 @@ class Selection {
     const isSuspect = name !== undefined && name === this.suspect;
     const isQuick = now() - this.#began < QUICK_FAILURE;
     if (isSuspect && this.#repeats > 0) {
-      [this.#absolved, this.suspect] = [!error, undefined];
+      [this.#passesUnmutated, this.suspect] = [!error, undefined];
     } else if (isSuspect) {
       this.suspect = error && switches.retry(false) ? name : undefined;
       this.#repeats = Number(this.suspect !== undefined);
@@ -98,7 +98,7 @@ class Selection {
   answer() {
     const { tests, failed, passed, output } = this;
     const missing = this.#chosen < (this.request.only?.length ?? 0);
-    return { tests, failed, passed, output, missing, repeats: this.#repeats, absolved: this.#absolved };
+    return { tests, failed, passed, output, missing, repeats: this.#repeats, passesUnmutated: this.#passesUnmutated };
   }
 }
 

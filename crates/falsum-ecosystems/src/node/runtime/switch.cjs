@@ -1,6 +1,6 @@
 'use strict';
 // Runs inside the user's code: answers each switch, records reach and counts steps.
-// It talks to Falsum through one shared page, laid out as `page.rs` in the engine says.
+// It talks to Falsum through shared memory, as `docs/runtimes.md` describes.
 
 const { existsSync, openSync, readSync, writeSync } = require('node:fs');
 const { join } = require('node:path');
@@ -20,25 +20,25 @@ const halves = new Uint32Array(words.buffer);
 const byte = new Uint8Array(1);
 const { kill, pid } = process;
 
-/** A child process may have lost the descriptor or the variable. With neither, its reach goes to the untracked page. */
+/** A child process may have lost the descriptor or the variable. With neither, its reach is untracked. */
 function open() {
   try {
     if (readSync(DESCRIPTOR, words, 0, 8, 0) === 8 && words[0] === MAGIC) return DESCRIPTOR;
   } catch {
     // Not inherited.
   }
-  const given = process.env.FALSUM_PAGE ?? '';
-  return openSync(existsSync(given) ? given : join(__dirname, 'untracked-page'), 'r+');
+  const given = process.env.FALSUM_MEMORY ?? '';
+  return openSync(existsSync(given) ? given : join(__dirname, 'untracked-memory'), 'r+');
 }
 
-const page = open();
+const shared = open();
 let seen = new Uint8Array(0);
 let [fuel, site, mutant, throws, generation] = [0, 0, 0, 0, 0];
 let [isStarting, isRetrying] = [false, false];
 
 /** Reads the switch again, for a new run in this process. */
 function begin() {
-  readSync(page, words, 0, HEADER_BYTES, 0);
+  readSync(shared, words, 0, HEADER_BYTES, 0);
   [site, mutant] = [halves[2 * SWITCH], halves[2 * SWITCH + 1]];
   [fuel, throws, isStarting, isRetrying] = [REFILL, 0, false, false];
   generation++;
@@ -63,12 +63,12 @@ function retry(isMutated) {
 
 /** @param {number} word */
 function store(word) {
-  writeSync(page, words, 8 * word, 8, 8 * word);
+  writeSync(shared, words, 8 * word, 8, 8 * word);
 }
 
 function refill() {
   if (throws === 0) {
-    readSync(page, words, 8 * STEPS, 8, 8 * STEPS);
+    readSync(shared, words, 8 * STEPS, 8, 8 * STEPS);
     words[STEPS] += BigInt(REFILL);
     store(STEPS);
     if (words[STEPS] <= words[STEP_LIMIT]) {
@@ -88,9 +88,9 @@ function refill() {
  */
 function record(reached, mark) {
   seen[reached] |= mark;
-  readSync(page, byte, 0, 1, HEADER_BYTES + reached);
+  readSync(shared, byte, 0, 1, HEADER_BYTES + reached);
   byte[0] |= mark;
-  writeSync(page, byte, 0, 1, HEADER_BYTES + reached);
+  writeSync(shared, byte, 0, 1, HEADER_BYTES + reached);
 }
 
 /**

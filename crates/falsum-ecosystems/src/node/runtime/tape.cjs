@@ -8,7 +8,7 @@ const { PassThrough } = require('node:stream');
 const { Control, isWarm } = require('./control.cjs');
 const exits = require('./exits.cjs');
 const { Modules } = require('./modules.cjs');
-const { PATIENCE, hangUp } = require('./outward.cjs');
+const { LONGEST_WAIT, hangUp } = require('./outward.cjs');
 const { Realm } = require('./realm.cjs');
 const switches = require('./switch.cjs');
 
@@ -87,7 +87,7 @@ async function runOnce(selection) {
   /** @type {string | undefined} */
   let running;
   /** @type {NodeJS.Timeout | undefined} */
-  let patience;
+  let deadline;
   const unended = new Set();
   hasFailed = () => !selection.passed || unended.size > 0;
   await new Promise((done) => {
@@ -108,14 +108,14 @@ async function runOnce(selection) {
       // Tape's own process ends only when nothing is left to wait for, and an error meanwhile fails it.
       if (selection.passed) hangUp();
       else setImmediate(done);
-      if (!selection.isWhole) patience = setTimeout(done, PATIENCE).unref();
+      if (!selection.isWhole) deadline = setTimeout(done, LONGEST_WAIT).unref();
     });
     crash = (error) => (fail(error), (results.tests.length = 0), done(undefined));
     once('beforeExit', () => setImmediate(() => (hasFailed() ? crash?.('the test never ends') : done(undefined))));
     control.socket.unref();
     harness.createStream({ objectMode: true });
   });
-  clearTimeout(patience);
+  clearTimeout(deadline);
   process.removeAllListeners('beforeExit');
   if (process.exitCode && selection.passed) selection.fail(undefined, `the tests end with status ${process.exitCode}`);
   [crash, process.exitCode] = [undefined, 0];

@@ -35,17 +35,21 @@ const specifications = all
   .sort((a, b) => (a.moduleId < b.moduleId ? -1 : 1));
 
 /** @type {string[]} */
-const realms = [];
+const environments = [];
 const files = specifications.map(({ moduleId, project }) => {
   const comments = readFileSync(moduleId, 'utf8').match(/@(vitest|jest)-environment.*/g);
   // Vitest 3 can choose an environment by a file's name.
   const byName = project.config.environmentMatchGlobs?.length ? moduleId.replace(/[^/.]*(?=\.[^/]*$)/, '') : '';
-  const realm = `${project.name} ${comments} ${byName}`;
-  if (!realms.includes(realm)) realms.push(realm);
-  return { file: relative(folder, moduleId), project: project.name, realm: String(realms.indexOf(realm) || '') };
+  const environment = `${project.name} ${comments} ${byName}`;
+  if (!environments.includes(environment)) environments.push(environment);
+  return {
+    file: relative(folder, moduleId),
+    project: project.name,
+    environment: String(environments.indexOf(environment) || ''),
+  };
 });
 
-function objection() {
+function unsupportedReason() {
   for (const { pool, project } of specifications) {
     if (!POOLS.includes(pool)) return `vitest has the pool ${pool}`;
     if (project.config.runner) return 'vitest has a custom runner';
@@ -56,7 +60,8 @@ function objection() {
 
 const control = new Control();
 let request = await control.next();
-for (; request.discover; request = await control.next()) control.answer({ passed: true, files, broken: objection() });
+for (; request.discover; request = await control.next())
+  control.answer({ passed: true, files, broken: unsupportedReason() });
 control.socket.destroy();
 
 const { moduleId, project } =

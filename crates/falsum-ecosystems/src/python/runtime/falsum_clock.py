@@ -16,8 +16,8 @@ _monotonic = time.monotonic
 
 
 class Clock:
-    def __init__(self, patience: float) -> None:
-        self.patience, self.overdue = patience, _monotonic() + patience
+    def __init__(self, longest_wait: float) -> None:
+        self.longest_wait, self.overdue = longest_wait, _monotonic() + longest_wait
         self.offset = 0.0
         self.deadlines: dict[str, float] = {}
         # The threads that have waited in vain since all were first seen idle.
@@ -38,7 +38,7 @@ class Clock:
                 if unwoken is not None:
                     unwoken.add(own)
                 # A short wait may be one that runs out with no mutant too.
-                is_odd = timeout > self.patience or _monotonic() > self.overdue
+                is_odd = timeout > self.longest_wait or _monotonic() > self.overdue
                 if is_odd and deadline == min(self.deadlines.values()):
                     self.consider(own, left)
         finally:
@@ -89,9 +89,9 @@ class Waiter:
         return self.clock.wait(lambda seconds: self.lock.acquire(True, seconds), timeout)
 
 
-def install(patience: float) -> None:
+def install(longest_wait: float) -> None:
     """Takes over the waits of `threading`. Call it only for tests that nothing outside the process can wake."""
-    clock, join = Clock(patience), threading.Thread.join
+    clock, join = Clock(longest_wait), threading.Thread.join
 
     def allocate() -> object:
         return Waiter(clock) if sys._getframe(1).f_code.co_name == "wait" else _thread.allocate_lock()

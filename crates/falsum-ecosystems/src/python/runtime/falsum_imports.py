@@ -26,7 +26,7 @@ def starts_python(command: Any) -> bool:
 
 def redirect_children(moved: list[str]) -> None:
     """A Python that a test starts with an environment of its own would import the original tree."""
-    name, page = "_execute_child", os.environ["FALSUM_PAGE"]
+    name, shared = "_execute_child", os.environ["FALSUM_MEMORY"]
     execute = getattr(subprocess.Popen, name)
 
     def redirected(child: object, command: Any, *rest: Any) -> None:
@@ -34,7 +34,7 @@ def redirect_children(moved: list[str]) -> None:
         if args[ENVIRONMENT] is not None and starts_python(command):
             own = args[ENVIRONMENT]
             path = {"PYTHONPATH": search_path(moved, own)} if moved else {}
-            args[ENVIRONMENT] = {**own, **path, "FALSUM_PAGE": page}
+            args[ENVIRONMENT] = {**own, **path, "FALSUM_MEMORY": shared}
         execute(child, command, *args)
 
     setattr(subprocess.Popen, name, redirected)

@@ -27,6 +27,8 @@ ADDED_FLAGS = {
     "randomly": ["--randomly-dont-reorganize", "--randomly-seed=0"],
     "hypothesispytest": ["--hypothesis-seed=0"],
 }
+# With one of these options, pytest calls no test.
+DRY_RUNS = ("collectonly", "setuponly", "setupplan")
 LOADED_TOO_EARLY = 87
 MOST_REPEATS, REPEAT_TIME = 3, 0.01
 
@@ -82,6 +84,8 @@ class Plugin:
         with warnings.catch_warnings() if has_plugin else contextlib.nullcontext():
             session.perform_collect([str(self.imports.mirror / file) for file in request.files] or None)
         self.imports.report_originals()
+        if any(map(vars(session.config.option).get, DRY_RUNS)):
+            session.items = []
         self.items, self.places = session.items, places(item.nodeid for item in session.items)
         self.direct = Direct(session) if request.direct else None
         self.modules = frozenset(sys.modules)

@@ -23,7 +23,7 @@ PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 KEPT_OUTPUT = 4000
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
-FIELDS = ("only", "except", "files", "stop", "seal", "fresh", "repeat", "patience", "step_limits", "direct")
+FIELDS = ("only", "except", "files", "stop", "seal", "fresh", "repeat", "longest_wait", "step_limits", "direct")
 _exit = os._exit
 
 
@@ -36,7 +36,7 @@ class Request:
     seal: list[list[int]] | None
     fresh: bool
     repeat: bool
-    patience: float | None
+    longest_wait: float | None
     step_limits: dict[str, int]
     direct: bool
 
@@ -44,8 +44,8 @@ class Request:
         """Call it between loading the tests and running them."""
         if self.seal:
             seal(self.seal)
-        if self.patience:
-            falsum_clock.install(self.patience)
+        if self.longest_wait:
+            falsum_clock.install(self.longest_wait)
 
     @property
     def is_listing(self) -> bool:

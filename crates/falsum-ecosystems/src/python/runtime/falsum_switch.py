@@ -1,6 +1,6 @@
 """Runs inside the user's code: answers each switch, records reach and counts steps.
 
-It talks to Falsum through one shared page, laid out as `page.rs` in the engine says.
+It talks to Falsum through shared memory, as `docs/runtimes.md` describes.
 """
 
 import builtins
@@ -28,18 +28,18 @@ def _map(descriptor: int) -> mmap.mmap | None:
 
 
 def _attach() -> mmap.mmap:
-    """A child process may have lost the descriptor or the variable. With neither, its reach goes to the untracked page."""
-    if page := _map(DESCRIPTOR):
-        return page
-    given = os.environ.get("FALSUM_PAGE", "")
-    path = given if os.path.exists(given) else os.path.join(os.path.dirname(__file__), "untracked-page")
+    """A child process may have lost the descriptor or the variable. With neither, its reach is untracked."""
+    if shared := _map(DESCRIPTOR):
+        return shared
+    given = os.environ.get("FALSUM_MEMORY", "")
+    path = given if os.path.exists(given) else os.path.join(os.path.dirname(__file__), "untracked-memory")
     with open(path, "r+b") as file:
         return mmap.mmap(file.fileno(), 0)
 
 
-_page = memoryview(_attach())
-_words, _reach = _page[:HEADER_BYTES].cast("Q"), _page[HEADER_BYTES:]
-_switch = _page[8 * SWITCH : 8 * STEP_LIMIT].cast("I")
+_shared = memoryview(_attach())
+_words, _reach = _shared[:HEADER_BYTES].cast("Q"), _shared[HEADER_BYTES:]
+_switch = _shared[8 * SWITCH : 8 * STEP_LIMIT].cast("I")
 _exit = os._exit
 _names = vars(builtins)
 _limit = 0
@@ -50,7 +50,7 @@ was_used = False
 
 
 class _Recorder(dict[int, int]):
-    """Answers every site with zero, and marks it on the page the first time."""
+    """Answers every site with zero, and marks it in the shared memory the first time."""
 
     def __init__(self, mark: int) -> None:
         self.mark = mark
@@ -64,7 +64,7 @@ class _Recorder(dict[int, int]):
 
 
 class _Live:
-    """For a server that stays up while mutants come and go: reads the page each time, and always records."""
+    """For a server that stays up while mutants come and go: reads the shared memory each time, and always records."""
 
     def __getitem__(self, site: int) -> int:
         _reach[site] = 1

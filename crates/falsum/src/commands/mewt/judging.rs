@@ -20,7 +20,7 @@ use crate::report::plural;
 /// The operators that are asked for in each file. `None` stands for all that have a slug.
 type Choices = HashMap<String, Option<Vec<Operator>>>;
 /// A command, a time limit, and whether no mutant is skipped.
-type Manner = (Option<String>, Option<NonZeroU32>, bool);
+type TestSettings = (Option<String>, Option<NonZeroU32>, bool);
 
 impl Campaign<'_> {
     pub fn mutate(&self, targets: &Targets, verbose: bool) -> Result<()> {
@@ -165,7 +165,7 @@ impl Campaign<'_> {
         base: &Settings,
         stop: &Stop,
     ) -> Result<()> {
-        let mut shares: BTreeMap<Manner, Vec<(&FileVersion, &Entry)>> = BTreeMap::new();
+        let mut shares: BTreeMap<TestSettings, Vec<(&FileVersion, &Entry)>> = BTreeMap::new();
         for in_file in chosen.chunk_by(|(a, _), (b, _)| a.number == b.number) {
             let terms = self.config.terms(&self.path(in_file[0].0));
             let (line, timeout) = (testing.cmd.clone().or(terms.cmd), testing.timeout.or(terms.timeout));

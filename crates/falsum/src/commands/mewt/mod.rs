@@ -25,7 +25,7 @@ use self::flags::{Brief, Command, Interface, Level, Print};
 pub use self::terms::Program;
 use crate::exit::Exit;
 use crate::flags::Out;
-use crate::progress::{Progress, complain, tell, warn};
+use crate::progress::{Progress, print_error, tell, warn};
 use crate::report::{Destination, printable, write_json};
 
 struct Campaign<'a> {
@@ -87,7 +87,7 @@ enum Judging {
 /// Their exit codes are 1 for any error, and 2 for an interrupt.
 pub fn mewt(program: Program, folder: &Path, interface: Interface) -> Exit {
     let Err(error) = dispatch(program, folder, interface) else { return Exit::Done };
-    complain(&error.to_string());
+    print_error(&error.to_string());
     if matches!(error, Error::Stopped) { Exit::Usage } else { Exit::Failed }
 }
 

@@ -50,9 +50,9 @@ fn or_for_and_admits_overlapping_filters_and_not_nested_ones() {
 fn an_app_with_mutants_in_it_cannot_write_to_the_project_or_beside_it() {
     let mut shop = shop();
     shop.env.push(("PROJECT", shop.root.display().to_string()));
-    // `FALSUM_PAGE` is set only for an app that has switches in it.
+    // `FALSUM_MEMORY` is set only for an app that has switches in it.
     let writes =
-        "if (process.env.FALSUM_PAGE) for (const place of ['/../notes/tried', '/written', '/../written']) {
+        "if (process.env.FALSUM_MEMORY) for (const place of ['/../notes/tried', '/written', '/../written']) {
         try { require('node:fs').writeFileSync(process.env.PROJECT + place, ''); } catch {}
     }";
     shop.append("server.cjs", writes);

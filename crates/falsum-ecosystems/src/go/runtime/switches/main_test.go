@@ -82,13 +82,13 @@ func falsumRepeat(test falsumTesting.InternalTest) {
 	if passes() {
 		return
 	}
-	page, verdict := falsumReport(0), "in doubt"
-	site := page.site
-	page.site = 0
+	shared, verdict := falsumReport(0), "in doubt"
+	site := shared.site
+	shared.site = 0
 	if passes() {
 		verdict = "repeated"
 	}
-	// The next process reads the same page.
-	page.site = site
+	// The next process reads the same shared memory.
+	shared.site = site
 	_, _ = output.WriteString("falsum: " + verdict + "\n")
 }

@@ -1,5 +1,5 @@
 // This file is added to each package that has mutants. It answers each switch, records reach and counts steps,
-// through one shared page, laid out as page.rs in the engine says.
+// through shared memory, as `docs/runtimes.md` describes.
 //
 // It must compile at every language version, and its variables must work while still zero, since the
 // package's own may be initialised first.
@@ -20,32 +20,32 @@ type falsumLayout struct {
 }
 
 const (
-	falsumMagic         = 0x316d75736c616621
-	falsumDescriptor    = 198
-	falsumUntrackedPage = "{untracked page}"
-	falsumRefill        = 1024
+	falsumMagic           = 0x316d75736c616621
+	falsumDescriptor      = 198
+	falsumUntrackedMemory = "{untracked memory}"
+	falsumRefill          = 1024
 	// Set for a server that stays up while mutants come and go. Each step then comes to falsumReport.
 	falsumLive = false
 )
 
 // Goroutines race on these. They write the same values or lose a step.
 var (
-	falsumPage *falsumLayout
-	falsumFuel int32
+	falsumMemory *falsumLayout
+	falsumFuel   int32
 )
 
 // falsumAt gives the number of the mutant that is on at this site, or zero.
 //
 //go:norace
 func falsumAt(site uint32) uint32 {
-	page := falsumPage
-	if falsumFuel > 0 && page != nil {
+	shared := falsumMemory
+	if falsumFuel > 0 && shared != nil {
 		falsumFuel--
 	} else {
-		page = falsumReport(site)
+		shared = falsumReport(site)
 	}
-	if page.site == site {
-		return page.mutant
+	if shared.site == site {
+		return shared.mutant
 	}
 	return 0
 }
@@ -54,45 +54,45 @@ func falsumAt(site uint32) uint32 {
 //
 //go:norace
 func falsumEnter(site uint32) {
-	if falsumPage == nil {
-		falsumPage = falsumAttach()
+	if falsumMemory == nil {
+		falsumMemory = falsumAttach()
 	}
-	falsumPage.reach[site] = 1
+	falsumMemory.reach[site] = 1
 }
 
 //go:norace
 func falsumReport(site uint32) *falsumLayout {
-	page := falsumPage
-	if page == nil {
-		page = falsumAttach()
-		falsumPage = page
+	shared := falsumMemory
+	if shared == nil {
+		shared = falsumAttach()
+		falsumMemory = shared
 	}
-	if page.mutant == 0 || falsumLive {
-		page.reach[site] = 1
-		page.steps++
+	if shared.mutant == 0 || falsumLive {
+		shared.reach[site] = 1
+		shared.steps++
 	} else {
-		page.steps += falsumRefill
+		shared.steps += falsumRefill
 		falsumFuel = falsumRefill
 	}
-	if page.mutant != 0 && page.steps > page.stepLimit {
-		page.hung = 1
+	if shared.mutant != 0 && shared.steps > shared.stepLimit {
+		shared.hung = 1
 		falsumSyscall.Exit(86)
 	}
-	return page
+	return shared
 }
 
-// A child process may have lost the descriptor or the variable. With neither, its reach goes to the untracked page.
+// A child process may have lost the descriptor or the variable. With neither, its reach is untracked.
 func falsumAttach() *falsumLayout {
-	page := falsumMap(falsumDescriptor)
-	given, _ := falsumSyscall.Getenv("FALSUM_PAGE")
-	for _, path := range [...]string{given, falsumUntrackedPage} {
-		if page == nil {
+	shared := falsumMap(falsumDescriptor)
+	given, _ := falsumSyscall.Getenv("FALSUM_MEMORY")
+	for _, path := range [...]string{given, falsumUntrackedMemory} {
+		if shared == nil {
 			descriptor, _ := falsumSyscall.Open(path, falsumSyscall.O_RDWR, 0)
-			page = falsumMap(descriptor)
+			shared = falsumMap(descriptor)
 			_ = falsumSyscall.Close(descriptor)
 		}
 	}
-	return page
+	return shared
 }
 
 //go:nocheckptr
