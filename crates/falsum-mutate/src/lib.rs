@@ -11,7 +11,7 @@
 //! assert!(mutants.iter().any(|mutant| mutant.replacement == "age > 18"));
 //! ```
 //!
-//! A module may only use those that come before it in this table. `tests/layers.rs` checks that.
+//! A module may only use those that come before it in this table.
 //!
 //! | Modules | Purpose |
 //! |---|---|
