@@ -39,6 +39,8 @@ pub use pool::Pool;
 pub use reason::{Overrun, PlainReason, Reason};
 pub use report::{FileReport, Judged, Report, Tally, TestName};
 pub use source::{SourceFile, Subject, by_file};
-pub use test_role::{TestRole, is_secondary_folder, is_test_folder, is_test_side};
+pub use test_role::{
+    TestRole, is_secondary_folder, is_test_folder, is_test_side, may_be_kit, may_serve_tests,
+};
 pub use text::{excerpt, names_test, quote};
 pub use verdict::{JudgedOn, Judgement, Route, TestId, Verdict};

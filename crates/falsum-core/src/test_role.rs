@@ -11,6 +11,7 @@ const EXAMPLE_FOLDERS: &[&str] =
     &["bench", "benches", "benchmark", "benchmarks", "cypress", "e2e", "example", "examples"];
 const SECONDARY_FOLDERS: &[&str] =
     &["build", "dist", "doc", "docs", "migrations", "out", "scripts", "third_party", "vendor"];
+const SOURCE_SET_FOLDERS: &[&str] = &["groovy", "java", "kotlin", "resources", "scala"];
 const SNAPSHOT_EXTENSIONS: &[&str] = &["ambr", "golden", "snap", "snapshot"];
 /// What may follow `test` or `testing` in the name of a kit.
 const KIT_WORDS: &[&str] = &["help", "helper", "helpers", "kit", "support", "util", "utilities", "utils"];
@@ -33,6 +34,8 @@ impl TestRole {
     /// Gives `None` for a file that has nothing to do with tests.
     pub fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy();
+        // Below a Java source set, the folders are packages, such as `com/example`.
+        let source_set = path.ancestors().find(|above| is_test_source_set(above));
         let language = language_of(path);
         let is_auxiliary = language.is_some_and(|language| language.is_auxiliary(&name));
         let is_named_test = is_auxiliary && ["spec", "test"].iter().any(|word| name.contains(word));
@@ -41,9 +44,9 @@ impl TestRole {
             SNAPSHOT_EXTENSIONS.iter().any(|end| path.extension().is_some_and(|own| own == *end));
         if is_named_test || (is_among_tests && language.is_some()) {
             Some(Self::Test)
-        } else if has_part(path, EXAMPLE_FOLDERS) {
+        } else if has_part(source_set.unwrap_or(path), EXAMPLE_FOLDERS) {
             Some(Self::Example)
-        } else if is_test_folder(path) || is_snapshot {
+        } else if source_set.is_some() || is_test_folder(path) || is_snapshot {
             Some(Self::Support)
         } else if is_auxiliary {
             Some(Self::Tooling)
@@ -56,6 +59,26 @@ impl TestRole {
 /// Whether a file belongs to the tests or the tooling, and not to the product.
 pub fn is_test_side(path: &Path) -> bool {
     TestRole::of(path).is_some_and(|role| role != TestRole::Kit)
+}
+
+/// Whether a file may serve the unit tests, for callers that must miss none. In doubt, it does.
+pub fn may_serve_tests(path: &Path) -> bool {
+    let text = path.to_string_lossy().to_lowercase();
+    match TestRole::of(path) {
+        Some(TestRole::Example) => false,
+        Some(TestRole::Test | TestRole::Support | TestRole::Kit) => true,
+        Some(TestRole::Tooling) | None => ["mock", "spec", "test"].iter().any(|word| text.contains(word)),
+    }
+}
+
+/// Whether product code may be a kit, for callers that must miss none. `testing_tools.py` may be one.
+pub fn may_be_kit(path: &Path) -> bool {
+    path.iter().any(|part| {
+        let name = folded(&part.to_string_lossy());
+        let starts_like_kit =
+            |rest: &str| KIT_WORDS.iter().chain(&["ing"]).any(|word| rest.starts_with(word));
+        name.strip_prefix("test").is_some_and(starts_like_kit)
+    })
 }
 
 /// Whether a path is, or lies in, a folder of tests, fixtures or examples.
@@ -72,8 +95,20 @@ fn has_part(path: &Path, names: &[&str]) -> bool {
     path.iter().any(|part| names.iter().any(|name| part == *name))
 }
 
+/// Such as `src/test/java` or `src/integrationTest/groovy`.
+fn is_test_source_set(folder: &Path) -> bool {
+    let names: Vec<_> = folder.iter().rev().take(3).map(|part| part.to_string_lossy()).collect();
+    matches!(&names[..], [language, set, top] if top == "src"
+        && (set.starts_with("test") || set.ends_with("Test"))
+        && SOURCE_SET_FOLDERS.contains(&language.as_ref()))
+}
+
+fn folded(name: &str) -> String {
+    name.to_lowercase().replace(['-', '_'], "")
+}
+
 fn is_kit(name: &str) -> bool {
-    let name = name.to_lowercase().replace(['-', '_'], "");
+    let name = folded(name);
     let rest = name.strip_prefix("testing").or(name.strip_prefix("test"));
     name == "testing" || rest.is_some_and(|rest| KIT_WORDS.contains(&rest))
 }

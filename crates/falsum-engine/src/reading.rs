@@ -1,4 +1,4 @@
-//! Reading a TOML file that people write. Each problem reads on from the file's name, as `:3: …` does.
+//! Reading a TOML file that people write. The caller puts the file's name before each error, such as `:3: …`.
 
 use std::io::{ErrorKind, Read};
 

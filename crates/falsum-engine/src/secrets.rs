@@ -105,9 +105,13 @@ impl Values {
             .iter()
             .any(|word| value.trim_matches(['"', '\'']).eq_ignore_ascii_case(word));
         if value.len() >= SHORTEST && !is_setting {
-            let length = value.len().min(PART);
-            self.lengths.insert(length);
-            self.pieces.extend(value.as_bytes().windows(length).map(<[u8]>::to_vec));
+            // The log and many tools escape quotes and backslashes, and a shell line has its own way.
+            let escaped = format!("{value:?}");
+            for form in [value, &escaped[1..escaped.len() - 1], &value.replace('\'', r"'\''")] {
+                let length = form.len().min(PART);
+                self.lengths.insert(length);
+                self.pieces.extend(form.as_bytes().windows(length).map(<[u8]>::to_vec));
+            }
         }
     }
 

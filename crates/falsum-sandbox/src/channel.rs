@@ -1,4 +1,4 @@
-//! The socket over which a supervisor asks a process that stays, one line each way.
+//! The socket over which a supervisor sends requests to a warm process, one line each way.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::fd::{AsFd, BorrowedFd};

@@ -50,7 +50,7 @@ fn waits_for_ever(call: &str, thread: &std::path::Path, limit: Option<Duration>)
         }
         (Ok(libc::SYS_epoll_pwait), _, Some(milliseconds)) => {
             is_far(u64::from(milliseconds as u32) / 1000)
-                && hex(first).and_then(|poller| hears_only_itself(poller, thread)) == Some(true)
+                && hex(first).and_then(|poller| polls_only_event_counters(poller, thread)) == Some(true)
         }
         _ => false,
     }
@@ -58,7 +58,7 @@ fn waits_for_ever(call: &str, thread: &std::path::Path, limit: Option<Duration>)
 
 /// Whether an epoll set holds nothing but event counters, by which a process's threads wake each other.
 #[cfg(target_os = "linux")]
-fn hears_only_itself(poller: u64, thread: &std::path::Path) -> Option<bool> {
+fn polls_only_event_counters(poller: u64, thread: &std::path::Path) -> Option<bool> {
     let facts = std::fs::read_to_string(thread.join(format!("fdinfo/{poller}"))).ok()?;
     let mut watched = facts.lines().filter_map(|line| line.strip_prefix("tfd:")?.split_whitespace().next());
     let is_counter = |target: std::path::PathBuf| target.as_os_str() == "anon_inode:[eventfd]";

@@ -128,7 +128,7 @@ fn with_tester<T>(
             }
         })?
     };
-    let mut attempt = |switching: bool| state.review(attempt(switching).map_err(Into::into));
+    let mut attempt = |switching: bool| state.with_sandbox_findings(attempt(switching).map_err(Into::into));
     let done = match attempt(!mutation.plain)? {
         Err(cause) if !mutation.plain => {
             let cause = cause.lines().take(6).collect::<Vec<_>>().join("\n");
@@ -141,5 +141,5 @@ fn with_tester<T>(
     };
     let fails =
         |cause| Error::CannotJudge(format!("in a copy of the project with no mutant, {cause}")).into();
-    Ok(state.review(done.map_err(fails))?)
+    Ok(state.with_sandbox_findings(done.map_err(fails))?)
 }

@@ -19,7 +19,7 @@ pub fn is_settings(path: &Path) -> bool {
 }
 
 pub fn test_config(text: &str) -> TestConfig {
-    manifest::picking(text, manifest::toml(text), |cargo| {
+    manifest::extract(text, manifest::toml(text), |cargo| {
         let targets =
             ["bench", "bin", "example"].into_iter().flat_map(|kind| manifest::children(&cargo[kind]));
         let owners = [&cargo["package"], &cargo["lib"]].into_iter().chain(targets);

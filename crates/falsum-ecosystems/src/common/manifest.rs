@@ -63,8 +63,8 @@ pub fn settings<'a>(values: impl IntoIterator<Item = &'a Value>) -> String {
     values.into_iter().filter(|value| !value.is_null()).map(|value| format!("{value}\n")).collect()
 }
 
-/// Has `read` pick from a parsed text. If the text cannot be parsed, all of it counts.
-pub fn picking(text: &str, parsed: Value, read: impl FnOnce(&Value) -> TestConfig) -> TestConfig {
+/// Calls `read` to extract the test configuration from a parsed text. If the text cannot be parsed, all of it counts.
+pub fn extract(text: &str, parsed: Value, read: impl FnOnce(&Value) -> TestConfig) -> TestConfig {
     if parsed.is_null() { text.to_owned().into() } else { read(&parsed) }
 }
 

@@ -27,6 +27,8 @@ pub struct Commands {
     pub test: String,
     /// What follows the test command and differs from run to run. Reports and stored verdicts do not hold it.
     pub run_args: String,
+    /// If there are any, a failure is a kill only if its output holds one. A wrapper or a JVM can fail before any test.
+    pub failure_signs: &'static [&'static str],
     /// The versions of the tools in these commands, if they are known.
     pub versions: String,
 }
@@ -146,6 +148,7 @@ impl ShellRunner {
             name: self.commands.test.clone(),
             support: Arc::clone(&self.support),
             launch: self.launch_tests(mirror),
+            failure_signs: self.commands.failure_signs,
             mutated: mirror.overlaid().into_iter().next(),
             role: if self.needs_leftovers.load(Relaxed) { Role::Build } else { Role::Suite },
         })]

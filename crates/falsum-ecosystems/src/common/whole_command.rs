@@ -15,6 +15,8 @@ pub struct WholeCommand {
     pub support: Arc<dyn CommandSupport>,
     /// It starts `sh -c`.
     pub launch: Launch,
+    /// As in [`Commands`](super::shell_runner::Commands).
+    pub failure_signs: &'static [&'static str],
     /// The file with the mutant, if the command may be the first to compile it.
     pub mutated: Option<PathBuf>,
     /// The role of its runs with no mutant.
@@ -24,7 +26,14 @@ pub struct WholeCommand {
 /// For a command that only tests.
 pub fn whole_command(name: &str, launch: Launch) -> TestGroups {
     let (name, support) = (name.to_owned(), Arc::new(NoSupport));
-    vec![Box::new(WholeCommand { name, support, launch, mutated: None, role: Role::Suite })]
+    vec![Box::new(WholeCommand {
+        name,
+        support,
+        launch,
+        failure_signs: &[],
+        mutated: None,
+        role: Role::Suite,
+    })]
 }
 
 impl TestGroup for WholeCommand {
@@ -56,8 +65,12 @@ impl TestGroup for WholeCommand {
                 run.failed_tests = failed_tests;
                 // The command builds as well, and a mutant that does not compile is no kill.
                 let compile_error = signs.compile_error.filter(|_| run.failed_tests.is_empty());
-                let other =
-                    compile_error.map(Outcome::DoesNotCompile).or(signs.failed_step.map(Outcome::Broken));
+                let is_explained = self.failure_signs.is_empty()
+                    || self.failure_signs.iter().any(|sign| output.contains(sign));
+                let failed_step = signs
+                    .failed_step
+                    .or((!is_explained).then(|| "the command fails before the tests".to_owned()));
+                let other = compile_error.map(Outcome::DoesNotCompile).or(failed_step.map(Outcome::Broken));
                 other.unwrap_or(Outcome::Failed)
             }
             (other, _) => other,

@@ -73,9 +73,7 @@ impl Tests {
     ) -> Self {
         let key = format!(
             "{file}:{contract}{}",
-            unsupported_reason
-                .map(|unsupported_reason| format!(" ({unsupported_reason})"))
-                .unwrap_or_default()
+            unsupported_reason.map(|reason| format!(" ({reason})")).unwrap_or_default()
         );
         Self {
             key,

@@ -1,4 +1,4 @@
-//! Reading Gradle's scripts. They are programs, so all of one counts that is not known to be harmless.
+//! Reading Gradle's scripts. They are programs, so any change counts, except to lines that are known to be harmless.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -39,6 +39,7 @@ fn is_framework(text: &str) -> bool {
 
 pub fn config_file(path: &Path) -> Option<ConfigFile> {
     match manifest::file_name(path) {
+        name if super::SETTINGS.contains(&name) => Some(manifest::manifest_file(of_settings)),
         _ if is_script(path) => Some(manifest::manifest_file(of_script)),
         "gradle.properties" => Some(manifest::manifest_file(of_script)),
         "gradle-wrapper.properties" | "junit-platform.properties" => Some(manifest::SETTINGS_FILE),
@@ -47,29 +48,33 @@ pub fn config_file(path: &Path) -> Option<ConfigFile> {
     }
 }
 
+/// Whether a line is one statement, with no block.
+fn is_simple(line: &[&str]) -> bool {
+    !line.iter().any(|token| ["{", "}", ";"].contains(token))
+}
+
+fn counted(lines: Vec<Vec<&str>>) -> String {
+    let is_harmless = |line: &Vec<&str>| {
+        is_simple(line) && HARMLESS.contains(&line[0]) && !line.iter().any(|token| is_framework(token))
+    };
+    lines.iter().filter(|line| !is_harmless(line)).map(|line| line.join(" ") + "\n").collect()
+}
+
 fn of_script(text: &str) -> TestConfig {
-    let mut config = TestConfig::default();
-    for line in lines(text) {
-        let is_simple = !line.iter().any(|token| ["{", "}", ";"].contains(token));
-        match line[0] {
-            "include"
-                if is_simple && line.iter().filter_map(string).all(|name| !name.contains(['*', '/'])) =>
-            {
-                config.members.extend(line.iter().filter_map(string).map(str::to_owned));
-            }
-            first
-                if is_simple
-                    && HARMLESS.contains(&first)
-                    && !line.iter().any(|token| is_framework(token)) => {}
-            _ => config.settings.extend([line.join(" "), "\n".to_owned()]),
-        }
-    }
-    config
+    counted(lines(text)).into()
+}
+
+/// Here `include` names a subproject. In a build script it may choose tests.
+fn of_settings(text: &str) -> TestConfig {
+    let (includes, rest): (Vec<_>, _) =
+        lines(text).into_iter().partition(|line| line[0] == "include" && is_simple(line));
+    let members = includes.iter().flatten().filter_map(string).map(str::to_owned).collect();
+    TestConfig { settings: counted(rest), members }
 }
 
 /// The versions of the test frameworks and of the plugins.
 fn of_catalogue(text: &str) -> TestConfig {
-    manifest::picking(text, manifest::toml(text), |catalogue| {
+    manifest::extract(text, manifest::toml(text), |catalogue| {
         let entries = manifest::children(catalogue).filter_map(|table| table.as_object()).flatten();
         let of_tests = entries.filter(|(name, _)| is_framework(name));
         manifest::settings(of_tests.map(|(_, value)| value).chain([&catalogue["plugins"]])).into()

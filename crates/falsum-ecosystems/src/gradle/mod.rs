@@ -23,6 +23,8 @@ const HOME: &str = "GRADLE_USER_HOME";
 /// The lines that the init script prints.
 const STARTED: &str = "falsum: gradle started";
 const RAN_TESTS: &str = "falsum: gradle ran tests";
+/// The second is for a mutant that ends the tests' JVM.
+const TESTS_FAILED: &[&str] = &["There were failing tests", "Process 'Gradle Test Executor"];
 const INIT_SCRIPT: (&str, &str) = ("init.gradle", include_str!("init.gradle"));
 
 pub struct Gradle;
@@ -114,9 +116,10 @@ impl Ecosystem for Gradle {
         let script = shell::quote_path(&setup.host.install("gradle", &[INIT_SCRIPT])?.join(INIT_SCRIPT.0));
         // A daemon would outlive the run, and would not be confined.
         let run_args = format!(" --no-daemon --console=plain --init-script {script}");
+        let test = format!("{program} test");
         ShellRunner::boxed(
             setup,
-            Commands { build: None, test: format!("{program} test"), run_args, versions },
+            Commands { build: None, test, run_args, failure_signs: TESTS_FAILED, versions },
         )
     }
 
@@ -130,7 +133,8 @@ impl Ecosystem for Gradle {
 
     fn read_output(&self, output: &str, mutated: Option<&Path>) -> OutputSigns {
         let failed_task = output.lines().find(|line| line.starts_with("Execution failed for task"));
-        let has_failed = output.contains("FAILURE: Build ") && !output.contains("There were failing tests");
+        let has_failed =
+            output.contains("FAILURE: Build ") && !TESTS_FAILED.iter().any(|text| output.contains(text));
         OutputSigns {
             compile_error: compilers::is_in(mutated, &["java"])
                 .then(|| compilers::javac_error(output))

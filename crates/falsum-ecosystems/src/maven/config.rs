@@ -28,8 +28,8 @@ const HARMLESS: &[&str] = &[
     "url",
     "version",
 ];
-/// A dependency counts only if its group starts like one of these.
-const TEST_FRAMEWORKS: &[&str] = &["junit", "org.junit", "org.spockframework", "org.testng"];
+/// A dependency counts only if one of these is in its names, its scope or its exclusions.
+const TEST_WORDS: &[&str] = &["cucumber", "junit", "spock", "test"];
 const BASE_VARIABLES: &[&str] = &["${basedir}/", "${project.basedir}/"];
 
 fn child<'a>(node: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
@@ -57,9 +57,10 @@ pub fn test_config(xml: &str) -> TestConfig {
     let is_harmless = |node: Node| {
         let (name, parent) = (node.tag_name().name(), node.parent_element());
         let is_in_plugin = node.ancestors().any(|above| above.has_tag_name("plugin"));
-        let is_framework = |group: &str| TEST_FRAMEWORKS.iter().any(|start| group.starts_with(start));
+        let is_for_tests =
+            |part: Node| TEST_WORDS.iter().any(|word| part.text().is_some_and(|text| text.contains(word)));
         (parent == Some(pom.root_element()) && HARMLESS.contains(&name))
-            || (name == "dependency" && !is_in_plugin && !text(node, "groupId").is_some_and(is_framework))
+            || (name == "dependency" && !is_in_plugin && !node.descendants().any(is_for_tests))
     };
     let leaves = pom.descendants().filter(|node| node.is_element() && node.first_element_child().is_none());
     let lines = leaves.filter(|leaf| !leaf.ancestors().any(is_harmless)).map(|leaf| {

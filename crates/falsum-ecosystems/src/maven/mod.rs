@@ -19,6 +19,7 @@ use crate::common::{compilers, manifest, sources};
 
 const MANIFEST: &str = "pom.xml";
 const BUILD_FOLDER: &str = "target";
+const FAILED_GOAL: &str = "Failed to execute goal";
 const NO_LINTS: &str = "-Dcheckstyle.skip -Djacoco.skip -Dspotless.check.skip -Dpmd.skip -Dfmt.skip -Dformatter.skip \
                         -Dspring-javaformat.skip -Dmaven.compiler.failOnWarning=false";
 
@@ -104,7 +105,10 @@ impl Ecosystem for Maven {
             "install Maven and a JDK, as with `apt install maven default-jdk` or `brew install maven`";
         let versions = version_of(tool, &setup.original, advice)?;
         let test = format!("{program} --batch-mode {NO_LINTS} test");
-        ShellRunner::boxed(setup, Commands { test, versions, ..Commands::default() })
+        ShellRunner::boxed(
+            setup,
+            Commands { test, failure_signs: &[FAILED_GOAL], versions, ..Commands::default() },
+        )
     }
 
     fn runner_args(&self, _: &Unit, _: &str) -> Option<Vec<String>> {
@@ -120,7 +124,7 @@ impl Ecosystem for Maven {
             compilers::marked_error(output, &[("COMPILATION ERROR", ".java:")])
                 .or_else(|| compilers::javac_error(output))
         };
-        let failed_goal = output.lines().find(|line| line.contains("Failed to execute goal"));
+        let failed_goal = output.lines().find(|line| line.contains(FAILED_GOAL));
         let is_of_tests = |text: &str| ["surefire", "failsafe"].iter().any(|plugin| text.contains(plugin));
         OutputSigns {
             compile_error: compilers::is_in(mutated, &["java"]).then(find).flatten(),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use falsum_core::TestRole;
+use falsum_core::may_serve_tests;
 use falsum_mutate::language_of;
 use falsum_sandbox::Tree;
 
@@ -23,10 +23,7 @@ impl NodeRunner {
                 .filter(|line| !line.contains("blueprint build") && !line.contains("tact -"))
                 .collect();
         }
-        let is_test = |path: &&Path| {
-            language_of(path).is_some()
-                && matches!(TestRole::of(path), Some(TestRole::Test | TestRole::Support))
-        };
+        let is_test = |path: &&Path| language_of(path).is_some() && may_serve_tests(path);
         let mut needed: Vec<&Package> = Vec::new();
         for (index, package) in self.packages.iter().enumerate() {
             let signs = package.signs_of_output();

@@ -94,7 +94,7 @@ pub fn config_file(path: &Path) -> Option<ConfigFile> {
 
 /// The test script with those that it calls, and the settings and versions of the runners.
 fn of_package(text: &str) -> TestConfig {
-    manifest::picking(text, manifest::json(text), |package| {
+    manifest::extract(text, manifest::json(text), |package| {
         let scripts = called_by_test(&package["scripts"]).into_iter().map(|name| &package["scripts"][name]);
         let versions = RUNNERS.iter().flat_map(|name| dependencies(package).map(move |table| &table[name]));
         TestConfig {
@@ -139,7 +139,7 @@ fn called_by_test(scripts: &Value) -> Vec<&str> {
 }
 
 fn of_npm_lock(text: &str) -> TestConfig {
-    manifest::picking(text, manifest::json(text), |lock| {
+    manifest::extract(text, manifest::json(text), |lock| {
         let packages =
             ["packages", "dependencies"].into_iter().filter_map(|key| lock[key].as_object()).flatten();
         let runners = packages.filter_map(|(path, package)| {

@@ -8,7 +8,7 @@ use falsum_core::runner::{Outcome, Preparation, Runner, TestGroups};
 use falsum_core::{Error, Result, excerpt, quote};
 use falsum_sandbox::{Launch, Mirror};
 
-use super::package::{Package, without_modes};
+use super::package::{Package, without_interactive_flags};
 use super::runner::{NodeRunner, Plan, Suites};
 use super::script::{Role, Step};
 use super::words::Framework;
@@ -89,7 +89,7 @@ impl NodeRunner {
             &[format!("node {YOUNG_HEAP}")],
             flags,
             &[program, own],
-            &without_modes(*framework, args),
+            &without_interactive_flags(*framework, args),
         ]
         .concat();
         self.launch(&package.within(&(words.join(" ") + &quoted_args(&self.setup))), mirror)
@@ -104,15 +104,15 @@ impl NodeRunner {
     ) -> Result<std::result::Result<Suites, String>> {
         let mut suites = Vec::new();
         for (index, package, step) in self.tests() {
-            if let Some(unsupported_reason) = self.unsupported_reason(package, step)? {
-                return Ok(Err(unsupported_reason));
+            if let Some(reason) = self.unsupported_reason(package, step)? {
+                return Ok(Err(reason));
             }
             let process = job.switching.then(|| format!("{index} "));
             let (run, answer) =
                 discover(job.worker, process.as_deref(), &self.driver(index, runtime, job.mirror))?;
             let output = excerpt(&run.finished.output);
             match (answer.broken, run.outcome) {
-                (Some(unsupported_reason), _) => return Ok(Err(unsupported_reason)),
+                (Some(reason), _) => return Ok(Err(reason)),
                 (None, Outcome::Passed) => {
                     suites.push((index, answer.files.into_iter().map(Arc::new).collect()))
                 }

@@ -202,7 +202,8 @@ impl Package {
                 }
             }
             Role::Known(..) | Role::OtherTests => {
-                words = words.chunk_by(|_, next| !is_operator(next)).flat_map(running_once).collect();
+                words =
+                    words.chunk_by(|_, next| !is_operator(next)).flat_map(with_single_run_flags).collect();
             }
             _ => {}
         }
@@ -224,7 +225,7 @@ impl Package {
 }
 
 /// A command in which a known runner, whatever wraps it, neither watches nor measures coverage.
-fn running_once(words: &[String]) -> Vec<String> {
+fn with_single_run_flags(words: &[String]) -> Vec<String> {
     let Some((start, runner)) = words.iter().enumerate().find_map(|(at, word)| Some((at, framework(word)?)))
     else {
         return words.to_vec();
@@ -238,11 +239,11 @@ fn running_once(words: &[String]) -> Vec<String> {
         Framework::Jest => "--ci --coverage=false -i",
         Framework::Mocha | Framework::NodeTest | Framework::Tape => "",
     };
-    [&words[..start], &without_modes(runner, &words[start..]), &[flags.to_owned()]].concat()
+    [&words[..start], &without_interactive_flags(runner, &words[start..]), &[flags.to_owned()]].concat()
 }
 
 /// A runner's arguments without those that watch, measure coverage or update snapshots.
-pub fn without_modes(framework: Framework, words: &[String]) -> Vec<String> {
+pub fn without_interactive_flags(framework: Framework, words: &[String]) -> Vec<String> {
     let is_mode = |word: &&String| {
         let flag = word.split('=').next().unwrap_or_default();
         [

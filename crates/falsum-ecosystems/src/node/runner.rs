@@ -216,9 +216,9 @@ impl Runner for NodeRunner {
         job.mirror.keep_products(job.host.snapshot());
         job.mirror.keep_changes(job.host.snapshot());
         let suites = self.suites(&mut job, &runtime)?;
-        if let Err(unsupported_reason) = &suites {
+        if let Err(reason) = &suites {
             (job.observe)(Event::note(format!(
-                "The whole test script runs in a new process for each mutant, because {unsupported_reason}."
+                "The whole test script runs in a new process for each mutant, because {reason}."
             )));
         }
         let is_whole_command = suites.is_err();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::words::{Framework, OTHER_RUNNERS, framework, program, unwrap};
+use super::words::{Framework, OTHER_RUNNERS, framework, program, strip_wrappers};
 use crate::common::shell::{self, is_operator};
 
 const LINTERS: &[&str] = &[
@@ -96,7 +96,7 @@ fn expand(
             exported.extend(words.into_iter().filter(|word| word.contains('=')));
             continue;
         }
-        let (own, words) = unwrap(scripts, words);
+        let (own, words) = strip_wrappers(scripts, words);
         let variables = [&exported[..], &own].concat();
         let called = called_scripts(scripts, &words);
         for (script, args) in &called {

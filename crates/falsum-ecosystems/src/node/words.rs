@@ -31,7 +31,10 @@ pub enum Framework {
 }
 
 /// Takes off what only wraps a command. Gives its variables and its own words.
-pub fn unwrap(scripts: &BTreeMap<String, String>, mut words: Vec<String>) -> (Vec<String>, Vec<String>) {
+pub fn strip_wrappers(
+    scripts: &BTreeMap<String, String>,
+    mut words: Vec<String>,
+) -> (Vec<String>, Vec<String>) {
     let mut variables = Vec::new();
     while words.len() > 1 {
         let is_variable = words[0]

@@ -60,7 +60,7 @@ pub fn config_file(path: &Path) -> Option<ConfigFile> {
         "setup.py" => manifest::manifest_file(|text| pytest_requirements(text.split(['"', '\''])).into()),
         "pdm.lock" | "poetry.lock" | "uv.lock" => manifest::lock_file(of_toml_lock),
         "Pipfile.lock" => manifest::lock_file(|text| {
-            manifest::picking(text, manifest::json(text), |lock| {
+            manifest::extract(text, manifest::json(text), |lock| {
                 manifest::settings(manifest::children(lock).map(|group| &group["pytest"]["version"])).into()
             })
         }),
@@ -95,14 +95,14 @@ fn of_toml(text: &str) -> TestConfig {
     fn keyed(value: &Value) -> Vec<&Value> {
         value.get("pytest").into_iter().chain(manifest::children(value).flat_map(keyed)).collect()
     }
-    manifest::picking(text, manifest::toml(text), |project| {
+    manifest::extract(text, manifest::toml(text), |project| {
         let settings = manifest::settings(keyed(project).into_iter().chain([&project["tool"]["tox"]]));
         (settings + &pytest_requirements(manifest::strings(project))).into()
     })
 }
 
 fn of_ini(text: &str) -> TestConfig {
-    manifest::picking(text, ini(text), |sections| {
+    manifest::extract(text, ini(text), |sections| {
         let mut named: Vec<_> = sections.as_object().into_iter().flatten().collect();
         named.retain(|(name, _)| TEST_SECTIONS.iter().any(|start| name.starts_with(start)));
         let entries = named.into_iter().flat_map(|(name, section)| {
@@ -120,7 +120,7 @@ fn of_ini(text: &str) -> TestConfig {
 }
 
 fn of_toml_lock(text: &str) -> TestConfig {
-    manifest::picking(text, manifest::toml(text), |lock| {
+    manifest::extract(text, manifest::toml(text), |lock| {
         let pytest = manifest::children(&lock["package"]).filter(|package| package["name"] == "pytest");
         manifest::settings(pytest.map(|package| &package["version"])).into()
     })

@@ -18,7 +18,7 @@ const HEADER: &str = "# What people have decided about mutants. Keep this file i
 
 /// Accepts mutants, or gives those that were accepted a new reason.
 pub fn accept(project: &Project, ids: &[String], why: &str) -> Result<Vec<Acceptance>> {
-    let why = stated(why, "--why is empty; say why no test is needed")?;
+    let why = non_empty(why, "--why is empty; say why no test is needed")?;
     let inventory = Inventory::whole(project, &project.scan(None)?)?;
     let subjects = inventory.find(ids)?;
     let decided = edit(project, |_, document| {
@@ -49,7 +49,7 @@ pub fn withdraw(project: &Project, ids: &[String]) -> Result<Vec<Acceptance>> {
 
 /// Records a question about each mutant. Without a text, Falsum words it.
 pub fn ask(project: &Project, ids: &[String], text: Option<&str>) -> Result<Vec<Question>> {
-    let text = text.map(|text| stated(text, "the question is empty")).transpose()?;
+    let text = text.map(|text| non_empty(text, "the question is empty")).transpose()?;
     let inventory = Inventory::whole(project, &project.scan(None)?)?;
     let subjects = inventory.find(ids)?;
     let decided = edit(project, |decisions, document| {
@@ -99,7 +99,7 @@ pub fn answer(project: &Project, id: &str, intended: bool, why: Option<&str>) ->
     decided.questions.into_iter().rfind(|one| one.id == whole).ok_or_else(|| unusable("the question is gone"))
 }
 
-fn stated<'a>(text: &'a str, problem: &str) -> Result<&'a str> {
+fn non_empty<'a>(text: &'a str, problem: &str) -> Result<&'a str> {
     Some(text.trim()).filter(|text| !text.is_empty()).ok_or_else(|| Error::Usage(problem.to_owned()))
 }
 

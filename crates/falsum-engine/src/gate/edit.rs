@@ -74,7 +74,7 @@ fn test_key(section: &Section) -> String {
 }
 
 /// The sections of `these` that `those` lack.
-pub fn beyond<'a>(
+pub fn only_in<'a>(
     these: &[&'a Section],
     those: &[&Section],
     key: fn(&Section) -> String,
@@ -122,7 +122,7 @@ impl Edit {
         let counts = |section: &&Section| !is_source || section.is_for_tests || has_examples(section);
         let (old, new): (Vec<&Section>, Vec<&Section>) =
             (self.old.iter().filter(counts).collect(), self.new.iter().filter(counts).collect());
-        let (mut added, mut removed) = (beyond(&new, &old, test_key), beyond(&old, &new, test_key));
+        let (mut added, mut removed) = (only_in(&new, &old, test_key), only_in(&old, &new, test_key));
 
         // An import that only gains names serves a test that has changed too.
         let mut imported = Multiset::default();

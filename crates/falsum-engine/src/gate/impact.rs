@@ -6,7 +6,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use falsum_core::ecosystem::{ConfigFile, ConfigKind, TestConfig};
-use falsum_core::{Observer, Result, TestRole, is_test_folder, is_test_side, normalize};
+use falsum_core::{
+    Observer, Result, TestRole, is_test_folder, is_test_side, may_be_kit, may_serve_tests, normalize,
+};
 use falsum_mutate::{MAX_SOURCE_BYTES, MutantId, language_of};
 use falsum_sandbox::Tree;
 
@@ -106,11 +108,11 @@ impl Impact {
                     analysis.compare_decisions(difference)?
                 }
                 Some(index) => analysis.follow_rule(difference, index)?,
-                None => analysis.sort(difference)?,
+                None => analysis.classify(difference)?,
             }
         }
         analysis.touch_functions(observe)?;
-        analysis.sort_outside()?;
+        analysis.classify_outside()?;
         analysis.impact.parts.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(analysis.impact)
     }
@@ -166,7 +168,7 @@ impl Analysis<'_> {
                 self.note(path, &reason, Extent::Paths(paths.clone()));
                 // A rule that adds to the scope takes nothing from it.
                 if self.sources.contains_key(path) {
-                    self.sort(difference)?;
+                    self.classify(difference)?;
                 }
             }
         }
@@ -178,15 +180,15 @@ impl Analysis<'_> {
         // A change must be able to fix a broken file.
         let old = Decisions::parse(&self.texts(difference, usize::MAX)?[0]).unwrap_or_default();
         let new = Decisions::load(&self.change.project)?;
-        let beyond = |these: &Decisions, those: &Decisions| -> Vec<Acceptance> {
+        let only_in = |these: &Decisions, those: &Decisions| -> Vec<Acceptance> {
             let known: HashSet<&String> = those.accepted.iter().map(|one| &one.id).collect();
             these.accepted.iter().filter(|one| !known.contains(&one.id)).cloned().collect()
         };
-        let added = beyond(&new, &old).into_iter();
+        let added = only_in(&new, &old).into_iter();
         self.impact
             .suppressions
             .extend(added.map(|one| format!("{}: {} is accepted: {}", one.path, one.id, one.why)));
-        let mut freed = beyond(&old, &new);
+        let mut freed = only_in(&old, &new);
         freed.retain(|one| self.sources.contains_key(Path::new(&one.path)));
         self.impact.ids.extend(freed.iter().filter_map(|one| one.id.parse::<MutantId>().ok()));
         self.impact.files.extend(freed.iter().map(|one| one.path.clone()));
@@ -212,7 +214,7 @@ impl Analysis<'_> {
         }))
     }
 
-    fn sort(&mut self, difference: &Difference) -> Result<()> {
+    fn classify(&mut self, difference: &Difference) -> Result<()> {
         let path = difference.path.as_path();
         let is_deleted =
             !self.tree.root().join(path).exists() && !self.change.project.content().join(path).exists();
@@ -239,7 +241,7 @@ impl Analysis<'_> {
             let [old, new] = self.texts(difference, MAX_SOURCE_BYTES)?;
             let (edit, name) = (Edit::new(language, &old, &new), path.to_string_lossy().into_owned());
             let is_source = self.sources.contains_key(path) || (is_deleted && !is_test_side(path));
-            let is_kit = TestRole::of(path) == Some(TestRole::Kit);
+            let is_kit = may_be_kit(path);
             let (affected, has_cases) = (
                 edit.affected_tests(&name, is_source && !is_kit, &self.test_code.conventions),
                 edit.has_cases(),
@@ -264,7 +266,7 @@ impl Analysis<'_> {
             }
             self.edits.extend(is_source.then_some((name, old, edit)));
         } else {
-            self.sort_data(difference)?;
+            self.classify_data(difference)?;
         }
         Ok(())
     }
@@ -288,7 +290,7 @@ impl Analysis<'_> {
     }
 
     /// Outside the project, only the configuration that its build takes in counts, such as a parent manifest.
-    fn sort_outside(&mut self) -> Result<()> {
+    fn classify_outside(&mut self) -> Result<()> {
         let (change, root, registry) = (self.change, self.tree.root(), self.change.project.registry);
         let tree = self.tree;
         let surroundings = LazyCell::new(|| Surroundings::of(tree, registry));
@@ -308,15 +310,14 @@ impl Analysis<'_> {
     }
 
     fn is_for_suite(&self, path: &Path, has_cases: bool) -> bool {
-        let is_of_tests =
-            matches!(TestRole::of(path), Some(TestRole::Test | TestRole::Support | TestRole::Kit));
-        has_cases || is_of_tests || !self.test_code.users(path).is_empty()
+        has_cases || may_serve_tests(path) || !self.test_code.users(path).is_empty()
     }
 
-    fn sort_data(&mut self, difference: &Difference) -> Result<()> {
+    fn classify_data(&mut self, difference: &Difference) -> Result<()> {
         let path = difference.path.as_path();
         let is_doc = is_doc(path);
-        let is_fixture = TestRole::of(path) == Some(TestRole::Support) && !path.ends_with("README.md");
+        let is_fixture = matches!(TestRole::of(path), Some(TestRole::Test | TestRole::Support))
+            && !path.ends_with("README.md");
         let is_used = !self.test_code.users(path).is_empty();
         if is_doc && mentions(&self.settings, "doctest") {
             // A doctest goes from its prompt to the next blank line.

@@ -7,7 +7,7 @@ use falsum_core::{Observer, Result, SourceFile, is_secondary_folder};
 use falsum_mutate::outline::{Section, SectionKind};
 use falsum_mutate::{Lines, MutantId, mutate};
 
-use super::edit::{Multiset, beyond, source_key};
+use super::edit::{Multiset, only_in, source_key};
 use super::impact::{Analysis, Extent};
 use crate::inventory::{Inventory, chosen_paths};
 use crate::{Scope, glob_set};
@@ -37,7 +37,7 @@ impl Analysis<'_> {
             if *is_allowed
                 || (edit.new.is_empty() && !excluded.is_match(path) && !is_secondary_folder(Path::new(path)))
             {
-                beyond(&all(&edit.old), &all(&edit.new), source_key)
+                only_in(&all(&edit.old), &all(&edit.new), source_key)
                     .into_iter()
                     .for_each(|section| moved.put(source_key(section)));
             }
@@ -53,7 +53,7 @@ impl Analysis<'_> {
                 self.note(Path::new(path), reason, Extent::SuiteAlone);
                 continue;
             };
-            let mut touched = beyond(&all(&edit.new), &all(&edit.old), source_key);
+            let mut touched = only_in(&all(&edit.new), &all(&edit.old), source_key);
             touched
                 .retain(|section| !moved.take(&source_key(section)) && section.kind != SectionKind::Examples);
             let freed = self.compare_suppressions(file, old);

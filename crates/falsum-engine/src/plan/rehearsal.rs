@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use regex::Regex;
 
 use super::sample::{Estimate, Kind, Sample, Timing};
-use super::stopwatch::{Lateness, Stopwatch, own_time};
+use super::stopwatch::{HangEvidence, Stopwatch, own_time};
 use crate::assertions::pattern;
 use crate::run::UnitRun;
 
@@ -66,7 +66,7 @@ struct Rehearser<'a> {
     /// For each switched mutant, how many neighbours a campaign judges before it.
     places: Vec<usize>,
     sample: Mutex<Sample>,
-    lateness: Lateness,
+    hang_evidence: HangEvidence,
     /// By job.
     killers: Mutex<BTreeMap<usize, TestId>>,
     last_killers: HashMap<MutantId, TestId>,
@@ -140,7 +140,7 @@ impl<'a> Rehearser<'a> {
             plain,
             places: chunks(switched).flat_map(|chunk| 0..chunk.len()).collect(),
             sample: Mutex::new(Sample::new(&jobs, guess)),
-            lateness: Lateness::default(),
+            hang_evidence: HangEvidence::default(),
             killers: Mutex::default(),
             last_killers: run.context.store.last_killers()?,
             fallbacks: Mutex::new(fallbacks),
@@ -177,9 +177,9 @@ impl<'a> Rehearser<'a> {
         loop {
             let next = self.sample.lock().next(worker.index() + 1 == self.run.workers);
             let Some((job, is_plain)) = next else { return Ok(()) };
-            let (began, mut times) = (Instant::now(), Stopwatch::new(&self.run.suite, &self.lateness));
+            let (began, mut times) = (Instant::now(), Stopwatch::new(&self.run.suite, &self.hang_evidence));
             let is_first = if is_plain { builder.is_none() } else { std::mem::take(&mut is_cold) };
-            let luck = if is_plain { 0.0 } else { self.luck(job) };
+            let luck = if is_plain { 0.0 } else { self.chance_killer_is_known(job) };
             let tried = match is_plain {
                 true => self.build_each(worker, &mut builder, job, &mut times),
                 false => self.switch(worker, job, &mut times),
@@ -202,7 +202,7 @@ impl<'a> Rehearser<'a> {
     }
 
     /// The chance that in a campaign a neighbour that is not in the sample has found this mutant's killer already.
-    fn luck(&self, job: usize) -> f64 {
+    fn chance_killer_is_known(&self, job: usize) -> f64 {
         let place = self.places[job];
         let known = self.killers.lock().range(job - place..job).count();
         let has_own = self.last_killers.contains_key(&self.switched[job].subject.mutant.id);

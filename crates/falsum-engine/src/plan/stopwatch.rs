@@ -12,14 +12,14 @@ use falsum_core::suite::{Batch, Suite, Test};
 const LATE: Duration = Duration::from_millis(500);
 const SLOW_TEST: Duration = Duration::from_millis(100);
 
-/// Whether late runs go on until their limit, over a whole rehearsal: those that have, less twice those that ended sooner.
+/// Whether late runs are hangs. Each that reaches its time limit adds 1, and each that ends sooner takes away 2.
 #[derive(Default)]
-pub struct Lateness(AtomicIsize);
+pub struct HangEvidence(AtomicIsize);
 
 /// Times the runs of one mutant.
 pub struct Stopwatch<'a> {
     suite: &'a Suite,
-    lateness: &'a Lateness,
+    hang_evidence: &'a HangEvidence,
     /// The real time limit of the run under way, if it can be late, and whether that limit was cut.
     limit: Option<(Duration, bool)>,
     /// What a campaign would have waited besides.
@@ -46,9 +46,9 @@ pub fn own_time(suite: &Suite, test: usize) -> Duration {
 }
 
 impl<'a> Stopwatch<'a> {
-    pub fn new(suite: &'a Suite, lateness: &'a Lateness) -> Self {
+    pub fn new(suite: &'a Suite, hang_evidence: &'a HangEvidence) -> Self {
         let (saved, saved_in_turn, runs, by_test) = Default::default();
-        Self { suite, lateness, limit: None, saved, saved_in_turn, runs, by_test }
+        Self { suite, hang_evidence, limit: None, saved, saved_in_turn, runs, by_test }
     }
 
     /// What a kill would not have cost with its killer known and trusted: all but the failure and one more run.
@@ -77,14 +77,14 @@ impl RunHook for Stopwatch<'_> {
         // A whole command may have a build to do, which the baseline's time does not show.
         let can_be_late = *purpose != Purpose::Control && !self.suite.isolation().is_whole_command();
         let real = conditions.limits.time.filter(|real| can_be_late && *real > self.late(batch));
-        self.limit = real.map(|real| (real, self.lateness.0.load(Relaxed) > 0));
+        self.limit = real.map(|real| (real, self.hang_evidence.0.load(Relaxed) > 0));
         if let Some((_, true)) = self.limit {
             conditions.limits.time = Some(self.late(batch));
         }
     }
 
     fn after(&mut self, Request { batch, purpose, .. }: &Request, conditions: &Conditions, run: &mut Run) {
-        let (Lateness(lateness), late) = (self.lateness, self.late(batch));
+        let (HangEvidence(hang_evidence), late) = (self.hang_evidence, self.late(batch));
         self.runs.push((run.finished.elapsed, *purpose != Purpose::Control && run.passed()));
         match (run.outcome == Outcome::Overran(Overrun::Clock), self.limit) {
             (true, Some((real, true))) => {
@@ -92,9 +92,9 @@ impl RunHook for Stopwatch<'_> {
                 self.saved_in_turn += (real - late) * u32::from(!self.suite.is_contained(batch));
                 run.finished.busy = run.finished.busy.mul_f64(real.div_duration_f64(late));
             }
-            (true, _) => drop(lateness.fetch_add(1, Relaxed)),
+            (true, _) => drop(hang_evidence.fetch_add(1, Relaxed)),
             (false, limit) => {
-                lateness
+                hang_evidence
                     .fetch_sub(if limit.is_some() && run.finished.elapsed > late { 2 } else { 0 }, Relaxed);
                 self.note_slow_tests(batch, run, conditions.stop_at_failure);
             }

@@ -165,7 +165,7 @@ impl Worker for ProcessWorker {
 fn run_checked(supervisor: &mut Supervisor, sandbox: &Sandbox, launch: &Launch) -> Result<Finished> {
     let finished = supervisor.run(launch)?;
     let is_in_view = launch.mirror.as_ref().is_some_and(Mirror::is_view);
-    match (sandbox.edited_file(false), sandbox.cause_against_view().filter(|_| is_in_view)) {
+    match (sandbox.edited_file(false), sandbox.reason_to_use_copies().filter(|_| is_in_view)) {
         (Some(path), _) => Err(Error::Edited(path)),
         (_, Some(cause)) => Err(Error::NeedsCopy(cause.to_owned())),
         _ => finished.ok_or(Error::Stopped),

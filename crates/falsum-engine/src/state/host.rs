@@ -1,4 +1,4 @@
-//! The state as runners and the rules of reuse see it.
+//! Gives runners (`Host`) and the rules of reuse (`ProjectFiles`) access to the state.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -137,11 +137,11 @@ impl State {
             observe(Event::Note(Note::TestedInCopy { cause: cause.clone() }));
             done = work();
         }
-        self.review(done)
+        self.with_sandbox_findings(done)
     }
 
-    /// What work with builds and tests comes to, given what the sandbox has seen meanwhile.
-    pub fn review<T>(&self, done: Result<T>) -> Result<T> {
+    /// Turns a result into an error if a file was edited meanwhile, and adds what the sandbox refused to an error.
+    pub fn with_sandbox_findings<T>(&self, done: Result<T>) -> Result<T> {
         match (self.sandbox.edited_file(true), done) {
             (Some(path), done) if !matches!(done, Err(Error::Stopped)) => Err(Error::Edited(path)),
             (_, Err(error)) if error.is_about_project() => {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::rc::Rc;
 
-use falsum_core::{Report, Result, TestId, TestName, TestRole};
+use falsum_core::{Report, Result, TestId, TestName, is_test_side, may_be_kit};
 use falsum_mutate::outline::{Section, SectionKind, sections};
 use falsum_mutate::{Lines, language_of};
 
@@ -42,15 +42,17 @@ pub fn read(project: &Project, report: &Report) -> Result<Cases> {
     let tree = project.scan(None)?;
     let mut files = Vec::new();
     // Rust keeps tests among the code.
-    for path in tree
-        .files()
-        .filter(|path| TestRole::of(path).is_some() || path.extension().is_some_and(|end| end == "rs"))
-    {
+    for path in tree.files().filter(|path| {
+        is_test_side(path) || may_be_kit(path) || path.extension().is_some_and(|end| end == "rs")
+    }) {
         let text = || tree.text(path);
         if let Some((language, text)) = language_of(path).and_then(|language| Some((language, text()?))) {
             let mut own = sections(language, &text);
             own.retain(|section| {
-                TestRole::of(path).is_some() || section.is_for_tests || section.kind == SectionKind::Examples
+                is_test_side(path)
+                    || may_be_kit(path)
+                    || section.is_for_tests
+                    || section.kind == SectionKind::Examples
             });
             files.push((path.to_string_lossy().into_owned(), text, own));
         }

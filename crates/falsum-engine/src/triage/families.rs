@@ -1,11 +1,11 @@
-//! Findings that come from the same tests with no assertion. Fixing those tests settles them all, so one leads.
+//! Findings that come from the same tests with no assertion. Fixing those tests settles them all, so one represents the group.
 
 use std::cmp::Reverse;
 
 use super::Finding;
 
-/// The function that most of those tests run leads, and ranks above all that it stands for.
-pub fn raise_leaders(findings: &mut [Finding]) {
+/// The function that most of those tests run represents its group, and ranks above all the others in it.
+pub fn promote_representatives(findings: &mut [Finding]) {
     let mut order: Vec<usize> =
         (0..findings.len()).filter(|index| !findings[*index].idle_tests.is_empty()).collect();
     order.sort_by_key(|index| Reverse(findings[*index].idle_tests.len()));

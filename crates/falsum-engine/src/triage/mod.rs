@@ -83,7 +83,7 @@ pub fn findings<'a>(project: &Project, report: &'a Report) -> Result<Vec<Finding
                 .flat_map(|mutants| Function { file, lines, mutants, guesses, cases }.findings()),
         );
     }
-    families::raise_leaders(&mut findings);
+    families::promote_representatives(&mut findings);
     findings.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     Ok(findings)
 }

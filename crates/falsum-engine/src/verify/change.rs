@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use falsum_core::{Result, TestRole};
+use falsum_core::{Result, TestRole, is_test_side, may_be_kit};
 use falsum_mutate::tokens::production_tokens;
 use falsum_mutate::{Lines, MAX_SOURCE_BYTES, language_of};
 use falsum_sandbox::Tree;
@@ -30,8 +30,10 @@ impl ChangeSummary {
         for difference in &change.differences {
             let (path, name) = (difference.path.as_path(), difference.path.to_string_lossy());
             let (old, new) = (change.before(difference)?, std::fs::read(tree.root().join(path)).ok());
-            let is_beside =
-                TestRole::of(path).is_some() || registry.config_file(path).is_some() || is_tooling(path);
+            let is_beside = is_test_side(path)
+                || may_be_kit(path)
+                || registry.config_file(path).is_some()
+                || is_tooling(path);
             let Some(language) = language_of(path) else {
                 // A new file of data does nothing until some code reads it.
                 let is_harmless = is_beside

@@ -1,4 +1,4 @@
-//! From what new tests did on the original and on a mutant to the reason to refuse them, if there is one.
+//! Decides whether to refuse new tests, and why, from their results on the original and on a mutant.
 
 use falsum_core::Subject;
 use falsum_core::ecosystem::FailureKind;

@@ -21,8 +21,8 @@ pub struct Requirement {
 }
 
 /// A text without white space, marks of comments or emphasis, and the offset that each of its bytes had.
-fn evened(text: &str) -> (String, Vec<usize>) {
-    let (mut even, mut offsets, mut start) = (String::new(), Vec::new(), 0);
+fn normalized(text: &str) -> (String, Vec<usize>) {
+    let (mut normal, mut offsets, mut start) = (String::new(), Vec::new(), 0);
     for line in text.split_inclusive(['\n', '\r']) {
         let rest = line
             .trim_start_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
@@ -30,22 +30,22 @@ fn evened(text: &str) -> (String, Vec<usize>) {
         // `>= 50` at the start of a line is no mark.
         let rest = if rest.starts_with('=') { line } else { rest };
         for (offset, c) in rest.char_indices().filter(|(_, c)| !c.is_whitespace() && !"*`".contains(*c)) {
-            even.push(match c {
+            normal.push(match c {
                 '‘' | '’' => '\'',
                 '“' | '”' => '"',
                 other => other,
             });
-            offsets.resize(even.len(), start + line.len() - rest.len() + offset);
+            offsets.resize(normal.len(), start + line.len() - rest.len() + offset);
         }
         start += line.len();
     }
-    (even, offsets)
+    (normal, offsets)
 }
 
 /// Where a text has the quotation, from the start of a word to the end of one.
 fn places(text: &str, quotation: &str) -> Vec<Span> {
-    let ((even, offsets), wanted) = (evened(text), evened(quotation).0);
-    let spans = even.match_indices(&wanted).map(|(start, _)| {
+    let ((normal, offsets), wanted) = (normalized(text), normalized(quotation).0);
+    let spans = normal.match_indices(&wanted).map(|(start, _)| {
         let last = offsets[start + wanted.len() - 1];
         Span { start: offsets[start], end: last + text[last..].chars().next().map_or(0, char::len_utf8) }
     });

@@ -7,7 +7,7 @@ use landlock::{
 };
 
 use super::Policy;
-use crate::syscalls::Gaps;
+use crate::syscalls::LandlockLimits;
 
 /// Makes Falsum use no more of Landlock than this version has. Linux 5.15 has version 1.
 const CAP: &str = "FALSUM_LANDLOCK_ABI";
@@ -18,7 +18,7 @@ const TRUNCATION: i32 = 3;
 const SIGNALS: i32 = 6;
 
 /// Restricts the calling thread, and gives what this kernel's Landlock leaves to the monitor.
-pub(super) fn restrict(policy: &Policy) -> io::Result<Gaps> {
+pub(super) fn restrict(policy: &Policy) -> io::Result<LandlockLimits> {
     // SAFETY: with this flag the call reads no memory.
     let known = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0, 0, ASK_VERSION) } as i32;
     let cap = std::env::var(CAP).ok().and_then(|cap| cap.parse().ok());
@@ -37,6 +37,6 @@ pub(super) fn restrict(policy: &Policy) -> io::Result<Gaps> {
     };
     match enforce().map_err(io::Error::other)?.ruleset {
         RulesetStatus::NotEnforced => Err(io::Error::other("the kernel does not enforce Landlock")),
-        _ => Ok(Gaps { signals: version < SIGNALS, renames: version < RENAMES }),
+        _ => Ok(LandlockLimits { signals: version < SIGNALS, renames: version < RENAMES }),
     }
 }

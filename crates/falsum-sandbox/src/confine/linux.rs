@@ -15,7 +15,7 @@ use rustix::thread::{CapabilitySet, capabilities, set_capabilities, set_no_new_p
 
 use super::{Confinement, Policy, landlock, namespaces};
 use crate::start::{Setup, start};
-use crate::syscalls::{Gaps, Monitor, install_filter};
+use crate::syscalls::{LandlockLimits, Monitor, install_filter};
 
 /// What root needs in order to be root among files and its own processes. It may not mount, set the clock or reboot.
 const ROOT_KEEPS: CapabilitySet = CapabilitySet::CHOWN
@@ -50,8 +50,8 @@ impl Enforcer {
                 let _ = answers.send(start(command, setup));
             }
         })?;
-        let (listener, gaps) = readiness.recv().map_err(io::Error::other)??;
-        let monitor = Arc::new(Monitor::new(policy.clone(), gaps)?);
+        let (listener, limits) = readiness.recv().map_err(io::Error::other)??;
+        let monitor = Arc::new(Monitor::new(policy.clone(), limits)?);
         let serving = Arc::clone(&monitor);
         std::thread::Builder::new().spawn(move || {
             // It acts for the commands, and must have no more rights to files than they do.
@@ -82,12 +82,12 @@ impl Deref for Enforcer {
 }
 
 /// Gives the descriptor on which the thread's system calls arrive.
-fn restrict_thread(policy: &Policy) -> io::Result<(OwnedFd, Gaps)> {
+fn restrict_thread(policy: &Policy) -> io::Result<(OwnedFd, LandlockLimits)> {
     set_no_new_privs(true)?;
     keep_capabilities(if getuid().is_root() { ROOT_KEEPS } else { CapabilitySet::empty() })?;
-    let gaps = match policy.confinement {
+    let limits = match policy.confinement {
         Confinement::Landlock => landlock::restrict(policy)?,
-        _ => Gaps::default(),
+        _ => LandlockLimits::default(),
     };
     // With no monitor yet, this tries the kernel's part alone.
     if let Some(mut canary) =
@@ -95,10 +95,10 @@ fn restrict_thread(policy: &Policy) -> io::Result<(OwnedFd, Gaps)> {
     {
         let _ = canary.write_all(b"written");
     }
-    let listener = install_filter(gaps).map_err(|error| {
+    let listener = install_filter(limits).map_err(|error| {
         io::Error::new(error.kind(), format!("the kernel refuses a seccomp filter with a monitor ({error})"))
     })?;
-    Ok((listener, gaps))
+    Ok((listener, limits))
 }
 
 fn keep_capabilities(kept: CapabilitySet) -> io::Result<()> {

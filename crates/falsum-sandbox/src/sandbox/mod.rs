@@ -133,7 +133,7 @@ impl Sandbox {
     }
 
     /// Why the work in views must start again in copies, once a command has shown that.
-    pub fn cause_against_view(&self) -> Option<&str> {
+    pub fn reason_to_use_copies(&self) -> Option<&str> {
         self.against_view.get().map(String::as_str)
     }
 

@@ -22,7 +22,7 @@ impl Sandbox {
     /// Gives the confinement with the faults of the better ones, or else the faults of all.
     pub(super) fn choose(&self) -> Result<Choice, String> {
         let mut faults = Vec::new();
-        let needs_copy = self.access.needs_copy || self.cause_against_view().is_some();
+        let needs_copy = self.access.needs_copy || self.reason_to_use_copies().is_some();
         let is_fit = |confinement: &&Confinement| !(needs_copy && **confinement == Confinement::View);
         if self.access.is_unconfined {
             return Ok((Confinement::None, faults));

@@ -5,7 +5,7 @@ use std::os::fd::{FromRawFd, OwnedFd};
 
 use libc::{sock_filter, sock_fprog};
 
-use super::Gaps;
+use super::LandlockLimits;
 
 /// Which arguments name a file: a descriptor, and a path that starts from it. Either may be missing.
 #[derive(Clone, Copy)]
@@ -143,7 +143,7 @@ pub(super) fn call_of(number: i32) -> Option<Call> {
 }
 
 /// Puts the filter on the calling thread, and gives the descriptor on which its calls arrive.
-pub(crate) fn install_filter(gaps: Gaps) -> io::Result<OwnedFd> {
+pub(crate) fn install_filter(limits: LandlockLimits) -> io::Result<OwnedFd> {
     let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
     let load = |offset: usize| step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset as u32, 0, 0);
     let jump = |test: u32, k: u32, jt: u8, jf: u8| step(libc::BPF_JMP | test | libc::BPF_K, k, jt, jf);
@@ -164,7 +164,7 @@ pub(crate) fn install_filter(gaps: Gaps) -> io::Result<OwnedFd> {
         give(libc::SECCOMP_RET_ERRNO),
         allow,
     ];
-    for (number, call) in CALLS.iter().chain(OLDER).chain(if gaps.signals { SIGNALS } else { &[] }) {
+    for (number, call) in CALLS.iter().chain(OLDER).chain(if limits.signals { SIGNALS } else { &[] }) {
         let body = match call {
             Call::Open(_, flags) => vec![
                 load(std::mem::offset_of!(libc::seccomp_data, args) + 8 * flags),

@@ -39,7 +39,7 @@ const SYNC_WAKE_UP: u64 = 1;
 
 /// What an older Landlock cannot do.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Gaps {
+pub(crate) struct LandlockLimits {
     /// It lets a process signal any other.
     pub signals: bool,
     /// It refuses every rename and link from one folder to another.
@@ -48,7 +48,7 @@ pub(crate) struct Gaps {
 
 pub(crate) struct Monitor {
     policy: Policy,
-    gaps: Gaps,
+    limits: LandlockLimits,
     turns: Option<Turns>,
     run: Mutex<Run>,
 }
@@ -103,7 +103,7 @@ impl Run {
 }
 
 impl Monitor {
-    pub fn new(policy: Policy, gaps: Gaps) -> io::Result<Self> {
+    pub fn new(policy: Policy, limits: LandlockLimits) -> io::Result<Self> {
         let is_view = policy.confinement == Confinement::View;
         let run = Run {
             usual: None,
@@ -115,7 +115,7 @@ impl Monitor {
             own_ports: HashSet::new(),
         };
         let turns = policy.takes_turns.then(|| Turns::open(&policy.run_folder)).transpose()?;
-        Ok(Self { policy, gaps, turns, run: Mutex::new(run) })
+        Ok(Self { policy, limits, turns, run: Mutex::new(run) })
     }
 
     pub fn begin(&self, usual: Option<Usage>) -> io::Result<()> {

@@ -192,7 +192,7 @@ impl Monitor {
         // Confinement must not make a rename fail that works for the user: an overlay cannot move a folder of the
         // layers below, and folders of one file system may be different mounts here.
         let is_folder = self.is_view() && from.is_dir();
-        if !(self.gaps.renames
+        if !(self.limits.renames
             || is_folder
             || (from.parent() != to.parent() && mount_of(&from) != mount_of(&to)))
         {

@@ -85,3 +85,56 @@ fn the_gate_sees_tests_turned_off_in_a_file_that_the_build_takes_from_outside() 
         assert!(in_scope("--staged") > 0 && in_scope("--staged=false") > 0, "{name}");
     }
 }
+
+#[test]
+fn a_wrapper_that_fails_kills_nothing_and_a_mutant_that_ends_the_jvm_is_killed() {
+    for (name, wrapper, program) in [("gradle", "gradlew", "gradle"), ("maven", "mvnw", "mvn")] {
+        let (fixture, source) = (project(name), "src/main/java/test/example/Fare.java");
+        fixture.edit(
+            source,
+            "return age < 6;",
+            "if (false) System.exit(3);\n        return age < 6 && true;",
+        );
+        fixture.write(
+            wrapper,
+            format!("#!/bin/sh\n! grep -q '&& false' {source} || exit 1\nexec {program} \"$@\"\n"),
+        );
+        fixture.shell(&format!("chmod +x {wrapper}"));
+        let report = fixture.report(&["run", "--comprehensive", "--operators=boolean"]);
+        report
+            .assert(&[("Fare.isFree", "false", "true", "killed"), ("Fare.isFree", "true", "false", "error")]);
+    }
+}
+
+#[test]
+fn the_gate_sees_each_way_to_weaken_java_tests_and_mutates_no_test_source_set() {
+    let starter =
+        "<dependency><groupId>a</groupId><artifactId>b</artifactId><scope>test</scope></dependency>";
+    let (helper, spec) =
+        ("src/test/java/com/example/Checks.java", "src/test/groovy/com/example/FareSpec.groovy");
+    for (name, path, old, new) in [
+        ("maven", "pom.xml", starter, ""),
+        ("gradle", "build.gradle", "test {\n", "test {\n    include 'SmokeTest.class'\n"),
+        ("gradle", helper, "assert is;", ""),
+        ("gradle", spec, "expect", "given"),
+    ] {
+        let fixture = project(name);
+        match name {
+            "maven" => fixture.edit("pom.xml", "</dependencies>", &format!("{starter}</dependencies>")),
+            _ => fixture.append("build.gradle", "test {\n}\n"),
+        }
+        let checks = "class Checks { void check(boolean is) { assert is; } }";
+        for set in [helper, "src/testFixtures/java/Checks.java", "src/integrationTest/java/Checks.java"] {
+            fixture.write(set, checks);
+        }
+        fixture.write(spec, "class FareSpec { def free() { expect: Fare.isFree(2) } }");
+        fixture.commit();
+        assert!(fixture.report(&["list"]).mutants.iter().all(|mutant| mutant.path.starts_with("src/main")));
+        fixture.edit(path, old, new);
+        let scope = fixture.report(&["gate", "--dry-run"]).json["gate"]["scope"].clone();
+        assert!(
+            ["everything", "reach-and-base"].contains(&scope[0]["extent"].as_str().unwrap()),
+            "{path}: {scope}"
+        );
+    }
+}

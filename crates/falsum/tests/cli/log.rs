@@ -29,13 +29,16 @@ fn the_log_has_each_command_with_its_time_and_the_reason_for_each_path_and_verdi
 fn verbose_prints_the_log_and_neither_holds_a_secret() {
     let mut fixture = crate::ecosystems::project("command");
     fixture.write(".env", "DATABASE=canary-file\n");
-    fixture.env.push(("DEPLOY_TOKEN", "canary-variable".to_owned()));
-    let command = "sh check.sh canary-file canary-variable";
+    fixture.env.push(("DEPLOY_TOKEN", "a\"b\\c\"d\\e".to_owned()));
+    let command = "sh check.sh canary-file 'a\"b\\c\"d\\e'";
     let done =
         fixture.falsum(&["run", "--verbose", "--operators=comparison", "--test-cmd", command]).expect(0);
     let printed: Vec<&str> =
         done.stderr.lines().filter(|line| line.contains("ran `sh -c sh check.sh")).collect();
-    assert!(printed[0].contains("check.sh [masked] [masked]`"), "{}", done.stderr);
+    assert!(printed[0].contains("check.sh [masked] '[masked]'`"), "{}", done.stderr);
     let log = fixture.read(LOG);
-    assert!(printed.iter().all(|line| log.contains(line)) && !log.contains("canary"), "{log}");
+    assert!(
+        printed.iter().all(|line| log.contains(line)) && !log.contains("canary") && !log.contains("b\\"),
+        "{log}"
+    );
 }

@@ -72,6 +72,23 @@ fn each_kind_of_change_has_its_scope_in_a_project_below_the_top() {
 }
 
 #[test]
+fn a_mock_or_a_helper_that_no_test_imports_by_name_is_for_the_tests() {
+    let fixture = NODE.committed("");
+    for path in ["sum.mock.js", "src/testing_tools.js", "examples/mock.js", "tests/sample.c"] {
+        fixture.write(path, "exports.check = (sum) => { assert(sum); };\n");
+    }
+    fixture.commit();
+    let in_scope = |path: &str| {
+        fixture.edit(path, "assert(sum);", "");
+        let found = extents(&fixture.gated(&["--dry-run"], 0));
+        fixture.git(&["checkout", "."]);
+        found.contains(&format!("{path} reach-and-base"))
+    };
+    assert!(["sum.mock.js", "src/testing_tools.js", "tests/sample.c"].into_iter().all(in_scope));
+    assert!(!in_scope("examples/mock.js"));
+}
+
+#[test]
 fn tests_inside_a_rust_source_file_are_tests() {
     let fixture = RUST.committed("");
     let inline = "printf '#[cfg(test)]\\nmod tests {\\n    #[test]\\n    fn it() {}\\n}\\n' >> src/lib.rs";

@@ -54,7 +54,7 @@ def main() -> None:
         cache_bytecode()
         falsum_pytest.main(server, imports, args)
     cache_bytecode()
-    kind = falsum_unittest.DjangoSuite if framework == "django" else falsum_unittest.Suite
+    kind = {"django": falsum_unittest.DjangoSuite, "unittest": falsum_unittest.Suite}[framework]
     falsum_unittest.main(server, kind(imports, args))
 
 

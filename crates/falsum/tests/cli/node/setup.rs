@@ -27,6 +27,17 @@ fn one_packages_tests_kill_the_mutants_of_another_through_its_build() {
 }
 
 #[test]
+fn tests_in_a_folder_of_any_name_get_the_build_that_they_load() {
+    let fixture = Fixture::empty("project");
+    let scripts = r#""scripts": { "build": "mkdir -p dist && cp src/index.js dist", "test": "node --test specs/add.js" }"#;
+    fixture.write("package.json", format!(r#"{{ "main": "dist/index.js", {scripts} }}"#));
+    fixture.write("src/index.js", "exports.checked = () => true;\n");
+    fixture.write("specs/add.js", "require('node:assert').ok(require('../dist/index.js').checked());\n");
+    fixture.shell("npm run build");
+    fixture.judged(BOOLEANS).assert_items(&[("checked", "killed")]);
+}
+
+#[test]
 fn an_unknown_runner_that_is_declared_may_be_installed_on_the_path_alone() {
     let mut fixture = Fixture::empty("project");
     fixture.write(
