@@ -55,3 +55,14 @@ impl Error {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failing_build_is_about_the_project_and_a_wrong_flag_is_not() {
+        assert!(Error::BuildFails { output: String::new() }.is_about_project());
+        assert!(!Error::Usage(String::new()).is_about_project());
+    }
+}

@@ -104,3 +104,23 @@ impl Event {
         Self::Warning(Warning::Other(text.into()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_build_says_whether_it_holds_all_mutants() {
+        assert_eq!(Event::building(true), Event::Step("Building all mutants at once".to_owned()));
+        assert_eq!(Event::building(false), Event::Step("Building".to_owned()));
+    }
+
+    #[test]
+    fn an_unused_pattern_is_quoted_and_its_unit_is_named_unless_that_is_the_root() {
+        let text = |folder: &str| {
+            Warning::UnusedSkipPattern { pattern: "a b".to_owned(), folder: folder.into() }.to_string()
+        };
+        assert!(text("").starts_with("--skip-test 'a b' matches no test;"));
+        assert!(text("web").starts_with("--skip-test 'a b' matches no test in web/;"));
+    }
+}

@@ -107,3 +107,53 @@ pub fn resolve(root: &Path, relative: &Path) -> PathBuf {
 pub fn depth_in_repository(folder: &Path) -> Option<usize> {
     folder.ancestors().position(|above| above.join(".git").exists())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_root_adds_nothing_to_a_path_that_is_joined_to_it() {
+        assert_eq!(RelativePath::default().join("a.py").as_str(), "a.py");
+        assert_eq!(RelativePath::from("src".to_owned()).join("a.py").as_str(), "src/a.py");
+    }
+
+    #[test]
+    fn a_path_is_below_a_folder_only_by_whole_names() {
+        let path = RelativePath::from("src/app/a.py");
+        assert_eq!(path.below(&"src".into()), Some("app/a.py".into()));
+        assert_eq!(path.below(&"".into()), Some(path.clone()));
+        assert_eq!(path.below(&"src/ap".into()), None);
+        assert_eq!(Path::new(&path), Path::new("src/app/a.py"));
+    }
+
+    #[test]
+    fn dots_are_resolved_as_far_as_the_text_allows() {
+        for (path, normal) in
+            [("./a/./b", "a/b"), ("a/b/../c", "a/c"), ("a/../../../b", "../../b"), ("a/..", "")]
+        {
+            assert_eq!(normalize(path.as_ref()), Path::new(normal));
+        }
+    }
+
+    #[test]
+    fn a_link_is_followed_only_if_it_stays_inside_the_root() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap().join("root");
+        std::fs::create_dir_all(root.join("real")).unwrap();
+        std::os::unix::fs::symlink("real", root.join("inside")).unwrap();
+        std::os::unix::fs::symlink("..", root.join("outside")).unwrap();
+        for (path, resolved) in [("inside", "real"), ("./outside", "outside"), ("gone/../missing", "missing")]
+        {
+            assert_eq!(resolve(&root, path.as_ref()), Path::new(resolved));
+        }
+    }
+
+    #[test]
+    fn the_depth_in_a_repository_counts_from_the_nearest_one() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join(".git")).unwrap();
+        assert_eq!(depth_in_repository(folder.path()), Some(0));
+        assert_eq!(depth_in_repository(&folder.path().join("a/b")), Some(2));
+    }
+}

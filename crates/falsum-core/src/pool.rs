@@ -89,3 +89,71 @@ impl Pool {
         Ok(results.into_iter().map(|(_, result)| result).collect())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake::FakeWorker;
+
+    fn pool() -> Pool {
+        Pool::new(vec![Box::new(FakeWorker::new(0)), Box::new(FakeWorker::new(1))], Stop::default())
+    }
+
+    #[test]
+    fn results_come_in_the_order_of_the_jobs() {
+        // The jobs wait for each other, so that one worker does the first and the third.
+        let (second_is_running, third_is_running) = (std::sync::Barrier::new(2), std::sync::Barrier::new(2));
+        let results = pool().map(&[0, 1, 2], |_, job| {
+            if *job != 2 {
+                second_is_running.wait();
+            }
+            if *job != 0 {
+                third_is_running.wait();
+            }
+            Ok(job * 10)
+        });
+        assert_eq!(results.unwrap(), [0, 10, 20]);
+    }
+
+    #[test]
+    fn a_pool_that_uses_one_worker_gives_all_jobs_to_the_first() {
+        let mut pool = pool();
+        pool.uses_one_worker = true;
+        assert_eq!(pool.map(&[(); 20], |worker, ()| Ok(worker.index())).unwrap(), [0; 20]);
+        assert_eq!(pool.first().index(), 0);
+    }
+
+    #[test]
+    fn a_failure_stops_the_other_workers_unless_the_run_is_to_end_or_start_again_anyway() {
+        let stops = |error: fn() -> Error| {
+            let mut pool = pool();
+            assert!(pool.map(&[()], |_, ()| Err::<(), _>(error())).is_err());
+            pool.stop.reason().is_some()
+        };
+        assert!(stops(|| Error::NoTests));
+        assert!(!stops(|| Error::Stopped));
+        assert!(!stops(|| Error::NeedsCopy(String::new())));
+    }
+
+    #[test]
+    fn the_failure_that_stopped_the_others_is_reported() {
+        // A worker takes no job after its failure, so each gets one.
+        let fail = |worker: &mut dyn Worker, (): &()| {
+            Err::<(), _>(if worker.index() == 0 { Error::Stopped } else { Error::NoTests })
+        };
+        assert!(matches!(pool().map(&[(); 2], fail), Err(Error::NoTests)));
+    }
+
+    #[test]
+    fn resizing_and_resetting_reach_every_worker() {
+        let mut pool = pool();
+        pool.resize_memory(50).unwrap();
+        pool.workers.iter().for_each(|worker| worker.memory().mark([50].into_iter()).unwrap());
+        let reach = |pool: &Pool| {
+            pool.workers.iter().flat_map(|worker| worker.memory().reach().unwrap()).collect::<Vec<_>>()
+        };
+        assert_eq!(reach(&pool), [50, 50]);
+        pool.reset().unwrap();
+        assert!(reach(&pool).is_empty());
+    }
+}

@@ -106,6 +106,7 @@ fn percent(part: usize, whole: usize) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fake::{A, Files, mutant};
 
     #[test]
     fn doubt_never_raises_the_score_that_a_threshold_sees() {
@@ -114,5 +115,38 @@ mod tests {
         assert_eq!(tally.score(), Some(50.0));
         assert_eq!(tally.assured_score(), Some(25.0));
         assert_eq!(tally.reachable_score(), Some(37.5));
+    }
+
+    #[test]
+    fn there_is_no_score_without_a_mutant_that_counts() {
+        let mut tally = Tally::default();
+        tally.add(Verdict::Unviable);
+        assert_eq!((tally.score(), tally.assured_score()), (None, None));
+        tally.add(Verdict::Pending);
+        assert_eq!(
+            (tally.score(), tally.assured_score(), tally.reachable_score()),
+            (None, Some(0.0), Some(100.0))
+        );
+    }
+
+    #[test]
+    fn a_filtered_report_drops_files_with_no_mutant_left_and_counts_the_rest() {
+        let source = Files::default().source(&[mutant(A)]);
+        let judged =
+            |verdict: &Verdict| Judged { mutant: source.mutants[0].clone(), judgement: (*verdict).into() };
+        let file = |path: &str, verdicts: &[Verdict]| FileReport {
+            path: path.into(),
+            language: String::new(),
+            source: source.text.clone(),
+            mutants: verdicts.iter().map(judged).collect(),
+        };
+        let (killed, survived) = (Verdict::Killed, Verdict::Survived);
+        let files =
+            vec![file("a", &[killed, survived, survived]), file("b", &[killed]), file("c", &[survived])];
+        let mut report = Report { files, ..Report::default() };
+        assert_eq!(report.tally().score(), Some(40.0));
+        report.retain(|path, judged| path != "c" && judged.judgement.verdict == survived);
+        assert_eq!(report.files.iter().map(|file| file.path.as_str()).collect::<Vec<_>>(), ["a"]);
+        assert_eq!((report.tally().count(killed), report.tally().count(survived)), (0, 2));
     }
 }

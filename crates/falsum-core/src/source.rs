@@ -45,3 +45,18 @@ impl Subject<'_> {
 pub fn by_file<'a, 'b>(subjects: &'a [Subject<'b>]) -> impl Iterator<Item = &'a [Subject<'b>]> {
     subjects.chunk_by(|a, b| a.file.path == b.file.path)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake::{A, B, Files, mutant};
+
+    #[test]
+    fn subjects_are_split_where_the_file_changes() {
+        let first = Files::default().source(&[A, B].map(mutant));
+        let second = SourceFile { path: "other.py".into(), ..Files::default().source(&[mutant(A)]) };
+        let subjects: Vec<_> = first.subjects().chain(second.subjects()).collect();
+        assert_eq!(by_file(&subjects).map(<[_]>::len).collect::<Vec<_>>(), [2, 1]);
+        assert_ne!(subjects[0].line(), subjects[2].line());
+    }
+}

@@ -112,3 +112,53 @@ fn is_kit(name: &str) -> bool {
     let rest = name.strip_prefix("testing").or(name.strip_prefix("test"));
     name == "testing" || rest.is_some_and(|rest| KIT_WORDS.contains(&rest))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_has_its_role_by_its_name_and_its_folders() {
+        use TestRole::*;
+        let roles: [(_, &[&str]); 6] = [
+            (
+                Some(Test),
+                &[
+                    "src/cart.test.js",
+                    "cart.spec.ts",
+                    "a/test_cart.py",
+                    "tests/cart.rs",
+                    "examples/a_test.go",
+                ],
+            ),
+            (Some(Example), &["examples/cart.rs", "tests/e2e/cart.js"]),
+            (
+                Some(Support),
+                &["tests/data.json", "tests/common/mod.rs", "src/fixtures/a.py", "src/cart.snap"],
+            ),
+            (Some(Tooling), &["src/cart.d.ts", "manage.py"]),
+            (Some(Kit), &["testutil/a.go", "src/Test-Helpers.js", "src/testing.py", "testing_utils/a.py"]),
+            (
+                None,
+                &["src/cart.js", "src/latest.py", "contests/a.py", "src/testimony.rs", "src/utils.py", ""],
+            ),
+        ];
+        for (role, paths) in roles {
+            paths.iter().for_each(|path| assert_eq!(TestRole::of(path.as_ref()), role, "{path}"));
+        }
+    }
+
+    #[test]
+    fn a_kit_belongs_to_the_product() {
+        let sides =
+            ["tests/a.py", "manage.py", "testutil/a.go", "a.py"].map(|path| is_test_side(path.as_ref()));
+        assert_eq!(sides, [true, true, false, false]);
+    }
+
+    #[test]
+    fn only_migrations_are_secondary_below_the_top() {
+        let found = ["docs/api", "app/migrations", "app/docs", "documents"]
+            .map(|path| is_secondary_folder(path.as_ref()));
+        assert_eq!(found, [true, true, false, false]);
+    }
+}

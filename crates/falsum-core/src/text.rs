@@ -22,3 +22,39 @@ pub fn names_test(pattern: &str, name: &str) -> bool {
 pub fn excerpt(output: &str) -> String {
     falsum_sandbox::last_lines(output, 60)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_is_quoted_only_if_the_shell_would_change_it() {
+        for (word, quoted) in [
+            ("a/b.py::c_1-x=y", "a/b.py::c_1-x=y"),
+            ("", "''"),
+            ("a b", "'a b'"),
+            ("$x", "'$x'"),
+            ("it's", r"'it'\''s'"),
+        ] {
+            assert_eq!(quote(word), quoted);
+        }
+    }
+
+    #[test]
+    fn a_pattern_names_a_test_by_its_whole_name_or_as_a_glob() {
+        for pattern in ["case[1]", "case*", "case???", "{case,other}*", "[a-c]ase?1?"] {
+            assert!(names_test(pattern, "case[1]"), "{pattern}");
+        }
+        for pattern in ["case", "ase*", "case[", "case[2]", "z"] {
+            assert!(!names_test(pattern, "case[1]"), "{pattern}");
+        }
+        // With no wildcard it is no glob, so a backslash escapes nothing.
+        assert!(!names_test(r"a\b", "ab"));
+    }
+
+    #[test]
+    fn an_excerpt_is_the_last_sixty_lines() {
+        let lines: Vec<String> = (0..100).map(|line| line.to_string()).collect();
+        assert_eq!(excerpt(&lines.join("\n")), lines[40..].join("\n"));
+    }
+}

@@ -174,3 +174,49 @@ impl From<Verdict> for Judgement {
         Self { verdict, ..Self::default() }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_verdict_has_a_name_that_parses_and_a_status_in_the_report_schema() {
+        let names = [
+            ("killed", "Killed"),
+            ("timeout", "Timeout"),
+            ("survived", "Survived"),
+            ("uncovered", "NoCoverage"),
+            ("unviable", "CompileError"),
+            ("ignored", "Ignored"),
+            ("skipped", "Pending"),
+            ("pending", "Pending"),
+            ("error", "RuntimeError"),
+            ("flaky", "RuntimeError"),
+        ];
+        assert_eq!(Verdict::ALL.map(|verdict| (verdict.name(), verdict.status())), names);
+        assert_eq!(names.map(|(name, _)| name.parse()), Verdict::ALL.map(Ok));
+        assert_eq!("dead".parse::<Verdict>(), Err("`dead` is not a verdict".to_owned()));
+    }
+
+    #[test]
+    fn a_route_comes_back_from_its_names() {
+        for (route, names) in [
+            (Route::None, (None, None)),
+            (Route::Switched, (Some("switched"), None)),
+            (Route::Plain, (Some("plain"), None)),
+            (Route::Fallback("why".to_owned()), (Some("plain"), Some("why"))),
+        ] {
+            assert_eq!(route.names(), names);
+            assert_eq!(Route::named(names.0, names.1.map(str::to_owned)), route);
+        }
+    }
+
+    #[test]
+    fn a_pending_mutant_says_that_it_is_not_judged_yet() {
+        let pending = Judgement::pending();
+        assert_eq!(
+            (pending.verdict, pending.reason_text().as_deref()),
+            (Verdict::Pending, Some("not judged yet"))
+        );
+    }
+}

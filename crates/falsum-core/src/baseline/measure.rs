@@ -4,9 +4,13 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use falsum_mutate::Site;
-use falsum_sandbox::{Limits, can_seal};
+use falsum_sandbox::Limits;
+#[cfg(not(test))]
+use falsum_sandbox::can_seal;
 
 use super::failures::Failure;
+#[cfg(test)]
+use crate::fake::can_seal;
 use crate::runner::{
     Conditions, Isolation, Outcome, Prepared, RecordedTest, Run, StartCost, Switches, Worker,
 };

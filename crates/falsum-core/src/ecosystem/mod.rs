@@ -8,6 +8,8 @@ mod conventions;
 mod files;
 mod output;
 mod registry;
+#[cfg(test)]
+mod tests;
 mod unit;
 
 use std::path::{Path, PathBuf};

@@ -173,3 +173,16 @@ pub enum Build {
         finished: Finished,
     },
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake::{A, FakeRunner, Files, mutant};
+
+    #[test]
+    fn a_hundred_thousand_mutants_fill_one_switched_build() {
+        let source = Files::default().source(&[mutant(A)]);
+        let subjects = vec![source.subjects().next().unwrap(); 1000];
+        assert_eq!(FakeRunner::default().share_of_build(&subjects), 0.01);
+    }
+}

@@ -137,3 +137,81 @@ impl Run {
 pub fn is_disk_full(finished: &Finished) -> bool {
     ["No space left on device", "Disk quota exceeded"].iter().any(|words| finished.output.contains(words))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ending(ending: Ending, output: &str) -> Run {
+        Run::of(Finished::unstarted(ending, output.to_owned()))
+    }
+
+    #[test]
+    fn only_exit_status_zero_is_a_pass_and_an_end_from_outside_is_no_failure() {
+        for (end, outcome) in [
+            (Ending::Exited(0), Outcome::Passed),
+            (Ending::Answered, Outcome::Passed),
+            (Ending::Exited(1), Outcome::Failed),
+            (Ending::Crashed(11), Outcome::Failed),
+            (Ending::Stopped, Outcome::Failed),
+            (Ending::Signalled(9), Outcome::Broken("the tests were ended by signal 9".to_owned())),
+            (Ending::OutOfTime, Outcome::Overran(Overrun::Clock)),
+            (Ending::Deadlocked, Outcome::Overran(Overrun::Deadlock)),
+            (Ending::Overworked, Outcome::Overran(Overrun::Work)),
+            (Ending::OutOfMemory, Outcome::Overran(Overrun::Memory)),
+            (Ending::TooMuchOutput, Outcome::Overran(Overrun::Output)),
+            (Ending::BrokeSeal, Outcome::BrokeSeal),
+        ] {
+            assert_eq!(ending(end, "").outcome, outcome);
+        }
+    }
+
+    #[test]
+    fn a_full_disk_is_no_failure_of_the_tests() {
+        for output in ["error: No space left on device", "error: Disk quota exceeded"] {
+            assert_eq!(ending(Ending::Exited(1), output).outcome, Outcome::disk_full());
+            assert!(ending(Ending::Exited(0), output).passed());
+        }
+    }
+
+    #[test]
+    fn a_failure_after_a_refusal_is_an_error_and_a_pass_stays_a_pass() {
+        let refused = |end| {
+            let mut run = ending(end, "");
+            run.finished.refusal = Some(falsum_sandbox::Refusal::Network);
+            run.unless_refused().outcome
+        };
+        assert!(matches!(refused(Ending::Exited(1)), Outcome::Broken(_)));
+        assert!(matches!(refused(Ending::OutOfTime), Outcome::Broken(_)));
+        assert_eq!(refused(Ending::Exited(0)), Outcome::Passed);
+    }
+
+    /// Each part takes a second, and fails if it has the test `x`.
+    fn parts(tests: &[&str], room: usize) -> (Vec<String>, bool, u64) {
+        let mut parts = Vec::new();
+        let run = Run::in_parts(tests, room, |part| {
+            assert!(parts.len() <= tests.len());
+            parts.push(part.join(" "));
+            let mut run = ending(Ending::Exited(part.contains(&"x").into()), "");
+            run.finished.elapsed = Duration::from_secs(1);
+            Ok(run)
+        })
+        .unwrap();
+        (parts, run.passed(), run.finished.elapsed.as_secs())
+    }
+
+    #[test]
+    fn tests_run_in_parts_that_fit_a_command_line_and_their_times_add_up() {
+        assert_eq!(parts(&["aa", "bb", "c"], 6), (vec!["aa bb".into(), "c".into()], true, 2));
+        assert_eq!(parts(&["aa", "bb", "c"], 5).0, ["aa", "bb c"]);
+        assert_eq!(
+            parts(&["too long", "a", "too long"], 4),
+            (vec!["too long".into(), "a".into(), "too long".into()], true, 3)
+        );
+    }
+
+    #[test]
+    fn no_part_runs_after_one_that_failed() {
+        assert_eq!(parts(&["a", "x", "b"], 2), (vec!["a".into(), "x".into()], false, 2));
+    }
+}

@@ -31,7 +31,7 @@ impl SwitchOn {
 
 pub struct SharedMemory {
     path: PathBuf,
-    file: File,
+    file: Box<dyn FileExt + Send + Sync>,
     sites: usize,
 }
 
@@ -40,12 +40,22 @@ impl SharedMemory {
     pub const VARIABLE: &str = "FALSUM_MEMORY";
 
     pub fn create(path: PathBuf, last_site: Site) -> io::Result<Self> {
-        let sites = last_site as usize + 1;
-        let mut bytes = [MAGIC, (HEADER_BYTES + sites) as u64, 0, u64::MAX].map(u64::to_ne_bytes).concat();
-        bytes.resize(HEADER_BYTES + sites, 0);
-        std::fs::write(&path, bytes).map_err(at_path(&path))?;
+        std::fs::write(&path, initial_bytes(last_site)).map_err(at_path(&path))?;
         let file = File::options().read(true).write(true).open(&path).map_err(at_path(&path))?;
-        Ok(Self { path, file, sites })
+        Ok(Self { path, file: Box::new(file), sites: last_site as usize + 1 })
+    }
+
+    /// For a fake worker, whose tests run in this process and need no file.
+    #[cfg(test)]
+    pub(crate) fn in_process(last_site: Site) -> Self {
+        let file = Box::new(crate::fake::Bytes::from(initial_bytes(last_site)));
+        Self { path: PathBuf::new(), file, sites: last_site as usize + 1 }
+    }
+
+    /// The memory as a test's runtime sees it.
+    #[cfg(test)]
+    pub(crate) fn bytes(&self) -> &dyn FileExt {
+        &*self.file
     }
 
     pub fn last_site(&self) -> Site {
@@ -139,5 +149,82 @@ impl SharedMemory {
             }
         }
         Ok(())
+    }
+}
+
+fn initial_bytes(last_site: Site) -> Vec<u8> {
+    let size = HEADER_BYTES + last_site as usize + 1;
+    let mut bytes = [MAGIC, size as u64, 0, u64::MAX].map(u64::to_ne_bytes).concat();
+    bytes.resize(size, 0);
+    bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const ON: SwitchOn = SwitchOn { site: 3, number: 2 };
+
+    /// The eight words that the runtime of every language reads.
+    fn header(memory: &SharedMemory) -> [u64; 8] {
+        let mut words = [[0; 8]; 8];
+        memory.file.read_exact_at(words.as_flattened_mut(), 0).unwrap();
+        words.map(u64::from_ne_bytes)
+    }
+
+    #[test]
+    fn the_file_has_a_header_and_then_a_byte_for_each_site() {
+        let folder = tempfile::tempdir().unwrap();
+        let memory = SharedMemory::create(folder.path().join("memory"), 2).unwrap();
+        memory.mark([1].into_iter()).unwrap();
+        assert_eq!((memory.last_site(), header(&memory)[1]), (2, 67));
+        assert_eq!(std::fs::read(memory.path()).unwrap()[64..], [0, 1, 0]);
+        assert!(SharedMemory::create(folder.path().join("missing/memory"), 2).is_err());
+    }
+
+    #[test]
+    fn new_memory_has_no_mutant_on_and_no_step_limit() {
+        let magic = u64::from_le_bytes(*b"!falsum1");
+        assert_eq!(header(&SharedMemory::in_process(9)), [magic, 74, 0, u64::MAX, 0, 0, 0, 0]);
+    }
+
+    #[test]
+    fn setting_the_switch_starts_the_count_of_steps_again() {
+        let memory = SharedMemory::in_process(9);
+        memory.file.write_all_at(&[70_u64, 1].map(u64::to_ne_bytes).concat(), 32).unwrap();
+        assert_eq!(memory.steps().unwrap(), (70, true));
+        memory.set_switch(ON, Some(500)).unwrap();
+        assert_eq!(
+            (memory.switch().unwrap(), memory.steps().unwrap(), header(&memory)[3]),
+            (ON, (0, false), 500)
+        );
+    }
+
+    #[test]
+    fn reach_is_read_and_forgotten_across_blocks_and_unknown_sites_are_left_out() {
+        let (memory, sites) = (SharedMemory::in_process(50_000), [0, 16_383, 16_384, 50_000]);
+        memory.mark(sites.into_iter().chain([50_001, 60_000])).unwrap();
+        assert_eq!(memory.reach().unwrap(), sites);
+        memory.forget_reach().unwrap();
+        assert!(memory.reach().unwrap().is_empty());
+    }
+
+    #[test]
+    fn each_new_recording_has_a_new_epoch_so_that_warm_processes_report_again() {
+        let memory = SharedMemory::in_process(9);
+        memory.set_switch(ON, Some(500)).unwrap();
+        memory.start_recording().unwrap();
+        memory.start_recording().unwrap();
+        assert_eq!(header(&memory)[2..], [0, u64::MAX, 0, 0, 2, 0]);
+    }
+
+    #[test]
+    fn work_without_the_mutant_leaves_the_switch_as_it_was_and_keeps_its_reach() {
+        let memory = SharedMemory::in_process(9);
+        memory.set_switch(ON, Some(500)).unwrap();
+        let before = header(&memory);
+        let inside = memory.without_mutant(|| memory.mark([0].into_iter()).and_then(|()| memory.switch()));
+        assert_eq!(inside.unwrap().unwrap(), SwitchOn::default());
+        assert_eq!((header(&memory), memory.reach().unwrap()), (before, vec![0]));
     }
 }

@@ -63,3 +63,50 @@ impl Cost {
         CLOCK_FLOOR + (60 * self.time).min(Duration::from_secs(20) + 5 * self.time)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake::ms;
+
+    #[test]
+    fn the_costs_of_two_runs_add_up_except_for_memory() {
+        let cost = |size| Cost { time: ms(size), idle: ms(size), steps: size, memory: size, output: size };
+        assert_eq!(cost(3).then(cost(4)), Cost { memory: 4, ..cost(7) });
+    }
+
+    #[test]
+    fn the_step_limit_is_a_thousand_times_the_usual_but_no_less_than_the_floor_or_the_usual_time() {
+        let limit = |steps, time| Cost { steps, ..Cost::of_time(ms(time)) }.step_limit(StepRate::default());
+        assert_eq!(limit(1_000_000, 0), 1_000_000_000);
+        assert_eq!(limit(5, 0), 20_000_000);
+        assert_eq!(limit(5, 2000), 2_000_000_000);
+        assert_eq!(limit(u64::MAX, 0), u64::MAX);
+    }
+
+    #[test]
+    fn the_work_limit_does_not_multiply_the_start_of_a_process_by_a_thousand() {
+        assert_eq!(Cost::of_time(ms(110)).work_limit(ms(100)), ms(10_000));
+        assert_eq!(Cost::of_time(ms(100)).work_limit(ms(100)), ms(2000));
+    }
+
+    #[test]
+    fn limits_have_floors_and_grow_with_the_cost() {
+        let limits = |cost: Cost| {
+            let limits = cost.limits(None);
+            (limits.time.unwrap(), limits.memory.unwrap(), limits.output.unwrap())
+        };
+        const GIB: u64 = 1 << 30;
+        assert_eq!(limits(Cost::default()), (ms(5000), 2 * GIB, GIB / 4));
+        assert_eq!(
+            limits(Cost { memory: GIB, output: GIB, ..Cost::of_time(ms(2000)) }),
+            (ms(11_000), 8 * GIB, 100 * GIB)
+        );
+    }
+
+    #[test]
+    fn a_second_try_allows_a_quick_test_sixty_times_its_time_and_a_slow_one_less() {
+        assert_eq!(Cost::of_time(ms(100)).second_try(), ms(11_000));
+        assert_eq!(Cost::of_time(ms(10_000)).second_try(), ms(75_000));
+    }
+}

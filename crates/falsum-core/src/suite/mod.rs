@@ -3,6 +3,8 @@
 mod cost;
 mod health;
 mod neighbours;
+#[cfg(test)]
+mod tests;
 mod turns;
 
 use std::collections::{HashMap, HashSet};

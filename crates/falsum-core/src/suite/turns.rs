@@ -38,3 +38,44 @@ impl Suite {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake::{COMMAND, batch_of, measured_suite};
+    use crate::runner::Isolation;
+
+    /// While a batch of `a`, which is contained, or of `b` or `c` runs: whether another batch could start alone or beside it, and
+    /// which tests would have to wait.
+    fn while_running(isolation: Isolation, tests: &str, alone: bool) -> (bool, bool, Vec<bool>) {
+        let mut suite = measured_suite(isolation, &[&[("a", 1), ("b", 1), ("c", 1)]]);
+        (suite.tests[1].contained, suite.tests[2].contained) = (false, false);
+        let Turns { outside, running } = &suite.turns;
+        suite.in_turn(&batch_of(&suite, tests), alone, || {
+            (
+                !outside.is_locked(),
+                !outside.is_locked_exclusive(),
+                running.iter().map(Mutex::is_locked).collect(),
+            )
+        })
+    }
+
+    #[test]
+    fn contained_tests_keep_nobody_waiting() {
+        assert_eq!(while_running(Isolation::Stateless, "a", true), (true, true, vec![false; 3]));
+    }
+
+    #[test]
+    fn any_other_test_never_runs_twice_at_once_unless_it_is_a_whole_command() {
+        assert_eq!(
+            while_running(Isolation::Stateless, "a b", false),
+            (false, true, vec![false, true, false])
+        );
+        assert_eq!(while_running(COMMAND, "b", false), (false, true, vec![false; 3]));
+    }
+
+    #[test]
+    fn a_test_that_runs_alone_keeps_all_others_that_are_not_contained_waiting() {
+        assert_eq!(while_running(Isolation::Stateless, "b", true), (false, false, vec![false; 3]));
+    }
+}

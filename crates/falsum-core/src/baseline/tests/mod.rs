@@ -1,0 +1,6 @@
+//! What the baseline learns from a fake project, and which runs it takes for that.
+
+mod failures;
+mod listing;
+mod measuring;
+mod reliability;

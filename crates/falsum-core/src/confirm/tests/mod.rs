@@ -1,0 +1,6 @@
+//! The specification of what makes a failure a kill.
+
+mod conditions;
+mod doubts;
+mod kills;
+mod table;

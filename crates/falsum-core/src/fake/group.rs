@@ -1,0 +1,166 @@
+//! A group of fake tests. It runs them, and writes to the shared memory as a real runtime does.
+
+use std::path::Path;
+
+use falsum_mutate::Site;
+
+use super::history::Shared;
+use super::test_case::Moment;
+use super::worker::assert_told;
+use super::{FakeTest, letter};
+use crate::runner::{
+    BuildDepth, Conditions, Outcome, RecordedTest, Run, SharedMemory, SwitchOn, TestGroup, Worker,
+};
+use crate::{Overrun, Result};
+
+const STEP_LIMIT_AT: u64 = 24;
+const STEPS_AT: u64 = 32;
+const MARKS_AT: u64 = 64;
+const STEPS_OF_A_TEST: u64 = 5;
+
+#[derive(Clone, Default)]
+pub struct FakeGroup {
+    pub(super) key: &'static str,
+    tests: Vec<FakeTest>,
+    /// The sites that are reached while it is listed, a step each.
+    pub loads: Vec<Site>,
+    /// The same, in code that a warm process does not load again.
+    pub loads_once: Vec<Site>,
+    pub depth: BuildDepth,
+    /// No mutant can affect it.
+    pub is_unrelated: bool,
+    pub reads_source: bool,
+    pub unsupported: Option<&'static str>,
+    /// A run of the whole group reports on each test.
+    pub records: Vec<(&'static str, RecordedTest)>,
+    /// The names that a failure prints, as the tests inside a whole command.
+    pub inner_failures: Vec<&'static str>,
+}
+
+pub fn group(key: &'static str, tests: impl IntoIterator<Item = FakeTest>) -> FakeGroup {
+    FakeGroup { key, tests: tests.into_iter().collect(), ..FakeGroup::default() }
+}
+
+/// A group in one build.
+pub(super) struct BuiltGroup {
+    pub group: FakeGroup,
+    pub is_switched: bool,
+    pub spliced: Option<Site>,
+    pub history: Shared,
+}
+
+impl BuiltGroup {
+    fn test(&self, name: &str) -> &FakeTest {
+        self.group.tests.iter().find(|test| test.name == name).expect("the group has this test")
+    }
+
+    fn run_test(&self, test: &FakeTest, now: &Moment, memory: &SharedMemory) -> Result<Outcome> {
+        if self.is_switched {
+            memory.mark(test.reach(now).into_iter())?;
+            mark_static(memory, &test.static_reach)?;
+            take_steps(memory, STEPS_OF_A_TEST, false)?;
+        }
+        if now.mutant.is_some() && now.mutant == test.loops_on {
+            let mut limit = [0; 8];
+            memory.bytes().read_exact_at(&mut limit, STEP_LIMIT_AT)?;
+            if !self.is_switched || u64::from_ne_bytes(limit) == u64::MAX {
+                return Ok(Outcome::Overran(Overrun::Clock));
+            }
+            take_steps(memory, u64::from_ne_bytes(limit), true)?;
+            return Ok(Outcome::Failed);
+        }
+        Ok(test.outcome(now))
+    }
+}
+
+fn mark_static(memory: &SharedMemory, sites: &[Site]) -> std::io::Result<()> {
+    sites.iter().try_for_each(|site| memory.bytes().write_all_at(&[2], MARKS_AT + u64::from(*site)))
+}
+
+fn take_steps(memory: &SharedMemory, steps: u64, passes_limit: bool) -> std::io::Result<()> {
+    let words = [memory.steps()?.0 + steps, passes_limit.into()];
+    memory.bytes().write_all_at(&words.map(u64::to_ne_bytes).concat(), STEPS_AT)
+}
+
+impl TestGroup for BuiltGroup {
+    fn key(&self) -> &str {
+        self.group.key
+    }
+
+    fn file(&self) -> &str {
+        self.group.key
+    }
+
+    fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>> {
+        worker.memory().mark(self.group.loads.iter().copied())?;
+        mark_static(worker.memory(), &self.group.loads_once)?;
+        take_steps(worker.memory(), self.group.loads.len() as u64, false)?;
+        Ok(self.group.tests.iter().map(|test| test.name.to_owned()).collect())
+    }
+
+    fn run(&self, worker: &mut dyn Worker, names: &[&str], conditions: Conditions) -> Result<Run> {
+        let switch = worker.memory().switch()?;
+        let is_on = self.is_switched && ![SwitchOn::default(), SwitchOn::NOTHING].contains(&switch);
+        let mutant = self.spliced.or(is_on.then_some(switch.site));
+        assert_told(worker, mutant);
+        let mut history = self.history.lock();
+        history.note(describe(mutant, names, conditions));
+        let mut run = Run::unstarted(Outcome::Passed, "output".to_owned());
+        for (index, name) in names.iter().enumerate() {
+            let test = self.test(name);
+            let now = Moment {
+                mutant,
+                before: &names[..index],
+                count: history.count(test.name, mutant),
+                is_baseline: !history.is_judging,
+                is_switched: self.is_switched,
+                conditions,
+            };
+            let mut outcome = self.run_test(test, &now, worker.memory())?;
+            history.is_polluted |= test.leaves_files;
+            run.finished.elapsed += test.time;
+            if conditions.limits.time.is_some_and(|limit| run.finished.elapsed > limit) {
+                outcome = Outcome::Overran(Overrun::Clock);
+            }
+            if outcome != Outcome::Passed {
+                run.outcome = outcome;
+                run.finished.output += &format!(" of {name}");
+                run.failed_tests.push((*name).to_owned());
+            }
+        }
+        if !run.passed() && !self.group.inner_failures.is_empty() {
+            run.failed_tests = self.group.inner_failures.iter().map(|name| (*name).to_owned()).collect();
+        }
+        Ok(run)
+    }
+
+    fn file_of(&self, test: &str) -> &str {
+        self.test(test).file.unwrap_or(self.group.key)
+    }
+
+    fn depth(&self) -> BuildDepth {
+        self.group.depth
+    }
+
+    fn depends_on(&self, _: &str) -> bool {
+        !self.group.is_unrelated
+    }
+
+    fn may_read_source(&self, _: &Path) -> bool {
+        self.group.reads_source
+    }
+
+    fn unsupported_reason(&self) -> Option<&'static str> {
+        self.group.unsupported
+    }
+
+    fn recorded(&self, test: &str) -> Option<RecordedTest> {
+        self.group.records.iter().find(|(name, _)| *name == test).map(|(_, record)| record.clone())
+    }
+}
+
+/// A line of the log, such as `a b`, `a sealed` or `A: a`.
+fn describe(mutant: Option<Site>, names: &[&str], conditions: Conditions) -> String {
+    let mutant = mutant.map(|site| format!("{}: ", letter(site))).unwrap_or_default();
+    format!("{mutant}{}{}", names.join(" "), if conditions.sealed { " sealed" } else { "" })
+}

@@ -1,0 +1,93 @@
+//! A store in memory, for one method.
+
+use std::collections::HashMap;
+
+use falsum_mutate::MutantId;
+use parking_lot::Mutex;
+
+use crate::reuse::{Dependencies, Revision};
+use crate::{Judgement, Result, TestId, TestName, VerdictStore};
+
+#[derive(Default)]
+pub struct FakeStore(pub Mutex<Stored>);
+
+#[derive(Default)]
+pub struct Stored {
+    pub verdicts: HashMap<MutantId, Judgement>,
+    pub shown: Vec<MutantId>,
+    pub groups: HashMap<String, Dependencies>,
+    /// A test's id is its index here plus `FIRST_ID`.
+    pub tests: Vec<TestName>,
+    before_edit: HashMap<MutantId, Judgement>,
+    killers: HashMap<MutantId, TestId>,
+}
+
+/// Ids differ from indexes, so that to mix them up shows.
+const FIRST_ID: TestId = 100;
+
+impl FakeStore {
+    /// Keeps what an edit has left alone, as the engine's store does.
+    pub(super) fn take_in(&self, revision: &Revision) {
+        let stored = &mut *self.0.lock();
+        stored.before_edit = std::mem::take(&mut stored.verdicts);
+        stored
+            .before_edit
+            .retain(|_, old| old.dependencies.as_ref().is_some_and(|own| revision.preserves(own)));
+        stored.groups.retain(|_, dependencies| revision.preserves(dependencies));
+    }
+
+    pub(super) fn name_of(&self, id: TestId) -> String {
+        self.0.lock().tests[(id - FIRST_ID) as usize].name.clone()
+    }
+}
+
+impl VerdictStore for FakeStore {
+    fn verdicts(&self, _: &str) -> Result<HashMap<MutantId, Judgement>> {
+        Ok(self.0.lock().verdicts.clone())
+    }
+
+    fn verdict_before_edit(&self, _: &str, id: MutantId) -> Result<Option<Judgement>> {
+        Ok(self.0.lock().before_edit.get(&id).cloned())
+    }
+
+    fn record(&self, _: &str, verdicts: &[(MutantId, Judgement)]) -> Result<()> {
+        let mut stored = self.0.lock();
+        stored.killers.extend(verdicts.iter().filter_map(|(id, judgement)| Some((*id, judgement.killer?))));
+        stored.verdicts.extend(verdicts.iter().cloned());
+        Ok(())
+    }
+
+    fn forget(&self, _: &str, ids: &[MutantId]) -> Result<()> {
+        self.0.lock().verdicts.retain(|id, _| !ids.contains(id));
+        Ok(())
+    }
+
+    fn show(&self, _: &str, id: MutantId) -> Result<()> {
+        self.0.lock().shown.push(id);
+        Ok(())
+    }
+
+    fn last_killers(&self) -> Result<HashMap<MutantId, TestId>> {
+        Ok(self.0.lock().killers.clone())
+    }
+
+    fn test_ids(&self, tests: &[TestName]) -> Result<Vec<TestId>> {
+        let known = &mut self.0.lock().tests;
+        let id_of = |test: &TestName| {
+            if !known.contains(test) {
+                known.push(test.clone());
+            }
+            FIRST_ID + known.iter().position(|other| other == test).unwrap() as TestId
+        };
+        Ok(tests.iter().map(id_of).collect())
+    }
+
+    fn group_dependencies(&self, _: &str, group: &str) -> Result<Option<Dependencies>> {
+        Ok(self.0.lock().groups.get(group).cloned())
+    }
+
+    fn set_group_dependencies(&self, _: &str, group: &str, dependencies: &Dependencies) -> Result<()> {
+        self.0.lock().groups.insert(group.to_owned(), dependencies.clone());
+        Ok(())
+    }
+}

@@ -1,0 +1,8 @@
+//! Whole campaigns on a fake project: the verdicts that they give, and the runs that they take.
+
+mod builds;
+mod order;
+mod plain;
+mod switched;
+mod verdicts;
+mod withdrawals;
