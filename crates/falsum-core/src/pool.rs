@@ -1,9 +1,8 @@
 //! Sharing jobs among the workers, each on a thread of its own.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use falsum_mutate::Site;
 use falsum_sandbox::Stop;
+use parking_lot::Mutex;
 
 use crate::runner::Worker;
 use crate::{Error, Result};
@@ -60,12 +59,11 @@ impl Pool {
         jobs: &[J],
         work: impl Fn(&mut dyn Worker, &mut S, &J) -> Result<R> + Sync,
     ) -> Result<Vec<R>> {
-        let (next, stop) = (AtomicUsize::new(0), &self.stop);
+        let (queue, stop) = (Mutex::new(jobs.iter().enumerate()), &self.stop);
         let take_jobs = |worker: &mut dyn Worker, state: &mut S| -> Result<Vec<(usize, R)>> {
-            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            let numbers = numbers.take_while(|number| *number < jobs.len());
+            let taken = std::iter::from_fn(|| queue.lock().next());
             let done: Result<Vec<_>> =
-                numbers.map(|number| Ok((number, work(worker, state, &jobs[number])?))).collect();
+                taken.map(|(number, job)| Ok((number, work(worker, state, job)?))).collect();
             done.inspect_err(|error| {
                 if !matches!(error, Error::Stopped | Error::NeedsCopy(_)) {
                     stop.abandon();

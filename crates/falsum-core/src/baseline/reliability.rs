@@ -8,8 +8,9 @@ use crate::runner::Worker;
 use crate::suite::{Batch, Cost, HealthReport};
 use crate::{Event, Note, Result};
 
-/// How often a suspect batch runs. After the least, `REPEAT_TIME` ends it.
-const REPEATS: std::ops::Range<usize> = 2..8;
+/// How often a suspect batch runs. After the fewest, `REPEAT_TIME` ends it.
+const FEWEST_REPEATS: usize = 2;
+const MOST_REPEATS: usize = 8;
 const REPEAT_TIME: Duration = Duration::from_secs(2);
 
 /// A run that passed and a run that failed, as far as there were any.
@@ -23,9 +24,9 @@ impl Baseline<'_> {
     /// Runs a batch several times while nothing else is going on.
     pub(super) fn repeat(&self, worker: &mut dyn Worker, batch: &Batch) -> Result<Repeats> {
         let (mut repeats, mut spent) = (Repeats::default(), Duration::ZERO);
-        for count in 0..REPEATS.end {
+        for count in 0..MOST_REPEATS {
             let is_flaky = repeats.passed.is_some() && repeats.failed.is_some();
-            if is_flaky || (count >= REPEATS.start && spent > REPEAT_TIME) {
+            if is_flaky || (count >= FEWEST_REPEATS && spent > REPEAT_TIME) {
                 break;
             }
             let seen = self.measure(worker, batch, false)?;

@@ -19,8 +19,9 @@ const UNTRUSTED_RERUNS: usize = 3;
 const QUICK_RERUN: Duration = Duration::from_secs(1);
 /// A trusted, contained test repeats its failure only if it takes no longer than this.
 const CHEAP_RERUN: Duration = Duration::from_millis(100);
-/// How often the original runs to find out whether a test is flaky. After the least, `CONTROL_TIME` ends it.
-const CONTROL_RUNS: std::ops::Range<usize> = 3..12;
+/// How often the original runs to find out whether a test is flaky. After the fewest, `CONTROL_TIME` ends it.
+const FEWEST_CONTROLS: usize = 3;
+const MOST_CONTROLS: usize = 12;
 const CONTROL_TIME: Duration = Duration::from_secs(3);
 
 /// Decides what to do about one batch of tests under a mutant. `runs` answer the earlier requests, in order.
@@ -175,8 +176,8 @@ impl<'a> Replay<'a> {
             return Ok(BatchResult::NeedsNewProcess);
         }
         let mut spent = Duration::ZERO;
-        for count in 0..CONTROL_RUNS.end {
-            if count >= CONTROL_RUNS.start && spent > CONTROL_TIME {
+        for count in 0..MOST_CONTROLS {
+            if count >= FEWEST_CONTROLS && spent > CONTROL_TIME {
                 break;
             }
             let control = self.control(batch)?;

@@ -61,14 +61,15 @@ impl Registry {
 
     /// The folders that may hold a unit, from `root` and in order of depth.
     pub fn unit_folders(&self, root: &Path) -> Vec<PathBuf> {
-        let (mut found, mut next) = (vec![PathBuf::new()], 0);
-        while let Some(folder) =
-            found.get(next).filter(|folder| folder.iter().count() < DEEPEST_UNIT).cloned()
-        {
-            let names = self.subfolders(&root.join(&folder)).into_iter();
+        let children = |folder: &PathBuf| -> Vec<PathBuf> {
+            let names = self.subfolders(&root.join(folder)).into_iter();
             let names = names.filter(|name| !is_test_folder(name) && !is_secondary_folder(name));
-            found.extend(names.map(|name| folder.join(name)));
-            next += 1;
+            names.map(|name| folder.join(name)).collect()
+        };
+        let (mut found, mut level) = (vec![PathBuf::new()], vec![PathBuf::new()]);
+        for _ in 0..DEEPEST_UNIT {
+            level = level.iter().flat_map(children).collect();
+            found.extend_from_slice(&level);
         }
         found
     }

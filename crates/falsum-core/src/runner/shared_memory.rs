@@ -14,6 +14,7 @@ const MAGIC: u64 = 0x316d_7573_6c61_6621;
 const HEADER_BYTES: usize = 64;
 const SWITCH_AT: u64 = 16;
 const STEPS_AT: u64 = 32;
+const OVERRUN_AT: u64 = 40;
 const EPOCH_AT: u64 = 48;
 const BLANK: [u8; 16 << 10] = [0; 16 << 10];
 
@@ -80,9 +81,8 @@ impl SharedMemory {
     }
 
     pub fn switch(&self) -> io::Result<SwitchOn> {
-        let mut halves = [[0; 4]; 2];
-        self.file.read_exact_at(halves.as_flattened_mut(), SWITCH_AT)?;
-        Ok(SwitchOn { site: u32::from_ne_bytes(halves[0]), number: u32::from_ne_bytes(halves[1]) })
+        let (site, number) = (self.read(SWITCH_AT)?, self.read(SWITCH_AT + size_of::<Site>() as u64)?);
+        Ok(SwitchOn { site: u32::from_ne_bytes(site), number: u32::from_ne_bytes(number) })
     }
 
     /// For tests that tell their reach in some other way.
@@ -93,24 +93,20 @@ impl SharedMemory {
 
     /// The steps taken since [`SharedMemory::set_switch`], and whether they passed the limit.
     pub fn steps(&self) -> io::Result<(u64, bool)> {
-        let mut words = [[0; 8]; 2];
-        self.file.read_exact_at(words.as_flattened_mut(), STEPS_AT)?;
-        Ok((u64::from_ne_bytes(words[0]), words[1] != [0; 8]))
+        Ok((self.word(STEPS_AT)?, self.word(OVERRUN_AT)? != 0))
     }
 
     pub fn forget_reach(&self) -> io::Result<()> {
-        let mut epoch = [0; 8];
-        self.file.read_exact_at(&mut epoch, EPOCH_AT)?;
+        let epoch = self.word(EPOCH_AT)?;
         self.visit_marked(|first, block| {
             self.file.write_all_at(&BLANK[..block.len()], (HEADER_BYTES + first) as u64)
         })?;
-        self.file.write_all_at(&(u64::from_ne_bytes(epoch) + 1).to_ne_bytes(), EPOCH_AT)
+        self.file.write_all_at(&(epoch + 1).to_ne_bytes(), EPOCH_AT)
     }
 
     /// Does `work` with no mutant on, and then sets the switch as it was.
     pub fn without_mutant<T>(&self, work: impl FnOnce() -> T) -> io::Result<T> {
-        let mut header = [0; HEADER_BYTES - SWITCH_AT as usize];
-        self.file.read_exact_at(&mut header, SWITCH_AT)?;
+        let header: [u8; HEADER_BYTES - SWITCH_AT as usize] = self.read(SWITCH_AT)?;
         self.set_switch(SwitchOn::default(), None)?;
         let result = work();
         self.file.write_all_at(&header, SWITCH_AT)?;
@@ -125,6 +121,15 @@ impl SharedMemory {
     /// The sites that were reached in code which a warm process does not load again.
     pub fn static_reach(&self) -> io::Result<Vec<Site>> {
         self.marked(2)
+    }
+
+    fn read<const BYTES: usize>(&self, offset: u64) -> io::Result<[u8; BYTES]> {
+        let mut bytes = [0; BYTES];
+        self.file.read_exact_at(&mut bytes, offset).map(|()| bytes)
+    }
+
+    fn word(&self, offset: u64) -> io::Result<u64> {
+        self.read(offset).map(u64::from_ne_bytes)
     }
 
     fn marked(&self, least: u8) -> io::Result<Vec<Site>> {
