@@ -153,6 +153,7 @@ mod tests {
     fn the_depth_in_a_repository_counts_from_the_nearest_one() {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join(".git")).unwrap();
+        std::fs::create_dir_all(folder.path().join("a/b")).unwrap();
         assert_eq!(depth_in_repository(folder.path()), Some(0));
         assert_eq!(depth_in_repository(&folder.path().join("a/b")), Some(2));
     }

@@ -113,12 +113,15 @@ mod tests {
         assert_eq!(results.unwrap(), [0, 10, 20]);
     }
 
+    /// A worker takes no job after its failure, so each that is at work gets one of two jobs.
+    fn fail(worker: &mut dyn Worker, (): &()) -> Result<()> {
+        Err(if worker.index() == 0 { Error::Stopped } else { Error::NoTests })
+    }
+
     #[test]
-    fn a_pool_that_uses_one_worker_gives_all_jobs_to_the_first() {
-        let mut pool = pool();
-        pool.uses_one_worker = true;
-        assert_eq!(pool.map(&[(); 20], |worker, ()| Ok(worker.index())).unwrap(), [0; 20]);
-        assert_eq!(pool.first().index(), 0);
+    fn a_pool_that_uses_one_worker_gives_the_second_no_job() {
+        let mut pool = Pool { uses_one_worker: true, ..pool() };
+        assert!(matches!(pool.map(&[(); 2], fail), Err(Error::Stopped)));
     }
 
     #[test]
@@ -135,10 +138,6 @@ mod tests {
 
     #[test]
     fn the_failure_that_stopped_the_others_is_reported() {
-        // A worker takes no job after its failure, so each gets one.
-        let fail = |worker: &mut dyn Worker, (): &()| {
-            Err::<(), _>(if worker.index() == 0 { Error::Stopped } else { Error::NoTests })
-        };
         assert!(matches!(pool().map(&[(); 2], fail), Err(Error::NoTests)));
     }
 

@@ -42,12 +42,13 @@ mod tests {
 
     #[test]
     fn a_pattern_names_a_test_by_its_whole_name_or_as_a_glob() {
-        for pattern in ["case[1]", "case*", "case???", "{case,other}*", "[a-c]ase?1?"] {
+        for pattern in ["case[1]", "case*", "case???", "[a-c]ase[[]1[]]"] {
             assert!(names_test(pattern, "case[1]"), "{pattern}");
         }
         for pattern in ["case", "ase*", "case[", "case[2]", "z"] {
             assert!(!names_test(pattern, "case[1]"), "{pattern}");
         }
+        assert!(names_test("{a,b}", "b"));
         // With no wildcard it is no glob, so a backslash escapes nothing.
         assert!(!names_test(r"a\b", "ab"));
     }

@@ -83,6 +83,7 @@ impl Dirs<'_> {
 
 impl BuildDirs for Dirs<'_> {
     fn open(&self, number: usize) -> Result<Box<dyn BuildDir + '_>> {
+        self.history.lock().fault.check()?;
         Ok(Box::new(Dir { dirs: self, number, overlay: Mutex::default() }))
     }
 }
@@ -96,6 +97,7 @@ struct Dir<'a> {
 impl BuildDir for Dir<'_> {
     fn sync(&self, overlay: &Overlay) -> Result<()> {
         let mut history = self.dirs.history.lock();
+        history.fault.check()?;
         history.note_detail("sync");
         history.is_polluted = false;
         self.overlay.lock().clone_from(overlay);
@@ -109,6 +111,7 @@ impl BuildDir for Dir<'_> {
         let mutant =
             text.and_then(|text| project.mutants.iter().find(|one| text.contains(&one.replacement())));
         let (site, mut history) = (mutant.map(|mutant| mutant.site), self.dirs.history.lock());
+        history.fault.check()?;
         assert_told(worker, site);
         let name = site.map_or("original".to_owned(), |site| letter(site).to_string());
         history.note(format!("build {name}{}", if depth == BuildDepth::Full { " in full" } else { "" }));

@@ -14,7 +14,7 @@ use crate::runner::{
 use crate::{Overrun, Result};
 
 const STEP_LIMIT_AT: u64 = 24;
-const STEPS_AT: u64 = 32;
+const STEP_COUNT_AT: u64 = 32;
 const MARKS_AT: u64 = 64;
 const STEPS_OF_A_TEST: u64 = 5;
 
@@ -79,7 +79,7 @@ fn mark_static(memory: &SharedMemory, sites: &[Site]) -> std::io::Result<()> {
 
 fn take_steps(memory: &SharedMemory, steps: u64, passes_limit: bool) -> std::io::Result<()> {
     let words = [memory.steps()?.0 + steps, passes_limit.into()];
-    memory.bytes().write_all_at(&words.map(u64::to_ne_bytes).concat(), STEPS_AT)
+    memory.bytes().write_all_at(&words.map(u64::to_ne_bytes).concat(), STEP_COUNT_AT)
 }
 
 impl TestGroup for BuiltGroup {
@@ -92,6 +92,7 @@ impl TestGroup for BuiltGroup {
     }
 
     fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>> {
+        self.history.lock().fault.check()?;
         worker.memory().mark(self.group.loads.iter().copied())?;
         mark_static(worker.memory(), &self.group.loads_once)?;
         take_steps(worker.memory(), self.group.loads.len() as u64, false)?;
@@ -104,6 +105,7 @@ impl TestGroup for BuiltGroup {
         let mutant = self.spliced.or(is_on.then_some(switch.site));
         assert_told(worker, mutant);
         let mut history = self.history.lock();
+        history.fault.check()?;
         history.note(describe(mutant, names, conditions));
         let mut run = Run::unstarted(Outcome::Passed, "output".to_owned());
         for (index, name) in names.iter().enumerate() {

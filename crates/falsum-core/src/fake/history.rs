@@ -6,6 +6,8 @@ use std::sync::Arc;
 use falsum_mutate::Site;
 use parking_lot::Mutex;
 
+use super::fault::Fault;
+
 /// No campaign of a test needs this many steps, so one that goes on for ever fails at once.
 pub(super) const MOST_STEPS: usize = 200;
 
@@ -17,6 +19,7 @@ pub(super) struct History {
     pub full_log: Vec<String>,
     pub is_judging: bool,
     pub is_polluted: bool,
+    pub fault: Fault,
     runs: HashMap<(&'static str, Option<Site>), usize>,
 }
 

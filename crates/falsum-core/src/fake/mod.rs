@@ -3,6 +3,7 @@
 //! Nothing here starts a process, writes a file or waits. A test says how long it takes, and that is what is reported.
 
 mod build;
+mod fault;
 mod group;
 mod history;
 mod project;

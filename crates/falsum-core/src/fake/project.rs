@@ -18,7 +18,9 @@ use crate::reuse::{Outlines, Revision};
 use crate::runner::{BuildDepth, Capabilities, Isolation, Prepared, SharedMemory, Worker};
 use crate::schedule::Verdicts;
 use crate::suite::{Health, Suite};
-use crate::{BuildDirs, Event, Judgement, Options, Pool, PreparedRun, Result, Subject, UnitContext};
+use crate::{
+    BuildDir, BuildDirs, Event, Judgement, Options, Pool, PreparedRun, Result, Subject, UnitContext,
+};
 
 #[derive(Default)]
 pub struct Project {
@@ -112,20 +114,33 @@ impl Project {
 
     /// Runs the baseline, and judges nothing.
     pub fn measure(&self) -> Campaign {
-        self.run(false).unwrap()
+        self.after_baseline(|_, _, _, _| Ok(())).unwrap()
     }
 
     pub fn judge(&self) -> Campaign {
-        self.run(true).unwrap()
+        self.try_to_judge().unwrap()
+    }
+
+    pub fn try_to_judge(&self) -> Result<Campaign> {
+        self.after_baseline(|run, pool, dir, subjects| run.judge(pool, dir, subjects))
     }
 
     /// The message of the error that ends the campaign.
     pub fn error(&self) -> String {
-        self.run(true).err().expect("the campaign fails").to_string()
+        self.try_to_judge().err().expect("the campaign fails").to_string()
     }
 
-    fn run(&self, judges: bool) -> Result<Campaign> {
+    pub fn after_baseline(
+        &self,
+        work: impl for<'a> FnOnce(
+            &PreparedRun<'a>,
+            &mut Pool,
+            Box<dyn BuildDir + 'a>,
+            &[Subject<'a>],
+        ) -> Result<()>,
+    ) -> Result<Campaign> {
         let (history, events) = (Shared::default(), Mutex::new(Vec::new()));
+        history.lock().fault = self.store.fault.clone();
         let observe = |event| {
             assert!(events.lock().len() < MOST_STEPS, "the campaign does not end: {event:?}");
             events.lock().push(event);
@@ -149,10 +164,8 @@ impl Project {
         run.workers += usize::from(self.is_second_worker);
         let (baseline, used_one_worker) = (std::mem::take(&mut history.lock().log), pool.uses_one_worker);
         history.lock().is_judging = true;
-        if judges {
-            run.judge(&mut pool, dir, &subjects)?;
-        }
-        let stored = self.store.0.lock().verdicts.clone();
+        work(&run, &mut pool, dir, &subjects)?;
+        let stored = self.store.stored.lock().verdicts.clone();
         let judgements: Vec<_> =
             source.mutants.iter().filter_map(|one| stored.get(&one.id)).cloned().collect();
         let History { log, full_log, .. } = std::mem::take(&mut *history.lock());

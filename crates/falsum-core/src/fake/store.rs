@@ -3,13 +3,18 @@
 use std::collections::HashMap;
 
 use falsum_mutate::MutantId;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
+use super::fault::Fault;
 use crate::reuse::{Dependencies, Revision};
 use crate::{Judgement, Result, TestId, TestName, VerdictStore};
 
 #[derive(Default)]
-pub struct FakeStore(pub Mutex<Stored>);
+pub struct FakeStore {
+    pub stored: Mutex<Stored>,
+    /// The directories and the tests of a project use this too.
+    pub fault: Fault,
+}
 
 #[derive(Default)]
 pub struct Stored {
@@ -28,7 +33,7 @@ const FIRST_ID: TestId = 100;
 impl FakeStore {
     /// Keeps what an edit has left alone, as the engine's store does.
     pub(super) fn take_in(&self, revision: &Revision) {
-        let stored = &mut *self.0.lock();
+        let stored = &mut *self.stored.lock();
         stored.before_edit = std::mem::take(&mut stored.verdicts);
         stored
             .before_edit
@@ -36,43 +41,47 @@ impl FakeStore {
         stored.groups.retain(|_, dependencies| revision.preserves(dependencies));
     }
 
+    fn open(&self) -> Result<MutexGuard<'_, Stored>> {
+        self.fault.check().map(|()| self.stored.lock())
+    }
+
     pub(super) fn name_of(&self, id: TestId) -> String {
-        self.0.lock().tests[(id - FIRST_ID) as usize].name.clone()
+        self.stored.lock().tests[(id - FIRST_ID) as usize].name.clone()
     }
 }
 
 impl VerdictStore for FakeStore {
     fn verdicts(&self, _: &str) -> Result<HashMap<MutantId, Judgement>> {
-        Ok(self.0.lock().verdicts.clone())
+        Ok(self.open()?.verdicts.clone())
     }
 
     fn verdict_before_edit(&self, _: &str, id: MutantId) -> Result<Option<Judgement>> {
-        Ok(self.0.lock().before_edit.get(&id).cloned())
+        Ok(self.open()?.before_edit.get(&id).cloned())
     }
 
     fn record(&self, _: &str, verdicts: &[(MutantId, Judgement)]) -> Result<()> {
-        let mut stored = self.0.lock();
+        let mut stored = self.open()?;
         stored.killers.extend(verdicts.iter().filter_map(|(id, judgement)| Some((*id, judgement.killer?))));
         stored.verdicts.extend(verdicts.iter().cloned());
         Ok(())
     }
 
     fn forget(&self, _: &str, ids: &[MutantId]) -> Result<()> {
-        self.0.lock().verdicts.retain(|id, _| !ids.contains(id));
+        self.open()?.verdicts.retain(|id, _| !ids.contains(id));
         Ok(())
     }
 
     fn show(&self, _: &str, id: MutantId) -> Result<()> {
-        self.0.lock().shown.push(id);
+        self.open()?.shown.push(id);
         Ok(())
     }
 
     fn last_killers(&self) -> Result<HashMap<MutantId, TestId>> {
-        Ok(self.0.lock().killers.clone())
+        Ok(self.open()?.killers.clone())
     }
 
     fn test_ids(&self, tests: &[TestName]) -> Result<Vec<TestId>> {
-        let known = &mut self.0.lock().tests;
+        let known = &mut self.open()?.tests;
         let id_of = |test: &TestName| {
             if !known.contains(test) {
                 known.push(test.clone());
@@ -83,11 +92,11 @@ impl VerdictStore for FakeStore {
     }
 
     fn group_dependencies(&self, _: &str, group: &str) -> Result<Option<Dependencies>> {
-        Ok(self.0.lock().groups.get(group).cloned())
+        Ok(self.open()?.groups.get(group).cloned())
     }
 
     fn set_group_dependencies(&self, _: &str, group: &str, dependencies: &Dependencies) -> Result<()> {
-        self.0.lock().groups.insert(group.to_owned(), dependencies.clone());
+        self.open()?.groups.insert(group.to_owned(), dependencies.clone());
         Ok(())
     }
 }

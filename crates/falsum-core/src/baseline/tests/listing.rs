@@ -23,7 +23,7 @@ fn each_test_has_a_group_a_file_and_an_id_from_the_store() {
     let groups: Vec<_> =
         suite.groups.iter().map(|group| (&*group.key, group.depth, &group.tests[..])).collect();
     assert_eq!(groups, [("one", BuildDepth::Quick, &[0, 1, 2][..]), ("docs", BuildDepth::Full, &[3])]);
-    let files: Vec<_> = project.store.0.lock().tests.iter().map(|test| test.file.to_string()).collect();
+    let files: Vec<_> = project.store.stored.lock().tests.iter().map(|test| test.file.to_string()).collect();
     assert_eq!(files, ["unit/x.py", "unit/y.py", "unit/x.py", "unit/docs"]);
 }
 

@@ -209,3 +209,9 @@ fn polluters_are_not_looked_for_where_that_can_tell_nothing() {
     assert_eq!(runs(Project::new(COMMAND, [test("make").leaves_files()])), ["make"]);
     assert_eq!(runs(Project::new(Stateless, [test("idle").leaves_files(), test("b")])), ["idle b"]);
 }
+
+#[test]
+fn a_group_of_one_test_does_not_keep_a_later_group_from_being_idle() {
+    let project = two_groups().with(|project| project.groups[0] = group("near", [test("a").reaches(A)]));
+    assert_eq!(project.measure().baseline, ["c d", "a sealed"]);
+}

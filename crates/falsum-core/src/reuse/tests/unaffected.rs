@@ -15,7 +15,7 @@ fn groups(found: &Campaign) -> Vec<&str> {
 }
 
 fn avoided(project: &Project, group: &str) -> Option<Vec<usize>> {
-    project.store.0.lock().groups.get(group).map(|known| known.avoided().collect())
+    project.store.stored.lock().groups.get(group).map(|known| known.avoided().collect())
 }
 
 #[test]
@@ -107,4 +107,24 @@ fn what_an_earlier_build_showed_of_functions_that_are_now_silent_is_kept_unless_
     project.is_fresh = true;
     project.judge();
     assert_eq!(avoided(&project, "unit/near"), Some(vec![1]));
+}
+
+#[test]
+fn one_static_mutant_among_others_brings_all_files_back() {
+    let found =
+        after(project().with_mutants([A, C].map(mutant)), |project| project.groups[0].loads_once = vec![A]);
+    assert_eq!(groups(&found), ["near", "far"]);
+}
+
+#[test]
+fn one_flaky_test_is_enough_to_store_nothing_and_the_next_file_is_still_stored() {
+    let unsteady = test("b").fails_if(|now| [2, 3, 4].contains(&now.count));
+    let groups = [group("first", [test("a").reaches(A), unsteady]), group("second", [test("c").reaches(A)])];
+    let mut project = Project::of_groups(REUSED, groups);
+    project.revise();
+    project.judge();
+    assert_eq!(
+        (avoided(&project, "unit/first"), avoided(&project, "unit/second")),
+        (None, Some(vec![1, 2, 3]))
+    );
 }

@@ -99,3 +99,9 @@ fn an_unsettled_verdict_is_never_reused() {
     project.revise();
     assert_eq!(project.judge().judgements[0].dependencies, None);
 }
+
+#[test]
+fn a_survivor_is_judged_again_if_one_of_its_tests_has_become_flaky() {
+    let project = Project::new(Stateless, [test("a").reaches(A), test("b").reaches(A)]);
+    assert!(!is_reused(&after(project, tests_become([test("a").reaches(A), test("b").reaches(A).flaky()]))));
+}

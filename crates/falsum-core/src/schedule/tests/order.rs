@@ -91,7 +91,7 @@ fn of_a_slow_group_only_the_reaching_tests_and_their_neighbours_run_the_quick_on
 #[test]
 fn where_starts_are_costly_a_likely_killer_runs_with_its_contained_neighbours() {
     let mut suite = reaching(slow_group(), A, "b c h");
-    suite.capabilities.start_cost = StartCost::Medium;
+    suite.capabilities.start_cost = StartCost::High;
     assert_eq!(plan(&suite, &[]), ["a b c d e", "h"]);
     suite.tests[0].contained = false;
     assert_eq!(plan(&suite, &[]), ["b", "c", "h", "a b c d e"]);
@@ -135,6 +135,7 @@ fn tests_that_are_reset_run_together_in_suite_order_the_quick_ones_of_all_groups
     let groups: &[&[_]] = &[&[("a", 10), ("b", 21), ("c", 20), ("d", 30), ("e", 10)], &[("x", 10)]];
     let suite = reaching(measured_suite(ResetPerTest, groups), A, "a b c d x");
     assert_eq!(plan(&suite, &["d", "c"]), ["a c", "x", "b d"]);
+    assert_eq!(plan(&suite, &[]), ["a c", "x", "b d"]);
 }
 
 #[test]

@@ -2,10 +2,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use falsum_mutate::Operator;
 
+use crate::confirm::{Request, RunHook};
 use crate::fake::{A, B, C, COMMAND, D, FakeMutant, FakeTest, Project, group, mutant, test};
-use crate::runner::BuildDepth;
 use crate::runner::Isolation::{self, ResetPerTest, Stateless, WholeCommand};
-use crate::{Event, JudgedOn, Note, Route, Warning};
+use crate::runner::{BuildDepth, Conditions, Outcome, Run};
+use crate::schedule::PlainWorker;
+use crate::{Event, JudgedOn, Note, Route, Verdict, Warning};
 
 fn plain(isolation: Isolation, tests: impl IntoIterator<Item = FakeTest>) -> Project {
     let project = Project::new(isolation, tests).with_mutants([A, B].map(|site| mutant(site).plain()));
@@ -148,4 +150,29 @@ fn any_other_test_that_fails_the_check_is_flaky_and_its_kill_does_not_count() {
         assert!(!found.did(&["a b", "sync", "a b"]));
         assert_eq!(found.events.iter().filter(|event| matches!(event, Event::Judging { .. })).count(), 1);
     }
+}
+
+#[test]
+fn a_hook_can_cut_a_run_short_and_say_what_came_of_it() {
+    struct Impatient;
+
+    impl RunHook for Impatient {
+        fn before(&mut self, _: &Request, conditions: &mut Conditions) {
+            conditions.limits.time = Some(std::time::Duration::ZERO);
+        }
+
+        fn after(&mut self, _: &Request, _: &Conditions, run: &mut Run) {
+            if !run.passed() {
+                run.outcome = Outcome::Broken("cut short".to_owned());
+            }
+        }
+    }
+
+    let found = plain(Stateless, [test("a")]).after_baseline(|run, pool, dir, subjects| {
+        let (judgement, _) =
+            PlainWorker::new(run, dir).try_tests(pool.first(), subjects[0], &mut Impatient)?;
+        assert_eq!(judgement.verdict, Verdict::Error);
+        Ok(())
+    });
+    assert!(found.unwrap().verdicts.is_empty());
 }

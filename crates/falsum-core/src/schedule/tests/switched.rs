@@ -227,3 +227,35 @@ fn a_runner_that_reads_reach_from_output_and_finds_none_is_not_believed() {
     let reports_another = Project::new(ResetPerTest, [test("a").reaches(B)]).with_mutants([A, B].map(mutant));
     assert_eq!(route(reports_another), Route::Switched);
 }
+
+#[test]
+fn the_whole_group_decides_after_a_kill_that_did_not_hold_in_order() {
+    let hidden = test("b").reaches(A).fails_if(|now| now.mutant.is_some() && now.before.is_empty());
+    let later =
+        test("c").in_file("slow").takes(300).fails_if(|now| now.mutant.is_some() && now.before.len() == 2);
+    assert_eq!(Project::new(SharedProcess, [test("a"), hidden, later]).judge().verdicts, ["killed by c"]);
+}
+
+#[test]
+fn the_first_test_to_fail_is_the_killer() {
+    let fails = |name| test(name).fails_if(|now| now.mutant.is_some());
+    let found = Project::new(Stateless, [test("a").reaches(A), fails("b"), fails("c")]).judge();
+    assert_eq!(found.runs, ["A: a", "A: a b c", "3x A: b", "b"]);
+    assert_eq!(
+        Project::new(ResetPerTest, [test("a").kills(A), test("b").kills(A)]).judge().verdicts,
+        ["killed by a"]
+    );
+}
+
+#[test]
+fn a_fork_is_given_a_step_limit_for_each_test() {
+    let counts_limits =
+        test("b").fails_if(|now| now.conditions.step_limits.len() == 2 && now.mutant.is_some());
+    assert_eq!(Project::new(Forked, [test("a").reaches(A), counts_limits]).judge().verdicts, ["killed by b"]);
+}
+
+#[test]
+fn a_batch_with_a_polluter_gets_restored_files_even_for_its_first_run() {
+    let project = Project::new(Stateless, [test("a").reaches(A), test("b").leaves_files()]);
+    assert!(project.with(|project| project.keeps_writes = true).judge().did(&["A: a", "sync", "A: a b"]));
+}

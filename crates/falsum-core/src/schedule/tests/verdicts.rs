@@ -16,7 +16,7 @@ fn open<'a>(store: &'a FakeStore, subjects: &[Subject], is_fresh: bool) -> Verdi
 fn stored(mutant: FakeMutant, judgement: Judgement) -> Judgement {
     let (source, store) = (Files::default().source(&[mutant]), FakeStore::default());
     open(&store, &[], false).record(source.subjects().zip([judgement])).unwrap();
-    store.0.into_inner().verdicts.into_values().next().unwrap()
+    store.stored.into_inner().verdicts.into_values().next().unwrap()
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn a_new_run_keeps_settled_verdicts_and_drops_unsettled_and_accepted_ones() {
     let verdicts = open(&store, &subjects, false);
     let kept: Vec<_> = subjects.iter().map(|subject| verdicts.verdict(subject)).collect();
     assert_eq!(kept, [Verdict::Killed, Verdict::Pending, Verdict::Pending, Verdict::Survived]);
-    assert_eq!((verdicts.count(), store.0.lock().verdicts.len()), (2, 2));
+    assert_eq!((verdicts.count(), store.stored.lock().verdicts.len()), (2, 2));
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn a_fresh_run_drops_the_verdicts_in_its_scope_and_no_others() {
         .record(source.subjects().map(|one| (one, Verdict::Killed.into())))
         .unwrap();
     assert!(open(&store, &subjects[..1], true).is_open(&subjects[0]));
-    assert_eq!(store.0.lock().verdicts.len(), 3);
+    assert_eq!(store.stored.lock().verdicts.len(), 3);
 }
 
 #[test]
@@ -53,7 +53,7 @@ fn only_the_store_keeps_the_output_of_a_verdict() {
     verdicts.record([(subject, judgement)]).unwrap();
     let known = verdicts.judgement(&subject).unwrap();
     assert_eq!((known.verdict, &*known.output, known.dependencies), (Verdict::Killed, "", None));
-    assert_eq!(store.0.lock().verdicts[&subject.mutant.id].output, "text");
+    assert_eq!(store.stored.lock().verdicts[&subject.mutant.id].output, "text");
 }
 
 #[test]
@@ -84,8 +84,8 @@ fn a_second_phase_shows_its_verdicts_except_where_it_did_not_build_the_code() {
     let (source, store) = (source(), FakeStore::default());
     let subjects: Vec<_> = source.subjects().collect();
     open(&store, &subjects, false).record([(subjects[0], Verdict::Killed.into())]).unwrap();
-    assert!(store.0.lock().shown.is_empty());
+    assert!(store.stored.lock().shown.is_empty());
     let second = open(&store, &subjects, false).replacing_shown().unwrap();
     second.record([(subjects[1], Verdict::Ignored.into()), (subjects[2], Verdict::Survived.into())]).unwrap();
-    assert_eq!(store.0.lock().shown, [subjects[0].mutant.id, subjects[2].mutant.id]);
+    assert_eq!(store.stored.lock().shown, [subjects[0].mutant.id, subjects[2].mutant.id]);
 }

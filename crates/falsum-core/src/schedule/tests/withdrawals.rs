@@ -2,7 +2,8 @@
 
 use crate::fake::{A, B, C, COMMAND, D, FakeTest, Project, group, mutant, test};
 use crate::runner::Isolation::{Forked, Stateless};
-use crate::{Event, JudgedOn, Note, PlainReason, Route, Warning};
+use crate::suite::HealthReport;
+use crate::{Event, JudgedOn, Note, PlainReason, Route, Verdict, Warning};
 
 fn rounds(events: &[Event]) -> Vec<(usize, JudgedOn)> {
     let round = |event: &Event| match event {
@@ -69,4 +70,22 @@ fn a_command_goes_on_judging_once_the_runner_ignores_its_flaky_test() {
     assert_eq!(project.judge().verdicts, ["flaky: only flaky tests run this code"]);
     project.runner.can_ignore_tests = true;
     assert_eq!(project.judge().verdicts, ["killed by make: `inner` failed"]);
+}
+
+#[test]
+fn a_verdict_from_before_a_test_proved_unreliable_is_refused_and_a_second_report_changes_nothing() {
+    let project = Project::new(Stateless, [test("a")]).with_mutants([A, B].map(mutant));
+    let found = project.after_baseline(|run, _, _, subjects| {
+        let (dispatcher, flaky) =
+            (&run.dispatcher, HealthReport::Flaky { failed_tests: vec!["other".to_owned()] });
+        let before = dispatcher.health().revision;
+        dispatcher.report(&run.suite, 0, &flaky)?;
+        dispatcher.submit(&subjects[0], Verdict::Killed.into(), before)?;
+        let after = dispatcher.health().revision;
+        dispatcher.report(&run.suite, 0, &flaky)?;
+        dispatcher.submit(&subjects[1], Verdict::Survived.into(), after)
+    });
+    let found = found.unwrap();
+    assert_eq!(found.verdicts, ["survived"]);
+    assert_eq!(found.messages(), [Event::Warning(Warning::FlakyTest { test: "a".to_owned() })]);
 }
