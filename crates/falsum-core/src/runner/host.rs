@@ -92,3 +92,16 @@ pub trait Host: Send + Sync {
     /// Whether both the switched build and the normal suite have a build cache from an earlier run.
     fn has_both_build_caches(&self) -> bool;
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake::FakeWorker;
+
+    #[test]
+    fn a_worker_is_held_to_the_rules_for_mutants_only_during_the_work() {
+        let worker: &mut dyn Worker = &mut FakeWorker::new(0);
+        assert!(worker.with_mutant(true, |worker| worker.set_mutated(true)));
+        assert!(!worker.set_mutated(false));
+    }
+}

@@ -156,3 +156,12 @@ fn a_dependent_test_covers_a_site_only_if_no_other_can_have_reached_it() {
     suite.tests[2].dependent = false;
     assert_eq!(reaching(suite, A, "a x").covering(A), [100, 104]);
 }
+
+#[test]
+fn neighbours_that_ran_as_a_first_try_do_not_run_again_with_the_rest() {
+    let mut suite = reaching(slow_group(), A, "b f g h");
+    suite.capabilities.start_cost = StartCost::Medium;
+    suite.tests[7].cost.time = suite.tests[5].cost.time;
+    suite.tests[6].cost.time = suite.tests[5].cost.time;
+    assert_eq!(plan(&suite, &[]), ["a b c d e", "f", "g", "h"]);
+}
