@@ -76,3 +76,8 @@ pub enum PlainReason {
     /// A limit of one runner or language, in its own words.
     Unsupported(&'static str),
 }
+
+impl PlainReason {
+    /// What to say of a mutant on the plain path that has none of these reasons.
+    pub const ONLY_PATH: &str = "the settings or the build tool allow no other (see `falsum doctor`)";
+}

@@ -33,8 +33,8 @@ impl<'a> PreparedRun<'a> {
             .filter(|(subject, _)| verdicts.is_open(subject))
             .map(|(_, placement)| placement.clone())
             .collect();
-        let mut spared = unaffected::take_out(&context, &mut prepared, subjects, verdicts)?;
-        pool.uses_one_worker = !spared.is_empty() && prepared.groups.len() <= unaffected::FEW_GROUPS;
+        let mut left_out = unaffected::take_out(&context, &mut prepared, subjects, verdicts)?;
+        pool.uses_one_worker = !left_out.is_empty() && prepared.groups.len() <= unaffected::FEW_GROUPS;
         let (suite, dispatcher, failures) = loop {
             (context.observe)(Event::Step("Running the tests without any mutant".to_owned()));
             let Listing { suite, loaded, .. } = list(&context, pool, &prepared)?;
@@ -47,13 +47,13 @@ impl<'a> PreparedRun<'a> {
             let wanted = wanted_sites(&open).filter(|_| !context.options.thorough);
             let (suite, failures) =
                 Baseline::new(&context, &prepared, &dispatcher, suite).run(pool, &loaded, wanted)?;
-            if spared.is_empty() || !unaffected::are_needed(&suite, &prepared)? {
+            if left_out.is_empty() || !unaffected::are_needed(&suite, &prepared)? {
                 break (suite, dispatcher, failures);
             }
             tracing::debug!(
-                "the test files that were spared may see a mutant after all, so the baseline starts again"
+                "the test files that were left out may see a mutant after all, so the baseline starts again"
             );
-            prepared.groups.append(&mut spared);
+            prepared.groups.append(&mut left_out);
             pool.reset()?;
         };
         pool.uses_one_worker &= unaffected::is_little_work(&suite, open.len());

@@ -98,7 +98,7 @@ pub(crate) struct MutantRun<'a, E> {
     pub executor: &'a mut E,
     pub hook: &'a mut dyn RunHook,
     pub mutant: MutantId,
-    /// No warm process will do for this mutant.
+    /// Each run of this mutant needs a new process.
     pub fresh: bool,
 }
 

@@ -19,7 +19,7 @@ const UNTRUSTED_RERUNS: usize = 3;
 const QUICK_RERUN: Duration = Duration::from_secs(1);
 /// A trusted, contained test repeats its failure only if it takes no longer than this.
 const CHEAP_RERUN: Duration = Duration::from_millis(100);
-/// How often the original runs to find out whether a test is flaky. After the fewest, `CONTROL_TIME` ends it.
+/// How often the original runs to find out whether a test is flaky. Past the least, it runs only until `CONTROL_TIME`.
 const FEWEST_CONTROLS: usize = 3;
 const MOST_CONTROLS: usize = 12;
 const CONTROL_TIME: Duration = Duration::from_secs(3);
@@ -109,13 +109,10 @@ impl<'a> Replay<'a> {
         let is_trusted = killer.is_some_and(|test| health.tests[test].is_trusted());
         let in_order = killer.and_then(|test| situation.with_missing_predecessors(batch, test));
 
-        let mut last = first;
-        for _ in first.repeats..self.reruns(batch, &failing, first, is_trusted, in_order.is_some()) {
-            let mut again = self.run(&failing, Purpose::Repeat, time_limit)?;
-            if again.passed() && failing != *batch {
-                failing = batch.clone();
-                again = self.run(&failing, Purpose::Repeat, time_limit)?;
-            }
+        // Check 1: the failure repeats.
+        let (reruns, mut last) = (self.reruns(batch, &failing, first, is_trusted, in_order.is_some()), first);
+        for _ in first.repeats..reruns {
+            let again = self.repeat(batch, &mut failing, time_limit)?;
             match again.outcome {
                 Outcome::Passed => return self.after_disagreement(&failing, killer),
                 Outcome::Overran(Overrun::Clock) => {}
@@ -123,13 +120,8 @@ impl<'a> Replay<'a> {
             }
         }
 
-        let is_first_fresh = *fresh && failing.tests.iter().any(|test| !health.tests[*test].passes_fresh);
-        let is_in_doubt = !(is_trusted && suite.is_contained(batch))
-            || situation.reuses_process(batch)
-            || situation.is_untried(&failing);
-        // On the plain path a control costs a build, which only a reused process is worth.
-        let can_control = situation.path == JudgedOn::Switched || situation.reuses_process(batch);
-        if can_control && (is_first_fresh || (is_in_doubt && !first.passes_without_mutant)) {
+        // Check 2: the test passes with no mutant.
+        if self.needs_control(batch, &failing, first, is_trusted) {
             let control = self.control(&failing)?;
             if !control.passed() {
                 return self.after_failed_control(&failing, control);
@@ -138,15 +130,49 @@ impl<'a> Replay<'a> {
             }
         }
 
-        if let Some(in_order) = in_order
-            && self.run(&in_order, Purpose::Repeat, None)?.passed()
-        {
-            // The killer passes after the tests before it, so only the whole group can decide.
-            self.report(killer.as_slice(), HealthReport::OrderSensitive);
-            return Ok(BatchResult::RunInstead(situation.whole(batch.group)));
+        // Check 3: the test also fails after the tests that precede it.
+        if let Some(in_order) = in_order {
+            let run = self.run(&in_order, Purpose::Repeat, None)?;
+            let is_only_repeat = reruns.max(first.repeats) == 0 && first.outcome == Outcome::Failed;
+            if run.passed() {
+                // The killer passes after the tests before it, so only the whole group can decide.
+                self.report(killer.as_slice(), HealthReport::OrderSensitive);
+                return Ok(BatchResult::RunInstead(situation.whole(batch.group)));
+            } else if is_only_repeat && matches!(run.outcome, Outcome::Broken(_)) {
+                last = run;
+            }
         }
-        self.report(killer.as_slice(), HealthReport::ConfirmedKill);
+        if matches!(last.outcome, Outcome::Failed | Outcome::Overran(_)) {
+            self.report(killer.as_slice(), HealthReport::ConfirmedKill);
+        }
         Ok(self.conclude(&failing, last))
+    }
+
+    /// Runs the failing tests again. If they pass without the rest of their batch, the whole batch takes their place.
+    fn repeat(
+        &mut self,
+        batch: &Batch,
+        failing: &mut Batch,
+        time_limit: Option<Duration>,
+    ) -> Pending<&'a Run> {
+        let again = self.run(failing, Purpose::Repeat, time_limit)?;
+        if !again.passed() || failing == batch {
+            return Ok(again);
+        }
+        failing.clone_from(batch);
+        self.run(failing, Purpose::Repeat, time_limit)
+    }
+
+    /// Whether the failing tests must run with no mutant, because nothing else shows that they would pass.
+    fn needs_control(&self, batch: &Batch, failing: &Batch, first: &Run, is_trusted: bool) -> bool {
+        let situation @ Situation { suite, health, fresh, .. } = self.situation;
+        let is_first_fresh = *fresh && failing.tests.iter().any(|test| !health.tests[*test].passes_fresh);
+        let is_in_doubt = !(is_trusted && suite.is_contained(batch))
+            || situation.reuses_process(batch)
+            || situation.is_untried(failing);
+        // On the plain path a control costs a build, which only a reused process is worth.
+        let can_control = situation.path == JudgedOn::Switched || situation.reuses_process(batch);
+        can_control && (is_first_fresh || (is_in_doubt && !first.passes_without_mutant))
     }
 
     /// How often a failure must be repeated. `failing` is the part of the batch that will run again.

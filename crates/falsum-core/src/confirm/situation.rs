@@ -1,4 +1,4 @@
-//! All that the rules of confirmation know besides the runs, and the conditions that follow from it for each run.
+//! The inputs of the checks in `rules`, other than the runs so far, and the limits under which each run is made.
 
 use super::{Purpose, Request};
 use crate::runner::{Conditions, Isolation, Switches};
@@ -10,7 +10,7 @@ pub struct Situation<'a> {
     pub health: &'a Health,
     pub options: &'a Options,
     pub path: JudgedOn,
-    /// No warm process will do for this mutant.
+    /// Each run of this mutant needs a new process.
     pub fresh: bool,
     pub workers: usize,
 }

@@ -31,9 +31,9 @@ pub fn take_out(
     let bodies = subjects.iter().zip(&prepared.placements).map(|(subject, placement)| {
         outlines.body_around(folder, subject).filter(|_| matches!(placement, Placement::Switched { .. }))
     });
-    let mut spared = TestGroups::new();
+    let mut left_out = TestGroups::new();
     let Some(mut bodies) = may_spare.then(|| bodies.collect::<Option<Vec<_>>>()).flatten() else {
-        return Ok(spared);
+        return Ok(left_out);
     };
     bodies.dedup();
     for group in std::mem::take(&mut prepared.groups) {
@@ -41,11 +41,11 @@ pub fn take_out(
         let is_unaffected = known.is_some_and(|known| bodies.iter().all(|body| known.avoids(*body)))
             && !group.may_read_source(context.root);
         tracing::debug!(group = group.key(), is_unaffected, "compared with the functions in scope");
-        if is_unaffected { &mut spared } else { &mut prepared.groups }.push(group);
+        if is_unaffected { &mut left_out } else { &mut prepared.groups }.push(group);
     }
     // With no group at all, the project would seem to have no tests.
-    prepared.groups.extend(spared.pop_if(|_| prepared.groups.is_empty()));
-    Ok(spared)
+    prepared.groups.extend(left_out.pop_if(|_| prepared.groups.is_empty()));
+    Ok(left_out)
 }
 
 /// Whether the baseline has shown that any test may see the mutants after all.

@@ -88,7 +88,8 @@ impl<'a> Dispatcher<'a> {
     }
 
     pub(super) fn send_to_plain_path(&self, subject: &Subject, reason: Option<PlainReason>) {
-        reason.inspect(|reason| debug!(mutant = %subject.mutant.id, %reason, "takes the plain path"));
+        let why = || reason.map_or(PlainReason::ONLY_PATH.to_owned(), |reason| reason.to_string());
+        debug!(mutant = %subject.mutant.id, reason = %why(), "takes the plain path");
         self.plain.lock().insert(subject.mutant.id, reason);
     }
 

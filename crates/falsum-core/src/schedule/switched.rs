@@ -55,11 +55,11 @@ impl SwitchedMutant<'_> {
         {
             (judgement.verdict, judgement.reason) = (Verdict::Flaky, Some(Reason::OnlyFlakyTests));
         }
-        Ok((self.unless_unsure(run, decision), revision))
+        Ok((self.or_plain_path_if_unsure(run, decision), revision))
     }
 
     /// An undetected mutant goes on to the plain path if some test could not judge it here.
-    fn unless_unsure(&self, run: &PreparedRun, decision: Decision) -> Decision {
+    fn or_plain_path_if_unsure(&self, run: &PreparedRun, decision: Decision) -> Decision {
         match &decision {
             Decision::Judged(judgement) if !judgement.verdict.is_detected() => {
                 reason_to_doubt(run, &self.subject.file.path).map_or(decision, Decision::NeedsPlain)
@@ -119,7 +119,9 @@ fn judge_chunk(
             let (covered_by, is_static) = (suite.covering(*probe), mutant.is_static(suite));
             let health = dispatcher.health();
             let (decision, revision) = match reuse.earlier_verdict(mutant, &covered_by, &health)? {
-                Some(earlier) => (mutant.unless_unsure(run, Decision::Judged(earlier)), health.revision),
+                Some(earlier) => {
+                    (mutant.or_plain_path_if_unsure(run, Decision::Judged(earlier)), health.revision)
+                }
                 None => {
                     let last = last_killers.get(&subject.mutant.id);
                     let likely: Vec<TestId> = last.into_iter().chain(killers.iter().rev()).copied().collect();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use console::style;
-use falsum_core::{FileReport, Judged, Report, Result, Verdict};
+use falsum_core::{FileReport, Judged, PlainReason, Report, Result, Route, Verdict};
 use falsum_engine::{Scope, find_id, glob_set};
 use falsum_mutate::Lines;
 use globset::GlobSet;
@@ -131,7 +131,8 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
         _ => {
             writeln!(out, "{}\nin {}\n", findings::headline(file, &lines, judged), style(printable(&mutant.item)).bold())?;
             diff.write(out, usize::MAX)?;
-            let path = judged_on.map(|path| format!("the {path} path{}", fallback_reason.map_or(String::new(), |why| format!(", because {why}"))));
+            let why = fallback_reason.or((judgement.route == Route::Plain).then_some(PlainReason::ONLY_PATH));
+            let path = judged_on.map(|path| format!("the {path} path{}", why.map_or(String::new(), |why| format!(", because {why}"))));
             let advice = (judgement.verdict == Verdict::Survived).then(|| mutant.operator.advice());
             let covering = (!covering.is_empty()).then(|| format!("{}\n  {}", plural(covering.len(), "test"), covering.join("\n  ")));
             let output = (!output.trim().is_empty()).then(|| format!("\n{}", output.trim_matches('\n')));

@@ -87,13 +87,14 @@ fn the_gate_sees_tests_turned_off_in_a_file_that_the_build_takes_from_outside() 
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_wrapper_that_fails_kills_nothing_and_a_mutant_that_ends_the_jvm_is_killed() {
     for (name, wrapper, program) in [("gradle", "gradlew", "gradle"), ("maven", "mvnw", "mvn")] {
         let (fixture, source) = (project(name), "src/main/java/test/example/Fare.java");
         fixture.edit(
             source,
             "return age < 6;",
-            "if (false) System.exit(3);\n        return age < 6 && true;",
+            "boolean ends = false;\n        if (ends) System.exit(3);\n        return age < 6 && true;",
         );
         fixture.write(
             wrapper,

@@ -76,6 +76,23 @@ fn checks_that_the_runner_has_made_by_itself_are_not_made_again() {
 }
 
 #[test]
+fn a_repeat_that_breaks_confirms_no_failure_and_earns_no_trust() {
+    const ERROR: &str = "=> error: no worker";
+    let slow = given(Stateless).each_taking(1000);
+    slow.expect(&["first a: fails", "repeat a: breaks", "control a: passes", ERROR]);
+    // Here the run after the preceding tests is the only repeat.
+    given(SharedProcess).trusted("b").expect(&["first b: fails", "repeat a b: breaks", ERROR]);
+    given(SharedProcess).each_taking(1000).expect(&[
+        "first b: fails",
+        "repeat b: fails",
+        "control b: passes",
+        "repeat a b: breaks",
+        "=> killed by b",
+        "=> b: ConfirmedKill",
+    ]);
+}
+
+#[test]
 fn a_contained_test_that_is_reset_each_time_is_believed_at_once() {
     given(ResetPerTest).expect(&["first a b: a fails", KILLED]);
     let table = ["first a: fails", "3x repeat a: fails", "control a: passes", KILLED, CONFIRMED];
@@ -216,7 +233,10 @@ fn a_deadlock_must_repeat() {
 
 #[test]
 fn running_out_of_memory_counts_at_once() {
-    given(Stateless).expect(&["first a: eats memory", "=> timeout by a: it took memory without end"]);
+    given(Stateless).expect(&[
+        "first a: eats memory",
+        "=> timeout by a: it used more memory than the limit, and was stopped",
+    ]);
 }
 
 #[test]

@@ -48,6 +48,8 @@ pub fn project(name: &str) -> Fixture {
             symlink(package.path(), modules.join(package.file_name())).unwrap();
         }
     }
+    // The optimising compiler would take half of each short run of a JVM.
+    fixture.env.push(("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC".to_owned()));
     fixture.write(".gitignore", "node_modules\n.venv\n");
     fixture
 }

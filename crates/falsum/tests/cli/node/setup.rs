@@ -34,7 +34,7 @@ fn tests_in_a_folder_of_any_name_get_the_build_that_they_load() {
     fixture.write("src/index.js", "exports.checked = () => true;\n");
     fixture.write("specs/add.js", "require('node:assert').ok(require('../dist/index.js').checked());\n");
     fixture.shell("npm run build");
-    fixture.judged(BOOLEANS).assert_items(&[("checked", "killed")]);
+    fixture.judged(BOOLEANS).assert(&[("exports.checked", "true", "false", "killed")]);
 }
 
 #[test]
