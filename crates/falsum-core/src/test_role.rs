@@ -156,6 +156,31 @@ mod tests {
     }
 
     #[test]
+    fn the_folders_of_a_java_source_set_are_packages() {
+        let roles = [
+            ("src/test/java/com/example/Checks.java", Some(TestRole::Support)),
+            ("app/src/integrationTest/groovy/A.groovy", Some(TestRole::Support)),
+            ("examples/src/test/java/Checks.java", Some(TestRole::Example)),
+            ("src/main/java/Checks.java", None),
+            ("src/testimony/a/Checks.java", None),
+            ("lib/unitTest/java/Checks.java", None),
+        ];
+        roles.iter().for_each(|(path, role)| assert_eq!(TestRole::of(path.as_ref()), *role, "{path}"));
+    }
+
+    #[test]
+    fn a_doubtful_name_counts_for_callers_that_must_miss_nothing() {
+        let serving =
+            ["fixtures/a.py", "sum.Mock.js", "specs/a.js", "unit-tests/a.js", "examples/mock.js", "a.js"];
+        assert_eq!(
+            serving.map(|path| may_serve_tests(path.as_ref())),
+            [true, true, true, true, false, false]
+        );
+        let kits = ["pkg/testing_tools.py", "Test-Utility/a.js", "testimony.rs", "helpers.py"];
+        assert_eq!(kits.map(|path| may_be_kit(path.as_ref())), [true, true, false, false]);
+    }
+
+    #[test]
     fn only_migrations_are_secondary_below_the_top() {
         let found = ["docs/api", "app/migrations", "app/docs", "documents"]
             .map(|path| is_secondary_folder(path.as_ref()));
