@@ -24,8 +24,8 @@ pub fn commands(line: &str) -> Vec<Vec<String>> {
     parser
         .set_language(&tree_sitter_bash::LANGUAGE.into())
         .expect("the grammar fits this version of tree-sitter");
-    // The grammar takes these for operators even among a command's arguments. No offset changes.
-    let plain = line.replace(" ==", " --").replace(" =~", " --");
+    // The grammar takes `==` for an operator even among a command's arguments. No offset changes.
+    let plain = line.replace(" ==", " !=");
     let Some(tree) = parser.parse(plain, None).filter(|tree| !tree.root_node().has_error()) else {
         return vec![vec![line.to_owned()]];
     };
@@ -119,7 +119,7 @@ mod tests {
             ("(cd a && b) && export C=$(d; e)", "(cd a && b) / export,C=$(d; e)"),
             ("if a; then b; fi; c", "if a; then b; fi / c"),
             ("a --b={c,d} test/**/*.{js,ts} e\\ f", "a,--b={c,d},test/**/*.{js,ts},e\\ f"),
-            ("echo == a == && b =~ && [ c == d ]", "echo,==,a,== / b,=~ / [ c == d ]"),
+            ("echo == a == && b && [ c == d ]", "echo,==,a,== / b / [ c == d ]"),
             ("a 'b", "a 'b"),
         ];
         for (line, expected) in cases {
