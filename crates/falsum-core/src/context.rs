@@ -7,8 +7,9 @@ use std::time::Duration;
 use falsum_mutate::MutantId;
 use falsum_sandbox::Overlay;
 
+use crate::baseline::BrokenTests;
 use crate::reuse::{Dependencies, Outlines};
-use crate::runner::{Build, BuildDepth, Prepared, Runner, Worker};
+use crate::runner::{Build, BuildDepth, Prepared, Runner, TestGroup, Worker};
 use crate::schedule::Dispatcher;
 use crate::suite::Suite;
 use crate::{Judgement, Observer, RelativePath, Result, TestId, TestName};
@@ -17,11 +18,9 @@ use crate::{Judgement, Observer, RelativePath, Result, TestId, TestName};
 #[derive(Clone, Default)]
 pub struct Options {
     pub switching: bool,
-    /// Runs the whole suite for every mutant that is reached, and lets only the clock tell a hang.
-    pub thorough: bool,
     /// Skips a mutant if a more severe one has survived on its line.
     pub severity_skip: bool,
-    /// Builds and tests even the mutants that the first build has settled, as an audit does.
+    /// Judges by the project's own command alone, even the mutants that the first build has decided, as an audit does.
     pub replaying: bool,
     pub timeout: Option<Duration>,
     pub skip_test: Vec<String>,
@@ -32,8 +31,6 @@ pub struct Options {
 pub struct UnitContext<'a> {
     /// Leads from the project's root to the unit.
     pub folder: &'a RelativePath,
-    /// Where the unit's unmutated files can be read.
-    pub root: &'a Path,
     pub options: &'a Options,
     pub runner: &'a dyn Runner,
     pub store: &'a dyn VerdictStore,
@@ -49,6 +46,10 @@ pub struct PreparedRun<'a> {
     pub suite: Suite,
     pub dispatcher: Dispatcher<'a>,
     pub workers: usize,
+    /// The project's own command as a suite of one test, if it is not what `suite` runs. It has the last word.
+    pub reference: Option<Box<PreparedRun<'a>>>,
+    /// The tests that pass only on code without switches.
+    pub broken_by_switches: Vec<BrokenTests>,
 }
 
 pub trait BuildDirs: Sync {
@@ -63,6 +64,12 @@ pub trait BuildDir: Send + Sync {
 
     /// Has the runner build the files as they are.
     fn build(&self, worker: &mut dyn Worker, depth: BuildDepth, limit: Option<Duration>) -> Result<Build>;
+
+    /// As [`Runner::own_command`].
+    fn own_command(&self) -> Option<Box<dyn TestGroup>>;
+
+    /// Whether a test may have opened this file of the unit, in any directory.
+    fn may_be_read_by_tests(&self, path: &Path) -> bool;
 
     /// Whether what tests write is undone after each run. If not, only a sync does that.
     fn undoes_writes(&self) -> bool;
@@ -79,13 +86,16 @@ pub trait BuildDir: Send + Sync {
 
 /// Keeps verdicts between runs. A `method` is a digest of the runner and the options that gave a verdict.
 pub trait VerdictStore: Sync {
-    /// The verdicts on the project as it is now, without their output and dependencies.
+    /// The verdicts on the project as it is now, without their output. Only those that are pending have dependencies.
     fn verdicts(&self, method: &str) -> Result<HashMap<MutantId, Judgement>>;
 
     /// A mutant's verdict from before an edit, if the edit changed nothing that it depends on.
     fn verdict_before_edit(&self, method: &str, id: MutantId) -> Result<Option<Judgement>>;
 
     fn record(&self, method: &str, verdicts: &[(MutantId, Judgement)]) -> Result<()>;
+
+    /// Says that these verdicts hold under the present environment too.
+    fn mark_checked(&self, method: &str, ids: &[MutantId]) -> Result<()>;
 
     fn forget(&self, method: &str, ids: &[MutantId]) -> Result<()>;
 

@@ -20,6 +20,12 @@ pub enum Error {
         "no test ran, so no mutant can be judged. Write a test, or check any filter after `--` and any --skip-test."
     )]
     NoTests,
+    #[error(
+        "the tests load {} from the original tree, where no mutant is.\n\
+         Something names it by an absolute path, or links to it from outside the project; make that path relative.",
+        .0.display()
+    )]
+    LoadsOriginal(PathBuf),
     /// Anything else about the project or the machine that the user must fix first.
     #[error("{0}")]
     CannotJudge(String),
@@ -51,6 +57,7 @@ impl Error {
             Self::ToolMissing { .. }
                 | Self::BuildFails { .. }
                 | Self::TestsFail { .. }
+                | Self::LoadsOriginal(_)
                 | Self::CannotJudge(_)
         )
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use derive_more::Display;
 
-use crate::{JudgedOn, RelativePath, Verdict, quote};
+use crate::{JudgedOn, RelativePath, Unjudged, Verdict, quote};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Event {
@@ -15,7 +15,16 @@ pub enum Event {
         count: usize,
         path: JudgedOn,
     },
+    /// This many mutants that the search has not detected are about to meet the whole suite.
+    Settling {
+        count: usize,
+    },
     Judged(Verdict),
+    /// The search has found a survivor here, which is pending until it is settled.
+    Survives {
+        file: RelativePath,
+        line: usize,
+    },
     Note(Note),
     Warning(Warning),
 }
@@ -38,6 +47,14 @@ pub enum Note {
         if *count == 1 { "verdict still holds" } else { "verdicts still hold" }
     )]
     VerdictsReused { count: usize },
+    #[display(
+        "The environment has changed but the baseline has not, so {count} of the stored verdicts still hold."
+    )]
+    VerdictsChecked { count: usize },
+    #[display(
+        "{file}:{line}: a test fails with a switch here, so {count} of the mutants take the plain path. It says: {error}"
+    )]
+    SwitchAtFault { file: RelativePath, line: usize, count: usize, error: String },
     #[display("The tests in {group} do not pass in a warm process, so they get a new one for each mutant.")]
     NeedsNewProcess { group: String },
     #[display("The tests in {file} fail in one process and pass apart, so each gets its own.")]
@@ -47,6 +64,25 @@ pub enum Note {
          Derive such names from FALSUM_WORKER to run in parallel."
     )]
     Clashes { test: String },
+    #[display(
+        "The project's own command does not run `{first}`{}, so neither does Falsum.",
+        if *others > 0 { format!(" or {others} more") } else { String::new() }
+    )]
+    TestsLeftOut { first: String, others: usize },
+    #[display(
+        "Only the project's own command runs `{first}`{}, so the mutants that need it take longer.",
+        if *others > 0 { format!(" and {others} more") } else { String::new() }
+    )]
+    TestsNotFound { first: String, others: usize },
+    #[display(
+        "The project's own command passes, but the tests do not under Falsum's runner, \
+         so that command runs for each mutant. This is what differed: {problem}"
+    )]
+    OnlyOwnCommand { problem: String },
+    #[display(
+        "The project's own command is flaky, so Falsum's runner settles the survivors without the flaky tests."
+    )]
+    OwnCommandFlaky,
     /// A sentence from a runner, or from a command that this crate does not know.
     Other(String),
 }
@@ -54,39 +90,51 @@ pub enum Note {
 /// Something that the user may want to fix.
 #[derive(Clone, Debug, Display, PartialEq, Eq)]
 pub enum Warning {
-    #[display("{}: {problem}", path.display())]
-    Source { path: PathBuf, problem: String },
+    Unjudged(Unjudged),
     #[display("{} changed while tests were using it, so the run starts again.", _0.display())]
     Edited(PathBuf),
     #[display("the [[target]] for `{glob}` applies to no source file")]
-    UnusedTarget { glob: String },
+    UnusedTarget {
+        glob: String,
+    },
     #[display(
         "--skip-test {} matches no test{}; give a test's whole name, or a glob",
         quote(pattern),
         if folder.is_empty() { String::new() } else { format!(" in {folder}/") }
     )]
-    UnusedSkipPattern { pattern: String, folder: RelativePath },
+    UnusedSkipPattern {
+        pattern: String,
+        folder: RelativePath,
+    },
     #[display("only a part can be judged: {missing}")]
-    PartlyJudged { missing: String },
+    PartlyJudged {
+        missing: String,
+    },
     #[display("the project in ./{_0} has no tests")]
     NoTests(RelativePath),
     #[display(
         "`{test}` is flaky: it both passes and fails with no mutant. It is set aside and kills nothing."
     )]
-    FlakyTest { test: String },
+    FlakyTest {
+        test: String,
+    },
     #[display(
         "`{test}` is flaky: it both passes and fails with no mutant. \
          Leave it out of the test command, which as a whole is set aside and kills nothing."
     )]
-    FlakyCommand { test: String },
+    FlakyCommand {
+        test: String,
+    },
     #[display(
-        "`{test}` fails on switched code, so every mutant that the other tests miss needs a build of its own. \
-         To save that time, add --skip-test {}",
-        quote(test)
+        "`{test}` fails on switched code, so every mutant that the other tests miss needs a build of its own."
     )]
-    FailsWhenSwitched { test: String },
+    FailsWhenSwitched {
+        test: String,
+    },
     #[display("the tests pass, but may not run as usual. {advice}")]
-    Confined { advice: String },
+    Confined {
+        advice: String,
+    },
     /// A sentence from a runner, or from a command that this crate does not know.
     Other(String),
 }

@@ -6,6 +6,7 @@
 //! 2. [`reuse`] finds the verdicts that still hold after an edit.
 //! 3. [`schedule`] hands each other mutant to a worker, with the tests to try.
 //! 4. [`confirm`] decides whether a failure is a kill.
+//! 5. [`settle`] has the whole suite check the mutants that were not detected.
 //!
 //! Build tools come in through [`ecosystem::Ecosystem`] and [`runner::Runner`]. Processes, folders and the store come in
 //! through traits that the engine implements, so that all of this is tested with fakes.
@@ -25,6 +26,7 @@ mod report;
 pub mod reuse;
 pub mod runner;
 pub mod schedule;
+pub mod settle;
 mod source;
 pub mod suite;
 mod test_role;
@@ -37,10 +39,10 @@ pub use event::{Event, Note, Observer, Warning};
 pub use path::{RelativePath, depth_in_repository, normalize, resolve};
 pub use pool::Pool;
 pub use reason::{Overrun, PlainReason, Reason};
-pub use report::{FileReport, Judged, Report, Tally, TestName};
-pub use source::{SourceFile, Subject, by_file};
+pub use report::{FileReport, Judged, Report, Tally, TestName, Unjudged};
+pub use source::{SourceFile, Subject, by_file, spliced};
 pub use test_role::{
     TestRole, is_secondary_folder, is_test_folder, is_test_side, may_be_kit, may_serve_tests,
 };
-pub use text::{excerpt, names_test, quote};
+pub use text::{error_line, excerpt, names_test, quote};
 pub use verdict::{JudgedOn, Judgement, Route, TestId, Verdict};

@@ -9,6 +9,10 @@ use serde::{Deserialize, Serialize};
 pub enum Reason {
     #[display("not judged yet")]
     Pending,
+    #[display("the tests that reach it pass, and the whole suite has yet to settle that")]
+    SurvivedSearch,
+    #[display("no test reaches it, and the whole suite has yet to settle that")]
+    UnreachedInSearch,
     /// A comment or an attribute in the source asks for that. The detail says which.
     Suppressed(String),
     /// `falsum-decisions.toml` accepts the mutant.
@@ -46,6 +50,7 @@ pub enum Reason {
 pub enum Overrun {
     #[display("it ran a thousand times the usual number of steps")]
     Steps,
+    /// This only sends a mutant on to the clock.
     #[display("it used a thousand times the usual processor time")]
     Work,
     #[display("every thread waits for another")]
@@ -69,6 +74,14 @@ pub enum PlainReason {
     Untracked,
     #[display("a test fails on switched code")]
     TestFailsWhenSwitched,
+    #[display("its switch breaks a test")]
+    SwitchBreaksTest,
+    #[display("the tests see it only when the whole suite runs")]
+    SeenBySuite,
+    #[display("only the project's own command runs its code")]
+    ReachedByOwnCommand,
+    #[display("it makes the tests slow, and only code without switches can be timed")]
+    Slow,
     #[display("the runner has reported no coverage")]
     NoReachReported,
     #[display("a test proved unreliable after the switched build was gone")]

@@ -1,9 +1,11 @@
 //! The results of a campaign as data, and the score that follows from them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use derive_more::Display;
 use falsum_mutate::Mutant;
+use serde::{Deserialize, Serialize};
 
 use crate::{Judgement, RelativePath, TestId, Verdict};
 
@@ -12,6 +14,16 @@ pub struct Report {
     /// In order of path.
     pub files: Vec<FileReport>,
     pub tests: BTreeMap<TestId, TestName>,
+    /// No threshold is met while there is any.
+    pub unjudged: BTreeSet<Unjudged>,
+}
+
+/// Source in scope that has no mutants because Falsum cannot read it, or a part of it.
+#[derive(Clone, Debug, Display, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[display("{path}: {problem}")]
+pub struct Unjudged {
+    pub path: String,
+    pub problem: String,
 }
 
 #[derive(Debug)]

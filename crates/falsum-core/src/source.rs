@@ -1,8 +1,11 @@
 //! Source files and their mutants.
 
+use std::cmp::Reverse;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use falsum_mutate::{Language, Mutant};
+use falsum_mutate::{Language, Mutant, declaring_utf8};
+use falsum_sandbox::Overlay;
 
 use crate::RelativePath;
 
@@ -24,15 +27,19 @@ pub struct Subject<'a> {
 }
 
 impl SourceFile {
+    /// The entry of an overlay that gives this file another text.
+    pub fn replaced_by(&self, text: String) -> (PathBuf, Arc<str>) {
+        (self.path.clone().into(), declaring_utf8(self.language, text).into())
+    }
+
     pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
         self.mutants.iter().map(|mutant| Subject { file: self, mutant })
     }
 }
 
 impl Subject<'_> {
-    /// The whole text of the file with this mutant spliced in, under the file's path.
-    pub fn spliced(&self) -> (std::path::PathBuf, Arc<str>) {
-        (self.file.path.clone().into(), self.mutant.splice(&self.file.text).into())
+    pub fn line_number(&self) -> usize {
+        self.file.text[..self.mutant.span.start].bytes().filter(|byte| *byte == b'\n').count() + 1
     }
 
     /// A key that is the same for the mutants that start on one line.
@@ -44,6 +51,20 @@ impl Subject<'_> {
 /// Splits subjects that are in order of file into those of each file.
 pub fn by_file<'a, 'b>(subjects: &'a [Subject<'b>]) -> impl Iterator<Item = &'a [Subject<'b>]> {
     subjects.chunk_by(|a, b| a.file.path == b.file.path)
+}
+
+/// The files with these mutants spliced in. The mutants must not overlap.
+pub fn spliced(subjects: &[Subject]) -> Overlay {
+    let mut subjects = subjects.to_vec();
+    subjects.sort_by_key(|subject| (&subject.file.path, Reverse(subject.mutant.span)));
+    let splice = |in_file: &[Subject]| {
+        let mut text = in_file[0].file.text.to_string();
+        in_file
+            .iter()
+            .for_each(|Subject { mutant, .. }| text.replace_range(mutant.span.range(), &mutant.replacement));
+        in_file[0].file.replaced_by(text)
+    };
+    by_file(&subjects).map(splice).collect()
 }
 
 #[cfg(test)]

@@ -23,9 +23,28 @@ pub fn excerpt(output: &str) -> String {
     falsum_sandbox::last_lines(output, 60)
 }
 
+/// The line of a failure's output that is likeliest to say what went wrong.
+pub fn error_line(output: &str) -> String {
+    let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
+    let named = lines
+        .clone()
+        .rfind(|line| ["Error: ", "error: ", "Exception: "].iter().any(|word| line.contains(word)));
+    named.or_else(|| lines.next_back()).unwrap_or_default().chars().take(300).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_last_line_that_names_an_error_is_preferred() {
+        assert_eq!(
+            error_line("Traceback\n  TypeError: no\nValueError: later\n1 failed\n"),
+            "ValueError: later"
+        );
+        assert_eq!(error_line("first\n last \n\n"), "last");
+        assert_eq!(error_line(&"é".repeat(400)).chars().count(), 300);
+    }
 
     #[test]
     fn a_word_is_quoted_only_if_the_shell_would_change_it() {

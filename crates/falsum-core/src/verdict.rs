@@ -146,6 +146,10 @@ pub struct Judgement {
     pub is_static: bool,
     /// If they are known, the verdict outlives edits to anything else.
     pub dependencies: Option<Box<Dependencies>>,
+    /// [`Suite::outcomes`](crate::suite::Suite::outcomes) of its baseline.
+    pub outcomes: String,
+    /// It was stored under another environment, and holds only if a new baseline shows the same.
+    pub is_unchecked: bool,
     pub duration: Duration,
     /// What the killer or the compiler printed. Reports leave it in the store.
     pub output: String,
@@ -158,6 +162,15 @@ impl Judgement {
 
     pub fn pending() -> Self {
         Self::new(Verdict::Pending, Reason::Pending)
+    }
+
+    /// The verdict that the search proposes, for a mutant that waits to be settled.
+    pub fn proposal(&self) -> Option<Verdict> {
+        match self.reason {
+            Some(Reason::SurvivedSearch) => Some(Verdict::Survived),
+            Some(Reason::UnreachedInSearch) => Some(Verdict::Uncovered),
+            _ => None,
+        }
     }
 
     pub fn is_accepted(&self) -> bool {

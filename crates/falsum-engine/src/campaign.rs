@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use falsum_core::schedule::Verdicts;
 use falsum_core::{
-    Error, Event, FileReport, Judged, Judgement, Note, Observer, Overrun, Pool, Reason, Report, Result,
-    SourceFile, Subject, Verdict, Warning,
+    Error, Event, FileReport, Judged, Judgement, Note, Observer, Pool, Reason, Report, Result, SourceFile,
+    Subject, Verdict, Warning,
 };
 use falsum_mutate::{Certainty, Mutant, MutantId};
 use falsum_sandbox::{Stop, StopReason};
@@ -40,7 +40,8 @@ impl Outcome {
 
 /// The mutants in scope, without building anything or writing anywhere.
 pub fn list(project: &Project, scope: &Scope, observe: Observer) -> Result<Report> {
-    decided(project, Inventory::take_as(project, &project.scan(None)?, scope, observe, unjudged)?)
+    let (files, unjudged) = Inventory::take_as(project, &project.scan(None)?, scope, observe, pending)?;
+    decided(project, Report { files, unjudged, ..Report::default() })
 }
 
 /// Of the source files that count, those that each of these paths or globs stands for, which may be none.
@@ -63,11 +64,12 @@ pub fn sources_named(
 }
 
 pub fn listing(project: &Project, inventory: Inventory) -> Result<Report> {
-    decided(project, inventory.0.into_iter().map(unjudged).collect())
+    let files = inventory.files.into_iter().map(pending).collect();
+    decided(project, Report { files, unjudged: inventory.unjudged, ..Report::default() })
 }
 
-fn unjudged(file: SourceFile) -> FileReport {
-    let unjudged = |mutant: Mutant| {
+fn pending(file: SourceFile) -> FileReport {
+    let pending = |mutant: Mutant| {
         let reason = reason_to_ignore(&mutant, Certainty::Declared);
         Judged {
             judgement: reason
@@ -75,13 +77,13 @@ fn unjudged(file: SourceFile) -> FileReport {
             mutant,
         }
     };
-    let mutants = file.mutants.into_iter().map(unjudged).collect();
+    let mutants = file.mutants.into_iter().map(pending).collect();
     FileReport { path: file.path, language: file.language.name().to_owned(), source: file.text, mutants }
 }
 
-fn decided(project: &Project, mut files: Vec<FileReport>) -> Result<Report> {
-    files.retain(|file| !file.mutants.is_empty());
-    Ok(Decisions::load(project)?.apply(Report { files, ..Report::default() }))
+fn decided(project: &Project, mut report: Report) -> Result<Report> {
+    report.files.retain(|file| !file.mutants.is_empty());
+    Ok(Decisions::load(project)?.apply(report))
 }
 
 pub fn run(
@@ -124,8 +126,11 @@ pub fn run_in(run: &RunContext, pool: &mut Pool, scope: &Scope) -> Result<Outcom
     let keyed = tasks
         .iter()
         .flat_map(|task| task.subjects.iter().map(|subject| (*subject, task.method.key.as_str())));
-    let run = &run.register(&inventory, &keyed.collect::<Vec<_>>())?;
+    let keyed: Vec<_> = keyed.collect();
+    run.state.keep_whole_result(&keyed, run.settings.fresh)?;
+    let run = &run.register(&inventory, &keyed)?;
     run.state.remember(run.settings)?;
+    run.state.store.set_unjudged(&inventory.unjudged)?;
     let missing = drop_unready(run, &mut tasks)?;
     let judged = judge_tasks(run, pool, &inventory, &tasks, &decisions);
     let ids = inventory.subjects().map(|subject| subject.mutant.id).collect();
@@ -226,7 +231,9 @@ pub fn retest(
     }
     let keyed =
         inventory.subjects().filter_map(|subject| Some((subject, keys.get(&subject.mutant.id)?.as_str())));
-    let run = run.register(&inventory, &keyed.collect::<Vec<_>>())?;
+    let keyed: Vec<_> = keyed.collect();
+    run.state.keep_whole_result(&keyed, false)?;
+    let run = run.register(&inventory, &keyed)?;
     let mut pool = run.start_workers(stop)?;
     let judged = tasks.iter().try_for_each(|(method, subjects)| {
         let verdicts = run.verdicts(&method.key, subjects, true)?;
@@ -238,7 +245,9 @@ pub fn retest(
             &verdicts,
         )
     });
-    conclude(judged, &run.state, &decisions, chosen, stop)
+    let mut outcome = conclude(judged, &run.state, &decisions, chosen, stop)?;
+    outcome.report.unjudged.clear();
+    Ok(outcome)
 }
 
 /// Why a mutant needs no test, if it is suppressed, or is proved equivalent with at least this certainty.
@@ -268,17 +277,11 @@ pub fn without_ignored<'a>(
     Ok(live)
 }
 
-/// Whether more tests, or a longer wait, could change a verdict.
+/// Whether more tests could change a verdict.
 fn wants_confirming(judgement: &Judgement, mutant: &Mutant, first: &Method) -> bool {
     match judgement.verdict {
         _ if judgement.is_accepted() => false,
         Verdict::Survived | Verdict::Skipped => true,
-        Verdict::Timeout => {
-            matches!(
-                judgement.reason,
-                Some(Reason::Overran(Overrun::Steps | Overrun::Work | Overrun::Deadlock))
-            )
-        }
         // A fast command may build and load less than the whole suite does.
         Verdict::Uncovered | Verdict::Ignored => {
             !first.options.switching && reason_to_ignore(mutant, Certainty::Enforced).is_none()
@@ -299,7 +302,16 @@ fn conclude(
         Err(Error::Stopped) => stop.reason(),
         Err(error) => return Err(error),
     };
-    let mut report = decisions.apply(state.store.report()?);
+    if stopped.is_none() {
+        state.mark_result_whole()?;
+    }
+    let mut report = state.store.report()?;
+    // The run has ended before a baseline could show that these still hold.
+    let mutants = report.files.iter_mut().flat_map(|file| &mut file.mutants);
+    mutants
+        .filter(|judged| judged.judgement.is_unchecked)
+        .for_each(|judged| judged.judgement = Judgement::pending());
+    let mut report = decisions.apply(report);
     report.retain(|_, judged| ids.contains(&judged.mutant.id));
     Ok(Outcome { report, stopped, code: state.digest_of_code(), missing: None })
 }

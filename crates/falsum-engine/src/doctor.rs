@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use falsum_core::{Observer, Result, by_file};
+use falsum_core::{Observer, Result, Unjudged, by_file};
 use falsum_sandbox::Confinement;
 use serde::Serialize;
 
@@ -23,6 +23,7 @@ pub struct Diagnosis {
     pub confinement: Confined,
     pub parts: Vec<Part>,
     pub left_out: Vec<LeftOut>,
+    pub unjudged: BTreeSet<Unjudged>,
 }
 
 /// How mutants are kept from the user's files.
@@ -112,7 +113,7 @@ pub fn diagnose(
         let reason = if is_unclaimed {
             "no project with tests is for them"
         } else {
-            "they look built, copied or like tools"
+            "they are ignored by git, or look built, copied or like tools"
         };
         LeftOut { place, files, reason }
     });
@@ -127,5 +128,6 @@ pub fn diagnose(
         confinement,
         parts,
         left_out: left_out.collect(),
+        unjudged: inventory.unjudged,
     })
 }

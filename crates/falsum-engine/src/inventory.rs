@@ -1,11 +1,12 @@
 //! The project's source files and their mutants, and the choice of those in scope.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use falsum_core::{Error, Event, Observer, Result, SourceFile, Subject, Warning, resolve};
-use falsum_mutate::{Lines, MAX_SOURCE_BYTES, Mutant, MutantId, MutateError, language_of, mutate};
+use falsum_core::{Error, Event, Observer, Result, SourceFile, Subject, Unjudged, Warning, resolve};
+use falsum_mutate::{Lines, MAX_SOURCE_BYTES, Mutant, MutantId, MutateError, decode, language_of, mutate};
 use falsum_sandbox::{Tree, at_path};
+use parking_lot::Mutex;
 
 use crate::project::Source;
 use crate::{Project, Scope, glob_set};
@@ -13,7 +14,11 @@ use crate::{Project, Scope, glob_set};
 const MOST_NAMED: usize = 10;
 
 /// Every source file that could be read, in order of path, whether or not it has a mutant in scope.
-pub struct Inventory(pub Vec<SourceFile>);
+#[derive(Default)]
+pub struct Inventory {
+    pub files: Vec<SourceFile>,
+    pub unjudged: BTreeSet<Unjudged>,
+}
 
 /// Reads the file at `place`, which goes by `path`. Without a scope it gets no mutants.
 pub fn read_source(
@@ -25,10 +30,19 @@ pub fn read_source(
 ) -> Result<Option<SourceFile>> {
     let warn = |problem: String| {
         if scope.is_some() {
-            observe(Event::Warning(Warning::Source { path: path.to_owned(), problem }));
+            observe(Event::Warning(Warning::Unjudged(Unjudged {
+                path: path.display().to_string(),
+                problem,
+            })));
         }
     };
-    let Some(language) = language_of(path) else { return Ok(None) };
+    let Some(language) = language_of(path) else {
+        warn(format!(
+            "not mutated, because Falsum does not know .{} files",
+            path.extension().unwrap_or_default().display()
+        ));
+        return Ok(None);
+    };
     if place.metadata().map_err(at_path(path))?.len() > MAX_SOURCE_BYTES as u64 {
         warn(format!("not mutated, because {}", MutateError::TooLarge));
         return Ok(None);
@@ -40,7 +54,7 @@ pub fn read_source(
         }
         read => read.map_err(at_path(path))?,
     };
-    let (Some(name), Ok(text)) = (path.to_str(), String::from_utf8(bytes)) else {
+    let (Some(name), Some(text)) = (path.to_str(), decode(language, bytes)) else {
         let part = if path.to_str().is_some() { "it" } else { "its name" };
         warn(format!("not mutated, because {part} is not UTF-8"));
         return Ok(None);
@@ -62,11 +76,17 @@ pub fn read_source(
     Ok(Some(SourceFile { path: name.into(), unit, language, text: text.into(), mutants }))
 }
 
+/// A file's text as the inventory would have it. Bytes that it would refuse are replaced.
+pub fn text_of(path: &Path, bytes: Vec<u8>) -> String {
+    let decoded = language_of(path).and_then(|language| decode(language, bytes.clone()));
+    decoded.unwrap_or_else(|| String::from_utf8_lossy(&bytes).into_owned())
+}
+
 /// Among millions of mutants two may get one id, and would then share a verdict.
 fn without_taken_ids(mut file: SourceFile, taken: &mut HashSet<MutantId>, observe: Observer) -> SourceFile {
     for Mutant { id, .. } in file.mutants.extract_if(.., |mutant| !taken.insert(mutant.id)) {
         let problem = format!("a mutant is left out, since another has its id {id}");
-        observe(Event::Warning(Warning::Source { path: file.path.clone().into(), problem }));
+        observe(Event::Warning(Warning::Unjudged(Unjudged { path: file.path.to_string(), problem })));
     }
     file.mutants.shrink_to_fit();
     file
@@ -74,7 +94,8 @@ fn without_taken_ids(mut file: SourceFile, taken: &mut HashSet<MutantId>, observ
 
 impl Inventory {
     pub fn take(project: &Project, tree: &Tree, scope: &Scope, observe: Observer) -> Result<Self> {
-        Self::take_as(project, tree, scope, observe, |file| file).map(Self)
+        Self::take_as(project, tree, scope, observe, |file| file)
+            .map(|(files, unjudged)| Self { files, unjudged })
     }
 
     /// Converts each file as it is read, so that a large project is never held twice.
@@ -84,9 +105,16 @@ impl Inventory {
         scope: &Scope,
         observe: Observer,
         convert: impl Fn(SourceFile) -> T,
-    ) -> Result<Vec<T>> {
-        let (sources, root) = (project.all_sources(tree), project.root().display());
-        let Some(first) = sources.keys().next() else {
+    ) -> Result<(Vec<T>, BTreeSet<Unjudged>)> {
+        let unjudged = Mutex::new(BTreeSet::new());
+        let observe = &|event: Event| {
+            if let Event::Warning(Warning::Unjudged(found)) = &event {
+                unjudged.lock().insert(found.clone());
+            }
+            observe(event)
+        };
+        let (mut sources, root) = (project.all_sources(tree), project.root().display());
+        let Some(first) = sources.keys().next().cloned() else {
             return Err(Error::CannotJudge(format!(
                 "found no source of a language that Falsum knows in {root}; run Falsum in a project's folder"
             )));
@@ -97,6 +125,7 @@ impl Inventory {
                 first.display()
             )));
         }
+        sources.extend(project.sources_in_unknown_forms(tree));
         let wanted = chosen_paths(tree.root(), &sources, scope)?;
         let (mut files, mut ids) = (Vec::new(), HashSet::new());
         for ((path, source), wanted) in
@@ -106,7 +135,7 @@ impl Inventory {
             let file = read_source(path, &tree.place(path), source.unit, scope, observe)?;
             files.extend(file.map(|file| convert(without_taken_ids(file, &mut ids, observe))));
         }
-        Ok(files)
+        Ok((files, unjudged.into_inner()))
     }
 
     /// Every mutant that has an id, in or out of the default set.
@@ -123,11 +152,11 @@ impl Inventory {
     }
 
     pub fn subjects(&self) -> impl Iterator<Item = Subject<'_>> {
-        self.0.iter().flat_map(SourceFile::subjects)
+        self.files.iter().flat_map(SourceFile::subjects)
     }
 
     pub fn files_of(&self, unit: usize) -> impl Iterator<Item = &SourceFile> {
-        self.0.iter().filter(move |file| file.unit == unit)
+        self.files.iter().filter(move |file| file.unit == unit)
     }
 }
 

@@ -39,5 +39,5 @@ pub use inventory::find_id;
 pub use project::Project;
 pub use settings::{Access, Scope, Settings, Shard, Target, glob_set};
 pub use state::{REPORT_MARK, clean, is_running, make_state_folder, state_folder};
-pub use stored::{stored_output, stored_report, stored_settings};
+pub use stored::{Stored, has_unfinished_run, stored_output, stored_report, stored_settings};
 pub use watch::Watch;

@@ -2,6 +2,7 @@
 //!
 //! The implementations, and the list of them, are in `languages`.
 
+use crate::Span;
 use crate::edit::Edit;
 use crate::parser::{self, Dialect};
 use crate::syntax::{Node, SyntaxTree};
@@ -59,6 +60,11 @@ pub trait Language: Sync {
     /// Parses a file. A language overrides this to work around bugs in its grammar.
     fn parse<'a>(&self, text: &'a str) -> SyntaxTree<'a> {
         self.grammar().parse(text, text.as_bytes())
+    }
+
+    /// Where a file names its own encoding, if it does.
+    fn declared_encoding(&self, _bytes: &[u8]) -> Option<Span> {
+        None
     }
 
     /// Whether the file's name marks it as a test, a configuration file or the like. Such a file is never mutated.

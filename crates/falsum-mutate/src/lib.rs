@@ -19,7 +19,7 @@
 //! | `syntax`, `tables`, `parser`, `literals` | Syntax trees, and the tables that describe a language's nodes |
 //! | `edit`, `types`, `language` | The [`Language`] trait, and the edits and type rules that its methods return |
 //! | `operators`, `equivalence`, `suppressions`, `generate` | Making the mutants of a file: [`mutate`] |
-//! | `outline`, `tokens`, `comments`, `describe` | Other questions about a file, such as what an edit changed |
+//! | `outline`, `tokens`, `comments`, `describe`, `encoding` | Other questions about a file, such as what an edit changed |
 //! | `switching` | The part of mutant schemata that languages share |
 //! | `languages`, `scaling_tests` | One folder for each language, the list of them, and tests over all of them |
 
@@ -28,6 +28,7 @@ pub mod comments;
 pub mod describe;
 mod diff;
 mod edit;
+mod encoding;
 mod equivalence;
 mod generate;
 mod language;
@@ -50,9 +51,10 @@ mod types;
 
 pub use catalogue::{Operator, Severity};
 pub use diff::Diff;
+pub use encoding::{declaring_utf8, decode};
 pub use generate::{FileMutants, MAX_SOURCE_BYTES, MutateError, mutate};
 pub use language::Language;
 pub use languages::{LANGUAGES, go, javascript, language_of, python, rust, solidity};
 pub use mutant::{Certainty, Equivalence, Mutant, MutantId};
-pub use switching::{EntrySites, Site, SwitchedFile};
+pub use switching::{EntrySites, Probes, Site, SwitchedFile};
 pub use text::{Lines, Position, Span};

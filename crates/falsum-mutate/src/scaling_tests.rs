@@ -2,7 +2,7 @@
 
 use crate::languages::rust::switch::{CompileTimeUse, SwitchPlan};
 use crate::syntax::VISITS;
-use crate::{Mutant, javascript, language_of, mutate, python, solidity};
+use crate::{Mutant, Probes, javascript, language_of, mutate, python, solidity};
 
 /// Repeats the text between `«` and `»`, and replaces `§` with the number of the repetition.
 fn expand(template: &str, count: usize) -> String {
@@ -26,8 +26,8 @@ fn visits(path: &str, text: &str) -> usize {
             constants.read(text, true);
             constants.apply_to([&mut plan].into_iter());
         }
-        "python" => drop(python::switch(text, &mutants, "", &mut 0)),
-        "javascript" => drop(javascript::switch(language, text, &mutants, "", &mut 0)),
+        "python" => drop(python::switch(text, &mutants, "", Probes::Everywhere, &mut 0)),
+        "javascript" => drop(javascript::switch(language, text, &mutants, "", Probes::Everywhere, &mut 0)),
         "solidity" => drop(solidity::switch(text, &mutants, |_| true, "", &mut 0)),
         _ => {}
     }

@@ -53,6 +53,32 @@ pub(crate) fn add_entry_probes<K>(
     entries
 }
 
+/// Which functions of a file get probes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Probes {
+    Everywhere,
+    /// Only those with a switch. A tool that compiles or rewrites a function may accept neither in it.
+    WithSwitches,
+}
+
+impl Probes {
+    /// Takes the probes out of the bodies that are to have none. The entries of those bodies are then not reported.
+    pub(crate) fn thin_out<K>(
+        self,
+        bodies: &[Span],
+        targets: &[Option<Target<K>>],
+        probes: &mut Vec<(usize, String)>,
+        entries: &mut EntrySites,
+    ) {
+        if self == Self::WithSwitches {
+            let is_spared = |body: &Span| !targets.iter().flatten().any(|target| target.span.overlaps(*body));
+            let spared: Vec<&Span> = bodies.iter().filter(|body| is_spared(body)).collect();
+            probes.retain(|(offset, _)| !spared.iter().any(|body| body.range().contains(offset)));
+            entries.retain(|(index, _)| !spared.contains(&&bodies[*index]));
+        }
+    }
+}
+
 /// The code that a switch wraps, and the kind of switch. For equal spans, the lesser kind goes outside.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Target<K> {

@@ -1,7 +1,7 @@
 //! Tests how a file is split into sections and function bodies.
 
 use falsum_mutate::outline::{SectionKind, bodies, bodies_and_frame, sections};
-use falsum_mutate::{Language, Lines, Position, language_of, mutate};
+use falsum_mutate::{Language, Lines, Position, Probes, language_of, mutate};
 
 fn language(path: &str) -> &'static dyn Language {
     language_of(path.as_ref()).unwrap()
@@ -92,8 +92,14 @@ fn a_body_is_the_statements_of_an_outermost_function_that_has_no_effect_until_it
 fn only_bodies_that_no_switch_repeats_report_being_entered() {
     let text = "function a() { b(); }\nc(d, { e() { f(); } });\nfunction g() { h(); }";
     let mutants = mutate(language("a.js"), "a.js", text).unwrap().mutants;
-    let switched_file =
-        falsum_mutate::javascript::switch(language("a.js"), text, &Vec::from_iter(&mutants), "L", &mut 4);
+    let switched_file = falsum_mutate::javascript::switch(
+        language("a.js"),
+        text,
+        &Vec::from_iter(&mutants),
+        "L",
+        Probes::Everywhere,
+        &mut 4,
+    );
     assert_eq!(switched_file.entries, [(0, 5), (2, 6)]);
     assert!(
         switched_file.text.starts_with("function a() { __falsum(-5);") && !switched_file.text.contains("-7"),

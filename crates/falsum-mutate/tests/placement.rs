@@ -1,7 +1,7 @@
 //! Tests where a mutant's switch goes before any compiler has run. In each case, `«»` mark the mutated code.
 
 use falsum_mutate::rust::switch::{Placement, SwitchPlan};
-use falsum_mutate::{Mutant, Span, SwitchedFile, javascript, language_of, mutate, python};
+use falsum_mutate::{Mutant, Probes, Span, SwitchedFile, javascript, language_of, mutate, python};
 
 /// The text without its marks, and the first mutant of the marked code that this operator makes.
 fn marked(path: &str, operator: &str, marked: &str) -> (String, Mutant) {
@@ -309,8 +309,10 @@ fn a_deleted_field_is_built_only_where_it_is() {
 fn switched_file(path: &str, operator: &str, code: &str) -> SwitchedFile {
     let (text, mutant) = marked(path, operator, code);
     let mut switched_file = match language_of(path.as_ref()).unwrap() {
-        language if language.name() == "python" => python::switch(&text, &[&mutant], "LOAD", &mut 0),
-        language => javascript::switch(language, &text, &[&mutant], "LOAD", &mut 0),
+        language if language.name() == "python" => {
+            python::switch(&text, &[&mutant], "LOAD", Probes::Everywhere, &mut 0)
+        }
+        language => javascript::switch(language, &text, &[&mutant], "LOAD", Probes::Everywhere, &mut 0),
     };
     switched_file.text.truncate(switched_file.text.find("\n;var").unwrap_or(switched_file.text.len()));
     switched_file
@@ -368,7 +370,7 @@ fn a_literal_default_in_python_counts_as_reached_when_its_function_runs() {
 fn a_lambda_is_switched_as_an_expression_whatever_stands_beside_its_body() {
     for code in ["a = [lambda:«g(x)»for x in y]\n", "a = lambda: «g(x)»\n"] {
         let (text, mutant) = marked("a.py", "function-body", code);
-        let switched = python::switch(&text, &[&mutant], "", &mut 0).text;
+        let switched = python::switch(&text, &[&mutant], "", Probes::Everywhere, &mut 0).text;
         assert!(switched.contains("((g(x)) if not _falsum_[1] else (None"), "{switched}");
     }
 }

@@ -10,7 +10,7 @@ use std::path::Path;
 use falsum_mutate::go::SwitchKind;
 use falsum_mutate::rust::switch::{CompileTimeUse, SwitchPlan};
 use falsum_mutate::{
-    Lines, Mutant, Operator, Span, SwitchedFile, go, javascript, language_of, mutate, python,
+    Lines, Mutant, Operator, Probes, Span, SwitchedFile, go, javascript, language_of, mutate, python,
 };
 
 /// The switched text, and each mutant's placement and sites.
@@ -57,11 +57,11 @@ fn is_switched_as_it_was(path: &str) {
     let usual: Vec<&Mutant> = all.iter().filter(|mutant| !mutant.extra).collect();
     let (switched, sites) = match language.name() {
         "rust" => rust(&text, &usual),
-        "python" => switched_file(python::switch(&text, &usual, "LOAD", &mut 0)),
+        "python" => switched_file(python::switch(&text, &usual, "LOAD", Probes::Everywhere, &mut 0)),
         "go" => {
             switched_file(go::switch(&text, &usual, usual.iter().copied().map(go_target).collect(), &mut 0))
         }
-        _ => switched_file(javascript::switch(language, &text, &usual, "LOAD", &mut 0)),
+        _ => switched_file(javascript::switch(language, &text, &usual, "LOAD", Probes::Everywhere, &mut 0)),
     };
     let mut found = format!("{switched}\n\n");
     for (mutant, sites) in usual.iter().zip(sites) {

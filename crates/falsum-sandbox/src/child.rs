@@ -17,13 +17,15 @@ use crate::launch::{CONTROL_VARIABLE, SHARED_DESCRIPTOR};
 use crate::output::Output;
 use crate::seal::Seal;
 use crate::start::Setup;
-use crate::{Ending, Finished, Launch, Question, at_path, deadlock, process_tree};
+use crate::{Ending, Finished, Launch, Question, Role, at_path, deadlock, process_tree};
 
 pub(crate) const TEMPORARY: &str = "tmp";
 pub(crate) const CONTROL: &str = "control";
 /// Go prints a panic a word at a time. Output is left to gather, since waking for each word costs more than the test.
 const GATHERING: Duration = Duration::from_millis(1);
 const WORDS: u64 = 512;
+/// How long a process gets to release what its tests have set up.
+const TEARDOWN: Duration = Duration::from_secs(20);
 const LIMIT_CHECK: Duration = Duration::from_millis(50);
 
 pub(crate) struct Child {
@@ -67,7 +69,13 @@ impl Child {
             (Some(question), Ok(Some(Ending::Answered))) if question.stay && !self.has_ended => {
                 self.tidy(question, confiner.has_used_temporary())
             }
+            (_, Ok(Some(Ending::Answered))) => self.dismiss(exits, confiner),
             _ => {
+                // As after Ctrl-C, runners then release what they hold on other servers.
+                if !self.has_ended && launch.role != Role::Build && confiner.has_used_network() {
+                    process_tree::interrupt(self.leader);
+                    self.wait_for_end(exits, TEARDOWN / 10);
+                }
                 confiner.stop_waiting();
                 process_tree::end_all(self.leader)
             }
@@ -81,6 +89,26 @@ impl Child {
             output: output.into_text(),
             ..finished
         }))
+    }
+
+    /// Hangs up on a driver, which then runs its teardown and exits.
+    pub fn dismiss(&mut self, exits: &UnixStream, confiner: &Confiner) {
+        self.wait_for_end(exits, TEARDOWN);
+        confiner.stop_waiting();
+        process_tree::end_all(self.leader);
+    }
+
+    fn wait_for_end(&mut self, mut exits: &UnixStream, longest: Duration) {
+        self.channel = None;
+        let (began, mut pipe_open, mut output) = (Instant::now(), true, Output::new(None));
+        while !self.has_ended && began.elapsed() < longest {
+            let mut watched = vec![PollFd::new(exits, PollFlags::IN)];
+            watched.extend(pipe_open.then(|| PollFd::new(&self.pipe, PollFlags::IN)));
+            let _ = poll(&mut watched, Timespec::try_from(LIMIT_CHECK).ok().as_ref());
+            pipe_open = pipe_open && output.read_from(&self.pipe).is_some();
+            let _ = exits.read(&mut [0; 64]);
+            self.has_ended = process_tree::exit_of(self.leader).is_some();
+        }
     }
 
     fn tidy(&mut self, question: &Question, has_written: bool) {
@@ -109,6 +137,9 @@ impl Child {
         let mut next_check = LIMIT_CHECK;
         let (mut pipe_open, mut is_gathering) = (true, false);
         let (mut standstill, mut busy_before, mut total_before) = (None, None, None);
+        let watched_file = launch.stdout_file.as_ref().zip(launch.stop_at.as_deref());
+        let mut stdout =
+            watched_file.and_then(|(path, marker)| Some((File::open(path).ok()?, Output::new(Some(marker)))));
         let requests = rustix::stdio::stdin();
         let question = launch.question.as_ref().map_or("", |question| &question.text);
         self.channel.iter_mut().for_each(|channel| channel.ask(question));
@@ -156,6 +187,9 @@ impl Child {
             }
             if began.elapsed() >= next_check {
                 next_check = began.elapsed() + LIMIT_CHECK;
+                if stdout.as_mut().is_some_and(|(file, seen)| seen.has_marker_in_new_lines(file)) {
+                    return Ok(Some(Ending::Stopped));
+                }
                 if let Some(limit) = launch.limits.memory {
                     let (memory, busy, total) = process_tree::usage();
                     if total.is_some() && total == std::mem::replace(&mut total_before, total) {

@@ -3,7 +3,7 @@
 //! A mirror must know how these are laid out, to link them and not to copy them, whichever tool has made them.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(crate) const GIT: &str = ".git";
 /// A folder with one entry for each package, and with the caches of tools.
@@ -33,7 +33,14 @@ pub(crate) fn is_environment(folder: &Path) -> bool {
     folder.ends_with(".venv") || folder.join("pyvenv.cfg").exists()
 }
 
-pub(crate) fn is_left_out(name: &OsStr) -> bool {
+/// Python opens only the compiled code of a module whose source has not changed.
+pub(crate) fn source_of_bytecode(path: &Path) -> Option<PathBuf> {
+    let folder = path.parent().filter(|folder| folder.ends_with("__pycache__"))?.parent()?;
+    Some(folder.join(path.file_name()?.to_str()?.split('.').next()?).with_extension("py"))
+}
+
+/// Whether a name is that of something which tools leave behind.
+pub fn is_left_out(name: &OsStr) -> bool {
     LEFT_OUT.iter().any(|left| name == *left)
 }
 

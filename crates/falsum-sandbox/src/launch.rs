@@ -172,6 +172,8 @@ pub struct Finished {
     pub written: Vec<PathBuf>,
     /// The first thing that a mutant was kept from, and that the unmutated code never tried.
     pub refusal: Option<Refusal>,
+    /// It has made a connection, or may have where that cannot be seen.
+    pub used_network: bool,
 }
 
 impl Finished {
@@ -188,6 +190,7 @@ impl Finished {
             answer: String::new(),
             written: Vec::new(),
             refusal: None,
+            used_network: false,
         }
     }
 

@@ -30,9 +30,9 @@ pub use confine::Confinement;
 pub use files::{
     at_path, copy_folder, create_file, keep_to_owner, link, remove, replace_file, unlink_below, write_script,
 };
-pub use installed::is_installed;
+pub use installed::{is_installed, is_left_out};
 pub use launch::{Ending, Finished, Launch, Limits, Question, Refusal, Role};
-pub use log::output_of;
+pub use log::{output_of, output_within};
 pub use mirror::{Mirror, Overlay, Snapshot, copy_with_surroundings};
 pub use output::last_lines;
 pub use process_tree::ending;

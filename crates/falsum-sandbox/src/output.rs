@@ -1,5 +1,6 @@
 //! Captured output that stays small: its start and its end, however much was printed.
 
+use std::fs::File;
 use std::io::{ErrorKind, PipeReader, Read};
 
 const KEPT_AT_EACH_END: usize = 128 << 10;
@@ -33,6 +34,14 @@ impl Output {
                 matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted).then_some(false)
             }
         }
+    }
+
+    /// Reads what has been added to a file. The marker counts once its line is whole.
+    pub fn has_marker_in_new_lines(&mut self, file: &mut File) -> bool {
+        let mut bytes = Vec::new();
+        let _ = file.read_to_end(&mut bytes);
+        self.push(&bytes);
+        self.saw_marker && bytes.ends_with(b"\n")
     }
 
     fn push(&mut self, bytes: &[u8]) {

@@ -91,6 +91,11 @@ pub(crate) fn is_alone(process: Pid) -> bool {
     std::iter::successors(find(process.as_raw_pid()), |child| find(child.parent)).count() == all.len()
 }
 
+/// Does what Ctrl-C does in a terminal.
+pub(crate) fn interrupt(leader: Pid) {
+    let _ = kill_process_group(leader, Signal::INT);
+}
+
 /// Sends TERM, waits a moment, then sends KILL until no descendant is left.
 pub(crate) fn end_all(leader: Pid) {
     let began = Instant::now();

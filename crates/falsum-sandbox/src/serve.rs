@@ -76,10 +76,11 @@ fn serve(scratch: &Path) -> io::Result<()> {
     exits.set_nonblocking(true)?;
     signal_hook::low_level::pipe::register(libc::SIGCHLD, bell)?;
     answer(Ok(()))?;
-    let mut waiting = None;
+    let (mut waiting, mut last_usual) = (None, None);
     let take_requests = || {
         for request in requests {
             let Request { launch, usual } = serde_json::from_str(&request?)?;
+            last_usual.clone_from(&usual);
             confiner.begin(usual)?;
             let finished = run(&launch, &mut waiting, scratch, &exits, &confiner);
             let has_loaded = waiting.is_some() && launch.question.is_some_and(|question| question.loads);
@@ -90,9 +91,9 @@ fn serve(scratch: &Path) -> io::Result<()> {
         Ok(())
     };
     let served = take_requests();
-    if let Some(child) = waiting {
-        confiner.stop_waiting();
-        process_tree::end_all(child.leader);
+    if let Some(mut child) = waiting {
+        confiner.begin(last_usual)?;
+        child.dismiss(&exits, &confiner);
         confiner.finish(false, false)?;
     }
     served

@@ -54,6 +54,11 @@ impl Stop {
         self.abandoned.store(true, Ordering::Relaxed);
     }
 
+    /// Lets work go on in another way, once the failure that abandoned it has been dealt with.
+    pub fn resume(&self) {
+        self.abandoned.store(false, Ordering::Relaxed);
+    }
+
     pub fn reason(&self) -> Option<StopReason> {
         if self.interrupted.load(Ordering::Relaxed) {
             Some(StopReason::Interrupted)

@@ -67,7 +67,7 @@ impl<'a> AppBuild<'a> {
         let is_installed = |file: &&SourceFile| {
             code.packages.iter().any(|package| file.path.as_path().starts_with(&package.path))
         };
-        let in_packages = inputs.inventory.0.iter().filter(is_installed);
+        let in_packages = inputs.inventory.files.iter().filter(is_installed);
         let mut build = Self {
             inputs,
             pool: run.start_workers(stop)?,
@@ -140,6 +140,7 @@ impl<'a> AppBuild<'a> {
                     files,
                     subjects,
                     switching,
+                    probes: falsum_mutate::Probes::Everywhere,
                     last_site,
                     observe,
                 })
@@ -159,6 +160,7 @@ impl<'a> AppBuild<'a> {
             files: &[],
             subjects: &subjects,
             switching,
+            probes: falsum_mutate::Probes::Everywhere,
             last_site: self.last_site,
             observe: run.observe,
         };
@@ -197,7 +199,7 @@ impl<'a> AppBuild<'a> {
     fn sync(&self) -> Result<()> {
         let mut overlay = self.base.clone();
         match self.spliced.map(|index| self.inputs.subjects[index]) {
-            Some(subject) => overlay.extend([subject.spliced()]),
+            Some(subject) => overlay.extend(falsum_core::spliced(&[subject])),
             None => overlay.extend(self.switched.clone()),
         }
         Ok(self.mirror.sync(&self.tree, &overlay)?)

@@ -118,7 +118,7 @@ impl AppCode {
                     .to_owned(),
             ));
         }
-        Ok(Inventory(files))
+        Ok(Inventory { files, ..Inventory::default() })
     }
 
     pub fn has_package_of(&self, tool: &dyn Ecosystem) -> bool {

@@ -22,6 +22,7 @@ impl From<&Error> for Exit {
             | Error::ToolMissing { .. }
             | Error::BuildFails { .. }
             | Error::TestsFail { .. }
+            | Error::LoadsOriginal(_)
             | Error::Edited(_)
             | Error::NeedsCopy(_)
             | Error::NoTests

@@ -1,6 +1,7 @@
 //! Progress on standard error: a bar with the time left on a terminal, and plain lines elsewhere.
 
 use std::io::Write;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 use console::{StyledObject, style};
@@ -13,9 +14,17 @@ use crate::report::{duration, plural, printable};
 
 const LINE_INTERVAL: Duration = Duration::from_secs(5);
 
+/// With no terminal, a step that has said nothing for this long says that it is still going.
+const LONGEST_SILENCE: Duration = Duration::from_secs(30);
+
+/// `falsum results --status pending` shows the others while the run goes on.
+const SURVIVORS_SHOWN: usize = 5;
+
 pub struct Progress {
     bar: ProgressBar,
     counts: Mutex<Counts>,
+    /// Each line that is printed in place of the bar, and `None` at the end.
+    lines: Sender<Option<String>>,
 }
 
 struct Counts {
@@ -24,6 +33,8 @@ struct Counts {
     /// Of those done, the ones that took a run. The uncovered come first and all at once, so they tell no pace.
     tried: usize,
     total: usize,
+    /// Those that the search has found. It is 0 again once settling starts.
+    survivors: usize,
     began: Instant,
     last_line: Instant,
 }
@@ -58,12 +69,36 @@ pub fn print_error(text: &str) {
     say(style("error: ").red().bold(), text);
 }
 
+/// Says the last line again, with its age, whenever no other has come for a while.
+fn repeat_while_silent(lines: &Receiver<Option<String>>, silence: Duration, mut print: impl FnMut(&str)) {
+    let (mut last, mut since) = (None, Instant::now());
+    loop {
+        match (lines.recv_timeout(silence), &last) {
+            (Ok(line), _) => (last, since) = (line, Instant::now()),
+            (Err(RecvTimeoutError::Timeout), Some(line)) => {
+                print(&format!("Still going after {}: {line}", duration(since.elapsed())))
+            }
+            (Err(RecvTimeoutError::Timeout), None) => {}
+            (Err(RecvTimeoutError::Disconnected), _) => return,
+        }
+    }
+}
+
 impl Progress {
     pub fn new() -> Self {
         let now = Instant::now();
-        let counts =
-            Counts { tally: Tally::default(), done: 0, tried: 0, total: 0, began: now, last_line: now };
-        Self { bar: ProgressBar::no_length(), counts: Mutex::new(counts) }
+        let counts = Counts {
+            tally: Tally::default(),
+            done: 0,
+            tried: 0,
+            total: 0,
+            survivors: 0,
+            began: now,
+            last_line: now,
+        };
+        let (lines, printed) = mpsc::channel();
+        std::thread::spawn(move || repeat_while_silent(&printed, LONGEST_SILENCE, tell));
+        Self { bar: ProgressBar::no_length(), counts: Mutex::new(counts), lines }
     }
 
     pub fn observe(&self, event: Event) {
@@ -76,13 +111,23 @@ impl Progress {
             Event::Judging { count, path } => {
                 let how =
                     if path == JudgedOn::Switched { "on the switched path" } else { "with a build each" };
-                (counts.done, counts.tried, counts.total, counts.began) = (0, 0, count, Instant::now());
-                self.bar.set_length(count as u64);
-                self.bar.set_position(0);
-                self.show(
-                    "{bar:24.cyan/dim} {pos}/{len} {wide_msg}",
-                    &format!("Judging {} {how}", plural(count, "mutant")),
-                );
+                self.start_count(&mut counts, count, &format!("Judging {} {how}", plural(count, "mutant")));
+            }
+            Event::Settling { count } => {
+                counts.survivors = 0;
+                let message = format!("Settling {} with the whole suite", plural(count, "undetected mutant"));
+                self.start_count(&mut counts, count, &message);
+            }
+            Event::Survives { file, line } => {
+                counts.survivors += 1;
+                if counts.survivors <= SURVIVORS_SHOWN {
+                    self.bar.suspend(|| {
+                        say(
+                            style("pending: ").yellow(),
+                            &format!("a mutant survives its tests at {file}:{line}"),
+                        )
+                    });
+                }
             }
             Event::Judged(verdict) => {
                 counts.tally.add(verdict);
@@ -100,12 +145,25 @@ impl Progress {
     /// Takes the bar off the screen.
     pub fn end(&self) {
         self.bar.finish_and_clear();
+        let _ = self.lines.send(None);
+    }
+
+    fn print_line(&self, line: String) {
+        tell(&line);
+        let _ = self.lines.send(Some(line));
+    }
+
+    fn start_count(&self, counts: &mut Counts, count: usize, message: &str) {
+        (counts.done, counts.tried, counts.total, counts.began) = (0, 0, count, Instant::now());
+        self.bar.set_length(count as u64);
+        self.bar.set_position(0);
+        self.show("{bar:24.cyan/dim} {pos}/{len} {wide_msg}", message);
     }
 
     fn show(&self, template: &str, message: &str) {
         tracing::info!(target: SHOWN, "{message}");
         if self.bar.is_hidden() {
-            return tell(message);
+            return self.print_line(message.to_owned());
         }
         self.bar.set_style(
             ProgressStyle::with_template(template).expect("the template is valid").progress_chars("━╸─"),
@@ -118,8 +176,10 @@ impl Progress {
         let Some(left) = counts.time_left(counts.began.elapsed()) else {
             return self.bar.set_position(counts.done as u64);
         };
-        let (caught, missed) =
-            (counts.tally.sum(Verdict::is_detected), counts.tally.sum(Verdict::is_undetected));
+        let (caught, missed) = (
+            counts.tally.sum(Verdict::is_detected),
+            counts.tally.sum(Verdict::is_undetected) + counts.survivors,
+        );
         let message = format!(
             "{caught} detected, {missed} undetected, about {} left",
             duration(Duration::from_secs(left.as_secs() + 1))
@@ -129,7 +189,7 @@ impl Progress {
             self.bar.set_message(message);
         } else if counts.last_line.elapsed() >= LINE_INTERVAL && counts.done < counts.total {
             counts.last_line = Instant::now();
-            tell(&format!("{}/{}: {message}", counts.done, counts.total));
+            self.print_line(format!("{}/{}: {message}", counts.done, counts.total));
         }
     }
 }
@@ -143,6 +203,21 @@ impl Drop for Progress {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_silent_step_says_that_it_is_still_going() {
+        let ((lines, printed), mut said) = (mpsc::channel(), Vec::new());
+        ["Reading", "Building"].into_iter().for_each(|line| lines.send(Some(line.to_owned())).unwrap());
+        let mut lines = Some(lines);
+        repeat_while_silent(&printed, Duration::from_millis(1), |line| {
+            said.push(line.to_owned());
+            drop(lines.take());
+        });
+        assert!(
+            matches!(&said[..], [line] if line.starts_with("Still going after ") && line.ends_with(": Building")),
+            "{said:?}"
+        );
+    }
 
     #[test]
     fn the_time_left_goes_by_the_mutants_that_took_a_run() {

@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
+use super::BrokenTests;
 use crate::runner::{Outcome, Run, Worker};
 use crate::schedule::SplicedBuild;
 use crate::suite::{Batch, HealthReport};
-use crate::{Error, Event, PreparedRun, Result, Warning, excerpt, quote};
+use crate::{Error, PreparedRun, Result, excerpt, quote};
 
 /// A batch that fails every time.
 pub(super) struct Failure {
@@ -16,28 +17,47 @@ pub(super) struct Failure {
 }
 
 impl PreparedRun<'_> {
-    pub(super) fn check_failures(&self, worker: &mut dyn Worker, mut failures: Vec<Failure>) -> Result<()> {
-        if self.prepared.overlay != self.prepared.base && !failures.is_empty() {
-            let mut as_written = SplicedBuild::new(&self.prepared, &self.suite, self.context.dirs.open(1)?);
-            for failure in
-                failures.iter_mut().filter(|failure| !matches!(failure.run.outcome, Outcome::Overran(_)))
-            {
-                failure.run = as_written.run_original(worker, &failure.batch)?;
-            }
-            for test in
-                failures.extract_if(.., |failure| failure.run.passed()).flat_map(|failure| failure.tests)
-            {
-                self.dispatcher.report(&self.suite, test, &HealthReport::NeedsPlain)?;
-                if self.prepared.has_switches() {
-                    let test = self.suite.tests[test].name.clone();
-                    (self.context.observe)(Event::Warning(Warning::FailsWhenSwitched { test }));
-                }
-            }
+    /// Gives the tests that only the switches have broken. They judge no switched mutant.
+    pub(super) fn check_failures(
+        &self,
+        worker: &mut dyn Worker,
+        failures: Vec<Failure>,
+    ) -> Result<Vec<BrokenTests>> {
+        if failures.is_empty() {
+            return Ok(Vec::new());
+        } else if self.prepared.overlay == self.prepared.base {
+            return Err(self.error_for(&failures));
         }
-        if failures.is_empty() { Ok(()) } else { Err(self.error_for(&failures)) }
+        let mut as_written = SplicedBuild::new(&self.prepared, &self.suite, self.context.dirs.open(1)?);
+        let (mut broken, mut real) = (Vec::new(), Vec::new());
+        for failure in failures {
+            let has_users_limit =
+                self.context.options.timeout.is_some() && matches!(failure.run.outcome, Outcome::Overran(_));
+            let run = if has_users_limit {
+                failure.run
+            } else {
+                as_written.run_original(worker, &failure.batch)?
+            };
+            if !run.passed() {
+                real.push(Failure { run, ..failure });
+                continue;
+            }
+            failure
+                .tests
+                .iter()
+                .try_for_each(|test| self.dispatcher.report(&self.suite, *test, &HealthReport::NeedsPlain))?;
+            let names = self.suite.names(&failure.batch).into_iter().map(str::to_owned).collect();
+            let blamed = self.suite.tests[failure.tests[0]].name.clone();
+            broken.push(BrokenTests {
+                group: self.suite.groups[failure.batch.group].key.clone(),
+                names,
+                blamed,
+            });
+        }
+        if real.is_empty() { Ok(broken) } else { Err(self.error_for(&real)) }
     }
 
-    fn error_for(&self, failures: &[Failure]) -> Error {
+    pub(super) fn error_for(&self, failures: &[Failure]) -> Error {
         let (Run { outcome, finished, .. }, suite) = (&failures[0].run, &self.suite);
         let problem = match outcome {
             Outcome::Broken(cause) => &format!("the tests cannot judge anything: {cause}"),

@@ -1,9 +1,10 @@
 //! Listing the tests of each group, and noting what code ran while they were loaded.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use falsum_mutate::Site;
 
+use super::comparison::Comparison;
 use crate::runner::{Isolation, Prepared};
 use crate::suite::{GroupProfile, Suite, Test, Turns};
 use crate::{Error, Event, Pool, Result, TestName, UnitContext, Warning, names_test};
@@ -17,7 +18,13 @@ pub struct Listing {
     pub(super) loaded: Vec<Vec<Site>>,
 }
 
-pub fn list(context: &UnitContext, pool: &mut Pool, prepared: &Prepared) -> Result<Listing> {
+/// `passed` are the tests that pass under the project's own command, if it has said. No others are taken.
+pub fn list(
+    context: &UnitContext,
+    pool: &mut Pool,
+    prepared: &Prepared,
+    passed: Option<&[TestName]>,
+) -> Result<Listing> {
     let isolation = prepared.capabilities.isolation;
     let mut suite = Suite { capabilities: prepared.capabilities, ..Suite::default() };
     suite.static_sites.extend(pool.first().memory().static_reach()?);
@@ -29,20 +36,18 @@ pub fn list(context: &UnitContext, pool: &mut Pool, prepared: &Prepared) -> Resu
     // The runner of a whole command skips tests by itself.
     let patterns = if isolation.is_whole_command() { &[] } else { &context.options.skip_test[..] };
     let mut unused: BTreeSet<&String> = patterns.iter().collect();
-    let (mut names, mut loaded) = (Vec::new(), Vec::new());
+    let (mut names, mut loaded, mut comparison) = (Vec::new(), Vec::new(), Comparison::new(passed));
     for (index, (group, (tests, load_steps, reach, static_reach))) in
         prepared.groups.iter().zip(listed).enumerate()
     {
-        let (first, mut files) = (suite.tests.len(), HashMap::new());
-        for name in tests {
+        let first = suite.tests.len();
+        for name in comparison.keep(&**group, tests) {
             let matching: Vec<&String> =
                 patterns.iter().filter(|pattern| names_test(pattern, &name)).collect();
             unused.retain(|pattern| !matching.contains(pattern));
             if matching.is_empty() {
-                let path = group.file_of(&name);
-                let file = *files.entry(path).or_insert(suite.tests.len());
-                names.push(TestName { file: context.folder.join(path), name: name.clone() });
-                suite.tests.push(Test { name, group: index, file, ..Test::default() });
+                names.push(TestName { file: context.folder.join(group.file_of(&name)), name: name.clone() });
+                suite.tests.push(Test { name, group: index, ..Test::default() });
             }
         }
         suite.groups.push(GroupProfile {
@@ -63,6 +68,7 @@ pub fn list(context: &UnitContext, pool: &mut Pool, prepared: &Prepared) -> Resu
             folder: context.folder.clone(),
         }));
     }
+    comparison.notes().for_each(|note| (context.observe)(Event::Note(note)));
     if suite.tests.is_empty() {
         return Err(Error::NoTests);
     }

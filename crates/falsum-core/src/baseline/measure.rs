@@ -45,6 +45,8 @@ pub(super) struct Baseline<'a> {
     has_switches: bool,
     /// For each group, the time limit of a test alone, which may wait for ever for what an earlier test does.
     limits_alone: Vec<Option<Duration>>,
+    /// The time limit of any run, if it is known what the suite takes.
+    pub limit: Option<Duration>,
 }
 
 impl<'a> Baseline<'a> {
@@ -55,7 +57,7 @@ impl<'a> Baseline<'a> {
         suite: Suite,
     ) -> Self {
         let (has_switches, limits_alone) = (prepared.has_switches(), vec![None; suite.groups.len()]);
-        Self { context, prepared, dispatcher, suite, has_switches, limits_alone }
+        Self { context, prepared, dispatcher, suite, has_switches, limits_alone, limit: None }
     }
 
     /// `loaded` is what listing each group reached. If there are `wanted` sites, groups that miss them all are idle.
@@ -74,17 +76,17 @@ impl<'a> Baseline<'a> {
             self.suite.groups[group].is_idle =
                 wanted.as_ref().is_some_and(|wanted| !whole.reach.iter().any(|site| wanted.contains(site)));
         }
-        let mut alone = self.run_tests(pool, &wholes)?.into_iter();
+        let alone = self.run_tests(pool, &wholes)?;
+        self.suite.uses_network =
+            wholes.iter().flatten().chain(&alone).any(|seen| seen.run.finished.used_network);
+        let mut alone = alone.into_iter();
         self.suite.reach = vec![Vec::new(); self.prepared.last_site as usize + 1];
         let mut failures = Vec::new();
         for (group, whole) in wholes.into_iter().enumerate() {
             let own = alone.by_ref().take(self.suite.groups[group].tests.len()).collect();
             failures.extend(self.assess_group(pool.first(), group, whole, own)?);
         }
-        self.suite.find_cheap_files();
-        if self.has_switches && self.suite.runs_neighbours_together() && failures.is_empty() {
-            self.check_neighbours(pool)?;
-        }
+        self.suite.find_overheads();
         Ok((self.suite, failures))
     }
 
@@ -189,29 +191,12 @@ impl<'a> Baseline<'a> {
         Ok(found.into_iter().map(|(seen, _)| seen).collect())
     }
 
-    /// Tests that pass alone and in the whole group may still fail in a part of it, which would look like a kill.
-    fn check_neighbours(&mut self, pool: &mut Pool) -> Result<()> {
-        let suite = &self.suite;
-        let is_used = |file: &usize| {
-            let group = suite.tests[*file].group;
-            !suite.is_cheap(group) && !suite.groups[group].is_idle && suite.neighbours(*file).len() > 1
-        };
-        let files: Vec<usize> = suite.cheap_files.keys().copied().filter(is_used).collect();
-        let failing = pool.map(&files, |worker, file| {
-            let batch = Batch { group: suite.tests[*file].group, tests: suite.neighbours(*file).to_vec() };
-            let seen = suite.in_turn(&batch, false, || self.measure(worker, &batch, false))?;
-            Ok((!seen.passed()).then_some(*file))
-        })?;
-        self.suite.cheap_files.retain(|file, _| !failing.contains(&Some(*file)));
-        Ok(())
-    }
-
     pub fn measure(&self, worker: &mut dyn Worker, batch: &Batch, sealed: bool) -> Result<Measurement> {
         let isolation = self.suite.isolation();
         // A whole command may have a build to do first.
         let building = if isolation.is_whole_command() { self.prepared.build_time } else { Duration::ZERO };
         let given = self.context.options.timeout.map(|timeout| 2 * timeout + building);
-        let time = given.or(self.limits_alone[batch.group].filter(|_| batch.tests.len() == 1));
+        let time = given.or(self.limits_alone[batch.group].filter(|_| batch.tests.len() == 1)).or(self.limit);
         let conditions = Conditions {
             sealed,
             switches: if self.has_switches { Switches::AllOff } else { Switches::None },

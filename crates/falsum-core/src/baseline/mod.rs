@@ -1,23 +1,34 @@
 //! The baseline: running the tests with no mutant, to learn their cost, their reach and which of them can be trusted.
 
+mod comparison;
 mod failures;
+mod faults;
 mod listing;
 mod measure;
+mod reference;
 mod reliability;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use falsum_mutate::Site;
 
+use self::failures::Failure;
+pub use self::faults::{BrokenTests, Fault, find_faults};
 pub use self::listing::{Listing, list};
 use self::measure::Baseline;
+use self::reference::Reference;
 use crate::reuse::unaffected;
 use crate::runner::{Conditions, Placement, Prepared, SwitchOn, Worker};
 use crate::schedule::{Dispatcher, Verdicts};
-use crate::suite::HealthReport;
-use crate::{BuildDir, Event, Pool, PreparedRun, Result, Subject, UnitContext};
+use crate::suite::{HealthReport, Suite};
+use crate::{BuildDir, Event, Note, Pool, PreparedRun, Result, Subject, TestName, UnitContext};
+
+/// No run of the baseline may take longer than this many times the project's own command, after the floor.
+const MOST_SLOWDOWN: u32 = 20;
+const LIMIT_FLOOR: Duration = Duration::from_secs(60);
 
 impl<'a> PreparedRun<'a> {
     /// Runs the baseline on the build in `dir`. `subjects` are those for which it was prepared.
@@ -28,27 +39,107 @@ impl<'a> PreparedRun<'a> {
         subjects: &[Subject],
         verdicts: &'a Verdicts<'a>,
     ) -> Result<Self> {
+        let mut reference = None;
+        if !context.options.replaying {
+            reference = Reference::measure(context, pool, (dir, &prepared), verdicts)?;
+        } else if let Some(command) = dir.own_command() {
+            prepared.use_only(command);
+        }
+        let dispatcher = Dispatcher::new(context, verdicts, 0);
+        let mut run = Self {
+            context,
+            prepared,
+            suite: Suite::default(),
+            dispatcher,
+            workers: pool.size(),
+            reference: None,
+            broken_by_switches: Vec::new(),
+        };
+        let measured = run.measure(pool, dir, subjects, reference.as_ref());
+        let Some(reference) = reference else { return measured.map(|()| run) };
+        match measured {
+            Err(error) if reference.can_replace_search(&error) => {
+                let problem = error
+                    .to_string()
+                    .lines()
+                    .filter(|line| !line.is_empty())
+                    .take(4)
+                    .collect::<Vec<_>>()
+                    .join("\n");
+                (context.observe)(Event::Note(Note::OnlyOwnCommand { problem }));
+                pool.stop.resume();
+                pool.reset()?;
+                run.prepared.use_only(dir.own_command().expect("the reference is that command"));
+                run.measure(pool, dir, subjects, None)?;
+            }
+            Err(error) => return Err(error),
+            Ok(()) => run.adopt(reference)?,
+        }
+        Ok(run)
+    }
+
+    /// Gives the project's own command the last word, unless it is flaky.
+    fn adopt(&mut self, Reference { run, outcome, reach, is_flaky }: Reference<'a>) -> Result<()> {
+        let has_flaky_test = self.dispatcher.health().tests.iter().any(|test| test.is_flaky);
+        if has_flaky_test {
+            return Ok(());
+        } else if is_flaky {
+            (self.context.observe)(Event::Note(Note::OwnCommandFlaky));
+            return Ok(());
+        } else if !outcome.passed() {
+            return Err(run.error_for(&[Failure {
+                batch: run.suite.whole(0),
+                tests: vec![0],
+                run: outcome,
+            }]));
+        }
+        let missed = reach.into_iter().flatten().filter(|site| !self.suite.is_reached(*site));
+        self.suite.missed_sites = missed.collect();
+        self.reference = Some(Box::new(run));
+        Ok(())
+    }
+
+    /// Fills in the suite and the health of its tests.
+    fn measure(
+        &mut self,
+        pool: &mut Pool,
+        dir: &dyn BuildDir,
+        subjects: &[Subject],
+        reference: Option<&Reference>,
+    ) -> Result<()> {
+        let (context, verdicts, prepared) = (self.context, self.dispatcher.verdicts, &mut self.prepared);
         let placed = subjects.iter().zip(&prepared.placements);
         let open: Vec<Placement> = placed
-            .filter(|(subject, _)| verdicts.is_open(subject))
+            .filter(|(subject, _)| verdicts.needs_work(subject))
             .map(|(_, placement)| placement.clone())
             .collect();
-        let mut left_out = unaffected::take_out(&context, &mut prepared, subjects, verdicts)?;
+        // Only the project's own command shows that an edit has not broken a test file which reads the source.
+        let mut left_out = match reference.filter(|reference| reference.outcome.passed()) {
+            Some(_) => unaffected::take_out(&context, prepared, subjects, verdicts)?,
+            None => Vec::new(),
+        };
         pool.uses_one_worker = !left_out.is_empty() && prepared.groups.len() <= unaffected::FEW_GROUPS;
-        let (suite, dispatcher, failures) = loop {
+        let failures = loop {
             (context.observe)(Event::Step("Running the tests without any mutant".to_owned()));
-            let Listing { suite, loaded, .. } = list(&context, pool, &prepared)?;
-            let dispatcher = Dispatcher::new(context, verdicts, suite.tests.len());
+            let is_listed = |test: &&TestName| left_out.iter().all(|group| *test.file != *group.file());
+            let passed = reference.and_then(Reference::passed_tests);
+            let listed: Option<Vec<TestName>> =
+                passed.map(|tests| tests.iter().filter(is_listed).cloned().collect());
+            let Listing { mut suite, loaded, names } = list(&context, pool, prepared, listed.as_deref())?;
+            suite.outcomes = digest_of(passed.unwrap_or(&names));
+            self.dispatcher = Dispatcher::new(context, verdicts, suite.tests.len());
             for (group, profile) in prepared.groups.iter().zip(&suite.groups) {
                 for test in profile.tests.iter().filter(|_| group.unsupported_reason().is_some()) {
-                    dispatcher.report(&suite, *test, &HealthReport::NeedsPlain)?;
+                    self.dispatcher.report(&suite, *test, &HealthReport::NeedsPlain)?;
                 }
             }
-            let wanted = wanted_sites(&open).filter(|_| !context.options.thorough);
-            let (suite, failures) =
-                Baseline::new(&context, &prepared, &dispatcher, suite).run(pool, &loaded, wanted)?;
-            if left_out.is_empty() || !unaffected::are_needed(&suite, &prepared)? {
-                break (suite, dispatcher, failures);
+            let mut baseline = Baseline::new(&context, prepared, &self.dispatcher, suite);
+            baseline.limit =
+                reference.map(|reference| LIMIT_FLOOR + MOST_SLOWDOWN * reference.outcome.finished.elapsed);
+            let failures;
+            (self.suite, failures) = baseline.run(pool, &loaded, wanted_sites(&open))?;
+            if left_out.is_empty() || !unaffected::are_needed(&self.suite, prepared)? {
+                break failures;
             }
             tracing::debug!(
                 "the test files that were left out may see a mutant after all, so the baseline starts again"
@@ -56,11 +147,9 @@ impl<'a> PreparedRun<'a> {
             prepared.groups.append(&mut left_out);
             pool.reset()?;
         };
-        pool.uses_one_worker &= unaffected::is_little_work(&suite, open.len());
-        let run = Self { context, prepared, suite, dispatcher, workers: pool.size() };
-        run.check_failures(pool.first(), failures)?;
-        run.find_polluters(pool.first(), dir)?;
-        Ok(run)
+        pool.uses_one_worker &= unaffected::is_little_work(&self.suite, open.len());
+        self.broken_by_switches = self.check_failures(pool.first(), failures)?;
+        self.find_polluters(pool.first(), dir)
     }
 
     /// Where nothing undoes their writes, finds the tests that leave files in the project. These must then run alone.
@@ -88,6 +177,12 @@ impl<'a> PreparedRun<'a> {
         }
         Ok(())
     }
+}
+
+fn digest_of(tests: &[TestName]) -> String {
+    let mut sorted = tests.to_vec();
+    sorted.sort();
+    blake3::hash(format!("{sorted:?}").as_bytes()).to_hex()[..16].to_owned()
 }
 
 /// The sites that a test must reach to matter. Gives `None` if a mutant takes the plain path, where every test does.

@@ -15,7 +15,7 @@ use tracing::debug;
 
 pub use self::rules::next_step;
 pub use self::situation::Situation;
-use crate::runner::{Conditions, Run, Worker};
+use crate::runner::{Conditions, Resume, Run, Worker};
 use crate::suite::{Batch, HealthReport};
 use crate::{JudgedOn, Judgement, PlainReason, PreparedRun, Reason, Result, Verdict};
 
@@ -38,7 +38,9 @@ pub enum Purpose {
     First,
     /// Runs the mutant again, on restored files and with no uncontained test beside it.
     Repeat,
-    /// Runs the original in the same way.
+    /// Runs the mutant against its killer and all tests before that.
+    InOrder,
+    /// Runs the original as a repeat would.
     Control,
 }
 
@@ -77,6 +79,9 @@ pub(crate) trait Executor {
         conditions: Conditions,
         step_limit: Option<u64>,
     ) -> Result<Run>;
+
+    /// How much of a batch in suite order would run the same with no mutant, if that is known.
+    fn resume(&self, batch: &Batch) -> Option<Resume>;
 
     /// Undoes what tests have done to the project's files, where that is not done after each run.
     fn restore(&mut self) -> Result<()>;
@@ -178,11 +183,14 @@ impl<E: Executor> MutantRun<'_, E> {
         }
         let (step_limit, step_limits) = situation.step_limits(request);
         let mut conditions = Conditions { step_limits: &step_limits, ..situation.conditions(request) };
-        let alone = *purpose != Purpose::First || situation.health.is_exclusive(batch);
-        suite.in_turn(batch, alone, || {
+        let alone =
+            matches!(purpose, Purpose::Repeat | Purpose::Control) || situation.health.is_exclusive(batch);
+        let is_in_order = *purpose == Purpose::InOrder;
+        let mut work = || {
             if alone && !conditions.contained {
                 self.executor.restore()?;
             }
+            conditions.resume = self.executor.resume(batch).filter(|_| is_in_order && !conditions.fresh);
             self.hook.before(request, &mut conditions);
             let mut run = self.executor.run(self.worker, batch, mutated, conditions, step_limit)?;
             self.hook.after(request, &conditions, &mut run);
@@ -197,6 +205,12 @@ impl<E: Executor> MutantRun<'_, E> {
                 "ran"
             );
             Ok(run)
-        })
+        };
+        // Such runs all start with the same tests, and would otherwise wait for each other.
+        if is_in_order && !alone && !suite.uses_network {
+            suite.beside_others(work)
+        } else {
+            suite.in_turn(batch, alone, &mut work)
+        }
     }
 }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use super::{BatchResult, Decision, Purpose, Request, Situation, Step};
 use crate::runner::{Isolation, Outcome, Run};
 use crate::suite::{Batch, Cost, HealthReport};
-use crate::{JudgedOn, Judgement, Overrun, Reason, Verdict};
+use crate::{JudgedOn, Judgement, Overrun, PlainReason, Reason, Verdict};
 
 /// How often a test that is not yet trusted must repeat its failure, if it takes less than `QUICK_RERUN`.
 const UNTRUSTED_RERUNS: usize = 3;
@@ -64,7 +64,9 @@ impl<'a> Replay<'a> {
             run = self.run(batch, Purpose::Repeat, None)?;
         }
         let mut time_limit = None;
-        if run.outcome == Outcome::Overran(Overrun::Clock) {
+        if self.is_slowed_by_switches(run) {
+            return Ok(BatchResult::Decided(Decision::NeedsPlain(PlainReason::Slow)));
+        } else if run.outcome == Outcome::Overran(Overrun::Clock) {
             // The original is timed again, in case the machine has slowed down.
             let control = self.control(batch)?;
             if !control.passed() {
@@ -82,12 +84,17 @@ impl<'a> Replay<'a> {
             }
         }
         match run.outcome {
-            Outcome::Failed | Outcome::Overran(Overrun::Deadlock) => self.confirm(batch, run, time_limit),
-            Outcome::Overran(Overrun::Steps | Overrun::Work) if !is_undisturbed => {
+            Outcome::Failed | Outcome::Overran(Overrun::Deadlock | Overrun::Steps) => {
                 self.confirm(batch, run, time_limit)
             }
             _ => Ok(self.conclude(batch, run)),
         }
+    }
+
+    /// Switched code is several times slower, so the time that it takes proves no hang.
+    fn is_slowed_by_switches(&self, run: &Run) -> bool {
+        self.situation.path == JudgedOn::Switched
+            && matches!(run.outcome, Outcome::Overran(Overrun::Clock | Overrun::Work))
     }
 
     /// A failure is a kill if it repeats, if the test passes with no mutant, and if it holds after the preceding tests.
@@ -107,7 +114,7 @@ impl<'a> Replay<'a> {
         let mut failing =
             killer.filter(can_run_alone).map_or_else(|| batch.clone(), |test| suite.alone(test));
         let is_trusted = killer.is_some_and(|test| health.tests[test].is_trusted());
-        let in_order = killer.and_then(|test| situation.with_missing_predecessors(batch, test));
+        let in_order = situation.with_missing_predecessors(batch, killer);
 
         // Check 1: the failure repeats.
         let (reruns, mut last) = (self.reruns(batch, &failing, first, is_trusted, in_order.is_some()), first);
@@ -115,7 +122,7 @@ impl<'a> Replay<'a> {
             let again = self.repeat(batch, &mut failing, time_limit)?;
             match again.outcome {
                 Outcome::Passed => return self.after_disagreement(&failing, killer),
-                Outcome::Overran(Overrun::Clock) => {}
+                Outcome::Overran(Overrun::Clock | Overrun::Work) => {}
                 _ => last = again,
             }
         }
@@ -132,12 +139,13 @@ impl<'a> Replay<'a> {
 
         // Check 3: the test also fails after the tests that precede it.
         if let Some(in_order) = in_order {
-            let run = self.run(&in_order, Purpose::Repeat, None)?;
+            let run = self.run(&in_order, Purpose::InOrder, None)?;
             let is_only_repeat = reruns.max(first.repeats) == 0 && first.outcome == Outcome::Failed;
             if run.passed() {
                 // The killer passes after the tests before it, so only the whole group can decide.
-                self.report(killer.as_slice(), HealthReport::OrderSensitive);
                 return Ok(BatchResult::RunInstead(situation.whole(batch.group)));
+            } else if self.is_slowed_by_switches(run) {
+                return Ok(BatchResult::Decided(Decision::NeedsPlain(PlainReason::Slow)));
             } else if is_only_repeat && matches!(run.outcome, Outcome::Broken(_)) {
                 last = run;
             }
@@ -167,7 +175,8 @@ impl<'a> Replay<'a> {
     fn needs_control(&self, batch: &Batch, failing: &Batch, first: &Run, is_trusted: bool) -> bool {
         let situation @ Situation { suite, health, fresh, .. } = self.situation;
         let is_first_fresh = *fresh && failing.tests.iter().any(|test| !health.tests[*test].passes_fresh);
-        let is_in_doubt = !(is_trusted && suite.is_contained(batch))
+        let is_beyond_chance = is_trusted || first.outcome == Outcome::Overran(Overrun::Steps);
+        let is_in_doubt = !(is_beyond_chance && suite.is_contained(batch))
             || situation.reuses_process(batch)
             || situation.is_untried(failing);
         // On the plain path a control costs a build, which only a reused process is worth.

@@ -33,9 +33,10 @@ impl Situation<'_> {
     }
 
     /// The tests up to a killer, if the batch lacks some of them. What they leave behind may hide the mutant from it.
-    pub(super) fn with_missing_predecessors(&self, batch: &Batch, killer: usize) -> Option<Batch> {
-        self.suite.isolation().shares_state().then_some(())?;
-        let in_order = self.usable(self.suite.with_preceding(killer, self.health.tests[killer]));
+    pub(super) fn with_missing_predecessors(&self, batch: &Batch, killer: Option<usize>) -> Option<Batch> {
+        let last =
+            killer.or(batch.tests.last().copied()).filter(|_| self.suite.isolation().shares_state())?;
+        let in_order = self.usable(self.suite.up_to(last));
         in_order.tests.iter().any(|test| batch.tests.binary_search(test).is_err()).then_some(in_order)
     }
 
@@ -55,7 +56,7 @@ impl Situation<'_> {
     /// The step limit of the whole run, and of each test if the runner can hold each to its own.
     pub(super) fn step_limits(&self, Request { batch, purpose, .. }: &Request) -> (Option<u64>, Vec<u64>) {
         let (suite, rate) = (self.suite, self.suite.capabilities.step_rate);
-        if *purpose == Purpose::Control || self.options.thorough {
+        if *purpose == Purpose::Control {
             return (None, Vec::new());
         }
         let mut cost = suite.cost(batch);
@@ -72,7 +73,7 @@ impl Situation<'_> {
         let is_contained_first_run = contained && *purpose == Purpose::First;
         let mut limits = cost.limits(options.timeout);
         limits.time = if is_mutated { time_limit.or(limits.time) } else { Some(2 * cost.second_try()) };
-        limits.deadlock = is_mutated && !options.thorough;
+        limits.deadlock = is_mutated;
         // What a warm process took in the baseline says nothing about a new one.
         let is_like_baseline = is_switched && contained && !(fresh && suite.isolation().is_warm());
         limits.work = (limits.deadlock && is_like_baseline && options.timeout.is_none())
@@ -84,7 +85,7 @@ impl Situation<'_> {
             switches: match (is_switched, is_mutated) {
                 (false, _) => Switches::None,
                 (true, false) => Switches::AllOff,
-                (true, true) => Switches::OneOn,
+                (true, true) => Switches::On,
             },
             // A test that is cut short cannot clean up what it did outside. A driver stops only between tests.
             stop_at_failure: is_contained_first_run || suite.isolation().is_warm(),

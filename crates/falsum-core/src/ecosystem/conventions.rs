@@ -14,6 +14,8 @@ pub struct Conventions {
     pub vendor_folders: &'static [&'static str],
     /// Whether a project of this tool in another unit's vendor folder is a dependency, and not a unit of its own.
     pub is_vendored: bool,
+    /// The extensions of source that the tool builds, and that Falsum cannot mutate.
+    pub unknown_forms: &'static [&'static str],
     /// Parts of a path that mark a frame of a stack trace as installed code.
     pub installed_paths: &'static [&'static str],
     /// Files and folders whose code applies to tests that do not import it.
@@ -38,6 +40,7 @@ impl Conventions {
         build_scripts: &[],
         vendor_folders: &[],
         is_vendored: false,
+        unknown_forms: &[],
         installed_paths: &[],
         implicit_fixtures: &[],
         file_wide_calls: &[],

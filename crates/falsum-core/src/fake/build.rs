@@ -11,7 +11,7 @@ use super::group::BuiltGroup;
 use super::history::Shared;
 use super::source::FILE;
 use super::worker::assert_told;
-use super::{Project, letter};
+use super::{FakeGroup, Project, letters};
 use crate::runner::{
     Build, BuildDepth, Description, Preparation, Prepared, Runner, TestGroup, TestGroups, Worker,
 };
@@ -73,10 +73,14 @@ pub(super) struct Dirs<'a> {
 }
 
 impl Dirs<'_> {
-    pub fn groups(&self, is_switched: bool, spliced: Option<Site>, depth: BuildDepth) -> TestGroups {
+    pub fn groups(&self, is_switched: bool, spliced: &[Site], depth: BuildDepth) -> TestGroups {
         let groups = self.project.groups.iter().filter(|group| group.depth <= depth).cloned();
-        let built =
-            groups.map(|group| BuiltGroup { group, is_switched, spliced, history: self.history.clone() });
+        let built = groups.map(|group| BuiltGroup {
+            group,
+            is_switched,
+            spliced: spliced.to_vec(),
+            history: self.history.clone(),
+        });
         built.map(|group| Box::new(group) as Box<dyn TestGroup>).collect()
     }
 }
@@ -94,7 +98,38 @@ struct Dir<'a> {
     overlay: Mutex<Overlay>,
 }
 
+impl Dir<'_> {
+    fn spliced(&self, overlay: &Overlay) -> Vec<Site> {
+        let text = overlay.get(Path::new(FILE)).cloned().unwrap_or_default();
+        self.dirs
+            .project
+            .mutants
+            .iter()
+            .filter(|one| text.contains(&one.replacement()))
+            .map(|one| one.site)
+            .collect()
+    }
+}
+
 impl BuildDir for Dir<'_> {
+    fn own_command(&self) -> Option<Box<dyn TestGroup>> {
+        let (Dirs { project, history }, overlay) = (self.dirs, self.overlay.lock());
+        let mut group: FakeGroup = super::group("own", project.own_command.clone()?);
+        group.is_command = true;
+        // Until its first sync, the first directory holds what was prepared.
+        let is_switched = overlay.is_empty() && project.options.switching;
+        Some(Box::new(BuiltGroup {
+            group,
+            is_switched,
+            spliced: self.spliced(&overlay),
+            history: (*history).clone(),
+        }))
+    }
+
+    fn may_be_read_by_tests(&self, _: &Path) -> bool {
+        self.dirs.project.tests_read_source
+    }
+
     fn sync(&self, overlay: &Overlay) -> Result<()> {
         let mut history = self.dirs.history.lock();
         history.fault.check()?;
@@ -107,13 +142,12 @@ impl BuildDir for Dir<'_> {
     fn build(&self, worker: &mut dyn Worker, depth: BuildDepth, limit: Option<Duration>) -> Result<Build> {
         let (project, overlay) = (self.dirs.project, self.overlay.lock());
         assert!(overlay.contains_key(Path::new(BASE_FILE)), "the build has the base overlay");
-        let text = overlay.get(Path::new(FILE));
-        let mutant =
-            text.and_then(|text| project.mutants.iter().find(|one| text.contains(&one.replacement())));
+        let spliced = self.spliced(&overlay);
+        let mutant = project.mutants.iter().find(|one| spliced.contains(&one.site));
         let (site, mut history) = (mutant.map(|mutant| mutant.site), self.dirs.history.lock());
         history.fault.check()?;
         assert_told(worker, site);
-        let name = site.map_or("original".to_owned(), |site| letter(site).to_string());
+        let name = site.map_or("original".to_owned(), |_| letters(&spliced));
         history.note(format!("build {name}{}", if depth == BuildDepth::Full { " in full" } else { "" }));
         if let Some(limit) = limit {
             history.note_detail(&format!("within {} s", limit.as_secs()));
@@ -122,7 +156,7 @@ impl BuildDir for Dir<'_> {
             Some(mutant) => mutant.builds.get(history.count("build", site)).copied(),
             None => project.original_build,
         };
-        let mut groups = self.dirs.groups(false, site, depth);
+        let mut groups = self.dirs.groups(false, &spliced, depth);
         let finished = |ending, output: &str| Finished::unstarted(ending, output.to_owned());
         Ok(match end {
             None => Build::Ready(groups),

@@ -1,27 +1,24 @@
 //! A group of fake tests. It runs them, and writes to the shared memory as a real runtime does.
 
-use std::path::Path;
-
 use falsum_mutate::Site;
 
 use super::history::Shared;
 use super::test_case::Moment;
 use super::worker::assert_told;
-use super::{FakeTest, letter};
-use crate::runner::{
-    BuildDepth, Conditions, Outcome, RecordedTest, Run, SharedMemory, SwitchOn, TestGroup, Worker,
-};
-use crate::{Overrun, Result};
+use super::{A, D, FakeTest, letters};
+use crate::runner::{BuildDepth, Conditions, Outcome, RecordedTest, Run, SharedMemory, TestGroup, Worker};
+use crate::{Overrun, Result, TestName};
 
 const STEP_LIMIT_AT: u64 = 24;
 const STEP_COUNT_AT: u64 = 32;
 const MARKS_AT: u64 = 64;
+const TABLE_AT: u64 = 72;
 const STEPS_OF_A_TEST: u64 = 5;
 
 #[derive(Clone, Default)]
 pub struct FakeGroup {
     pub(super) key: &'static str,
-    tests: Vec<FakeTest>,
+    pub(super) tests: Vec<FakeTest>,
     /// The sites that are reached while it is listed, a step each.
     pub loads: Vec<Site>,
     /// The same, in code that a warm process does not load again.
@@ -29,7 +26,8 @@ pub struct FakeGroup {
     pub depth: BuildDepth,
     /// No mutant can affect it.
     pub is_unrelated: bool,
-    pub reads_source: bool,
+    /// It is the project's own command, which is one test to Falsum and reports on those within.
+    pub(super) is_command: bool,
     pub unsupported: Option<&'static str>,
     /// A run of the whole group reports on each test.
     pub records: Vec<(&'static str, RecordedTest)>,
@@ -45,7 +43,7 @@ pub fn group(key: &'static str, tests: impl IntoIterator<Item = FakeTest>) -> Fa
 pub(super) struct BuiltGroup {
     pub group: FakeGroup,
     pub is_switched: bool,
-    pub spliced: Option<Site>,
+    pub spliced: Vec<Site>,
     pub history: Shared,
 }
 
@@ -73,6 +71,12 @@ impl BuiltGroup {
     }
 }
 
+fn switched_on(memory: &SharedMemory) -> std::io::Result<Vec<Site>> {
+    let (switch, mut table) = (memory.switch()?, [[0; 4]; D as usize + 1]);
+    memory.bytes().read_exact_at(table.as_flattened_mut(), TABLE_AT)?;
+    Ok((A..=D).filter(|site| switch.site == *site || table[*site as usize] != [0; 4]).collect())
+}
+
 fn mark_static(memory: &SharedMemory, sites: &[Site]) -> std::io::Result<()> {
     sites.iter().try_for_each(|site| memory.bytes().write_all_at(&[2], MARKS_AT + u64::from(*site)))
 }
@@ -93,6 +97,9 @@ impl TestGroup for BuiltGroup {
 
     fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>> {
         self.history.lock().fault.check()?;
+        if self.group.is_command {
+            return Ok(vec![self.group.key.to_owned()]);
+        }
         worker.memory().mark(self.group.loads.iter().copied())?;
         mark_static(worker.memory(), &self.group.loads_once)?;
         take_steps(worker.memory(), self.group.loads.len() as u64, false)?;
@@ -100,18 +107,20 @@ impl TestGroup for BuiltGroup {
     }
 
     fn run(&self, worker: &mut dyn Worker, names: &[&str], conditions: Conditions) -> Result<Run> {
-        let switch = worker.memory().switch()?;
-        let is_on = self.is_switched && ![SwitchOn::default(), SwitchOn::NOTHING].contains(&switch);
-        let mutant = self.spliced.or(is_on.then_some(switch.site));
+        let mutants = &if self.is_switched { switched_on(worker.memory())? } else { self.spliced.clone() };
+        let (mutant, all) =
+            (mutants.first().copied(), Vec::from_iter(self.group.tests.iter().map(|test| test.name)));
         assert_told(worker, mutant);
         let mut history = self.history.lock();
         history.fault.check()?;
-        history.note(describe(mutant, names, conditions));
+        history.note(describe(mutants, names, conditions));
+        let names = if self.group.is_command { &all } else { names };
         let mut run = Run::unstarted(Outcome::Passed, "output".to_owned());
         for (index, name) in names.iter().enumerate() {
             let test = self.test(name);
             let now = Moment {
                 mutant,
+                mutants,
                 before: &names[..index],
                 count: history.count(test.name, mutant),
                 is_baseline: !history.is_judging,
@@ -120,6 +129,7 @@ impl TestGroup for BuiltGroup {
             };
             let mut outcome = self.run_test(test, &now, worker.memory())?;
             history.is_polluted |= test.leaves_files;
+            run.finished.used_network |= test.uses_network;
             run.finished.elapsed += test.time;
             if conditions.limits.time.is_some_and(|limit| run.finished.elapsed > limit) {
                 outcome = Outcome::Overran(Overrun::Clock);
@@ -130,6 +140,11 @@ impl TestGroup for BuiltGroup {
                 run.failed_tests.push((*name).to_owned());
             }
         }
+        let name_of = |name: &&str| TestName {
+            file: self.test(name).file.unwrap_or("tests").into(),
+            name: (*name).to_owned(),
+        };
+        run.passed_tests = self.group.is_command.then(|| names.iter().map(name_of).collect());
         if !run.passed() && !self.group.inner_failures.is_empty() {
             run.failed_tests = self.group.inner_failures.iter().map(|name| (*name).to_owned()).collect();
         }
@@ -137,7 +152,7 @@ impl TestGroup for BuiltGroup {
     }
 
     fn file_of(&self, test: &str) -> &str {
-        self.test(test).file.unwrap_or(self.group.key)
+        if self.group.is_command { "" } else { self.test(test).file.unwrap_or(self.group.key) }
     }
 
     fn depth(&self) -> BuildDepth {
@@ -146,10 +161,6 @@ impl TestGroup for BuiltGroup {
 
     fn depends_on(&self, _: &str) -> bool {
         !self.group.is_unrelated
-    }
-
-    fn may_read_source(&self, _: &Path) -> bool {
-        self.group.reads_source
     }
 
     fn unsupported_reason(&self) -> Option<&'static str> {
@@ -162,7 +173,7 @@ impl TestGroup for BuiltGroup {
 }
 
 /// A line of the log, such as `a b`, `a sealed` or `A: a`.
-fn describe(mutant: Option<Site>, names: &[&str], conditions: Conditions) -> String {
-    let mutant = mutant.map(|site| format!("{}: ", letter(site))).unwrap_or_default();
+fn describe(mutants: &[Site], names: &[&str], conditions: Conditions) -> String {
+    let mutant = if mutants.is_empty() { String::new() } else { format!("{}: ", letters(mutants)) };
     format!("{mutant}{}{}", names.join(" "), if conditions.sealed { " sealed" } else { "" })
 }

@@ -50,8 +50,12 @@ fn letter(site: Site) -> char {
     char::from(b'A' + (site - A) as u8)
 }
 
+fn letters(sites: &[Site]) -> String {
+    sites.iter().copied().map(letter).collect()
+}
+
 /// A suite as a baseline would find it, from the name and the milliseconds of each test in each group.
-/// The tests are contained, each group is one file, and a test's id is its index plus 100.
+/// The tests are contained, and a test's id is its index plus 100.
 pub fn measured_suite(isolation: Isolation, groups: &[&[(&str, u64)]]) -> Suite {
     let mut suite = Suite { reach: vec![Vec::new(); D as usize + 1], ..Suite::default() };
     suite.capabilities.isolation = isolation;
@@ -61,7 +65,6 @@ pub fn measured_suite(isolation: Isolation, groups: &[&[(&str, u64)]]) -> Suite 
             id,
             name: name.to_owned(),
             group,
-            file,
             cost: Cost::of_time(ms(time)),
             contained: true,
             dependent: false,
@@ -73,7 +76,7 @@ pub fn measured_suite(isolation: Isolation, groups: &[&[(&str, u64)]]) -> Suite 
         });
     }
     suite.turns = Turns::new(suite.tests.len());
-    suite.find_cheap_files();
+    suite.find_overheads();
     suite
 }
 

@@ -1,6 +1,5 @@
 //! Putting the fakes together, and judging a project as the engine would.
 
-use std::path::Path;
 use std::time::Duration;
 
 use falsum_mutate::Site;
@@ -14,8 +13,9 @@ use super::{
     A, BuildEnd, D, FakeGroup, FakeMutant, FakeRunner, FakeStore, FakeTest, FakeWorker, Files, condensed,
     group, mutant,
 };
+use crate::baseline::BrokenTests;
 use crate::reuse::{Outlines, Revision};
-use crate::runner::{BuildDepth, Capabilities, Isolation, Prepared, SharedMemory, Worker};
+use crate::runner::{BuildDepth, Capabilities, Isolation, Prepared, Settling, SharedMemory, Worker};
 use crate::schedule::Verdicts;
 use crate::suite::{Health, Suite};
 use crate::{
@@ -25,6 +25,10 @@ use crate::{
 #[derive(Default)]
 pub struct Project {
     pub groups: Vec<FakeGroup>,
+    /// The tests that the project's own command runs, if the runner has one.
+    pub own_command: Option<Vec<FakeTest>>,
+    pub tests_read_source: bool,
+    pub embeds_source: bool,
     pub mutants: Vec<FakeMutant>,
     pub capabilities: Capabilities,
     pub options: Options,
@@ -50,6 +54,7 @@ pub struct Project {
 pub struct Campaign {
     pub suite: Suite,
     pub health: Health,
+    pub broken_by_switches: Vec<BrokenTests>,
     /// From the store, for each mutant that has one.
     pub judgements: Vec<Judgement>,
     /// The same in words, such as `killed by a` or `flaky: only flaky tests run this code`.
@@ -93,6 +98,16 @@ impl Project {
             options: Options { switching: true, ..Options::default() },
             ..Self::default()
         }
+    }
+
+    /// Gives it a command of its own, which runs the tests of its groups and then `more`.
+    pub fn with_own_command(mut self, more: impl IntoIterator<Item = FakeTest>) -> Self {
+        let in_file = |group: &FakeGroup| {
+            Vec::from_iter(group.tests.iter().map(|test| test.clone().in_file(group.key)))
+        };
+        self.own_command = Some(self.groups.iter().flat_map(in_file).chain(more).collect());
+        self.capabilities.settling = Settling::Spliced { is_parallel: false };
+        self
     }
 
     pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
@@ -149,7 +164,6 @@ impl Project {
         let subjects: Vec<Subject> = source.subjects().collect();
         let context = UnitContext {
             folder: &FOLDER.into(),
-            root: Path::new(FOLDER),
             options: &self.options,
             runner: &self.runner,
             store: &self.store,
@@ -171,6 +185,7 @@ impl Project {
         let History { log, full_log, .. } = std::mem::take(&mut *history.lock());
         Ok(Campaign {
             health: Health::clone(&run.dispatcher.health()),
+            broken_by_switches: run.broken_by_switches,
             suite: run.suite,
             verdicts: judgements.iter().map(|judgement| self.in_words(judgement)).collect(),
             judgements,
@@ -199,13 +214,14 @@ impl Project {
         let mut prepared = Prepared {
             overlay: base.clone(),
             base,
-            groups: dirs.groups(self.options.switching, None, BuildDepth::Full),
+            groups: dirs.groups(self.options.switching, &[], BuildDepth::Full),
             placements: self.mutants.iter().map(|mutant| mutant.placement.clone()).collect(),
             last_site: D,
             entries: [(FILE.into(), entries.collect())].into(),
             untracked_memory: Some(untracked),
             capabilities: self.capabilities,
             build_time: Duration::from_secs(7),
+            embeds_source: self.embeds_source,
         };
         prepared.overlay.extend(self.options.switching.then(|| (FILE.into(), "switches".into())));
         Ok(prepared)

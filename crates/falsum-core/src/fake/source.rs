@@ -21,6 +21,8 @@ pub struct FakeMutant {
     pub site: Site,
     /// The site of the function that it is in.
     pub function: Site,
+    /// It replaces the word before what the function returns, and so overlaps no other mutant there.
+    pub is_beside: bool,
     pub placement: Placement,
     pub operator: Operator,
     pub equivalence: Option<Equivalence>,
@@ -33,6 +35,7 @@ pub fn mutant(site: Site) -> FakeMutant {
     FakeMutant {
         site,
         function: site,
+        is_beside: false,
         placement: Placement::Switched { on: SwitchOn { site, number: 1 }, probe: site },
         operator: Operator::FunctionBody,
         equivalence: None,
@@ -53,6 +56,10 @@ impl FakeMutant {
         Self { function, ..self }
     }
 
+    pub fn beside(self, function: Site) -> Self {
+        Self { function, is_beside: true, ..self }
+    }
+
     pub(super) fn replacement(&self) -> String {
         format!("mutant_{}", self.site)
     }
@@ -64,7 +71,11 @@ impl FakeMutant {
             id: self.site.to_string().parse().unwrap(),
             operator: self.operator,
             web_operator: None,
-            span: Span::from(start..start + 3),
+            span: Span::from(if self.is_beside {
+                start - "return ".len()..start - 1
+            } else {
+                start..start + 3
+            }),
             replacement: self.replacement(),
             item,
             extra: false,

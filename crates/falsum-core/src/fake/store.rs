@@ -41,6 +41,10 @@ impl FakeStore {
         stored.groups.retain(|_, dependencies| revision.preserves(dependencies));
     }
 
+    pub fn change_environment(&self) {
+        self.stored.lock().verdicts.values_mut().for_each(|judgement| judgement.is_unchecked = true);
+    }
+
     fn open(&self) -> Result<MutexGuard<'_, Stored>> {
         self.fault.check().map(|()| self.stored.lock())
     }
@@ -63,6 +67,12 @@ impl VerdictStore for FakeStore {
         let mut stored = self.open()?;
         stored.killers.extend(verdicts.iter().filter_map(|(id, judgement)| Some((*id, judgement.killer?))));
         stored.verdicts.extend(verdicts.iter().cloned());
+        Ok(())
+    }
+
+    fn mark_checked(&self, _: &str, ids: &[MutantId]) -> Result<()> {
+        let stored = &mut self.open()?.verdicts;
+        ids.iter().for_each(|id| stored.get_mut(id).expect("the verdict is stored").is_unchecked = false);
         Ok(())
     }
 

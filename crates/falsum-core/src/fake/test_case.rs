@@ -10,7 +10,9 @@ use crate::runner::{Conditions, Outcome};
 
 /// All that the behaviour of a test can depend on.
 pub struct Moment<'a> {
+    /// The first of `mutants`, which is the only one unless survivors are being settled.
     pub mutant: Option<Site>,
+    pub mutants: &'a [Site],
     /// The tests that ran before it in this process.
     pub before: &'a [&'a str],
     /// How often it has run before with the same mutant, or with none.
@@ -30,6 +32,7 @@ pub struct FakeTest {
     pub(super) time: Duration,
     pub(super) uses_files: bool,
     pub(super) leaves_files: bool,
+    pub(super) uses_network: bool,
     pub(super) loops_on: Option<Site>,
     pub(super) static_reach: Vec<Site>,
     reach: Vec<(Site, Condition)>,
@@ -72,7 +75,16 @@ impl FakeTest {
     }
 
     pub fn kills(self, site: Site) -> Self {
-        self.reaches(site).fails_if(move |now| now.mutant == Some(site))
+        self.reaches(site).fails_if(move |now| now.mutants.contains(&site))
+    }
+
+    /// It fails with the mutant, and does not run its code.
+    pub fn sees(self, site: Site) -> Self {
+        self.fails_if(move |now| now.mutants.contains(&site))
+    }
+
+    pub fn uses_network(self) -> Self {
+        Self { uses_network: true, ..self.uses_files() }
     }
 
     pub fn loops_on(self, site: Site) -> Self {

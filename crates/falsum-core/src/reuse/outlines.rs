@@ -141,7 +141,7 @@ impl Outlines {
     }
 
     /// The body that a mutant changes, if it changes nothing else.
-    pub(super) fn body_around(&self, unit: &RelativePath, subject: &Subject) -> Option<BodyId> {
+    pub(crate) fn body_around(&self, unit: &RelativePath, subject: &Subject) -> Option<BodyId> {
         let (outline, span) = (self.files.get(&unit.join(&subject.file.path))?, subject.mutant.span);
         let index = outline.count_before(span);
         let body = &outline.bodies.get(index)?.0;

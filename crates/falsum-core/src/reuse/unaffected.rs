@@ -24,10 +24,8 @@ pub fn take_out(
     subjects: &[Subject],
     verdicts: &Verdicts,
 ) -> Result<TestGroups> {
-    let UnitContext { options, outlines, folder, .. } = context;
-    let may_spare = prepared.capabilities.isolation.is_reused()
-        && !(verdicts.is_fresh || options.thorough)
-        && options.skip_test.is_empty();
+    let UnitContext { outlines, folder, .. } = context;
+    let may_spare = prepared.capabilities.isolation.is_reused() && !verdicts.is_fresh;
     let bodies = subjects.iter().zip(&prepared.placements).map(|(subject, placement)| {
         outlines.body_around(folder, subject).filter(|_| matches!(placement, Placement::Switched { .. }))
     });
@@ -38,8 +36,7 @@ pub fn take_out(
     bodies.dedup();
     for group in std::mem::take(&mut prepared.groups) {
         let known = context.store.group_dependencies(verdicts.method, &folder.join(group.key()))?;
-        let is_unaffected = known.is_some_and(|known| bodies.iter().all(|body| known.avoids(*body)))
-            && !group.may_read_source(context.root);
+        let is_unaffected = known.is_some_and(|known| bodies.iter().all(|body| known.avoids(*body)));
         tracing::debug!(group = group.key(), is_unaffected, "compared with the functions in scope");
         if is_unaffected { &mut left_out } else { &mut prepared.groups }.push(group);
     }

@@ -88,9 +88,13 @@ impl<'a> Reuse<'a> {
                 && earlier.is_static == mutant.is_static(suite)
                 && !suite.group_reach.contains_key(probe);
             is_same_mutant
+                && earlier.outcomes == suite.outcomes
                 && match earlier.verdict {
                     Verdict::Survived => has_same_tests && covered_by.iter().all(is_sound),
-                    _ => earlier.killer.as_ref().is_some_and(is_sound),
+                    _ => {
+                        earlier.killer.as_ref().is_some_and(is_sound)
+                            && (has_same_tests || !earlier.is_unchecked)
+                    }
                 }
         };
         let earlier = context.store.verdict_before_edit(dispatcher.verdicts.method, subject.mutant.id)?;

@@ -5,6 +5,22 @@ pub struct Capabilities {
     pub isolation: Isolation,
     pub start_cost: StartCost,
     pub step_rate: StepRate,
+    pub settling: Settling,
+}
+
+/// How the whole suite gets the last word on the mutants that the search has not detected.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Settling {
+    /// No test can see a mutant unless it runs its code, so the search has the last word.
+    #[default]
+    Needless,
+    /// The groups are the very programs that the build tool would run. They run whole, with several switches on.
+    Switched,
+    /// The mutants are spliced into the source, and the project's own command runs.
+    Spliced {
+        /// That command takes every core, so few copies of it may run at once.
+        is_parallel: bool,
+    },
 }
 
 /// What a test can inherit from the tests and the runs before it.
@@ -19,10 +35,8 @@ pub enum Isolation {
     ProcessPerTest,
     /// The runner resets all state for each test and reports on each, so a test always ends the same way.
     ResetPerTest,
-    /// Each run gets a new process, and its tests have no state to share.
-    #[default]
-    Stateless,
     /// Each run gets a new process, in which a test can see what earlier ones left.
+    #[default]
     SharedProcess,
     /// Each run is a fork of a process that has loaded the code with no mutant on.
     Forked,
@@ -58,13 +72,13 @@ pub enum StartCost {
     /// About as much as one test.
     #[default]
     Low,
-    /// As much as many tests, so a likely killer runs together with the tests that share its state.
+    /// As much as many tests, so a likely killer runs together with the quick tests before it.
     Medium,
     /// So much that the baseline runs a test alone only if it must learn the test's reach.
     High,
 }
 
-/// How fast switched code takes its steps, by which a hang is told from slow code.
+/// How fast switched code takes its steps, which says how soon to look for an endless loop.
 #[derive(Clone, Copy, Debug)]
 pub struct StepRate {
     /// The steps of some tenths of a second. No limit is lower.

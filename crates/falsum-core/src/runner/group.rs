@@ -1,6 +1,5 @@
 //! A group of tests, which is what a runner lists and runs.
 
-use std::path::Path;
 use std::time::Duration;
 
 use falsum_mutate::Site;
@@ -33,11 +32,6 @@ pub trait TestGroup: Send + Sync {
 
     /// Whether a mutant in this file can affect these tests.
     fn depends_on(&self, _path: &str) -> bool {
-        true
-    }
-
-    /// Whether these tests may read code as text, and so see an edit without running it. `root` holds the unit.
-    fn may_read_source(&self, _root: &Path) -> bool {
         true
     }
 

@@ -46,7 +46,7 @@ pub trait Worker: Send {
     /// Whether the warm process of this key is waiting, and has been asked about `topic` before.
     fn is_warm(&self, key: &str, topic: &str, launch: &Launch) -> bool;
 
-    /// Stops the warm process that was asked last.
+    /// Stops the warm process that was asked last. Like any that is stopped, it first gets time for its teardown.
     fn stop_last_warm_process(&mut self);
 
     fn stop_warm_processes(&mut self);
@@ -88,6 +88,14 @@ pub trait Host: Send + Sync {
     /// Makes a tool's cache in a mirror outlive the run, if its parent folder exists. The tool notices only edits to
     /// sources, so any other change, or another `identity`, empties the cache.
     fn keep_cache(&self, mirror: &Mirror, cache: &str, identity: &str) -> Result<()>;
+
+    /// What a probe has found in an earlier run, if the `facts` that it rests on are the same.
+    fn recall(&self, probe: &str, facts: &str) -> Result<Option<String>>;
+
+    fn remember(&self, probe: &str, facts: &str, finding: &str) -> Result<()>;
+
+    /// A digest of the project but for the text of its product code.
+    fn digest_of_setup(&self) -> String;
 
     /// Whether both the switched build and the normal suite have a build cache from an earlier run.
     fn has_both_build_caches(&self) -> bool;

@@ -12,13 +12,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use falsum_mutate::{EntrySites, Site};
+use falsum_mutate::{EntrySites, Probes, Site};
 use falsum_sandbox::{Finished, Mirror, Overlay, Tree};
 
-pub use self::capabilities::{Capabilities, Isolation, StartCost, StepRate};
+pub use self::capabilities::{Capabilities, Isolation, Settling, StartCost, StepRate};
 pub use self::group::{RecordedTest, TestGroup, TestGroups};
 pub use self::host::{Host, Worker};
-pub use self::run::{Conditions, Outcome, Run, Switches, is_disk_full};
+pub use self::run::{Conditions, Outcome, Resume, Run, Switches, is_disk_full};
 pub use self::shared_memory::{SharedMemory, SwitchOn};
 use crate::{Observer, PlainReason, RelativePath, Result, SourceFile, Subject};
 
@@ -44,7 +44,13 @@ pub trait Runner: Sync {
         limit: Option<Duration>,
     ) -> Result<Build>;
 
-    /// Runs the tests by the project's own command. Gives `None` if that would not test the code in `job.mirror`.
+    /// The project's own test command with lints off, as one test of what is built in a mirror. Gives `None` if the
+    /// groups are that already, or if it cannot follow the settings.
+    fn own_command(&self, _mirror: &Mirror) -> Option<Box<dyn TestGroup>> {
+        None
+    }
+
+    /// Runs the normal suite, with its lints. Gives `None` if that would not test the code in `job.mirror`.
     fn run_suite(&self, _job: &mut Preparation) -> Result<Option<Finished>> {
         Ok(None)
     }
@@ -98,6 +104,7 @@ pub struct Preparation<'a> {
     pub files: &'a [&'a SourceFile],
     pub subjects: &'a [Subject<'a>],
     pub switching: bool,
+    pub probes: Probes,
     /// The sites up to this one are taken by other units of the same app.
     pub last_site: Site,
     pub observe: Observer<'a>,
@@ -119,9 +126,17 @@ pub struct Prepared {
     pub untracked_memory: Option<SharedMemory>,
     pub capabilities: Capabilities,
     pub build_time: Duration,
+    /// A compiled test holds source files as text, and so can see a mutant without running it.
+    pub embeds_source: bool,
 }
 
 impl Prepared {
+    /// Makes a command the only test of this build.
+    pub fn use_only(&mut self, command: Box<dyn TestGroup>) {
+        self.groups = vec![command];
+        self.capabilities.isolation = Isolation::WholeCommand { needs_leftovers: false };
+    }
+
     pub fn untracked_reach(&self) -> Result<Vec<Site>> {
         Ok(self.untracked_memory.as_ref().map(SharedMemory::reach).transpose()?.unwrap_or_default())
     }

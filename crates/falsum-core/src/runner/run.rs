@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use falsum_mutate::Site;
 use falsum_sandbox::{Ending, Finished, Limits};
 
-use crate::{Overrun, PlainReason, Result};
+use crate::{Overrun, PlainReason, Result, TestName};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Conditions<'a> {
@@ -24,6 +25,15 @@ pub struct Conditions<'a> {
     pub step_limits: &'a [u64],
     /// After this long, the runner may cut short a wait that nothing but its deadline can end.
     pub longest_wait: Option<Duration>,
+    pub resume: Option<Resume>,
+}
+
+/// The first tests of a run are not expected to reach the mutant. A runner that can fork need run them only once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Resume {
+    pub unaffected: usize,
+    /// If they reach this site after all, they must run with the mutant on.
+    pub probe: Site,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,7 +42,7 @@ pub enum Switches {
     #[default]
     None,
     AllOff,
-    OneOn,
+    On,
 }
 
 #[derive(Debug)]
@@ -40,6 +50,8 @@ pub struct Run {
     pub outcome: Outcome,
     /// The tests that failed, or the one that was running at the end, as far as the output tells.
     pub failed_tests: Vec<String>,
+    /// The tests that have passed within a whole command, if it reports them. Paths start from the unit.
+    pub passed_tests: Option<Vec<TestName>>,
     /// How often the runner has repeated the failure by itself.
     pub repeats: usize,
     /// The runner has then turned the mutant off, and seen the test pass in the same process.
@@ -86,8 +98,8 @@ impl Run {
             Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
             Ending::BrokeSeal => Outcome::BrokeSeal,
         };
-        let (failed_tests, repeats, passes_without_mutant, files_read) = Default::default();
-        Self { outcome, failed_tests, repeats, passes_without_mutant, files_read, finished }
+        let (failed_tests, passed_tests, repeats, passes_without_mutant, files_read) = Default::default();
+        Self { outcome, failed_tests, passed_tests, repeats, passes_without_mutant, files_read, finished }
     }
 
     /// A run that did not take place.

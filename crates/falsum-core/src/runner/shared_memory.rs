@@ -16,6 +16,9 @@ const SWITCH_AT: u64 = 16;
 const STEPS_AT: u64 = 32;
 const OVERRUN_AT: u64 = 40;
 const EPOCH_AT: u64 = 48;
+const TABLE_START_AT: u64 = 56;
+/// The site that says that the table has the mutant of each site.
+const SEVERAL: Site = Site::MAX - 1;
 const BLANK: [u8; 16 << 10] = [0; 16 << 10];
 
 /// Turns on one mutant of one site. The default turns on none, and records reach.
@@ -74,6 +77,24 @@ impl SharedMemory {
         self.file.write_all_at(&bytes, SWITCH_AT)
     }
 
+    /// Does `work` with several mutants on, each at a site of its own.
+    pub fn with_switches<T>(
+        &self,
+        all: &[SwitchOn],
+        step_limit: u64,
+        work: impl FnOnce() -> T,
+    ) -> io::Result<T> {
+        let table = self.word(TABLE_START_AT)?;
+        let write = |site: Site, number: u32| {
+            self.file.write_all_at(&number.to_ne_bytes(), table + 4 * u64::from(site))
+        };
+        all.iter().try_for_each(|on| write(on.site, on.number))?;
+        self.set_switch(SwitchOn { site: SEVERAL, number: 1 }, Some(step_limit))?;
+        let result = work();
+        all.iter().try_for_each(|on| write(on.site, 0))?;
+        Ok(result)
+    }
+
     /// Turns every mutant off, and records reach from nothing.
     pub fn start_recording(&self) -> io::Result<()> {
         self.set_switch(SwitchOn::default(), None)?;
@@ -87,8 +108,12 @@ impl SharedMemory {
 
     /// For tests that tell their reach in some other way.
     pub fn mark(&self, sites: impl Iterator<Item = Site>) -> io::Result<()> {
-        let mut known = sites.filter(|site| (*site as usize) < self.sites);
-        known.try_for_each(|site| self.file.write_all_at(&[1], HEADER_BYTES as u64 + u64::from(site)))
+        let mut marks = vec![0; self.sites];
+        self.file.read_exact_at(&mut marks, HEADER_BYTES as u64)?;
+        for site in sites.filter(|site| (*site as usize) < self.sites) {
+            marks[site as usize] |= 1;
+        }
+        self.file.write_all_at(&marks, HEADER_BYTES as u64)
     }
 
     /// The steps taken since [`SharedMemory::set_switch`], and whether they passed the limit.
@@ -158,8 +183,10 @@ impl SharedMemory {
 }
 
 fn initial_bytes(last_site: Site) -> Vec<u8> {
-    let size = HEADER_BYTES + last_site as usize + 1;
-    let mut bytes = [MAGIC, size as u64, 0, u64::MAX].map(u64::to_ne_bytes).concat();
+    let sites = last_site as usize + 1;
+    let table = HEADER_BYTES + sites.next_multiple_of(4);
+    let size = table + 4 * sites;
+    let mut bytes = [MAGIC, size as u64, 0, u64::MAX, 0, 0, 0, table as u64].map(u64::to_ne_bytes).concat();
     bytes.resize(size, 0);
     bytes
 }
@@ -178,19 +205,19 @@ mod tests {
     }
 
     #[test]
-    fn the_file_has_a_header_and_then_a_byte_for_each_site() {
+    fn the_file_has_a_header_and_then_a_mark_and_a_switch_for_each_site() {
         let folder = tempfile::tempdir().unwrap();
         let memory = SharedMemory::create(folder.path().join("memory"), 2).unwrap();
         memory.mark([1].into_iter()).unwrap();
-        assert_eq!((memory.last_site(), header(&memory)[1]), (2, 67));
-        assert_eq!(std::fs::read(memory.path()).unwrap()[64..], [0, 1, 0]);
+        assert_eq!((memory.last_site(), header(&memory)[1]), (2, 80));
+        assert_eq!(std::fs::read(memory.path()).unwrap()[64..67], [0, 1, 0]);
         assert!(SharedMemory::create(folder.path().join("missing/memory"), 2).is_err());
     }
 
     #[test]
     fn new_memory_has_no_mutant_on_and_no_step_limit() {
         let magic = u64::from_le_bytes(*b"!falsum1");
-        assert_eq!(header(&SharedMemory::in_process(9)), [magic, 74, 0, u64::MAX, 0, 0, 0, 0]);
+        assert_eq!(header(&SharedMemory::in_process(9)), [magic, 116, 0, u64::MAX, 0, 0, 0, 76]);
     }
 
     #[test]
@@ -203,6 +230,16 @@ mod tests {
             (memory.switch().unwrap(), memory.steps().unwrap(), header(&memory)[3]),
             (ON, (0, false), 500)
         );
+    }
+
+    #[test]
+    fn several_switches_are_in_the_table_only_during_the_work() {
+        let memory = SharedMemory::in_process(9);
+        let table = || [0, 3, 9].map(|site| u32::from_ne_bytes(memory.read(76 + 4 * site).unwrap()));
+        let during = || (table(), memory.switch().unwrap(), header(&memory)[3]);
+        let seen = memory.with_switches(&[ON, SwitchOn { site: 9, number: 7 }], 500, during).unwrap();
+        assert_eq!(seen, ([0, 2, 7], SwitchOn { site: 0xffff_fffe, number: 1 }, 500));
+        assert_eq!(table(), [0; 3]);
     }
 
     #[test]
@@ -220,7 +257,7 @@ mod tests {
         memory.set_switch(ON, Some(500)).unwrap();
         memory.start_recording().unwrap();
         memory.start_recording().unwrap();
-        assert_eq!(header(&memory)[2..], [0, u64::MAX, 0, 0, 2, 0]);
+        assert_eq!(header(&memory)[2..], [0, u64::MAX, 0, 0, 2, 76]);
     }
 
     #[test]

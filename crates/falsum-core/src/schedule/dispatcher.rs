@@ -20,12 +20,20 @@ pub struct Dispatcher<'a> {
     health: Mutex<Arc<Health>>,
     /// The mutants that need a build of their own, each with the reason unless the plain path was asked for.
     plain: Mutex<HashMap<MutantId, Option<PlainReason>>>,
+    /// Its one test is the project's own command. Falsum can do without that if it is flaky.
+    pub(crate) is_for_reference: bool,
 }
 
 impl<'a> Dispatcher<'a> {
     pub(crate) fn new(context: UnitContext<'a>, verdicts: &'a Verdicts<'a>, tests: usize) -> Self {
         let health = Health { tests: vec![TestHealth::default(); tests], revision: 0 };
-        Self { context, verdicts, health: Mutex::new(Arc::new(health)), plain: Mutex::default() }
+        Self {
+            context,
+            verdicts,
+            health: Mutex::new(Arc::new(health)),
+            plain: Mutex::default(),
+            is_for_reference: false,
+        }
     }
 
     /// The health of the tests as it is now. Later reports do not change this copy.
@@ -53,6 +61,9 @@ impl<'a> Dispatcher<'a> {
         }
         let test = inner.first().unwrap_or(name).clone();
         let (event, withdrawn) = match report {
+            HealthReport::Flaky { .. } if self.is_for_reference => {
+                (Event::Note(Note::OwnCommandFlaky), Vec::new())
+            }
             HealthReport::Flaky { .. } => {
                 let is_lost = suite.isolation().is_whole_command() && !is_ignored;
                 let warning =
@@ -64,8 +75,9 @@ impl<'a> Dispatcher<'a> {
                 let may_have_run = |Judgement { is_static, covered_by, .. }: &Judgement| {
                     *is_static || covered_by.is_empty() || covered_by.contains(&id)
                 };
-                let is_in_doubt =
-                    |found: &Judgement| found.verdict == Verdict::Survived && may_have_run(found);
+                let is_in_doubt = |found: &Judgement| {
+                    found.proposal().unwrap_or(found.verdict) == Verdict::Survived && may_have_run(found)
+                };
                 (Event::Note(Note::Clashes { test }), self.verdicts.withdraw(is_in_doubt)?)
             }
             _ => return Ok(()),
@@ -91,6 +103,12 @@ impl<'a> Dispatcher<'a> {
         let why = || reason.map_or(PlainReason::ONLY_PATH.to_owned(), |reason| reason.to_string());
         debug!(mutant = %subject.mutant.id, reason = %why(), "takes the plain path");
         self.plain.lock().insert(subject.mutant.id, reason);
+    }
+
+    /// For a mutant on which the whole suite has failed, against what the search proposed.
+    pub(crate) fn overrule(&self, subject: &Subject) -> Result<()> {
+        self.send_to_plain_path(subject, Some(PlainReason::SeenBySuite));
+        self.verdicts.reopen(subject)
     }
 
     /// How a mutant came to the plain path. One that was never sent there has lost the verdict that it had.

@@ -1,10 +1,12 @@
 //! Scheduling: which path each mutant takes, which worker judges it, and which tests it meets in what order.
 //!
-//! The switched path comes first. It hands on to the plain path each mutant that it cannot be sure of.
+//! The switched path comes first. Its survivors are settled, and it hands on to the plain path each mutant that it
+//! cannot be sure of.
 
 mod dispatcher;
 mod order;
 mod plain;
+mod plain_worker;
 mod spliced;
 mod switched;
 #[cfg(test)]
@@ -13,13 +15,17 @@ mod verdicts;
 
 pub use self::dispatcher::Dispatcher;
 pub use self::order::switched_plan;
-pub use self::plain::PlainWorker;
+pub use self::plain_worker::PlainWorker;
+pub(crate) use self::plain_worker::PlainWorkers;
 pub use self::spliced::SplicedBuild;
 pub use self::switched::{SwitchedMutant, chunks};
 pub use self::verdicts::Verdicts;
 use crate::reuse::{Reuse, unaffected};
 use crate::runner::Placement;
-use crate::{BuildDir, Judgement, PlainReason, Pool, PreparedRun, Reason, Result, Route, Subject, Verdict};
+use crate::{
+    BuildDir, Event, Judgement, Note, PlainReason, Pool, PreparedRun, Reason, Result, Route, Subject,
+    Verdict, settle,
+};
 
 /// The mutants of one build that need a run of tests.
 #[derive(Default)]
@@ -32,6 +38,7 @@ pub struct Queues<'a> {
 impl<'a> PreparedRun<'a> {
     /// Judges those of `subjects` that have no verdict. `dir` holds the build that was prepared for them.
     pub fn judge(&self, pool: &mut Pool, dir: Box<dyn BuildDir + 'a>, subjects: &[Subject]) -> Result<()> {
+        self.check_stored_verdicts(subjects)?;
         let Queues { switched, plain } = self.queue(subjects)?;
         plain.iter().for_each(|(subject, reason)| self.dispatcher.send_to_plain_path(subject, *reason));
         let reuse = Reuse::new(self)?;
@@ -39,43 +46,70 @@ impl<'a> PreparedRun<'a> {
         reuse.announce();
         unaffected::record(self, &reuse)?;
         pool.reset()?;
-        plain::judge(self, pool, dir, subjects)
+        let to_splice = settle::with_switches(self, pool, &*dir, &switched)?;
+        let mut workers = PlainWorkers::new(self, dir);
+        settle::spliced(self, pool, &mut workers, &to_splice)?;
+        plain::judge(self, pool, &mut workers, subjects)
     }
 
-    /// Records the verdicts that the build alone has settled, and sorts the other mutants by path.
+    /// After a change to the environment, keeps the verdicts for which the baseline has shown no difference.
+    fn check_stored_verdicts(&self, subjects: &[Subject]) -> Result<()> {
+        let has_same_reach =
+            |index: usize, stored: &Judgement| match (&self.prepared.placements[index], &stored.route) {
+                (Placement::Switched { probe, .. }, Route::Switched) => {
+                    let is_uncovered = stored.proposal().unwrap_or(stored.verdict) == Verdict::Uncovered;
+                    let is_reached = self.suite.is_reached(*probe) || self.suite.missed_sites.contains(probe);
+                    stored.covered_by == self.suite.covering(*probe) && !(is_uncovered && is_reached)
+                }
+                (Placement::Switched { .. } | Placement::Plain(_), route) => {
+                    matches!(route, Route::Plain | Route::Fallback(_))
+                }
+                // The build decides these again, at no cost.
+                _ => false,
+            };
+        if let count @ 1.. = self.dispatcher.verdicts.check(&self.suite.outcomes, subjects, has_same_reach)? {
+            (self.context.observe)(Event::Note(Note::VerdictsChecked { count }));
+        }
+        Ok(())
+    }
+
+    /// Records the verdicts that the build alone has decided, and sorts the other mutants by path.
     pub fn queue<'s>(&self, subjects: &[Subject<'s>]) -> Result<Queues<'s>> {
         let (options, verdicts) = (self.context.options, self.dispatcher.verdicts);
-        let (untracked, mut queues, mut settled) =
+        let (untracked, mut queues, mut decided) =
             (self.prepared.untracked_reach()?, Queues::default(), Vec::new());
         for (&subject, placement) in subjects.iter().zip(&self.prepared.placements) {
-            let mut settle = |judgement: Judgement| match options.replaying {
+            let mut decide = |judgement: Judgement| match options.replaying {
                 true => queues.plain.push((subject, None)),
-                false => settled.extend(verdicts.is_open(&subject).then_some((subject, judgement))),
+                false => decided.extend(verdicts.is_open(&subject).then_some((subject, judgement))),
             };
             match placement {
                 Placement::Switched { probe, .. } if untracked.binary_search(probe).is_ok() => {
                     queues.plain.push((subject, Some(PlainReason::Untracked)));
                 }
+                Placement::Switched { probe, .. } if self.suite.missed_sites.contains(probe) => {
+                    queues.plain.push((subject, Some(PlainReason::ReachedByOwnCommand)));
+                }
                 &Placement::Switched { on, probe } => {
                     queues.switched.push(SwitchedMutant { subject, on, probe })
                 }
                 Placement::Plain(reason) => queues.plain.push((subject, *reason)),
-                Placement::Unviable(error) => settle(Judgement {
+                Placement::Unviable(error) => decide(Judgement {
                     route: if options.switching { Route::Switched } else { Route::Plain },
                     ..Judgement::new(Verdict::Unviable, Reason::CompileError(error.clone()))
                 }),
                 Placement::Equivalent(proof) => {
-                    settle(Judgement::new(Verdict::Ignored, Reason::Equivalent((*proof).to_owned())))
+                    decide(Judgement::new(Verdict::Ignored, Reason::Equivalent((*proof).to_owned())))
                 }
-                Placement::NotBuilt => settle(Judgement::new(Verdict::Ignored, Reason::NotBuilt)),
-                Placement::NotLoaded => settle(Judgement::new(Verdict::Uncovered, Reason::NotLoaded)),
+                Placement::NotBuilt => decide(Judgement::new(Verdict::Ignored, Reason::NotBuilt)),
+                Placement::NotLoaded => decide(Judgement::new(Verdict::Uncovered, Reason::NotLoaded)),
             }
         }
-        for (Subject { mutant, .. }, judgement) in &settled {
+        for (Subject { mutant, .. }, judgement) in &decided {
             let (verdict, reason) = (judgement.verdict.name(), judgement.reason_text());
             tracing::debug!(mutant = %mutant.id, verdict, reason, "judged by the build");
         }
-        verdicts.record(settled)?;
+        verdicts.record(decided)?;
         Ok(queues)
     }
 }

@@ -5,11 +5,13 @@ use std::collections::{HashMap, HashSet};
 use falsum_mutate::Site;
 
 use crate::TestId;
-use crate::runner::Isolation;
+use crate::runner::{Isolation, StartCost};
 use crate::suite::{Batch, Health, Suite, Test};
 
 /// How many likely killers get a run each, before the rest run together.
 const FIRST_TRIES: usize = 3;
+/// Tests that take no more than this many starts of a run are worth running together with a likely killer.
+const STARTS_WORTH_SAVING: u32 = 4;
 
 impl Suite {
     pub(crate) fn is_reached(&self, site: Site) -> bool {
@@ -20,7 +22,7 @@ impl Suite {
         self.group_reach.contains_key(&site) || self.static_sites.contains(&site)
     }
 
-    fn reaching(&self, site: Site) -> impl Iterator<Item = usize> {
+    pub(crate) fn reaching(&self, site: Site) -> impl Iterator<Item = usize> {
         self.reach[site as usize].iter().map(|test| *test as usize)
     }
 
@@ -55,8 +57,8 @@ pub(super) fn plain_plan(suite: &Suite) -> Vec<Batch> {
 }
 
 /// The batches to try for a mutant at `site`, in order. There are none if no test reaches it. `likely` are tests that
-/// have killed this mutant or its neighbours, and `thorough` asks for the whole suite.
-pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId], thorough: bool) -> Vec<Batch> {
+/// have killed this mutant or its neighbours.
+pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId]) -> Vec<Batch> {
     let is_static = suite.static_sites.contains(&site);
     let mut reaching = if is_static {
         likely_killers_of_static(suite, site, likely)
@@ -69,7 +71,7 @@ pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId], thorough: boo
         let rank = likely.iter().position(|id| *id == test.id).unwrap_or(usize::MAX);
         (rank, slowness(test), !test.contained, test.cost.steps)
     });
-    if suite.isolation() == Isolation::ResetPerTest && !thorough {
+    if suite.isolation() == Isolation::ResetPerTest {
         return quick_then_slow(suite, &reaching);
     }
     let (mut plan, mut tried): (Vec<Batch>, HashSet<usize>) = Default::default();
@@ -83,20 +85,18 @@ pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId], thorough: boo
     let first_tries = plan.clone();
     let mut of_group: HashMap<usize, Vec<usize>> = HashMap::new();
     reaching.iter().for_each(|test| of_group.entry(suite.tests[*test].group).or_default().push(*test));
-    // Any test may see what was made when the code was loaded.
-    let takes_all = (thorough || is_static) && suite.is_reached(site);
     let whole_only = suite.group_reach.get(&site).map_or(&[][..], Vec::as_slice);
     let (done, untried): (Vec<usize>, Vec<usize>) = reaching.iter().partition(|test| tried.contains(test));
     let groups = untried.iter().chain(&done).map(|test| suite.tests[*test].group);
+    // Any test may see what was made when the code was loaded.
     let groups =
-        groups.chain(whole_only.iter().copied()).chain((0..suite.groups.len()).filter(|_| takes_all));
+        groups.chain(whole_only.iter().copied()).chain((0..suite.groups.len()).filter(|_| is_static));
     let mut planned = HashSet::new();
     for group in groups.filter(|group| planned.insert(*group)) {
-        // A test can see a mutant through what an earlier one left behind, so a cheap group runs whole.
-        let batches = if takes_all || whole_only.contains(&group) || suite.is_cheap(group) {
+        let batches = if is_static || whole_only.contains(&group) {
             suite.as_written(group)
         } else {
-            rest_of_group(suite, group, &of_group[&group], &tried, &first_tries)
+            rest_of_group(suite, group, &of_group[&group], &tried)
         };
         plan.extend(batches.into_iter().filter(|batch| !first_tries.contains(batch)));
     }
@@ -108,31 +108,25 @@ fn slowness(test: &Test) -> u32 {
     (test.cost.time.as_millis() / 100).checked_ilog(4).map_or(0, |power| power + 1)
 }
 
-/// A likely killer alone, or with its neighbours where a start costs as much as they do.
+/// A kill must hold after the tests before it. Where those cost little beside a start, they run at once.
 fn first_try(suite: &Suite, test: usize) -> Batch {
-    let together = Batch { group: suite.tests[test].group, tests: suite.neighbours(test).to_vec() };
-    let is_worth_it =
-        suite.runs_neighbours_together() && together.tests.contains(&test) && suite.is_contained(&together);
-    if is_worth_it { together } else { suite.alone(test) }
+    let group = suite.tests[test].group;
+    let pays = suite.isolation().shares_state() && suite.capabilities.start_cost >= StartCost::Medium;
+    let is_cheap = |batch: &Batch| {
+        suite.cost(batch).time <= STARTS_WORTH_SAVING * suite.groups[group].overhead
+            && suite.is_contained(batch)
+    };
+    let together = pays.then(|| [suite.whole(group), suite.up_to(test)].into_iter().find(is_cheap));
+    together.flatten().unwrap_or_else(|| suite.alone(test))
 }
 
-/// The reaching tests of a slow group that have not been tried, with their neighbours: the quick ones, then the slow.
-fn rest_of_group(
-    suite: &Suite,
-    group: usize,
-    reaching: &[usize],
-    tried: &HashSet<usize>,
-    first_tries: &[Batch],
-) -> Vec<Batch> {
+/// The reaching tests of a group that have not been tried: the quick ones, then the slow.
+fn rest_of_group(suite: &Suite, group: usize, reaching: &[usize], tried: &HashSet<usize>) -> Vec<Batch> {
     let mut tests: Vec<usize> = reaching.iter().copied().filter(|test| !tried.contains(test)).collect();
     if suite.groups[group].process_per_test {
         return tests.into_iter().map(|test| suite.alone(test)).collect();
     }
-    let files: HashSet<usize> = reaching.iter().map(|test| suite.tests[*test].file).collect();
-    let neighbours = files.into_iter().map(|file| suite.neighbours(file));
-    tests.extend(neighbours.filter(|tests| first_tries.iter().all(|batch| batch.tests != *tests)).flatten());
     tests.sort_unstable();
-    tests.dedup();
     let (quick, slow) = tests.into_iter().partition(|test| slowness(&suite.tests[*test]) == 0);
     vec![Batch { group, tests: quick }, Batch { group, tests: slow }]
 }

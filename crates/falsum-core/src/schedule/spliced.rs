@@ -1,4 +1,4 @@
-//! Building the unit with one mutant spliced into its source, and telling a compile error from a broken build.
+//! Building the unit with mutants spliced into its source, and telling a compile error from a broken build.
 
 use std::time::{Duration, Instant};
 
@@ -6,19 +6,20 @@ use falsum_sandbox::{Ending, Finished, Overlay};
 
 use crate::confirm::Executor;
 use crate::runner::{
-    Build, BuildDepth, Conditions, Outcome, Prepared, Run, TestGroups, Worker, is_disk_full,
+    Build, BuildDepth, Conditions, Outcome, Prepared, Resume, Run, TestGroups, Worker, is_disk_full,
 };
 use crate::suite::{Batch, Suite};
-use crate::{BuildDir, Error, JudgedOn, Result, Subject, excerpt};
+use crate::{BuildDir, Error, JudgedOn, Result, Subject, excerpt, spliced};
 
 const BUILD_FLOOR: Duration = Duration::from_secs(30);
 
 /// One worker's directory, and what is built in it.
 pub struct SplicedBuild<'a> {
     prepared: &'a Prepared,
-    suite: &'a Suite,
+    pub(super) suite: &'a Suite,
     pub(super) dir: Box<dyn BuildDir + 'a>,
-    subject: Option<Subject<'a>>,
+    /// The files with mutants in them.
+    spliced: Overlay,
     overlay: Overlay,
     built: Option<Built>,
 }
@@ -32,12 +33,12 @@ struct Built {
 impl<'a> SplicedBuild<'a> {
     pub fn new(prepared: &'a Prepared, suite: &'a Suite, dir: Box<dyn BuildDir + 'a>) -> Self {
         dir.make_private();
-        Self { prepared, suite, dir, subject: None, overlay: Overlay::new(), built: None }
+        Self { prepared, suite, dir, spliced: Overlay::new(), overlay: Overlay::new(), built: None }
     }
 
-    /// Chooses the mutant for the next runs. It is built when one needs it.
-    pub fn load(&mut self, subject: Subject<'a>) {
-        (self.subject, self.built) = (Some(subject), None);
+    /// Chooses the mutants for the next runs. They are built when one needs them.
+    pub fn load(&mut self, subjects: &[Subject]) {
+        (self.spliced, self.built) = (spliced(subjects), None);
     }
 
     /// Builds what is needed, and runs a batch once.
@@ -71,9 +72,13 @@ impl<'a> SplicedBuild<'a> {
         limit: Option<Duration>,
     ) -> Result<Build> {
         (self.built, self.overlay) = (None, self.prepared.base.clone());
-        self.overlay.extend(self.subject.filter(|_| mutated).map(|subject| subject.spliced()));
+        self.overlay.extend(self.spliced.clone().into_iter().filter(|_| mutated));
         self.dir.sync(&self.overlay)?;
-        worker.with_mutant(mutated, |worker| self.dir.build(worker, depth, limit))
+        let mut build = worker.with_mutant(mutated, |worker| self.dir.build(worker, depth, limit))?;
+        if let Build::Ready(groups) = &mut build {
+            groups.extend(self.dir.own_command());
+        }
+        Ok(build)
     }
 
     /// Builds the original, which must work, and gives the time that this took.
@@ -171,6 +176,10 @@ impl Executor for SplicedBuild<'_> {
             None => Outcome::Broken(format!("the build no longer has the tests of {}", profile.key)),
         };
         Ok(Run::unstarted(outcome, String::new()))
+    }
+
+    fn resume(&self, _: &Batch) -> Option<Resume> {
+        None
     }
 
     fn restore(&mut self) -> Result<()> {

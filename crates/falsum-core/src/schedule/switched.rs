@@ -8,16 +8,18 @@ use tracing::debug;
 use super::order::switched_plan;
 use crate::confirm::{Decision, Executor, MutantRun, RunHook};
 use crate::reuse::Reuse;
-use crate::runner::{Conditions, Isolation, Outcome, Run, SwitchOn, Worker};
+use crate::runner::{Conditions, Isolation, Outcome, Resume, Run, SwitchOn, Worker};
+use crate::settle::as_proposal;
 use crate::suite::{Batch, Suite};
 use crate::{
-    BuildDir, JudgedOn, Judgement, Overrun, PlainReason, Pool, PreparedRun, Reason, Result, Route, Subject,
-    TestId, Verdict,
+    BuildDir, Event, JudgedOn, Judgement, Overrun, PlainReason, Pool, PreparedRun, Reason, Result, Route,
+    Subject, TestId, Verdict,
 };
 
 /// One worker judges this many mutants of a function in order, so what each learns from the last is the same in every run.
 const CHUNK: usize = 24;
 
+#[derive(Clone, Copy)]
 pub struct SwitchedMutant<'a> {
     pub subject: Subject<'a>,
     pub on: SwitchOn,
@@ -31,6 +33,12 @@ impl SwitchedMutant<'_> {
         suite.static_sites.contains(&self.probe) || suite.static_sites.contains(&self.on.site)
     }
 
+    /// The first test that reaches it alone, if no test can have reached it before that.
+    fn first_reaching(&self, suite: &Suite) -> Option<usize> {
+        let is_known = !self.is_static(suite) && !suite.group_reach.contains_key(&self.probe);
+        suite.reaching(self.probe).next().filter(|_| is_known)
+    }
+
     /// Runs the tests, and records nothing. Gives the revision of the tests' health on which the decision rests.
     pub fn try_tests(
         &self,
@@ -41,12 +49,12 @@ impl SwitchedMutant<'_> {
         hook: &mut dyn RunHook,
     ) -> Result<(Decision, u32)> {
         let (suite, mutant) = (&run.suite, self.subject.mutant.id);
-        let plan = switched_plan(suite, self.probe, likely, run.context.options.thorough);
+        let plan = switched_plan(suite, self.probe, likely);
         let (mut decision, revision) = if plan.is_empty() {
             (Decision::Judged(Verdict::Uncovered.into()), run.dispatcher.health().revision)
         } else {
             worker.memory().forget_reach()?;
-            let executor = &mut SwitchedBuild { run, dir, on: self.on };
+            let executor = &mut SwitchedBuild { run, dir, mutant: self };
             MutantRun { run, worker, executor, hook, mutant, fresh: self.is_static(suite) }.judge(&plan)?
         };
         if let Decision::Judged(judgement) = &mut decision
@@ -82,16 +90,26 @@ pub(super) fn judge(
     mutants: &[SwitchedMutant],
     reuse: &Reuse,
 ) -> Result<()> {
-    let (jobs, last_killers): (Vec<_>, _) = (chunks(mutants).collect(), run.context.store.last_killers()?);
+    // A runner that forks can move its saved state only forward, so its mutants are judged in the order of the suite.
+    let start = |mutant: &SwitchedMutant| {
+        mutant
+            .first_reaching(&run.suite)
+            .filter(|_| run.suite.isolation() == Isolation::Forked)
+            .unwrap_or(usize::MAX)
+    };
+    let mut ordered = mutants.to_vec();
+    ordered.sort_by_cached_key(start);
+    let jobs: Vec<_> = ordered.chunk_by(|a, b| start(a) == start(b)).flat_map(chunks).collect();
+    let last_killers = run.context.store.last_killers()?;
     let subjects: Vec<Subject> = mutants.iter().map(|mutant| mutant.subject).collect();
     run.dispatcher.drain(JudgedOn::Switched, &subjects, || {
-        record_uncovered(run, mutants)?;
+        record_uncovered(run, dir, mutants)?;
         pool.map(&jobs, |worker, chunk| judge_chunk(run, worker, dir, chunk, &last_killers, reuse)).map(drop)
     })
 }
 
 /// These cost no run and may be a million, so they are stored in one step.
-fn record_uncovered(run: &PreparedRun, mutants: &[SwitchedMutant]) -> Result<()> {
+fn record_uncovered(run: &PreparedRun, dir: &dyn BuildDir, mutants: &[SwitchedMutant]) -> Result<()> {
     let files = mutants.chunk_by(|a, b| a.subject.file.path == b.subject.file.path);
     let sure =
         files.filter(|in_file| reason_to_doubt(run, &in_file[0].subject.file.path).is_none()).flatten();
@@ -101,7 +119,8 @@ fn record_uncovered(run: &PreparedRun, mutants: &[SwitchedMutant]) -> Result<()>
     run.dispatcher.verdicts.record(sure.filter(is_uncovered).map(|mutant| {
         debug!(mutant = %mutant.subject.mutant.id, "no test reaches it");
         let is_static = mutant.is_static(&run.suite);
-        (mutant.subject, Judgement { route: Route::Switched, is_static, ..Verdict::Uncovered.into() })
+        let uncovered = Judgement { route: Route::Switched, is_static, ..Verdict::Uncovered.into() };
+        (mutant.subject, as_proposal(run, dir, mutant, uncovered))
     }))
 }
 
@@ -135,6 +154,12 @@ fn judge_chunk(
             match decision {
                 Decision::Judged(judgement) => {
                     let judgement = Judgement { route: Route::Switched, covered_by, is_static, ..judgement };
+                    let judgement = as_proposal(run, dir, mutant, judgement);
+                    if judgement.proposal() == Some(Verdict::Survived) {
+                        let (file, line) =
+                            (run.context.folder.join(&subject.file.path), subject.line_number());
+                        (run.context.observe)(Event::Survives { file, line });
+                    }
                     dispatcher.submit(subject, judgement, revision)?;
                 }
                 Decision::NeedsPlain(reason) => dispatcher.send_to_plain_path(subject, Some(reason)),
@@ -170,7 +195,7 @@ fn reason_to_doubt(
 struct SwitchedBuild<'a> {
     run: &'a PreparedRun<'a>,
     dir: &'a dyn BuildDir,
-    on: SwitchOn,
+    mutant: &'a SwitchedMutant<'a>,
 }
 
 impl Executor for SwitchedBuild<'_> {
@@ -188,13 +213,21 @@ impl Executor for SwitchedBuild<'_> {
         conditions: Conditions,
         step_limit: Option<u64>,
     ) -> Result<Run> {
-        worker.memory().set_switch(if mutated { self.on } else { SwitchOn::NOTHING }, step_limit)?;
+        worker.memory().set_switch(if mutated { self.mutant.on } else { SwitchOn::NOTHING }, step_limit)?;
         let (group, names) = (&self.run.prepared.groups[batch.group], self.run.suite.names(batch));
         let mut run = worker.with_mutant(mutated, |worker| group.run(worker, &names, conditions))?;
         if worker.memory().steps()?.1 {
             run.outcome = Outcome::Overran(Overrun::Steps);
         }
         Ok(run)
+    }
+
+    fn resume(&self, batch: &Batch) -> Option<Resume> {
+        let first = self.mutant.first_reaching(&self.run.suite)?;
+        Some(Resume {
+            unaffected: batch.tests.partition_point(|test| *test < first),
+            probe: self.mutant.probe,
+        })
     }
 
     fn restore(&mut self) -> Result<()> {

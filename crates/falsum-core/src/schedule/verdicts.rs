@@ -15,6 +15,10 @@ pub struct Verdicts<'a> {
     pub(crate) method: &'a str,
     observe: Observer<'a>,
     known: Mutex<HashMap<MutantId, Judgement>>,
+    /// Those from another environment. Their mutants are open until the baseline has run.
+    unchecked: Mutex<HashMap<MutantId, Judgement>>,
+    /// Those of the last baseline.
+    outcomes: Mutex<String>,
     /// Whether a new verdict becomes the one that reports show for its mutant.
     replaces_shown: bool,
     /// Whether nothing from earlier runs is to be used.
@@ -22,7 +26,8 @@ pub struct Verdicts<'a> {
 }
 
 impl<'a> Verdicts<'a> {
-    /// Loads the stored verdicts of `subjects`. Unsettled and accepted ones are dropped, and all are if `is_fresh`.
+    /// Loads the stored verdicts of `subjects`. Accepted ones and those that are to be tried again are dropped, and all
+    /// are if `is_fresh`.
     pub fn open(
         store: &'a dyn VerdictStore,
         method: &'a str,
@@ -31,16 +36,30 @@ impl<'a> Verdicts<'a> {
         observe: Observer<'a>,
     ) -> Result<Self> {
         let mut stored = store.verdicts(method)?;
-        let (mut known, mut dropped) = (HashMap::new(), Vec::new());
+        let (mut known, mut unchecked, mut dropped) = (HashMap::new(), HashMap::new(), Vec::new());
         for (id, judgement) in subjects.iter().filter_map(|subject| stored.remove_entry(&subject.mutant.id)) {
-            if is_fresh || judgement.verdict.is_unsettled() || judgement.is_accepted() {
+            if is_fresh
+                || (judgement.verdict.is_unsettled() && judgement.proposal().is_none())
+                || judgement.is_accepted()
+            {
                 dropped.push(id);
+            } else if judgement.is_unchecked {
+                unchecked.insert(id, judgement);
             } else {
                 known.insert(id, judgement);
             }
         }
         store.forget(method, &dropped)?;
-        Ok(Self { store, method, observe, known: Mutex::new(known), replaces_shown: false, is_fresh })
+        Ok(Self {
+            store,
+            method,
+            observe,
+            known: Mutex::new(known),
+            unchecked: Mutex::new(unchecked),
+            outcomes: Mutex::default(),
+            replaces_shown: false,
+            is_fresh,
+        })
     }
 
     /// For a second phase, whose verdicts take the place of the first phase's one by one.
@@ -50,13 +69,42 @@ impl<'a> Verdicts<'a> {
         Ok(second)
     }
 
+    /// Takes in a baseline. Of the verdicts from another environment, keeps those for which it shows the same outcomes
+    /// and the same covering tests, and drops the others. Gives how many it has kept.
+    pub(super) fn check(
+        &self,
+        outcomes: &str,
+        subjects: &[Subject],
+        has_same_reach: impl Fn(usize, &Judgement) -> bool,
+    ) -> Result<usize> {
+        outcomes.clone_into(&mut self.outcomes.lock());
+        let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+        for (index, id) in subjects.iter().map(|subject| subject.mutant.id).enumerate() {
+            let Some(judgement) = self.unchecked.lock().remove(&id) else { continue };
+            if judgement.outcomes == outcomes && has_same_reach(index, &judgement) {
+                self.show(id, &judgement)?;
+                self.known.lock().insert(id, Judgement { is_unchecked: false, ..judgement });
+                kept.push(id);
+            } else {
+                dropped.push(id);
+            }
+        }
+        self.store.forget(self.method, &dropped)?;
+        self.store.mark_checked(self.method, &kept).map(|()| kept.len())
+    }
+
     /// Whether the mutant has no verdict yet.
     pub fn is_open(&self, subject: &Subject) -> bool {
         !self.known.lock().contains_key(&subject.mutant.id)
     }
 
+    /// Whether the mutant is open, or waits to be settled.
+    pub fn needs_work(&self, subject: &Subject) -> bool {
+        self.verdict(subject) == Verdict::Pending
+    }
+
     pub fn count(&self) -> usize {
-        self.known.lock().len()
+        self.known.lock().values().filter(|judgement| judgement.verdict != Verdict::Pending).count()
     }
 
     pub fn judgement(&self, subject: &Subject) -> Option<Judgement> {
@@ -73,15 +121,18 @@ impl<'a> Verdicts<'a> {
 
     /// Stores verdicts in one step. A verdict that rests on a run of tests must come through the dispatcher.
     pub fn record<'s>(&self, verdicts: impl IntoIterator<Item = (Subject<'s>, Judgement)>) -> Result<()> {
-        let verdicts: Vec<_> =
-            verdicts.into_iter().map(|(subject, judgement)| as_stored(&subject, judgement)).collect();
+        let outcomes = self.outcomes.lock().clone();
+        let stamped = |(subject, judgement)| {
+            as_stored(&subject, Judgement { outcomes: outcomes.clone(), is_unchecked: false, ..judgement })
+        };
+        let verdicts: Vec<_> = verdicts.into_iter().map(stamped).collect();
         self.store.record(self.method, &verdicts)?;
         for (id, judgement) in verdicts {
             self.show(id, &judgement)?;
             (self.observe)(Event::Judged(judgement.verdict));
-            self.known
-                .lock()
-                .insert(id, Judgement { output: String::new(), dependencies: None, ..judgement });
+            // Settling needs to know which functions the tests of a survivor enter.
+            let dependencies = judgement.dependencies.clone().filter(|_| !judgement.verdict.is_detected());
+            self.known.lock().insert(id, Judgement { output: String::new(), dependencies, ..judgement });
         }
         Ok(())
     }
@@ -91,6 +142,11 @@ impl<'a> Verdicts<'a> {
         let mut known = self.known.lock();
         let ids: Vec<_> = known.extract_if(|_, judgement| is_in_doubt(judgement)).map(|(id, _)| id).collect();
         self.store.forget(self.method, &ids).map(|()| ids)
+    }
+
+    pub(super) fn reopen(&self, subject: &Subject) -> Result<()> {
+        self.known.lock().remove(&subject.mutant.id);
+        self.store.forget(self.method, &[subject.mutant.id])
     }
 
     fn show(&self, id: MutantId, judgement: &Judgement) -> Result<()> {

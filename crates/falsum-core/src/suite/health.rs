@@ -17,8 +17,6 @@ pub struct TestHealth {
     pub passes_fresh: bool,
     /// It was seen to fail that way.
     pub fails_fresh: bool,
-    /// Alone it has failed on a mutant that it misses after the tests before it.
-    pub is_order_sensitive: bool,
     pub confirmed_kills: u8,
 }
 
@@ -34,7 +32,6 @@ impl TestHealth {
             HealthReport::Clashes | HealthReport::Pollutes => Self { is_exclusive: true, ..self },
             HealthReport::PassesFresh => Self { passes_fresh: true, ..self },
             HealthReport::FailsFresh => Self { fails_fresh: true, ..self },
-            HealthReport::OrderSensitive => Self { is_order_sensitive: true, ..self },
             HealthReport::ConfirmedKill => {
                 Self { confirmed_kills: KILLS_TO_EARN_TRUST.min(self.confirmed_kills + 1), ..self }
             }
@@ -54,7 +51,6 @@ pub enum HealthReport {
     Pollutes,
     PassesFresh,
     FailsFresh,
-    OrderSensitive,
     ConfirmedKill,
 }
 

@@ -2,7 +2,6 @@
 
 mod cost;
 mod health;
-mod neighbours;
 #[cfg(test)]
 mod tests;
 mod turns;
@@ -14,10 +13,9 @@ use falsum_mutate::Site;
 
 pub use self::cost::Cost;
 pub use self::health::{Health, HealthReport, TestHealth};
-use self::neighbours::CheapFile;
 pub(crate) use self::turns::Turns;
 use crate::TestId;
-use crate::runner::{BuildDepth, Capabilities, Isolation, StartCost};
+use crate::runner::{BuildDepth, Capabilities, Isolation};
 
 /// Tests and groups are named by their indexes here.
 #[derive(Default)]
@@ -33,8 +31,12 @@ pub struct Suite {
     pub static_sites: HashSet<Site>,
     /// The sites that are reached before any test is chosen.
     pub load_sites: HashSet<Site>,
-    /// By the index of each file's first test.
-    pub(crate) cheap_files: HashMap<usize, CheapFile>,
+    /// The sites that the project's own command reaches, and no test here does.
+    pub missed_sites: HashSet<Site>,
+    /// A digest of which tests there are, and which of them pass under the project's own command.
+    pub outcomes: String,
+    /// Some test has made a connection, so it may share a server or a port with other workers.
+    pub uses_network: bool,
     pub(crate) turns: Turns,
 }
 
@@ -63,8 +65,6 @@ pub struct Test {
     pub id: TestId,
     pub name: String,
     pub group: usize,
-    /// The index of the first test in the same file.
-    pub file: usize,
     pub cost: Cost,
     /// It was shown to write no file, open no socket and start no process.
     pub contained: bool,
@@ -84,17 +84,28 @@ impl Suite {
         self.capabilities.isolation
     }
 
-    /// Whether a likely killer runs together with its neighbours, and not alone.
-    pub(crate) fn runs_neighbours_together(&self) -> bool {
-        self.isolation().shares_state() && self.capabilities.start_cost >= StartCost::Medium
-    }
-
     pub fn alone(&self, test: usize) -> Batch {
         Batch { group: self.tests[test].group, tests: vec![test] }
     }
 
     pub fn whole(&self, group: usize) -> Batch {
         Batch { group, tests: self.groups[group].tests.clone() }
+    }
+
+    /// A test after all that precede it in its process.
+    pub fn up_to(&self, test: usize) -> Batch {
+        let mut batch = self.whole(self.tests[test].group);
+        let is_alone = self.groups[batch.group].process_per_test;
+        batch.tests.retain(|other| *other == test || (*other < test && !is_alone));
+        batch
+    }
+
+    /// Works out each group's overhead, once all costs are known.
+    pub(crate) fn find_overheads(&mut self) {
+        for group in self.groups.iter_mut().filter(|group| !group.process_per_test) {
+            group.overhead =
+                group.tests.iter().map(|test| self.tests[*test].cost.time).min().unwrap_or_default();
+        }
     }
 
     /// The batches that run a group as the project itself would.

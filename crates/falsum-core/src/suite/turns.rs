@@ -19,6 +19,12 @@ impl Turns {
 }
 
 impl Suite {
+    /// Does `work` while no test runs that must run alone.
+    pub(crate) fn beside_others<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _shared = self.turns.outside.read();
+        work()
+    }
+
     /// Does `work` when the batch may run. A test that is not contained never runs twice at once, and with `alone`
     /// no other such test runs at all.
     pub(crate) fn in_turn<T>(&self, batch: &Batch, alone: bool, work: impl FnOnce() -> T) -> T {
@@ -62,13 +68,13 @@ mod tests {
 
     #[test]
     fn contained_tests_keep_nobody_waiting() {
-        assert_eq!(while_running(Isolation::Stateless, "a", true), (true, true, vec![false; 3]));
+        assert_eq!(while_running(Isolation::SharedProcess, "a", true), (true, true, vec![false; 3]));
     }
 
     #[test]
     fn any_other_test_never_runs_twice_at_once_unless_it_is_a_whole_command() {
         assert_eq!(
-            while_running(Isolation::Stateless, "a b", false),
+            while_running(Isolation::SharedProcess, "a b", false),
             (false, true, vec![false, true, false])
         );
         assert_eq!(while_running(COMMAND, "b", false), (false, true, vec![false; 3]));
@@ -76,6 +82,6 @@ mod tests {
 
     #[test]
     fn a_test_that_runs_alone_keeps_all_others_that_are_not_contained_waiting() {
-        assert_eq!(while_running(Isolation::Stateless, "b", true), (false, false, vec![false; 3]));
+        assert_eq!(while_running(Isolation::SharedProcess, "b", true), (false, false, vec![false; 3]));
     }
 }

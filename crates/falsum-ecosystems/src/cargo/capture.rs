@@ -7,13 +7,15 @@ use std::{fs, io};
 use falsum_sandbox::{Launch, at_path};
 use serde::{Deserialize, Serialize};
 
-use super::wrapper;
+use super::settings;
+use super::toolchain::DOCTEST_RUNNER;
 
 pub const ARGUMENT: &str = "--internal-capture";
 /// What a panic exits with, so that rustdoc prints the token beside the doctest's name.
 const PANICKED: i32 = 101;
 /// These belong to the one call of Cargo, and not to the tests.
-const PASSING: &[&str] = &["CARGO_MAKEFLAGS", "FALSUM_WORKER", "RUSTDOC", "TMPDIR"];
+const PASSING: &[&str] =
+    &["CARGO_MAKEFLAGS", DOCTEST_RUNNER, "FALSUM_WORKER", "RUSTC_BOOTSTRAP", "RUSTDOC", "TMPDIR"];
 
 #[derive(Serialize, Deserialize)]
 pub struct Capture {
@@ -72,7 +74,7 @@ pub fn read(folder: &Path, cargo: &Launch, target: &str) -> io::Result<Vec<Captu
         .map_err(at_path(folder))?
         .map(|entry| Ok(entry?.path()))
         .collect::<io::Result<Vec<PathBuf>>>()?;
-    let (mut captures, runner) = (BTreeMap::new(), wrapper::find(&cargo.folder, target));
+    let (mut captures, runner) = (BTreeMap::new(), settings::runner(&cargo.folder, target));
     for file in files.into_iter().filter(|file| file.extension().is_some_and(|end| end == "json")) {
         let mut capture: Capture = serde_json::from_slice(&fs::read(&file).map_err(at_path(&file))?)?;
         let env = &mut capture.launch.env;
@@ -80,8 +82,8 @@ pub fn read(folder: &Path, cargo: &Launch, target: &str) -> io::Result<Vec<Captu
         env.extend(
             cargo.env.iter().filter(|(_, value)| value.is_none()).map(|(name, _)| (name.clone(), None)),
         );
-        env.remove(&wrapper::variable(target));
-        capture.launch = wrapper::wrap(
+        env.remove(&settings::runner_variable(target));
+        capture.launch = settings::wrap(
             Launch { program: capture.program.clone(), mirror: cargo.mirror.clone(), ..capture.launch },
             &runner,
         );

@@ -54,6 +54,11 @@ impl Markers {
         plan.cfgs.iter().enumerate().map(|(index, cfg)| self.item(cfg, &format!("{file}_{index}"))).collect()
     }
 
+    /// What a program holds only if it has a marked file as text.
+    pub fn as_text(&self) -> String {
+        format!("option_env!(\"{}", self.prefix)
+    }
+
     pub fn item(&self, cfg: &str, name: &str) -> String {
         format!("\n{cfg}const _: () = {{ let _ = option_env!(\"{}{name}\"); }};\n", self.prefix)
     }

@@ -9,6 +9,8 @@ use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use cargo_metadata::{Artifact, Message};
 use falsum_sandbox::at_path;
 
+use super::toolchain::LONG_CONSTANT;
+
 #[derive(Default)]
 pub struct Messages {
     /// Errors about the code, each once.
@@ -22,13 +24,15 @@ pub struct Messages {
 }
 
 impl Messages {
-    pub fn read(log: &Path) -> io::Result<Self> {
+    /// With `refuses_long_constants`, the warning of such a constant counts as an error.
+    pub fn read(log: &Path, refuses_long_constants: bool) -> io::Result<Self> {
         let mut messages = Self::default();
         let mut seen = std::collections::HashSet::new();
         for message in Message::parse_stream(BufReader::new(File::open(log).map_err(at_path(log))?)) {
             match message? {
                 Message::CompilerMessage(said)
-                    if matches!(said.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice) =>
+                    if matches!(said.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
+                        || (refuses_long_constants && is_long_constant(&said.message)) =>
                 {
                     let mut error = said.message;
                     // Explanations run to pages, and a switched line is as long as all its copies.
@@ -70,6 +74,10 @@ impl Messages {
             .map(String::as_str)
             .collect()
     }
+}
+
+pub fn is_long_constant(message: &Diagnostic) -> bool {
+    message.code.as_ref().is_some_and(|code| code.code == LONG_CONSTANT)
 }
 
 fn shed_text(error: &mut Diagnostic) {

@@ -12,10 +12,10 @@ mod manifests;
 mod markers;
 mod messages;
 mod runner;
+mod settings;
 mod switched;
 mod toolchain;
 mod workspace;
-mod wrapper;
 
 /// Compiled here only so that the linter sees it. The build embeds its text.
 #[cfg(test)]

@@ -2,11 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use falsum_core::ecosystem::Setup;
 use falsum_core::runner::{
-    Build, BuildDepth, Description, Host, Preparation, Prepared, Runner, TestGroups, Worker, is_disk_full,
+    Build, BuildDepth, Description, Host, Preparation, Prepared, Runner, TestGroup, TestGroups, Worker,
+    is_disk_full,
 };
 use falsum_core::{Error, Result, Subject, quote};
 use falsum_sandbox::{Finished, Launch, Mirror, Tree, at_path, write_script};
@@ -14,7 +16,8 @@ use falsum_sandbox::{Finished, Launch, Mirror, Tree, at_path, write_script};
 use super::messages::{self, Messages};
 use super::toolchain::{self, Toolchain};
 use super::workspace::Workspace;
-use super::{capture, doctests, harness, instrumenter, manifests, switched, wrapper};
+use super::{capture, doctests, harness, instrumenter, manifests, settings, switched};
+use crate::common::own_command::OwnCommand;
 
 /// rustc takes over a hundred times as much memory.
 const MOST_SWITCHED_BYTES: f64 = 12e6;
@@ -27,7 +30,10 @@ pub struct CargoRunner<'a> {
     pub(super) isolated: bool,
     /// Tests may ask the environment whether nextest is running them.
     uses_nextest: bool,
+    skips_tests: bool,
     pub(super) serves: bool,
+    /// A constant takes the compiler long even with no mutant, so only the clock can tell one that never ends.
+    pub(super) has_long_constant: AtomicBool,
 }
 
 /// One call of `cargo test`.
@@ -42,7 +48,7 @@ impl<'a> CargoRunner<'a> {
     pub fn new(workspace: &'a Workspace, setup: Setup) -> Result<Self> {
         let uses_nextest = setup.content.join(".config/nextest.toml").exists();
         let toolchain = Toolchain::find(&*setup.host)?;
-        let Setup { original, args, isolate, serves, .. } = setup;
+        let Setup { original, args, isolate, serves, skip_test, .. } = setup;
         Ok(Self {
             workspace,
             original,
@@ -50,7 +56,9 @@ impl<'a> CargoRunner<'a> {
             args,
             isolated: isolate || uses_nextest,
             uses_nextest,
+            skips_tests: !skip_test.is_empty(),
             serves,
+            has_long_constant: AtomicBool::new(false),
         })
     }
 
@@ -68,7 +76,8 @@ impl<'a> CargoRunner<'a> {
             .launch("cargo")
             .args(if self.serves { vec!["build"] } else { vec!["test", "--no-fail-fast"] })
             .args(["--message-format=json", "--color=never", "--config", "term.quiet=false"])
-            .env(&wrapper::variable(&self.toolchain.target(&self.args)?), recorder.to_string_lossy())
+            .env(&settings::runner_variable(&self.toolchain.target(&self.args)?), recorder.to_string_lossy())
+            .env(toolchain::DOCTEST_RUNNER, recorder.to_string_lossy())
             .args(self.selection());
         // Doctests are compiled by as many threads as tests may use.
         launch.env.insert("RUST_TEST_THREADS".to_owned(), None);
@@ -103,14 +112,17 @@ impl<'a> CargoRunner<'a> {
             .env("CARGO_INCREMENTAL", if incremental && !self.serves { "1" } else { "0" });
         launch.stdout_file = Some(log.clone());
         launch.limits.time = limit;
+        let stops_long_constants = !self.has_long_constant.load(Relaxed);
+        launch.stop_at = stops_long_constants.then(|| format!("\"code\":\"{}\"", toolchain::LONG_CONSTANT));
         let finished = worker.build(launch.clone())?;
-        let messages = Messages::read(&log)?;
+        let messages = Messages::read(&log, stops_long_constants)?;
         if let Some(manifest) =
             messages.manifests.iter().find(|path| !mirror.is_view() && self.is_original(path))
         {
-            return Err(loads_original(manifest));
+            return Err(Error::LoadsOriginal(manifest.into()));
         }
         let is_whole = messages.built
+            && messages.errors.is_empty()
             && matches!(finished.ending, falsum_sandbox::Ending::Exited(_))
             && !is_disk_full(&finished);
         let groups = if is_whole {
@@ -136,13 +148,6 @@ impl<'a> CargoRunner<'a> {
     }
 }
 
-pub(super) fn loads_original(path: &Path) -> Error {
-    Error::CannotJudge(format!(
-        "the build loads {} from the original tree, where no mutant is.\nSomething names it by an absolute path; make that path relative.",
-        path.display()
-    ))
-}
-
 impl Runner for CargoRunner<'_> {
     fn identity(&self) -> String {
         format!("cargo {:?} {} {}", self.args, self.isolated, self.toolchain.identity())
@@ -166,6 +171,13 @@ impl Runner for CargoRunner<'_> {
     /// A mirror that has no build yet takes the other's.
     fn can_prepare_beside_suite(&self, host: &dyn Host) -> bool {
         !self.isolated && host.has_both_build_caches()
+    }
+
+    fn own_command(&self, mirror: &Mirror) -> Option<Box<dyn TestGroup>> {
+        let launch =
+            mirror.launch("cargo").args(["test"]).args(self.selection()).env("CARGO_INCREMENTAL", "1");
+        (!self.isolated && !self.skips_tests)
+            .then(|| OwnCommand::boxed("cargo test", self.toolchain.in_mirror(launch, mirror)))
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {

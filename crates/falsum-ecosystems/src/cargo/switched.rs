@@ -1,18 +1,20 @@
 //! The one build: every mutant behind a switch, and the compiler asked until it accepts what is left.
 
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use cargo_metadata::diagnostic::Diagnostic;
 use falsum_core::runner::{
-    BuildDepth, Capabilities, Isolation, Preparation, Prepared, SharedMemory, StartCost, StepRate,
+    BuildDepth, Capabilities, Isolation, Preparation, Prepared, Settling, SharedMemory, StartCost, StepRate,
 };
 use falsum_core::{Error, Event, Result, excerpt};
 use falsum_sandbox::Overlay;
 
-use super::instrumenter::{Instrumenter, code, rust_text};
+use super::instrumenter::{Instrumenter, code};
 use super::manifests;
-use super::runner::{Attempt, CargoRunner, loads_original};
-use crate::common::instrument::UNTRACKED_MEMORY;
+use super::messages::is_long_constant;
+use super::runner::{Attempt, CargoRunner};
+use crate::common::instrument::{UNTRACKED_MEMORY, any_holds};
 
 const MAX_ROUNDS: usize = 60;
 const STEP_RATE: StepRate = StepRate { floor: 10_000_000, per_second: 5e8 };
@@ -43,14 +45,13 @@ pub fn prepare(cargo: &CargoRunner, mut job: Preparation) -> Result<Prepared> {
         return Ok(prepared);
     }
     manifests::drop_empty_unit_tests(cargo, &mut job, &mut prepared)?;
-    let snapshot = job.host.snapshot();
-    let mut texts = snapshot.files().filter_map(|path| rust_text(snapshot.root(), path));
-    let isolation = match cargo.isolated {
-        true => Isolation::ProcessPerTest,
-        false if texts.any(|text| has_globals(&text)) => Isolation::SharedProcess,
-        false => Isolation::Stateless,
+    let isolation = if cargo.isolated { Isolation::ProcessPerTest } else { Isolation::SharedProcess };
+    let capabilities = Capabilities {
+        isolation,
+        start_cost: StartCost::Low,
+        step_rate: STEP_RATE,
+        settling: Settling::Switched,
     };
-    let capabilities = Capabilities { isolation, start_cost: StartCost::Low, step_rate: STEP_RATE };
     Ok(Prepared { capabilities, build_time: began.elapsed(), ..prepared })
 }
 
@@ -83,8 +84,11 @@ fn build(
                 .iter()
                 .find(|path| !job.mirror.is_view() && instrumenter.is_original_of_mutated(cargo, path))
             {
-                return Err(loads_original(path));
+                return Err(Error::LoadsOriginal(path.into()));
             }
+            let programs = attempt.messages.tests.keys().filter_map(|path| {
+                Some(job.mirror.own_path(path.strip_prefix(job.mirror.seen_root()).ok()?))
+            });
             let (placements, last_site) = (instrumenter.placements(job), instrumenter.last_site);
             return Ok(Ok(Prepared {
                 base,
@@ -94,6 +98,7 @@ fn build(
                 last_site,
                 entries: instrumenter.entries(),
                 untracked_memory: Some(untracked),
+                embeds_source: job.switching && any_holds(programs, &instrumenter.markers.as_text())?,
                 ..Prepared::default()
             }));
         }
@@ -101,7 +106,9 @@ fn build(
             errors.iter().filter(|error| !needs_const || code(error) != NOT_CONSTANT).collect();
         let moved = round < MAX_ROUNDS
             && (instrumenter.handle_errors(job.mirror.seen_root(), &renderings, &errors) || needs_const);
-        if !moved
+        if !moved && errors.iter().any(|error| is_long_constant(error)) {
+            cargo.has_long_constant.store(true, Relaxed);
+        } else if !moved
             && !instrumenter.withdraw(job.mirror.seen_root(), if round < MAX_ROUNDS { &errors } else { &[] })
         {
             // The user should read errors in the code as it was written.
@@ -118,11 +125,4 @@ fn build(
         }
     }
     unreachable!("the rounds end once nothing is left to withdraw")
-}
-
-fn has_globals(text: &str) -> bool {
-    let declares = |line: &str| {
-        line.split_whitespace().take(3).any(|word| word == "static") && !line.trim_start().starts_with("//")
-    };
-    text.lines().any(declares) || text.contains("set_var") || text.contains("set_current_dir")
 }

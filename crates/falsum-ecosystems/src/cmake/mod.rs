@@ -35,6 +35,7 @@ impl Ecosystem for CMake {
         &Conventions {
             vendor_folders: &["3rdparty", "deps", "extern", "external", "thirdparty"],
             is_vendored: true,
+            unknown_forms: &["cu", "m", "mm"],
             ..Conventions::NONE
         }
     }

@@ -15,10 +15,13 @@ pub fn marked_error(output: &str, patterns: &[(&str, &str)]) -> Option<String> {
     shown.find_map(|(_, cause)| first_line(output, |line| line.contains(cause)))
 }
 
-/// A line of the form `file:line:column: error: …`. A test's own failure has no column.
+/// A line of the form `file:line:column: error: …`. The file must be code, and a test's own failure has no column.
 pub fn error_with_column(output: &str) -> Option<String> {
     first_line(output, |line| {
-        line.split_once(": error: ").is_some_and(|(place, _)| are_two_numbers(place.rsplit(':')))
+        line.split_once(": error: ").is_some_and(|(place, _)| {
+            are_two_numbers(place.rsplit(':'))
+                && place.rsplit(':').nth(2).is_some_and(|file| language_of(file.as_ref()).is_some())
+        })
     })
 }
 

@@ -3,15 +3,19 @@
 //! `docs/runtimes.md` describes the protocol.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use falsum_core::runner::{Conditions, Isolation, Outcome, Run, Switches, TestGroup, Worker, is_disk_full};
+use falsum_core::runner::{
+    Conditions, Isolation, Outcome, Resume, Run, Switches, TestGroup, Worker, is_disk_full,
+};
 use falsum_core::{Error, Result, excerpt};
 use falsum_sandbox::{Ending, Launch, Limits, Question, seal_filters};
 use serde::{Deserialize, Serialize};
+
+use super::checkpoint::Checkpoints;
 
 /// A driver prints this, and a path, when a test loads code from the user's own tree.
 const ORIGINAL_MARK: &str = "falsum-original: ";
@@ -45,6 +49,13 @@ struct Request<'a> {
     step_limits: HashMap<&'a str, u64>,
     /// Tests that need nothing of their runner may be called without it.
     direct: bool,
+    /// The server runs these tests itself, and later forks start from the state that they leave.
+    advance: bool,
+    /// A fork may end the whole session, since the server has set up nothing outside its files.
+    ends_session: bool,
+    /// It goes to the server that has advanced.
+    #[serde(skip)]
+    resumes: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -101,6 +112,11 @@ pub struct DriverFile {
     /// Some test was seen to pass only when its runner calls it.
     #[serde(skip)]
     needs_runner: AtomicBool,
+    /// Loading it makes a connection, and so may set up something that forks share.
+    #[serde(skip)]
+    loads_with_network: AtomicBool,
+    #[serde(skip)]
+    checkpoints: Checkpoints,
 }
 
 /// How a driver starts each run.
@@ -137,8 +153,6 @@ pub struct DrivenTests {
     pub process: String,
     pub launch: Launch,
     pub start_mode: StartMode,
-    /// Words by which a test file reads code as text.
-    pub source_readers: &'static [&'static str],
 }
 
 fn asking(launch: &Launch, request: &Request, limits: Limits, question: Question) -> Launch {
@@ -159,10 +173,7 @@ pub fn discover(worker: &mut dyn Worker, process: Option<&str>, launch: &Launch)
 
 fn read(mut run: Run) -> Result<(Run, Answer)> {
     if let Some(path) = run.finished.output.lines().find_map(|line| line.split_once(ORIGINAL_MARK)) {
-        return Err(Error::CannotJudge(format!(
-            "the tests load {} from the original tree, where no mutant is.\nSomething names it by an absolute path, or links to it from outside the project; make that path relative.",
-            path.1
-        )));
+        return Err(Error::LoadsOriginal(path.1.into()));
     }
     if run.finished.ending != Ending::Answered {
         return Ok((run, Answer::default()));
@@ -194,6 +205,11 @@ impl DrivenTests {
         }
     }
 
+    /// A server that forks before the project is loaded is a process of its own, and so is one that has advanced.
+    fn process_for(&self, request: &Request) -> String {
+        format!("{} {}{}", self.process, request.fresh, if request.resumes { " advanced" } else { "" })
+    }
+
     fn exchange(
         &self,
         worker: &mut dyn Worker,
@@ -209,23 +225,23 @@ impl DrivenTests {
         if request.fresh && self.start_mode != StartMode::Forked {
             return read(Run::of(worker.test(asking(&self.launch, request, limits, once))?));
         }
-        // A server that forks before the project is loaded is a process of its own.
-        let process = format!("{} {}", self.process, request.fresh);
+        let process = self.process_for(request);
         if !is_listing && !worker.is_warm(&process, &self.key, &self.launch) {
             let loading = Limits { time: Some(Duration::from_secs(60) + 10 * startup), ..Limits::default() };
-            let (run, _) = Arc::clone(worker.memory())
-                .without_mutant(|| self.exchange(worker, &self.request(request.fresh), loading))??;
+            let listing = Request { resumes: request.resumes, ..self.request(request.fresh) };
+            let (run, _) =
+                Arc::clone(worker.memory()).without_mutant(|| self.exchange(worker, &listing, loading))??;
             if run.outcome != Outcome::Passed {
                 worker.stop_warm_processes();
                 let outcome = Outcome::Broken("the tests do not load".to_owned());
                 return Ok((Run { outcome, ..run }, Answer::default()));
             }
         }
-        let loads = is_listing && !request.fresh;
+        let loads = (is_listing && !request.fresh) || request.advance;
         let question = Question {
             may_start: is_listing,
             stay: true,
-            sweep: !request.contained,
+            sweep: !request.contained && !request.advance,
             loads,
             ..Question::default()
         };
@@ -235,6 +251,29 @@ impl DrivenTests {
             worker.stop_last_warm_process();
         }
         Ok((run, answer))
+    }
+
+    /// Has a worker's second server run the tests that precede a mutant's first. Gives how many it has behind it.
+    fn advance(
+        &self,
+        worker: &mut dyn Worker,
+        tests: &[&str],
+        resume: Resume,
+        limits: Limits,
+    ) -> Result<usize> {
+        let request = Request { advance: true, resumes: true, ..self.request(false) };
+        let is_warm = worker.is_warm(&self.process_for(&request), &self.key, &self.launch);
+        let limits = Limits { time: limits.time, ..Limits::default() };
+        self.driver_file.checkpoints.advance(
+            worker,
+            is_warm,
+            &tests[..resume.unaffected],
+            resume.probe,
+            |worker, next| {
+                let (run, _) = self.exchange(worker, &Request { only: Some(next), ..request }, limits)?;
+                Ok(run)
+            },
+        )
     }
 }
 
@@ -255,17 +294,13 @@ impl TestGroup for DrivenTests {
             .map_or(&self.key, String::as_str)
     }
 
-    fn may_read_source(&self, root: &Path) -> bool {
-        std::fs::read_to_string(root.join(self.file()))
-            .is_ok_and(|text| self.source_readers.iter().any(|sign| text.contains(sign)))
-    }
-
     fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>> {
         let (mut run, mut answer) = self.exchange(worker, &self.request(false), Limits::default())?;
         if run.outcome != Outcome::Passed && self.start_mode == StartMode::Reused {
             worker.stop_warm_processes();
             (run, answer) = self.exchange(worker, &self.request(true), Limits::default())?;
         }
+        self.driver_file.loads_with_network.fetch_or(run.finished.used_network, Relaxed);
         self.driver_file.startup.fetch_max(run.finished.elapsed.as_millis() as u64 + 1000, Relaxed);
         if let Outcome::Broken(cause) = &run.outcome {
             return Err(Error::CannotJudge(
@@ -282,7 +317,12 @@ impl TestGroup for DrivenTests {
         Ok(self.driver_file.listing.get_or_init(|| Listing { names, files }).names.clone())
     }
 
-    fn run(&self, worker: &mut dyn Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
+    fn run(&self, worker: &mut dyn Worker, all: &[&str], conditions: Conditions) -> Result<Run> {
+        let done = match conditions.resume.filter(|_| self.start_mode == StartMode::Forked) {
+            Some(resume) => self.advance(worker, all, resume, conditions.limits)?,
+            None => 0,
+        };
+        let tests = &all[done..];
         let listed = self.driver_file.listing.get().map_or(&[][..], |listing| &listing.names);
         let others = || {
             let chosen: HashSet<&str> = tests.iter().copied().collect();
@@ -293,7 +333,11 @@ impl TestGroup for DrivenTests {
             seal: conditions.sealed.then(seal_filters),
             repeat: conditions.repeat,
             contained: conditions.contained,
-            step_limits: tests.iter().copied().zip(conditions.step_limits.iter().copied()).collect(),
+            step_limits: all.iter().copied().zip(conditions.step_limits.iter().copied()).skip(done).collect(),
+            ends_session: !(conditions.contained
+                || conditions.sealed
+                || self.driver_file.loads_with_network.load(Relaxed)),
+            resumes: done > 0,
             longest_wait: conditions.longest_wait.map(|time| time.as_secs_f64()),
             ..self.request(conditions.fresh)
         };
@@ -301,6 +345,9 @@ impl TestGroup for DrivenTests {
             request.except = Some(others());
         } else {
             request.only = Some(tests);
+        }
+        // In suite order every file is loaded before the first test runs.
+        if request.only.is_some() && !tests.iter().eq(listed.iter().take(tests.len())) {
             request.files =
                 tests.iter().filter_map(|test| self.file_of(test).strip_prefix(&self.folder)).collect();
             request.files.dedup();
@@ -310,7 +357,7 @@ impl TestGroup for DrivenTests {
             request = Request { only: None, except: Some(others()), files: Vec::new(), ..request };
             (run, answer) = self.exchange(worker, &request, conditions.limits)?;
         }
-        if answer.direct && run.outcome == Outcome::Failed && conditions.switches != Switches::OneOn {
+        if answer.direct && run.outcome == Outcome::Failed && conditions.switches != Switches::On {
             let second = self.exchange(worker, &Request { direct: false, ..request }, conditions.limits)?;
             let has_passed = second.0.outcome == Outcome::Passed;
             self.driver_file.needs_runner.fetch_or(has_passed, Relaxed);

@@ -1,10 +1,11 @@
 //! Putting switches into a unit's sources, and taking them out of files that do not build with them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use falsum_core::runner::{Placement, Preparation, Prepared, SharedMemory, SwitchOn};
 use falsum_core::{PlainReason, Result, SourceFile, by_file};
 use falsum_mutate::{Mutant, Site, SwitchedFile};
+use falsum_sandbox::at_path;
 
 /// This file lies beside the runtime, where a process finds it that was given no shared memory.
 pub const UNTRACKED_MEMORY: &str = "untracked-memory";
@@ -50,7 +51,7 @@ pub fn switch_files(
         }
         let switched_file = switch(file, &mutants, prepared.placements.len(), &mut prepared.last_site);
         if switched_file.switches.iter().any(Option::is_some) {
-            prepared.overlay.insert(file.path.clone().into(), switched_file.text.into());
+            prepared.overlay.extend([file.replaced_by(switched_file.text)]);
             prepared.entries.insert(file.path.clone(), switched_file.entries);
         }
         prepared.placements.extend(switched_file.switches.into_iter().enumerate().map(|(index, switch)| {
@@ -64,6 +65,17 @@ pub fn switch_files(
         }));
     }
     prepared
+}
+
+/// Whether one of these test programs holds a text. If that is from a switched file, the program has the file in it.
+pub fn any_holds(programs: impl Iterator<Item = PathBuf>, text: &str) -> Result<bool> {
+    let finder = memchr::memmem::Finder::new(text);
+    for program in programs {
+        if finder.find(&std::fs::read(&program).map_err(at_path(&program))?).is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Takes the switches out of the files that `is_refused` picks. Gives whether there were any.

@@ -1,9 +1,11 @@
 //! What several ecosystems share.
 
+mod checkpoint;
 pub mod compilers;
 pub mod driver;
 pub mod instrument;
 pub mod manifest;
+pub mod own_command;
 pub mod shell;
 pub mod shell_runner;
 pub mod sources;

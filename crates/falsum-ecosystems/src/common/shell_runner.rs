@@ -17,7 +17,7 @@ use super::whole_command::WholeCommand;
 use crate::{COMMAND_SUPPORT, REGISTRY};
 
 /// No language parses this, so a command that still passes never read the file.
-const SPOILED: &str = ")]} this file was spoiled on purpose {[(\n";
+pub const SPOILED: &str = ")]} this file was spoiled on purpose {[(\n";
 
 /// How a tool builds and tests.
 #[derive(Default)]
@@ -85,6 +85,8 @@ pub struct ShellRunner {
     original: String,
     /// The command fails unless what its first run left in the project stays there.
     needs_leftovers: AtomicBool,
+    /// The build step was seen to refuse spoiled source, so nothing that the tests print is a compile error.
+    build_compiles: AtomicBool,
 }
 
 impl ShellRunner {
@@ -107,6 +109,7 @@ impl ShellRunner {
             support,
             original: setup.original.to_string_lossy().into_owned(),
             needs_leftovers: AtomicBool::new(false),
+            build_compiles: AtomicBool::new(false),
         }))
     }
 
@@ -149,7 +152,7 @@ impl ShellRunner {
             support: Arc::clone(&self.support),
             launch: self.launch_tests(mirror),
             failure_signs: self.commands.failure_signs,
-            mutated: mirror.overlaid().into_iter().next(),
+            mutated: mirror.overlaid().into_iter().next().filter(|_| !self.build_compiles.load(Relaxed)),
             role: if self.needs_leftovers.load(Relaxed) { Role::Build } else { Role::Suite },
         })]
     }
@@ -159,6 +162,7 @@ impl ShellRunner {
         let snapshot = job.host.snapshot();
         job.mirror.sync(snapshot, overlay)?;
         let Build::Ready(groups) = self.build(job.worker, job.mirror, BuildDepth::Full, None)? else {
+            self.build_compiles.fetch_or(overlay.values().any(|text| **text == *SPOILED), Relaxed);
             return Ok(None);
         };
         job.mirror.keep_products(snapshot);

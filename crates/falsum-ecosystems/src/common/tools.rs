@@ -43,14 +43,20 @@ pub fn does_not_build(finished: &Finished) -> Error {
     Error::BuildFails { output: excerpt(&finished.output) }
 }
 
+/// A version manager may download the tool first.
+const LONGEST_ANSWER: std::time::Duration = std::time::Duration::from_secs(600);
+
 /// What a tool prints, or why it printed nothing. It runs unconfined, so it must run none of the project's code.
 pub fn ask_tool(
     program: impl AsRef<Path>,
     args: &[&str],
     folder: &Path,
 ) -> std::result::Result<String, String> {
-    let done = falsum_sandbox::output_of(Command::new(program.as_ref()).args(args).current_dir(folder))
-        .map_err(|error| error.to_string())?;
+    let done = falsum_sandbox::output_within(
+        Command::new(program.as_ref()).args(args).current_dir(folder),
+        LONGEST_ANSWER,
+    )
+    .map_err(|error| error.to_string())?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
     if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }
 }

@@ -39,7 +39,12 @@ impl Ecosystem for Foundry {
     }
 
     fn conventions(&self) -> &'static Conventions {
-        &Conventions { vendor_folders: VENDOR_FOLDERS, is_vendored: true, ..Conventions::NONE }
+        &Conventions {
+            vendor_folders: VENDOR_FOLDERS,
+            is_vendored: true,
+            unknown_forms: &["vy", "yul"],
+            ..Conventions::NONE
+        }
     }
 
     fn has_manifest(&self, folder: &Path) -> bool {

@@ -27,6 +27,11 @@ const WORKSPACE: &str = "go.work";
 
 pub struct Go;
 
+/// The go command leaves out the files and folders whose names start with an underscore.
+fn is_passed_over(path: &Path) -> bool {
+    path.iter().any(|part| part.as_encoded_bytes().starts_with(b"_"))
+}
+
 impl Ecosystem for Go {
     fn name(&self) -> &'static str {
         "go"
@@ -53,7 +58,11 @@ impl Ecosystem for Go {
 
     fn detect(&self, candidate: Candidate) -> Result<Detected> {
         let is_in_workspace = candidate.outer.iter().any(|outer| manifest::holds(outer, &[WORKSPACE]));
-        Ok(Detected::unit_if(self.has_manifest(candidate.folder) && !is_in_workspace))
+        let is_example = candidate
+            .outer
+            .iter()
+            .any(|outer| candidate.folder.strip_prefix(outer).is_ok_and(is_passed_over));
+        Ok(Detected::unit_if(self.has_manifest(candidate.folder) && !is_in_workspace && !is_example))
     }
 
     fn find_tests(&self, _: &Unit) -> Tests {
@@ -65,7 +74,15 @@ impl Ecosystem for Go {
     }
 
     fn file_roles(&self, unit: &Unit, tree: &Tree) -> Vec<(PathBuf, FileRole)> {
-        sources::by_convention(unit, tree)
+        let mut roles = sources::by_convention(unit, tree);
+        for (path, role) in &mut roles {
+            *role = if is_passed_over(path.strip_prefix(&unit.folder).unwrap_or(path)) {
+                FileRole::NotProduct
+            } else {
+                *role
+            };
+        }
+        roles
     }
 
     fn config_file(&self, path: &Path) -> Option<ConfigFile> {

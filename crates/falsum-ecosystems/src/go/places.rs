@@ -32,6 +32,7 @@ pub enum Place {
     Unviable(String),
     Unbuilt,
     Constant,
+    Cgo,
     Unknown,
     Host { start: usize, end: usize, form: SwitchKind },
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use falsum_core::ecosystem::Setup;
 use falsum_core::runner::{
     Build, BuildDepth, Capabilities, Description, Isolation, Placement, Preparation, Prepared, Runner,
-    StartCost, TestGroups, Worker,
+    Settling, StartCost, TestGroup, TestGroups, Worker,
 };
 use falsum_core::{Error, Event, Result, excerpt, quote};
 use falsum_mutate::Lines;
@@ -18,11 +18,18 @@ use super::binary::Binary;
 use super::places::{self, Place};
 use super::runtime_files::RuntimeFiles;
 use super::{WORKSPACE, config};
-use crate::common::instrument::{UNTRACKED_MEMORY, instrument};
+use crate::common::instrument::{UNTRACKED_MEMORY, any_holds, instrument};
+use crate::common::own_command::OwnCommand;
 use crate::common::tools::{ask_tool, identity_of, run_build_cmd, run_step};
 
 /// Flags of `go test` that bear on which files are built, and whether each takes a value.
 const BUILD_FLAGS: &[(&str, bool)] = &[("-tags", true), ("-mod", true), ("-race", false)];
+
+/// The flags of `go test` whose value may be a path or a pattern of packages.
+const VALUED_FLAGS: &str = "C bench blockprofile coverpkg coverprofile cpuprofile exec fuzz list memprofile modfile \
+    mutexprofile o outputdir overlay pgo pkgdir run skip toolexec trace";
+/// The folder of the test binaries, beside the mirror.
+const KEPT: &str = "go-tests";
 
 pub struct GoRunner {
     setup: Setup,
@@ -82,7 +89,7 @@ impl GoRunner {
 
     /// The user's arguments, for all packages unless they say which.
     fn selection(&self, mirror: &Mirror) -> Vec<String> {
-        let picks_packages = self.setup.args.iter().any(|word| word == "." || word.starts_with("./"));
+        let picks_packages = names_packages(&self.setup.args);
         [if picks_packages { Vec::new() } else { self.patterns(mirror) }, self.setup.args.clone()].concat()
     }
 
@@ -119,7 +126,7 @@ impl GoRunner {
                 run_step(worker, launch.args(self.selection(mirror)), limit)?.map_or(Ok(Vec::new()), Err)
             );
         }
-        let (kept, recorder) = (mirror.side_folder().join("go-tests"), worker.scratch().join("record"));
+        let (kept, recorder) = (mirror.side_folder().join(KEPT), worker.scratch().join("record"));
         let _ = fs::remove_dir_all(&kept);
         fs::create_dir_all(&kept).map_err(at_path(&kept))?;
         let script = format!(
@@ -174,6 +181,23 @@ impl GoRunner {
             files,
         })
     }
+}
+
+/// Whether the arguments of `go test` name packages. Each other word is a flag or the value of one.
+fn names_packages(args: &[String]) -> bool {
+    let mut words = args.iter().take_while(|word| *word != "-args");
+    while let Some(word) = words.next() {
+        let name = word.trim_start_matches('-').trim_start_matches("test.");
+        if !word.starts_with('-') {
+            // After a flag of the tests' own, it may be that flag's value.
+            if word == "." || word.contains("/...") || word.starts_with("./") {
+                return true;
+            }
+        } else if VALUED_FLAGS.split(' ').any(|flag| flag == name) {
+            words.next();
+        }
+    }
+    false
 }
 
 /// The compiler's messages, as file, line and the whole text.
@@ -239,6 +263,14 @@ impl Runner for GoRunner {
         self.setup.build_cmd.is_some()
     }
 
+    fn own_command(&self, mirror: &Mirror) -> Option<Box<dyn TestGroup>> {
+        let launch = self
+            .launch("go", mirror)
+            .args(["test", "-vet=off", "-count=1", "-gcflags=-e"])
+            .args(self.selection(mirror));
+        (!self.setup.isolate && self.setup.skip_test.is_empty()).then(|| OwnCommand::boxed("go test", launch))
+    }
+
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
         if self.setup.isolate {
             return Ok(None);
@@ -286,14 +318,27 @@ impl Runner for GoRunner {
                     Place::Constant if job.switching => {
                         *placement = Placement::unsupported("it is in a constant")
                     }
+                    Place::Cgo if job.switching => *placement = Placement::unsupported("its file uses cgo"),
                     _ => {}
                 }
             }
             let isolation =
                 if self.setup.isolate { Isolation::ProcessPerTest } else { Isolation::SharedProcess };
-            let capabilities =
-                Capabilities { isolation, start_cost: StartCost::Medium, ..Capabilities::default() };
-            return Ok(Prepared { groups, capabilities, build_time: began.elapsed(), ..prepared });
+            let capabilities = Capabilities {
+                isolation,
+                start_cost: StartCost::Medium,
+                settling: Settling::Switched,
+                ..Capabilities::default()
+            };
+            let kept = fs::read_dir(job.mirror.side_folder().join(KEPT)).into_iter().flatten().flatten();
+            let embeds_source = any_holds(kept.map(|own| own.path().join("test")), "falsumAt(")?;
+            return Ok(Prepared {
+                groups,
+                capabilities,
+                embeds_source,
+                build_time: began.elapsed(),
+                ..prepared
+            });
         }
     }
 

@@ -1,6 +1,7 @@
 //! Java under Gradle, on the plain path.
 
 mod config;
+mod home;
 
 use std::path::{Path, PathBuf};
 
@@ -19,7 +20,6 @@ use crate::common::{compilers, manifest, shell, sources};
 
 const SETTINGS: &[&str] = &["settings.gradle", "settings.gradle.kts"];
 const BUILD_SCRIPTS: &[&str] = &["build.gradle", "build.gradle.kts"];
-const HOME: &str = "GRADLE_USER_HOME";
 /// The lines that the init script prints.
 const STARTED: &str = "falsum: gradle started";
 const RAN_TESTS: &str = "falsum: gradle ran tests";
@@ -39,7 +39,12 @@ impl Ecosystem for Gradle {
     }
 
     fn conventions(&self) -> &'static Conventions {
-        &Conventions { build_folders: &["build"], is_vendored: true, ..Conventions::NONE }
+        &Conventions {
+            build_folders: &["build"],
+            is_vendored: true,
+            unknown_forms: &["groovy", "kt", "scala"],
+            ..Conventions::NONE
+        }
     }
 
     fn has_manifest(&self, folder: &Path) -> bool {
@@ -86,8 +91,7 @@ impl Ecosystem for Gradle {
         if !tree.files().any(config::is_script) {
             return ToolFolders::default();
         }
-        let given = std::env::var_os(HOME).filter(|value| !value.is_empty());
-        let own = given.map_or(home.join(".gradle"), |value| tree.root().join(value));
+        let own = home::find(tree.root(), home);
         ToolFolders {
             needed: ["caches", "wrapper"].map(|name| own.join(name)).to_vec(),
             ..ToolFolders::default()
@@ -98,7 +102,10 @@ impl Ecosystem for Gradle {
         None
     }
 
-    fn set_up_copy(&self, _: &Tree, _: &Path, _: &mut Mirror) -> Result<()> {
+    fn set_up_copy(&self, tree: &Tree, original: &Path, mirror: &mut Mirror) -> Result<()> {
+        if tree.files().any(config::is_script) && mirror.undoes_writes() {
+            home::make_private(&home::find(original, &std::env::home_dir().unwrap_or_default()), mirror)?;
+        }
         Ok(())
     }
 

@@ -35,7 +35,12 @@ impl Ecosystem for Maven {
     }
 
     fn conventions(&self) -> &'static Conventions {
-        &Conventions { build_folders: &[BUILD_FOLDER], is_vendored: true, ..Conventions::NONE }
+        &Conventions {
+            build_folders: &[BUILD_FOLDER],
+            is_vendored: true,
+            unknown_forms: &["groovy", "kt", "scala"],
+            ..Conventions::NONE
+        }
     }
 
     fn has_manifest(&self, folder: &Path) -> bool {

@@ -32,7 +32,7 @@ impl AppSupport for Node {
                 "(function(g,p){{return g.__falsumSwitch||(p&&p.getBuiltinModule?p.getBuiltinModule(\"module\").createRequire({live})({live}):function(){{return 0}})}})(globalThis,globalThis[\"process\"])"
             );
             switch_files(job, |file, mutants, _, last_site| {
-                let switched = falsum_mutate::javascript::switch(file.language, &file.text, mutants, &loader, last_site);
+                let switched = falsum_mutate::javascript::switch(file.language, &file.text, mutants, &loader, job.probes, last_site);
                 if file.language.name() == "typescript" { unchecked(switched) } else { switched }
             })
         })

@@ -2,61 +2,128 @@
 
 use std::path::Path;
 
-use falsum_core::may_serve_tests;
-use falsum_mutate::language_of;
-use falsum_sandbox::Tree;
+use falsum_core::runner::{Preparation, Runner};
+use falsum_core::{Event, Result, is_test_side};
+use falsum_sandbox::{Overlay, Role as Access};
 
-use super::package::Package;
-use super::runner::NodeRunner;
+use super::probe::{THROWING, THROWN, is_script, keep_failing_steps};
+use super::runner::{NodeRunner, Steps};
 use super::script::Role;
 
+const PROBE: &str = "builds";
+
 impl NodeRunner {
-    /// The user's build command; or the builds whose output the tests seem to load, then those in the test scripts.
-    pub(super) fn builds(&self, tree: &Tree) -> Vec<String> {
+    /// The user's build command; or the builds whose output the tests load, then those in the test scripts.
+    pub(super) fn builds(&self, job: &mut Preparation) -> Result<Vec<String>> {
+        if self.probed_steps.get().is_none() {
+            let steps = self.probed_test_steps(job)?;
+            self.probed_steps.get_or_init(|| steps);
+        }
         if let Some(line) = &self.setup.build_cmd {
-            return vec![self.packages[0].within(line)];
+            return Ok(vec![self.packages[0].within(line)]);
         }
-        if self.has_contracts {
-            let builds = self.steps.iter().filter(|(_, step)| step.role == Role::Build);
-            let lines = builds.map(|(package, step)| self.packages[*package].line(step));
-            return lines
-                .filter(|line| !line.contains("blueprint build") && !line.contains("tact -"))
-                .collect();
+        let stated = self.steps().iter().filter(|(_, step)| step.role == Role::Build);
+        let stated: Vec<String> = stated.map(|(owner, step)| self.packages[*owner].line(step)).collect();
+        if self.implied_builds.get().is_none() {
+            let lines = self.find_implied_builds(job, &stated)?;
+            self.implied_builds.get_or_init(|| lines);
         }
-        let is_test = |path: &&Path| language_of(path).is_some() && may_serve_tests(path);
-        let mut needed: Vec<&Package> = Vec::new();
-        for (index, package) in self.packages.iter().enumerate() {
-            let signs = package.signs_of_output();
-            let own = self.steps.iter().filter(|(owner, _)| *owner == index).map(|(_, step)| step);
-            let files = tree.files().filter(|path| path.starts_with(&package.prefix)).filter(is_test);
-            let texts = files.filter_map(|path| tree.text(path));
-            let is_loaded = || {
-                (package.output().is_some() && self.packages.iter().any(|other| other.depends_on(package)))
-                    || own
-                        .clone()
-                        .map(|step| step.words.join(" "))
-                        .chain(texts)
-                        .any(|text| signs.iter().any(|sign| text.contains(sign)))
+        Ok(self.implied_builds.get().into_iter().flatten().cloned().chain(stated).collect())
+    }
+
+    /// The packages with a `build` script that the test script does not run. Each comes after those that it needs.
+    pub(super) fn unbuilt_packages(&self) -> Vec<usize> {
+        let is_unbuilt = |index: &usize| {
+            let is_stated =
+                self.steps().iter().any(|(owner, step)| owner == index && step.role == Role::Build);
+            let is_loadable = self.packages.len() == 1 || *index > 0;
+            is_loadable
+                && !is_stated
+                && !self.has_contracts
+                && !self.packages[*index].steps("build", &[]).is_empty()
+        };
+        self.in_order_of_need((0..self.packages.len()).filter(is_unbuilt).collect())
+    }
+
+    pub(super) fn in_order_of_need(&self, mut rest: Vec<usize>) -> Vec<usize> {
+        let mut ordered = Vec::new();
+        while !rest.is_empty() {
+            let is_ready = |index: &usize| {
+                !rest
+                    .iter()
+                    .any(|other| other != index && self.packages[*index].depends_on(&self.packages[*other]))
             };
-            if !signs.is_empty()
-                && (index > 0 || self.packages.len() == 1)
-                && own.clone().all(|step| step.role != Role::Build)
-                && is_loaded()
-            {
-                needed.insert(
-                    needed.iter().position(|other| other.depends_on(package)).unwrap_or(needed.len()),
-                    package,
-                );
-            }
+            ordered.push(rest.remove(rest.iter().position(is_ready).unwrap_or(0)));
         }
-        let implied = needed.into_iter().flat_map(|package| {
-            package.steps("build").into_iter().map(|step| package.line(&step)).collect::<Vec<_>>()
-        });
-        let stated = self
-            .steps
-            .iter()
-            .filter(|(_, step)| step.role == Role::Build)
-            .map(|(package, step)| self.packages[*package].line(step));
-        implied.chain(stated).collect()
+        ordered
+    }
+
+    /// The tests run with every built file made to throw. If they pass, they load none, and no build is needed.
+    fn find_implied_builds(&self, job: &mut Preparation, stated: &[String]) -> Result<Vec<String>> {
+        let mut packages = self.unbuilt_packages();
+        if packages.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (tree, facts) =
+            (job.host.snapshot(), format!("{} {}", self.identity(), job.host.digest_of_setup()));
+        if let Some(known) = job.host.recall(PROBE, &facts)?.and_then(|text| serde_json::from_str(&text).ok())
+        {
+            return Ok(known);
+        }
+        (job.observe)(Event::Step("Finding out whether the tests need a build".to_owned()));
+        let is_built = |path: &&Path| {
+            let is_hidden = path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+            is_script(path)
+                && !is_hidden
+                && !is_test_side(path)
+                && job.files.binary_search_by(|file| file.path.as_path().cmp(path)).is_err()
+        };
+        let throwing = |path: &Path| Some((path.to_owned(), (tree.text(path)? + THROWING).into()));
+        let spoiled: Overlay = tree.files().filter(is_built).filter_map(throwing).collect();
+        let mut lines = Vec::new();
+        let (mut is_sure, output) = self.passes_after(job, &spoiled, stated)?;
+        if !is_sure {
+            let is_loaded =
+                |index: &usize| self.packages.len() == 1 || self.packages[*index].has_entry_point();
+            packages.retain(is_loaded);
+            let steps: Steps = packages
+                .iter()
+                .flat_map(|index| {
+                    self.packages[*index].steps("build", &[]).into_iter().map(|step| (*index, step))
+                })
+                .collect();
+            let mut findings = self.findings("build", job, &steps)?;
+            keep_failing_steps(&mut findings);
+            lines = self
+                .without_checks(job, steps, &findings)
+                .iter()
+                .map(|(owner, step)| self.packages[*owner].line(step))
+                .collect();
+            // Otherwise the tests may fail for a cause of their own.
+            is_sure = output.contains(THROWN)
+                || self.passes_after(job, &Overlay::new(), &[&lines, stated].concat())?.0;
+        }
+        if is_sure {
+            job.host.remember(PROBE, &facts, &serde_json::json!(lines).to_string())?;
+        }
+        Ok(lines)
+    }
+
+    /// Whether the tests pass after these builds, with their output. It leaves the mirror empty.
+    pub(super) fn passes_after(
+        &self,
+        job: &mut Preparation,
+        overlay: &Overlay,
+        builds: &[String],
+    ) -> Result<(bool, String)> {
+        job.mirror.sync(job.host.snapshot(), overlay)?;
+        let finished = match self.run_builds(builds, job.worker, job.mirror, None)? {
+            Some(failed) => failed,
+            None => job
+                .worker
+                .test_whole(self.launch(&self.test_lines(), job.mirror).env("CI", "true"), Access::Test)?,
+        };
+        job.mirror.empty(job.host.snapshot())?;
+        Ok((finished.succeeded(), finished.output))
     }
 }

@@ -54,7 +54,7 @@ impl NodeRunner {
     }
 
     fn driver(&self, index: usize, runtime: &Path, mirror: &Mirror) -> Launch {
-        let (package, step) = (&self.packages[self.steps[index].0], &self.steps[index].1);
+        let (package, step) = (&self.packages[self.steps()[index].0], &self.steps()[index].1);
         let Role::Known(framework, flags, args) = &step.role else {
             unreachable!("only known runners have drivers")
         };
@@ -66,7 +66,7 @@ impl NodeRunner {
             Framework::Jest => (
                 path(&home, "bin/jest.js"),
                 format!(
-                    "--runner={} --ci --coverage=false --silent --no-watchman --cacheDirectory={}",
+                    "--runner={} --ci --coverage=false --silent --forceExit --no-watchman --cacheDirectory={}",
                     path(runtime, "jest-runner.cjs"),
                     path(&mirror.cache_folder(), "jest")
                 ),
@@ -150,9 +150,9 @@ impl NodeRunner {
         let (mut groups, mut keys) = (TestGroups::new(), HashSet::new());
         for (index, driver_files) in suites {
             let (launch, folder) =
-                (self.driver(*index, &plan.runtime, mirror), &self.packages[self.steps[*index].0].prefix);
+                (self.driver(*index, &plan.runtime, mirror), &self.packages[self.steps()[*index].0].prefix);
             for driver_file in driver_files {
-                let name = match &self.steps[*index].1.role {
+                let name = match &self.steps()[*index].1.role {
                     Role::Known(framework, ..) if driver_file.file.is_empty() => framework.name(),
                     _ => &driver_file.file,
                 };
@@ -175,7 +175,6 @@ impl NodeRunner {
                     process,
                     launch: launch.clone(),
                     start_mode,
-                    source_readers: &["readFile", "?raw"],
                 }));
             }
         }

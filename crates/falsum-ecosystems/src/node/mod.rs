@@ -4,9 +4,12 @@ mod app;
 pub mod blueprint;
 mod builds;
 mod config;
+mod dispatch;
 mod drivers;
 pub mod hardhat;
+mod own_command;
 mod package;
+mod probe;
 mod runner;
 mod script;
 mod words;
@@ -49,6 +52,7 @@ impl Ecosystem for Node {
             implicit_fixtures: &["__mocks__"],
             file_wide_calls: &[".only", "jest.mock(", "vi.mock("],
             command_env: &[("TS_NODE_TRANSPILE_ONLY", Some("true"))],
+            unknown_forms: &["astro", "coffee", "svelte", "vue"],
             ..Conventions::NONE
         }
     }

@@ -13,8 +13,6 @@ use super::script::{Role, Step, steps};
 use super::words::{Framework, NYC_PRELOADS, framework};
 use crate::common::shell::is_operator;
 
-const OUTPUT_FOLDERS: &[&str] = &["dist", "build", "lib", "out"];
-
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Manifest {
@@ -105,18 +103,8 @@ impl Package {
         self.scripts.entry("test".to_owned()).or_insert("node --test".to_owned());
     }
 
-    /// The steps of a script. A test script that only seems to build is taken to test.
-    pub fn steps(&self, script: &str) -> Vec<Step> {
-        let mut steps = steps(&self.scripts, script);
-        if script != "test" {
-            return steps;
-        }
-        let is_idle = |last: &mut Step| ["echo", "rm", "rimraf", "tsc"].contains(&last.words[0].as_str());
-        while steps.iter().any(Step::has_known_runner) && steps.pop_if(is_idle).is_some() {}
-        if let Some(last) = steps.last_mut().filter(|last| last.role == Role::Build) {
-            last.role = Role::OtherTests;
-        }
-        steps
+    pub fn steps(&self, script: &str, args: &[String]) -> Vec<Step> {
+        if self.scripts.contains_key(script) { steps(&self.scripts, script, args) } else { Vec::new() }
     }
 
     pub fn installed(&self, name: &str) -> Option<Installed> {
@@ -131,13 +119,13 @@ impl Package {
     pub fn test_script(&self, args: &str) -> Option<String> {
         let test = format!("{}{args}", self.scripts.get("test")?);
         let is_unfit = |step: &Step| {
-            step.role == Role::Dispatch
+            matches!(step.role, Role::Dispatch(_))
                 || step.words.iter().any(|word| word.starts_with("--watch") || word == "watch")
         };
         let scripts = [self.scripts.get("pretest"), Some(&test), self.scripts.get("posttest")];
         let lines: Vec<String> =
             scripts.into_iter().flatten().map(|line| format!("sh -c {}", quote(line))).collect();
-        let steps = self.steps("test");
+        let steps = self.steps("test", &[]);
         (!steps.is_empty() && !steps.iter().any(is_unfit)).then(|| self.within(&lines.join(" && ")))
     }
 
@@ -167,24 +155,9 @@ impl Package {
         self.declared().any(|name| *name == other.manifest.name)
     }
 
-    /// The folder of built code that the manifest's entry points are in.
-    pub fn output(&self) -> Option<&'static str> {
-        let entries = format!("{}{}", self.manifest.main, self.manifest.exports).replace("\"./", "\"");
-        OUTPUT_FOLDERS.iter().copied().find(|name| entries.contains(&format!("\"{name}/")))
-    }
-
-    /// The words by which a test would load this package's built code, if it has a build.
-    pub fn signs_of_output(&self) -> Vec<String> {
-        let output = self.output().unwrap_or(OUTPUT_FOLDERS[0]);
-        let mut signs =
-            vec![format!("./{output}"), format!(" {output}/"), format!("'{output}/"), format!("\"{output}/")];
-        if self.output().is_some() {
-            signs.extend(['\'', '"'].into_iter().flat_map(|quote| {
-                [self.manifest.name.as_str(), "..", "../"].map(|name| format!("{quote}{name}{quote}"))
-            }));
-        }
-        signs.retain(|_| self.scripts.contains_key("build"));
-        signs
+    /// Whether other code can load this package by its name.
+    pub fn has_entry_point(&self) -> bool {
+        !(self.manifest.main.is_null() && self.manifest.exports.is_null())
     }
 
     /// A step as the shell should run it, with type checks, coverage, watching and snapshot updates off.
@@ -244,20 +217,40 @@ fn with_single_run_flags(words: &[String]) -> Vec<String> {
 
 /// A runner's arguments without those that watch, measure coverage or update snapshots.
 pub fn without_interactive_flags(framework: Framework, words: &[String]) -> Vec<String> {
-    let is_mode = |word: &&String| {
-        let flag = word.split('=').next().unwrap_or_default();
-        [
-            "--update",
-            "--updateSnapshot",
-            "--watch",
-            "--watchAll",
-            "--coverage",
-            "--collectCoverage",
-            "--ui",
-            "--parallel",
-        ]
-        .contains(&flag)
-            || (flag == "-u" && framework != Framework::Mocha)
-    };
-    words.iter().filter(|word| !is_mode(word)).cloned().collect()
+    let switches = [
+        "--update",
+        "--updateSnapshot",
+        "--watch",
+        "--watchAll",
+        "--coverage",
+        "--collectCoverage",
+        "--ui",
+        "--parallel",
+        "--experimental-test-coverage",
+        "--test-update-snapshots",
+    ];
+    let short: &[&str] = if framework == Framework::Mocha { &[] } else { &["-u"] };
+    let words = without_flags(words, &[&switches, short].concat(), |next| next == "true" || next == "false");
+    without_flags(
+        &words,
+        &["--test-coverage-branches", "--test-coverage-functions", "--test-coverage-lines"],
+        |_| true,
+    )
+}
+
+/// Takes out these flags. One that has no `=` takes the next word with it, if that `is_value`.
+pub fn without_flags(words: &[String], flags: &[&str], is_value: impl Fn(&str) -> bool) -> Vec<String> {
+    let (mut kept, mut words) = (Vec::new(), words.iter().peekable());
+    while let Some(word) = words.next() {
+        let name = word.split('=').next().unwrap_or_default();
+        if !flags
+            .iter()
+            .any(|flag| name.strip_prefix(flag).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+        {
+            kept.push(word.clone());
+        } else if name == word {
+            words.next_if(|next| is_value(next) || (name.contains('.') && !next.starts_with('-')));
+        }
+    }
+    kept
 }

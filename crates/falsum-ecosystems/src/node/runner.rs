@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use falsum_core::ecosystem::Setup;
 use falsum_core::runner::{
-    Build, BuildDepth, Capabilities, Description, Host, Isolation, Preparation, Prepared, Runner, StartCost,
-    StepRate, Worker,
+    Build, BuildDepth, Capabilities, Description, Host, Isolation, Preparation, Prepared, Runner, Settling,
+    StartCost, StepRate, TestGroup, Worker,
 };
 use falsum_core::{Error, Event, Result};
 use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree};
+use parking_lot::Mutex;
 
 use super::package::{Package, version};
 use super::script::{Role, Step};
@@ -19,7 +20,7 @@ use crate::common::driver::{DriverFile, StartMode};
 use crate::common::instrument::{embedded, instrument, withdraw};
 use crate::common::tools::{does_not_build, identity_of, quoted_args, run_step, version_of};
 
-pub(super) const RUNTIME: &[(&str, &str)] = embedded!("node/runtime": "control.cjs", "exits.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "realm.cjs", "selection.cjs", "storages.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
+pub(super) const RUNTIME: &[(&str, &str)] = embedded!("node/runtime": "control.cjs", "exits.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "own-jest.cjs", "own-mocha.cjs", "own-node-test.cjs", "own-results.cjs", "realm.cjs", "selection.cjs", "storages.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
 /// Test runners leave alone what is in a folder of this name.
 pub(super) const RUNTIME_FOLDER: &str = "node_modules/falsum";
 /// The first with `process.getBuiltinModule`, by which switched code finds its runtime.
@@ -32,9 +33,14 @@ pub struct NodeRunner {
     version: String,
     /// The root comes first.
     pub(super) packages: Vec<Package>,
-    /// The steps of the test scripts, each with its package.
-    pub(super) steps: Vec<(usize, Step)>,
-    pub(super) plan: OnceLock<Plan>,
+    /// The steps of the test scripts, before any has been run.
+    pub(super) written_steps: Steps,
+    /// The same with the last taken to test if no other is known to, which must do until they are probed.
+    assumed_steps: Steps,
+    pub(super) probed_steps: OnceLock<Steps>,
+    pub(super) implied_builds: OnceLock<Vec<String>>,
+    /// What the last preparation has found.
+    plan: Mutex<Option<Arc<Plan>>>,
     /// It serves Blueprint, which builds the contracts.
     pub(super) has_contracts: bool,
 }
@@ -47,6 +53,8 @@ pub(super) struct Plan {
     pub(super) suites: Option<Suites>,
 }
 
+/// Each with the index of its package.
+pub(super) type Steps = Vec<(usize, Step)>;
 pub(super) type Suites = Vec<(usize, Vec<Arc<DriverFile>>)>;
 
 impl NodeRunner {
@@ -55,21 +63,76 @@ impl NodeRunner {
         let folders = std::iter::once(Path::new("")).chain(members.iter().map(PathBuf::as_path));
         let mut packages =
             folders.map(|folder| Package::read(&setup.content, folder)).collect::<Result<Vec<_>>>()?;
-        if packages.iter().all(|package| package.steps("test").is_empty()) {
+        if packages.iter().all(|package| package.steps("test", &[]).is_empty()) {
             packages[0].assume_node_test();
         }
-        let of = |index: usize| packages[index].steps("test").into_iter().map(move |step| (index, step));
-        let mut steps: Vec<_> = of(0).collect();
-        if steps.is_empty() || steps.iter().any(|(_, step)| step.role == Role::Dispatch) {
-            steps.retain(|(_, step)| step.role != Role::Dispatch);
-            steps.extend((1..packages.len()).flat_map(of));
+        let (written_steps, assumed_steps, probed_steps, implied_builds, plan) = Default::default();
+        let mut runner = Self {
+            setup,
+            version,
+            packages,
+            written_steps,
+            assumed_steps,
+            probed_steps,
+            implied_builds,
+            plan,
+            has_contracts: false,
+        };
+        runner.set_steps(runner.steps_of_test_script()?);
+        Ok(runner)
+    }
+
+    pub(super) fn set_steps(&mut self, mut steps: Steps) {
+        self.written_steps.clone_from(&steps);
+        if steps.iter().all(|(_, step)| step.role == Role::Build) {
+            steps.last_mut().into_iter().for_each(|(_, step)| step.role = Role::OtherTests);
         }
-        Ok(Self { setup, version, packages, steps, plan: OnceLock::new(), has_contracts: false })
+        self.assumed_steps = steps;
+    }
+
+    /// A root without a test script stands for the test scripts of its packages.
+    fn steps_of_test_script(&self) -> Result<Steps> {
+        let (members, own) =
+            (self.in_order_of_need((1..self.packages.len()).collect()), self.packages[0].steps("test", &[]));
+        let of = |index: usize, script: &str, args: &[String]| {
+            self.packages[index].steps(script, args).into_iter().map(move |step| (index, step))
+        };
+        let mut steps: Steps =
+            members.iter().filter(|_| own.is_empty()).flat_map(|index| of(*index, "test", &[])).collect();
+        for step in own {
+            let Role::Dispatch(dispatch) = &step.role else {
+                steps.push((0, step));
+                continue;
+            };
+            let folders = dispatch.folders(&self.setup.original)?;
+            let is_chosen = |index: &&usize| {
+                folders.as_ref().is_none_or(|folders| {
+                    folders.iter().any(|folder| folder == Path::new(&self.packages[**index].prefix))
+                })
+            };
+            for script in &dispatch.scripts {
+                for (index, mut inner) in
+                    members.iter().filter(is_chosen).flat_map(|index| of(*index, script, &dispatch.args))
+                {
+                    inner.variables.splice(..0, step.variables.iter().cloned());
+                    steps.push((index, inner));
+                }
+            }
+        }
+        Ok(steps)
+    }
+
+    pub(super) fn steps(&self) -> &Steps {
+        self.probed_steps.get().unwrap_or(&self.assumed_steps)
+    }
+
+    pub(super) fn plan(&self) -> Option<Arc<Plan>> {
+        self.plan.lock().clone()
     }
 
     pub(super) fn tests(&self) -> impl Iterator<Item = (usize, &Package, &Step)> {
         let all = self
-            .steps
+            .steps()
             .iter()
             .enumerate()
             .map(|(index, (package, step))| (index, &self.packages[*package], step));
@@ -143,7 +206,7 @@ impl Runner for NodeRunner {
     }
 
     fn build_edits_files(&self) -> bool {
-        self.plan.get().is_some_and(|plan| !plan.builds.is_empty())
+        self.plan().is_some_and(|plan| !plan.builds.is_empty())
     }
 
     fn advice(&self, output: &str) -> Option<String> {
@@ -162,17 +225,25 @@ impl Runner for NodeRunner {
                     .is_ok_and(|text| text.contains("plugins"))
         };
         self.tests().all(|(.., step)| matches!(step.role, Role::Known(Framework::Vitest, ..)))
-            && self.builds(host.snapshot()).is_empty()
+            && self.steps().iter().all(|(_, step)| step.role != Role::Build)
+            && self.setup.build_cmd.is_none()
+            && self.unbuilt_packages().is_empty()
             && !host.snapshot().files().any(has_plugins)
+    }
+
+    fn own_command(&self, mirror: &Mirror) -> Option<Box<dyn TestGroup>> {
+        let can_follow = self.setup.skip_test.is_empty() && !self.setup.isolate && !self.has_contracts;
+        let plan = self.plan().filter(|plan| can_follow && plan.suites.is_some())?;
+        Some(self.test_script(&plan.runtime, mirror))
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
         if self.setup.isolate {
             return Ok(None);
         }
+        let mut lines = self.builds(job)?;
         job.mirror.sync(job.host.snapshot(), &Overlay::new())?;
         job.host.keep_cache(job.mirror, VITEST_CACHE, &self.identity())?;
-        let mut lines = self.builds(job.host.snapshot());
         match self.packages[0]
             .test_script(&quoted_args(&self.setup))
             .filter(|_| self.setup.build_cmd.is_none())
@@ -180,7 +251,7 @@ impl Runner for NodeRunner {
             Some(script) if self.has_contracts => lines = vec![script],
             Some(script) => {
                 // The script does its own builds.
-                let own = self.steps.iter().filter(|(_, step)| step.role == Role::Build).count();
+                let own = self.steps().iter().filter(|(_, step)| step.role == Role::Build).count();
                 lines.splice(lines.len() - own.., [script]);
             }
             None => lines.push(self.test_lines()),
@@ -194,15 +265,17 @@ impl Runner for NodeRunner {
             (job.observe)(Event::warning(format!("{age}, so no mutant can be switched.")));
             job.switching = false;
         }
+        let builds = self.builds(&mut job)?;
         let runtime = job.host.install(RUNTIME_FOLDER, RUNTIME)?;
         let switch = serde_json::json!(runtime.join("switch.cjs"));
         let loader = format!(
             "(globalThis.__falsumSwitch||globalThis[\"process\"].getBuiltinModule(\"module\").createRequire({switch})({switch}).attach)()"
         );
+        let probes = job.probes;
         let mut prepared = instrument(&mut job, &runtime, |file, mutants, _, last_site| {
-            falsum_mutate::javascript::switch(file.language, &file.text, mutants, &loader, last_site)
+            falsum_mutate::javascript::switch(file.language, &file.text, mutants, &loader, probes, last_site)
         })?;
-        let (builds, began) = (self.builds(job.host.snapshot()), Instant::now());
+        let began = Instant::now();
         while let Some(finished) = self.run_builds(&builds, job.worker, job.mirror, None)? {
             if !withdraw(&job, &mut prepared, |path| finished.output.contains(path))?
                 && !withdraw(&job, &mut prepared, |_| true)?
@@ -222,14 +295,19 @@ impl Runner for NodeRunner {
             )));
         }
         let is_whole_command = suites.is_err();
-        let plan = self.plan.get_or_init(|| Plan { runtime, builds, suites: suites.ok() });
+        let plan =
+            &Arc::clone(self.plan.lock().insert(Arc::new(Plan { runtime, builds, suites: suites.ok() })));
         let start_mode =
             if job.switching && !is_whole_command { StartMode::Reused } else { StartMode::NewProcess };
         let isolation = match is_whole_command {
             true => Isolation::WholeCommand { needs_leftovers: false },
             false => start_mode.isolation(self.setup.isolate),
         };
-        let capabilities = Capabilities { isolation, start_cost: StartCost::High, step_rate: STEP_RATE };
+        let is_serial =
+            |step: &Step| matches!(step.role, Role::Known(Framework::Mocha | Framework::Tape, ..));
+        let settling = Settling::Spliced { is_parallel: !self.tests().all(|(.., step)| is_serial(step)) };
+        let capabilities =
+            Capabilities { isolation, start_cost: StartCost::High, step_rate: STEP_RATE, settling };
         Ok(Prepared {
             groups: self.groups(plan, job.mirror, start_mode),
             capabilities,
@@ -245,10 +323,10 @@ impl Runner for NodeRunner {
         _: BuildDepth,
         limit: Option<Duration>,
     ) -> Result<Build> {
-        let Some(plan) = self.plan.get() else { unreachable!("a build follows the preparation") };
+        let Some(plan) = self.plan() else { unreachable!("a build follows the preparation") };
         Ok(match self.run_builds(&plan.builds, worker, mirror, limit)? {
             Some(finished) => Build::Failed { compile_error: None, finished },
-            None => Build::Ready(self.groups(plan, mirror, StartMode::NewProcess)),
+            None => Build::Ready(self.groups(&plan, mirror, StartMode::NewProcess)),
         })
     }
 }

@@ -1,49 +1,21 @@
-//! Reading a package's scripts: which steps build, which test, and which only lint.
+//! Reading a package's scripts: their steps, and the test runners among them. `probe` finds out what the others do.
 
 use std::collections::BTreeMap;
 
-use super::words::{Framework, OTHER_RUNNERS, framework, program, strip_wrappers};
+use super::dispatch::Dispatch;
+use super::words::{Framework, OTHER_RUNNERS, framework, node_takes_value, program, strip_wrappers};
 use crate::common::shell::{self, is_operator};
 
-const LINTERS: &[&str] = &[
-    "attw",
-    "biome",
-    "cspell",
-    "dprint",
-    "dtslint",
-    "eslint",
-    "jshint",
-    "knip",
-    "markdownlint",
-    "neostandard",
-    "oxlint",
-    "prettier",
-    "publint",
-    "semistandard",
-    "size-limit",
-    "snazzy",
-    "standard",
-    "stylelint",
-    "svelte-check",
-    "tsd",
-    "tslint",
-    "tstyche",
-    "vue-tsc",
-    "xo",
-];
-const DISPATCHERS: &[&str] = &["lerna", "nx", "turbo"];
-const WORKSPACE_FLAGS: &[&str] =
-    &["-r", "--recursive", "--workspaces", "-ws", "--ws", "--filter", "-F", "workspaces"];
 const DEEPEST_SCRIPT: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
+    /// Until it is probed, it may also lint or test.
     Build,
     /// With the flags for Node itself, and the framework's own arguments.
     Known(Framework, Vec<String>, Vec<String>),
     OtherTests,
-    /// Hands over to the packages of a workspace.
-    Dispatch,
+    Dispatch(Dispatch),
 }
 
 /// One simple command. Its words keep their quotes, for the shell to read.
@@ -54,16 +26,10 @@ pub struct Step {
     pub role: Role,
 }
 
-impl Step {
-    pub fn has_known_runner(&self) -> bool {
-        matches!(self.role, Role::Known(..))
-    }
-}
-
-/// The steps of a script, with the scripts that it calls written out and the lints left out.
-pub fn steps(scripts: &BTreeMap<String, String>, name: &str) -> Vec<Step> {
+/// The steps of a script, with the scripts that it calls written out.
+pub fn steps(scripts: &BTreeMap<String, String>, name: &str, args: &[String]) -> Vec<Step> {
     let mut steps = Vec::new();
-    expand(scripts, name, &[], &[], 0, &mut steps);
+    expand(scripts, name, &[], args, 0, &mut steps);
     steps
 }
 
@@ -75,12 +41,9 @@ fn expand(
     depth: usize,
     steps: &mut Vec<Step>,
 ) {
-    let is_named =
-        |words: &[&str]| name.split(':').any(|part| words.contains(&part)) && !name.starts_with("build");
-    if depth > DEEPEST_SCRIPT || is_named(&["lint", "prettier", "typecheck", "type-check"]) {
+    if depth > DEEPEST_SCRIPT {
         return;
     }
-    let first = steps.len();
     if scripts.contains_key(&format!("pre{name}")) {
         expand(scripts, &format!("pre{name}"), variables, &[], depth + 1, steps);
     }
@@ -102,31 +65,29 @@ fn expand(
         for (script, args) in &called {
             expand(scripts, script, &variables, args, depth + 1, steps);
         }
-        let is_tests = name != "test" && name.starts_with("test");
-        if let Some(role) = role(&words, is_tests).filter(|_| called.is_empty()) {
-            steps.push(Step { variables, words, role });
+        if called.is_empty() && !words.is_empty() {
+            steps.push(Step { variables, role: role(&words), words });
         }
     }
     if !together.is_empty() {
         let exports =
             exported.into_iter().flat_map(|variable| ["export".to_owned(), variable, "&&".to_owned()]);
-        let is_build = name.starts_with("pre") || name.contains("build") || name.contains("compile");
-        let role = if is_build { Role::Build } else { Role::OtherTests };
-        steps.push(Step { variables: Vec::new(), words: exports.chain(together).collect(), role });
+        steps.push(Step {
+            variables: Vec::new(),
+            words: exports.chain(together).collect(),
+            role: Role::Build,
+        });
     }
-    // Such a script most often only checks, but may also test a module of that name.
-    if is_named(&["format", "types", "typescript"]) && !steps[first..].iter().any(Step::has_known_runner) {
-        steps.truncate(first);
-    }
-    // After the tests there is only cleaning up and reporting.
-    if !name.starts_with("test") && scripts.contains_key(&format!("post{name}")) {
+    if scripts.contains_key(&format!("post{name}")) {
         expand(scripts, &format!("post{name}"), variables, &[], depth + 1, steps);
     }
 }
 
 /// The scripts that a command only calls, each with its arguments.
 fn called_scripts(scripts: &BTreeMap<String, String>, words: &[String]) -> Vec<(String, Vec<String>)> {
-    let Some((first, rest)) = words.split_first().filter(|_| !is_dispatch(words)) else { return Vec::new() };
+    let Some((first, rest)) = words.split_first().filter(|_| !Dispatch::is_one(words)) else {
+        return Vec::new();
+    };
     let mut names = rest
         .iter()
         .map(|word| word.trim_matches(['"', '\'']))
@@ -155,29 +116,14 @@ fn called_scripts(scripts: &BTreeMap<String, String>, words: &[String]) -> Vec<(
     }
 }
 
-fn is_dispatch(words: &[String]) -> bool {
-    let is_flag = |word: &String| WORKSPACE_FLAGS.contains(&word.split('=').next().unwrap_or_default());
-    words.first().is_some_and(|first| {
-        DISPATCHERS.contains(&first.as_str())
-            || (["npm", "pnpm", "yarn"].contains(&first.as_str()) && words.iter().any(is_flag))
-    })
-}
-
-/// `None` for a step that says nothing about behaviour.
-fn role(words: &[String], is_tests: bool) -> Option<Role> {
-    let (name, args) = (program(words.first()?), &words[1..]);
+fn role(words: &[String]) -> Role {
+    let (name, args) = (program(&words[0]), &words[1..]);
     let is_simple = !words.iter().any(|word| is_operator(word));
     let inner = args.iter().position(|word| word.contains("node_modules") && framework(word).is_some());
     let known = match (name, inner) {
-        _ if LINTERS.contains(&name) || (name == "tsc" && args.iter().any(|flag| flag == "--noEmit")) => {
-            return None;
+        _ if Dispatch::is_one(words) => {
+            return Dispatch::read(words).map_or(Role::OtherTests, Role::Dispatch);
         }
-        _ if words.iter().any(|word| ["codecov", "coveralls"].contains(&program(word)))
-            && framework(name).is_none() =>
-        {
-            return None;
-        }
-        _ if is_dispatch(words) => return Some(Role::Dispatch),
         ("node", Some(at)) => {
             framework(&args[at]).map(|found| Role::Known(found, args[..at].to_vec(), args[at + 1..].to_vec()))
         }
@@ -188,48 +134,31 @@ fn role(words: &[String], is_tests: bool) -> Option<Role> {
         }
         _ => framework(name).map(|found| Role::Known(found, Vec::new(), args.to_vec())),
     };
-    let names_tests = || {
-        words.iter().any(|word| {
-            ["test", "spec", "smoke"].iter().any(|part| word.contains(part)) || framework(word).is_some()
-        }) && !["tsc", "rm", "rimraf", "mkdir", "cp", "echo", "babel", "esbuild"].contains(&name)
-    };
-    Some(match known {
+    match known {
         Some(known) if is_simple => known,
-        None if !(OTHER_RUNNERS.contains(&name) || names_tests() || (is_tests && name == "node")) => {
-            Role::Build
-        }
+        None if !OTHER_RUNNERS.contains(&name) => Role::Build,
         _ => Role::OtherTests,
-    })
+    }
 }
 
 /// Parts the arguments of `node --test` into the flags that still apply, and the files.
 fn node_flags(args: &[String]) -> (Vec<String>, Vec<String>) {
-    let valued = [
-        "-r",
-        "--require",
-        "--import",
-        "--loader",
-        "--experimental-loader",
-        "-C",
-        "--conditions",
-        "--env-file",
-        "--test-name-pattern",
-        "--test-skip-pattern",
-        "--test-timeout",
-    ];
     let dropped =
         ["--test-reporter", "--test-concurrency", "--test-coverage", "--test-shard", "--test-isolation"];
     let (mut flags, mut files, mut words) = (Vec::new(), Vec::new(), args.iter());
     while let Some(word) = words.next() {
+        let values = usize::from(
+            word.starts_with('-') && word != "--test" && !word.contains('=') && node_takes_value(word),
+        );
         if dropped.iter().any(|start| word.starts_with(start)) {
-            words.by_ref().take(usize::from(!word.contains('='))).count();
+            words.by_ref().take(values).count();
         } else if !word.starts_with('-') {
             files.push(word.clone());
         } else if !["--test", "--watch", "--experimental-test-coverage", "--test-update-snapshots"]
             .contains(&word.as_str())
         {
             flags.push(word.clone());
-            flags.extend(words.by_ref().take(usize::from(valued.contains(&word.as_str()))).cloned());
+            flags.extend(words.by_ref().take(values).cloned());
         }
     }
     (flags, files)
@@ -245,13 +174,14 @@ mod tests {
             Role::Known(framework, flags, args) => {
                 format!("{} {framework:?} {} | {}", step.variables.join(" "), flags.join(" "), args.join(" "))
             }
+            Role::Dispatch(_) => format!("Dispatch {}", step.words.join(" ")),
             role => format!("{role:?} {}", step.words.join(" ")),
         };
-        steps(&scripts, "test").into_iter().map(|step| describe(step).trim().to_owned()).collect()
+        steps(&scripts, "test", &[]).into_iter().map(|step| describe(step).trim().to_owned()).collect()
     }
 
     #[test]
-    fn called_scripts_are_written_out_and_lints_and_coverage_are_left_out() {
+    fn called_scripts_are_written_out_in_their_order() {
         let scripts = [
             ("pretest", "yarn build"),
             ("build", "rimraf dist && tsc -p ."),
@@ -262,7 +192,15 @@ mod tests {
         ];
         assert_eq!(
             read(&scripts),
-            ["Build rimraf dist", "Build tsc -p .", "TZ=UTC Mocha  | 'dist/**/*.test.js' --exit"]
+            [
+                "Build rimraf dist",
+                "Build tsc -p .",
+                "Build node tools/check.js",
+                "Build tsc --noEmit",
+                "Build standard",
+                "TZ=UTC Mocha  | 'dist/**/*.test.js' --exit",
+                "Build codecov"
+            ]
         );
     }
 
@@ -273,6 +211,10 @@ mod tests {
         assert_eq!(
             read(&[("test", "node --experimental-vm-modules node_modules/jest/bin/jest.js -i")]),
             ["Jest --experimental-vm-modules | -i"]
+        );
+        assert_eq!(
+            read(&[("test", "node --disable-warning ExperimentalWarning --test a.js")]),
+            ["NodeTest --disable-warning ExperimentalWarning | a.js"]
         );
     }
 
@@ -286,14 +228,17 @@ mod tests {
             ("test:types", "tsc -p test/types"),
             ("test:format", "mocha format.js"),
         ];
-        assert_eq!(read(&scripts), ["Jest  |", "Vitest  |", "Mocha  | format.js"]);
+        assert_eq!(
+            read(&scripts),
+            ["Jest  |", "Vitest  |", "Build tsc -p test/types", "Mocha  | format.js", "Build codecov"]
+        );
     }
 
     #[test]
     fn the_state_of_the_shell_reaches_later_commands() {
         assert_eq!(
             read(&[("test", "export A=1 && jest && cd test && mocha a.js")]),
-            ["A=1 Jest  |", "OtherTests export A=1 && cd test && mocha a.js"]
+            ["A=1 Jest  |", "Build export A=1 && cd test && mocha a.js"]
         );
     }
 

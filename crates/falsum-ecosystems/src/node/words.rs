@@ -1,8 +1,11 @@
 //! The words of a script's command: what only wraps it, and the runners that it names.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
 
 use crate::common::shell;
+use crate::common::tools::ask_tool;
 
 pub const OTHER_RUNNERS: &[&str] = &[
     "ava",
@@ -81,6 +84,15 @@ fn preloading(nyc: &[String]) -> String {
     let named = words.windows(2).filter(|pair| ["--require", "-i"].contains(&pair[0]));
     let flags: String = named.map(|pair| format!(" -r {}", pair[1].trim_matches(['"', '\'']))).collect();
     format!("NODE_OPTIONS=\"$NODE_OPTIONS ${NYC_PRELOADS}{flags}\"")
+}
+
+/// Asks Node, whose help shows each flag that takes a value as `--name=...`, after its other names.
+pub fn node_takes_value(flag: &str) -> bool {
+    static HELP: LazyLock<String> =
+        LazyLock::new(|| ask_tool("node", &["--help"], Path::new(".")).unwrap_or_default());
+    let mut entries =
+        HELP.lines().filter_map(|line| line.trim_start().split("  ").next()?.split_once("=..."));
+    entries.any(|(names, _)| names.split(", ").any(|name| name == flag))
 }
 
 pub fn framework(word: &str) -> Option<Framework> {

@@ -26,7 +26,7 @@ impl AppSupport for Python {
         job.host.install(folder, embedded!("python/runtime": "falsum_switch.py")).map(|folder| {
             let loader = loader(&folder, "falsum_live");
             switch_files(job, |file, mutants, _, last_site| {
-                falsum_mutate::python::switch(&file.text, mutants, &loader, last_site)
+                falsum_mutate::python::switch(&file.text, mutants, &loader, job.probes, last_site)
             })
         })
     }

@@ -48,6 +48,7 @@ impl Ecosystem for Python {
             implicit_fixtures: &["conftest.py"],
             // Python trusts its cached code if a file has the same size and second, as two mutants may.
             command_env: &[("PYTHONDONTWRITEBYTECODE", Some("1"))],
+            unknown_forms: &["pyx"],
             ..Conventions::NONE
         }
     }

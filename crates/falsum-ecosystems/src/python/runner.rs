@@ -7,20 +7,22 @@ use std::time::Duration;
 
 use falsum_core::ecosystem::Setup;
 use falsum_core::runner::{
-    Build, BuildDepth, Capabilities, Description, Preparation, Prepared, Runner, StartCost, StepRate,
-    TestGroups, Worker,
+    Build, BuildDepth, Capabilities, Description, Preparation, Prepared, Runner, Settling, StartCost,
+    StepRate, TestGroup, TestGroups, Worker,
 };
 use falsum_core::{Error, Event, Result, Subject};
 use falsum_sandbox::{Launch, Mirror, Tree, remove};
+use parking_lot::Mutex;
 
 use super::config::Settings;
 use super::environment::Environment;
 use super::{bytecode, django};
 use crate::common::driver::{DrivenTests, DriverFile, StartMode};
 use crate::common::instrument::{embedded, instrument, withdraw};
+use crate::common::own_command::OwnCommand;
 use crate::common::tools::{does_not_build, identity_of, run_build_cmd, run_step};
 
-const RUNTIME: &[(&str, &str)] = embedded!("python/runtime": "falsum_bytecode.py", "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
+const RUNTIME: &[(&str, &str)] = embedded!("python/runtime": "falsum_bytecode.py", "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_options.py", "falsum_own.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
 /// The folder of compiled code, in which each file has its whole path.
 const BYTECODE: &str = "python";
@@ -35,7 +37,8 @@ const STEP_RATE: StepRate = StepRate { floor: 400_000, per_second: 2e7 };
 pub struct PythonRunner {
     setup: Setup,
     environment: Environment,
-    driver_file: Arc<DriverFile>,
+    /// What the last preparation has found.
+    driver_file: Mutex<Arc<DriverFile>>,
     driver: OnceLock<Driver>,
 }
 
@@ -53,6 +56,14 @@ enum Framework {
 }
 
 impl Framework {
+    fn command(&self) -> &'static str {
+        match self {
+            Self::Pytest => "python -m pytest",
+            Self::Unittest => "python -m unittest",
+            Self::Django(..) => "django test",
+        }
+    }
+
     fn name(&self) -> &'static str {
         match self {
             Self::Pytest => "pytest",
@@ -67,7 +78,7 @@ impl PythonRunner {
         Ok(Self {
             environment: Environment::find(&setup.original)?,
             setup,
-            driver_file: Arc::default(),
+            driver_file: Mutex::default(),
             driver: OnceLock::new(),
         })
     }
@@ -126,13 +137,13 @@ impl PythonRunner {
             .args(mirror.overlaid().iter().map(|path| path.to_string_lossy()))
     }
 
-    fn groups(&self, mirror: &Mirror, start_mode: StartMode) -> TestGroups {
-        let Some(Driver { folder, bytecode, framework }) = self.driver.get() else { return Vec::new() };
+    /// Starts a script of the runtime on the project's tests.
+    fn launch(&self, Driver { folder, framework, .. }: &Driver, script: &str, mirror: &Mirror) -> Launch {
         let text = |path: &Path| path.to_string_lossy().into_owned();
         let mut launch = self
             .python(mirror)
             .args([
-                &text(&folder.join("falsum_driver.py")),
+                &text(&folder.join(script)),
                 framework.name(),
                 &text(&self.setup.original),
                 &text(&folder.join(PACKAGES)),
@@ -140,21 +151,26 @@ impl PythonRunner {
             .args(&self.setup.args);
         // Cached code is trusted if a file has the same size and second, as two plain mutants may.
         launch = launch.env("PYTHONDONTWRITEBYTECODE", "1");
-        if start_mode != StartMode::NewProcess {
-            launch = launch.env("FALSUM_BYTECODE", text(bytecode));
-        }
         if let Framework::Django(variable, value) = framework {
             launch = launch.env(variable, value);
         }
+        launch
+    }
+
+    fn groups(&self, mirror: &Mirror, start_mode: StartMode) -> TestGroups {
+        let Some(driver @ Driver { bytecode, framework, .. }) = self.driver.get() else { return Vec::new() };
+        let mut launch = self.launch(driver, "falsum_driver.py", mirror);
+        if start_mode != StartMode::NewProcess {
+            launch = launch.env("FALSUM_BYTECODE", bytecode.to_string_lossy());
+        }
         let (key, process) = (framework.name().to_owned(), framework.name().to_owned());
         vec![Box::new(DrivenTests {
-            driver_file: Arc::clone(&self.driver_file),
+            driver_file: Arc::clone(&self.driver_file.lock()),
             key,
             folder: String::new(),
             process,
             launch,
             start_mode,
-            source_readers: &["open(", "read_text", "getsource"],
         })]
     }
 }
@@ -218,6 +234,13 @@ impl Runner for PythonRunner {
         }
     }
 
+    fn own_command(&self, mirror: &Mirror) -> Option<Box<dyn TestGroup>> {
+        let driver = self.driver.get().filter(|_| self.setup.skip_test.is_empty() && !self.setup.isolate)?;
+        let launch = self.launch(driver, "falsum_own.py", mirror);
+        let result_files = usize::from(matches!(driver.framework, Framework::Pytest));
+        Some(Box::new(OwnCommand { name: driver.framework.command().to_owned(), launch, result_files }))
+    }
+
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
         (job.observe)(Event::Step("Preparing the sources".to_owned()));
         let folder = job.host.install("python", RUNTIME)?;
@@ -225,8 +248,9 @@ impl Runner for PythonRunner {
         let bytecode = job.mirror.cache_folder().join(BYTECODE);
         remove(&bytecode.join(job.mirror.seen_root().strip_prefix("/").unwrap_or(Path::new(""))))?;
         let loader = loader(&folder, "falsum_switch");
+        let probes = job.probes;
         let mut prepared = instrument(&mut job, &folder, |file, mutants, _, last_site| {
-            falsum_mutate::python::switch(&file.text, mutants, &loader, last_site)
+            falsum_mutate::python::switch(&file.text, mutants, &loader, probes, last_site)
         })?;
         if let Some(refusal) = run_step(job.worker, self.compile(job.mirror), None)? {
             withdraw(&job, &mut prepared, |path| {
@@ -245,10 +269,16 @@ impl Runner for PythonRunner {
         job.mirror.keep_changes(job.host.snapshot());
         job.host.install("python", &[(PACKAGES, &serde_json::json!(packages(&job)).to_string())])?;
         let framework = self.framework(job.host.snapshot())?;
+        *self.driver_file.lock() = Arc::default();
         self.driver.get_or_init(|| Driver { folder, bytecode, framework });
         let start_mode = if job.switching { StartMode::Forked } else { StartMode::NewProcess };
         let isolation = start_mode.isolation(self.setup.isolate);
-        let capabilities = Capabilities { isolation, start_cost: StartCost::High, step_rate: STEP_RATE };
+        let capabilities = Capabilities {
+            isolation,
+            start_cost: StartCost::High,
+            step_rate: STEP_RATE,
+            settling: Settling::Spliced { is_parallel: false },
+        };
         Ok(Prepared { groups: self.groups(job.mirror, start_mode), capabilities, ..prepared })
     }
 

@@ -158,7 +158,7 @@ fn ids_in<'a>(
 ) -> HashSet<String> {
     let of_file = |path: &str| {
         let language = language_of(Path::new(path))?;
-        let text = fs::read_to_string(project.content().join(path)).ok()?;
+        let text = falsum_mutate::decode(language, fs::read(project.content().join(path)).ok()?)?;
         let mut mutants = mutate(language, path, &text).ok()?.mutants;
         mutants.retain(|mutant| is_wanted(language, &text, mutant));
         Some(mutants.into_iter().map(|mutant| mutant.id.to_string()))

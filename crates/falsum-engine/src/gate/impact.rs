@@ -18,6 +18,7 @@ use super::git::Difference;
 use super::users::{TestChange, TestCode};
 use super::{Effect, Policy};
 use crate::decisions::{Acceptance, Decisions};
+use crate::inventory::text_of;
 use crate::names::{is_doc, mentions};
 use crate::project::Source;
 use crate::project::Surroundings;
@@ -49,6 +50,8 @@ pub enum Extent {
 
 #[derive(Default)]
 pub struct Impact {
+    /// What Falsum cannot read in the files that have changed.
+    pub unjudged: std::collections::BTreeSet<falsum_core::Unjudged>,
     pub parts: Vec<Part>,
     /// The suppressions that the change adds.
     pub suppressions: Vec<String>,
@@ -209,8 +212,7 @@ impl Analysis<'_> {
     fn texts(&self, difference: &Difference, limit: usize) -> Result<[String; 2]> {
         let both = [self.change.before(difference)?, fs::read(self.tree.root().join(&difference.path)).ok()];
         Ok(both.map(|bytes| {
-            String::from_utf8_lossy(&bytes.filter(|bytes| bytes.len() <= limit).unwrap_or_default())
-                .into_owned()
+            text_of(&difference.path, bytes.filter(|bytes| bytes.len() <= limit).unwrap_or_default())
         }))
     }
 

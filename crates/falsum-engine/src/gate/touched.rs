@@ -27,10 +27,11 @@ impl Analysis<'_> {
         let is_allowed: Vec<bool> =
             edits.iter().map(|(path, ..)| allowed.contains(&PathBuf::from(path))).collect();
         let inventory = if allowed.is_empty() {
-            Inventory(Vec::new())
+            Inventory::default()
         } else {
             Inventory::take(&self.change.project, self.tree, &scope, observe)?
         };
+        self.impact.unjudged.clone_from(&inventory.unjudged);
         let (excluded, mut moved) = (glob_set(&scope.exclude)?, Multiset::default());
         for ((path, _, edit), is_allowed) in edits.iter().zip(&is_allowed) {
             // Code that comes out of an excluded file has never been judged.
@@ -42,7 +43,7 @@ impl Analysis<'_> {
                     .for_each(|section| moved.put(source_key(section)));
             }
         }
-        let files: BTreeMap<_, _> = inventory.0.iter().map(|file| (file.path.as_str(), file)).collect();
+        let files: BTreeMap<_, _> = inventory.files.iter().map(|file| (file.path.as_str(), file)).collect();
         for ((path, old, edit), is_allowed) in edits.iter().zip(is_allowed) {
             let Some(file) = files.get(path.as_str()).filter(|_| is_allowed) else {
                 let reason = match (self.sources.contains_key(Path::new(path)), is_allowed) {

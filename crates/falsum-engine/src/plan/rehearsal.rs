@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use falsum_core::confirm::Decision;
-use falsum_core::runner::Worker;
+use falsum_core::runner::{Settling, Worker};
 use falsum_core::schedule::{PlainWorker, Queues, SwitchedMutant, Verdicts, chunks, switched_plan};
 use falsum_core::suite::Suite;
 use falsum_core::{BuildDir, Error, Event, PlainReason, Pool, PreparedRun, Result, Subject, TestId, Verdict};
@@ -29,6 +29,8 @@ const LONGEST: Duration = Duration::from_secs(300);
 const PRECISE: f64 = 0.04;
 /// The share of a hang in a test that reaches outside for which another worker waits.
 const QUEUEING: f64 = 0.5;
+/// Settling takes about this many runs of the suite, times the square root of the number of survivors.
+const SETTLING_RUNS: f64 = 1.5;
 const TICK: Duration = Duration::from_millis(50);
 
 pub struct Rehearsal {
@@ -91,9 +93,8 @@ pub fn rehearse(
     allowance: Duration,
 ) -> Result<Rehearsal> {
     let began = Instant::now();
-    let (dir, prepared) = unit.prepare(pool, subjects)?;
-    let build = began.elapsed();
-    let run = unit.run_baseline(pool, (&*dir, prepared), subjects, verdicts)?;
+    let (dir, run) = unit.start(pool, subjects, verdicts)?;
+    let build = run.prepared.build_time.min(began.elapsed());
     let Queues { switched, plain } = run.queue(subjects)?;
     let rehearser = Rehearser::new(&run, &*dir, &switched, plain)?;
     let baseline = began.elapsed() - build;
@@ -127,7 +128,7 @@ impl<'a> Rehearser<'a> {
         let guess = (run.prepared.build_time / 2 + time_of(suite)).as_secs_f64();
         let risks = chunks(switched).flat_map(|chunk| vec![risk_of_hang(chunk); chunk.len()]);
         let first = switched.iter().zip(risks).map(|(mutant, risk)| {
-            let plan = switched_plan(suite, mutant.probe, &[], run.context.options.thorough);
+            let plan = switched_plan(suite, mutant.probe, &[]);
             let kind = if mutant.is_static(suite) { Kind::LoadTime } else { Kind::Switched };
             let time = |batch| suite.cost(batch).time.as_secs_f64();
             (kind, plan.iter().map(time).sum::<f64>() + if plan.is_empty() { 0.0 } else { risk })
@@ -263,8 +264,17 @@ impl<'a> Rehearser<'a> {
         }
     }
 
+    /// In seconds of one worker.
+    fn settling_time(&self, survivors: f64) -> f64 {
+        let PreparedRun { suite, reference, .. } = self.run;
+        let is_needed = !self.switched.is_empty() && suite.capabilities.settling != Settling::Needless;
+        let runs = if is_needed { survivors.min(SETTLING_RUNS * survivors.sqrt()) } else { 0.0 };
+        runs * time_of(reference.as_ref().map_or(suite, |own| &own.suite)).as_secs_f64()
+    }
+
     fn conclude(self, build: Duration, baseline: Duration) -> Rehearsal {
-        let (suite, estimate) = (&self.run.suite, self.sample.lock().estimate());
+        let (suite, mut estimate) = (&self.run.suite, self.sample.lock().estimate());
+        estimate.add_to_survivors(self.settling_time(estimate.survivors));
         let shared = |(job, seconds): (&usize, &f64)| {
             let subjects = self.subjects_of(*job);
             let each = seconds / subjects.len() as f64;

@@ -65,6 +65,14 @@ impl Estimate {
     pub fn work(&self) -> f64 {
         self.by_kind.values().sum()
     }
+
+    /// Adds work that no single job does. All jobs share it equally.
+    pub fn add_to_survivors(&mut self, seconds: f64) {
+        let share = seconds / self.by_job.len() as f64;
+        self.by_job.values_mut().for_each(|work| *work += share);
+        *self.by_kind.entry(Kind::Switched).or_default() += seconds;
+        self.in_survivors += seconds;
+    }
 }
 
 impl Stratum {

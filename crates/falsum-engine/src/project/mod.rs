@@ -4,7 +4,9 @@ mod sources;
 mod surroundings;
 mod units;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use falsum_core::ecosystem::{Registry, Unit};
 use falsum_core::{Error, Result};
@@ -25,6 +27,8 @@ pub struct Project {
     pub units: Vec<Unit>,
     /// The unit of the files that no other is for. Its index comes after the last.
     fallback: Unit,
+    /// What git ignores, once it has been asked.
+    ignored: OnceLock<HashSet<PathBuf>>,
 }
 
 impl Project {
@@ -62,7 +66,15 @@ impl Project {
     fn of_units(registry: &'static Registry, root: &Path, content: &Path, units: Vec<Unit>) -> Self {
         let (fallback, root, content) =
             (units::fallback(content, registry), root.to_owned(), content.to_owned());
-        Self { registry, root, content, has_own_surroundings: false, units, fallback }
+        Self {
+            registry,
+            root,
+            content,
+            has_own_surroundings: false,
+            units,
+            fallback,
+            ignored: OnceLock::new(),
+        }
     }
 
     pub fn unit(&self, index: usize) -> &Unit {

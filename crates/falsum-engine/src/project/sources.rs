@@ -1,17 +1,19 @@
 //! Which files are the product's own code, and which unit each belongs to.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use falsum_core::ecosystem::{FileRole, Unit};
+use falsum_core::ecosystem::{Conventions, FileRole, Unit};
+use falsum_core::{is_secondary_folder, is_test_side};
 use falsum_mutate::language_of;
-use falsum_sandbox::Tree;
+use falsum_sandbox::{Tree, output_of};
 
 use super::Project;
 
 pub struct Source {
     pub unit: usize,
-    /// It looks built, copied or like a tool, so it is mutated only if a path names it.
+    /// Git ignores it, or it looks built, copied or like a tool, so it is mutated only if a path names it.
     pub is_secondary: bool,
     /// No manifest above it is for its language, so only a command can test it.
     pub is_unclaimed: bool,
@@ -24,7 +26,39 @@ pub fn is_code(path: &Path) -> bool {
 impl Project {
     /// The files of the product itself, without tests, examples and build scripts.
     pub fn sources(&self, tree: &Tree) -> BTreeMap<PathBuf, Source> {
-        sources_of(&self.units, tree)
+        let mut sources = sources_of(&self.units, tree);
+        self.set_ignored_aside(&mut sources);
+        sources
+    }
+
+    /// The product's files that a unit's tool builds, and that are in no language of Falsum's.
+    pub(crate) fn sources_in_unknown_forms(&self, tree: &Tree) -> BTreeMap<PathBuf, Source> {
+        let mut sources = BTreeMap::new();
+        for (unit, Unit { folder, ecosystem, .. }) in self.units.iter().enumerate() {
+            let Conventions { unknown_forms, vendor_folders, .. } = ecosystem.conventions();
+            for path in tree.files().filter(|path| {
+                path.extension().is_some_and(|end| unknown_forms.iter().any(|form| end == *form))
+            }) {
+                let Ok(inside) = path.strip_prefix(folder) else { continue };
+                let is_hidden = inside.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+                let is_secondary =
+                    is_secondary_folder(inside) || vendor_folders.iter().any(|name| inside.starts_with(name));
+                if !is_hidden && !is_test_side(inside) {
+                    sources.insert(path.to_owned(), Source { unit, is_secondary, is_unclaimed: false });
+                }
+            }
+        }
+        self.set_ignored_aside(&mut sources);
+        sources
+    }
+
+    /// What git ignores was generated or downloaded. If that is all, the project itself lies in an ignored folder.
+    fn set_ignored_aside(&self, sources: &mut BTreeMap<PathBuf, Source>) {
+        let ignored = self.ignored.get_or_init(|| ignored_by_git(self.root()));
+        let is_ignored = |path: &Path| path.ancestors().any(|above| ignored.contains(above));
+        if !sources.keys().all(|path| is_ignored(path)) {
+            sources.iter_mut().for_each(|(path, source)| source.is_secondary |= is_ignored(path));
+        }
     }
 
     /// As [`Project::sources`], with the unclaimed files too. Those are secondary, and belong to the fallback unit.
@@ -39,6 +73,18 @@ impl Project {
         let source = || Source { unit: self.units.len(), is_secondary: true, is_unclaimed: true };
         all.filter(|path| !is_claimed(path)).map(|path| (path, source())).chain(self.sources(tree)).collect()
     }
+}
+
+/// The files and folders below `root`. Without git or a repository there are none.
+fn ignored_by_git(root: &Path) -> HashSet<PathBuf> {
+    let mut git = Command::new("git");
+    git.args(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])
+        .current_dir(root);
+    // In a hook, these may be relative to another folder.
+    let listing =
+        output_of(git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").env_remove("GIT_WORK_TREE"));
+    let names = listing.map(|done| done.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&names).split_terminator('\0').map(PathBuf::from).collect()
 }
 
 fn sources_of(units: &[Unit], tree: &Tree) -> BTreeMap<PathBuf, Source> {

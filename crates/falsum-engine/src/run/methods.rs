@@ -49,7 +49,7 @@ impl<'a> RunContext<'a> {
 
     /// The partitions of all source files, with or without a mutant in scope.
     pub(crate) fn partitions_of(&self, inventory: &Inventory) -> BTreeSet<Partition> {
-        inventory.0.iter().map(|file| self.partition_of(file)).collect()
+        inventory.files.iter().map(|file| self.partition_of(file)).collect()
     }
 
     pub(crate) fn partition<'s>(
@@ -89,14 +89,14 @@ impl<'a> RunContext<'a> {
             }
             test => Commands { test, ..usual },
         };
-        self.method(partition.unit, commands, self.thorough_options())
+        self.method(partition.unit, commands, self.comprehensive_options())
     }
 
     /// For `falsum test`: the test command if one is set, and never a target's own.
     pub(crate) fn retest_method(&self, unit: usize) -> Result<Method<'a>> {
         let usual = self.usual_commands();
         let test = self.settings.confirm_cmd.as_ref().or(usual.test);
-        self.method(unit, Commands { test, ..usual }, self.thorough_options())
+        self.method(unit, Commands { test, ..usual }, self.comprehensive_options())
     }
 
     /// As [`RunContext::retest_method`], or a target's own command if there is nothing else.
@@ -140,8 +140,8 @@ impl<'a> RunContext<'a> {
         }
     }
 
-    fn thorough_options(&self) -> Options {
-        Options { thorough: true, severity_skip: false, ..self.options() }
+    fn comprehensive_options(&self) -> Options {
+        Options { severity_skip: false, ..self.options() }
     }
 
     fn method(
@@ -161,12 +161,10 @@ impl<'a> RunContext<'a> {
         let runner = owner.ecosystem.runner(owner, setup)?;
         options.switching &= !runner.is_command();
         options.severity_skip &= !options.switching;
-        // The plain path always runs the whole of its command, by the clock.
-        options.thorough &= options.switching;
-        let Options { switching, thorough, timeout, skip_test, .. } = &options;
-        let facts = format!("{} {:?}", runner.identity(), (switching, thorough, timeout, skip_test));
+        let Options { switching, timeout, skip_test, .. } = &options;
+        let facts = format!("{} {:?}", runner.identity(), (switching, timeout, skip_test));
         let key = blake3::hash(facts.as_bytes()).to_hex()[..16].to_owned();
-        tracing::debug!(folder = %owner.folder, tool = owner.ecosystem.name(), switching, thorough, key, "chose a runner");
+        tracing::debug!(folder = %owner.folder, tool = owner.ecosystem.name(), switching, key, "chose a runner");
         let may_lack_tests =
             project.units.len() > 1 && !runner.is_command() && args.is_empty() && skip_test.is_empty();
         Ok(Method { runner, options, unit, folder: owner.folder.clone(), key, may_lack_tests })

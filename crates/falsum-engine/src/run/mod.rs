@@ -1,6 +1,7 @@
 //! The one way to open a run. Every command that builds or tests starts with [`RunContext::open`].
 
 mod builds;
+mod faults;
 mod methods;
 mod unit;
 mod worker;
@@ -39,7 +40,9 @@ impl<'a> RunContext<'a> {
     pub fn open(project: &'a Project, settings: &'a Settings, observe: Observer<'a>) -> Result<Self> {
         let globs = settings.targets.iter().map(|target| glob_set(std::slice::from_ref(&target.glob)));
         let globs = globs.collect::<Result<_>>()?;
-        let state = Arc::new(State::open(project, settings.output.as_deref(), &settings.access)?);
+        let mut state = State::open(project, settings.output.as_deref(), &settings.access)?;
+        state.is_fresh = settings.fresh;
+        let state = Arc::new(state);
         Ok(Self { project, settings, state, observe, globs, outlines: Arc::default(), suite_passed: None })
     }
 
@@ -75,7 +78,7 @@ impl<'a> RunContext<'a> {
 
     /// Makes the store be about the project as it is now, with these mutants, each under the key of its method.
     pub(crate) fn register(&self, inventory: &Inventory, subjects: &[(Subject, &str)]) -> Result<Self> {
-        let revision = Revision::new(self.state.store.outlines()?, &*self.state, &inventory.0);
+        let revision = Revision::new(self.state.store.outlines()?, &*self.state, &inventory.files);
         self.state.store.register(&self.state.digest, &revision, subjects)?;
         Ok(Self { outlines: Arc::new(revision.outlines), ..self.clone() })
     }

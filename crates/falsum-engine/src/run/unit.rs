@@ -1,15 +1,17 @@
 //! Judging one unit with one method: building it in a mirror, and handing that build to `falsum-core`.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use falsum_core::runner::{Build, BuildDepth, Host, Preparation, Prepared, Worker};
+use falsum_core::runner::{Build, BuildDepth, Host, Preparation, Prepared, TestGroup, Worker};
 use falsum_core::schedule::Verdicts;
 use falsum_core::{
-    BuildDir, BuildDirs, Error, Event, Judgement, Note, Pool, PreparedRun, Reason, RelativePath, Result,
-    SourceFile, Subject, UnitContext, Verdict, Warning,
+    BuildDir, BuildDirs, Error, Event, Judgement, Note, Observer, Pool, PreparedRun, Reason, RelativePath,
+    Result, SourceFile, Subject, UnitContext, Verdict, Warning,
 };
+use falsum_mutate::Probes;
 use falsum_sandbox::{Mirror, Overlay};
 
 use super::{Method, RunContext};
@@ -61,7 +63,7 @@ impl RunContext<'_> {
         subjects: &[Subject],
         verdicts: &Verdicts,
     ) -> Result<()> {
-        let has_open = |subjects: &[Subject]| subjects.iter().any(|subject| verdicts.is_open(subject));
+        let has_open = |subjects: &[Subject]| subjects.iter().any(|subject| verdicts.needs_work(subject));
         if !has_open(subjects) {
             return Ok(());
         } else if !method.folder.is_empty() {
@@ -76,8 +78,8 @@ impl RunContext<'_> {
                 if count > 1 {
                     (self.observe)(Event::Note(Note::EnteringPart { number, count }));
                 }
-                let (dir, prepared) = unit.prepare(pool, subjects)?;
-                unit.run_baseline(pool, (&*dir, prepared), subjects, verdicts)?.judge(pool, dir, subjects)?;
+                let (dir, run) = unit.start(pool, subjects, verdicts)?;
+                run.judge(pool, dir, subjects)?;
             }
             Ok(())
         })
@@ -125,7 +127,6 @@ impl UnitRun<'_> {
     pub(crate) fn context(&self) -> UnitContext<'_> {
         UnitContext {
             folder: &self.method.folder,
-            root: self.state.snapshot.root(),
             options: &self.method.options,
             runner: &*self.method.runner,
             store: &*self.state.store,
@@ -143,7 +144,17 @@ impl UnitRun<'_> {
     ) -> Preparation<'b> {
         let (host, files, switching, observe) =
             (&self.host, self.files, self.method.options.switching, self.run.observe);
-        Preparation { worker, host, mirror, files, subjects, switching, last_site: 0, observe }
+        Preparation {
+            worker,
+            host,
+            mirror,
+            files,
+            subjects,
+            switching,
+            probes: Probes::Everywhere,
+            last_site: 0,
+            observe,
+        }
     }
 
     /// Builds the unit in its first mirror.
@@ -152,9 +163,23 @@ impl UnitRun<'_> {
         pool: &mut Pool,
         subjects: &[Subject],
     ) -> Result<(Box<dyn BuildDir + '_>, Prepared)> {
-        let mirror = self.state.mirror("0")?;
+        self.prepare_with(pool, subjects, Probes::Everywhere, self.run.observe)
+    }
+
+    pub(super) fn prepare_with(
+        &self,
+        pool: &mut Pool,
+        subjects: &[Subject],
+        probes: Probes,
+        observe: Observer,
+    ) -> Result<(Box<dyn BuildDir + '_>, Prepared)> {
         pool.reset()?;
-        let prepared = self.method.runner.prepare(self.job(pool.first(), &mirror, subjects))?;
+        let mirror = self.state.mirror("0")?;
+        let prepared = self.method.runner.prepare(Preparation {
+            probes,
+            observe,
+            ..self.job(pool.first(), &mirror, subjects)
+        })?;
         tracing::debug!(mutants = subjects.len(), groups = prepared.groups.len(), isolation = ?prepared.capabilities.isolation, "built");
         pool.resize_memory(prepared.last_site)?;
         self.run.wait_for_suite()?;
@@ -200,6 +225,14 @@ impl BuildDir for MirrorDir<'_> {
             self.mirror.keep_changes(&self.unit.state.snapshot);
         }
         Ok(build)
+    }
+
+    fn own_command(&self) -> Option<Box<dyn TestGroup>> {
+        self.unit.method.runner.own_command(&self.mirror)
+    }
+
+    fn may_be_read_by_tests(&self, path: &Path) -> bool {
+        self.mirror.may_be_read_by_tests(path)
     }
 
     fn undoes_writes(&self) -> bool {

@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use falsum_core::ecosystem::Registry;
 use falsum_core::runner::{SharedMemory, Worker};
-use falsum_core::{Error, Result};
+use falsum_core::{Error, Result, excerpt};
 use falsum_mutate::Site;
-use falsum_sandbox::{Ending, Finished, Launch, Mirror, Role, Sandbox, Stop, Supervisor};
+use falsum_sandbox::{Ending, Finished, Launch, Mirror, Role, Stop, Supervisor};
 
 use super::RunContext;
+use crate::state::{LONGEST_STEP, State};
 
 const MOST_WARM_PROCESSES: usize = 8;
 
@@ -19,7 +20,7 @@ pub struct ProcessWorker {
     registry: &'static Registry,
     builder: Supervisor,
     tester: Supervisor,
-    sandbox: Arc<Sandbox>,
+    state: Arc<State>,
     /// Whether its commands have a mutant in them.
     is_mutated: bool,
     memory: Arc<SharedMemory>,
@@ -46,7 +47,7 @@ impl ProcessWorker {
             registry: run.project.registry,
             builder: Supervisor::within(sandbox, stop.clone())?,
             tester: Supervisor::within(sandbox, stop.clone())?,
-            sandbox: Arc::clone(sandbox),
+            state: Arc::clone(&run.state),
             is_mutated: false,
             memory: Arc::new(SharedMemory::create(sandbox.new_shared_file(), 0)?),
             warm: Vec::new(),
@@ -57,7 +58,7 @@ impl ProcessWorker {
 
     fn execute(&mut self, launch: Launch) -> Result<Finished> {
         let supervisor = if launch.role == Role::Test { &mut self.tester } else { &mut self.builder };
-        run_checked(supervisor, &self.sandbox, &launch)
+        run_checked(supervisor, &self.state, launch)
     }
 
     fn for_any_command(&self, mut launch: Launch) -> Launch {
@@ -101,7 +102,7 @@ impl Worker for ProcessWorker {
     }
 
     fn spare_folder(&self) -> PathBuf {
-        self.sandbox.cache_folder().join(self.scratch().file_name().unwrap_or_default())
+        self.state.sandbox.cache_folder().join(self.scratch().file_name().unwrap_or_default())
     }
 
     fn set_mutated(&mut self, is_mutated: bool) -> bool {
@@ -131,11 +132,11 @@ impl Worker for ProcessWorker {
         let mut process = match self.warm.iter().position(|process| process.key == key) {
             Some(index) => self.warm.remove(index),
             None => {
-                let supervisor = Supervisor::within(&self.sandbox, self.stop.clone())?;
+                let supervisor = Supervisor::within(&self.state.sandbox, self.stop.clone())?;
                 WarmProcess { key: key.to_owned(), supervisor, topics: HashSet::new() }
             }
         };
-        let finished = run_checked(&mut process.supervisor, &self.sandbox, &self.for_tests(launch))?;
+        let finished = run_checked(&mut process.supervisor, &self.state, self.for_tests(launch))?;
         if finished.ending == Ending::Answered {
             if !process.topics.contains(topic) {
                 process.topics.insert(topic.to_owned());
@@ -162,8 +163,20 @@ impl Worker for ProcessWorker {
 }
 
 /// A run counts only if it had the files and the servers that it would have had for the user.
-fn run_checked(supervisor: &mut Supervisor, sandbox: &Sandbox, launch: &Launch) -> Result<Finished> {
-    let finished = supervisor.run(launch)?;
+fn run_checked(supervisor: &mut Supervisor, state: &State, mut launch: Launch) -> Result<Finished> {
+    let (sandbox, has_limit) = (&state.sandbox, launch.limits.time.is_some());
+    launch.limits.time.get_or_insert(state.longest_step);
+    let finished = supervisor.run(&launch)?;
+    state.store_inputs()?;
+    if let Some(Finished { output, .. }) =
+        finished.as_ref().filter(|done| !has_limit && done.ending == Ending::OutOfTime)
+    {
+        return Err(Error::CannotJudge(format!(
+            "a build or a run of tests did not end within {} s, which {LONGEST_STEP} can raise. Its last output was:\n\n{}",
+            state.longest_step.as_secs(),
+            excerpt(output)
+        )));
+    }
     let is_in_view = launch.mirror.as_ref().is_some_and(Mirror::is_view);
     match (sandbox.edited_file(false), sandbox.reason_to_use_copies().filter(|_| is_in_view)) {
         (Some(path), _) => Err(Error::Edited(path)),

@@ -3,12 +3,19 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use falsum_core::Result;
 use falsum_core::reuse::ProjectFiles;
 use falsum_core::runner::Host;
+use falsum_core::{Result, is_test_side};
+use falsum_mutate::{decode, language_of};
 use falsum_sandbox::{Mirror, Tree, at_path, link};
 
 use super::State;
+
+impl State {
+    fn name_of_probe(&self, probe: &str) -> String {
+        format!("probe {probe} in ./{}", self.unit_folder)
+    }
+}
 
 impl Host for State {
     fn snapshot(&self) -> &Tree {
@@ -53,6 +60,28 @@ impl Host for State {
         self.attach_runner_cache(mirror, Path::new(cache), identity)
     }
 
+    fn recall(&self, probe: &str, facts: &str) -> Result<Option<String>> {
+        let (stored, digest) =
+            (self.store.fact(&self.name_of_probe(probe))?, blake3::hash(facts.as_bytes()).to_hex());
+        Ok(stored
+            .and_then(|text| Some(text.strip_prefix(digest.as_str())?.to_owned()))
+            .filter(|_| !self.is_fresh))
+    }
+
+    fn remember(&self, probe: &str, facts: &str, finding: &str) -> Result<()> {
+        self.store
+            .set_fact(&self.name_of_probe(probe), &format!("{}{finding}", blake3::hash(facts.as_bytes())))
+    }
+
+    fn digest_of_setup(&self) -> String {
+        let is_source = |path: &Path| language_of(path).is_some() && !is_test_side(path);
+        format!(
+            "{} {:?}",
+            self.digest_of_files(|path| !is_source(path)),
+            self.snapshot.files().collect::<Vec<_>>()
+        )
+    }
+
     fn has_both_build_caches(&self) -> bool {
         self.has_both_builds()
     }
@@ -60,7 +89,7 @@ impl Host for State {
 
 impl ProjectFiles for State {
     fn text(&self, path: &Path) -> Option<String> {
-        self.snapshot.text(path)
+        decode(language_of(path)?, fs::read(self.snapshot.place(path)).ok()?)
     }
 
     fn digest_of(&self, path: &Path) -> Option<String> {

@@ -2,28 +2,37 @@
 
 mod folder;
 mod host;
+pub(crate) mod inputs;
 mod mirrors;
 mod permissions;
+mod whole_result;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use falsum_core::ecosystem::Registry;
 use falsum_core::{Error, Event, Note, Observer, RelativePath, Result, is_secondary_folder};
 use falsum_mutate::language_of;
-use falsum_sandbox::{Confinement, Digests, Refusal, Sandbox, Snapshot, Tree, at_path, keep_to_owner};
+use falsum_sandbox::{
+    Confinement, Digests, Refusal, Sandbox, Snapshot, Tree, at_path, keep_to_owner, parse_time,
+};
 use parking_lot::Mutex;
 
 pub use self::folder::{clean, is_running, make_state_folder, state_folder};
+pub use self::whole_result::LAST_WHOLE;
 use crate::project::{Surroundings, is_code};
 use crate::secrets::{Secrets, is_env_file};
 use crate::store::{Store, json};
 use crate::{Access, Project, Settings, log};
 
 pub const STORE: &str = "store.sqlite";
+/// The variable that bounds each command whose usual time is not known, such as a first build.
+pub const LONGEST_STEP: &str = "FALSUM_LONGEST_STEP";
+const USUAL_LONGEST_STEP: Duration = Duration::from_secs(3600);
 pub const SETTINGS: &str = "settings";
 /// One of these stands near the start of every report that Falsum writes, but for tables and ids.
 const REPORT_MARKS: &[&str] = &[r#"{"name":"Falsum""#, REPORT_MARK];
@@ -42,8 +51,11 @@ pub struct State {
     pub snapshot: Arc<Tree>,
     /// That of the whole project, even for a unit.
     frozen: Arc<Snapshot>,
-    /// Changes with the snapshot, the packages outside it, and Falsum's version.
+    /// Changes with the snapshot, the inputs outside it, and Falsum's version.
     pub digest: String,
+    pub longest_step: Duration,
+    /// Nothing that earlier runs have found out is to be used.
+    pub is_fresh: bool,
     files: Arc<Digests>,
     outside: String,
     /// The user's own tree.
@@ -73,6 +85,7 @@ impl Drop for Guard {
         if self.sandbox.edited_file(true).is_some() {
             let _ = self.store.forget_all();
         }
+        let _ = inputs::add(&self.store, self.sandbox.repository(), self.sandbox.take_inputs());
         log::close();
         keep_to_owner(&self.folder);
     }
@@ -92,6 +105,7 @@ impl State {
         log::open(&folder, &secrets);
         store.mask_from_now(secrets);
         has_leaked.then(|| store.mask_stored()).transpose()?;
+        let generation = inputs::generation(&store, &allowed.repository)?;
         let sandbox =
             Arc::new(Sandbox::open(allowed).map_err(|error| Error::CannotJudge(error.to_string()))?);
         let frozen =
@@ -100,8 +114,15 @@ impl State {
             folder: sandbox.folder().join("own"),
             cache: folder.join("cache"),
             digest: String::new(),
+            is_fresh: false,
+            longest_step: longest_step()?,
             files: Arc::new(frozen.tree.digests(|path| !is_report(path))?),
-            outside: surroundings.digest(project.content(), project.registry)?,
+            outside: [
+                surroundings.digest(project.content(), project.registry)?,
+                generation,
+                inputs::named_variables(&frozen.tree),
+            ]
+            .join(" "),
             snapshot: Arc::clone(&frozen.tree),
             original: project.root().to_owned(),
             content: project.content().to_owned(),
@@ -123,6 +144,11 @@ impl State {
         fs::create_dir_all(&state.folder).map_err(at_path(&state.folder))?;
         state.digest = state.digest_of_files(|_| true);
         Ok(state)
+    }
+
+    /// Call it after each command, so that no verdict is stored before what it rests on.
+    pub fn store_inputs(&self) -> Result<()> {
+        inputs::add(&self.store, self.sandbox.repository(), self.sandbox.take_inputs())
     }
 
     /// The first call tries each confinement, and an error says why none will do.
@@ -227,6 +253,12 @@ impl State {
     pub fn remember(&self, settings: &Settings) -> Result<()> {
         self.store.set_fact(SETTINGS, &json(settings)?)
     }
+}
+
+fn longest_step() -> Result<Duration> {
+    let Ok(text) = std::env::var(LONGEST_STEP) else { return Ok(USUAL_LONGEST_STEP) };
+    parse_time(&text)
+        .ok_or_else(|| Error::Usage(format!("{LONGEST_STEP} must be a time such as 90m, and is `{text}`")))
 }
 
 /// Tells the folders of one unit from those of another. It is empty for the root.

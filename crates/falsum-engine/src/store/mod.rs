@@ -1,6 +1,7 @@
 //! The SQLite store of mutants and verdicts. All SQL is in this folder.
 
 mod effects;
+mod inputs;
 mod masking;
 mod mewt;
 mod open;
@@ -9,6 +10,7 @@ mod schema;
 mod verdicts;
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
@@ -19,6 +21,7 @@ use parking_lot::Mutex;
 use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, params};
 
+pub use self::inputs::Input;
 pub use self::mewt::{Entry, FileVersion, LastVerdict};
 use crate::secrets::Secrets;
 
@@ -32,6 +35,8 @@ const BULK_CACHE: i32 = -400_000;
 pub struct Store {
     connection: Mutex<Connection>,
     secrets: OnceLock<Arc<Secrets>>,
+    /// A digest of this process's environment.
+    environment: String,
 }
 
 fn store_error(error: rusqlite::Error) -> Error {
@@ -119,6 +124,11 @@ impl Store {
             }
             Ok(())
         })
+    }
+
+    /// Writes all that is stored to a new file.
+    pub(crate) fn copy_to(&self, path: &Path) -> Result<()> {
+        self.query(|connection| connection.execute("VACUUM INTO ?", [path.to_string_lossy()]).map(drop))
     }
 
     /// Each stored mutant, with the method of the verdict that it shows.

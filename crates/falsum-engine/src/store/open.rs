@@ -31,7 +31,11 @@ impl Store {
         if found < FORMAT {
             migrate(&mut connection).map_err(store_error)?;
         }
-        Ok(Self { connection: Mutex::new(connection), secrets: OnceLock::new() })
+        Ok(Self {
+            connection: Mutex::new(connection),
+            secrets: OnceLock::new(),
+            environment: crate::state::inputs::environment(),
+        })
     }
 }
 

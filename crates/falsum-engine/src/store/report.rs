@@ -2,14 +2,17 @@
 //!
 //! Each table is read once from end to end. A join would look up each mutant's random id, at a cost that grows with the store.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use falsum_core::{FileReport, Judged, Judgement, Report, Result, TestId, TestName, Verdict};
+use falsum_core::{FileReport, Judged, Judgement, Report, Result, TestId, TestName, Unjudged, Verdict};
 use falsum_mutate::{Mutant, MutantId, Span};
 use rusqlite::{Connection, Row, TransactionBehavior};
 
 use super::verdicts::{JUDGEMENT, MORE, judgement};
-use super::{Store, parsed};
+use super::{Store, json, parsed};
+
+/// The name of a fact.
+const UNJUDGED: &str = "unjudged";
 
 /// A mutant among those of its file.
 struct InFile {
@@ -22,11 +25,17 @@ struct InFile {
 impl Store {
     /// Every stored mutant with the verdict that it shows, and the tests that those verdicts name.
     pub(crate) fn report(&self) -> Result<Report> {
-        self.query(read)
+        let unjudged =
+            self.fact(UNJUDGED)?.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+        Ok(Report { unjudged, ..self.query(|connection| read(connection, &self.environment))? })
+    }
+
+    pub(crate) fn set_unjudged(&self, unjudged: &BTreeSet<Unjudged>) -> Result<()> {
+        self.set_fact(UNJUDGED, &json(unjudged)?)
     }
 }
 
-fn read(connection: &mut Connection) -> rusqlite::Result<Report> {
+fn read(connection: &mut Connection, environment: &str) -> rusqlite::Result<Report> {
     let view = connection.transaction_with_behavior(TransactionBehavior::Deferred)?;
     let mut files: Vec<FileReport> = view
         .prepare("SELECT path, language, source FROM files ORDER BY path")?
@@ -40,7 +49,7 @@ fn read(connection: &mut Connection) -> rusqlite::Result<Report> {
         })?
         .collect::<rusqlite::Result<_>>()?;
     let mut named = HashSet::new();
-    for (mut found_in, file) in judged_in(&view, &files)?.into_iter().zip(&mut files) {
+    for (mut found_in, file) in judged_in(&view, &files, environment)?.into_iter().zip(&mut files) {
         found_in.sort_by_key(|found_in| (found_in.judged.mutant.span.start, found_in.rank));
         file.mutants = found_in.into_iter().map(|found_in| found_in.judged).collect();
         for Judged { judgement, .. } in &mut file.mutants {
@@ -56,11 +65,15 @@ fn read(connection: &mut Connection) -> rusqlite::Result<Report> {
     })?;
     let mut tests: BTreeMap<TestId, TestName> = tests.collect::<rusqlite::Result<_>>()?;
     tests.retain(|id, _| named.contains(id));
-    Ok(Report { files, tests })
+    Ok(Report { files, tests, ..Report::default() })
 }
 
 /// The mutants of each of the files, in no order.
-fn judged_in(view: &Connection, files: &[FileReport]) -> rusqlite::Result<Vec<Vec<InFile>>> {
+fn judged_in(
+    view: &Connection,
+    files: &[FileReport],
+    environment: &str,
+) -> rusqlite::Result<Vec<Vec<InFile>>> {
     let numbers: HashMap<&str, u32> = files.iter().map(|file| file.path.as_str()).zip(0..).collect();
     let mut found_in: Vec<Vec<InFile>> = files.iter().map(|_| Vec::new()).collect();
     let mut methods: HashMap<String, u32> = HashMap::new();
@@ -87,7 +100,7 @@ fn judged_in(view: &Connection, files: &[FileReport]) -> rusqlite::Result<Vec<Ve
         let Some(&(file, index)) = places.get(&parsed(row, MORE)?) else { continue };
         let found = &mut found_in[file as usize][index as usize];
         if methods.get(row.get_ref(MORE + 1)?.as_str()?) == Some(&found.method) {
-            found.judged.judgement = judgement(row)?;
+            found.judged.judgement = judgement(row, environment)?;
         }
     }
     Ok(found_in)

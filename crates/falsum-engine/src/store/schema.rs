@@ -66,4 +66,10 @@ pub const MIGRATIONS: &[&str] = &["
     ALTER TABLE sheets RENAME TO file_versions;
     ALTER TABLE file_versions RENAME roster TO index_name;
     ALTER TABLE entries RENAME sheet TO file_version;
+", "
+    -- What builds and tests have read outside the snapshot. A path that is not absolute starts from the repository.
+    CREATE TABLE inputs (path TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL);
+    -- Digests of the environment under which a verdict was last seen to hold, and of what the baseline showed there.
+    ALTER TABLE verdicts ADD environment TEXT NOT NULL DEFAULT '';
+    ALTER TABLE verdicts ADD outcomes TEXT NOT NULL DEFAULT '';
 "];

@@ -13,9 +13,8 @@ use serde_json::json;
 use super::{Store, parsed};
 
 /// The columns that [`judgement`] reads. Those that a query adds start at `MORE`.
-pub(super) const JUDGEMENT: &str =
-    "verdict, reason_kind, reason, route, fallback, killer, covered_by, microseconds, is_static";
-pub(super) const MORE: usize = 9;
+pub(super) const JUDGEMENT: &str = "verdict, reason_kind, reason, route, fallback, killer, covered_by, microseconds, is_static, environment, outcomes";
+pub(super) const MORE: usize = 11;
 
 impl Store {
     /// The verdict that a mutant shows, with what the killer or the compiler printed.
@@ -24,9 +23,16 @@ impl Store {
             "SELECT {JUDGEMENT}, output FROM mutants JOIN verdicts ON mutant = id AND verdicts.method = mutants.method
             WHERE id = ? AND NOT predates_edit"
         );
-        let read = |row: &Row| Ok(Judgement { output: row.get(MORE)?, ..judgement(row)? });
+        let read = |row: &Row| Ok(Judgement { output: row.get(MORE)?, ..judgement(row, &self.environment)? });
         self.query(|connection| {
             connection.prepare_cached(&query)?.query_row([id.to_string()], read).optional()
+        })
+    }
+
+    /// Whether any verdict is from another environment.
+    pub(crate) fn has_unchecked(&self) -> Result<bool> {
+        self.query(|connection| {
+            connection.prepare("SELECT 1 FROM verdicts WHERE environment != ?")?.exists([&self.environment])
         })
     }
 
@@ -40,7 +46,7 @@ impl Store {
         let (id, (route, fallback)) = (id.to_string(), judgement.route.names());
         let reason = json!(judgement.reason.as_ref().map(|reason| self.mask_reason(reason)));
         let insert = format!(
-            "REPLACE INTO verdicts ({JUDGEMENT}, mutant, method, output, dependencies) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+            "REPLACE INTO verdicts ({JUDGEMENT}, mutant, method, output, dependencies) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         );
         change.prepare_cached(&insert)?.execute(params![
             judgement.verdict.name(),
@@ -52,6 +58,8 @@ impl Store {
             judgement.covered_by.iter().map(TestId::to_string).collect::<Vec<_>>().join(" "),
             judgement.duration.as_micros() as i64,
             judgement.is_static,
+            self.environment,
+            judgement.outcomes,
             id,
             method,
             self.mask(&judgement.output),
@@ -66,14 +74,14 @@ impl Store {
 
 impl VerdictStore for Store {
     fn verdicts(&self, method: &str) -> Result<HashMap<MutantId, Judgement>> {
-        let query =
-            format!("SELECT {JUDGEMENT}, mutant FROM verdicts WHERE method = ? AND NOT predates_edit");
-        self.query(|connection| {
-            connection
-                .prepare(&query)?
-                .query_map([method], |row| Ok((parsed(row, MORE)?, judgement(row)?)))?
-                .collect()
-        })
+        let query = format!(
+            "SELECT {JUDGEMENT}, mutant, iif(verdict = 'pending', dependencies, NULL) FROM verdicts WHERE method = ? AND NOT predates_edit"
+        );
+        let read = |row: &Row| {
+            let dependencies = dependencies(row, MORE + 1)?.map(Box::new);
+            Ok((parsed(row, MORE)?, Judgement { dependencies, ..judgement(row, &self.environment)? }))
+        };
+        self.query(|connection| connection.prepare(&query)?.query_map([method], read)?.collect())
     }
 
     fn verdict_before_edit(&self, method: &str, id: MutantId) -> Result<Option<Judgement>> {
@@ -82,7 +90,7 @@ impl VerdictStore for Store {
         );
         let read = |row: &Row| {
             let dependencies = dependencies(row, MORE + 1)?.map(Box::new);
-            Ok(Judgement { output: row.get(MORE)?, dependencies, ..judgement(row)? })
+            Ok(Judgement { output: row.get(MORE)?, dependencies, ..judgement(row, &self.environment)? })
         };
         self.query(|connection| {
             connection.prepare_cached(&query)?.query_row([&id.to_string(), method], read).optional()
@@ -94,6 +102,15 @@ impl VerdictStore for Store {
             verdicts.iter().try_for_each(|(id, found)| self.write(change, method, *id, found))
         };
         if verdicts.len() > 1 { self.change_in_bulk(write) } else { self.change(write) }
+    }
+
+    fn mark_checked(&self, method: &str, ids: &[MutantId]) -> Result<()> {
+        self.change(|change| {
+            let mut update = change
+                .prepare_cached("UPDATE verdicts SET environment = ? WHERE mutant = ? AND method = ?")?;
+            ids.iter()
+                .try_for_each(|id| update.execute([&self.environment, &id.to_string(), method]).map(drop))
+        })
     }
 
     fn forget(&self, method: &str, ids: &[MutantId]) -> Result<()> {
@@ -146,7 +163,8 @@ pub(super) fn dependencies(row: &Row, column: usize) -> rusqlite::Result<Option<
     Ok(row.get::<_, Option<String>>(column)?.and_then(|text| serde_json::from_str(&text).ok()))
 }
 
-pub(super) fn judgement(row: &Row) -> rusqlite::Result<Judgement> {
+/// `environment` is the digest of the present one.
+pub(super) fn judgement(row: &Row, environment: &str) -> rusqlite::Result<Judgement> {
     let reason = |kind: String| {
         let parts = json!({ "kind": kind, "detail": row.get::<_, Option<String>>(2)? });
         serde_json::from_value::<Reason>(parts)
@@ -160,6 +178,8 @@ pub(super) fn judgement(row: &Row) -> rusqlite::Result<Judgement> {
         covered_by: row.get::<_, String>(6)?.split(' ').filter_map(|id| id.parse().ok()).collect(),
         duration: Duration::from_micros(row.get::<_, i64>(7)? as u64),
         is_static: row.get(8)?,
+        is_unchecked: row.get_ref(9)?.as_str()? != environment,
+        outcomes: row.get(10)?,
         ..Judgement::default()
     })
 }

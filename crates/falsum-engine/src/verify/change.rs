@@ -10,6 +10,7 @@ use falsum_sandbox::Tree;
 
 use crate::Project;
 use crate::gate::{Change, Edit, TestChange, TestConventions};
+use crate::inventory::text_of;
 use crate::names::is_doc;
 use crate::project::Source;
 use crate::state::is_report;
@@ -43,8 +44,7 @@ impl ChangeSummary {
                 summary.product.extend((!is_harmless).then(|| name.into_owned()));
                 continue;
             };
-            let [old, new] =
-                [old, new].map(|bytes| String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned());
+            let [old, new] = [old, new].map(|bytes| text_of(path, bytes.unwrap_or_default()));
             if old.len().max(new.len()) > MAX_SOURCE_BYTES {
                 summary.product.extend((!is_beside).then(|| name.into_owned()));
                 continue;

@@ -12,7 +12,7 @@ use std::{env, fs, panic, thread};
 
 use falsum_mutate::rust::switch::{CompileTimeUse, SwitchPlan};
 use falsum_mutate::{
-    Diff, LANGUAGES, Language, Lines, Mutant, Operator, Span, comments, describe, go, javascript,
+    Diff, LANGUAGES, Language, Lines, Mutant, Operator, Probes, Span, comments, describe, go, javascript,
     language_of, mutate, outline, python, rust, solidity, tokens,
 };
 use fastrand::Rng;
@@ -81,9 +81,11 @@ fn switched(language: &dyn Language, text: &str, mutants: &[&Mutant]) -> Option<
             );
             switched_file.text
         }
-        "python" => python::switch(text, mutants, "load", &mut 0).text,
+        "python" => python::switch(text, mutants, "load", Probes::Everywhere, &mut 0).text,
         "go" => go::switch(text, mutants, mutants.iter().copied().map(go_target).collect(), &mut 0).text,
-        "javascript" | "typescript" => javascript::switch(language, text, mutants, "load", &mut 0).text,
+        "javascript" | "typescript" => {
+            javascript::switch(language, text, mutants, "load", Probes::Everywhere, &mut 0).text
+        }
         _ => return None,
     })
 }

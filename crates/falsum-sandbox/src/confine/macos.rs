@@ -54,6 +54,10 @@ impl Enforcer {
 
     pub fn stop_waiting(&self) {}
 
+    pub fn has_used_network(&self) -> bool {
+        true
+    }
+
     pub fn has_used_temporary(&self) -> bool {
         false
     }

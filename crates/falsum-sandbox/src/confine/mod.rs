@@ -127,6 +127,11 @@ impl Confiner {
         self.enforcer.as_ref().is_some_and(|enforcer| enforcer.has_used_temporary())
     }
 
+    /// Whether any run so far was seen to make a connection.
+    pub fn has_used_network(&self) -> bool {
+        self.enforcer.as_ref().is_some_and(|enforcer| enforcer.has_used_network())
+    }
+
     /// A run is over, and what it wrote is undone. Where it can, a process that `has_loaded` keeps its files.
     pub fn finish(&self, has_loaded: bool, stays: bool) -> io::Result<Effects> {
         self.enforcer.as_ref().map_or(Ok(Effects::default()), |enforcer| enforcer.finish(has_loaded, stays))

@@ -30,8 +30,8 @@ pub(crate) struct Policy {
     pub takes_turns: bool,
     /// A server's commands come and go, and leave each other files and sockets.
     pub is_server: bool,
-    /// The files that are opened in these folders are reported.
-    pub watched: Vec<PathBuf>,
+    /// The repository, and the outside packages that it is built with.
+    pub project_folders: Vec<PathBuf>,
     pub env: Vec<(String, PathBuf)>,
     /// What commands get when they open the system's list of users.
     pub users: Option<PathBuf>,
@@ -101,6 +101,10 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
+    pub fn has_connection(&self) -> bool {
+        self.network || !self.sockets.is_empty()
+    }
+
     pub fn add(&mut self, more: Self) {
         self.network |= more.network;
         self.sockets.extend(more.sockets);
@@ -114,7 +118,7 @@ pub(crate) struct Effects {
     pub usage: Usage,
     pub refusals: Vec<Refusal>,
     pub written: Vec<PathBuf>,
-    /// The watched files that this supervisor has not reported before.
+    /// The files, folders and programs that were read, and that this supervisor has not reported before.
     pub opened: Vec<PathBuf>,
     /// Why a view will not do for this project, if the run has shown that.
     pub against_view: Option<String>,

@@ -7,7 +7,7 @@ use std::{fs, io};
 use super::{FILES, HOME, Mirror};
 use crate::confine::{Area, Effects, OverlayMount, Policy};
 use crate::files::{copy_over_link, expand_link};
-use crate::installed::{GIT, PACKAGES, is_left_out};
+use crate::installed::PACKAGES;
 use crate::{Finished, Launch, Refusal, Role};
 
 impl Mirror {
@@ -31,7 +31,6 @@ impl Mirror {
         } else {
             policy.areas.extend([files, home].map(|folder| (folder, area)));
             policy.copy = Some(place.folder.clone());
-            policy.watched.push(place.top.0.clone());
             policy.env = place.home_variables.clone();
             policy.users = place.users.clone();
         }
@@ -58,7 +57,11 @@ impl Mirror {
         }
         let sandbox = self.sandbox();
         effects.against_view.into_iter().for_each(|cause| sandbox.leave_view(cause));
-        sandbox.watch(effects.opened.iter().filter_map(|path| self.users_file(path)));
+        for opened in &effects.opened {
+            let (path, is_copied) = self.users_file(opened);
+            sandbox.note_reading(path, is_copied, launch.role);
+        }
+        finished.used_network = effects.usage.has_connection() || !self.undoes_writes();
         finished.refusal = sandbox.learn(launch, effects.usage, effects.refusals);
         let inside = effects.written.iter().filter_map(|path| path.strip_prefix(&self.root).ok());
         finished.written = inside.map(Path::to_owned).collect();
@@ -94,14 +97,22 @@ impl Mirror {
         Ok(has_copied)
     }
 
-    /// The real file that a command has opened by this path, unless it came from the snapshot.
-    fn users_file(&self, opened: &Path) -> Option<PathBuf> {
-        let ((seen, real), root) = (&self.place.top, &self.sandbox().access.root);
-        let path = opened.strip_prefix(seen).map_or_else(|_| opened.to_owned(), |inside| real.join(inside));
-        let is_copied = path.strip_prefix(root).is_ok_and(|relative| {
+    /// Whether a test may have opened this file, in any mirror. Without the monitor that cannot be ruled out.
+    pub fn may_be_read_by_tests(&self, relative: &Path) -> bool {
+        let sandbox = self.sandbox();
+        !self.undoes_writes()
+            || sandbox.was_read_by_tests(&sandbox.access.root.join(&self.inside).join(relative))
+    }
+
+    /// The user's own path for what a command has opened, and whether it came from the snapshot or a build.
+    fn users_file(&self, opened: &Path) -> (PathBuf, bool) {
+        let ((seen, real), sandbox) = (&self.place.top, self.sandbox());
+        let in_home = || Some(sandbox.home()?.join(opened.strip_prefix(self.place.folder.join(HOME)).ok()?));
+        let path = opened.strip_prefix(seen).ok().map(|inside| real.join(inside)).or_else(in_home);
+        let path: PathBuf = path.as_deref().unwrap_or(opened).components().collect();
+        let is_copied = path.strip_prefix(&sandbox.access.root).is_ok_and(|relative| {
             (self.is_view() || relative.starts_with(&self.inside)) && !self.place.snapshot.is_live(relative)
         });
-        let is_by_product = path.iter().any(|part| part == GIT || is_left_out(part));
-        (!is_copied && !is_by_product).then_some(path)
+        (path, is_copied)
     }
 }

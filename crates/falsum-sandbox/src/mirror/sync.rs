@@ -3,14 +3,15 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::surroundings::copy_git;
 use super::times::Times;
 use super::{Mirror, Overlay};
 use crate::files::{at_path, children, copy_folder, expand_link, link, make_folder, remove};
-use crate::installed::{GIT, is_tool_cache};
+use crate::installed::{GIT, PACKAGES, is_tool_cache};
 use crate::tree::{Entry, Tree};
 
 #[derive(Default)]
@@ -90,6 +91,33 @@ impl Mirror {
             .iter()
             .chain(&changed)
             .any(|path| !contents.is_kept(path) && !contents.overlaid.contains(path))
+    }
+
+    /// Whether a build has added or changed files since then. What is hidden, as the notes of most tools are, does not count.
+    pub fn has_output_since(&self, tree: &Tree, time: SystemTime) -> bool {
+        // The clock of files may be a tick behind.
+        let time = time - Duration::from_millis(10);
+        let is_hidden = |path: &PathBuf| {
+            path.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) || path.ends_with(PACKAGES)
+        };
+        let (overlaid, written) =
+            (self.overlaid(), [self.untracked_files(tree), self.changed(tree)].concat());
+        let mut waiting: Vec<PathBuf> = written
+            .iter()
+            .filter(|path| !is_hidden(path) && !overlaid.contains(path))
+            .map(|path| self.own_root.join(path))
+            .collect();
+        while let Some(path) = waiting.pop() {
+            let Ok(facts) = path.symlink_metadata() else { return true };
+            if SystemTime::UNIX_EPOCH + Duration::new(facts.ctime() as u64, facts.ctime_nsec() as u32) >= time
+            {
+                return true;
+            }
+            waiting.extend(
+                facts.is_dir().then(|| children(&path)).into_iter().flatten().map(|child| child.path()),
+            );
+        }
+        false
     }
 
     fn changed(&self, tree: &Tree) -> Vec<PathBuf> {

@@ -4,6 +4,7 @@ mod edits;
 mod folder;
 mod policies;
 mod probe;
+mod reading;
 
 use std::fs::File;
 use std::io;
@@ -15,6 +16,7 @@ use parking_lot::Mutex;
 
 use self::edits::Edits;
 pub(crate) use self::folder::private_folder;
+use self::reading::Reading;
 use crate::confine::{Confinement, Usage, mount_points};
 use crate::files::{link, make_folder, remove};
 use crate::supervisor::Process;
@@ -63,6 +65,7 @@ pub struct Sandbox {
     /// What the unmutated code was kept from.
     refusals: Mutex<Vec<Refusal>>,
     edits: Mutex<Edits>,
+    reading: Mutex<Reading>,
     /// Removes the folder, however Falsum ends.
     _supervisor: Process,
 }
@@ -84,6 +87,7 @@ impl Sandbox {
             usage: Mutex::default(),
             refusals: Mutex::default(),
             edits: Mutex::new(edits),
+            reading: Mutex::default(),
             _supervisor,
         })
     }
@@ -91,6 +95,10 @@ impl Sandbox {
     /// Commands can read it at this path, and cannot write it.
     pub fn folder(&self) -> &Path {
         &self.folder
+    }
+
+    pub fn repository(&self) -> &Path {
+        &self.access.repository
     }
 
     /// For caches that tests fill for each other, and that hold nothing of a mutant. It lasts for this run.
@@ -161,15 +169,6 @@ impl Sandbox {
     /// A file of the user's that was read from its real place and has changed since the sandbox was opened.
     pub fn edited_file(&self, must_look: bool) -> Option<PathBuf> {
         self.edits.lock().edited(must_look)
-    }
-
-    pub(crate) fn watch(&self, paths: impl Iterator<Item = PathBuf>) {
-        let Access { repository, packages, state_folder, .. } = &self.access;
-        for path in paths.filter(|path| !self.is_written_in_place(path) && !path.starts_with(state_folder)) {
-            if packages.iter().chain([repository]).any(|folder| path.starts_with(folder)) {
-                self.edits.lock().watch(path);
-            }
-        }
     }
 
     pub(crate) fn usage(&self, role: Role) -> Usage {

@@ -34,7 +34,7 @@ impl Sandbox {
             copy: None,
             takes_turns: false,
             is_server: role == Role::Server,
-            watched: [std::slice::from_ref(&access.repository), &access.packages].concat(),
+            project_folders: [std::slice::from_ref(&access.repository), &access.packages].concat(),
             env: Vec::new(),
             users: None,
             canary: None,
@@ -61,7 +61,7 @@ impl Sandbox {
         policy
     }
 
-    fn temporary_folders(&self) -> impl Iterator<Item = &Path> {
+    pub(super) fn temporary_folders(&self) -> impl Iterator<Item = &Path> {
         self.temporary
             .iter()
             .map(PathBuf::as_path)

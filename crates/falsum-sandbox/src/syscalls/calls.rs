@@ -38,6 +38,7 @@ pub(super) enum Call {
     Change(Name, Follow),
     Rename(Name, Name, Option<usize>),
     Link(Name, Name, Option<usize>),
+    Execute,
     Bind,
     Listen,
     Connect,
@@ -89,6 +90,7 @@ const CALLS: &[(i64, Call)] = &[
     (libc::SYS_fremovexattr, Call::Change(DESCRIPTOR, Follow::Always)),
     (REMOVEXATTRAT, Call::Change(at(0), Follow::ByFlags(2))),
     (FILE_SETATTR, Call::Change(at(0), Follow::ByFlags(4))),
+    (libc::SYS_execve, Call::Execute),
     (libc::SYS_bind, Call::Bind),
     (libc::SYS_listen, Call::Listen),
     (libc::SYS_connect, Call::Connect),
@@ -168,7 +170,7 @@ pub(crate) fn install_filter(limits: LandlockLimits) -> io::Result<OwnedFd> {
         let body = match call {
             Call::Open(_, flags) => vec![
                 load(std::mem::offset_of!(libc::seccomp_data, args) + 8 * flags),
-                jump(libc::BPF_JSET, (libc::O_DIRECTORY | libc::O_PATH) as u32, 0, 1),
+                jump(libc::BPF_JSET, libc::O_PATH as u32, 0, 1),
                 allow,
                 notify,
             ],

@@ -1,5 +1,5 @@
-//! The monitor: a thread of the supervisor that is asked about each system call that opens or changes a file, makes a
-//! connection, or sends a signal. It guards against broken code, not against an attacker.
+//! The monitor: a thread of the supervisor that is asked about each system call that opens or changes a file, starts a
+//! program, makes a connection, or sends a signal. It guards against broken code, not against an attacker.
 //!
 //! It refuses what the kernel's confinement leaves open, saves what a test is about to change so that the run can be
 //! undone, and reports what was refused, used and read.
@@ -59,7 +59,8 @@ struct Run {
     effects: Effects,
     journal: Journal,
     has_used_temporary: bool,
-    /// These three last as long as the supervisor.
+    /// These four last as long as the supervisor.
+    has_used_network: bool,
     opened: HashSet<PathBuf>,
     own_sockets: HashSet<PathBuf>,
     own_ports: HashSet<u16>,
@@ -110,6 +111,7 @@ impl Monitor {
             effects: Effects::default(),
             journal: Journal::new(policy.own_folder.join("journal"), is_view.then_some(VIEW_BUDGET))?,
             has_used_temporary: false,
+            has_used_network: false,
             opened: HashSet::new(),
             own_sockets: HashSet::new(),
             own_ports: HashSet::new(),
@@ -139,6 +141,11 @@ impl Monitor {
         self.run.lock().has_used_temporary
     }
 
+    pub fn has_used_network(&self) -> bool {
+        let run = self.run.lock();
+        run.has_used_network || run.effects.usage.has_connection()
+    }
+
     pub fn finish(&self, has_loaded: bool, stays: bool) -> io::Result<Effects> {
         let (run, is_view) = (&mut *self.run.lock(), self.is_view());
         let undone = if is_view && has_loaded {
@@ -151,6 +158,7 @@ impl Monitor {
         // What a process has loaded is not in the journal, and must go with it.
         run.effects.is_spoiled = is_view && (undone.is_err() || (!stays && run.journal.has_accepted()));
         run.has_used_temporary = false;
+        run.has_used_network |= run.effects.usage.has_connection();
         self.turns.as_ref().map_or(Ok(()), Turns::end)?;
         match undone {
             Err(error) if !is_view => {
@@ -227,6 +235,10 @@ impl Monitor {
             }
             Call::Rename(from, to, place) => self.rename(run, caller, [from, to], flags(place)),
             Call::Link(from, to, place) => self.link(run, caller, [from, to], flags(place)),
+            Call::Execute => {
+                caller.spelled(FIRST_PATH).inspect(|path| self.note_reading(run, path)).ok();
+                Ok(())
+            }
             Call::Bind => self.bind(run, caller),
             Call::Listen => self.listen(run, caller),
             Call::Connect => self.connect(run, caller),
@@ -239,7 +251,7 @@ impl Monitor {
 
     fn open(&self, run: &mut Run, caller: &Caller, name: Name, flags: i32) -> Decision {
         let has = |flag: i32| flags & flag != 0;
-        if has(libc::O_DIRECTORY | libc::O_PATH) {
+        if has(libc::O_PATH) || flags & libc::O_TMPFILE == libc::O_TMPFILE {
             return Ok(());
         } else if has(libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC) {
             let write = match has(libc::O_CREAT) && has(libc::O_EXCL) {
@@ -258,8 +270,7 @@ impl Monitor {
 
     fn note_reading(&self, run: &mut Run, spelled: &Path) {
         let path = simplified(spelled);
-        let is_watched = self.policy.watched.iter().any(|folder| path.starts_with(folder));
-        if is_watched && path.to_str().is_some() && run.opened.insert(path.clone()) {
+        if path.to_str().is_some() && run.opened.insert(path.clone()) {
             run.effects.opened.push(path);
         }
     }

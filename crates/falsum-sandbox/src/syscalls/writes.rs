@@ -226,7 +226,7 @@ impl Monitor {
         }
         let is_of_project = |path: &Path| {
             self.policy.area_of(path) == Some(Area::Private)
-                && self.policy.watched.iter().any(|folder| path.starts_with(folder))
+                && self.policy.project_folders.iter().any(|folder| path.starts_with(folder))
         };
         match linkat(CWD, &from, CWD, &to, AtFlags::empty()) {
             // A view is a file system of its own, while a copy shares one with the temporary folder.

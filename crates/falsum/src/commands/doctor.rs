@@ -23,6 +23,10 @@ pub fn doctor(context: &Context, what: What, how: How, out: Out) -> Result<Exit>
             writeln!(out, "Project: {}", printable(&found.root))?;
             describe_confinement(out, &found.confinement)?;
             found.parts.iter().try_for_each(|part| describe(out, part))?;
+            found
+                .unjudged
+                .iter()
+                .try_for_each(|source| writeln!(out, "\nNot judged: {}", printable(&source.to_string())))?;
             found.left_out.iter().try_for_each(|LeftOut { place, files, reason }| {
                 let (place, files) = (style(printable(place)).bold(), plural(*files, "file"));
                 writeln!(out, "\n{place}  {files} left out unless a path names them: {reason}")

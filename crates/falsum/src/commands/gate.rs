@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use falsum_core::{Error, Report, Result, Tally, Verdict};
+use falsum_core::{Error, Report, Result, Verdict};
 use falsum_engine::gate::{Change, Gate, Gated, Range, is_in_hook};
 use falsum_engine::{Project, Scope};
 use falsum_sandbox::{Stop, StopReason};
@@ -99,7 +99,7 @@ pub fn gate(folder: &Path, flags: Gating, what: What, how: How, out: Out) -> Res
             format!("Nothing was run. In scope: {}{more}.", plural(tally.count(Verdict::Pending), "mutant"));
         Exit::Done
     } else {
-        decide(&mut gate_result, &tally, outcome.stopped.is_some(), in_hook)
+        decide(&mut gate_result, &outcome.report, outcome.stopped.is_some(), in_hook)
     };
     let origin =
         (!is_dry).then(|| context.origin(&policy.scope, &settings, outcome.code, change.base.as_deref()));
@@ -109,10 +109,11 @@ pub fn gate(folder: &Path, flags: Gating, what: What, how: How, out: Out) -> Res
 }
 
 /// Fills in the decision and its summary.
-pub fn decide(gate_result: &mut GateResult, tally: &Tally, stopped: bool, in_hook: bool) -> Exit {
+pub fn decide(gate_result: &mut GateResult, report: &Report, stopped: bool, in_hook: bool) -> Exit {
+    let tally = report.tally();
     // Mutants that are not known yet could still save the score.
     let (exit, problem) =
-        judge::weigh(tally, Some(gate_result.threshold).filter(|_| !gate_result.is_partial), stopped);
+        judge::weigh(report, Some(gate_result.threshold).filter(|_| !gate_result.is_partial), stopped);
     let pending = match gate_result.is_partial {
         true => "before the scope was known".to_owned(),
         false => format!("with {} pending", plural(tally.count(Verdict::Pending), "mutant")),

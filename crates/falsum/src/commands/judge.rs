@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::time::Instant;
 
 use console::style;
-use falsum_core::{Error, Observer, Report, Result, Tally, Verdict};
+use falsum_core::{Error, Observer, Report, Result, Verdict};
 use falsum_engine::{Outcome, Scope, Settings};
 use falsum_sandbox::{Stop, StopReason};
 
@@ -94,7 +94,7 @@ fn judge(
     }
     match missing {
         Some(missing) => Err(Error::CannotJudge(format!("{pending} could not be judged: {missing}"))),
-        None => Ok(exit(&tally, min_score, stopped.is_some())),
+        None => Ok(exit(&report, min_score, stopped.is_some())),
     }
 }
 
@@ -112,14 +112,15 @@ pub fn publish(
     Ok(())
 }
 
-pub fn exit(tally: &Tally, min_score: Option<f64>, stopped: bool) -> Exit {
-    let (exit, problem) = weigh(tally, min_score, stopped);
+pub fn exit(report: &Report, min_score: Option<f64>, stopped: bool) -> Exit {
+    let (exit, problem) = weigh(report, min_score, stopped);
     problem.inspect(|problem| print_error(problem));
     exit
 }
 
 /// The exit code, with the problem if it is a failure.
-pub fn weigh(tally: &Tally, min_score: Option<f64>, stopped: bool) -> (Exit, Option<String>) {
+pub fn weigh(report: &Report, min_score: Option<f64>, stopped: bool) -> (Exit, Option<String>) {
+    let tally = report.tally();
     if !stopped && tally.score().is_none() && tally.count(Verdict::Error) + tally.count(Verdict::Flaky) > 0 {
         let problem = "no mutant could be judged; `falsum results --status error,flaky` says why";
         return (Exit::CannotJudge, Some(problem.to_owned()));
@@ -138,15 +139,24 @@ pub fn weigh(tally: &Tally, min_score: Option<f64>, stopped: bool) -> (Exit, Opt
                 Some(format!("the score is {score}{counting}, which is below the threshold of {needed}%")),
             )
         }
-        None if stopped => (Exit::TimeLimit, None),
-        None => (Exit::Done, None),
+        None => match report.unjudged.first().filter(|_| min_score.is_some_and(|needed| needed > 0.0)) {
+            Some(first) => (
+                Exit::Failed,
+                Some(format!(
+                    "no threshold is met until all source is judged or excluded, and {} is not",
+                    first.path
+                )),
+            ),
+            None if stopped => (Exit::TimeLimit, None),
+            None => (Exit::Done, None),
+        },
     }
 }
 
 /// The gaps, then the files, then the score, so that the score is what stays on the screen.
 pub fn table(out: &mut dyn Write, report: &Report, room: Room) -> io::Result<()> {
     if report.files.is_empty() {
-        return Ok(());
+        return summary::write_unjudged(out, report);
     }
     let gaps = findings::gather(report, |_, judged| judged.judgement.verdict.is_undetected());
     let left_out = findings::write(out, report, &gaps, room)?;

@@ -42,14 +42,14 @@ pub fn merge(root: &Path, paths: &[PathBuf], min_score: Option<f64>, out: Out) -
         }
         (gate_result.threshold, gate_result.is_partial) =
             (min_score.unwrap_or(gate_result.threshold), is_partial);
-        gate::decide(gate_result, &tally, stopped, false)
+        gate::decide(gate_result, &report, stopped, false)
     });
     let about = About { root, config: settings, min_score, origin, gate_result };
     match exit {
         Some(exit) => gate::publish(&destination, &report, &about).map(|()| exit),
         None => {
             judge::publish(&destination, &report, &about, |out| judge::table(out, &report, Room::UNLIMITED))?;
-            Ok(judge::exit(&tally, min_score, stopped))
+            Ok(judge::exit(&report, min_score, stopped))
         }
     }
 }

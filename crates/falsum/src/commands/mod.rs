@@ -89,7 +89,7 @@ fn in_working_tree(folder: &Path, command: Command) -> Result<Exit> {
         Command::Test { ids, how, out } => judge::test(&context, &ids, how, out),
         Command::List { what, out } => context.list(what, out),
         Command::Doctor { what, how, out } => doctor::doctor(&context, what, how, out),
-        Command::Results { filter, out } => stored::results(&context, filter, out),
+        Command::Results { filter, unfinished, out } => stored::results(&context, filter, unfinished, out),
         Command::Show { id, out } => stored::show(&context, &id, out),
         Command::Status { out } => stored::status(&context, out),
         Command::Audit { sampling, out } => audit::audit(&context, sampling, out),

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use console::style;
-use falsum_core::{FileReport, Judged, PlainReason, Report, Result, Route, Verdict};
-use falsum_engine::{Scope, find_id, glob_set};
-use falsum_mutate::Lines;
+use falsum_core::{FileReport, Judged, PlainReason, Reason, Report, Result, Route, Verdict};
+use falsum_engine::{Scope, Stored, find_id, glob_set};
+use falsum_mutate::{Lines, decode, language_of};
 use globset::GlobSet;
 use serde_json::json;
 
@@ -18,10 +18,18 @@ use crate::report::findings::{self, Room};
 use crate::report::{plural, printable, summary, write_json};
 
 /// The stored report, with a word on standard error if it is empty or out of date.
-pub fn read(context: &Context) -> Result<Report> {
-    let report = falsum_engine::stored_report(context.project)?;
+pub fn read(context: &Context, which: Stored) -> Result<Report> {
+    let report = falsum_engine::stored_report(context.project, which)?;
+    if which == Stored::LastWhole && falsum_engine::has_unfinished_run(context.project) {
+        note(
+            "The last run has not finished, so this is the whole result before it. `falsum results --unfinished` shows how far it got.",
+        );
+    }
     let is_changed = |file: &&FileReport| {
-        !std::fs::read(context.project.root().join(&file.path)).is_ok_and(|now| now == file.source.as_bytes())
+        let now = std::fs::read(context.project.root().join(&file.path)).ok();
+        let text =
+            now.zip(language_of(file.path.as_path())).and_then(|(bytes, language)| decode(language, bytes));
+        text.as_deref() != Some(&*file.source)
     };
     if report.files.is_empty() {
         note("No verdict is stored; start with `falsum run`.");
@@ -37,10 +45,15 @@ pub fn is_target(globs: &GlobSet, given: &[String], path: &str) -> bool {
     globs.is_match(path) || given.iter().any(|given| given.trim_start_matches("./") == path)
 }
 
-pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
+pub fn results(context: &Context, filter: Filter, unfinished: bool, out: Out) -> Result<Exit> {
     let filter = Filter { target: context.all_rooted(filter.target)?, ..filter }.or(&context.config.results);
     let Filter { status, target, line, operator, severity, limit } = &filter;
-    let (destination, mut report) = (context.config.destination(out)?, read(context)?);
+    let which = if unfinished || falsum_engine::is_running(context.project) {
+        Stored::Latest
+    } else {
+        Stored::LastWhole
+    };
+    let (destination, mut report) = (context.config.destination(out)?, read(context, which)?);
     let settings = falsum_engine::stored_settings(context.project)?;
     let about = context.about(settings.as_ref(), None);
     if status.is_none()
@@ -96,8 +109,14 @@ pub fn results(context: &Context, filter: Filter, out: Out) -> Result<Exit> {
 }
 
 pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
-    let (destination, mut report) = (context.brief_destination(out)?, read(context)?);
-    if !report.mutants().any(|(_, judged)| judged.mutant.id.to_string().starts_with(&id.to_lowercase())) {
+    let is_meant = |judged: &Judged| judged.mutant.id.to_string().starts_with(&id.to_lowercase());
+    let is_judged =
+        |(_, judged): (_, &Judged)| is_meant(judged) && judged.judgement.reason != Some(Reason::Pending);
+    let is_latest = !falsum_engine::has_unfinished_run(context.project)
+        || falsum_engine::stored_report(context.project, Stored::Latest)?.mutants().any(is_judged);
+    let which = if is_latest { Stored::Latest } else { Stored::LastWhole };
+    let (destination, mut report) = (context.brief_destination(out)?, read(context, which)?);
+    if !report.mutants().any(|(_, judged)| is_meant(judged)) {
         // An id from `falsum list` is good before any run.
         report = falsum_engine::list(
             context.project,
@@ -109,7 +128,7 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
         report.mutants().map(|found| (found.1.mutant.id.to_string(), found)).collect();
     let (file, judged) = find_id(&known, id)?;
     let (Judged { mutant, judgement }, lines) = (judged, Lines::new(&file.source));
-    let output = falsum_engine::stored_output(context.project, mutant.id)?;
+    let output = falsum_engine::stored_output(context.project, which, mutant.id)?;
     let name = |id: &u32| report.tests.get(id).map(|test| test.name.as_str());
     let covering: Vec<&str> = judgement.covered_by.iter().filter_map(name).collect();
     let (killer, diff) = (judgement.killer.as_ref().and_then(name), Diff::new(&file.source, &lines, mutant));
@@ -123,7 +142,7 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
                 "location": { "start": lines.position(mutant.span.start), "end": lines.position(mutant.span.end) },
                 "mutatorName": mutant.operator.name(), "severity": mutant.operator.severity(),
                 "original": file.source[mutant.span.range()], "replacement": mutant.replacement, "diff": diff.plain(),
-                "status": judgement.verdict.status(), "verdict": judgement.verdict.name(), "statusReason": judgement.reason,
+                "status": judgement.verdict.status(), "verdict": judgement.verdict.name(), "statusReason": judgement.reason_text(),
                 "judgedOn": judged_on, "fallbackReason": fallback_reason,
                 "coveredBy": covering, "killedBy": Vec::from_iter(killer), "output": output,
             }),
@@ -154,7 +173,7 @@ pub fn show(context: &Context, id: &str, out: Out) -> Result<Exit> {
 }
 
 pub fn status(context: &Context, out: Out) -> Result<Exit> {
-    let (destination, report) = (context.brief_destination(out)?, read(context)?);
+    let (destination, report) = (context.brief_destination(out)?, read(context, Stored::Latest)?);
     let (tally, running) = (report.tally(), falsum_engine::is_running(context.project));
     let (total, pending) = (tally.sum(|_| true), tally.count(Verdict::Pending));
     destination.write(|out| match destination.format {

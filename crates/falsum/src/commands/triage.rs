@@ -14,7 +14,8 @@ const CHARACTERS_PER_TOKEN: usize = 4;
 
 pub fn triage(context: &Context, paths: Vec<String>, paging: Paging, out: Out) -> Result<Exit> {
     let Paging { limit, offset, max_tokens } = paging.or(&context.config.triage);
-    let (destination, mut report) = (context.brief_destination(out)?, stored::read(context)?);
+    let (destination, mut report) =
+        (context.brief_destination(out)?, stored::read(context, falsum_engine::Stored::LastWhole)?);
     if let Some(paths) = context.all_rooted(Some(paths).filter(|paths| !paths.is_empty()))? {
         let (globs, had_files) = (glob_set(&paths)?, !report.files.is_empty());
         report.retain(|path, _| stored::is_target(&globs, &paths, path));

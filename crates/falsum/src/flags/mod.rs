@@ -86,6 +86,9 @@ pub enum Command {
     Results {
         #[command(flatten)]
         filter: Filter,
+        /// Show a run that was stopped or has failed, and not the last whole result
+        #[arg(long)]
+        unfinished: bool,
         #[command(flatten)]
         out: Out,
     },

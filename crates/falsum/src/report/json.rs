@@ -1,10 +1,10 @@
 //! The report as JSON, in the mutation-testing-report-schema.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::path::Path;
 
-use falsum_core::{FileReport, Judged, Report, Verdict};
+use falsum_core::{FileReport, Judged, Report, Unjudged, Verdict};
 use falsum_engine::Shard;
 use falsum_mutate::{Lines, Position, Severity};
 use serde::{Deserialize, Serialize, Serializer};
@@ -44,6 +44,8 @@ struct Document<'a> {
     origin: Option<&'a Origin>,
     #[serde(skip_serializing_if = "Option::is_none")]
     gate: Option<&'a GateResult>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    unjudged: &'a BTreeSet<Unjudged>,
     files: BTreeMap<&'a str, FileEntry<'a>>,
     test_files: BTreeMap<&'a str, TestFile<'a>>,
 }
@@ -131,6 +133,7 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
         config: &about.config,
         origin: about.origin.as_ref(),
         gate: about.gate_result.as_ref(),
+        unjudged: &report.unjudged,
         files: files.collect(),
         test_files,
     };

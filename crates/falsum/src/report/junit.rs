@@ -37,7 +37,13 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
         }
         suite
     });
-    write_suites(out, suites)
+    let unjudged = report.unjudged.iter().map(|source| {
+        let (mut suite, mut status) = (TestSuite::new(xml_text(&source.path)), status(Verdict::Error));
+        status.set_message(xml_text(&source.problem));
+        suite.add_test_case(TestCase::new("not judged", status));
+        suite
+    });
+    write_suites(out, suites.chain(unjudged))
 }
 
 fn status(verdict: Verdict) -> TestCaseStatus {

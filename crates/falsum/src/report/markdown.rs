@@ -35,6 +35,11 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
             "path",
         )?;
     }
+    let unjudged = report
+        .unjudged
+        .iter()
+        .map(|source| format!("- {}: {}\n", code(&source.path), prose(&source.problem)));
+    list(out, "This source is not judged:\n\n", (unjudged.len(), unjudged), LIST_ROOM, "file")?;
     if report.files.is_empty() {
         return Ok(());
     }

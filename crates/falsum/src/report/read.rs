@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::time::Duration;
 
-use falsum_core::{Error, FileReport, Judged, Judgement, Reason, Report, Result, Route, TestName};
+use falsum_core::{Error, FileReport, Judged, Judgement, Reason, Report, Result, Route, TestName, Unjudged};
 use falsum_mutate::{Lines, Mutant, Position, Span};
 use serde::Deserialize;
 use serde_json::Value;
@@ -18,6 +18,8 @@ pub struct Document {
     pub config: Value,
     pub origin: Option<Origin>,
     pub gate: Option<GateResult>,
+    #[serde(default)]
+    unjudged: Vec<Unjudged>,
     files: BTreeMap<String, FileEntry>,
     test_files: BTreeMap<String, TestFile>,
 }
@@ -84,6 +86,7 @@ impl Document {
         report: &mut Report,
         numbers: &mut BTreeMap<TestName, u32>,
     ) -> std::result::Result<(), String> {
+        report.unjudged.extend(self.unjudged);
         let mut own = HashMap::new();
         for (file, tests) in self.test_files {
             for TestEntry { id, name } in tests.tests {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
-use falsum_core::{FileReport, Judged, Report, depth_in_repository};
+use falsum_core::{FileReport, Judged, Report, Unjudged, depth_in_repository};
 use falsum_mutate::describe::describe_change;
 use falsum_mutate::{Lines, Operator, Severity};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -38,6 +38,16 @@ pub fn write(out: &mut dyn Write, report: &Report, about: &About) -> io::Result<
         r#"{{"version":"2.1.0","runs":[{{"tool":{{"driver":{{"name":"Falsum","version":"{version}","#
     )?;
     write!(out, r#""rules":{}}}}},"columnKind":"utf16CodeUnits","properties":{properties},"#, json!(rules))?;
+    let notice = |source: &Unjudged| {
+        let place = json!({ "artifactLocation": { "uri": uri(&folder.join(&source.path).to_string_lossy()), "uriBaseId": ROOT } });
+        json!({ "level": "warning", "message": { "text": message(&source.problem) }, "locations": [{ "physicalLocation": place }] })
+    };
+    let notices: Vec<Value> = report.unjudged.iter().map(notice).collect();
+    write!(
+        out,
+        r#""invocations":{},"#,
+        json!([{ "executionSuccessful": true, "toolExecutionNotifications": notices }])
+    )?;
     write!(out, r#""results":"#)?;
     // One at a time, since a result takes many times the memory of its mutant.
     serde_json::Serializer::new(&mut *out).collect_seq(results)?;

@@ -27,8 +27,14 @@ pub fn write(out: &mut dyn Write, report: &Report) -> io::Result<()> {
             score(&tally)
         )?;
     }
+    write_unjudged(out, report)?;
     writeln!(out, "\n{}", headline(&report.tally()))?;
     writeln!(out, "{}", counts(&report.tally()))
+}
+
+pub fn write_unjudged(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let label = style("Not judged:").yellow().bold();
+    report.unjudged.iter().try_for_each(|source| writeln!(out, "{label} {}", printable(&source.to_string())))
 }
 
 pub fn headline(tally: &Tally) -> String {

@@ -54,6 +54,7 @@ fn a_missing_build_tool_exits_with_3_and_how_to_get_it() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_hardhat_build_that_is_set_to_go_beside_the_project_leaves_that_folder_alone() {
     let mut fixture = project("hardhat");
     fixture.edit("hardhat.config.js", "{ solidity:", "{ paths: { artifacts: '../site' }, solidity:");

@@ -288,8 +288,11 @@ fn at_the_time_limit_a_hook_leaves_the_rest_to_ci_unless_the_threshold_is_out_of
     report.assert_items(&[("one", "killed"), ("two", "pending")]);
     assert_eq!(report.json["gate"]["decision"], "out-of-time");
     assert_eq!(fixture.processes(), [""; 0]);
-    fixture.try_commit(&["-a"]).expect(0).says("Left to CI").says("1 of 2 verdicts are stored");
+    fixture.try_commit(&["-a"]).expect(0).says("Left to CI").says("1 of the stored verdicts still hold");
 
+    // On the plain path a survivor does not wait to be settled.
+    fixture.edit("falsum.toml", "jobs = 1", "jobs = 1\nplain = true");
+    fixture.git(&["commit", "-qm", "plain", "--no-verify", "falsum.toml"]);
     let touched = fixture.read(PYTHON.source).replace("touched", "again");
     fixture.write(PYTHON.source, format!("def first():\n    return True\n{touched}"));
     fixture.try_commit(&["-a"]).expect(1).says("even if every pending mutant is detected");

@@ -35,6 +35,7 @@ mod support;
 mod syntax;
 mod ton;
 mod triage;
+mod truth;
 mod verdicts;
 mod verify;
 mod web;

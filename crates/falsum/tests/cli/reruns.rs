@@ -229,7 +229,7 @@ fn a_test_file_is_spared_only_while_it_enters_nothing_that_changed() {
     let before = loads();
     fixture.edit(NODE.source, "2]", "3]");
     fixture.gated(&[], 1).assert_items(&[("far", "survived")]);
-    assert_eq!(loads(), before + 1, "only the normal suite loads it");
+    assert_eq!(loads(), before + 3, "only the gate's suite, the reference and settling load it");
 
     fixture.edit(NODE.source, "return 1", "return far()[0]");
     fixture.git(&["commit", "-qam", "unjudged"]);

@@ -227,6 +227,8 @@ pub struct Mutant {
     pub path: String,
     pub id: String,
     pub item: String,
+    /// In bytes of the file.
+    pub span: std::ops::Range<usize>,
     pub old: String,
     pub new: String,
     pub verdict: String,
@@ -250,14 +252,15 @@ impl Report {
             };
             for mutant in file["mutants"].as_array().unwrap() {
                 let text = |key: &str| mutant[key].as_str().unwrap().to_owned();
-                let old = source[offset(&mutant["location"]["start"])..offset(&mutant["location"]["end"])]
-                    .to_owned();
+                let span = offset(&mutant["location"]["start"])..offset(&mutant["location"]["end"]);
+                let old = source[span.clone()].to_owned();
                 let (id, item, new, verdict) =
                     (text("id"), text("item"), text("replacement"), text("verdict"));
                 mutants.push(Mutant {
                     path: path.clone(),
                     id,
                     item,
+                    span,
                     old,
                     new,
                     verdict,

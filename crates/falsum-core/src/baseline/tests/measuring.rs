@@ -1,5 +1,5 @@
 use crate::fake::{A, B, C, COMMAND, Campaign, D, Project, REUSED, group, ms, mutant, test};
-use crate::runner::Isolation::{Forked, ProcessPerTest, ResetPerTest, SharedProcess, Stateless};
+use crate::runner::Isolation::{Forked, ProcessPerTest, ResetPerTest, SharedProcess};
 use crate::runner::{Placement, RecordedTest, StartCost, SwitchOn, Switches};
 use crate::{Event, Note};
 
@@ -14,7 +14,8 @@ fn dependent(campaign: &Campaign) -> Vec<bool> {
 #[test]
 fn a_group_runs_whole_and_then_each_test_alone_which_gives_its_cost_and_reach() {
     let found =
-        Project::new(Stateless, [test("a").reaches(A), test("b").reaches(A).reaches(D).takes(30)]).measure();
+        Project::new(SharedProcess, [test("a").reaches(A), test("b").reaches(A).reaches(D).takes(30)])
+            .measure();
     assert_eq!(found.baseline, ["a b", "a sealed", "b sealed"]);
     assert_eq!(found.suite.reach, [vec![], vec![0, 1], vec![], vec![], vec![1]]);
     assert!(found.suite.group_reach.is_empty());
@@ -26,7 +27,7 @@ fn a_group_runs_whole_and_then_each_test_alone_which_gives_its_cost_and_reach() 
 
 #[test]
 fn a_test_that_breaks_the_seal_runs_again_without_it_and_is_not_contained() {
-    let found = Project::new(Stateless, [test("a").reaches(A).uses_files(), test("b")]).measure();
+    let found = Project::new(SharedProcess, [test("a").reaches(A).uses_files(), test("b")]).measure();
     assert_eq!(found.baseline, ["a b", "a sealed", "a", "b sealed"]);
     assert_eq!((contained(&found), dependent(&found)), (vec![false, true], vec![false, false]));
 }
@@ -34,7 +35,7 @@ fn a_test_that_breaks_the_seal_runs_again_without_it_and_is_not_contained() {
 #[test]
 fn a_group_of_one_test_runs_whole_only_where_that_shows_more_than_the_test_alone() {
     let runs = |isolation| Project::new(isolation, [test("a").reaches(A)]).measure().baseline;
-    assert_eq!(runs(Stateless), ["a sealed"]);
+    assert_eq!(runs(SharedProcess), ["a sealed"]);
     assert_eq!(runs(COMMAND), ["a"]);
     assert_eq!(runs(Forked), ["a", "a sealed"]);
     assert_eq!(runs(REUSED), ["2x a", "a sealed"]);
@@ -55,14 +56,14 @@ fn the_runner_is_told_whether_the_build_has_switches_and_to_watch_memory() {
             now.conditions.switches != switches || now.conditions.limits.memory.is_none()
         })
     };
-    assert_eq!(Project::new(Stateless, [expecting(Switches::AllOff)]).measure().baseline, ["a sealed"]);
-    let plain = Project::new(Stateless, [expecting(Switches::None)]).with_mutants([mutant(A).plain()]);
+    assert_eq!(Project::new(SharedProcess, [expecting(Switches::AllOff)]).measure().baseline, ["a sealed"]);
+    let plain = Project::new(SharedProcess, [expecting(Switches::None)]).with_mutants([mutant(A).plain()]);
     assert_eq!(plain.measure().baseline, ["a sealed"]);
 }
 
 fn two_groups() -> Project {
     let far = group("far", [test("c").reaches(B), test("d")]);
-    Project::of_groups(Stateless, [group("near", [test("a").reaches(A), test("b")]), far])
+    Project::of_groups(SharedProcess, [group("near", [test("a").reaches(A), test("b")]), far])
 }
 
 #[test]
@@ -90,7 +91,6 @@ fn a_mutant_that_has_its_verdict_keeps_no_group_busy() {
 fn no_group_is_idle_if_any_test_may_matter() {
     let probed_at_b = Placement::Switched { on: SwitchOn { site: A, number: 1 }, probe: B };
     for project in [
-        two_groups().with(|project| project.options.thorough = true),
         two_groups().with_mutants([mutant(A), mutant(C).plain()]),
         two_groups().with(|project| project.groups[0].loads_once = vec![A]),
         two_groups().with_mutants([mutant(A).placed(probed_at_b)]),
@@ -106,7 +106,7 @@ fn no_group_is_idle_if_any_test_may_matter() {
 #[test]
 fn where_starts_are_costly_and_no_reach_is_needed_a_contained_group_only_runs_whole() {
     let costly = |second| {
-        Project::new(Stateless, [test("a").reaches(A), second])
+        Project::new(SharedProcess, [test("a").reaches(A), second])
             .with(|project| project.capabilities.start_cost = StartCost::High)
     };
     let found = costly(test("b")).with_mutants([mutant(A).plain()]).measure();
@@ -169,45 +169,23 @@ fn a_group_keeps_its_warm_process_if_a_new_one_is_no_cure() {
 }
 
 #[test]
-fn neighbours_that_fail_without_the_rest_of_their_group_are_not_run_together() {
-    let fails_after_b_only = test("c").fails_if(|now| now.before == ["b"]);
-    let tests = [
-        test("a").takes(300).reaches(A),
-        test("b").in_file("x"),
-        fails_after_b_only.in_file("x"),
-        test("d").in_file("y"),
-        test("e").in_file("y"),
-        test("f").in_file("z"),
-    ];
-    let costly = |project: &mut Project| project.capabilities.start_cost = StartCost::Medium;
-    let found = Project::new(SharedProcess, tests.clone()).with(costly).measure();
-    assert_eq!((found.suite.neighbours(1), found.suite.neighbours(3)), (&[][..], &[3, 4][..]));
-    assert_eq!(found.baseline.len(), 1 + 6 + 2);
-    // They would not run together anyway in these cases, so they are not tried.
-    assert_eq!(Project::new(SharedProcess, tests.clone()).measure().baseline.len(), 1 + 6);
-    let plain = Project::new(SharedProcess, tests.clone()).with(costly).with_mutants([mutant(A).plain()]);
-    assert_eq!(plain.measure().baseline.len(), 1 + 6);
-    let idle = Project::new(SharedProcess, tests).with(costly).with_mutants([mutant(B)]);
-    assert_eq!(idle.measure().baseline, ["a b c d e f"]);
-}
-
-#[test]
 fn tests_that_leave_files_behind_must_run_alone_where_nothing_undoes_that() {
     let tests = [test("a").reaches(A), test("b").leaves_files(), test("c").uses_files()];
     let exclusive =
         |found: &Campaign| found.health.tests.iter().map(|test| test.is_exclusive).collect::<Vec<_>>();
-    let found = Project::new(Stateless, tests.clone()).with(|project| project.keeps_writes = true).measure();
+    let found =
+        Project::new(SharedProcess, tests.clone()).with(|project| project.keeps_writes = true).measure();
     assert_eq!(exclusive(&found), [false, true, false]);
     assert!(found.did(&["sync", "b", "sync", "c", "sync"]));
-    assert_eq!(exclusive(&Project::new(Stateless, tests).measure()), [false; 3]);
+    assert_eq!(exclusive(&Project::new(SharedProcess, tests).measure()), [false; 3]);
 }
 
 #[test]
 fn polluters_are_not_looked_for_where_that_can_tell_nothing() {
     let runs = |project: Project| project.with(|project| project.keeps_writes = true).measure().baseline;
-    assert_eq!(runs(Project::new(Stateless, [test("a").uses_files()])), ["a sealed", "a"]);
+    assert_eq!(runs(Project::new(SharedProcess, [test("a").uses_files()])), ["a sealed", "a"]);
     assert_eq!(runs(Project::new(COMMAND, [test("make").leaves_files()])), ["make"]);
-    assert_eq!(runs(Project::new(Stateless, [test("idle").leaves_files(), test("b")])), ["idle b"]);
+    assert_eq!(runs(Project::new(SharedProcess, [test("idle").leaves_files(), test("b")])), ["idle b"]);
 }
 
 #[test]

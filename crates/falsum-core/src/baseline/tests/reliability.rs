@@ -1,5 +1,5 @@
 use crate::fake::{A, B, C, COMMAND, Campaign, Project, group, mutant, test};
-use crate::runner::Isolation::{SharedProcess, Stateless};
+use crate::runner::Isolation::SharedProcess;
 use crate::runner::Outcome;
 use crate::{Event, Note, Overrun, Warning};
 
@@ -10,7 +10,7 @@ fn flaky(campaign: &Campaign) -> Vec<&str> {
 
 #[test]
 fn a_test_that_both_passes_and_fails_is_set_aside_and_its_group_runs_without_it() {
-    let found = Project::new(Stateless, [test("a").reaches(A).flaky(), test("b")]).measure();
+    let found = Project::new(SharedProcess, [test("a").reaches(A).flaky(), test("b")]).measure();
     assert_eq!(found.baseline, ["a b", "a sealed", "b sealed", "2x a", "8x b"]);
     assert_eq!(flaky(&found), ["a"]);
     assert_eq!(found.messages(), [Event::Warning(Warning::FlakyTest { test: "a".to_owned() })]);
@@ -20,7 +20,7 @@ fn a_test_that_both_passes_and_fails_is_set_aside_and_its_group_runs_without_it(
 #[test]
 fn a_failure_that_never_comes_again_is_put_down_to_other_workers() {
     let unlucky = test("a").fails_if(|now| now.count < 2).reaches_if(A, |now| now.count >= 2);
-    let found = Project::new(Stateless, [unlucky]).measure();
+    let found = Project::new(SharedProcess, [unlucky]).measure();
     assert_eq!(found.baseline, ["a sealed", "9x a"]);
     assert!(flaky(&found).is_empty());
     assert_eq!(found.suite.reach[A as usize], [0]);
@@ -28,7 +28,7 @@ fn a_failure_that_never_comes_again_is_put_down_to_other_workers() {
 
 #[test]
 fn a_test_that_has_passed_once_is_flaky_however_often_it_fails() {
-    let found = Project::new(Stateless, [test("a").fails_if(|now| now.count != 1), test("b")]).measure();
+    let found = Project::new(SharedProcess, [test("a").fails_if(|now| now.count != 1), test("b")]).measure();
     assert_eq!(flaky(&found), ["a"]);
 }
 

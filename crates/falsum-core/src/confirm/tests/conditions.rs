@@ -4,7 +4,7 @@ use super::table::{Given, given};
 use crate::confirm::Purpose::{self, Control, First, Repeat};
 use crate::confirm::Request;
 use crate::fake::{REUSED, batch_of, ms};
-use crate::runner::Isolation::{Forked, Stateless};
+use crate::runner::Isolation::{Forked, SharedProcess};
 use crate::runner::{Conditions, StepRate, Switches};
 
 fn conditions(given: &Given, purpose: Purpose) -> Conditions<'static> {
@@ -28,14 +28,14 @@ fn counting_steps(mut given: Given) -> Given {
 
 #[test]
 fn a_run_is_told_whether_a_switch_is_on() {
-    assert_eq!(conditions(&given(Stateless), First).switches, Switches::OneOn);
-    assert_eq!(conditions(&given(Stateless), Control).switches, Switches::AllOff);
-    assert_eq!(conditions(&given(Stateless).plain(), First).switches, Switches::None);
+    assert_eq!(conditions(&given(SharedProcess), First).switches, Switches::On);
+    assert_eq!(conditions(&given(SharedProcess), Control).switches, Switches::AllOff);
+    assert_eq!(conditions(&given(SharedProcess).plain(), First).switches, Switches::None);
 }
 
 #[test]
 fn a_control_gets_more_time_than_any_mutant_and_is_never_taken_for_a_hang() {
-    let given = given(Stateless);
+    let given = given(SharedProcess);
     let (first, control) = (conditions(&given, First), conditions(&given, Control));
     assert_eq!((first.limits.time, first.limits.deadlock), (Some(ms(5030)), true));
     assert_eq!((control.limits.time, control.limits.deadlock), (Some(ms(11_200)), false));
@@ -45,35 +45,27 @@ fn a_control_gets_more_time_than_any_mutant_and_is_never_taken_for_a_hang() {
 
 #[test]
 fn a_longer_try_replaces_the_usual_time_limit() {
-    let given = given(Stateless).with(|given| given.options.timeout = Some(ms(70)));
+    let given = given(SharedProcess).with(|given| given.options.timeout = Some(ms(70)));
     assert_eq!(conditions(&given, First).limits.time, Some(ms(70)));
     let request = Request { batch: given.suite.alone(0), purpose: Repeat, time_limit: Some(ms(900)) };
     assert_eq!(given.situation().conditions(&request).limits.time, Some(ms(900)));
 }
 
 #[test]
-fn in_a_thorough_run_only_the_clock_tells_a_hang() {
-    let given = given(Stateless).with(|given| given.options.thorough = true);
-    let first = conditions(&given, First);
-    assert_eq!((first.limits.deadlock, first.limits.work, first.longest_wait), (false, None, None));
-    assert_eq!(step_limits(&given, "a", First), (None, Vec::new()));
-}
-
-#[test]
 fn processor_time_is_limited_only_in_a_run_that_is_like_the_baseline() {
     let work = |given: Given| conditions(&given, First).limits.work;
-    assert_eq!(work(given(Stateless)), Some(ms(1100)));
+    assert_eq!(work(given(SharedProcess)), Some(ms(1100)));
     assert_eq!(work(given(Forked)), Some(ms(1100)));
     assert_eq!(work(given(Forked).fresh()), None);
-    assert_eq!(work(given(Stateless).plain()), None);
-    assert_eq!(work(given(Stateless).uncontained()), None);
-    assert_eq!(work(given(Stateless).with(|given| given.options.timeout = Some(ms(70)))), None);
+    assert_eq!(work(given(SharedProcess).plain()), None);
+    assert_eq!(work(given(SharedProcess).uncontained()), None);
+    assert_eq!(work(given(SharedProcess).with(|given| given.options.timeout = Some(ms(70)))), None);
 }
 
 #[test]
 fn only_a_contained_test_has_its_waits_cut_short() {
     let (contained, other) =
-        (conditions(&given(Stateless), First), conditions(&given(Stateless).uncontained(), First));
+        (conditions(&given(SharedProcess), First), conditions(&given(SharedProcess).uncontained(), First));
     assert_eq!((contained.contained, contained.longest_wait), (true, Some(ms(80))));
     assert_eq!((other.contained, other.longest_wait), (false, None));
 }
@@ -84,10 +76,10 @@ fn a_run_stops_at_a_failure_only_where_that_leaves_nothing_to_clean_up() {
         let conditions = conditions(&given, purpose);
         (conditions.stop_at_failure, conditions.repeat)
     };
-    assert_eq!(stops_and_repeats(given(Stateless), First), (true, true));
-    assert_eq!(stops_and_repeats(given(Stateless).plain(), First), (true, false));
-    assert_eq!(stops_and_repeats(given(Stateless), Repeat), (false, false));
-    assert_eq!(stops_and_repeats(given(Stateless).uncontained(), First), (false, false));
+    assert_eq!(stops_and_repeats(given(SharedProcess), First), (true, true));
+    assert_eq!(stops_and_repeats(given(SharedProcess).plain(), First), (true, false));
+    assert_eq!(stops_and_repeats(given(SharedProcess), Repeat), (false, false));
+    assert_eq!(stops_and_repeats(given(SharedProcess).uncontained(), First), (false, false));
     assert_eq!(stops_and_repeats(given(REUSED).uncontained(), First), (true, false));
 }
 
@@ -97,7 +89,7 @@ fn a_run_gets_a_new_process_unless_a_warm_one_will_do() {
     assert!(!is_fresh(given(Forked)));
     assert!(is_fresh(given(Forked).fresh()));
     assert!(is_fresh(given(Forked).plain()));
-    assert!(is_fresh(given(Stateless)));
+    assert!(is_fresh(given(SharedProcess)));
 }
 
 #[test]
@@ -105,5 +97,5 @@ fn the_step_limit_allows_for_loading_and_a_fork_holds_each_test_to_its_own() {
     let forked = counting_steps(given(Forked));
     assert_eq!(step_limits(&forked, "a b", First), (Some(27_000), vec![3000, 4000]));
     assert_eq!(step_limits(&forked, "a", First), (Some(23_000), Vec::new()));
-    assert_eq!(step_limits(&counting_steps(given(Stateless)), "a b", First), (Some(27_000), Vec::new()));
+    assert_eq!(step_limits(&counting_steps(given(SharedProcess)), "a b", First), (Some(27_000), Vec::new()));
 }

@@ -2,12 +2,23 @@
 
 use super::table::given;
 use crate::fake::REUSED;
-use crate::runner::Isolation::{Forked, SharedProcess, Stateless};
+use crate::runner::Isolation::{Forked, SharedProcess};
 use crate::suite::HealthReport;
 
 #[test]
+fn the_time_that_switched_code_takes_proves_no_hang() {
+    given(SharedProcess).expect(&["first a: times out", "=> plain path: Slow"]);
+    given(SharedProcess).expect(&["first a: overworks", "=> plain path: Slow"]);
+    given(SharedProcess).trusted("b").expect(&[
+        "first b: fails",
+        "in order a b: times out",
+        "=> plain path: Slow",
+    ]);
+}
+
+#[test]
 fn a_mutant_that_is_only_slow_is_not_detected() {
-    given(Stateless).expect(&[
+    given(SharedProcess).plain().expect(&[
         "first a: times out",
         "control a: passes",
         "repeat a within 5.6s: passes",
@@ -17,8 +28,8 @@ fn a_mutant_that_is_only_slow_is_not_detected() {
 
 #[test]
 fn a_broken_run_is_tried_once_more_and_is_never_a_kill() {
-    given(Stateless).expect(&["first a: breaks", "repeat a: passes", "=> passed"]);
-    given(Stateless).expect(&["first a: breaks", "repeat a: breaks", "=> error: no worker"]);
+    given(SharedProcess).expect(&["first a: breaks", "repeat a: passes", "=> passed"]);
+    given(SharedProcess).expect(&["first a: breaks", "repeat a: breaks", "=> error: no worker"]);
 }
 
 #[test]
@@ -30,7 +41,7 @@ fn a_run_that_tested_nothing_has_no_killer() {
         ["first a: blames the switch", "=> plain path: Untracked"],
         ["first a: breaks the seal", refused],
     ] {
-        given(Stateless).expect(&table);
+        given(SharedProcess).expect(&table);
     }
 }
 
@@ -38,8 +49,8 @@ fn a_run_that_tested_nothing_has_no_killer() {
 fn a_test_that_also_fails_with_no_mutant_is_flaky() {
     let table =
         ["first a: fails", "3x repeat a: fails", "control a: a fails", "=> start again", "=> a: Flaky [a]"];
-    given(Stateless).expect(&table);
-    given(Stateless).expect(&[
+    given(SharedProcess).expect(&table);
+    given(SharedProcess).plain().expect(&[
         "first a: times out",
         "control a: times out",
         "=> start again",
@@ -49,13 +60,13 @@ fn a_test_that_also_fails_with_no_mutant_is_flaky() {
 
 #[test]
 fn a_failed_control_blames_the_test_that_it_names_or_else_the_whole_batch() {
-    given(Stateless).expect(&[
+    given(SharedProcess).plain().expect(&[
         "first a b c: times out",
         "control a b c: b fails",
         "=> start again",
         "=> b: Flaky [b]",
     ]);
-    given(Stateless).expect(&[
+    given(SharedProcess).plain().expect(&[
         "first a b c: times out",
         "control a b c: fails",
         "=> start again",
@@ -67,33 +78,37 @@ fn a_failed_control_blames_the_test_that_it_names_or_else_the_whole_batch() {
 
 #[test]
 fn a_control_that_cannot_run_is_an_error_and_blames_no_test() {
-    given(Stateless).expect(&["first a: times out", "control a: breaks", "=> error: no worker"]);
-    given(Stateless).expect(&["first a: times out", "control a: does not compile", "=> error: a type error"]);
+    given(SharedProcess).plain().expect(&["first a: times out", "control a: breaks", "=> error: no worker"]);
+    given(SharedProcess).plain().expect(&[
+        "first a: times out",
+        "control a: does not compile",
+        "=> error: a type error",
+    ]);
 }
 
 #[test]
 fn tests_that_always_fail_without_the_rest_of_their_group_leave_the_verdict_to_it() {
     let (first, whole) = ("first b c: times out", "control a b c: passes");
-    given(Stateless).expect(&[first, "3x control b c: c fails", whole, "=> run a b c instead"]);
+    given(SharedProcess).plain().expect(&[first, "3x control b c: c fails", whole, "=> run a b c instead"]);
 }
 
 #[test]
 fn such_tests_are_flaky_if_they_ever_pass_or_if_the_group_fails_too() {
     let table = |failed, last| ["first b c: times out", failed, last, "=> start again", "=> c: Flaky [c]"];
-    given(Stateless).expect(&table("control b c: c fails", "control b c: passes"));
-    given(Stateless).expect(&table("2x control b c: c fails", "control b c: passes"));
-    given(Stateless).expect(&table("3x control b c: c fails", "control a b c: c fails"));
+    given(SharedProcess).plain().expect(&table("control b c: c fails", "control b c: passes"));
+    given(SharedProcess).plain().expect(&table("2x control b c: c fails", "control b c: passes"));
+    given(SharedProcess).plain().expect(&table("3x control b c: c fails", "control a b c: c fails"));
 }
 
 #[test]
 fn a_failure_that_does_not_repeat_is_inconsistent_if_the_original_always_passes() {
-    given(Stateless).expect(&[
+    given(SharedProcess).expect(&[
         "first a: fails",
         "repeat a: passes",
         "12x control a: passes",
         "=> a is inconsistent",
     ]);
-    given(Stateless).expect(&[
+    given(SharedProcess).expect(&[
         "first a b: b fails",
         "repeat b: passes",
         "repeat a b: passes",
@@ -105,13 +120,13 @@ fn a_failure_that_does_not_repeat_is_inconsistent_if_the_original_always_passes(
 #[test]
 fn slow_controls_end_after_three_seconds_but_not_before_the_third() {
     let table = |controls| ["first a: fails", "repeat a: passes", controls, "=> a is inconsistent"];
-    given(Stateless).expect(&table("3x control a: passes, takes 5000 ms"));
-    given(Stateless).expect(&table("4x control a: passes, takes 1000 ms"));
+    given(SharedProcess).expect(&table("3x control a: passes, takes 5000 ms"));
+    given(SharedProcess).expect(&table("4x control a: passes, takes 1000 ms"));
 }
 
 #[test]
 fn a_failure_that_does_not_repeat_is_flaky_if_the_original_ever_fails() {
-    given(Stateless).expect(&[
+    given(SharedProcess).expect(&[
         "first a: fails",
         "repeat a: passes",
         "5x control a: passes",
@@ -125,7 +140,7 @@ fn a_failure_that_does_not_repeat_is_flaky_if_the_original_ever_fails() {
 fn a_test_that_uses_files_and_fails_only_beside_other_workers_clashes() {
     let start = ["first a: fails", "repeat a: passes", "12x control a: passes"];
     let table = |end: &[&'static str]| [&start, end].concat();
-    let uncontained = given(Stateless).uncontained();
+    let uncontained = given(SharedProcess).uncontained();
     uncontained.expect(&table(&["repeat a: passes", "=> passed", "=> a: Clashes"]));
     uncontained.expect(&table(&["repeat a: fails", "=> a is inconsistent"]));
     uncontained.with(|given| given.workers = 1).expect(&table(&["=> a is inconsistent"]));
@@ -144,7 +159,8 @@ fn any_doubt_in_a_reused_process_calls_for_a_new_one() {
 
 #[test]
 fn a_doubt_that_remains_in_a_new_process_is_held_against_the_test() {
-    let table = ["first a: times out", "control a: fails", "=> start again", "=> a: Flaky []"];
+    let table =
+        ["first a: fails", "3x repeat a: fails", "control a: fails", "=> start again", "=> a: Flaky []"];
     given(REUSED).fresh().expect(&table);
     given(REUSED).with(|given| given.suite.groups[0].needs_new_process = true).expect(&table);
     given(Forked).expect(&table);
@@ -153,19 +169,19 @@ fn a_doubt_that_remains_in_a_new_process_is_held_against_the_test() {
 #[test]
 fn a_test_that_fails_unless_other_files_are_loaded_leaves_the_verdict_to_its_group() {
     let fresh = given(Forked).fresh();
-    fresh.expect(&["first a: times out", "control a: fails", "=> run a b c instead", "=> a: FailsFresh"]);
-    fresh.expect(&["first a b c: times out", "control a b c: a fails", "=> start again", "=> a: Flaky [a]"]);
+    fresh.expect(&["first a: loops", "control a: fails", "=> run a b c instead", "=> a: FailsFresh"]);
+    fresh.expect(&["first a b c: loops", "control a b c: a fails", "=> start again", "=> a: Flaky [a]"]);
 }
 
 #[test]
 fn a_killer_that_passes_after_the_preceding_tests_leaves_the_verdict_to_its_group() {
-    let table = ["first b: fails", "repeat a b: passes", "=> run a b c instead", "=> b: OrderSensitive"];
+    let table = ["first b: fails", "in order a b: passes", "=> run a b c instead"];
     given(SharedProcess).trusted("b").expect(&table);
 }
 
 #[test]
 fn a_test_that_fails_on_switched_code_counts_only_on_the_plain_path() {
-    let table = |instead| ["first b: fails", "repeat a b: passes", instead, "=> b: OrderSensitive"];
+    let table = |instead| ["first b: fails", "in order a b: passes", instead];
     let switched = given(SharedProcess).trusted("b").knowing("c", HealthReport::NeedsPlain);
     switched.expect(&table("=> run a b instead"));
     switched.plain().expect(&table("=> run a b c instead"));

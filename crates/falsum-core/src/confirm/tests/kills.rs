@@ -2,7 +2,7 @@
 
 use super::table::given;
 use crate::fake::{COMMAND, REUSED, ms};
-use crate::runner::Isolation::{Forked, ResetPerTest, SharedProcess, Stateless};
+use crate::runner::Isolation::{Forked, ResetPerTest, SharedProcess};
 use crate::suite::HealthReport;
 
 const KILLED: &str = "=> killed by a";
@@ -11,12 +11,12 @@ const OUT_OF_TIME: &str = "=> timeout by a: it ran out of time";
 
 #[test]
 fn a_pass_needs_no_second_run() {
-    given(Stateless).expect(&["first a b: passes", "=> passed"]);
+    given(SharedProcess).expect(&["first a b: passes", "=> passed"]);
 }
 
 #[test]
 fn a_new_killer_must_fail_three_more_times_alone_and_pass_with_no_mutant() {
-    given(Stateless).expect(&[
+    given(SharedProcess).expect(&[
         "first a b: a fails",
         "3x repeat a: fails",
         "control a: passes",
@@ -28,29 +28,30 @@ fn a_new_killer_must_fail_three_more_times_alone_and_pass_with_no_mutant() {
 #[test]
 fn a_new_killer_that_takes_a_second_is_repeated_only_once() {
     let slow = ["first a: fails", "repeat a: fails", "control a: passes", KILLED, CONFIRMED];
-    given(Stateless).each_taking(1000).expect(&slow);
+    given(SharedProcess).each_taking(1000).expect(&slow);
     let quick = ["first a: fails", "3x repeat a: fails", "control a: passes", KILLED, CONFIRMED];
-    given(Stateless).each_taking(999).expect(&quick);
+    given(SharedProcess).each_taking(999).expect(&quick);
 }
 
 #[test]
 fn a_slow_first_run_makes_repeats_costly_unless_the_process_is_now_warm() {
     let first = "first a: fails, takes 2000 ms";
-    given(Stateless).expect(&[first, "repeat a: fails", "control a: passes", KILLED, CONFIRMED]);
+    given(SharedProcess).expect(&[first, "repeat a: fails", "control a: passes", KILLED, CONFIRMED]);
     given(Forked).expect(&[first, "3x repeat a: fails", "control a: passes", KILLED, CONFIRMED]);
 }
 
 #[test]
 fn a_test_is_trusted_after_three_kills_and_then_needs_one_repeat_and_no_control() {
-    let twice =
-        given(Stateless).knowing("a", HealthReport::ConfirmedKill).knowing("a", HealthReport::ConfirmedKill);
+    let twice = given(SharedProcess)
+        .knowing("a", HealthReport::ConfirmedKill)
+        .knowing("a", HealthReport::ConfirmedKill);
     twice.expect(&["first a: fails", "3x repeat a: fails", "control a: passes", KILLED, CONFIRMED]);
-    given(Stateless).trusted("a").expect(&["first a: fails", "repeat a: fails", KILLED, CONFIRMED]);
+    given(SharedProcess).trusted("a").expect(&["first a: fails", "repeat a: fails", KILLED, CONFIRMED]);
 }
 
 #[test]
 fn a_trusted_test_that_failed_alone_is_not_repeated_if_that_is_costly() {
-    let taking = |time| given(Stateless).trusted("a").each_taking(time);
+    let taking = |time| given(SharedProcess).trusted("a").each_taking(time);
     taking(101).expect(&["first a: fails", KILLED, CONFIRMED]);
     taking(100).expect(&["first a: fails", "repeat a: fails", KILLED, CONFIRMED]);
     taking(101).expect(&["first a b: a fails", "repeat a: fails", KILLED, CONFIRMED]);
@@ -59,34 +60,39 @@ fn a_trusted_test_that_failed_alone_is_not_repeated_if_that_is_costly() {
 #[test]
 fn trust_does_not_spare_the_checks_of_a_test_that_uses_files_or_a_reused_process() {
     let checked = ["first a: fails", "repeat a: fails", "control a: passes", KILLED, CONFIRMED];
-    given(Stateless).trusted("a").uncontained().each_taking(500).expect(&checked);
+    given(SharedProcess).trusted("a").uncontained().each_taking(500).expect(&checked);
     given(REUSED).trusted("a").expect(&checked);
 }
 
 #[test]
 fn checks_that_the_runner_has_made_by_itself_are_not_made_again() {
-    given(Stateless).expect(&[
+    given(SharedProcess).expect(&[
         "first a: fails, repeated 2 times",
         "repeat a: fails",
         "control a: passes",
         KILLED,
         CONFIRMED,
     ]);
-    given(Stateless).expect(&["first a: fails, but not unmutated", "3x repeat a: fails", KILLED, CONFIRMED]);
+    given(SharedProcess).expect(&[
+        "first a: fails, but not unmutated",
+        "3x repeat a: fails",
+        KILLED,
+        CONFIRMED,
+    ]);
 }
 
 #[test]
 fn a_repeat_that_breaks_confirms_no_failure_and_earns_no_trust() {
     const ERROR: &str = "=> error: no worker";
-    let slow = given(Stateless).each_taking(1000);
+    let slow = given(SharedProcess).each_taking(1000);
     slow.expect(&["first a: fails", "repeat a: breaks", "control a: passes", ERROR]);
     // Here the run after the preceding tests is the only repeat.
-    given(SharedProcess).trusted("b").expect(&["first b: fails", "repeat a b: breaks", ERROR]);
+    given(SharedProcess).trusted("b").expect(&["first b: fails", "in order a b: breaks", ERROR]);
     given(SharedProcess).each_taking(1000).expect(&[
         "first b: fails",
         "repeat b: fails",
         "control b: passes",
-        "repeat a b: breaks",
+        "in order a b: breaks",
         "=> killed by b",
         "=> b: ConfirmedKill",
     ]);
@@ -108,7 +114,7 @@ fn the_plain_path_builds_no_control_unless_its_process_is_reused() {
 
 #[test]
 fn a_failure_that_names_no_test_is_confirmed_by_its_batch_and_has_no_killer() {
-    given(Stateless).expect(&[
+    given(SharedProcess).expect(&[
         "first a b: fails",
         "3x repeat a b: fails",
         "control a b: passes",
@@ -120,15 +126,15 @@ fn a_failure_that_names_no_test_is_confirmed_by_its_batch_and_has_no_killer() {
 fn a_killer_that_cannot_run_alone_is_repeated_in_its_batch() {
     let table =
         ["first a b c: a fails", "3x repeat a b c: a fails", "control a b c: passes", KILLED, CONFIRMED];
-    given(Stateless).with(|given| given.suite.tests[0].dependent = true).expect(&table);
-    given(Stateless).fresh().knowing("a", HealthReport::FailsFresh).expect(&table);
+    given(SharedProcess).with(|given| given.suite.tests[0].dependent = true).expect(&table);
+    given(SharedProcess).fresh().knowing("a", HealthReport::FailsFresh).expect(&table);
     let alone = ["first a b c: a fails", "3x repeat a: fails", "control a: passes", KILLED, CONFIRMED];
-    given(Stateless).knowing("a", HealthReport::FailsFresh).expect(&alone);
+    given(SharedProcess).knowing("a", HealthReport::FailsFresh).expect(&alone);
 }
 
 #[test]
 fn a_killer_that_passes_alone_is_repeated_in_its_batch() {
-    given(Stateless).trusted("a").expect(&[
+    given(SharedProcess).trusted("a").expect(&[
         "first a b c: a fails",
         "repeat a: passes",
         "repeat a b c: a fails",
@@ -139,7 +145,7 @@ fn a_killer_that_passes_alone_is_repeated_in_its_batch() {
 
 #[test]
 fn a_choice_of_tests_that_the_baseline_never_ran_needs_a_control_even_for_a_trusted_killer() {
-    given(Stateless).trusted("a").expect(&[
+    given(SharedProcess).trusted("a").expect(&[
         "first a b: a fails",
         "repeat a: passes",
         "repeat a b: a fails",
@@ -174,7 +180,7 @@ fn where_tests_share_state_a_kill_must_hold_after_the_preceding_tests() {
         "first b: fails",
         "3x repeat b: fails",
         "control b: passes",
-        "repeat a b: b fails",
+        "in order a b: b fails",
         "=> killed by b",
         "=> b: ConfirmedKill",
     ]);
@@ -182,7 +188,7 @@ fn where_tests_share_state_a_kill_must_hold_after_the_preceding_tests() {
 
 #[test]
 fn the_run_after_the_preceding_tests_is_the_only_repeat_of_a_trusted_killer() {
-    let table = ["first b: fails", "repeat a b: b fails", "=> killed by b", "=> b: ConfirmedKill"];
+    let table = ["first b: fails", "in order a b: b fails", "=> killed by b", "=> b: ConfirmedKill"];
     given(SharedProcess).trusted("b").expect(&table);
 }
 
@@ -190,7 +196,8 @@ fn the_run_after_the_preceding_tests_is_the_only_repeat_of_a_trusted_killer() {
 fn preceding_tests_that_ran_already_or_that_share_nothing_are_not_run() {
     let table = |first| [first, "repeat b: fails", "=> killed by b", "=> b: ConfirmedKill"];
     given(SharedProcess).trusted("b").expect(&table("first a b: b fails"));
-    given(Stateless).trusted("b").expect(&table("first b: fails"));
+    let apart = given(SharedProcess).with(|given| given.suite.groups[0].process_per_test = true);
+    apart.trusted("b").expect(&table("first b: fails"));
     let flaky = HealthReport::Flaky { failed_tests: Vec::new() };
     given(SharedProcess).trusted("b").knowing("a", flaky).expect(&table("first b: fails"));
 }
@@ -203,26 +210,17 @@ fn a_kill_by_a_whole_command_names_the_test_inside_it() {
 }
 
 #[test]
-fn too_many_steps_or_too_much_work_count_at_once_if_nothing_else_can_be_the_cause() {
+fn an_endless_loop_needs_no_repeat_if_nothing_else_can_be_the_cause() {
     let steps = "=> timeout by a: it ran a thousand times the usual number of steps";
-    let work = "=> timeout by a: it used a thousand times the usual processor time";
-    given(Stateless).expect(&["first a: loops", steps]);
-    given(Stateless).expect(&["first a: overworks", work]);
+    given(SharedProcess).expect(&["first a: loops", steps, CONFIRMED]);
     given(REUSED).expect(&["first a: loops", "control a: passes", steps, CONFIRMED]);
-    given(REUSED).expect(&[
-        "first a: overworks",
-        "repeat a: overworks",
-        "control a: passes",
-        work,
-        CONFIRMED,
-    ]);
-    let uncontained = given(Stateless).uncontained();
+    let uncontained = given(SharedProcess).uncontained();
     uncontained.expect(&["first a: loops", "repeat a: loops", "control a: passes", steps, CONFIRMED]);
 }
 
 #[test]
 fn a_deadlock_must_repeat() {
-    given(Stateless).expect(&[
+    given(SharedProcess).expect(&[
         "first a: deadlocks",
         "repeat a: deadlocks",
         "control a: passes",
@@ -233,7 +231,7 @@ fn a_deadlock_must_repeat() {
 
 #[test]
 fn running_out_of_memory_counts_at_once() {
-    given(Stateless).expect(&[
+    given(SharedProcess).expect(&[
         "first a: eats memory",
         "=> timeout by a: it used more memory than the limit, and was stopped",
     ]);
@@ -242,24 +240,30 @@ fn running_out_of_memory_counts_at_once() {
 #[test]
 fn a_run_that_is_out_of_time_gets_a_longer_try_that_follows_the_speed_of_the_machine() {
     let table = |control, repeat| ["first a: times out", control, repeat, OUT_OF_TIME];
-    given(Stateless).expect(&table("control a: passes", "repeat a within 5.6s: times out"));
-    given(Stateless).expect(&table("control a: passes, takes 100 ms", "repeat a within 11s: times out"));
-    let with_timeout = given(Stateless).with(|given| given.options.timeout = Some(ms(3000)));
+    given(SharedProcess).plain().expect(&table("control a: passes", "repeat a within 5.6s: times out"));
+    given(SharedProcess)
+        .plain()
+        .expect(&table("control a: passes, takes 100 ms", "repeat a within 11s: times out"));
+    let with_timeout = given(SharedProcess).plain().with(|given| given.options.timeout = Some(ms(3000)));
     with_timeout.expect(&table("control a: passes", "repeat a within 3s: times out"));
     with_timeout.expect(&table("control a: passes, takes 4000 ms", "repeat a within 8s: times out"));
 }
 
 #[test]
 fn a_contained_run_that_had_the_processor_all_along_needs_no_longer_try() {
-    given(Stateless).expect(&["first a: times out, busy 5100 ms", "control a: passes", OUT_OF_TIME]);
+    given(SharedProcess).plain().expect(&[
+        "first a: times out, busy 5100 ms",
+        "control a: passes",
+        OUT_OF_TIME,
+    ]);
     let table = |first| [first, "control a: passes", "repeat a within 5.6s: times out", OUT_OF_TIME];
-    given(Stateless).expect(&table("first a: times out, busy 5000 ms"));
-    given(Stateless).uncontained().expect(&table("first a: times out, busy 5100 ms"));
+    given(SharedProcess).plain().expect(&table("first a: times out, busy 5000 ms"));
+    given(SharedProcess).plain().uncontained().expect(&table("first a: times out, busy 5100 ms"));
 }
 
 #[test]
 fn a_failure_on_the_longer_try_is_confirmed_under_the_longer_limit() {
-    given(Stateless).trusted("a").expect(&[
+    given(SharedProcess).plain().trusted("a").expect(&[
         "first a: times out",
         "control a: passes",
         "2x repeat a within 5.6s: fails",
@@ -270,7 +274,7 @@ fn a_failure_on_the_longer_try_is_confirmed_under_the_longer_limit() {
 
 #[test]
 fn the_last_repeat_gives_the_verdict_unless_it_only_ran_out_of_time() {
-    let trusted = given(Stateless).trusted("a");
+    let trusted = given(SharedProcess).trusted("a");
     trusted.expect(&["first a: fails", "repeat a: times out", KILLED, CONFIRMED]);
     trusted.expect(&["first a: deadlocks", "repeat a: fails", KILLED, CONFIRMED]);
 }

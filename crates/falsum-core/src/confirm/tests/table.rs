@@ -97,6 +97,7 @@ impl Given {
         let verb = match purpose {
             Purpose::First => "first",
             Purpose::Repeat => "repeat",
+            Purpose::InOrder => "in order",
             Purpose::Control => "control",
         };
         let limit = time_limit.map(|limit| format!(" within {limit:?}")).unwrap_or_default();

@@ -4,6 +4,7 @@ use crate::runner::Isolation::Forked;
 
 fn with_far_test(far: FakeTest) -> Project {
     Project::of_groups(REUSED, [group("near", [test("a").reaches(A)]), group("far", [far])])
+        .with_own_command([])
 }
 
 fn project() -> Project {
@@ -27,12 +28,10 @@ fn a_test_file_that_enters_no_edited_or_mutated_function_is_left_out_of_the_base
 
 #[test]
 fn no_file_is_left_out_where_it_could_matter_in_another_way() {
-    let changes: [fn(&mut Project); 8] = [
+    let changes: [fn(&mut Project); 6] = [
         |project| project.is_fresh = true,
-        |project| project.options.thorough = true,
-        |project| project.options.skip_test = vec!["other".to_owned()],
         |project| project.capabilities.isolation = Forked,
-        |project| project.groups[1].reads_source = true,
+        |project| project.own_command = None,
         |project| project.mutants.push(mutant(C).plain()),
         |project| project.groups[0].loads_once = vec![A],
         |project| project.untracked = vec![D],

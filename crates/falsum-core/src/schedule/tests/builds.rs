@@ -5,14 +5,14 @@ use falsum_sandbox::Ending;
 use crate::fake::BuildEnd::{self, Fails, Loses, Refused, Rejected, SameProgram};
 use crate::fake::{A, B, FakeMutant, Project, group, mutant, test};
 use crate::runner::BuildDepth;
-use crate::runner::Isolation::Stateless;
+use crate::runner::Isolation::SharedProcess;
 
 const NO_SPACE: &str = "No space left on device";
 const UNEXPLAINED: BuildEnd = Fails(Ending::Exited(1), "");
 
 fn building(builds: &[BuildEnd]) -> Project {
     let mutant = FakeMutant { builds: builds.to_vec(), ..mutant(A).plain() };
-    Project::new(Stateless, [test("a")]).with_mutants([mutant])
+    Project::new(SharedProcess, [test("a")]).with_mutants([mutant])
 }
 
 fn with_slow_group(mut project: Project) -> Project {
@@ -61,8 +61,8 @@ fn the_run_ends_if_the_original_no_longer_builds() {
 
 #[test]
 fn tests_that_are_slow_to_build_are_built_only_after_the_others_have_passed() {
-    let project =
-        Project::new(Stateless, [test("a").kills(A)]).with_mutants([A, B].map(|site| mutant(site).plain()));
+    let project = Project::new(SharedProcess, [test("a").kills(A)])
+        .with_mutants([A, B].map(|site| mutant(site).plain()));
     let found = with_slow_group(project).judge();
     assert_eq!(found.runs, ["build A", "4x A: a", "build B", "B: a", "build B in full", "B: doc"]);
 }

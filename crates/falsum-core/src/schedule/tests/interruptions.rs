@@ -5,7 +5,7 @@ use falsum_sandbox::Ending;
 
 use crate::Error;
 use crate::fake::{A, B, BuildEnd, C, COMMAND, FakeMutant, Project, REUSED, mutant, test};
-use crate::runner::Isolation::{Forked, Stateless};
+use crate::runner::Isolation::{Forked, SharedProcess};
 use crate::runner::Placement;
 
 /// Stops the campaign in its first call, then a new one in its second, and so on until one gets to its end.
@@ -57,6 +57,6 @@ fn a_stop_is_clean_while_a_flaky_test_is_found() {
 fn a_stop_is_clean_while_a_test_that_fails_on_switched_code_is_found() {
     stop_in_each_call(|| {
         let reads_source = test("a").takes(3000).fails_if(|now| now.is_switched);
-        Project::new(Stateless, [reads_source]).with_mutants([])
+        Project::new(SharedProcess, [reads_source]).with_mutants([])
     });
 }

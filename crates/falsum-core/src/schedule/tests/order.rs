@@ -1,7 +1,7 @@
 use falsum_mutate::Site;
 
 use crate::fake::{A, B, C, REUSED, batch_of, index_of, measured_suite};
-use crate::runner::Isolation::{self, ResetPerTest, SharedProcess, Stateless};
+use crate::runner::Isolation::{self, ResetPerTest, SharedProcess};
 use crate::runner::StartCost;
 use crate::schedule::order::plain_plan;
 use crate::schedule::switched_plan;
@@ -19,55 +19,45 @@ fn names(suite: &Suite, plan: Vec<Batch>) -> Vec<String> {
 /// The plan for the mutant A.
 fn plan(suite: &Suite, likely: &[&str]) -> Vec<String> {
     let likely: Vec<_> = likely.iter().map(|name| suite.tests[index_of(suite, name)].id).collect();
-    names(suite, switched_plan(suite, A, &likely, false))
+    names(suite, switched_plan(suite, A, &likely))
 }
 
 fn cheap_groups(isolation: Isolation) -> Suite {
     measured_suite(isolation, &[&[("a", 10), ("b", 10), ("c", 10), ("d", 10)], &[("x", 10), ("y", 10)]])
 }
 
-/// The file of `a` to `e` is cheap. Each other test is a file of its own.
 fn slow_group() -> Suite {
     let tests = [("a", 10), ("b", 10), ("c", 10), ("d", 10), ("e", 10), ("f", 90), ("g", 300), ("h", 900)];
-    let mut suite = measured_suite(SharedProcess, &[&tests]);
-    (5..8).for_each(|test| suite.tests[test].file = test);
-    suite.find_cheap_files();
-    suite
+    measured_suite(SharedProcess, &[&tests])
 }
 
 #[test]
-fn a_mutant_that_no_test_reaches_meets_none_even_in_a_thorough_run() {
-    let suite = reaching(cheap_groups(Stateless), B, "a");
-    assert!(switched_plan(&suite, A, &[100], false).is_empty());
-    assert!(switched_plan(&suite, A, &[100], true).is_empty());
+fn a_mutant_that_no_test_reaches_meets_none() {
+    let suite = reaching(cheap_groups(SharedProcess), B, "a");
+    assert!(switched_plan(&suite, A, &[100]).is_empty());
 }
 
 #[test]
-fn three_reaching_tests_run_alone_and_then_their_cheap_group_runs_whole() {
-    assert_eq!(plan(&reaching(cheap_groups(Stateless), A, "a b c d"), &[]), ["a", "b", "c", "a b c d"]);
-}
-
-#[test]
-fn a_group_with_untried_tests_comes_before_one_whose_reaching_tests_have_all_passed() {
-    let suite = reaching(cheap_groups(Stateless), A, "a b c x");
-    assert_eq!(plan(&suite, &[]), ["a", "b", "c", "x y", "a b c d"]);
+fn three_reaching_tests_run_alone_and_then_the_others_together() {
+    assert_eq!(plan(&reaching(cheap_groups(SharedProcess), A, "a b c d"), &[]), ["a", "b", "c", "d"]);
 }
 
 #[test]
 fn no_batch_runs_twice() {
-    assert_eq!(plan(&reaching(measured_suite(Stateless, &[&[("a", 10)]]), A, "a"), &[]), ["a"]);
+    assert_eq!(plan(&reaching(measured_suite(SharedProcess, &[&[("a", 10)]]), A, "a"), &[]), ["a"]);
 }
 
 #[test]
 fn likely_killers_come_first_in_their_order_if_they_reach_the_mutant() {
-    let suite = reaching(cheap_groups(Stateless), A, "a b c d");
+    let suite = reaching(cheap_groups(SharedProcess), A, "a b c d");
     assert_eq!(plan(&suite, &["x", "d", "b"])[..3], ["d", "b", "a"]);
 }
 
 #[test]
 fn other_tests_go_by_class_of_time_then_containment_then_steps() {
     let first = |times: [u64; 2], change: fn(&mut Suite)| {
-        let mut suite = reaching(measured_suite(Stateless, &[&[("a", times[0]), ("b", times[1])]]), A, "a b");
+        let mut suite =
+            reaching(measured_suite(SharedProcess, &[&[("a", times[0]), ("b", times[1])]]), A, "a b");
         change(&mut suite);
         plan(&suite, &[]).remove(0)
     };
@@ -83,23 +73,23 @@ fn other_tests_go_by_class_of_time_then_containment_then_steps() {
 }
 
 #[test]
-fn of_a_slow_group_only_the_reaching_tests_and_their_neighbours_run_the_quick_ones_first() {
-    assert_eq!(plan(&reaching(slow_group(), A, "a b c d f h"), &[]), ["a", "b", "c", "a b c d e f", "h"]);
+fn of_a_slow_group_only_the_reaching_tests_run_the_quick_ones_first() {
+    assert_eq!(plan(&reaching(slow_group(), A, "a b c d f h"), &[]), ["a", "b", "c", "d f", "h"]);
     assert_eq!(plan(&reaching(slow_group(), A, "g h"), &[]), ["g", "h"]);
 }
 
 #[test]
-fn where_starts_are_costly_a_likely_killer_runs_with_its_contained_neighbours() {
+fn where_starts_are_costly_a_likely_killer_runs_after_the_contained_tests_before_it() {
     let mut suite = reaching(slow_group(), A, "b c h");
     suite.capabilities.start_cost = StartCost::High;
-    assert_eq!(plan(&suite, &[]), ["a b c d e", "h"]);
+    assert_eq!(plan(&suite, &[]), ["a b", "a b c", "h"]);
     suite.tests[0].contained = false;
-    assert_eq!(plan(&suite, &[]), ["b", "c", "h", "a b c d e"]);
+    assert_eq!(plan(&suite, &[]), ["b", "c", "h"]);
 }
 
 #[test]
 fn tests_that_need_a_process_each_never_share_a_batch() {
-    let mut suite = reaching(cheap_groups(Stateless), A, "a b c d");
+    let mut suite = reaching(cheap_groups(SharedProcess), A, "a b c d");
     suite.groups[0].process_per_test = true;
     assert_eq!(plan(&suite, &[]), ["a", "b", "c", "d"]);
     assert_eq!(names(&suite, plain_plan(&suite)), ["a", "b", "c", "d", "x y"]);
@@ -110,12 +100,6 @@ fn a_group_that_reaches_the_mutant_only_as_a_whole_runs_whole() {
     let mut suite = slow_group();
     suite.group_reach.insert(A, vec![0]);
     assert_eq!(plan(&suite, &[]), ["a b c d e f g h"]);
-}
-
-#[test]
-fn a_thorough_run_ends_with_every_group() {
-    let suite = reaching(cheap_groups(ResetPerTest), A, "y");
-    assert_eq!(names(&suite, switched_plan(&suite, A, &[], true)), ["y", "x y", "a b c d"]);
 }
 
 #[test]
@@ -147,7 +131,7 @@ fn the_plain_path_keeps_the_order_of_groups_unless_they_cost_nothing_to_start() 
 
 #[test]
 fn a_dependent_test_covers_a_site_only_if_no_other_can_have_reached_it() {
-    let mut suite = reaching(cheap_groups(Stateless), A, "x");
+    let mut suite = reaching(cheap_groups(SharedProcess), A, "x");
     suite.group_reach.insert(A, vec![0]);
     suite.tests[1].dependent = true;
     assert_eq!(suite.covering(A), [101, 104]);
@@ -158,10 +142,10 @@ fn a_dependent_test_covers_a_site_only_if_no_other_can_have_reached_it() {
 }
 
 #[test]
-fn neighbours_that_ran_as_a_first_try_do_not_run_again_with_the_rest() {
+fn tests_that_ran_in_a_first_try_do_not_run_again_with_the_rest() {
     let mut suite = reaching(slow_group(), A, "b f g h");
     suite.capabilities.start_cost = StartCost::Medium;
     suite.tests[7].cost.time = suite.tests[5].cost.time;
     suite.tests[6].cost.time = suite.tests[5].cost.time;
-    assert_eq!(plan(&suite, &[]), ["a b c d e", "f", "g", "h"]);
+    assert_eq!(plan(&suite, &[]), ["a b", "f", "g", "h"]);
 }

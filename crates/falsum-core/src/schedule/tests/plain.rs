@@ -4,7 +4,7 @@ use falsum_mutate::Operator;
 
 use crate::confirm::{Request, RunHook};
 use crate::fake::{A, B, C, COMMAND, D, FakeMutant, FakeTest, Project, group, mutant, test};
-use crate::runner::Isolation::{self, ResetPerTest, Stateless, WholeCommand};
+use crate::runner::Isolation::{self, ResetPerTest, SharedProcess, WholeCommand};
 use crate::runner::{BuildDepth, Conditions, Outcome, Run};
 use crate::schedule::PlainWorker;
 use crate::{Event, JudgedOn, Note, Route, Verdict, Warning};
@@ -20,7 +20,7 @@ fn on_second_worker(isolation: Isolation, tests: impl IntoIterator<Item = FakeTe
 
 #[test]
 fn each_mutant_gets_a_build_and_meets_all_tests() {
-    let found = plain(Stateless, [test("a"), test("b").kills(A)]).judge();
+    let found = plain(SharedProcess, [test("a"), test("b").kills(A)]).judge();
     assert_eq!(found.verdicts, ["killed by b", "survived"]);
     assert_eq!(found.runs, ["build A", "A: a b", "3x A: b", "build B", "B: a b"]);
     assert!(found.judgements.iter().all(|judgement| judgement.route == Route::Plain));
@@ -30,7 +30,7 @@ fn each_mutant_gets_a_build_and_meets_all_tests() {
 #[test]
 fn a_directory_is_taken_for_each_worker_that_has_a_mutant_to_build() {
     let taken = |mutants: &[FakeMutant]| {
-        let project = plain(Stateless, [test("a")]).with_mutants(mutants.to_vec());
+        let project = plain(SharedProcess, [test("a")]).with_mutants(mutants.to_vec());
         let found = project.with(|project| project.is_parallel = true).judge();
         assert_eq!(found.verdicts.len(), mutants.len());
         found.full_log.into_iter().filter(|line| line.starts_with("take")).collect::<Vec<_>>()
@@ -45,7 +45,7 @@ fn milder_mutants_are_skipped_on_request_where_a_more_severe_one_has_survived() 
     let mild =
         |site, function| FakeMutant { operator: Operator::Number, ..mutant(site).plain().inside(function) };
     let mutants = [mild(A, B), mutant(B).plain(), mild(C, D), mutant(D).plain()];
-    let project = || plain(Stateless, [test("a").kills(D)]).with_mutants(mutants.clone());
+    let project = || plain(SharedProcess, [test("a").kills(D)]).with_mutants(mutants.clone());
     let found = project().with(|project| project.options.severity_skip = true).judge();
     let skipped = "skipped: skipped: a more severe mutant survived on this line";
     assert_eq!(found.verdicts, [skipped, "survived", "survived", "killed by a"]);
@@ -55,7 +55,7 @@ fn milder_mutants_are_skipped_on_request_where_a_more_severe_one_has_survived() 
 
 #[test]
 fn a_survivor_does_not_skip_a_mutant_of_its_own_severity() {
-    let project = plain(Stateless, [test("a")]).with(|project| project.options.severity_skip = true);
+    let project = plain(SharedProcess, [test("a")]).with(|project| project.options.severity_skip = true);
     let project = project.with_mutants([mutant(A).plain()]);
     project.judge();
     let found = project.with_mutants([mutant(A).plain(), mutant(B).plain().inside(A)]).judge();
@@ -64,7 +64,7 @@ fn a_survivor_does_not_skip_a_mutant_of_its_own_severity() {
 
 #[test]
 fn groups_that_a_mutant_cannot_affect_do_not_run() {
-    let mut project = plain(Stateless, [test("a")]);
+    let mut project = plain(SharedProcess, [test("a")]);
     project.groups.push(group("other", [test("b")]));
     project.groups[0].is_unrelated = true;
     assert_eq!(project.judge().runs, ["build A", "A: b", "build B", "B: b"]);
@@ -72,22 +72,22 @@ fn groups_that_a_mutant_cannot_affect_do_not_run() {
 
 #[test]
 fn a_second_worker_checks_the_original_after_its_first_kill_and_never_again() {
-    let found = on_second_worker(Stateless, [test("a").kills(A).kills(B)]).judge();
+    let found = on_second_worker(SharedProcess, [test("a").kills(A).kills(B)]).judge();
     assert_eq!(found.runs, ["build A", "4x A: a", "build original", "a", "build B", "4x B: a"]);
 }
 
 #[test]
 fn a_survivor_spares_that_check() {
-    let found = on_second_worker(Stateless, [test("a").kills(B)]).judge();
+    let found = on_second_worker(SharedProcess, [test("a").kills(B)]).judge();
     assert_eq!(found.runs, ["build A", "A: a", "build B", "4x B: a"]);
 }
 
 #[test]
 fn the_check_comes_first_if_a_test_uses_files_and_for_a_command_on_every_worker() {
     let checked_first = ["build original", "a", "build A", "A: a", "build B", "B: a"];
-    assert_eq!(on_second_worker(Stateless, [test("a").uses_files()]).judge().runs, checked_first);
+    assert_eq!(on_second_worker(SharedProcess, [test("a").uses_files()]).judge().runs, checked_first);
     assert_eq!(plain(COMMAND, [test("a")]).judge().runs, checked_first);
-    assert_eq!(plain(Stateless, [test("a").uses_files()]).judge().runs, checked_first[2..]);
+    assert_eq!(plain(SharedProcess, [test("a").uses_files()]).judge().runs, checked_first[2..]);
 }
 
 #[test]
@@ -111,7 +111,7 @@ fn a_command_that_needs_what_its_first_run_left_keeps_that() {
 
 #[test]
 fn tests_that_no_longer_pass_with_no_mutant_end_the_run() {
-    let project = on_second_worker(Stateless, [test("a").fails_if(|now| !now.is_baseline)]);
+    let project = on_second_worker(SharedProcess, [test("a").fails_if(|now| !now.is_baseline)]);
     assert_eq!(
         project.error(),
         "the tests passed once with no mutant, but now fail with none:\n\noutput of a"
@@ -128,7 +128,7 @@ fn fails_the_check(name: &'static str, times: usize) -> FakeTest {
 
 #[test]
 fn a_test_that_uses_files_and_fails_the_check_but_always_passes_alone_clashes() {
-    let project = on_second_worker(Stateless, [fails_the_check("a", 1).uses_files().kills(A)]);
+    let project = on_second_worker(SharedProcess, [fails_the_check("a", 1).uses_files().kills(A)]);
     let found = project.with(|project| project.keeps_writes = true).judge();
     assert_eq!(found.messages(), [Event::Note(Note::Clashes { test: "a".to_owned() })]);
     assert_eq!(found.runs[..2], ["build original", "7x a"]);
@@ -140,9 +140,9 @@ fn a_test_that_uses_files_and_fails_the_check_but_always_passes_alone_clashes() 
 #[test]
 fn any_other_test_that_fails_the_check_is_flaky_and_its_kill_does_not_count() {
     for project in [
-        on_second_worker(Stateless, [fails_the_check("a", 2).uses_files().kills(A), test("b")]),
-        on_second_worker(Stateless, [fails_the_check("a", 6).uses_files().kills(A), test("b")]),
-        on_second_worker(Stateless, [fails_the_check("a", 1).kills(A), test("b")]),
+        on_second_worker(SharedProcess, [fails_the_check("a", 2).uses_files().kills(A), test("b")]),
+        on_second_worker(SharedProcess, [fails_the_check("a", 6).uses_files().kills(A), test("b")]),
+        on_second_worker(SharedProcess, [fails_the_check("a", 1).kills(A), test("b")]),
     ] {
         let found = project.judge();
         assert_eq!(found.messages(), [Event::Warning(Warning::FlakyTest { test: "a".to_owned() })]);
@@ -168,7 +168,7 @@ fn a_hook_can_cut_a_run_short_and_say_what_came_of_it() {
         }
     }
 
-    let found = plain(Stateless, [test("a")]).after_baseline(|run, pool, dir, subjects| {
+    let found = plain(SharedProcess, [test("a")]).after_baseline(|run, pool, dir, subjects| {
         let (judgement, _) =
             PlainWorker::new(run, dir).try_tests(pool.first(), subjects[0], &mut Impatient)?;
         assert_eq!(judgement.verdict, Verdict::Error);

@@ -1,5 +1,5 @@
-use crate::fake::{A, B, C, D, Project, REUSED, group, mutant, test};
-use crate::runner::Isolation::{Forked, ProcessPerTest, ResetPerTest, SharedProcess, Stateless};
+use crate::fake::{A, B, C, D, FakeTest, Project, REUSED, group, mutant, test};
+use crate::runner::Isolation::{Forked, ProcessPerTest, ResetPerTest, SharedProcess};
 use crate::runner::{Outcome, Placement, SwitchOn};
 use crate::schedule::{SwitchedMutant, chunks};
 use crate::{Event, JudgedOn, PlainReason, Route, Verdict};
@@ -10,10 +10,10 @@ fn fallback(reason: PlainReason) -> Route {
 
 #[test]
 fn a_mutant_is_killed_survives_or_is_uncovered_with_no_build_of_its_own() {
-    let project = Project::new(Stateless, [test("a").kills(A), test("b").reaches(A).reaches(B)]);
+    let project = Project::new(SharedProcess, [test("a").kills(A), test("b").reaches(A).reaches(B)]);
     let found = project.with_mutants([A, B, C].map(mutant)).judge();
     assert_eq!(found.verdicts, ["killed by a", "survived", "uncovered"]);
-    assert_eq!(found.runs, ["4x A: a", "a", "B: b", "B: a b"]);
+    assert_eq!(found.runs, ["4x A: a", "a", "B: b"]);
     assert!(
         found.judgements.iter().all(|judgement| judgement.route == Route::Switched && !judgement.is_static)
     );
@@ -27,7 +27,7 @@ fn a_mutant_is_killed_survives_or_is_uncovered_with_no_build_of_its_own() {
 
 #[test]
 fn what_the_first_build_has_settled_needs_no_run() {
-    let project = Project::new(Stateless, [test("a")]).with_mutants([
+    let project = Project::new(SharedProcess, [test("a")]).with_mutants([
         mutant(A).placed(Placement::Unviable("a type error".to_owned())),
         mutant(B).placed(Placement::Equivalent("a proof")),
         mutant(C).placed(Placement::NotBuilt),
@@ -44,7 +44,8 @@ fn what_the_first_build_has_settled_needs_no_run() {
 
 #[test]
 fn an_audit_builds_and_tests_even_those() {
-    let project = Project::new(Stateless, [test("a")]).with_mutants([mutant(A).placed(Placement::NotBuilt)]);
+    let project =
+        Project::new(SharedProcess, [test("a")]).with_mutants([mutant(A).placed(Placement::NotBuilt)]);
     let found = project.with(|project| project.options.replaying = true).judge();
     assert_eq!(found.runs, ["build A", "A: a"]);
     assert_eq!((found.judgements[0].verdict, &found.judgements[0].route), (Verdict::Survived, &Route::Plain));
@@ -52,7 +53,8 @@ fn an_audit_builds_and_tests_even_those() {
 
 #[test]
 fn a_second_run_judges_only_what_has_no_verdict() {
-    let project = Project::new(Stateless, [test("a").kills(A).reaches(B)]).with_mutants([A, C].map(mutant));
+    let project =
+        Project::new(SharedProcess, [test("a").kills(A).reaches(B)]).with_mutants([A, C].map(mutant));
     project.judge();
     let found = project.with_mutants([A, B, C].map(mutant)).judge();
     assert_eq!(found.runs, ["B: a"]);
@@ -65,16 +67,17 @@ fn a_second_run_judges_only_what_has_no_verdict() {
 #[test]
 fn the_killer_of_a_mutant_is_tried_first_on_the_next_in_its_function_only() {
     let tests = [test("a").reaches(A).reaches(B), test("b").kills(A).kills(B)];
-    let runs = |second| Project::new(Stateless, tests.clone()).with_mutants([mutant(A), second]).judge().runs;
-    assert_eq!(runs(mutant(B).inside(A)), ["A: a", "4x A: b", "b", "4x B: b", "b"]);
-    assert_eq!(runs(mutant(B)), ["A: a", "4x A: b", "b", "B: a", "4x B: b", "b"]);
+    let runs =
+        |second| Project::new(SharedProcess, tests.clone()).with_mutants([mutant(A), second]).judge().runs;
+    assert_eq!(runs(mutant(B).inside(A)), ["A: a", "4x A: b", "b", "A: a b", "4x B: b", "b", "B: a b"]);
+    assert_eq!(runs(mutant(B)), ["A: a", "4x A: b", "b", "A: a b", "B: a", "4x B: b", "b", "B: a b"]);
 }
 
 #[test]
 fn the_test_that_killed_a_mutant_in_an_earlier_run_is_tried_first() {
-    let project = Project::new(Stateless, [test("a").reaches(A), test("b").kills(A)]);
+    let project = Project::new(SharedProcess, [test("a").reaches(A), test("b").kills(A)]);
     project.judge();
-    assert_eq!(project.with(|project| project.is_fresh = true).judge().runs, ["4x A: b", "b"]);
+    assert_eq!(project.with(|project| project.is_fresh = true).judge().runs, ["4x A: b", "b", "A: a b"]);
 }
 
 #[test]
@@ -86,13 +89,11 @@ fn the_mutants_of_a_long_function_are_shared_among_workers() {
 }
 
 #[test]
-fn an_endless_loop_is_told_by_its_steps_and_in_a_thorough_run_by_the_clock() {
-    let project = || Project::new(Stateless, [test("a").loops_on(A)]);
+fn an_endless_loop_is_told_by_its_steps() {
+    let project = || Project::new(SharedProcess, [test("a").loops_on(A)]);
     let found = project().judge();
     assert_eq!(found.verdicts, ["timeout by a: it ran a thousand times the usual number of steps"]);
     assert_eq!(found.runs, ["A: a"]);
-    let found = project().with(|project| project.options.thorough = true).judge();
-    assert_eq!(found.verdicts, ["timeout by a: it ran out of time"]);
 }
 
 #[test]
@@ -121,13 +122,6 @@ fn a_kill_that_an_earlier_test_would_hide_is_no_kill() {
     let found = Project::new(SharedProcess, [test("a"), hidden, test("c")]).judge();
     assert_eq!(found.verdicts, ["survived"]);
     assert_eq!(found.runs[..3], ["4x A: b", "b", "A: a b"]);
-    assert!(found.health.tests[1].is_order_sensitive);
-}
-
-#[test]
-fn a_test_that_sees_a_mutant_only_through_an_earlier_test_kills_it() {
-    let later = test("b").fails_if(|now| now.mutant.is_some() && now.before == ["a"]);
-    assert_eq!(Project::new(SharedProcess, [test("a").reaches(A), later]).judge().verdicts, ["killed by b"]);
 }
 
 #[test]
@@ -141,19 +135,19 @@ fn a_failure_that_only_a_reused_process_shows_is_no_kill() {
 #[test]
 fn a_mutant_that_a_test_only_sometimes_detects_is_flaky_unless_another_kills_it() {
     let by_chance = test("a").reaches(A).fails_if(|now| now.mutant.is_some() && now.count == 0);
-    let verdicts = |other| Project::new(Stateless, [by_chance.clone(), other]).judge().verdicts;
+    let verdicts = |other| Project::new(SharedProcess, [by_chance.clone(), other]).judge().verdicts;
     assert_eq!(verdicts(test("b").reaches(A)), ["flaky: with this mutant, `a` both passes and fails"]);
     assert_eq!(verdicts(test("b").kills(A)), ["killed by b"]);
 }
 
 #[test]
 fn a_mutant_that_only_flaky_tests_reach_does_not_count_as_a_survivor() {
-    let judged = |other| Project::new(Stateless, [test("a").kills(A).flaky(), other]).judge();
+    let judged = |other| Project::new(SharedProcess, [test("a").kills(A).flaky(), other]).judge();
     let found = judged(test("b"));
     assert_eq!(found.verdicts, ["flaky: only flaky tests run this code"]);
-    assert_eq!(found.runs, ["A: b"]);
+    assert!(found.runs.is_empty());
     assert_eq!(judged(test("b").reaches(A)).verdicts, ["survived"]);
-    assert_eq!(judged(test("b").fails_if(|now| now.mutant.is_some())).verdicts, ["killed by b"]);
+    assert_eq!(judged(test("b").kills(A)).verdicts, ["killed by b"]);
 }
 
 #[test]
@@ -165,7 +159,7 @@ fn a_mutant_that_only_a_whole_group_reaches_can_survive() {
 #[test]
 fn files_are_restored_before_a_repeat_where_nothing_else_undoes_writes() {
     let judged = |test, keeps_writes| {
-        Project::new(Stateless, [test]).with(|one| one.keeps_writes = keeps_writes).judge()
+        Project::new(SharedProcess, [test]).with(|one| one.keeps_writes = keeps_writes).judge()
     };
     let uses_files = test("a").kills(A).uses_files();
     let found = judged(uses_files.clone(), true);
@@ -176,7 +170,7 @@ fn files_are_restored_before_a_repeat_where_nothing_else_undoes_writes() {
 
 #[test]
 fn code_that_a_build_script_runs_takes_the_plain_path() {
-    let project = Project::new(Stateless, [test("a").reaches(B)]).with_mutants([A, B].map(mutant));
+    let project = Project::new(SharedProcess, [test("a").reaches(B)]).with_mutants([A, B].map(mutant));
     let found = project.with(|project| project.untracked = vec![A]).judge();
     assert_eq!(found.runs, ["B: a", "build A", "A: a"]);
     assert!(found.did(&["B: a", "stop all processes"]));
@@ -187,7 +181,7 @@ fn code_that_a_build_script_runs_takes_the_plain_path() {
 fn a_mutant_whose_switch_may_be_what_failed_takes_the_plain_path() {
     let blames_switch = Outcome::NeedsPlain(PlainReason::NoSwitchFits);
     let tests = [test("a").reaches(A).ends_if(blames_switch, |now| now.is_switched && now.mutant.is_some())];
-    let found = Project::new(Stateless, tests).judge();
+    let found = Project::new(SharedProcess, tests).judge();
     assert_eq!(
         (&*found.verdicts[0], &found.judgements[0].route),
         ("survived", &fallback(PlainReason::NoSwitchFits))
@@ -209,7 +203,7 @@ fn what_the_other_tests_miss_takes_the_plain_path_if_a_test_fails_on_switched_co
 fn a_group_that_cannot_judge_switched_code_matters_only_to_the_files_that_it_depends_on() {
     let route = |is_unrelated| {
         let mut project =
-            Project::of_groups(Stateless, [group("one", [test("a")]), group("two", [test("b")])]);
+            Project::of_groups(SharedProcess, [group("one", [test("a")]), group("two", [test("b")])]);
         (project.groups[1].unsupported, project.groups[1].is_unrelated) =
             (Some("it must not compile"), is_unrelated);
         project.judge().judgements.remove(0).route
@@ -236,11 +230,16 @@ fn the_whole_group_decides_after_a_kill_that_did_not_hold_in_order() {
     assert_eq!(Project::new(SharedProcess, [test("a"), hidden, later]).judge().verdicts, ["killed by c"]);
 }
 
+/// Three tests that each run alone and pass, and then these two, which run together.
+fn after_three_tries(rest: [FakeTest; 2]) -> impl Iterator<Item = FakeTest> {
+    ["a", "b", "c"].into_iter().map(|name| test(name).reaches(A)).chain(rest)
+}
+
 #[test]
 fn the_first_test_to_fail_is_the_killer() {
-    let fails = |name| test(name).fails_if(|now| now.mutant.is_some());
-    let found = Project::new(Stateless, [test("a").reaches(A), fails("b"), fails("c")]).judge();
-    assert_eq!(found.runs, ["A: a", "A: a b c", "3x A: b", "b"]);
+    let found =
+        Project::new(SharedProcess, after_three_tries([test("d").kills(A), test("e").kills(A)])).judge();
+    assert_eq!(found.runs[3..6], ["A: d e", "3x A: d", "d"]);
     assert_eq!(
         Project::new(ResetPerTest, [test("a").kills(A), test("b").kills(A)]).judge().verdicts,
         ["killed by a"]
@@ -250,12 +249,15 @@ fn the_first_test_to_fail_is_the_killer() {
 #[test]
 fn a_fork_is_given_a_step_limit_for_each_test() {
     let counts_limits =
-        test("b").fails_if(|now| now.conditions.step_limits.len() == 2 && now.mutant.is_some());
-    assert_eq!(Project::new(Forked, [test("a").reaches(A), counts_limits]).judge().verdicts, ["killed by b"]);
+        test("e").reaches(A).fails_if(|now| now.conditions.step_limits.len() >= 2 && now.mutant.is_some());
+    assert_eq!(
+        Project::new(Forked, after_three_tries([test("d").reaches(A), counts_limits])).judge().verdicts,
+        ["killed by e"]
+    );
 }
 
 #[test]
 fn a_batch_with_a_polluter_gets_restored_files_even_for_its_first_run() {
-    let project = Project::new(Stateless, [test("a").reaches(A), test("b").leaves_files()]);
-    assert!(project.with(|project| project.keeps_writes = true).judge().did(&["A: a", "sync", "A: a b"]));
+    let project = Project::new(SharedProcess, [test("a").reaches(A), test("b").reaches(A).leaves_files()]);
+    assert!(project.with(|project| project.keeps_writes = true).judge().did(&["A: a", "sync", "A: b"]));
 }

@@ -1,7 +1,7 @@
 //! A test that proves unreliable takes with it the verdicts that rest on it.
 
 use crate::fake::{A, B, C, COMMAND, D, FakeTest, Project, group, mutant, test};
-use crate::runner::Isolation::{Forked, Stateless};
+use crate::runner::Isolation::{Forked, SharedProcess};
 use crate::suite::HealthReport;
 use crate::{Event, JudgedOn, Note, PlainReason, Route, Verdict, Warning};
 
@@ -21,17 +21,18 @@ fn turns_flaky(name: &'static str) -> FakeTest {
 #[test]
 fn the_kills_of_a_test_that_proves_flaky_are_judged_again_without_it() {
     let tests = [turns_flaky("a").reaches(B).reaches(C), test("b").kills(A).reaches(B).kills(C)];
-    let found = Project::new(Stateless, tests).with_mutants([A, B, C].map(mutant)).judge();
+    let found = Project::new(SharedProcess, tests).with_mutants([A, B, C].map(mutant)).judge();
     assert_eq!(found.verdicts, ["killed by b", "survived", "killed by b"]);
     assert_eq!(rounds(&found.events), [(3, JudgedOn::Switched), (1, JudgedOn::Switched)]);
     assert_eq!(found.messages(), [Event::Warning(Warning::FlakyTest { test: "a".to_owned() })]);
-    assert_eq!(found.runs[2..], ["4x B: a", "a", "4x C: a", "a", "4x C: b", "b", "2x B: b"]);
+    assert_eq!(found.runs[3..], ["4x B: a", "a", "4x C: a", "a", "4x C: b", "b", "B: b"]);
 }
 
 #[test]
 fn a_kill_that_is_withdrawn_after_the_switched_path_has_ended_is_judged_on_the_plain_path() {
     let unsteady = test("a").kills(A).uses_files().fails_if(|now| !now.is_switched && now.count % 2 == 0);
-    let project = Project::new(Stateless, [unsteady, test("b")]).with_mutants([mutant(A), mutant(B).plain()]);
+    let project =
+        Project::new(SharedProcess, [unsteady, test("b")]).with_mutants([mutant(A), mutant(B).plain()]);
     let found = project.with(|project| project.is_second_worker = true).judge();
     assert_eq!(found.verdicts, ["survived", "survived"]);
     assert_eq!(found.judgements[0].route, Route::Fallback(PlainReason::Withdrawn.to_string()));
@@ -43,7 +44,7 @@ fn a_clash_withdraws_only_the_survivors_that_the_test_may_have_met() {
     let clashes =
         test("a").uses_files().reaches(A).reaches(D).fails_if(|now| now.mutant == Some(D) && now.count == 0);
     let groups = [group("one", [clashes.kills(C)]), group("two", [test("b").reaches(B)])];
-    let project = Project::of_groups(Stateless, groups).with_mutants([A, B, C, D].map(mutant));
+    let project = Project::of_groups(SharedProcess, groups).with_mutants([A, B, C, D].map(mutant));
     let found = project.with(|project| project.is_second_worker = true).judge();
     assert_eq!(found.verdicts, ["survived", "survived", "killed by a", "survived"]);
     assert_eq!(found.messages(), [Event::Note(Note::Clashes { test: "a".to_owned() })]);
@@ -54,7 +55,8 @@ fn a_clash_withdraws_only_the_survivors_that_the_test_may_have_met() {
 
 #[test]
 fn any_test_may_have_met_a_survivor_in_static_code_or_one_with_no_known_tests() {
-    let clashes = test("a").uses_files().reaches(D).fails_if(|now| now.mutant == Some(D) && now.count == 0);
+    let clashes =
+        test("a").uses_files().reaches_static(D).fails_if(|now| now.mutant == Some(D) && now.count == 0);
     let together = test("c").reaches_if(B, |now| !now.before.is_empty());
     let groups = [group("one", [clashes]), group("two", [test("b").reaches_static(A), together])];
     let project = Project::of_groups(Forked, groups).with_mutants([A, B, D].map(mutant));
@@ -74,7 +76,7 @@ fn a_command_goes_on_judging_once_the_runner_ignores_its_flaky_test() {
 
 #[test]
 fn a_verdict_from_before_a_test_proved_unreliable_is_refused_and_a_second_report_changes_nothing() {
-    let project = Project::new(Stateless, [test("a")]).with_mutants([A, B].map(mutant));
+    let project = Project::new(SharedProcess, [test("a")]).with_mutants([A, B].map(mutant));
     let found = project.after_baseline(|run, _, _, subjects| {
         let (dispatcher, flaky) =
             (&run.dispatcher, HealthReport::Flaky { failed_tests: vec!["other".to_owned()] });

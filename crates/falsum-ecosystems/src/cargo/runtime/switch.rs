@@ -22,6 +22,8 @@ const LIVE: bool = false;
 const HEADER_BYTES: usize = 64;
 const READ_WRITE: c_int = 2;
 const REFILL: i32 = 1024;
+/// As a site, this says that the table has the mutant of each site.
+const SEVERAL: u32 = !0 - 1;
 const HUNG: c_int = 86;
 
 #[repr(C)]
@@ -33,6 +35,15 @@ struct Header {
     step_limit: u64,
     steps: u64,
     hung: u64,
+    epoch: u64,
+    table: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Visit {
+    Step,
+    WithinStep,
+    Entry,
 }
 
 // Threads race on these and in the shared memory. They write the same bytes or lose a step, and atomics are slow in
@@ -44,6 +55,10 @@ static mut SITE: u32 = 0;
 static mut MUTANT: u32 = 0;
 /// All ones once those two are read. It stays at zero while reach is recorded.
 static mut KNOWN: u32 = 0;
+/// Past the step limit: the stack address and the site of the outermost code that has taken a step.
+static mut OUTERMOST: (usize, u32) = (0, 0);
+/// How often that code has come round, and the count of steps when it last did.
+static mut TURNS: (u64, u64) = (0, 0);
 
 unsafe extern "C" {
     fn _exit(status: c_int) -> !;
@@ -64,10 +79,10 @@ pub fn at(site: u32) -> u32 {
     unsafe {
         if FUEL > 0 {
             FUEL -= 1;
+            if SITE == site { MUTANT } else { 0 }
         } else {
-            report(site, true);
+            report(site, Visit::Step)
         }
-        if SITE == site { MUTANT } else { 0 }
     }
 }
 
@@ -75,24 +90,25 @@ pub fn at(site: u32) -> u32 {
 #[inline(always)]
 pub fn within(site: u32) -> u32 {
     // SAFETY: as in `at`.
-    unsafe { if KNOWN & (SITE ^ site) == 0 { report(site, false) } else { 0 } }
+    unsafe { if KNOWN & (SITE ^ site) == 0 { report(site, Visit::WithinStep) } else { 0 } }
 }
 
 /// Records that a function was entered, with or without a mutant on.
+#[inline(always)]
 pub fn enter(site: u32) {
     // SAFETY: as in `report`.
     unsafe {
-        if MEMORY == 0 {
-            MEMORY = attach();
-        }
-        if MEMORY != 1 {
+        if FUEL > 0 {
             *((MEMORY + HEADER_BYTES + site as usize) as *mut u8) = 1;
+        } else {
+            report(site, Visit::Entry);
         }
     }
 }
 
-fn report(site: u32, is_step: bool) -> u32 {
-    // SAFETY: the shared memory stays mapped for good, and has a byte for every site of this build.
+#[inline(never)]
+fn report(site: u32, visit: Visit) -> u32 {
+    // SAFETY: the shared memory stays mapped for good, and has a mark and a switch for every site of this build.
     unsafe {
         if MEMORY == 0 {
             MEMORY = attach();
@@ -101,28 +117,59 @@ fn report(site: u32, is_step: bool) -> u32 {
             return 0;
         }
         let shared = &mut *(MEMORY as *mut Header);
-        if LIVE {
+        let (depth, is_step) = (&shared as *const _ as usize, visit as u8 == Visit::Step as u8);
+        if let Visit::Entry = visit {
+            *((MEMORY + HEADER_BYTES + site as usize) as *mut u8) = 1;
+            if depth >= OUTERMOST.0 {
+                OUTERMOST = (0, 0);
+            }
+            return 0;
+        } else if LIVE {
             return report_live(shared, site, is_step);
         } else if shared.mutant == 0 {
             *((MEMORY + HEADER_BYTES + site as usize) as *mut u8) = 1;
             shared.steps += is_step as u64;
             return 0;
         }
-        if KNOWN == 0 {
+        if KNOWN == 0 && shared.site != SEVERAL {
             SITE = shared.site;
             MUTANT = shared.mutant;
             fence(Ordering::SeqCst);
             KNOWN = !0;
         }
-        if is_step {
-            shared.steps += REFILL as u64;
-            if shared.steps > shared.step_limit {
+        if is_step && shared.steps > shared.step_limit {
+            watch(shared, depth, site);
+        } else if is_step {
+            FUEL = REFILL & KNOWN as i32;
+            shared.steps += 1 + FUEL as u64;
+        }
+        match shared.site {
+            SEVERAL => *((MEMORY + shared.table as usize) as *const u32).add(site as usize),
+            on if on == site => shared.mutant,
+            _ => 0,
+        }
+    }
+}
+
+/// Ends the process if one run of one loop has more turns than the tests usually take steps. In a recursion the
+/// outermost code comes round seldom, and the clock decides.
+fn watch(shared: &mut Header, depth: usize, site: u32) {
+    // SAFETY: as in `at`.
+    unsafe {
+        shared.steps += 1;
+        // Sites rise through a function, so an outer loop has the lowest. Site 0 is in every loop.
+        let place = (depth, site.wrapping_neg());
+        let (outermost, (turns, last)) = (OUTERMOST, TURNS);
+        if place > outermost || shared.steps.wrapping_sub(last) > shared.step_limit / 16 {
+            OUTERMOST = place;
+            TURNS = (0, shared.steps);
+        } else if place == outermost {
+            TURNS = (turns + 1, shared.steps);
+            if turns > shared.step_limit / 1000 {
                 shared.hung = 1;
                 _exit(HUNG);
             }
-            FUEL = REFILL;
         }
-        if shared.site == site { shared.mutant } else { 0 }
     }
 }
 
@@ -136,9 +183,7 @@ fn report_live(shared: &mut Header, site: u32, is_step: bool) -> u32 {
             shared.hung = 1;
             _exit(HUNG);
         }
-        SITE = read_volatile(&shared.site);
-        MUTANT = read_volatile(&shared.mutant);
-        if SITE == site { MUTANT } else { 0 }
+        if read_volatile(&shared.site) == site { read_volatile(&shared.mutant) } else { 0 }
     }
 }
 

@@ -88,6 +88,13 @@ impl BlueprintRunner {
             )));
         }
         node.has_contracts = true;
+        // Falsum's own builder takes the place of these.
+        let builds_contracts = |words: String| words.contains("blueprint build") || words.contains("tact -");
+        let steps = node
+            .written_steps
+            .iter()
+            .filter(|(_, step)| step.role != Role::Build || !builds_contracts(step.words.join(" ")));
+        node.set_steps(steps.cloned().collect());
         Ok(Self { node, builder: OnceLock::new(), observed: Arc::default() })
     }
 
@@ -177,12 +184,15 @@ impl Runner for BlueprintRunner {
     }
 
     fn run_suite(&self, job: &mut Preparation) -> Result<Option<Finished>> {
+        self.node.builds(job)?;
         self.compile_original(job)?;
         self.node.run_suite(job)
     }
 
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {
         (job.observe)(Event::Step("Building the contracts".to_owned()));
+        // Probing the steps empties the mirror.
+        self.node.builds(&mut job)?;
         let began = Instant::now();
         let mut contracts = self.compile_original(&mut job)?;
         for output in contracts.iter_mut().flat_map(|contract| &mut contract.outputs) {
@@ -229,7 +239,7 @@ impl Runner for BlueprintRunner {
             return Ok(Build::Failed { compile_error: cause.map(|cause| cause.trim().to_owned()), finished });
         }
         let is_built = pairs().any(|(old, _)| old.sources.iter().any(|source| mutated.contains(source)));
-        let Some(plan) = self.node.plan.get() else { unreachable!("a build follows the preparation") };
+        let Some(plan) = self.node.plan() else { unreachable!("a build follows the preparation") };
         if is_built
             && plan.builds.is_empty()
             && self.observed.is_complete()
@@ -241,7 +251,7 @@ impl Runner for BlueprintRunner {
             if self.observed.files_read().is_empty() { StartMode::NewProcess } else { StartMode::Reused };
         Ok(match self.node.run_builds(&plan.builds, worker, mirror, limit)? {
             Some(finished) => Build::Failed { compile_error: None, finished },
-            None => Build::Ready(self.node.groups(plan, mirror, start_mode)),
+            None => Build::Ready(self.node.groups(&plan, mirror, start_mode)),
         })
     }
 }

@@ -37,7 +37,12 @@ impl Ecosystem for Hardhat {
     }
 
     fn conventions(&self) -> &'static Conventions {
-        &Conventions { vendor_folders: VENDOR_FOLDERS, is_vendored: true, ..Conventions::NONE }
+        &Conventions {
+            vendor_folders: VENDOR_FOLDERS,
+            is_vendored: true,
+            unknown_forms: &["vy", "yul"],
+            ..Conventions::NONE
+        }
     }
 
     fn has_manifest(&self, folder: &Path) -> bool {

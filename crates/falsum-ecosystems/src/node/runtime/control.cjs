@@ -6,6 +6,8 @@ const { connect } = require('node:net');
 const { sep } = require('node:path');
 const { setFlagsFromString } = require('node:v8');
 
+const switches = require('./switch.cjs');
+
 /**
  * With neither `only` nor `except`, tests are listed but not run.
  * @typedef {object} Request
@@ -22,6 +24,7 @@ const { setFlagsFromString } = require('node:v8');
 
 const { parse, stringify } = JSON;
 const { rss } = process.memoryUsage;
+const exit = process.exit.bind(process);
 const { FALSUM_ORIGINAL: original = '', FALSUM_MIRROR: mirror = '', TMPDIR: temporary = '' } = process.env;
 const isWarm = Boolean(process.env.FALSUM_WARM);
 /** A process is replaced once it has grown this much since it last loaded a file for the first time. */
@@ -47,7 +50,13 @@ class Control {
   #loaded = 0;
   socket = connect(process.env.FALSUM_CONTROL ?? '');
 
-  constructor() {
+  /** @param {() => void} [onDismissal] Called when Falsum hangs up. It must run the teardown, and end the process. */
+  constructor(onDismissal = () => exit(0)) {
+    const end = () => {
+      switches.retry(false);
+      onDismissal();
+    };
+    this.socket.on('end', end).on('error', end);
     this.socket.setEncoding('utf8').on('data', (text) => {
       this.#lines.push(...(this.#lines.pop() + String(text)).split('\n'));
       this.#wake?.();

@@ -15,7 +15,7 @@ function switchInPage(site, mutant, report) {
   /** @type {any} */ (globalThis).__falsumSwitch = (/** @type {number} */ asked) => {
     if (steps++ === 0) queueMicrotask(() => (steps = 0));
     if (steps > MOST_STEPS && mutant !== 0) throw new Error('Falsum stopped this code, which does not end');
-    if (asked < 0 || (mutant !== 0 && asked !== site)) return 0;
+    if (asked <= 0 || (mutant !== 0 && asked !== site)) return 0;
     if (!seen.has(asked) && seen.add(asked) && untold.push(asked) === 1) queueMicrotask(() => report(untold.splice(0)));
     return mutant;
   };

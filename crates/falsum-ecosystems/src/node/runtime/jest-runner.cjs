@@ -29,8 +29,17 @@ module.exports = class extends TestRunner {
    * @param {any[]} tests
    * @param {unknown} watcher
    */
-  async runTests(tests, watcher) {
-    const control = new Control();
+  runTests(tests, watcher) {
+    // Jest runs its global teardown once this is done.
+    return new Promise((done, fail) => this.#serve(new Control(() => done(undefined)), tests, watcher).catch(fail));
+  }
+
+  /**
+   * @param {Control} control
+   * @param {any[]} tests
+   * @param {unknown} watcher
+   */
+  async #serve(control, tests, watcher) {
     const projects = [...new Set(tests.map((test) => test.context.config))];
     const configs = projects.map(adjust);
     const nameOf = (/** @type {any} */ config) => config.displayName?.name ?? relative(folder, config.rootDir);

@@ -7,7 +7,7 @@ const { join } = require('node:path');
 const { setImmediate } = require('node:timers');
 
 const HEADER_BYTES = 64;
-const [LENGTH, SWITCH, STEP_LIMIT, STEPS, HUNG, EPOCH] = [1, 2, 3, 4, 5, 6];
+const [SWITCH, STEP_LIMIT, STEPS, HUNG, EPOCH, TABLE] = [2, 3, 4, 5, 6, 7];
 const REFILL = 4096;
 /** Code that catches this many errors in a row will not stop by itself. */
 const MOST_THROWS = 20000;
@@ -23,7 +23,7 @@ let [fuel, site, mutant, throws, epoch, isCurrent] = [REFILL, 0, 0, 0, -1n, fals
 function refresh() {
   readSync(shared, words, 0, HEADER_BYTES, 0);
   [site, mutant, throws, isCurrent] = [halves[2 * SWITCH], halves[2 * SWITCH + 1], 0, true];
-  if (words[EPOCH] !== epoch) [epoch, seen] = [words[EPOCH], new Uint8Array(Number(words[LENGTH]) - HEADER_BYTES)];
+  if (words[EPOCH] !== epoch) [epoch, seen] = [words[EPOCH], new Uint8Array(Number(words[TABLE]) - HEADER_BYTES)];
   setImmediate(() => (isCurrent = false));
 }
 
@@ -45,7 +45,7 @@ function refill() {
 module.exports = (asked) => {
   if (!isCurrent) refresh();
   if (--fuel < 0) refill();
-  if (asked < 0 || (mutant !== 0 && asked !== site)) return 0;
+  if (asked <= 0 || (mutant !== 0 && asked !== site)) return 0;
   if (seen[asked] === 0) seen[asked] = writeSync(shared, REACHED, 0, 1, HEADER_BYTES + asked);
   return mutant;
 };

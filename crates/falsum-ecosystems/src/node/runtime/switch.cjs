@@ -8,7 +8,7 @@ const { join } = require('node:path');
 const MAGIC = 0x316d75736c616621n;
 const DESCRIPTOR = 198;
 const HEADER_BYTES = 64;
-const [LENGTH, SWITCH, STEP_LIMIT, STEPS, HUNG] = [1, 2, 3, 4, 5];
+const [SWITCH, STEP_LIMIT, STEPS, HUNG, TABLE] = [2, 3, 4, 5, 7];
 const [REACHED, STALE] = [1, 2];
 const REFILL = 4096;
 /** Code that catches this many errors in a row will not stop by itself. */
@@ -35,14 +35,16 @@ const shared = open();
 let seen = new Uint8Array(0);
 let [fuel, site, mutant, throws, generation] = [0, 0, 0, 0, 0];
 let [isStarting, isRetrying] = [false, false];
+/** Past the step limit, one run of a loop may take this many more turns. That is more than the usual steps. */
+let mostTurns = 0;
 
 /** Reads the switch again, for a new run in this process. */
 function begin() {
   readSync(shared, words, 0, HEADER_BYTES, 0);
   [site, mutant] = [halves[2 * SWITCH], halves[2 * SWITCH + 1]];
-  [fuel, throws, isStarting, isRetrying] = [REFILL, 0, false, false];
+  [fuel, throws, mostTurns, isStarting, isRetrying] = [REFILL, 0, 0, false, false];
   generation++;
-  seen = new Uint8Array(Number(words[LENGTH]) - HEADER_BYTES);
+  seen = new Uint8Array(Number(words[TABLE]) - HEADER_BYTES);
 }
 
 /** Marks what runs until the next `begin` as stale: the process will not run it again. */
@@ -67,17 +69,20 @@ function store(word) {
 }
 
 function refill() {
+  if (throws > 0) stop();
+  readSync(shared, words, 8 * STEPS, 8, 8 * STEPS);
+  words[STEPS] += BigInt(REFILL);
+  store(STEPS);
+  fuel = REFILL;
+  if (words[STEPS] > words[STEP_LIMIT]) mostTurns = Number(words[STEP_LIMIT] / 1000n) + 1;
+}
+
+function stop() {
   if (throws === 0) {
-    readSync(shared, words, 8 * STEPS, 8, 8 * STEPS);
-    words[STEPS] += BigInt(REFILL);
-    store(STEPS);
-    if (words[STEPS] <= words[STEP_LIMIT]) {
-      fuel = REFILL;
-      return;
-    }
     words[HUNG] = isRetrying ? 0n : 1n;
     store(HUNG);
   }
+  fuel = 0;
   if (++throws > MOST_THROWS) kill(pid, 'SIGKILL');
   throw HANG;
 }
@@ -96,12 +101,21 @@ function record(reached, mark) {
 /**
  * Gives one instance of a module the function that tells which mutant is on at a site, or zero.
  * A negative site is the entry of a function, which is recorded with a mutant on too.
- * @returns {(asked: number) => number}
+ * Site 0 comes with the number of a loop: negative as it starts, and positive at each turn.
+ * @returns {(asked: number, loop: number) => number}
  */
 function attach() {
   const born = generation;
-  return (asked) => {
+  /** @type {Record<number, number>} */
+  const turns = {};
+  return (asked, loop) => {
     if (--fuel < 0) refill();
+    if (asked === 0) {
+      if (mostTurns === 0) return 0;
+      if (loop < 0) turns[-loop] = 0;
+      else if ((turns[loop] = (turns[loop] ?? 0) + 1) > mostTurns) stop();
+      return 0;
+    }
     if (asked < 0) asked = -asked;
     else if (mutant !== 0) return asked === site ? mutant : 0;
     // An instance from an earlier run keeps the state that it had then.

@@ -78,10 +78,24 @@ Object.assign(project.config, {
 for (const { snapshotOptions } of [project.config, vitest.config]) snapshotOptions.updateSnapshot = 'none';
 process.env.FALSUM_FOLDER = folder;
 process.env.FALSUM_IGNORES_ERRORS = vitest.config.dangerouslyIgnoreUnhandledErrors ? '1' : '';
-const { unhandledErrors } = await vitest.runTestSpecifications([
-  project.createSpecification(moduleId, undefined, 'forks'),
-]);
 
-// The worker never finishes, so it has crashed or could not start.
-for (const error of unhandledErrors) console.error(error.cause ?? error.stack ?? error);
-process.exit(1);
+async function end() {
+  switches.retry(false);
+  // The pool goes on writing to the worker that is gone, and vitest would exit on that error in mid-teardown.
+  process.removeAllListeners('unhandledRejection').on('unhandledRejection', () => {});
+  // Closing takes a while, and only a global set-up leaves anything to release.
+  if ([vitest, ...vitest.projects].some(({ config }) => config.globalSetup?.length)) await vitest.close();
+  process.exit(1);
+}
+
+process.removeAllListeners('SIGINT').on('SIGINT', () => {});
+try {
+  const { unhandledErrors } = await vitest.runTestSpecifications([
+    project.createSpecification(moduleId, undefined, 'forks'),
+  ]);
+  // The worker never finishes, so it was dismissed, has crashed or could not start.
+  for (const error of unhandledErrors) console.error(error.cause ?? error.stack ?? error);
+} catch (error) {
+  console.error(error);
+}
+await end();

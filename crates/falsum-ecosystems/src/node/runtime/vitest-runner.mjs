@@ -14,6 +14,7 @@ import { Realm } from './realm.cjs';
 const REMEMBERED = ['fetch', 'fetchWarmModules', 'resolve', 'resolveId', 'resolveSnapshotPath', 'transform'];
 const { FALSUM_RUNNER: home = '', FALSUM_FOLDER: folder = '', FALSUM_IGNORES_ERRORS: ignoresErrors } = process.env;
 const { setImmediate } = globalThis;
+const { kill, pid } = process;
 const require = createRequire(join(home, 'package.json'));
 const load = (/** @type {string} */ path) => import(pathToFileURL(path).href);
 
@@ -95,7 +96,8 @@ export default class extends Base {
     if (this.#selection) return;
     const state = global.__vitest_worker__;
     state.rpc = quiet(state.rpc, (error) => ignoresErrors || this.#selection?.fail(undefined, error));
-    const [control, realm] = [new Control(), new Realm(globalThis)];
+    // Vitest forbids `process.exit` here. The host runs the teardown once this worker is gone.
+    const [control, realm] = [new Control(() => kill(pid, 'SIGKILL')), new Realm(globalThis)];
     this.realm = realm;
     // Nobody reads the diff of a failure, which takes longer than the test.
     if (isWarm) chai.config.showDiff = false;

@@ -6,7 +6,6 @@ import re
 import sys
 import tempfile
 import warnings
-from collections.abc import Generator
 from time import monotonic
 from typing import Any, NoReturn
 
@@ -14,19 +13,9 @@ import falsum_switch
 import pytest
 from falsum_direct import Direct
 from falsum_imports import Imports
+from falsum_options import Options
 from falsum_server import Answer, Request, Server, places
 
-# Options of plugins that lint, or that rewrite what a test expects.
-SWITCHED_OFF = (
-    "black", "flake8", "flakes", "force_regen", "isort", "mypy", "pycodestyle", "pydocstyle", "pylint", "regen_all",
-    "ruff", "ruff_format", "snapshot_update", "update_goldens", "update_snapshots", "usepdb",
-)  # fmt: skip
-ADDED_FLAGS = {
-    "xdist": ["-n0", "--dist=no"],
-    "pytest_cov": ["--no-cov"],
-    "randomly": ["--randomly-dont-reorganize", "--randomly-seed=0"],
-    "hypothesispytest": ["--hypothesis-seed=0"],
-}
 # With one of these options, pytest calls no test.
 DRY_RUNS = ("collectonly", "setuponly", "setupplan")
 LOADED_TOO_EARLY = 87
@@ -44,24 +33,8 @@ class Plugin:
         self.direct: Direct | None = None
         self.modules: frozenset[str] = frozenset()
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(
-        self, early_config: pytest.Config, args: list[str]
-    ) -> Generator[None, None, None]:
-        for plugin, flags in ADDED_FLAGS.items():
-            args.extend(flags if early_config.pluginmanager.hasplugin(plugin) else [])
-        early_config.known_args_namespace.cov_source = []
-        yield
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_cmdline_main(self, config: pytest.Config) -> None:
-        for name in filter(vars(config.option).get, SWITCHED_OFF):
-            setattr(config.option, name, False)
-
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> bool:
-        if session.config.pluginmanager.hasplugin("hypothesispytest"):
-            calm_hypothesis()
         if self.request is None and self.server.first.fresh and self.server.is_warm:
             if falsum_switch.was_used:
                 os._exit(LOADED_TOO_EARLY)
@@ -96,21 +69,31 @@ class Plugin:
         return self.run(session, request) if self.answer.passed and not request.is_listing else self.answer
 
     def run(self, session: pytest.Session, request: Request) -> Answer:
-        items = session.items = [self.items[place] for place in request.choose(self.places, self.answer)]
+        places = request.choose(self.places, self.answer)
+        items = session.items = [self.items[place] for place in places]
+        # A server that advances keeps the fixtures that the next test shares.
+        last = self.items[places[-1] + 1] if request.advance and places[-1] + 1 < len(self.items) else None
         request.confine()
         count = len(sys.modules)
-        for item, following in zip(items, [*items[1:], None], strict=False):
-            falsum_switch.allow(request.step_limits.get(item.nodeid))
-            self.run_one(item, following, request)
-            if request.stop and not self.answer.passed:
-                # The fixtures that the next test would have shared are still set up.
+        try:
+            for item, following in zip(items, [*items[1:], last], strict=False):
+                falsum_switch.allow(request.step_limits.get(item.nodeid))
+                self.run_one(item, following, request)
+                if request.stop and not self.answer.passed:
+                    # The fixtures that the next test would have shared are still set up.
+                    vars(session)["_setupstate"].teardown_exact(None)
+                    if request.repeat:
+                        self.repeat(item, request)
+                    break
+        finally:
+            if not request.advance:
                 vars(session)["_setupstate"].teardown_exact(None)
-                if request.repeat:
-                    self.repeat(item, request)
-                break
+            if request.ends_session and self.server.is_fork and self.request is None:
+                end_session(session)
         if len(sys.modules) != count:
             self.imports.report_originals(self.modules)
-        return self.answer
+        answer, self.answer = self.answer, Answer() if request.advance else self.answer
+        return answer
 
     def run_one(self, item: pytest.Item, following: pytest.Item | None, request: Request) -> None:
         if not (request.direct and self.direct and item in self.direct.items):
@@ -153,6 +136,16 @@ class Done(KeyboardInterrupt):
     """Ends the session without running the tests a second time."""
 
 
+def end_session(session: pytest.Session) -> None:
+    """Let the project release what the tests of this fork have set up. Only a whole run can fail here."""
+    plugins = session.config.pluginmanager
+    others = [plugin for name, plugin in plugins.list_name_plugin() if plugin and not name.endswith("conftest.py")]
+    with contextlib.suppress(Exception):
+        plugins.subset_hook_caller("pytest_sessionfinish", others)(session=session, exitstatus=0)
+    with contextlib.suppress(Exception):
+        plugins.subset_hook_caller("pytest_unconfigure", others)(config=session.config)
+
+
 def without_pytest(trace: str) -> str:
     frames = trace.split('\n  File "')
     own = [frame for frame in frames[:-1] if "/_pytest/" not in frame and "/pluggy/" not in frame]
@@ -163,22 +156,11 @@ def raised(trace: str) -> list[str]:
     return re.findall(r'File ".*", line \d+', trace)[-1:]
 
 
-def calm_hypothesis() -> None:
-    """Switched code is slower, a smaller example changes no verdict, and a saved one would reach the next mutant."""
-    hypothesis = __import__("hypothesis")
-    phases = [phase for phase in hypothesis.settings().phases if phase.name not in ("shrink", "explain")]
-    checks = [hypothesis.HealthCheck.too_slow, *hypothesis.settings().suppress_health_check]
-    hypothesis.settings.register_profile(
-        "falsum", hypothesis.settings(), deadline=None, database=None, phases=phases, suppress_health_check=checks
-    )
-    hypothesis.settings.load_profile("falsum")
-
-
 def session(server: Server, imports: Imports, args: list[str], request: Request | None) -> Answer:
     plugin = Plugin(server, imports, request)
     flags = ["-q", "--tb=native", "--color=no", "--maxfail=0", "-o", f"cache_dir={tempfile.gettempdir()}/pytest"]
     try:
-        code = pytest.main([*args, *flags], [plugin])
+        code = pytest.main([*args, *flags], [Options(), plugin])
     except Done:
         code = pytest.ExitCode.INTERRUPTED
     # A plugin may object to a partial run, as syrupy does to unused snapshots.

@@ -1,5 +1,6 @@
 """Answering Falsum's questions, each in a copy of this process that is thrown away afterwards."""
 
+import atexit
 import contextlib
 import ctypes
 import gc
@@ -23,7 +24,10 @@ PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, SECCOMP_MODE_FILTER = 22, 38, 2
 FROM_OUTSIDE = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 KEPT_OUTPUT = 4000
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
-FIELDS = ("only", "except", "files", "stop", "seal", "fresh", "repeat", "longest_wait", "step_limits", "direct")
+FIELDS = (
+    "only", "except", "files", "stop", "seal", "fresh", "repeat", "longest_wait", "step_limits", "direct", "advance",
+    "ends_session",
+)  # fmt: skip
 _exit = os._exit
 
 
@@ -39,11 +43,14 @@ class Request:
     longest_wait: float | None
     step_limits: dict[str, int]
     direct: bool
+    advance: bool
+    ends_session: bool
 
     def confine(self) -> None:
         """Call it between loading the tests and running them."""
         if self.seal:
             seal(self.seal)
+        falsum_switch.needs_teardown = self.ends_session
         if self.longest_wait:
             falsum_clock.install(self.longest_wait)
 
@@ -105,7 +112,7 @@ class Server:
         self.lines = self.link.makefile("rb")
         self.is_warm = bool(os.environ.pop("FALSUM_WARM", ""))
         self.first = self.read()
-        self.is_seeded = False
+        self.is_seeded = self.is_fork = False
         self.notice_seeding()
 
     def notice_seeding(self) -> None:
@@ -120,7 +127,8 @@ class Server:
     def read(self) -> Request:
         line = self.lines.readline()
         if not line:
-            _exit(0)
+            # Falsum has hung up. The runner and the interpreter now end as they usually do.
+            sys.exit(0)
         asked: dict[str, Any] = json.loads(line)
         values: list[Any] = [asked.get(name) for name in FIELDS]
         return Request(*values)
@@ -131,9 +139,10 @@ class Server:
             yield self.read()
 
     def finish(self, answer: Answer) -> NoReturn:
-        """Give a last answer."""
-        self.link.sendall(answer.line())
-        _exit(0)
+        """Give a last answer, and end in the usual way."""
+        with contextlib.suppress(OSError):
+            self.link.sendall(answer.line())
+        sys.exit(0)
 
     def serve(self, listing: Answer, run: Callable[[Request], Answer]) -> NoReturn:
         if not self.is_warm:
@@ -144,13 +153,16 @@ class Server:
         for request in self.requests():
             if request.is_listing:
                 answer = listing.line()
+            elif request.advance:
+                scratch.restore()
+                answer, scratch = advance(run, request).line(), Scratch()
             elif threading.active_count() > 1:
                 answer = Answer(passed=False, output="a thread was started on import, and a fork would lose it").line()
             else:
                 scratch.restore()
                 answer = self.in_fork(run, request)
             self.link.sendall(answer)
-        _exit(0)
+        sys.exit(0)
 
     def in_fork(self, run: Callable[[Request], Answer], request: Request) -> bytes:
         # `random` seeds itself again in a copy, which would undo a seed that was set on import.
@@ -161,16 +173,27 @@ class Server:
             try:
                 if state:
                     random.setstate(state)
+                self.is_fork = True
+                # What the server has registered may release what later forks need.
+                if not request.ends_session:
+                    atexit._clear()
                 falsum_switch.begin(loading=False)
                 own, count, line = os.getpid(), len(sys.modules), attempt(run, request).line()
                 if os.getpid() == own:
                     os.write(writer, line + " ".join(standard_modules_after(count)).encode()[:KEPT_OUTPUT])
+                    if not request.seal:
+                        atexit._run_exitfuncs()
             finally:
                 _exit(0)
         os.close(writer)
         self.link.sendall(b"%d\n" % child)
         # An answer fits in the pipe, so there is no need to read it before the end.
-        code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        try:
+            code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        except KeyboardInterrupt:
+            # The copy has had the same signal, and needs time for its teardown.
+            os.waitpid(child, 0)
+            raise
         os.set_blocking(reader, False)
         with open(reader, "rb") as pipe:
             line, *imported = (pipe.read() or b"").splitlines(keepends=True) or [b""]
@@ -178,6 +201,18 @@ class Server:
             preload(imported[0].decode().split())
         broken = f"the tests were ended by signal {-code}" if -code in FROM_OUTSIDE else None
         return line or Answer(passed=code == 0, outward=code == -signal.SIGSYS, broken=broken).line()
+
+
+def advance(run: Callable[[Request], Answer], request: Request) -> Answer:
+    """Run tests in the server itself. That fails if they leave a thread or a process, which a fork would not have."""
+    falsum_switch.begin(loading=False)
+    answer = run(request)
+    with contextlib.suppress(ChildProcessError):
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+        answer.passed = False
+    answer.passed &= threading.active_count() == 1
+    gc.freeze()
+    return answer
 
 
 def standard_modules_after(count: int) -> Iterator[str]:

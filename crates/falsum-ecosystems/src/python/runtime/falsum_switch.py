@@ -15,7 +15,7 @@ from typing import Any
 MAGIC = struct.pack("Q", 0x316D75736C616621)
 DESCRIPTOR = 198
 HEADER_BYTES = 64
-SWITCH, STEP_LIMIT, STEPS, HUNG = 2, 3, 4, 5
+SWITCH, STEP_LIMIT, STEPS, HUNG, TABLE = 2, 3, 4, 5, 7
 REFILL = 50
 DEFAULTS = "_falsum_defaults_"
 
@@ -38,7 +38,8 @@ def _attach() -> mmap.mmap:
 
 
 _shared = memoryview(_attach())
-_words, _reach = _shared[:HEADER_BYTES].cast("Q"), _shared[HEADER_BYTES:]
+_words = _shared[:HEADER_BYTES].cast("Q")
+_reach = _shared[HEADER_BYTES : _words[TABLE]]
 _switch = _shared[8 * SWITCH : 8 * STEP_LIMIT].cast("I")
 _exit = os._exit
 _names = vars(builtins)
@@ -46,7 +47,10 @@ _limit = 0
 # A subscript costs a tenth of a call. Made once, so that a run does not pay for each site of a large project.
 _answers = [0] * len(_reach)
 _last_site = 0
-was_used = False
+# Past the step limit: for each frame, the line and the turns of each loop that is running, the outermost first.
+_loops: dict[int, list[list[int]]] = {}
+_most_turns = 0
+was_used = needs_teardown = False
 
 
 class _Recorder(dict[int, int]):
@@ -73,9 +77,10 @@ class _Live:
 
 def begin(*, loading: bool) -> None:
     """Read the switch again. What runs while `loading` is done before the fork, and so marked as stale."""
-    global _limit, _last_site
+    global _limit, _last_site, _most_turns
     site, mutant = struct.unpack_from("II", _words, 8 * SWITCH)
     _limit = _words[STEP_LIMIT]
+    _most_turns = _limit // 1000
     _answers[_last_site] = 0
     if mutant and site < len(_answers):
         _answers[site], _last_site = mutant, site
@@ -84,15 +89,44 @@ def begin(*, loading: bool) -> None:
 
 def allow(steps: int | None) -> None:
     """Hold the next test to a limit of its own, which may be far below that of all the tests together."""
+    global _most_turns
     if steps is not None:
+        _most_turns = steps // 1000
         _words[STEP_LIMIT] = min(_limit, _words[STEPS] + steps)
 
 
 def _refill() -> None:
     _words[STEPS] += REFILL
     if _words[STEPS] > _words[STEP_LIMIT]:
-        _words[HUNG] = 1
-        _exit(86)
+        if __name__ == "falsum_live":
+            _stop()
+        _names.update(_falsum_step_=_watch_call, _falsum_turn_=_watch_turn)
+
+
+def _watch_call() -> None:
+    _loops.pop(id(sys._getframe(1)), None)
+
+
+def _watch_turn() -> None:
+    """Stop a loop that has more turns in one run than the tests usually take steps. The clock judges all else."""
+    frame = sys._getframe(1)
+    running, line = _loops.setdefault(id(frame), []), frame.f_lineno
+    while running and running[-1][0] > line:
+        running.pop()
+    if not running or running[-1][0] < line:
+        running.append([line, 0])
+    running[-1][1] += 1
+    if running[-1][1] > _most_turns:
+        running.pop()
+        _stop()
+
+
+def _stop() -> None:
+    """Tests that hold something outside get one chance to release it, as after Ctrl-C."""
+    is_first, _words[HUNG] = not _words[HUNG], 1
+    if is_first and needs_teardown:
+        raise KeyboardInterrupt
+    _exit(86)
 
 
 def _audit(event: str, args: tuple[Any, ...]) -> None:
@@ -110,4 +144,4 @@ _names["_falsum_reach_"] = _reach
 sys.addaudithook(_audit)
 # Only one step in many runs any Python code.
 _sources: list[Iterator[None]] = [*[repeat(None)] * (REFILL - 1), iter(_refill, True)]
-_names["_falsum_step_"] = map(next, cycle(_sources)).__next__
+_names["_falsum_step_"] = _names["_falsum_turn_"] = map(next, cycle(_sources)).__next__

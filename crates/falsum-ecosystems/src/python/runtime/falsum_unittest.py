@@ -28,6 +28,7 @@ class Suite:
         self.imports, self.args = imports, args
         self.tests: list[unittest.TestCase] = []
         self.places: dict[str, list[int]] = {}
+        self.result = unittest.TestResult()
 
     def find(self) -> unittest.TestSuite:
         loader = unittest.TestLoader()
@@ -53,10 +54,12 @@ class Suite:
         return answer
 
     def run(self, request: Request) -> Answer:
-        answer, result, modules = Answer(), unittest.TestResult(), frozenset(sys.modules)
+        answer, result, modules = Answer(), self.result, frozenset(sys.modules)
         chosen = [self.tests[place] for place in request.choose(self.places, answer)]
         result.failfast = request.stop
         request.confine()
+        # A suite leaves its last class and module set up if it takes itself for a part of another.
+        vars(result)["_testRunEntered"] = request.advance
         self.execute(unittest.TestSuite(chosen), result)
         for test, trace in [*result.errors, *result.failures]:
             answer.fail(getattr(test, "test_case", test).id(), trace)
@@ -87,18 +90,24 @@ def prepare_django(script: Path, args: list[str]) -> None:
     management["execute_from_command_line"], django["setup"] = command, setup
 
 
+def set_up_django(args: list[str]) -> Any:
+    """Give the settings, in which each database on a server has a name for this worker."""
+    if script := os.environ.get("FALSUM_DJANGO"):
+        prepare_django(Path(script), args)
+    importlib.import_module("django").setup()
+    for connection in importlib.import_module("django.db").connections.all():
+        if connection.vendor not in ("sqlite", "unknown"):
+            database = connection.settings_dict
+            database["TEST"]["NAME"] = f"test_{database['NAME']}_falsum{os.environ['FALSUM_WORKER']}"
+    return importlib.import_module("django.conf").settings
+
+
 class DjangoSuite(Suite):
     runner: Any
     has_databases = False
 
     def find(self) -> unittest.TestSuite:
-        if script := os.environ.get("FALSUM_DJANGO"):
-            prepare_django(Path(script), self.args)
-        importlib.import_module("django").setup()
-        settings = importlib.import_module("django.conf").settings
-        for database in settings.DATABASES.values():
-            if "sqlite" not in database["ENGINE"]:
-                database.setdefault("TEST", {})["NAME"] = f"test_{database['NAME']}_falsum{os.environ['FALSUM_WORKER']}"
+        settings = set_up_django(self.args)
         self.runner = importlib.import_module("django.test.utils").get_runner(settings)(verbosity=0, interactive=False)
         self.runner.setup_test_environment()
         suite: unittest.TestSuite = self.runner.build_suite(self.args)
@@ -112,6 +121,10 @@ class DjangoSuite(Suite):
             self.runner.setup_databases(aliases=aliases)
             self.runner.run_checks(aliases)
             self.has_databases = True
+
+    def run(self, request: Request) -> Answer:
+        # Any other database is gone after each run, and with it the state that a fork would start from.
+        return Answer(passed=False) if request.advance and not self.has_databases else super().run(request)
 
     def execute(self, suite: unittest.TestSuite, result: unittest.TestResult) -> None:
         if self.has_databases:

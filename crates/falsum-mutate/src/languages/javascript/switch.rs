@@ -6,7 +6,7 @@ use super::{LINKS, optional_mark, receiver, starts_statement};
 use crate::outline::bodies_in;
 use crate::switching::{Target, add_entry_probes, insert_switches, join_numbered};
 use crate::syntax::{Node, SyntaxTree};
-use crate::{Language, Mutant, Operator, Site, SwitchedFile};
+use crate::{Language, Mutant, Operator, Probes, Site, SwitchedFile};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum SwitchKind {
@@ -20,25 +20,29 @@ enum SwitchKind {
 }
 
 /// Switches a file's mutants. `loader` is an expression for a function that takes a site and returns the
-/// number of the active mutant there. A negative site reports that a function was entered.
+/// number of the active mutant there. A negative site reports that a function was entered. Site 0 comes with the
+/// number of a loop: negative as the loop starts, and positive at each turn.
 pub fn switch(
     language: &dyn Language,
     text: &str,
     mutants: &[&Mutant],
     loader: &str,
+    probes: Probes,
     last_site: &mut Site,
 ) -> SwitchedFile {
     let syntax = language.parse(text);
     let targets: Vec<_> = mutants.iter().map(|mutant| target(&syntax, mutant)).collect();
     // Both are hoisted, so they work in a module that an import cycle enters early.
     let helper = format!(
-        "\n;var __falsumAt;function __falsum(site){{return(__falsumAt||(__falsumAt={loader}))(site)}}\n"
+        "\n;var __falsumAt;function __falsum(site,turn){{return(__falsumAt||(__falsumAt={loader}))(site,turn)}}\n"
     );
     let mut extra_code = vec![(text.len(), helper)];
     let bodies = bodies_in(language, &syntax);
-    let entries = add_entry_probes(&bodies, &targets, &mut extra_code, last_site, |site, _| {
+    let mut entries = add_entry_probes(&bodies, &targets, &mut extra_code, last_site, |site, _| {
         format!("__falsum(-{site});")
     });
+    extra_code.extend(loop_probes(&syntax));
+    probes.thin_out(&bodies, &targets, &mut extra_code, &mut entries);
     let switched =
         insert_switches(text, mutants, targets, extra_code, last_site, |site, target, variants| {
             let on = format!("__falsum({site})");
@@ -64,6 +68,23 @@ pub fn switch(
             }
         });
     SwitchedFile { entries, ..switched }
+}
+
+/// Each probe only precedes a statement, so it fits wherever that does, and inside any switch around it.
+fn loop_probes<'a>(syntax: &'a SyntaxTree) -> impl Iterator<Item = (usize, String)> + 'a {
+    let loops = syntax
+        .root()
+        .subtree()
+        .filter(|node| node.is(&["do_statement", "for_in_statement", "for_statement", "while_statement"]));
+    (1..).zip(loops).flat_map(|(number, node)| {
+        let labelled =
+            node.ancestors().skip(1).take_while(|outer| outer.kind() == "labeled_statement").last();
+        let probe = |at: Node, turn: i32| (at.span().start, format!("if(__falsum(0,{turn}));else "));
+        node.field("body")
+            .map(|body| [probe(labelled.unwrap_or(node), -number), probe(body, number)])
+            .into_iter()
+            .flatten()
+    })
 }
 
 fn target(syntax: &SyntaxTree, mutant: &Mutant) -> Option<Target<SwitchKind>> {

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod operators;
+mod parse;
 mod switch;
 mod type_rules;
 
@@ -9,7 +10,7 @@ pub use switch::switch;
 
 use crate::edit::Edit;
 use crate::language::{Eligibility, Grammar, Language};
-use crate::syntax::Node;
+use crate::syntax::{Node, SyntaxTree};
 use crate::tables::{Quirks, Tables};
 use crate::types::TypeRules;
 
@@ -117,6 +118,14 @@ impl Language for Python {
 
     fn type_rules(&self) -> &'static dyn TypeRules {
         &Python
+    }
+
+    fn parse<'a>(&self, text: &'a str) -> SyntaxTree<'a> {
+        parse::parse(&self.grammar(), text)
+    }
+
+    fn declared_encoding(&self, bytes: &[u8]) -> Option<crate::Span> {
+        parse::declared_encoding(bytes)
     }
 
     fn eligibility(&self, node: Node) -> Eligibility {

@@ -8,7 +8,7 @@ use super::{Python, is_no_op};
 use crate::outline::bodies_in;
 use crate::switching::{Target, add_entry_probes, insert_switches, join_numbered};
 use crate::syntax::{Node, SyntaxTree};
-use crate::{Language, Mutant, Operator, Site, SwitchedFile};
+use crate::{Language, Mutant, Operator, Probes, Site, SwitchedFile};
 
 /// The strings are the indentation of the enclosing block.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -19,10 +19,16 @@ enum SwitchKind {
     Expression,
 }
 
-/// Switches a file's mutants. `loader` is a statement that defines three built-in names: `_falsum_` maps a
-/// site to its active mutant, `_falsum_step_` counts a step, and `_falsum_reach_` has a coverage byte for
-/// each site.
-pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Site) -> SwitchedFile {
+/// Switches a file's mutants. `loader` is a statement that defines four built-in names: `_falsum_` maps a
+/// site to its active mutant, `_falsum_step_` counts a call, `_falsum_turn_` counts a turn of a loop, and
+/// `_falsum_reach_` has a coverage byte for each site.
+pub fn switch(
+    text: &str,
+    mutants: &[&Mutant],
+    loader: &str,
+    wanted: Probes,
+    last_site: &mut Site,
+) -> SwitchedFile {
     let syntax = Python.parse(text);
     let targets: Vec<_> = mutants.iter().map(|mutant| target(&syntax, mutant)).collect();
     let statements =
@@ -39,9 +45,14 @@ pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Sit
         node.field_name() == "body"
             && node.parent_is(&["for_statement", "function_definition", "while_statement"])
     };
-    let firsts = syntax.root().subtree().filter(is_counted).filter_map(first_statement);
-    extra_code
-        .extend(firsts.map(|first| (first.span().start, format!("_falsum_step_()\n{}", indentation(first)))));
+    let mut counts = Vec::new();
+    for body in syntax.root().subtree().filter(is_counted) {
+        let count = if body.parent_is(&["function_definition"]) { "_falsum_step_" } else { "_falsum_turn_" };
+        counts.extend(
+            first_statement(body)
+                .map(|first| (first.span().start, format!("{count}()\n{}", indentation(first)))),
+        );
+    }
     let (mut probes, mut sites) = (BTreeMap::new(), BTreeMap::new());
     for (index, mutant) in mutants.iter().enumerate() {
         let Some(first) = body_with_default(&syntax, mutant).and_then(first_statement) else { continue };
@@ -55,18 +66,15 @@ pub fn switch(text: &str, mutants: &[&Mutant], loader: &str, last_site: &mut Sit
         });
         probes.insert(index, *site);
     }
-    let entries = add_entry_probes(
-        &bodies_in(&Python, &syntax),
-        &targets,
-        &mut extra_code,
-        last_site,
-        |site, start| {
-            format!(
-                "_falsum_reach_[{site}] = 1\n{}",
-                statement_at(&syntax, start).map(indentation).unwrap_or_default()
-            )
-        },
-    );
+    let bodies = bodies_in(&Python, &syntax);
+    let mut entries = add_entry_probes(&bodies, &targets, &mut counts, last_site, |site, start| {
+        format!(
+            "_falsum_reach_[{site}] = 1\n{}",
+            statement_at(&syntax, start).map(indentation).unwrap_or_default()
+        )
+    });
+    wanted.thin_out(&bodies, &targets, &mut counts, &mut entries);
+    extra_code.extend(counts);
     let switched =
         insert_switches(text, mutants, targets, extra_code, last_site, |site, target, variants| {
             let on = format!("_falsum_[{site}]");

@@ -149,6 +149,10 @@ function filesView() {
     'main',
     element('h1', all.length > 0 ? `Score ${score(all)}: ${detected}` : 'There is no mutant in scope'),
     report.gate && rulingView(),
+    section(
+      'This source is not judged',
+      (report.unjudged ?? []).map((/** @type {any} */ { path, problem }) => [`${path}: ${problem}`]),
+    ),
     rows.length > 0 && table(['File', 'Score', 'Killed', 'Timeout', 'Survived', 'Uncovered', 'Other'], 1, rows),
   );
 }

@@ -59,6 +59,7 @@ fn python_harms_nothing() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn go_harms_nothing() {
     harms_nothing("go");
 }

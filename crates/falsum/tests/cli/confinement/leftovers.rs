@@ -4,14 +4,14 @@ use super::machine::{LANDLOCK, MACHINES, Site, VIEW};
 use super::{node_site, python_site};
 use crate::support::Report;
 
-/// Each mutant leaves a mark somewhere, and every test fails if it finds any.
+/// Each mutant leaves a mark somewhere, and every test fails if it finds that of a mutant which is not on.
 #[test]
 fn no_mark_of_a_mutant_reaches_another() {
     let places = "['mark', 'test/kept.txt', '.git/mark', 'node_modules/dep/mark', env.HOME + '/mark', \
                   env.HOME + '/.cache/tool/mark', env.TMPDIR + '/mark', env.BASE + '/tmp/mark']";
     let look = format!(
         "const places = {places}; const read = (path) => fs.existsSync(path) && fs.readFileSync(path, 'utf8');
-         for (const path of places) ok(read(path) !== 'marked', path);"
+         places.forEach((path, at) => ok(read(path) !== 'marked' || !require('../shop.js')['at' + at](), path));"
     );
     let marks = (0..8).map(|index| {
         format!("{look} if (!subject()) {{ fs.writeFileSync(places[{index}], 'marked'); equal(read(places[{index}]), 'marked'); }}")
@@ -43,6 +43,7 @@ const FUNCTIONS: &str =
     "def first():\n    return True\n\n\ndef second():\n    return True\n\n\ndef third():\n    return True\n";
 
 #[test]
+#[ignore = "full tier"]
 fn a_test_that_always_writes_finds_its_place_clean_on_every_path() {
     let tests = "import os, shop\nfrom pathlib import Path\n\ndef test_all():
     for folder in (Path(), Path.home()):

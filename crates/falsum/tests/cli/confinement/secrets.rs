@@ -70,7 +70,7 @@ fn what_the_first_release_left_is_removed_and_its_stored_output_is_masked() {
     site.project.write(".falsum/bin/falsum", "CI installs it here");
     site.project.env.push(("API_KEY", "canary-output".to_owned()));
     let report = site.judged("");
-    assert!(report.stderr.contains("stored from an earlier run"), "{}", report.stderr);
+    assert!(report.stderr.contains("stored verdicts still hold"), "{}", report.stderr);
     site.run("grep -rl canary- .falsum").expect(1);
     assert!(site.project.root.join(".falsum/bin/falsum").exists());
 }

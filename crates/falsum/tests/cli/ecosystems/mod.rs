@@ -121,12 +121,12 @@ fn turning_tests_off_does_not_pass_the_gate(name: &str, sample: &Sample) {
 }
 
 macro_rules! conformance {
-    ($($name:ident)*) => {
+    ($($(#[$slow:meta])? $name:ident)*) => {
         $(mod $name {
             conformance!($name:
                 is_detected_and_only_its_product_is_mutated
-                judges_and_sees_a_change_outside
-                a_compile_error_is_no_kill
+                $(#[$slow])? judges_and_sees_a_change_outside
+                $(#[$slow])? a_compile_error_is_no_kill
                 without_tests_it_gives_no_score
                 turning_tests_off_does_not_pass_the_gate
             );
@@ -137,12 +137,14 @@ macro_rules! conformance {
             assert_eq!(Vec::from_iter(REGISTRY.all().map(|tool| tool.name())), [$(stringify!($name)),*]);
         }
     };
-    ($name:ident: $($check:ident)*) => {
+    ($name:ident: $($(#[$slow:meta])? $check:ident)*) => {
         $(#[test]
+        $(#[$slow])?
         fn $check() {
             super::$check(stringify!($name), &super::samples::named(stringify!($name)));
         })*
     };
 }
 
-conformance!(foundry hardhat blueprint cmake maven gradle cargo go python node command);
+// An attribute applies to the two checks that build many mutants.
+conformance!(foundry hardhat blueprint cmake maven #[ignore = "full tier"] gradle cargo go python node command);

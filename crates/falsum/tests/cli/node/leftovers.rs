@@ -66,11 +66,14 @@ fn a_module_that_a_test_writes_is_read_anew_for_each_mutant() {
 }
 
 #[test]
-fn a_hang_that_runs_no_switch_is_known_by_its_processor_time() {
+fn a_hang_that_runs_no_switch_is_timed_as_a_splice() {
     let source = "exports.matches = (ends = true) => /^(a+)+$/.test('a'.repeat(99) + (ends ? '' : '!'));";
     let fixture = small("mocha", source, "it('matches', () => void require('../src/one').matches());");
-    let report = fixture.report(&[&["run"], BOOLEANS].concat());
-    assert_eq!(report.mutants[0].json["statusReason"], "it used a thousand times the usual processor time");
+    let report = fixture.report(&[&["run", "--timeout", "2"], BOOLEANS].concat());
+    assert_eq!(
+        [&report.mutants[0].json["statusReason"], &report.mutants[0].json["judgedOn"]],
+        ["it ran out of time", "plain"]
+    );
 }
 
 #[test]
@@ -85,7 +88,8 @@ fn an_idle_connection_is_not_waited_for() {
         import { checked, unchecked } from '../src/subject.js';
         test('serves', async () => {
           const server = createServer((_, reply) => reply.end(`${unchecked(), checked()}`)).listen(0, '127.0.0.1');
-          server.keepAliveTimeout = 600000;
+          // The test script itself does wait, so only the warm process gets a long time.
+          server.keepAliveTimeout = process.env.FALSUM_CONTROL ? 600000 : 1;
           await once(server, 'listening');
           assert.equal(await (await fetch(`http://127.0.0.1:${server.unref().address().port}`)).text(), 'true');
         });",

@@ -73,8 +73,20 @@ fn an_unknown_runner_gets_a_new_process_for_each_mutant_and_is_still_switched() 
 }
 
 #[test]
-fn a_build_that_fails_without_any_mutant_exits_with_3_and_its_message() {
-    under("tsc --noSuchOption && mocha", "project").falsum(&["run"]).expect(3).says("noSuchOption");
+fn a_step_that_fails_without_any_mutant_is_an_error_only_if_the_tests_need_it() {
+    let fixture = Fixture::empty("project");
+    fixture.write(
+        "package.json",
+        r#"{ "scripts": { "test": "cp src/index.js missing/folder/ && node --test" } }"#,
+    );
+    ["src/index.js", "dist/index.js"]
+        .iter()
+        .for_each(|path| fixture.write(path, "exports.checked = () => true;\n"));
+    fixture.write("test/one.js", "require('node:assert').ok(require('../dist/index.js').checked());\n");
+    fixture.falsum(&["run"]).expect(3).says("does not build").says("missing/folder");
+    fixture.edit("test/one.js", "dist", "src");
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    assert!(report.count("killed") == 1 && report.stderr.contains("so it is left out"), "{}", report.stderr);
 }
 
 #[test]

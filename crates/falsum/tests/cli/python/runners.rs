@@ -4,6 +4,7 @@ use super::{returning_true, without_plugins};
 use crate::support::{BOOLEANS, Fixture};
 
 #[test]
+#[ignore = "full tier"]
 fn plugins_keep_working_but_coverage_and_snapshot_updates_do_not() {
     let report = Fixture::new("python-plugins").with_runners().judged(BOOLEANS);
     report.assert_items(&["Item", "awaited", "explored", "snapped", "wakes"].map(|item| (item, "killed")));

@@ -76,13 +76,17 @@ fn a_wait_that_only_its_deadline_can_end_is_cut_short_and_gets_the_real_verdict(
         "odd.py",
         "def needed(event):\n    True and event.set()\ndef optional(event):\n    True and event.set()\n",
     );
-    let test = |name: &str, check: &str| {
-        format!("def test_{name}():\n    odd.{name}(event := Event())\n    {check}event.wait(600)\n")
+    let test = |name: &str, wait: &str| {
+        format!("def test_{name}():\n    odd.{name}(event := Event())\n    {wait}\n")
     };
     fixture.write(
         "test_odd.py",
-        ["import odd\nfrom threading import Event\n", &test("needed", "assert "), &test("optional", "")]
-            .concat(),
+        [
+            "import odd\nfrom threading import Event\n",
+            &test("needed", "assert event.wait(600)"),
+            &test("optional", "event.wait(2)"),
+        ]
+        .concat(),
     );
     fixture
         .report(&[&["run"], BOOLEANS].concat())

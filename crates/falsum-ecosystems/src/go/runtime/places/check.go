@@ -20,7 +20,7 @@ type checked struct {
 	sources  map[string]*source
 	types    *types.Package
 	info     *types.Info
-	// Its types are not all known, as with cgo.
+	// Its types are not known.
 	opaque bool
 }
 
@@ -47,7 +47,7 @@ func newInfo() *types.Info {
 func check(owner *listed, files *token.FileSet, settings types.Config) *checked {
 	result := &checked{listed: owner, files: files, settings: settings, sources: map[string]*source{}, info: newInfo()}
 	var trees []*ast.File
-	for _, name := range owner.GoFiles {
+	for _, name := range append(owner.GoFiles[:len(owner.GoFiles):len(owner.GoFiles)], owner.CgoFiles...) {
 		path := filepath.Join(owner.Dir, name)
 		text, _ := os.ReadFile(path)
 		tree, err := parser.ParseFile(files, path, text, parser.SkipObjectResolution)
@@ -60,13 +60,18 @@ func check(owner *listed, files *token.FileSet, settings types.Config) *checked 
 	}
 	var err error
 	result.types, err = settings.Check(owner.ImportPath, files, trees, result.info)
-	result.opaque = err != nil || len(owner.CgoFiles) > 0
+	result.opaque = err != nil
 	return result
 }
 
 func (c *checked) place(path string, change mutant) interface{} {
 	if c.opaque {
 		return "unknown"
+	}
+	for _, name := range c.listed.CgoFiles {
+		if name == filepath.Base(path) {
+			return "cgo"
+		}
 	}
 	file := c.sources[path]
 	lineage := enclosing(file.tree, file.base+token.Pos(change.Start), file.base+token.Pos(change.End))

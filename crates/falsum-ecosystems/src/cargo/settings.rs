@@ -1,4 +1,5 @@
-//! The `runner` in a project's Cargo configuration: a program that every test binary is started through.
+//! Cargo's configuration files, which only a nightly Cargo will print: the keys of `[build]`, and the `runner` that every
+//! test binary is started through.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,25 +9,38 @@ use falsum_sandbox::Launch;
 use toml_edit::{DocumentMut, Item};
 
 /// The variable through which Cargo takes a runner for a platform, in place of any in its files.
-pub fn variable(target: &str) -> String {
+pub fn runner_variable(target: &str) -> String {
     format!("CARGO_TARGET_{}_RUNNER", target.to_uppercase().replace(['-', '.'], "_"))
 }
 
-/// The runner's program and arguments, or nothing.
-pub fn find(folder: &Path, target: &str) -> Vec<String> {
-    if let Ok(line) = std::env::var(variable(target)) {
-        return line.split_whitespace().map(str::to_owned).collect();
-    }
+/// The files that apply in a folder, the nearest first.
+fn files(folder: &Path) -> impl Iterator<Item = (PathBuf, DocumentMut)> {
     let home = std::env::var_os("CARGO_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(std::env::home_dir()?.join(".cargo")));
     let homes = folder.ancestors().map(|above| above.join(".cargo")).chain(home);
+    let read = |file: PathBuf| fs::read_to_string(&file).ok()?.parse().ok().map(|settings| (file, settings));
+    homes.flat_map(|home| [home.join("config"), home.join("config.toml")]).filter_map(read)
+}
+
+/// A key of `[build]`, from its variable or else from a file. Of a list it is the first item.
+pub fn build_key(folder: &Path, key: &str) -> Option<String> {
+    let in_file = |(_, settings): (_, DocumentMut)| {
+        let value = settings.get("build")?.get(key)?;
+        Some(value.get(0).unwrap_or(value).as_str()?.to_owned())
+    };
+    std::env::var(format!("CARGO_BUILD_{}", key.to_uppercase().replace('-', "_")))
+        .ok()
+        .or_else(|| files(folder).find_map(in_file))
+}
+
+/// The runner's program and arguments, or nothing.
+pub fn runner(folder: &Path, target: &str) -> Vec<String> {
+    if let Ok(line) = std::env::var(runner_variable(target)) {
+        return line.split_whitespace().map(str::to_owned).collect();
+    }
     let mut found = Vec::new();
-    for file in homes.flat_map(|home| [home.join("config"), home.join("config.toml")]) {
-        let Some(settings) = fs::read_to_string(&file).ok().and_then(|text| text.parse::<DocumentMut>().ok())
-        else {
-            continue;
-        };
+    for (file, settings) in files(folder) {
         for (platform, table) in
             settings.get("target").and_then(Item::as_table_like).iter().flat_map(|table| table.iter())
         {

@@ -1,0 +1,115 @@
+//! The project's own command decides which tests there are, and its set-up and teardown run.
+
+use std::fs;
+
+use super::{adult_in_python, at_boundary, comparisons, project};
+use crate::support::Fixture;
+
+const AGE: &str = "exports.adult = (age) => age >= 18;\n";
+
+fn checking(age: u8) -> String {
+    format!("it('age', () => require('assert')(require('./age.js').adult({age})));\n")
+}
+
+/// How many things were taken, after a check that each was given back.
+fn count_released(fixture: &Fixture) -> usize {
+    let log = fs::read_to_string(fixture.base.path().join("notes/log")).unwrap();
+    assert_eq!(log.matches('+').count(), log.matches('-').count(), "{log}");
+    log.len() / 2
+}
+
+#[test]
+fn a_runner_of_jest_that_leaves_tests_out_is_obeyed() {
+    let runner = "const Usual = require('jest-runner').default;\nmodule.exports = class extends Usual {\n\
+        runTests(tests, ...rest) { return super.runTests(tests.filter(({ path }) => !path.includes('live')), ...rest); } };\n";
+    let fixture = project(&[
+        (
+            "package.json",
+            r#"{"scripts": {"test": "jest --coverage false"}, "jest": {"runner": "./test/runner.js"}}"#,
+        ),
+        ("test/runner.js", runner),
+        ("age.js", AGE),
+        ("age.test.js", &checking(40)),
+        ("live.test.js", &checking(18)),
+    ]);
+    assert_eq!(at_boundary(&comparisons(&fixture)), "survived");
+}
+
+#[test]
+fn the_script_and_the_packages_that_a_workspace_names_are_the_ones_that_run() {
+    for (line, verdict) in
+        [("npm run test:unit --workspaces", "killed"), ("npm run test:unit -w other", "uncovered")]
+    {
+        let member = |name: &str| {
+            format!(r#"{{"name": "{name}", "scripts": {{"test": "true", "test:unit": "node --test"}}}}"#)
+        };
+        let fixture = project(&[
+            (
+                "package.json",
+                &format!(r#"{{"workspaces": ["age", "other"], "scripts": {{"test": "{line}"}}}}"#),
+            ),
+            ("age/package.json", &member("age")),
+            ("age/age.js", AGE),
+            ("age/age.test.js", &format!("const {{ it }} = require('node:test');\n{}", checking(18))),
+            ("other/package.json", &member("other")),
+            ("other/other.test.js", "require('node:test')('other', () => {});\n"),
+        ]);
+        assert_eq!(at_boundary(&comparisons(&fixture)), verdict, "{line}");
+    }
+}
+
+#[test]
+fn what_a_python_test_leaves_to_atexit_is_released() {
+    let fixture = adult_in_python("note('+'); atexit.register(note, '-'); assert adult(18)");
+    let note = "import atexit\ndef note(sign):\n    with open(os.environ['NOTES'] + '/log', 'a') as log:\n        log.write(sign)\n";
+    fixture.append("tests.py", note);
+    assert_eq!(at_boundary(&comparisons(&fixture)), "killed");
+    assert!(count_released(&fixture) > 2);
+}
+
+#[test]
+fn the_global_teardown_of_vitest_runs_to_its_end() {
+    let setup = "import { appendFileSync } from 'fs';\nconst note = (sign) => appendFileSync(`${process.env.NOTES}/log`, sign);\n\
+        export const setup = () => note('+');\n\
+        export async function teardown() { await new Promise((done) => setTimeout(done, 200)); note('-'); }\n";
+    let fixture = project(&[
+        ("package.json", r#"{"type": "module", "scripts": {"test": "vitest run"}}"#),
+        ("vitest.config.js", "export default { test: { globalSetup: './test/global.js' } };\n"),
+        ("test/global.js", setup),
+        ("age.js", "export const adult = (age) => age >= 18;\n"),
+        (
+            "age.test.js",
+            "import { assert, it } from 'vitest';\nimport { adult } from './age.js';\nit('age', () => assert(adult(18)));\n",
+        ),
+    ]);
+    assert_eq!(at_boundary(&comparisons(&fixture)), "killed");
+    assert!(count_released(&fixture) > 1);
+}
+
+#[test]
+fn cargo_is_followed_to_its_configured_target() {
+    let source =
+        "/// ```\n/// assert!(age::adult(18));\n/// ```\npub fn adult(age: u8) -> bool { age >= 18 }\n";
+    let fixture = project(&[
+        ("Cargo.toml", "[package]\nname = \"age\"\nversion = \"1.0.0\"\n"),
+        ("src/lib.rs", source),
+    ]);
+    fixture.shell(r#"mkdir .cargo; printf '[build]\ntarget = "%s"\n' $(rustc -vV | sed -n 's/host: //p') > .cargo/config.toml"#);
+    assert_eq!(at_boundary(&comparisons(&fixture)), "killed");
+}
+
+#[test]
+fn the_value_of_a_flag_of_go_test_is_not_taken_for_packages() {
+    let fixture = project(&[
+        ("go.mod", "module age\n"),
+        ("age.go", "package age\nfunc adult(age int) bool { return age >= 18 }\n"),
+        (
+            "age_test.go",
+            "package age\nimport \"testing\"\nfunc TestAge(t *testing.T) { if !adult(18) { t.Fail() } }\n",
+        ),
+        ("_examples/main.go", "package main\nfunc main() { println(1 >= 2) }\n"),
+    ]);
+    let report = fixture.report(&["run", "--operators", "comparison", "--", "-coverpkg", "./..."]);
+    assert_eq!(at_boundary(&report), "killed");
+    assert!(report.mutants.iter().all(|mutant| mutant.path == "age.go"));
+}
