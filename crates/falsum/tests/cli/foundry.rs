@@ -17,6 +17,7 @@ fn fallback<'a>(report: &'a Report, item: &str) -> &'a str {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn a_vault_that_never_checks_who_withdraws_or_how_much_shows_that_first() {
     let vault = foundry("foundry-vault");
     let report = vault.judged(&[]);

@@ -54,6 +54,7 @@ fn node_harms_nothing() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn python_harms_nothing() {
     harms_nothing("python");
 }

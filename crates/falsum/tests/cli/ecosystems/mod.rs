@@ -147,4 +147,7 @@ macro_rules! conformance {
 }
 
 // An attribute applies to the two checks that build many mutants.
-conformance!(foundry hardhat blueprint cmake maven #[ignore = "full tier"] gradle cargo go python node command);
+conformance!(
+    foundry #[ignore = "full tier"] hardhat #[ignore = "full tier"] blueprint cmake #[ignore = "full tier"] maven
+    #[ignore = "full tier"] gradle cargo go python node command
+);

@@ -25,6 +25,7 @@ fn mocha_gives_true_verdicts_on_es_modules() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn tape_gives_true_verdicts_on_es_modules() {
     let fixture = under("tape 'test/*.test.js'", "project");
     fixture.write(

@@ -35,6 +35,7 @@ fn a_killed_run_in_an_odd_folder_leaves_nothing_and_resumes() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn odd_python_gets_the_verdicts_of_the_plain_splice() {
     let report = Fixture::new("python-syntax").with_runners().judged(&[]);
     report.assert(&[

@@ -86,6 +86,7 @@ fn group_b_passes_fails_and_sees_through_an_empty_site() {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn group_c_passes_fails_and_sees_through_an_empty_site() {
     let outcomes = judge("C");
     assert_eq!(
