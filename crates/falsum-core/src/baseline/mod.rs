@@ -80,8 +80,7 @@ impl<'a> PreparedRun<'a> {
 
     /// Gives the project's own command the last word, unless it is flaky.
     fn adopt(&mut self, Reference { run, outcome, reach, is_flaky }: Reference<'a>) -> Result<()> {
-        let has_flaky_test = self.dispatcher.health().tests.iter().any(|test| test.is_flaky);
-        if has_flaky_test {
+        if self.dispatcher.health().has_flaky_test() {
             return Ok(());
         } else if is_flaky {
             (self.context.observe)(Event::Note(Note::OwnCommandFlaky));

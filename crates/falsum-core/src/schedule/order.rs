@@ -26,7 +26,7 @@ impl Suite {
         self.reach[site as usize].iter().map(|test| *test as usize)
     }
 
-    /// Whether every test that reaches a site is flaky. Their neighbours may have run and passed all the same.
+    /// Whether every test that reaches a site is flaky.
     pub(crate) fn is_left_to_flaky_tests(&self, health: &Health, site: Site) -> bool {
         !self.is_reached_by_unknown_tests(site) && self.reaching(site).all(|test| health.tests[test].is_flaky)
     }

@@ -57,7 +57,7 @@ impl<'a> PlainWorker<'a> {
 
     /// The project's own command cannot leave out a flaky test. Gives whether it was given up just now.
     fn give_up_flaky_reference(&mut self) -> bool {
-        let has_flaky = |run: &PreparedRun| run.dispatcher.health().tests.iter().any(|test| test.is_flaky);
+        let has_flaky = |run: &PreparedRun| run.dispatcher.health().has_flaky_test();
         let must = self.run.dispatcher.is_for_reference && (has_flaky(self.run) || has_flaky(self.search));
         if must {
             let suite = &self.search.suite;

@@ -63,6 +63,10 @@ pub struct Health {
 }
 
 impl Health {
+    pub(crate) fn has_flaky_test(&self) -> bool {
+        self.tests.iter().any(|test| test.is_flaky)
+    }
+
     pub fn is_exclusive(&self, batch: &Batch) -> bool {
         batch.tests.iter().any(|test| self.tests[*test].is_exclusive)
     }
