@@ -15,6 +15,10 @@ pub enum Event {
         count: usize,
         path: JudgedOn,
     },
+    /// This many kills are about to be tried where their killers stand in the suite.
+    Ordering {
+        count: usize,
+    },
     /// This many mutants that the search has not detected are about to meet the whole suite.
     Settling {
         count: usize,

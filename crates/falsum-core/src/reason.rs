@@ -13,6 +13,8 @@ pub enum Reason {
     SurvivedSearch,
     #[display("no test reaches it, and the whole suite has yet to settle that")]
     UnreachedInSearch,
+    #[display("a test fails with it, and has yet to be tried at its place in the suite")]
+    KilledInSearch,
     /// A comment or an attribute in the source asks for that. The detail says which.
     Suppressed(String),
     /// `falsum-decisions.toml` accepts the mutant.

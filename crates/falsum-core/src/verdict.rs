@@ -169,6 +169,7 @@ impl Judgement {
         match self.reason {
             Some(Reason::SurvivedSearch) => Some(Verdict::Survived),
             Some(Reason::UnreachedInSearch) => Some(Verdict::Uncovered),
+            Some(Reason::KilledInSearch) => Some(Verdict::Killed),
             _ => None,
         }
     }

@@ -8,7 +8,7 @@ use falsum_mutate::{Mutant, MutantId};
 use falsum_sandbox::Stop;
 
 use crate::run::RunContext;
-use crate::stored::stored_settings;
+use crate::stored::{Stored, stored_settings};
 use crate::{Access, Project, Settings};
 
 /// Replays are kept apart, so that an audit changes no stored verdict.
@@ -32,7 +32,7 @@ pub struct Sample {
 
 /// Replays verdicts under the last run's settings, taking each kind of verdict in turn.
 pub fn audit(project: &Project, wanted: &Sample, stop: &Stop, observe: Observer) -> Result<Audit> {
-    let stored = stored_settings(project)?.ok_or_else(|| {
+    let stored = stored_settings(project, Stored::Latest)?.ok_or_else(|| {
         Error::CannotJudge("there is no verdict to audit; start with `falsum run`".to_owned())
     })?;
     let settings = Settings {

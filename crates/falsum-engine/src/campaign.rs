@@ -14,7 +14,7 @@ use crate::decisions::Decisions;
 use crate::inventory::{Inventory, chosen_paths};
 use crate::run::{Method, Partition, RunContext};
 use crate::state::State;
-use crate::stored::stored_settings;
+use crate::stored::{Stored, stored_settings};
 use crate::{Project, Scope, Settings};
 
 #[derive(Default)]
@@ -130,11 +130,13 @@ pub fn run_in(run: &RunContext, pool: &mut Pool, scope: &Scope) -> Result<Outcom
     run.state.keep_whole_result(&keyed, run.settings.fresh)?;
     let run = &run.register(&inventory, &keyed)?;
     run.state.remember(run.settings)?;
-    run.state.store.set_unjudged(&inventory.unjudged)?;
+    run.state.store.add_unjudged(&inventory.unjudged)?;
     let missing = drop_unready(run, &mut tasks)?;
     let judged = judge_tasks(run, pool, &inventory, &tasks, &decisions);
     let ids = inventory.subjects().map(|subject| subject.mutant.id).collect();
-    Ok(Outcome { missing, ..conclude(judged, &run.state, &decisions, ids, &pool.stop)? })
+    let mut outcome = conclude(judged, missing, &run.state, &decisions, ids, &pool.stop)?;
+    outcome.report.unjudged.clone_from(&inventory.unjudged);
+    Ok(outcome)
 }
 
 /// Of several tasks, drops those whose runner lacks something, so that the others can be judged. Gives what is missing.
@@ -212,8 +214,9 @@ pub fn retest(
     observe: Observer,
 ) -> Result<Outcome> {
     settings.time_limit.inspect(|limit| stop.after(*limit));
-    let settings =
-        settings.clone().continuing(stored_settings(project)?.unwrap_or_default(), project.registry);
+    let settings = settings
+        .clone()
+        .continuing(stored_settings(project, Stored::Latest)?.unwrap_or_default(), project.registry);
     let run = RunContext::open(project, &settings, observe)?;
     let (inventory, decisions) = (run.whole_inventory()?, Decisions::load(project)?);
     let mut units: BTreeMap<usize, Vec<Subject>> = BTreeMap::new();
@@ -245,7 +248,7 @@ pub fn retest(
             &verdicts,
         )
     });
-    let mut outcome = conclude(judged, &run.state, &decisions, chosen, stop)?;
+    let mut outcome = conclude(judged, None, &run.state, &decisions, chosen, stop)?;
     outcome.report.unjudged.clear();
     Ok(outcome)
 }
@@ -292,6 +295,7 @@ fn wants_confirming(judgement: &Judgement, mutant: &Mutant, first: &Method) -> b
 
 fn conclude(
     judged: Result<()>,
+    missing: Option<String>,
     state: &State,
     decisions: &Decisions,
     ids: HashSet<MutantId>,
@@ -302,7 +306,7 @@ fn conclude(
         Err(Error::Stopped) => stop.reason(),
         Err(error) => return Err(error),
     };
-    if stopped.is_none() {
+    if stopped.is_none() && missing.is_none() {
         state.mark_result_whole()?;
     }
     let mut report = state.store.report()?;
@@ -313,5 +317,5 @@ fn conclude(
         .for_each(|judged| judged.judgement = Judgement::pending());
     let mut report = decisions.apply(report);
     report.retain(|_, judged| ids.contains(&judged.mutant.id));
-    Ok(Outcome { report, stopped, code: state.digest_of_code(), missing: None })
+    Ok(Outcome { report, stopped, code: state.digest_of_code(), missing })
 }

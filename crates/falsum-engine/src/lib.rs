@@ -35,7 +35,7 @@ mod watch;
 
 pub use audit::{Audit, Sample, audit};
 pub use campaign::{Outcome, list, retest, run, sources_named};
-pub use inventory::find_id;
+pub use inventory::{find_id, text_of};
 pub use project::Project;
 pub use settings::{Access, Scope, Settings, Shard, Target, glob_set};
 pub use state::{REPORT_MARK, clean, is_running, make_state_folder, state_folder};

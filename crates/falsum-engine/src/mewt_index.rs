@@ -58,7 +58,7 @@ impl<'a> MewtIndex<'a> {
     /// Whether the file is still as the version has it.
     pub fn is_current(&self, version: &FileVersion) -> bool {
         std::fs::read(self.project.root().join(&version.path))
-            .is_ok_and(|now| now == version.source.as_bytes())
+            .is_ok_and(|now| crate::inventory::text_of(version.path.as_ref(), now) == *version.source)
     }
 
     /// Judges those of the entries that have no settled verdict on today's files, or all if `fresh` is set.

@@ -37,9 +37,9 @@ pub fn stored_report(project: &Project, which: Stored) -> Result<Report> {
     Ok(Decisions::load(project)?.apply(report))
 }
 
-/// The settings of the last run.
-pub fn stored_settings(project: &Project) -> Result<Option<Settings>> {
-    let text = stored(project, Stored::Latest)?.map(|store| store.fact(SETTINGS)).transpose()?.flatten();
+/// The settings of the run that gave a result.
+pub fn stored_settings(project: &Project, which: Stored) -> Result<Option<Settings>> {
+    let text = stored(project, which)?.map(|store| store.fact(SETTINGS)).transpose()?.flatten();
     Ok(text.map(|text| serde_json::from_str(&text)).transpose().map_err(std::io::Error::from)?)
 }
 

@@ -14,7 +14,6 @@ pub const MAX_SOURCE_BYTES: usize = 4 << 20;
 const MAX_DEPTH: usize = 1000;
 /// The item name for code that is outside every function and class.
 const TOP_LEVEL: &str = "(top level)";
-const GENERATED_MARKS: &[&str] = &["@generated", "do not edit", "automatically generated", "auto-generated"];
 
 /// The mutants of one file, and why it may have fewer than expected.
 #[derive(Debug, Default)]
@@ -48,6 +47,25 @@ struct Context {
     suppressed: Option<String>,
 }
 
+/// Whether the first comments say that a tool wrote this file, and do not merely speak of something that is generated.
+fn says_generated(header: &str) -> bool {
+    const SUBJECTS: &[&str] =
+        &["this file is ", "this file was ", "this file has been ", "this is an ", "this code was "];
+    let is_claim = |line: &str| {
+        let line = line.trim_start_matches(|sign: char| !sign.is_alphabetic());
+        let rest = SUBJECTS.iter().find_map(|subject| line.strip_prefix(subject));
+        let adverbs = ["auto-generated", "automatically generated"];
+        let after = adverbs.iter().find_map(|words| rest.unwrap_or(line).strip_prefix(words));
+        after.is_some_and(|after| {
+            let next = after.trim_start().split(|sign: char| !sign.is_alphabetic()).next();
+            rest.is_some() || matches!(next, Some("" | "by" | "code" | "file" | "from" | "with"))
+        })
+    };
+    header.contains("@generated")
+        || (header.contains("generated") && header.contains("do not edit"))
+        || header.lines().any(is_claim)
+}
+
 /// Returns every mutant of a file. `path` must be relative to the project's root, because it is hashed into the ids.
 pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<FileMutants, MutateError> {
     if text.len() > MAX_SOURCE_BYTES {
@@ -60,8 +78,7 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<FileMut
     let lines = Lines::new(text);
     let code_start = syntax.root().children().next().map_or(text.len(), |first| first.span().start);
     let header = syntax.comments.iter().take_while(|span| span.start < code_start).take(5);
-    let header = header.map(|span| text[span.range()].to_lowercase()).collect::<String>();
-    if GENERATED_MARKS.iter().any(|mark| header.contains(mark)) {
+    if says_generated(&header.map(|span| text[span.range()].to_lowercase()).collect::<Vec<_>>().join("\n")) {
         return Ok(FileMutants { is_generated: true, ..FileMutants::default() });
     }
 

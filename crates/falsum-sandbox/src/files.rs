@@ -59,6 +59,12 @@ pub fn remove(path: &Path) -> io::Result<()> {
     .map_err(at_path(path))
 }
 
+/// When a file or its name last changed. Unlike its time of modification, no program can set this.
+pub fn last_change(facts: &fs::Metadata) -> std::time::SystemTime {
+    use std::os::unix::fs::MetadataExt;
+    std::time::UNIX_EPOCH + std::time::Duration::new(facts.ctime().max(0) as u64, facts.ctime_nsec() as u32)
+}
+
 pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
     fs::create_dir_all(path).map_err(at_path(path))
 }

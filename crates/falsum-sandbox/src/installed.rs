@@ -44,6 +44,16 @@ pub fn is_left_out(name: &OsStr) -> bool {
     LEFT_OUT.iter().any(|left| name == *left)
 }
 
+/// Whether a path leads through a name that starts with a dot, as the notes and caches of most tools do.
+pub fn is_hidden(relative: &Path) -> bool {
+    relative.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
+}
+
+/// The one kind of file in a tool's cache that can change under its name, when a snapshot is installed again.
+pub(crate) fn is_library_archive(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end == "jar")
+}
+
 pub(crate) fn is_unlisted(name: &OsStr) -> bool {
     UNLISTED.iter().any(|unlisted| name == *unlisted)
 }

@@ -36,6 +36,8 @@ pub struct Launch {
     pub is_mutated: bool,
     /// A whole test command, whose build tool does without its caches where it cannot write them.
     pub may_build: bool,
+    /// Also observes the files that it looks for without opening them, which slows it down.
+    pub sees_lookups: bool,
 }
 
 /// What a confined process may write, and what becomes of it.

@@ -28,9 +28,10 @@ mod tree;
 
 pub use confine::Confinement;
 pub use files::{
-    at_path, copy_folder, create_file, keep_to_owner, link, remove, replace_file, unlink_below, write_script,
+    at_path, copy_folder, create_file, keep_to_owner, last_change, link, remove, replace_file, unlink_below,
+    write_script,
 };
-pub use installed::{is_installed, is_left_out};
+pub use installed::{is_hidden, is_installed, is_left_out};
 pub use launch::{Ending, Finished, Launch, Limits, Question, Refusal, Role};
 pub use log::{output_of, output_within};
 pub use mirror::{Mirror, Overlay, Snapshot, copy_with_surroundings};

@@ -23,7 +23,7 @@ const STOP_CHECK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 
 pub struct Supervisor {
     /// A confined one serves one version of a mirror in one role, and is replaced for any other.
-    process: Option<(Process, Option<(Version, Role)>)>,
+    process: Option<(Process, Option<(Version, Role, bool)>)>,
     scratch: PathBuf,
     stop: Stop,
     sandbox: Option<Arc<Sandbox>>,
@@ -86,7 +86,10 @@ impl Supervisor {
         if let Some(mirror) = launch.mirror.as_ref().filter(|_| !self.can_continue(launch)) {
             self.process = None;
             let folder = mirror.sandbox().new_folder("k")?;
-            let policy = mirror.policy(launch.role, &folder, &self.scratch)?;
+            let policy = Policy {
+                sees_lookups: launch.sees_lookups,
+                ..mirror.policy(launch.role, &folder, &self.scratch)?
+            };
             self.process = Some((Process::start(&folder, Some(&policy))?, purpose(launch)));
         }
         let usual =
@@ -100,6 +103,7 @@ impl Supervisor {
             if effects.is_spoiled || (mirror.is_view() && launch.role != Role::Test) {
                 self.process = None;
             }
+            mirror.note_reading(launch.role, &effects);
             if mirror.copy_refused(&effects.refusals)? {
                 return self.run(launch);
             }
@@ -109,8 +113,8 @@ impl Supervisor {
     }
 }
 
-fn purpose(launch: &Launch) -> Option<(Version, Role)> {
-    launch.mirror.as_ref().map(|mirror| (mirror.version(), launch.role))
+fn purpose(launch: &Launch) -> Option<(Version, Role, bool)> {
+    launch.mirror.as_ref().map(|mirror| (mirror.version(), launch.role, launch.sees_lookups))
 }
 
 impl Process {

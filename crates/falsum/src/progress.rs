@@ -113,6 +113,13 @@ impl Progress {
                     if path == JudgedOn::Switched { "on the switched path" } else { "with a build each" };
                 self.start_count(&mut counts, count, &format!("Judging {} {how}", plural(count, "mutant")));
             }
+            Event::Ordering { count } => {
+                self.start_count(
+                    &mut counts,
+                    count,
+                    &format!("Trying {} in suite order", plural(count, "kill")),
+                );
+            }
             Event::Settling { count } => {
                 counts.survivors = 0;
                 let message = format!("Settling {} with the whole suite", plural(count, "undetected mutant"));

@@ -30,14 +30,15 @@ pub fn list(
     suite.static_sites.extend(pool.first().memory().static_reach()?);
     let listed = pool.map(&prepared.groups, |worker, group| {
         worker.memory().start_recording()?;
+        let began = std::time::Instant::now();
         let (names, memory) = (group.list(worker)?, worker.memory());
-        Ok((names, memory.steps()?.0, memory.reach()?, memory.static_reach()?))
+        Ok((names, began.elapsed(), memory.steps()?.0, memory.reach()?, memory.static_reach()?))
     })?;
     // The runner of a whole command skips tests by itself.
     let patterns = if isolation.is_whole_command() { &[] } else { &context.options.skip_test[..] };
     let mut unused: BTreeSet<&String> = patterns.iter().collect();
     let (mut names, mut loaded, mut comparison) = (Vec::new(), Vec::new(), Comparison::new(passed));
-    for (index, (group, (tests, load_steps, reach, static_reach))) in
+    for (index, (group, (tests, load_time, load_steps, reach, static_reach))) in
         prepared.groups.iter().zip(listed).enumerate()
     {
         let first = suite.tests.len();
@@ -56,6 +57,7 @@ pub fn list(
             tests: (first..suite.tests.len()).collect(),
             process_per_test: isolation == Isolation::ProcessPerTest,
             load_steps,
+            load_time,
             ..GroupProfile::default()
         });
         suite.static_sites.extend(static_reach);

@@ -31,6 +31,17 @@ const MOST_SLOWDOWN: u32 = 20;
 const LIMIT_FLOOR: Duration = Duration::from_secs(60);
 
 impl<'a> PreparedRun<'a> {
+    fn new(
+        context: UnitContext<'a>,
+        prepared: Prepared,
+        suite: Suite,
+        dispatcher: Dispatcher<'a>,
+        pool: &Pool,
+    ) -> Self {
+        let (workers, reference, broken_by_switches) = (pool.size(), None, Vec::new());
+        Self { context, prepared, suite, dispatcher, workers, reference, broken_by_switches }
+    }
+
     /// Runs the baseline on the build in `dir`. `subjects` are those for which it was prepared.
     pub fn start(
         context: UnitContext<'a>,
@@ -45,16 +56,8 @@ impl<'a> PreparedRun<'a> {
         } else if let Some(command) = dir.own_command() {
             prepared.use_only(command);
         }
-        let dispatcher = Dispatcher::new(context, verdicts, 0);
-        let mut run = Self {
-            context,
-            prepared,
-            suite: Suite::default(),
-            dispatcher,
-            workers: pool.size(),
-            reference: None,
-            broken_by_switches: Vec::new(),
-        };
+        let mut run =
+            Self::new(context, prepared, Suite::default(), Dispatcher::new(context, verdicts, 0), pool);
         let measured = run.measure(pool, dir, subjects, reference.as_ref());
         let Some(reference) = reference else { return measured.map(|()| run) };
         match measured {
@@ -80,9 +83,10 @@ impl<'a> PreparedRun<'a> {
 
     /// Gives the project's own command the last word, unless it is flaky.
     fn adopt(&mut self, Reference { run, outcome, reach, is_flaky }: Reference<'a>) -> Result<()> {
-        if self.dispatcher.health().has_flaky_test() {
-            return Ok(());
-        } else if is_flaky {
+        self.suite.may_miss_sites = reach.is_none();
+        let missed = reach.into_iter().flatten().filter(|site| !self.suite.is_reached(*site));
+        self.suite.missed_sites = missed.collect();
+        if is_flaky || self.dispatcher.health().has_flaky_test() {
             (self.context.observe)(Event::Note(Note::OwnCommandFlaky));
             return Ok(());
         } else if !outcome.passed() {
@@ -92,8 +96,6 @@ impl<'a> PreparedRun<'a> {
                 run: outcome,
             }]));
         }
-        let missed = reach.into_iter().flatten().filter(|site| !self.suite.is_reached(*site));
-        self.suite.missed_sites = missed.collect();
         self.reference = Some(Box::new(run));
         Ok(())
     }

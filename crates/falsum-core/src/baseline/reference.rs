@@ -60,15 +60,7 @@ impl<'a> Reference<'a> {
             dispatcher.report(&suite, 0, &HealthReport::Pollutes)?;
         }
         let is_flaky = outcome.passed() && failures > 0;
-        let run = PreparedRun {
-            context,
-            prepared,
-            suite,
-            dispatcher,
-            workers: pool.size(),
-            reference: None,
-            broken_by_switches: Vec::new(),
-        };
+        let run = PreparedRun::new(context, prepared, suite, dispatcher, pool);
         Ok(Some(Self { run, outcome, reach, is_flaky }))
     }
 

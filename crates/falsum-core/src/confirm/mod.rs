@@ -14,9 +14,9 @@ use falsum_mutate::MutantId;
 use tracing::debug;
 
 pub use self::rules::next_step;
-pub use self::situation::Situation;
-use crate::runner::{Conditions, Resume, Run, Worker};
-use crate::suite::{Batch, HealthReport};
+pub use self::situation::{Shortcuts, Situation};
+use crate::runner::{Conditions, Outcome, Run, Worker};
+use crate::suite::{Batch, Health, HealthReport};
 use crate::{JudgedOn, Judgement, PlainReason, PreparedRun, Reason, Result, Verdict};
 
 pub enum Step {
@@ -40,6 +40,8 @@ pub enum Purpose {
     Repeat,
     /// Runs the mutant against its killer and all tests before that.
     InOrder,
+    /// Runs the mutant against its killer, in the state that the tests before that leave with no mutant.
+    InPlace,
     /// Runs the original as a repeat would.
     Control,
 }
@@ -54,6 +56,8 @@ pub enum BatchResult {
     RunInstead(Batch),
     /// An earlier run in the same process may be to blame, so the plan starts again in new processes.
     NeedsNewProcess,
+    /// The tests fail only where they resume, so the plan starts again from the beginning of a process.
+    CannotResume,
     /// A test was found flaky, so the plan starts again without it.
     StartAgain,
     Decided(Decision),
@@ -80,8 +84,8 @@ pub(crate) trait Executor {
         step_limit: Option<u64>,
     ) -> Result<Run>;
 
-    /// How much of a batch in suite order would run the same with no mutant, if that is known.
-    fn resume(&self, batch: &Batch) -> Option<Resume>;
+    /// As [`TestGroup::advance`](crate::runner::TestGroup::advance). The tests `must_avoid` the mutant's code, or may run it.
+    fn advance(&mut self, worker: &mut dyn Worker, before: &Batch, must_avoid: bool) -> Result<usize>;
 
     /// Undoes what tests have done to the project's files, where that is not done after each run.
     fn restore(&mut self) -> Result<()>;
@@ -105,9 +109,49 @@ pub(crate) struct MutantRun<'a, E> {
     pub mutant: MutantId,
     /// Each run of this mutant needs a new process.
     pub fresh: bool,
+    pub shortcuts: Shortcuts<'a>,
 }
 
-impl<E: Executor> MutantRun<'_, E> {
+impl<'a, E: Executor> MutantRun<'a, E> {
+    fn situation<'h>(&self, health: &'h Health) -> Situation<'h>
+    where
+        'a: 'h,
+    {
+        let (Self { fresh, shortcuts, .. }, PreparedRun { context, suite, workers, .. }) = (self, self.run);
+        let options = context.options;
+        Situation {
+            suite,
+            health,
+            options,
+            path: E::PATH,
+            fresh: *fresh,
+            workers: *workers,
+            shortcuts: *shortcuts,
+        }
+    }
+
+    /// Has the tests before `test` run with no mutant, as far as they can. Gives the one at which a run can then resume.
+    pub fn advance_to(&mut self, test: usize, must_avoid: bool) -> Result<Option<usize>> {
+        let (suite, health) = (&self.run.suite, self.run.dispatcher.health());
+        let mut before = self.situation(&health).usable(suite.up_to(test));
+        before.tests.retain(|other| *other != test);
+        if before.tests.is_empty() {
+            return Ok(Some(test));
+        }
+        let done = suite.in_order(&before, health.is_exclusive(&before), || {
+            self.executor.advance(self.worker, &before, must_avoid)
+        })?;
+        Ok((done > 0).then(|| before.tests.get(done).copied().unwrap_or(test)))
+    }
+
+    /// Gives the run if a test fails with the mutant at its place in the suite.
+    pub fn fails_in_place(&mut self, test: usize) -> Result<Option<Run>> {
+        let request =
+            Request { batch: self.run.suite.alone(test), purpose: Purpose::InPlace, time_limit: None };
+        let run = self.execute(&self.situation(&self.run.dispatcher.health()), &request)?;
+        Ok((run.has_resumed && run.outcome == Outcome::Failed).then_some(run))
+    }
+
     /// Gives the decision, and the revision of the tests' health on which it rests.
     pub fn judge(&mut self, plan: &[Batch]) -> Result<(Decision, u32)> {
         let (began, dispatcher) = (Instant::now(), &self.run.dispatcher);
@@ -135,6 +179,10 @@ impl<E: Executor> MutantRun<'_, E> {
             match result {
                 Some(BatchResult::Decided(decision)) => return Ok(Some(decision)),
                 Some(BatchResult::StartAgain) => return Ok(None),
+                Some(BatchResult::CannotResume) => {
+                    self.shortcuts.start = None;
+                    return Ok(None);
+                }
                 Some(BatchResult::NeedsNewProcess) => {
                     debug!(mutant = %self.mutant, "the warm process may be to blame, so it starts again in new ones");
                     self.worker.stop_last_warm_process();
@@ -156,10 +204,9 @@ impl<E: Executor> MutantRun<'_, E> {
 
     /// Gives `None` if none of the batch's tests is usable.
     fn run_batch(&mut self, batch: &Batch) -> Result<Option<BatchResult>> {
-        let PreparedRun { context, suite, dispatcher, workers, .. } = self.run;
-        let (health, options) = (&*dispatcher.health(), context.options);
-        let situation =
-            Situation { suite, health, options, path: E::PATH, fresh: self.fresh, workers: *workers };
+        let PreparedRun { suite, dispatcher, .. } = self.run;
+        let health = dispatcher.health();
+        let situation = self.situation(&health);
         let (batch, mut runs) = (situation.usable(batch.clone()), Vec::new());
         if batch.tests.is_empty() {
             return Ok(None);
@@ -176,41 +223,51 @@ impl<E: Executor> MutantRun<'_, E> {
     }
 
     fn execute(&mut self, situation: &Situation, request: &Request) -> Result<Run> {
+        let mut start = situation.start_of(request);
+        if let Some(wanted) = start {
+            start = self
+                .advance_to(wanted, request.purpose != Purpose::InPlace)?
+                .filter(|reached| *reached == wanted);
+        }
+        let mut batch = request.batch.clone();
+        let resumes = start.is_some_and(|start| Some(&start) > situation.whole(batch.group).tests.first());
+        batch.tests.retain(|test| Some(*test) >= start);
+        let request = &Request { batch, ..*request };
         let (Request { batch, purpose, .. }, suite) = (request, situation.suite);
         let mutated = *purpose != Purpose::Control;
         if let Some(decided) = self.executor.prepare(self.worker, batch, mutated)? {
             return Ok(decided);
         }
         let (step_limit, step_limits) = situation.step_limits(request);
-        let mut conditions = Conditions { step_limits: &step_limits, ..situation.conditions(request) };
+        let mut conditions =
+            Conditions { step_limits: &step_limits, resumes, ..situation.conditions(request) };
         let alone =
             matches!(purpose, Purpose::Repeat | Purpose::Control) || situation.health.is_exclusive(batch);
-        let is_in_order = *purpose == Purpose::InOrder;
-        let mut work = || {
+        let work = || {
             if alone && !conditions.contained {
                 self.executor.restore()?;
             }
-            conditions.resume = self.executor.resume(batch).filter(|_| is_in_order && !conditions.fresh);
             self.hook.before(request, &mut conditions);
             let mut run = self.executor.run(self.worker, batch, mutated, conditions, step_limit)?;
             self.hook.after(request, &conditions, &mut run);
-            let run = run.unless_refused();
+            let run = Run { has_resumed: conditions.resumes, ..run.unless_refused() };
             debug!(
                 mutant = %self.mutant,
                 ?purpose,
                 first = suite.tests[batch.tests[0]].name,
                 tests = batch.tests.len(),
+                resumed = run.has_resumed,
+                time = ?run.finished.elapsed,
                 outcome = ?run.outcome,
                 failed = run.failed_tests.first(),
                 "ran"
             );
             Ok(run)
         };
-        // Such runs all start with the same tests, and would otherwise wait for each other.
-        if is_in_order && !alone && !suite.uses_network {
-            suite.beside_others(work)
+        if *purpose == Purpose::InOrder || start.is_some() {
+            suite.in_order(batch, alone, work)
         } else {
-            suite.in_turn(batch, alone, &mut work)
+            suite.in_turn(batch, alone, work)
         }
     }
 }

@@ -87,6 +87,12 @@ impl<'a> Replay<'a> {
             Outcome::Failed | Outcome::Overran(Overrun::Deadlock | Overrun::Steps) => {
                 self.confirm(batch, run, time_limit)
             }
+            // Such a run is too costly to repeat, and no matter of chance.
+            Outcome::Overran(Overrun::Memory | Overrun::Output) => {
+                let killer = suite.failed(batch, &run.failed_tests).first().copied();
+                let in_order = self.situation.with_missing_predecessors(batch, killer, run);
+                Ok(self.check_order(batch, in_order, run)?.unwrap_or_else(|| self.conclude(batch, run)))
+            }
             _ => Ok(self.conclude(batch, run)),
         }
     }
@@ -114,13 +120,20 @@ impl<'a> Replay<'a> {
         let mut failing =
             killer.filter(can_run_alone).map_or_else(|| batch.clone(), |test| suite.alone(test));
         let is_trusted = killer.is_some_and(|test| health.tests[test].is_trusted());
-        let in_order = situation.with_missing_predecessors(batch, killer);
+        let in_order = situation.with_missing_predecessors(batch, killer, first);
+        // A fork shares open files with those before it, so its failure may be none of the mutant's.
+        let may_be_fork = first.has_resumed
+            && !first.passes_without_mutant
+            && first.outcome != Outcome::Overran(Overrun::Steps);
 
         // Check 1: the failure repeats.
         let (reruns, mut last) = (self.reruns(batch, &failing, first, is_trusted, in_order.is_some()), first);
-        for _ in first.repeats..reruns {
+        for _ in 0..reruns.saturating_sub(first.repeats).max(may_be_fork.into()) {
             let again = self.repeat(batch, &mut failing, time_limit)?;
             match again.outcome {
+                Outcome::Passed if may_be_fork && !self.run(batch, Purpose::First, None)?.passed() => {
+                    return Ok(BatchResult::CannotResume);
+                }
                 Outcome::Passed => return self.after_disagreement(&failing, killer),
                 Outcome::Overran(Overrun::Clock | Overrun::Work) => {}
                 _ => last = again,
@@ -138,22 +151,44 @@ impl<'a> Replay<'a> {
         }
 
         // Check 3: the test also fails after the tests that precede it.
-        if let Some(in_order) = in_order {
-            let run = self.run(&in_order, Purpose::InOrder, None)?;
-            let is_only_repeat = reruns.max(first.repeats) == 0 && first.outcome == Outcome::Failed;
-            if run.passed() {
-                // The killer passes after the tests before it, so only the whole group can decide.
-                return Ok(BatchResult::RunInstead(situation.whole(batch.group)));
-            } else if self.is_slowed_by_switches(run) {
-                return Ok(BatchResult::Decided(Decision::NeedsPlain(PlainReason::Slow)));
-            } else if is_only_repeat && matches!(run.outcome, Outcome::Broken(_)) {
-                last = run;
-            }
-        }
-        if matches!(last.outcome, Outcome::Failed | Outcome::Overran(_)) {
+        let instead = self.check_order(batch, in_order, first)?;
+        let result = instead.unwrap_or_else(|| self.conclude(&failing, last));
+        if matches!(&result, BatchResult::Decided(Decision::Judged(found)) if found.verdict.is_detected()) {
             self.report(killer.as_slice(), HealthReport::ConfirmedKill);
         }
-        Ok(self.conclude(&failing, last))
+        Ok(result)
+    }
+
+    /// Runs `all` tests up to the one that was `found` to fail in a batch. Gives `None` if that failure holds as it is.
+    fn check_order(
+        &mut self,
+        batch: &Batch,
+        all: Option<Batch>,
+        found: &Run,
+    ) -> Pending<Option<BatchResult>> {
+        let (situation, Some(all)) = (self.situation, all) else { return Ok(None) };
+        // The other tests do the same under every mutant, so one pass can serve all kills.
+        if let Some(part) = situation.reaching_part(&all).filter(|_| found.outcome == Outcome::Failed) {
+            let has_run = part.tests.iter().all(|test| batch.tests.contains(test));
+            let run = if has_run { found } else { self.run(&part, Purpose::InOrder, None)? };
+            if let BatchResult::Decided(Decision::Judged(
+                kill @ Judgement { verdict: Verdict::Killed, killer: Some(_), .. },
+            )) = self.conclude(&part, run)
+            {
+                let waiting = Judgement { reason: Some(Reason::KilledInSearch), ..kill };
+                return Ok(Some(BatchResult::Decided(Decision::Judged(waiting))));
+            }
+        }
+        let run = self.run(&all, Purpose::InOrder, None)?;
+        Ok(match run.outcome {
+            // The killer passes after the tests before it, so only the whole group can decide.
+            Outcome::Passed => Some(BatchResult::RunInstead(situation.whole(batch.group))),
+            _ if self.is_slowed_by_switches(run) => {
+                Some(BatchResult::Decided(Decision::NeedsPlain(PlainReason::Slow)))
+            }
+            Outcome::Failed | Outcome::Overran(_) => None,
+            _ => Some(self.conclude(&all, run)),
+        })
     }
 
     /// Runs the failing tests again. If they pass without the rest of their batch, the whole batch takes their place.

@@ -1,7 +1,9 @@
 //! The inputs of the checks in `rules`, other than the runs so far, and the limits under which each run is made.
 
+use std::time::Duration;
+
 use super::{Purpose, Request};
-use crate::runner::{Conditions, Isolation, Switches};
+use crate::runner::{Conditions, Isolation, Run, Switches};
 use crate::suite::{Batch, Health, Suite};
 use crate::{JudgedOn, Options};
 
@@ -13,6 +15,16 @@ pub struct Situation<'a> {
     /// Each run of this mutant needs a new process.
     pub fresh: bool,
     pub workers: usize,
+    pub shortcuts: Shortcuts<'a>,
+}
+
+/// What a runner that forks can do in place of running all tests before a killer.
+#[derive(Clone, Copy, Default)]
+pub struct Shortcuts<'a> {
+    /// A run can start at this test, since those before it have run with no mutant and have not reached it.
+    pub start: Option<usize>,
+    /// The tests that reach the mutant, if a kill may wait for the pass in suite order.
+    pub reaching: &'a [u32],
 }
 
 impl Situation<'_> {
@@ -32,12 +44,44 @@ impl Situation<'_> {
         batch.tests.len() > 1 && *batch != self.whole(batch.group)
     }
 
-    /// The tests up to a killer, if the batch lacks some of them. What they leave behind may hide the mutant from it.
-    pub(super) fn with_missing_predecessors(&self, batch: &Batch, killer: Option<usize>) -> Option<Batch> {
+    /// The tests up to a killer, if a run of the batch has lacked some of them. What they leave behind may hide the mutant from it.
+    pub(super) fn with_missing_predecessors(
+        &self,
+        batch: &Batch,
+        killer: Option<usize>,
+        run: &Run,
+    ) -> Option<Batch> {
         let last =
             killer.or(batch.tests.last().copied()).filter(|_| self.suite.isolation().shares_state())?;
         let in_order = self.usable(self.suite.up_to(last));
-        in_order.tests.iter().any(|test| batch.tests.binary_search(test).is_err()).then_some(in_order)
+        let start = self.shortcuts.start.filter(|_| run.has_resumed);
+        let is_missing = |test: &usize| Some(*test) >= start && batch.tests.binary_search(test).is_err();
+        in_order.tests.iter().any(is_missing).then_some(in_order)
+    }
+
+    /// The tests up to a killer that reach the mutant, if the others among them take too long to run for each mutant.
+    pub(super) fn reaching_part(&self, in_order: &Batch) -> Option<Batch> {
+        let (suite, Shortcuts { start, reaching }) = (self.suite, self.shortcuts);
+        let (tests, others): (Vec<usize>, Vec<usize>) =
+            in_order.tests.iter().partition(|test| reaching.binary_search(&(**test as u32)).is_ok());
+        let to_run = others.iter().filter(|test| Some(**test) >= start);
+        let time: Duration = to_run.map(|test| suite.tests[*test].time_in_order).sum();
+        let is_whole = tests.last() == in_order.tests.last();
+        (is_whole && time > 2 * suite.spare_time(in_order.group))
+            .then_some(Batch { group: in_order.group, tests })
+    }
+
+    /// The test at which this run is to resume, if it need not start from the beginning.
+    pub(super) fn start_of(&self, Request { batch, purpose, .. }: &Request) -> Option<usize> {
+        let is_within = |start: &usize| {
+            self.suite.tests[*start].group == batch.group && batch.tests.last() >= Some(start)
+        };
+        match purpose {
+            Purpose::First | Purpose::InOrder => self.shortcuts.start.filter(is_within),
+            Purpose::InPlace => batch.tests.first().copied(),
+            Purpose::Repeat | Purpose::Control => None,
+        }
+        .filter(|_| self.is_warm(batch))
     }
 
     pub(super) fn is_warm(&self, batch: &Batch) -> bool {

@@ -24,6 +24,8 @@ pub struct Conventions {
     pub file_wide_calls: &'static [&'static str],
     /// The starts of test commands that take the same arguments as the runner does.
     pub same_args_as_runner: &'static [&'static str],
+    /// The starts of the names of variables by which the tool, or a usual library for tests, changes what a test checks.
+    pub obeyed_variables: &'static [&'static str],
     /// For every run of tests, such as variables that would make tests rewrite their snapshots.
     pub test_env: Variables,
     /// For every run but that of the normal suite, to keep the tests on one thread.
@@ -45,6 +47,7 @@ impl Conventions {
         implicit_fixtures: &[],
         file_wide_calls: &[],
         same_args_as_runner: &[],
+        obeyed_variables: &[],
         test_env: &[],
         one_thread_env: &[],
         command_env: &[],

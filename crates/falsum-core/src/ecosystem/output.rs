@@ -8,6 +8,8 @@ pub struct OutputSigns {
     pub failed_step: Option<String>,
     /// The command says that it ran no test.
     pub ran_no_test: bool,
+    /// The tool says that a test has failed. So the code was built, whatever that test has printed.
+    pub has_failed_test: bool,
 }
 
 impl OutputSigns {
@@ -17,6 +19,7 @@ impl OutputSigns {
             compile_error: self.compile_error.or(other.compile_error),
             failed_step: self.failed_step.or(other.failed_step),
             ran_no_test: self.ran_no_test || other.ran_no_test,
+            has_failed_test: self.has_failed_test || other.has_failed_test,
         }
     }
 }

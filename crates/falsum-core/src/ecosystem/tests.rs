@@ -36,6 +36,7 @@ fn output_shows_what_any_ecosystem_sees_in_it_in_the_words_of_the_first() {
         compile_error: Some(name.to_owned()),
         failed_step: Some(name.to_owned()),
         ran_no_test: true,
+        has_failed_test: true,
     };
     assert_eq!(REGISTRY.read_output("fallback", None), signs("fallback"));
     assert_eq!(REGISTRY.read_output("fallback first", None), signs("first"));

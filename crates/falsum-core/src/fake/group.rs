@@ -1,5 +1,7 @@
 //! A group of fake tests. It runs them, and writes to the shared memory as a real runtime does.
 
+use std::time::Duration;
+
 use falsum_mutate::Site;
 
 use super::history::Shared;
@@ -33,6 +35,8 @@ pub struct FakeGroup {
     pub records: Vec<(&'static str, RecordedTest)>,
     /// The names that a failure prints, as the tests inside a whole command.
     pub inner_failures: Vec<&'static str>,
+    /// How many of its tests a saved state can have behind it.
+    pub furthest: usize,
 }
 
 pub fn group(key: &'static str, tests: impl IntoIterator<Item = FakeTest>) -> FakeGroup {
@@ -116,12 +120,15 @@ impl TestGroup for BuiltGroup {
         history.note(describe(mutants, names, conditions));
         let names = if self.group.is_command { &all } else { names };
         let mut run = Run::unstarted(Outcome::Passed, "output".to_owned());
-        for (index, name) in names.iter().enumerate() {
+        let saved = if conditions.resumes { history.saved.clone() } else { Vec::new() };
+        let in_process = [&saved[..], names].concat();
+        for (index, name) in in_process.iter().enumerate().skip(saved.len()) {
             let test = self.test(name);
             let now = Moment {
                 mutant,
                 mutants,
-                before: &names[..index],
+                before: &in_process[..index],
+                unmutated: &saved,
                 count: history.count(test.name, mutant),
                 is_baseline: !history.is_judging,
                 is_switched: self.is_switched,
@@ -151,6 +158,19 @@ impl TestGroup for BuiltGroup {
         Ok(run)
     }
 
+    fn advance(
+        &self,
+        worker: &mut dyn Worker,
+        tests: &[&str],
+        _: Option<Site>,
+        _: Duration,
+    ) -> Result<usize> {
+        let done: Vec<_> = tests.iter().take(self.group.furthest).map(|name| self.test(name)).collect();
+        worker.memory().mark(done.iter().flat_map(|test| test.usual_reach()))?;
+        self.history.lock().saved = done.iter().map(|test| test.name).collect();
+        Ok(done.len())
+    }
+
     fn file_of(&self, test: &str) -> &str {
         if self.group.is_command { "" } else { self.test(test).file.unwrap_or(self.group.key) }
     }
@@ -172,8 +192,13 @@ impl TestGroup for BuiltGroup {
     }
 }
 
-/// A line of the log, such as `a b`, `a sealed` or `A: a`.
+/// A line of the log, such as `a b`, `a sealed`, `A: a`, or `A: .. b` for a run that resumes.
 fn describe(mutants: &[Site], names: &[&str], conditions: Conditions) -> String {
     let mutant = if mutants.is_empty() { String::new() } else { format!("{}: ", letters(mutants)) };
-    format!("{mutant}{}{}", names.join(" "), if conditions.sealed { " sealed" } else { "" })
+    format!(
+        "{mutant}{}{}{}",
+        if conditions.resumes { ".. " } else { "" },
+        names.join(" "),
+        if conditions.sealed { " sealed" } else { "" }
+    )
 }

@@ -13,6 +13,8 @@ pub(super) const MOST_STEPS: usize = 200;
 
 #[derive(Default)]
 pub(super) struct History {
+    /// The tests that the saved state has behind it.
+    pub saved: Vec<&'static str>,
     /// A line for each run and each build.
     pub log: Vec<String>,
     /// The same, and also what was done to directories and warm processes.

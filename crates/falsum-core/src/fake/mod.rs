@@ -22,7 +22,7 @@ pub use self::group::{FakeGroup, group};
 pub use self::project::{Campaign, Project};
 pub use self::source::{FakeMutant, Files, mutant};
 pub use self::store::FakeStore;
-pub use self::test_case::{FakeTest, test};
+pub use self::test_case::{FakeTest, Moment, test};
 pub use self::tool::FakeTool;
 pub use self::worker::{Bytes, FakeWorker};
 use crate::runner::Isolation;
@@ -67,7 +67,7 @@ pub fn measured_suite(isolation: Isolation, groups: &[&[(&str, u64)]]) -> Suite 
             group,
             cost: Cost::of_time(ms(time)),
             contained: true,
-            dependent: false,
+            ..Test::default()
         }));
         suite.groups.push(GroupProfile {
             tests: (file..suite.tests.len()).collect(),

@@ -15,6 +15,8 @@ pub struct Moment<'a> {
     pub mutants: &'a [Site],
     /// The tests that ran before it in this process.
     pub before: &'a [&'a str],
+    /// Those of them that ran with no mutant, before the process was forked.
+    pub unmutated: &'a [&'a str],
     /// How often it has run before with the same mutant, or with none.
     pub count: usize,
     pub is_baseline: bool,
@@ -124,6 +126,10 @@ impl FakeTest {
 
     pub fn leaves_files(self) -> Self {
         Self { leaves_files: true, ..self.uses_files() }
+    }
+
+    pub(super) fn usual_reach(&self) -> impl Iterator<Item = Site> {
+        self.reach.iter().map(|(site, _)| *site)
     }
 
     pub(super) fn reach(&self, now: &Moment) -> Vec<Site> {

@@ -37,7 +37,12 @@ impl Ecosystem for FakeTool {
 
     fn read_output(&self, output: &str, _: Option<&Path>) -> OutputSigns {
         let name = output.contains(self.name).then(|| self.name.to_owned());
-        OutputSigns { ran_no_test: name.is_some(), compile_error: name.clone(), failed_step: name }
+        OutputSigns {
+            ran_no_test: name.is_some(),
+            has_failed_test: name.is_some(),
+            compile_error: name.clone(),
+            failed_step: name,
+        }
     }
 
     // Only the engine calls the rest.

@@ -56,7 +56,11 @@ impl<'a> Reuse<'a> {
 
     /// The dependencies of tests that reach these sites.
     pub(super) fn dependencies(&self, reach: &[Site]) -> Dependencies {
-        self.least.entering(reach.iter().filter_map(|site| self.bodies.get(site)).copied())
+        self.least.entering(self.entered(reach))
+    }
+
+    fn entered(&self, reach: &[Site]) -> impl Iterator<Item = BodyId> {
+        reach.iter().filter_map(|site| self.bodies.get(site)).copied()
     }
 
     /// `reach` is what the runs that led to the verdict have recorded.
@@ -66,6 +70,17 @@ impl<'a> Reuse<'a> {
             let found = context.outlines.dependencies(context.folder, subject, &self.dependencies(reach));
             judgement.dependencies = found.map(Box::new);
         }
+    }
+
+    /// Adds what a later run has recorded.
+    pub fn widen_dependencies(&self, judgement: &mut Judgement, reach: &[Site]) {
+        if let Some(dependencies) = &mut judgement.dependencies {
+            **dependencies = dependencies.entering(self.entered(reach));
+        }
+    }
+
+    pub fn index_of(&self, test: TestId) -> Option<usize> {
+        self.indexes.get(&test).copied()
     }
 
     /// A kill from before an edit holds while its killer is sound, and a survivor while the same sound tests reach it.
@@ -88,6 +103,7 @@ impl<'a> Reuse<'a> {
                 && earlier.is_static == mutant.is_static(suite)
                 && !suite.group_reach.contains_key(probe);
             is_same_mutant
+                && earlier.proposal() != Some(Verdict::Killed)
                 && earlier.outcomes == suite.outcomes
                 && match earlier.verdict {
                     Verdict::Survived => has_same_tests && covered_by.iter().all(is_sound),

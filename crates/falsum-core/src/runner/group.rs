@@ -21,6 +21,18 @@ pub trait TestGroup: Send + Sync {
 
     fn run(&self, worker: &mut dyn Worker, tests: &[&str], conditions: Conditions) -> Result<Run>;
 
+    /// Has a process of this worker's run the first tests of the group with no mutant, so that later runs can start from
+    /// the state that they leave. Gives how many it has behind it, which is 0 if one of them has reached `avoided`.
+    fn advance(
+        &self,
+        _worker: &mut dyn Worker,
+        _tests: &[&str],
+        _avoided: Option<Site>,
+        _limit: Duration,
+    ) -> Result<usize> {
+        Ok(0)
+    }
+
     /// The file of a listed test, in a group that spans several.
     fn file_of(&self, _test: &str) -> &str {
         self.file()

@@ -18,7 +18,7 @@ use falsum_sandbox::{Finished, Mirror, Overlay, Tree};
 pub use self::capabilities::{Capabilities, Isolation, Settling, StartCost, StepRate};
 pub use self::group::{RecordedTest, TestGroup, TestGroups};
 pub use self::host::{Host, Worker};
-pub use self::run::{Conditions, Outcome, Resume, Run, Switches, is_disk_full};
+pub use self::run::{Conditions, Outcome, Run, Switches, is_disk_full};
 pub use self::shared_memory::{SharedMemory, SwitchOn};
 use crate::{Observer, PlainReason, RelativePath, Result, SourceFile, Subject};
 

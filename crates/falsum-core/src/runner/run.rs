@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use falsum_mutate::Site;
 use falsum_sandbox::{Ending, Finished, Limits};
 
 use crate::{Overrun, PlainReason, Result, TestName};
@@ -25,15 +24,8 @@ pub struct Conditions<'a> {
     pub step_limits: &'a [u64],
     /// After this long, the runner may cut short a wait that nothing but its deadline can end.
     pub longest_wait: Option<Duration>,
-    pub resume: Option<Resume>,
-}
-
-/// The first tests of a run are not expected to reach the mutant. A runner that can fork need run them only once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Resume {
-    pub unaffected: usize,
-    /// If they reach this site after all, they must run with the mutant on.
-    pub probe: Site,
+    /// The run starts from the state that [`TestGroup::advance`](super::TestGroup::advance) has just reached.
+    pub resumes: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -56,6 +48,8 @@ pub struct Run {
     pub repeats: usize,
     /// The runner has then turned the mutant off, and seen the test pass in the same process.
     pub passes_without_mutant: bool,
+    /// It started from the state that earlier tests had left with no mutant.
+    pub has_resumed: bool,
     /// The files of the project that the tests have read, if the runner has seen all of their inputs.
     pub files_read: Option<Vec<PathBuf>>,
     pub finished: Finished,
@@ -98,8 +92,18 @@ impl Run {
             Ending::TooMuchOutput => Outcome::Overran(Overrun::Output),
             Ending::BrokeSeal => Outcome::BrokeSeal,
         };
-        let (failed_tests, passed_tests, repeats, passes_without_mutant, files_read) = Default::default();
-        Self { outcome, failed_tests, passed_tests, repeats, passes_without_mutant, files_read, finished }
+        let (failed_tests, passed_tests, repeats, passes_without_mutant, has_resumed, files_read) =
+            Default::default();
+        Self {
+            outcome,
+            failed_tests,
+            passed_tests,
+            repeats,
+            passes_without_mutant,
+            has_resumed,
+            files_read,
+            finished,
+        }
     }
 
     /// A run that did not take place.

@@ -62,7 +62,10 @@ impl<'a> Dispatcher<'a> {
         let test = inner.first().unwrap_or(name).clone();
         let (event, withdrawn) = match report {
             HealthReport::Flaky { .. } if self.is_for_reference => {
-                (Event::Note(Note::OwnCommandFlaky), Vec::new())
+                let is_its_kill = |found: &Judgement| {
+                    found.verdict.is_detected() && matches!(found.route, Route::Plain | Route::Fallback(_))
+                };
+                (Event::Note(Note::OwnCommandFlaky), self.verdicts.withdraw(is_its_kill)?)
             }
             HealthReport::Flaky { .. } => {
                 let is_lost = suite.isolation().is_whole_command() && !is_ignored;
@@ -111,11 +114,13 @@ impl<'a> Dispatcher<'a> {
         self.verdicts.reopen(subject)
     }
 
-    /// How a mutant came to the plain path. One that was never sent there has lost the verdict that it had.
+    /// Why a mutant came to the plain path. One that was never sent there has lost the verdict that it had.
+    pub(super) fn plain_reason(&self, subject: &Subject) -> Option<PlainReason> {
+        self.plain.lock().get(&subject.mutant.id).copied().unwrap_or(Some(PlainReason::Withdrawn))
+    }
+
     pub(super) fn plain_route(&self, subject: &Subject) -> Route {
-        let reason =
-            self.plain.lock().get(&subject.mutant.id).copied().unwrap_or(Some(PlainReason::Withdrawn));
-        reason.map_or(Route::Plain, |reason| Route::Fallback(reason.to_string()))
+        self.plain_reason(subject).map_or(Route::Plain, |reason| Route::Fallback(reason.to_string()))
     }
 
     /// The plain path comes last, and takes whatever is still open.

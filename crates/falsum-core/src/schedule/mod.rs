@@ -4,6 +4,7 @@
 //! cannot be sure of.
 
 mod dispatcher;
+mod in_place;
 mod order;
 mod plain;
 mod plain_worker;
@@ -40,7 +41,13 @@ impl<'a> PreparedRun<'a> {
     pub fn judge(&self, pool: &mut Pool, dir: Box<dyn BuildDir + 'a>, subjects: &[Subject]) -> Result<()> {
         self.check_stored_verdicts(subjects)?;
         let Queues { switched, plain } = self.queue(subjects)?;
-        plain.iter().for_each(|(subject, reason)| self.dispatcher.send_to_plain_path(subject, *reason));
+        for (subject, reason) in &plain {
+            self.dispatcher.send_to_plain_path(subject, *reason);
+            // What an earlier search has proposed for it can no longer be settled.
+            if self.dispatcher.verdicts.judgement(subject).is_some_and(|found| found.proposal().is_some()) {
+                self.dispatcher.verdicts.reopen(subject)?;
+            }
+        }
         let reuse = Reuse::new(self)?;
         switched::judge(self, pool, &*dir, &switched, &reuse)?;
         reuse.announce();
@@ -56,6 +63,8 @@ impl<'a> PreparedRun<'a> {
     fn check_stored_verdicts(&self, subjects: &[Subject]) -> Result<()> {
         let has_same_reach =
             |index: usize, stored: &Judgement| match (&self.prepared.placements[index], &stored.route) {
+                // A command that only passes shows nothing of what it has run.
+                _ if self.suite.isolation().is_whole_command() => false,
                 (Placement::Switched { probe, .. }, Route::Switched) => {
                     let is_uncovered = stored.proposal().unwrap_or(stored.verdict) == Verdict::Uncovered;
                     let is_reached = self.suite.is_reached(*probe) || self.suite.missed_sites.contains(probe);

@@ -1,6 +1,7 @@
 //! Which tests a mutant meets, in which batches and in what order.
 
 use std::collections::{HashMap, HashSet};
+use std::time::Duration;
 
 use falsum_mutate::Site;
 
@@ -10,8 +11,6 @@ use crate::suite::{Batch, Health, Suite, Test};
 
 /// How many likely killers get a run each, before the rest run together.
 const FIRST_TRIES: usize = 3;
-/// Tests that take no more than this many starts of a run are worth running together with a likely killer.
-const STARTS_WORTH_SAVING: u32 = 4;
 
 impl Suite {
     pub(crate) fn is_reached(&self, site: Site) -> bool {
@@ -57,8 +56,8 @@ pub(super) fn plain_plan(suite: &Suite) -> Vec<Batch> {
 }
 
 /// The batches to try for a mutant at `site`, in order. There are none if no test reaches it. `likely` are tests that
-/// have killed this mutant or its neighbours.
-pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId]) -> Vec<Batch> {
+/// have killed this mutant or its neighbours. `start` is the test at which a run can resume.
+pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId], start: Option<usize>) -> Vec<Batch> {
     let is_static = suite.static_sites.contains(&site);
     let mut reaching = if is_static {
         likely_killers_of_static(suite, site, likely)
@@ -74,10 +73,13 @@ pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId]) -> Vec<Batch>
     if suite.isolation() == Isolation::ResetPerTest {
         return quick_then_slow(suite, &reaching);
     }
-    let (mut plan, mut tried): (Vec<Batch>, HashSet<usize>) = Default::default();
+    let must_load = is_static && suite.isolation() == Isolation::Forked;
+    let mut plan = Vec::from_iter(start.map(|start| in_suite_order(suite, site, start)));
+    let mut tried: HashSet<usize> = plan.iter().flat_map(|batch| &batch.tests).copied().collect();
     for test in &reaching {
-        if plan.len() < FIRST_TRIES && !tried.contains(test) {
-            let batch = first_try(suite, *test);
+        let has_loaded_all = must_load && plan.iter().any(|batch| batch.tests.len() > 1);
+        if plan.len() < FIRST_TRIES && !tried.contains(test) && !has_loaded_all {
+            let batch = first_try(suite, *test, must_load);
             tried.extend(&batch.tests);
             plan.push(batch);
         }
@@ -108,14 +110,34 @@ fn slowness(test: &Test) -> u32 {
     (test.cost.time.as_millis() / 100).checked_ilog(4).map_or(0, |power| power + 1)
 }
 
+/// The tests that reach a site, for a run that resumes at `start`. A kill needs those before its killer anyway, so no
+/// other order would pay. The first few other tests among them run too, and a kill there holds in suite order as it is.
+fn in_suite_order(suite: &Suite, site: Site, start: usize) -> Batch {
+    let group = suite.tests[start].group;
+    let reaching = suite.reaching(site).filter(|test| suite.tests[*test].group == group);
+    let (mut tests, mut next, mut spare) = (Vec::new(), start, Some(suite.spare_time(group)));
+    for test in reaching {
+        let time = |other: &Test| if other.contained { other.time_in_order } else { Duration::MAX };
+        spare = spare
+            .and_then(|left| suite.tests[next..test].iter().map(time).try_fold(left, Duration::checked_sub));
+        tests.extend(if spare.is_some() { next } else { test }..=test);
+        next = test + 1;
+    }
+    Batch { group, tests }
+}
+
 /// A kill must hold after the tests before it. Where those cost little beside a start, they run at once.
-fn first_try(suite: &Suite, test: usize) -> Batch {
+fn first_try(suite: &Suite, test: usize, must_load: bool) -> Batch {
     let group = suite.tests[test].group;
     let pays = suite.isolation().shares_state() && suite.capabilities.start_cost >= StartCost::Medium;
-    let is_cheap = |batch: &Batch| {
-        suite.cost(batch).time <= STARTS_WORTH_SAVING * suite.groups[group].overhead
-            && suite.is_contained(batch)
+    let is_quick = |batch: &Batch| match must_load {
+        true => {
+            suite.members(batch).map(|test| test.time_in_order).sum::<Duration>()
+                <= suite.groups[group].load_time
+        }
+        false => suite.cost(batch).time <= suite.spare_time(group),
     };
+    let is_cheap = |batch: &Batch| is_quick(batch) && suite.is_contained(batch);
     let together = pays.then(|| [suite.whole(group), suite.up_to(test)].into_iter().find(is_cheap));
     together.flatten().unwrap_or_else(|| suite.alone(test))
 }

@@ -6,7 +6,7 @@ use falsum_mutate::Severity;
 
 use super::{PlainWorker, PlainWorkers};
 use crate::runner::Worker;
-use crate::{JudgedOn, Judgement, Pool, PreparedRun, Reason, Result, Subject, Verdict};
+use crate::{JudgedOn, Judgement, PlainReason, Pool, PreparedRun, Reason, Result, Subject, Verdict};
 
 /// Judges all subjects that are still open.
 pub(super) fn judge<'a>(
@@ -26,7 +26,12 @@ pub(super) fn judge<'a>(
                 skip_below_survivors(run, subjects, severity, &mut wave)?;
             }
             let judge = |worker: &mut dyn Worker, plain: &mut PlainWorker<'a>, subject: &Subject| {
-                let (judgement, revision) = plain.try_tests(worker, *subject, &mut ())?;
+                let (mut judgement, revision) = plain.try_tests(worker, *subject, &mut ())?;
+                let needs_command =
+                    dispatcher.plain_reason(subject) == Some(PlainReason::ReachedByOwnCommand);
+                if needs_command && !plain.uses_own_command() && judgement.verdict.is_undetected() {
+                    judgement = Judgement::new(Verdict::Flaky, Reason::OnlyFlakyTests);
+                }
                 dispatcher.submit(
                     subject,
                     Judgement { route: dispatcher.plain_route(subject), ..judgement },

@@ -2,8 +2,9 @@
 
 use super::order::plain_plan;
 use super::spliced::SplicedBuild;
-use crate::confirm::{Decision, Executor, MutantRun, RunHook};
+use crate::confirm::{Decision, Executor, MutantRun, RunHook, Shortcuts};
 use crate::runner::{BuildDepth, Conditions, Isolation, Outcome, Run, Settling, Worker};
+use crate::settle::Failure;
 use crate::suite::{Batch, Cost, HealthReport};
 use crate::{BuildDir, Error, Judgement, PreparedRun, Reason, Result, Subject, Verdict, excerpt};
 
@@ -55,6 +56,10 @@ impl<'a> PlainWorker<'a> {
         Self { search, run, build, plan: plain_plan(&run.suite), is_checked: false }
     }
 
+    pub(super) fn uses_own_command(&self) -> bool {
+        self.run.dispatcher.is_for_reference
+    }
+
     /// The project's own command cannot leave out a flaky test. Gives whether it was given up just now.
     fn give_up_flaky_reference(&mut self) -> bool {
         let has_flaky = |run: &PreparedRun| run.dispatcher.health().has_flaky_test();
@@ -90,8 +95,8 @@ impl<'a> PlainWorker<'a> {
         Ok((judgement, before))
     }
 
-    /// Whether the whole suite passes with all these mutants in the source.
-    pub(crate) fn passes_with(&mut self, worker: &mut dyn Worker, subjects: &[Subject]) -> Result<bool> {
+    /// Runs the whole suite with all these mutants in the source.
+    pub(crate) fn failure_with(&mut self, worker: &mut dyn Worker, subjects: &[Subject]) -> Result<Failure> {
         self.give_up_flaky_reference();
         let PreparedRun { context, suite, dispatcher, workers, .. } = self.run;
         self.build.load(subjects);
@@ -116,11 +121,11 @@ impl<'a> PlainWorker<'a> {
             };
             tracing::debug!(mutants = subjects.len(), outcome = ?run.outcome, failed = run.failed_tests.first(), "ran the whole suite");
             if !run.passed() {
-                return self.check_original(worker).map(|()| false);
+                return self.check_original(worker).map(|()| Some(run.failed_tests));
             }
         }
         self.is_checked = true;
-        Ok(true)
+        Ok(None)
     }
 
     fn judge(
@@ -150,8 +155,16 @@ impl<'a> PlainWorker<'a> {
         loop {
             self.build.load(&[subject]);
             let (executor, mutant) = (&mut self.build, subject.mutant.id);
-            let (Decision::Judged(judgement), revision) =
-                MutantRun { run, worker, executor, hook, mutant, fresh: false }.judge(&plan)?
+            let (Decision::Judged(judgement), revision) = MutantRun {
+                run,
+                worker,
+                executor,
+                hook,
+                mutant,
+                fresh: false,
+                shortcuts: Shortcuts::default(),
+            }
+            .judge(&plan)?
             else {
                 unreachable!("only a switched run asks for the plain path")
             };

@@ -6,7 +6,7 @@ use falsum_sandbox::{Ending, Finished, Overlay};
 
 use crate::confirm::Executor;
 use crate::runner::{
-    Build, BuildDepth, Conditions, Outcome, Prepared, Resume, Run, TestGroups, Worker, is_disk_full,
+    Build, BuildDepth, Conditions, Outcome, Prepared, Run, TestGroups, Worker, is_disk_full,
 };
 use crate::suite::{Batch, Suite};
 use crate::{BuildDir, Error, JudgedOn, Result, Subject, excerpt, spliced};
@@ -178,8 +178,8 @@ impl Executor for SplicedBuild<'_> {
         Ok(Run::unstarted(outcome, String::new()))
     }
 
-    fn resume(&self, _: &Batch) -> Option<Resume> {
-        None
+    fn advance(&mut self, _: &mut dyn Worker, _: &Batch, _: bool) -> Result<usize> {
+        Ok(0)
     }
 
     fn restore(&mut self) -> Result<()> {

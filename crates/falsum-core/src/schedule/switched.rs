@@ -1,14 +1,15 @@
 //! The switched path: one build for all mutants, and for each only the tests that reach it, the likeliest killer first.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use falsum_mutate::{MutantId, Site};
 use tracing::debug;
 
+use super::in_place;
 use super::order::switched_plan;
-use crate::confirm::{Decision, Executor, MutantRun, RunHook};
+use crate::confirm::{Decision, Executor, MutantRun, RunHook, Shortcuts};
 use crate::reuse::Reuse;
-use crate::runner::{Conditions, Isolation, Outcome, Resume, Run, SwitchOn, Worker};
+use crate::runner::{Conditions, Isolation, Outcome, Run, SwitchOn, Worker};
 use crate::settle::as_proposal;
 use crate::suite::{Batch, Suite};
 use crate::{
@@ -33,29 +34,38 @@ impl SwitchedMutant<'_> {
         suite.static_sites.contains(&self.probe) || suite.static_sites.contains(&self.on.site)
     }
 
-    /// The first test that reaches it alone, if no test can have reached it before that.
+    /// The first test that reaches it, if the runner can save the state before that test.
     fn first_reaching(&self, suite: &Suite) -> Option<usize> {
-        let is_known = !self.is_static(suite) && !suite.group_reach.contains_key(&self.probe);
-        suite.reaching(self.probe).next().filter(|_| is_known)
+        suite
+            .reaching(self.probe)
+            .next()
+            .filter(|_| suite.isolation() == Isolation::Forked && !self.is_static(suite))
     }
 
-    /// Runs the tests, and records nothing. Gives the revision of the tests' health on which the decision rests.
+    /// Runs the tests, and records nothing. Gives the revision of the tests' health on which the decision rests. If a
+    /// kill `may_wait`, it may be only a proposal for the pass in suite order.
     pub fn try_tests(
         &self,
         run: &PreparedRun,
         worker: &mut dyn Worker,
         dir: &dyn BuildDir,
         likely: &[TestId],
+        may_wait: bool,
         hook: &mut dyn RunHook,
     ) -> Result<(Decision, u32)> {
-        let (suite, mutant) = (&run.suite, self.subject.mutant.id);
-        let plan = switched_plan(suite, self.probe, likely);
-        let (mut decision, revision) = if plan.is_empty() {
-            (Decision::Judged(Verdict::Uncovered.into()), run.dispatcher.health().revision)
-        } else {
+        let suite = &run.suite;
+        let (mut decision, revision) = if suite.is_reached(self.probe) {
             worker.memory().forget_reach()?;
             let executor = &mut SwitchedBuild { run, dir, mutant: self };
-            MutantRun { run, worker, executor, hook, mutant, fresh: self.is_static(suite) }.judge(&plan)?
+            let mut trial = self.run_on(run, worker, executor, hook);
+            if let Some(first) = self.first_reaching(suite) {
+                let reaching = if may_wait { &suite.reach[self.probe as usize][..] } else { &[] };
+                trial.shortcuts = Shortcuts { start: trial.advance_to(first, true)?, reaching };
+            }
+            let plan = switched_plan(suite, self.probe, likely, trial.shortcuts.start);
+            trial.judge(&plan)?
+        } else {
+            (Decision::Judged(Verdict::Uncovered.into()), run.dispatcher.health().revision)
         };
         if let Decision::Judged(judgement) = &mut decision
             && judgement.verdict == Verdict::Survived
@@ -64,6 +74,17 @@ impl SwitchedMutant<'_> {
             (judgement.verdict, judgement.reason) = (Verdict::Flaky, Some(Reason::OnlyFlakyTests));
         }
         Ok((self.or_plain_path_if_unsure(run, decision), revision))
+    }
+
+    pub(super) fn run_on<'a, E>(
+        &self,
+        run: &'a PreparedRun,
+        worker: &'a mut dyn Worker,
+        executor: &'a mut E,
+        hook: &'a mut dyn RunHook,
+    ) -> MutantRun<'a, E> {
+        let (mutant, fresh) = (self.subject.mutant.id, self.is_static(&run.suite));
+        MutantRun { run, worker, executor, hook, mutant, fresh, shortcuts: Shortcuts::default() }
     }
 
     /// An undetected mutant goes on to the plain path if some test could not judge it here.
@@ -91,21 +112,32 @@ pub(super) fn judge(
     reuse: &Reuse,
 ) -> Result<()> {
     // A runner that forks can move its saved state only forward, so its mutants are judged in the order of the suite.
-    let start = |mutant: &SwitchedMutant| {
-        mutant
-            .first_reaching(&run.suite)
-            .filter(|_| run.suite.isolation() == Isolation::Forked)
-            .unwrap_or(usize::MAX)
-    };
+    let start = |mutant: &SwitchedMutant| mutant.first_reaching(&run.suite).unwrap_or(usize::MAX);
     let mut ordered = mutants.to_vec();
     ordered.sort_by_cached_key(start);
     let jobs: Vec<_> = ordered.chunk_by(|a, b| start(a) == start(b)).flat_map(chunks).collect();
     let last_killers = run.context.store.last_killers()?;
     let subjects: Vec<Subject> = mutants.iter().map(|mutant| mutant.subject).collect();
-    run.dispatcher.drain(JudgedOn::Switched, &subjects, || {
-        record_uncovered(run, dir, mutants)?;
-        pool.map(&jobs, |worker, chunk| judge_chunk(run, worker, dir, chunk, &last_killers, reuse)).map(drop)
-    })
+    let mut in_doubt = HashSet::new();
+    loop {
+        let earlier = Earlier { last_killers: &last_killers, in_doubt: &in_doubt, reuse };
+        run.dispatcher.drain(JudgedOn::Switched, &subjects, || {
+            record_uncovered(run, dir, mutants)?;
+            pool.map(&jobs, |worker, chunk| judge_chunk(run, worker, dir, chunk, &earlier)).map(drop)
+        })?;
+        match in_place::try_kills(run, pool, dir, mutants, reuse)?[..] {
+            [] => return Ok(()),
+            ref unproven => in_doubt.extend(unproven),
+        }
+    }
+}
+
+/// What is known of the mutants before a round of the search.
+struct Earlier<'a> {
+    last_killers: &'a HashMap<MutantId, TestId>,
+    /// Their kills did not hold in the pass in suite order, so they meet all tests before their killer.
+    in_doubt: &'a HashSet<MutantId>,
+    reuse: &'a Reuse<'a>,
 }
 
 /// These cost no run and may be a million, so they are stored in one step.
@@ -129,14 +161,13 @@ fn judge_chunk(
     worker: &mut dyn Worker,
     dir: &dyn BuildDir,
     chunk: &[SwitchedMutant],
-    last_killers: &HashMap<MutantId, TestId>,
-    reuse: &Reuse,
+    Earlier { last_killers, in_doubt, reuse }: &Earlier,
 ) -> Result<()> {
     let (PreparedRun { suite, dispatcher, .. }, mut killers) = (run, Vec::new());
     for mutant @ SwitchedMutant { subject, probe, .. } in chunk {
         if dispatcher.is_queued(subject, JudgedOn::Switched) {
             let (covered_by, is_static) = (suite.covering(*probe), mutant.is_static(suite));
-            let health = dispatcher.health();
+            let (health, may_wait) = (dispatcher.health(), !in_doubt.contains(&subject.mutant.id));
             let (decision, revision) = match reuse.earlier_verdict(mutant, &covered_by, &health)? {
                 Some(earlier) => {
                     (mutant.or_plain_path_if_unsure(run, Decision::Judged(earlier)), health.revision)
@@ -144,7 +175,8 @@ fn judge_chunk(
                 None => {
                     let last = last_killers.get(&subject.mutant.id);
                     let likely: Vec<TestId> = last.into_iter().chain(killers.iter().rev()).copied().collect();
-                    let (mut decision, revision) = mutant.try_tests(run, worker, dir, &likely, &mut ())?;
+                    let (mut decision, revision) =
+                        mutant.try_tests(run, worker, dir, &likely, may_wait, &mut ())?;
                     if let Decision::Judged(judgement) = &mut decision {
                         reuse.add_dependencies(subject, judgement, &worker.memory().reach()?);
                     }
@@ -192,10 +224,10 @@ fn reason_to_doubt(
 }
 
 /// The one switched build, with one mutant to turn on and off.
-struct SwitchedBuild<'a> {
-    run: &'a PreparedRun<'a>,
-    dir: &'a dyn BuildDir,
-    mutant: &'a SwitchedMutant<'a>,
+pub(super) struct SwitchedBuild<'a> {
+    pub run: &'a PreparedRun<'a>,
+    pub dir: &'a dyn BuildDir,
+    pub mutant: &'a SwitchedMutant<'a>,
 }
 
 impl Executor for SwitchedBuild<'_> {
@@ -222,12 +254,15 @@ impl Executor for SwitchedBuild<'_> {
         Ok(run)
     }
 
-    fn resume(&self, batch: &Batch) -> Option<Resume> {
-        let first = self.mutant.first_reaching(&self.run.suite)?;
-        Some(Resume {
-            unaffected: batch.tests.partition_point(|test| *test < first),
-            probe: self.mutant.probe,
-        })
+    fn advance(&mut self, worker: &mut dyn Worker, before: &Batch, must_avoid: bool) -> Result<usize> {
+        let (PreparedRun { suite, prepared, .. }, avoided) =
+            (self.run, must_avoid.then_some(self.mutant.probe));
+        prepared.groups[before.group].advance(
+            worker,
+            &suite.names(before),
+            avoided,
+            suite.cost(before).second_try(),
+        )
     }
 
     fn restore(&mut self) -> Result<()> {

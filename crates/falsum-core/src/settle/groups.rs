@@ -79,7 +79,7 @@ impl<'a> Grouping<'a> {
         candidates
             .sort_by_key(|one| (one.path(), one.span().start, Reverse(one.span().end), deletes_first(one)));
         candidates.dedup_by(|inner, outer| {
-            let is_deleted = outer.deletes(inner);
+            let is_deleted = outer.deletes(inner) && !self.run.suite.may_miss_sites;
             outer.deleted.extend(is_deleted.then_some(inner.mutant.subject));
             is_deleted
         });

@@ -38,6 +38,7 @@ pub(crate) fn as_proposal(
     found: Judgement,
 ) -> Judgement {
     let reason = match found.verdict {
+        Verdict::Killed if found.proposal().is_some() => Reason::KilledInSearch,
         Verdict::Survived if run.suite.capabilities.settling != Settling::Needless => Reason::SurvivedSearch,
         Verdict::Uncovered if needs_splice(run, dir, mutant) => Reason::UnreachedInSearch,
         _ => return found,
@@ -55,10 +56,7 @@ pub(crate) fn with_switches<'a>(
     let (to_splice, to_switch): (Vec<_>, Vec<_>) =
         mutants.iter().partition(|mutant| needs_splice(run, dir, mutant));
     settle(run, &to_switch, |groups| {
-        pool.map(groups, |worker, group| {
-            let passed = passes_switched(run, worker, group)?;
-            accept_if(run, group, passed)
-        })
+        pool.map(groups, |worker, group| accept_unless(run, group, failure_switched(run, worker, group)?))
     })?;
     Ok(to_splice)
 }
@@ -72,16 +70,18 @@ pub(crate) fn spliced(
     settle(run, mutants, |groups| {
         pool.map_with(workers.for_jobs(groups.len())?, groups, |worker, plain, group| {
             let subjects: Vec<Subject> = group.iter().map(|member| member.mutant.subject).collect();
-            accept_if(run, group, plain.passes_with(worker, &subjects)?)
+            accept_unless(run, group, plain.failure_with(worker, &subjects)?)
         })
     })
 }
 
-/// `try_groups` says for each group whether the suite passes with it.
+/// The names of the tests that have failed, as far as they are known, if the suite has.
+pub(crate) type Failure = Option<Vec<String>>;
+
 fn settle(
     run: &PreparedRun,
     mutants: &[SwitchedMutant],
-    mut try_groups: impl FnMut(&[Vec<Candidate>]) -> Result<Vec<bool>>,
+    mut try_groups: impl FnMut(&[Vec<Candidate>]) -> Result<Vec<Failure>>,
 ) -> Result<()> {
     let (verdicts, mut grouping) = (run.dispatcher.verdicts, Grouping::new(run));
     let mut with_others = HashSet::new();
@@ -96,16 +96,20 @@ fn settle(
         (run.context.observe)(Event::Settling { count: waiting.len() });
         let mut groups = grouping.of(waiting);
         while !groups.is_empty() {
-            let passed = try_groups(&groups)?;
-            for (mut group, passed) in std::mem::take(&mut groups).into_iter().zip(passed) {
-                match &group[..] {
-                    [_] if passed => {}
-                    _ if passed => {
+            let failures = try_groups(&groups)?;
+            for (mut group, failure) in std::mem::take(&mut groups).into_iter().zip(failures) {
+                match (&group[..], failure) {
+                    ([_], None) => {}
+                    (_, None) => {
                         with_others.extend(group.iter().map(|member| member.mutant.subject.mutant.id))
                     }
-                    [only] => {
-                        grouping.keep_apart(&only.mutant.subject.file.path);
-                        run.dispatcher.overrule(&only.mutant.subject)?;
+                    ([Candidate { mutant, .. }], Some(failed)) => {
+                        // A test that runs the mutant's code has passed in the search, and may fail only by chance.
+                        let mut reaching = run.suite.reaching(mutant.probe);
+                        if !reaching.any(|test| failed.contains(&run.suite.tests[test].name)) {
+                            grouping.keep_apart(&mutant.subject.file.path);
+                        }
+                        run.dispatcher.overrule(&mutant.subject)?;
                     }
                     _ => groups.extend([group.split_off(group.len() / 2), group]),
                 }
@@ -127,20 +131,20 @@ fn settle(
 }
 
 /// Makes the proposals of a group final, and those that its members stand for.
-fn accept_if(run: &PreparedRun, group: &[Candidate], passed: bool) -> Result<bool> {
+fn accept_unless(run: &PreparedRun, group: &[Candidate], failure: Failure) -> Result<Failure> {
     let verdicts = run.dispatcher.verdicts;
     let subjects = group.iter().flat_map(|member| member.deleted.iter().chain([&member.mutant.subject]));
-    let accepted = subjects.filter(|_| passed).filter_map(|subject| {
+    let accepted = subjects.filter(|_| failure.is_none()).filter_map(|subject| {
         let found = verdicts.judgement(subject)?;
         let verdict = found.proposal()?;
         debug!(mutant = %subject.mutant.id, verdict = verdict.name(), group = group.len(), "the whole suite passes with it");
         Some((*subject, Judgement { verdict, reason: None, ..found }))
     });
-    verdicts.record(accepted).map(|()| passed)
+    verdicts.record(accepted).map(|()| failure)
 }
 
 /// Each group of tests is a process of its own, so only those that reach a member can differ.
-fn passes_switched(run: &PreparedRun, worker: &mut dyn Worker, group: &[Candidate]) -> Result<bool> {
+fn failure_switched(run: &PreparedRun, worker: &mut dyn Worker, group: &[Candidate]) -> Result<Failure> {
     let PreparedRun { context, suite, prepared, dispatcher, .. } = run;
     let switches: Vec<_> = group.iter().map(|member| member.mutant.on).collect();
     let mut reaching: Vec<usize> =
@@ -168,10 +172,10 @@ fn passes_switched(run: &PreparedRun, worker: &mut dyn Worker, group: &[Candidat
         })??;
         if !ran.passed() {
             debug!(mutants = group.len(), outcome = ?ran.outcome, failed = ran.failed_tests.first(), "the whole suite fails");
-            return Ok(false);
+            return Ok(Some(ran.failed_tests));
         }
     }
-    Ok(true)
+    Ok(None)
 }
 
 fn reaching_groups(suite: &Suite, mutant: &SwitchedMutant) -> impl Iterator<Item = usize> {

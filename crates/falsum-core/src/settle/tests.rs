@@ -191,3 +191,22 @@ fn a_whole_suite_that_uses_the_network_runs_in_one_worker_at_a_time() {
     assert!(is_exclusive([test("a").uses_network()]));
     assert!(!is_exclusive([test("a").uses_files()]));
 }
+
+#[test]
+fn a_test_that_runs_a_mutant_and_fails_only_in_the_suite_keeps_no_others_apart() {
+    let unsteady = reaching_all().fails_if(|now| !now.is_switched && now.mutants.contains(&C));
+    let found = judged(spliced([unsteady]), [A, B, C, D].map(mutant));
+    assert_eq!(groups(&found)[..5], ["ABCD", "CD", "AB", "D", "C"]);
+    assert!(!groups(&found).contains(&"A"));
+}
+
+#[test]
+fn deleted_code_settles_nothing_else_if_the_reach_of_the_command_is_unknown() {
+    let only_there = test("b").fails_if(|now| now.is_switched || now.mutants.contains(&A));
+    let changed = FakeMutant { operator: Operator::Comparison, ..mutant(A).inside(A) };
+    let found = judged(
+        Project::new(Forked, [test("a")]).with_own_command([only_there]),
+        [changed, mutant(B).inside(A)],
+    );
+    assert_eq!(found.judgements[0].verdict, Verdict::Killed);
+}

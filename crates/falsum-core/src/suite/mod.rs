@@ -17,6 +17,8 @@ pub(crate) use self::turns::Turns;
 use crate::TestId;
 use crate::runner::{BuildDepth, Capabilities, Isolation};
 
+const STARTS_TO_SPARE: u32 = 4;
+
 /// Tests and groups are named by their indexes here.
 #[derive(Default)]
 pub struct Suite {
@@ -33,6 +35,8 @@ pub struct Suite {
     pub load_sites: HashSet<Site>,
     /// The sites that the project's own command reaches, and no test here does.
     pub missed_sites: HashSet<Site>,
+    /// That command fails on switched code, so there may be more such sites.
+    pub may_miss_sites: bool,
     /// A digest of which tests there are, and which of them pass under the project's own command.
     pub outcomes: String,
     /// Some test has made a connection, so it may share a server or a port with other workers.
@@ -58,6 +62,8 @@ pub struct GroupProfile {
     pub overhead: Duration,
     /// The steps that it takes to load.
     pub load_steps: u64,
+    /// What it took to start a process and list the tests.
+    pub load_time: Duration,
 }
 
 #[derive(Default)]
@@ -66,6 +72,8 @@ pub struct Test {
     pub name: String,
     pub group: usize,
     pub cost: Cost,
+    /// Its share of the time that its group takes as a whole.
+    pub time_in_order: Duration,
     /// It was shown to write no file, open no socket and start no process.
     pub contained: bool,
     /// It passes only after others in its group, or was never run without them.
@@ -100,11 +108,23 @@ impl Suite {
         batch
     }
 
+    /// How much time of other tests is worth running to spare a start or two.
+    pub(crate) fn spare_time(&self, group: usize) -> Duration {
+        STARTS_TO_SPARE * self.groups[group].overhead
+    }
+
     /// Works out each group's overhead, once all costs are known.
     pub(crate) fn find_overheads(&mut self) {
         for group in self.groups.iter_mut().filter(|group| !group.process_per_test) {
             group.overhead =
                 group.tests.iter().map(|test| self.tests[*test].cost.time).min().unwrap_or_default();
+            // Alone, each test repeats the set-up that it would share with others.
+            let own = |test: &Test| test.cost.time - group.overhead;
+            let sum: Duration = group.tests.iter().map(|test| own(&self.tests[*test])).sum();
+            let scale = group.cost.time.div_duration_f64(sum).min(1.0);
+            for test in &group.tests {
+                self.tests[*test].time_in_order = own(&self.tests[*test]).mul_f64(scale);
+            }
         }
     }
 

@@ -19,8 +19,11 @@ impl Turns {
 }
 
 impl Suite {
-    /// Does `work` while no test runs that must run alone.
-    pub(crate) fn beside_others<T>(&self, work: impl FnOnce() -> T) -> T {
+    /// As [`Suite::in_turn`], for the first tests of a group. All workers run those, and would always wait for each other.
+    pub(crate) fn in_order<T>(&self, batch: &Batch, alone: bool, work: impl FnOnce() -> T) -> T {
+        if alone || self.uses_network {
+            return self.in_turn(batch, alone, work);
+        }
         let _shared = self.turns.outside.read();
         work()
     }

@@ -86,6 +86,7 @@ impl Ecosystem for Cargo {
             same_args_as_runner: &["cargo test"],
             test_env: TEST_ENV,
             one_thread_env: &[("RUST_TEST_THREADS", Some("1"))],
+            obeyed_variables: &["CARGO_PROFILE_", "PROPTEST_", "QUICKCHECK_", "RUST_MIN_STACK"],
             ..Conventions::NONE
         }
     }
@@ -200,6 +201,7 @@ impl Ecosystem for Cargo {
         OutputSigns {
             compile_error: messages::compile_error_in(output),
             failed_step: None,
+            has_failed_test: output.contains("\ntest result: FAILED."),
             ran_no_test: is_of_cargo && announced.iter().all(|count| *count == 0),
         }
     }

@@ -190,7 +190,7 @@ impl Runner for CargoRunner<'_> {
         for overlay in pruned.into_iter().chain([whole]) {
             job.mirror.sync(job.host.snapshot(), &overlay)?;
             let launch = job.mirror.launch("cargo").args(["test"]).args(self.selection());
-            let finished = job.worker.test_as_written(toolchain::building_in(launch, job.mirror))?;
+            let finished = job.worker.test_as_written(self.toolchain.building_in(launch, job.mirror))?;
             if !last.insert(finished).output.contains("could not compile") {
                 break;
             }

@@ -78,21 +78,21 @@ impl Toolchain {
             .env
             .entry("RUSTDOC".to_owned())
             .or_insert(Some(self.rustdoc_wrapper.to_string_lossy().into_owned()));
+        self.building_in(launch, mirror).env("RUSTC_WORKSPACE_WRAPPER", self.rustc_wrapper.to_string_lossy())
+    }
+
+    /// Keeps a command's builds inside the mirror, and without debug information.
+    pub fn building_in(&self, mut launch: Launch, mirror: &Mirror) -> Launch {
         // sccache compiles in a server that does not see the mirror, and it refuses Falsum's wrapper as a compiler.
         launch.env.extend(self.uses_sccache.then(|| ("RUSTC_WRAPPER".to_owned(), Some(String::new()))));
-        building_in(launch, mirror).env("RUSTC_WORKSPACE_WRAPPER", self.rustc_wrapper.to_string_lossy())
+        let build_folder = mirror.seen_root().join(BUILD_FOLDER);
+        launch
+            .env("CARGO_TARGET_DIR", build_folder.to_string_lossy())
+            .env("CARGO_BUILD_BUILD_DIR", build_folder.to_string_lossy())
+            .env("CARGO_PROFILE_DEV_DEBUG", "false")
+            .env("CARGO_PROFILE_TEST_DEBUG", "false")
+            .env("CARGO_TERM_COLOR", "never")
     }
-}
-
-/// Keeps a command's builds inside the mirror, and without debug information.
-pub fn building_in(launch: Launch, mirror: &Mirror) -> Launch {
-    let build_folder = mirror.seen_root().join(BUILD_FOLDER);
-    launch
-        .env("CARGO_TARGET_DIR", build_folder.to_string_lossy())
-        .env("CARGO_BUILD_BUILD_DIR", build_folder.to_string_lossy())
-        .env("CARGO_PROFILE_DEV_DEBUG", "false")
-        .env("CARGO_PROFILE_TEST_DEBUG", "false")
-        .env("CARGO_TERM_COLOR", "never")
 }
 
 /// The flag may be given only once, and the user may have given it.

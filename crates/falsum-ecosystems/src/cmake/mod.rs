@@ -36,6 +36,7 @@ impl Ecosystem for CMake {
             vendor_folders: &["3rdparty", "deps", "extern", "external", "thirdparty"],
             is_vendored: true,
             unknown_forms: &["cu", "m", "mm"],
+            obeyed_variables: &["ASAN_", "CC", "CFLAGS", "CMAKE_", "CXX", "GTEST_", "UBSAN_"],
             ..Conventions::NONE
         }
     }
@@ -159,6 +160,7 @@ impl Ecosystem for CMake {
             || compilers::error_with_column(output).or_else(|| compilers::marked_error(output, &linker));
         OutputSigns {
             compile_error: compilers::is_in(mutated, &["c", "cpp"]).then(find).flatten(),
+            has_failed_test: output.contains("The following tests FAILED:") && !output.contains("(Not Run)"),
             ..OutputSigns::default()
         }
     }

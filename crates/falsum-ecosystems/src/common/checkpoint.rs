@@ -25,13 +25,13 @@ struct Checkpoint {
 
 impl Checkpoints {
     /// Moves a worker's server on to the end of `tests` if it can, and gives how many of them it has behind it. That is
-    /// 0 if the mutant at `probe` must start from the beginning. `run` has the server run some tests.
+    /// 0 if it is past them, or if they have reached the `avoided` site. `run` has the server run some tests.
     pub fn advance(
         &self,
         worker: &mut dyn Worker,
         is_warm: bool,
         tests: &[&str],
-        probe: Site,
+        avoided: Option<Site>,
         run: impl FnOnce(&mut dyn Worker, &[&str]) -> Result<Run>,
     ) -> Result<usize> {
         let mut server = self.servers.lock().remove(&worker.index()).filter(|_| is_warm).unwrap_or_default();
@@ -56,7 +56,8 @@ impl Checkpoints {
             }
             server.done.extend(next.iter().map(|name| (*name).to_owned()));
         }
-        let done = if is_on_the_way && !server.reach.contains(&probe) { server.done.len() } else { 0 };
+        let is_unaffected = avoided.is_none_or(|site| !server.reach.contains(&site));
+        let done = if is_on_the_way && is_unaffected { server.done.len() } else { 0 };
         // The verdict rests on the code that these tests have entered.
         memory.mark(server.reach.iter().copied().filter(|_| done > 0))?;
         self.servers.lock().insert(worker.index(), server);

@@ -8,10 +8,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use falsum_core::runner::{
-    Conditions, Isolation, Outcome, Resume, Run, Switches, TestGroup, Worker, is_disk_full,
-};
+use falsum_core::runner::{Conditions, Isolation, Outcome, Run, Switches, TestGroup, Worker, is_disk_full};
 use falsum_core::{Error, Result, excerpt};
+use falsum_mutate::Site;
 use falsum_sandbox::{Ending, Launch, Limits, Question, seal_filters};
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +33,8 @@ struct Request<'a> {
     except: Option<Vec<&'a str>>,
     /// The files that hold the tests, if it is enough to load those.
     files: Vec<&'a str>,
+    /// The other files, of which it is enough to run the top level.
+    imported: Vec<&'a str>,
     /// Stop at the first failure.
     stop: bool,
     /// BPF programs for a driver that can use them.
@@ -54,7 +55,6 @@ struct Request<'a> {
     /// A fork may end the whole session, since the server has set up nothing outside its files.
     ends_session: bool,
     /// It goes to the server that has advanced.
-    #[serde(skip)]
     resumes: bool,
 }
 
@@ -252,29 +252,6 @@ impl DrivenTests {
         }
         Ok((run, answer))
     }
-
-    /// Has a worker's second server run the tests that precede a mutant's first. Gives how many it has behind it.
-    fn advance(
-        &self,
-        worker: &mut dyn Worker,
-        tests: &[&str],
-        resume: Resume,
-        limits: Limits,
-    ) -> Result<usize> {
-        let request = Request { advance: true, resumes: true, ..self.request(false) };
-        let is_warm = worker.is_warm(&self.process_for(&request), &self.key, &self.launch);
-        let limits = Limits { time: limits.time, ..Limits::default() };
-        self.driver_file.checkpoints.advance(
-            worker,
-            is_warm,
-            &tests[..resume.unaffected],
-            resume.probe,
-            |worker, next| {
-                let (run, _) = self.exchange(worker, &Request { only: Some(next), ..request }, limits)?;
-                Ok(run)
-            },
-        )
-    }
 }
 
 impl TestGroup for DrivenTests {
@@ -317,12 +294,26 @@ impl TestGroup for DrivenTests {
         Ok(self.driver_file.listing.get_or_init(|| Listing { names, files }).names.clone())
     }
 
-    fn run(&self, worker: &mut dyn Worker, all: &[&str], conditions: Conditions) -> Result<Run> {
-        let done = match conditions.resume.filter(|_| self.start_mode == StartMode::Forked) {
-            Some(resume) => self.advance(worker, all, resume, conditions.limits)?,
-            None => 0,
-        };
-        let tests = &all[done..];
+    fn advance(
+        &self,
+        worker: &mut dyn Worker,
+        tests: &[&str],
+        avoided: Option<Site>,
+        limit: Duration,
+    ) -> Result<usize> {
+        if self.start_mode != StartMode::Forked {
+            return Ok(0);
+        }
+        let request = Request { advance: true, resumes: true, ..self.request(false) };
+        let is_warm = worker.is_warm(&self.process_for(&request), &self.key, &self.launch);
+        let limits = Limits { time: Some(limit), ..Limits::default() };
+        self.driver_file.checkpoints.advance(worker, is_warm, tests, avoided, |worker, next| {
+            let (run, _) = self.exchange(worker, &Request { only: Some(next), ..request }, limits)?;
+            Ok(run)
+        })
+    }
+
+    fn run(&self, worker: &mut dyn Worker, tests: &[&str], conditions: Conditions) -> Result<Run> {
         let listed = self.driver_file.listing.get().map_or(&[][..], |listing| &listing.names);
         let others = || {
             let chosen: HashSet<&str> = tests.iter().copied().collect();
@@ -333,11 +324,11 @@ impl TestGroup for DrivenTests {
             seal: conditions.sealed.then(seal_filters),
             repeat: conditions.repeat,
             contained: conditions.contained,
-            step_limits: all.iter().copied().zip(conditions.step_limits.iter().copied()).skip(done).collect(),
+            step_limits: tests.iter().copied().zip(conditions.step_limits.iter().copied()).collect(),
             ends_session: !(conditions.contained
                 || conditions.sealed
                 || self.driver_file.loads_with_network.load(Relaxed)),
-            resumes: done > 0,
+            resumes: conditions.resumes,
             longest_wait: conditions.longest_wait.map(|time| time.as_secs_f64()),
             ..self.request(conditions.fresh)
         };
@@ -347,14 +338,26 @@ impl TestGroup for DrivenTests {
             request.only = Some(tests);
         }
         // In suite order every file is loaded before the first test runs.
-        if request.only.is_some() && !tests.iter().eq(listed.iter().take(tests.len())) {
-            request.files =
-                tests.iter().filter_map(|test| self.file_of(test).strip_prefix(&self.folder)).collect();
+        let is_in_order = tests.iter().eq(listed.iter().take(tests.len()));
+        let can_import = self.start_mode == StartMode::Forked && conditions.fresh;
+        if request.only.is_some() && (can_import || !is_in_order) {
+            let file_of = |test: &str| self.file_of(test).strip_prefix(&self.folder);
+            request.files = tests.iter().filter_map(|test| file_of(test)).collect();
             request.files.dedup();
+            request.imported =
+                listed.iter().filter(|_| is_in_order).filter_map(|test| file_of(test)).collect();
+            request.imported.dedup();
+            request.imported.retain(|file| !request.files.contains(file));
         }
         let (mut run, mut answer) = self.exchange(worker, &request, conditions.limits)?;
         if answer.missing && run.outcome == Outcome::Passed {
-            request = Request { only: None, except: Some(others()), files: Vec::new(), ..request };
+            request = Request {
+                only: None,
+                except: Some(others()),
+                files: Vec::new(),
+                imported: Vec::new(),
+                ..request
+            };
             (run, answer) = self.exchange(worker, &request, conditions.limits)?;
         }
         if answer.direct && run.outcome == Outcome::Failed && conditions.switches != Switches::On {

@@ -64,7 +64,8 @@ impl TestGroup for WholeCommand {
             (Outcome::Failed, Some(failed_tests)) => {
                 run.failed_tests = failed_tests;
                 // The command builds as well, and a mutant that does not compile is no kill.
-                let compile_error = signs.compile_error.filter(|_| run.failed_tests.is_empty());
+                let compile_error =
+                    signs.compile_error.filter(|_| run.failed_tests.is_empty() && !signs.has_failed_test);
                 let is_explained = self.failure_signs.is_empty()
                     || self.failure_signs.iter().any(|sign| output.contains(sign));
                 let failed_step = signs

@@ -43,6 +43,7 @@ impl Ecosystem for Foundry {
             vendor_folders: VENDOR_FOLDERS,
             is_vendored: true,
             unknown_forms: &["vy", "yul"],
+            obeyed_variables: &["DAPP_", "FOUNDRY_"],
             ..Conventions::NONE
         }
     }
@@ -132,6 +133,7 @@ impl Ecosystem for Foundry {
 
     fn read_output(&self, output: &str, mutated: Option<&Path>) -> OutputSigns {
         OutputSigns {
+            has_failed_test: output.contains("\nFailing tests:"),
             compile_error: compile_error(output).filter(|_| compilers::is_in(mutated, &["solidity"])),
             failed_step: None,
             ran_no_test: ["No tests found in project!", "No tests match the provided pattern"]

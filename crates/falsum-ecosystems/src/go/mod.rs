@@ -42,7 +42,10 @@ impl Ecosystem for Go {
     }
 
     fn conventions(&self) -> &'static Conventions {
-        &Conventions::NONE
+        &Conventions {
+            obeyed_variables: &["CGO_", "GODEBUG", "GOEXPERIMENT", "GOFLAGS"],
+            ..Conventions::NONE
+        }
     }
 
     fn has_manifest(&self, folder: &Path) -> bool {
@@ -150,7 +153,8 @@ impl Ecosystem for Go {
             compilers::marked_error(output, &[("[build failed]", ".go:")])
                 .or_else(|| compilers::place_in(output, file))
         };
-        OutputSigns { compile_error: file.and_then(find), ..OutputSigns::default() }
+        let has_failed_test = output.lines().any(|line| line.starts_with("--- FAIL: "));
+        OutputSigns { compile_error: file.and_then(find), has_failed_test, ..OutputSigns::default() }
     }
 
     fn read_failure(&self, output: &str, trace: &dyn Trace) -> Option<FailureKind> {

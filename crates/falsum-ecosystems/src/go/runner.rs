@@ -185,17 +185,20 @@ impl GoRunner {
 
 /// Whether the arguments of `go test` name packages. Each other word is a flag or the value of one.
 fn names_packages(args: &[String]) -> bool {
-    let mut words = args.iter().take_while(|word| *word != "-args");
+    let (mut words, mut follows_flag) = (args.iter().take_while(|word| *word != "-args"), false);
     while let Some(word) = words.next() {
         let name = word.trim_start_matches('-').trim_start_matches("test.");
         if !word.starts_with('-') {
             // After a flag of the tests' own, it may be that flag's value.
-            if word == "." || word.contains("/...") || word.starts_with("./") {
+            if !follows_flag || word == "." || word.contains("/...") || word.starts_with("./") {
                 return true;
             }
         } else if VALUED_FLAGS.split(' ').any(|flag| flag == name) {
             words.next();
+            follows_flag = false;
+            continue;
         }
+        follows_flag = word.starts_with('-') && !word.contains('=');
     }
     false
 }

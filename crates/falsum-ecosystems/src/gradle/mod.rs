@@ -43,6 +43,7 @@ impl Ecosystem for Gradle {
             build_folders: &["build"],
             is_vendored: true,
             unknown_forms: &["groovy", "kt", "scala"],
+            obeyed_variables: &["GRADLE_", "JAVA_", "ORG_GRADLE_"],
             ..Conventions::NONE
         }
     }
@@ -140,14 +141,15 @@ impl Ecosystem for Gradle {
 
     fn read_output(&self, output: &str, mutated: Option<&Path>) -> OutputSigns {
         let failed_task = output.lines().find(|line| line.starts_with("Execution failed for task"));
-        let has_failed =
-            output.contains("FAILURE: Build ") && !TESTS_FAILED.iter().any(|text| output.contains(text));
+        let has_failed_test = TESTS_FAILED.iter().any(|text| output.contains(text));
+        let has_failed = output.contains("FAILURE: Build ") && !has_failed_test;
         OutputSigns {
             compile_error: compilers::is_in(mutated, &["java"])
                 .then(|| compilers::javac_error(output))
                 .flatten(),
             failed_step: has_failed
                 .then(|| failed_task.unwrap_or("Gradle fails before the tests").to_owned()),
+            has_failed_test,
             ran_no_test: output.contains(STARTED) && !output.contains(RAN_TESTS),
         }
     }

@@ -39,6 +39,7 @@ impl Ecosystem for Maven {
             build_folders: &[BUILD_FOLDER],
             is_vendored: true,
             unknown_forms: &["groovy", "kt", "scala"],
+            obeyed_variables: &["JAVA_", "MAVEN_"],
             ..Conventions::NONE
         }
     }
@@ -134,6 +135,7 @@ impl Ecosystem for Maven {
         OutputSigns {
             compile_error: compilers::is_in(mutated, &["java"]).then(find).flatten(),
             failed_step: failed_goal.filter(|line| !is_of_tests(line)).map(str::to_owned),
+            has_failed_test: failed_goal.is_some_and(is_of_tests),
             ran_no_test: output.contains("BUILD SUCCESS")
                 && output.contains("surefire")
                 && !output.contains("Tests run: "),

@@ -145,7 +145,14 @@ impl NodeRunner {
 
     pub(super) fn groups(&self, plan: &Plan, mirror: &Mirror, start_mode: StartMode) -> TestGroups {
         let Some(suites) = &plan.suites else {
-            return whole_command("npm test", self.launch(&self.test_lines(), mirror).env("CI", "true"));
+            let mut line = self.test_lines();
+            if let Some(before) =
+                self.packages.iter().find_map(|package| package.without_jest_type_check(&plan.runtime))
+            {
+                line = format!("{before} sh -c {}", quote(&line));
+            }
+            // Without this variable, some runners that Falsum does not know would watch for changes.
+            return whole_command("npm test", self.launch(&line, mirror).env("CI", "true"));
         };
         let (mut groups, mut keys) = (TestGroups::new(), HashSet::new());
         for (index, driver_files) in suites {

@@ -15,6 +15,7 @@ mod script;
 mod words;
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use falsum_core::ecosystem::{
     AppSupport, Candidate, ConfigFile, Conventions, Detected, Ecosystem, FailureKind, FileRole, OutputSigns,
@@ -23,9 +24,11 @@ use falsum_core::ecosystem::{
 use falsum_core::runner::Runner;
 use falsum_core::{Result, is_test_folder};
 use falsum_sandbox::{Mirror, Tree};
+use regex::Regex;
 
 use self::runner::NodeRunner;
 use crate::common::sources::{DEEPEST_TEST, TestSearch};
+use crate::common::tools::pattern;
 use crate::common::{compilers, shell, sources};
 
 const LANGUAGES: &[&str] = &["javascript", "typescript"];
@@ -53,6 +56,7 @@ impl Ecosystem for Node {
             file_wide_calls: &[".only", "jest.mock(", "vi.mock("],
             command_env: &[("TS_NODE_TRANSPILE_ONLY", Some("true"))],
             unknown_forms: &["astro", "coffee", "svelte", "vue"],
+            obeyed_variables: &["BABEL_", "NODE_ENV", "NODE_OPTIONS", "NODE_PATH", "TS_NODE_", "VITE_"],
             ..Conventions::NONE
         }
     }
@@ -136,6 +140,9 @@ impl Ecosystem for Node {
     }
 
     fn read_output(&self, output: &str, mutated: Option<&Path>) -> OutputSigns {
+        // As mocha and jest sum up.
+        static FAILED: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?m)^(  \d+ failing$|Tests: +\d+ failed)"));
         let patterns = [("error TS", "error TS"), ("Test suite failed to run", " TS2")];
         // This is how mocha counts.
         let mut passing = output
@@ -143,6 +150,7 @@ impl Ecosystem for Node {
             .filter_map(|line| line.trim().split_once(" passing")?.0.parse::<u32>().ok())
             .peekable();
         OutputSigns {
+            has_failed_test: FAILED.is_match(output),
             compile_error: compilers::is_in(mutated, &["typescript"])
                 .then(|| compilers::marked_error(output, &patterns))
                 .flatten(),

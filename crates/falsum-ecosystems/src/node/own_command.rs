@@ -18,7 +18,9 @@ impl NodeRunner {
         let lines = self
             .tests()
             .map(|(index, package, step)| self.reporting_line(index, package, step, runtime, mirror));
-        let launch = self.launch(&lines.collect::<Vec<_>>().join(" && "), mirror).env("CI", "true");
+        let launch = self.launch(&lines.collect::<Vec<_>>().join(" && "), mirror);
+        // It goes by the content of each file.
+        let launch = launch.env("NODE_COMPILE_CACHE", mirror.cache_folder().join("node").to_string_lossy());
         let reports = self.tests().all(|(.., step)| !matches!(step.role, Role::Known(Framework::Tape, ..)));
         let result_files = if reports { self.tests().count() } else { 0 };
         Box::new(OwnCommand { name: "npm test".to_owned(), launch, result_files })
@@ -39,23 +41,21 @@ impl NodeRunner {
         let flags = match framework {
             Framework::Vitest => {
                 words = without_flags(&words, &["--reporter", "--outputFile"], |_| true);
-                format!(
-                    "--run --coverage.enabled=false --reporter=dot --reporter=json --outputFile={results}"
-                )
+                let mut flags = format!(
+                    "{} --reporter={} --reporter=dot --reporter=json --outputFile={results}",
+                    package.vitest_flags(),
+                    path(runtime, "own-vitest.mjs")
+                );
+                if package.installed("vitest").is_some_and(|vitest| vitest.version.0 >= 5) {
+                    words = without_flags(&words, &["--fsModuleCachePath"], |_| true);
+                    flags += &format!(" --fsModuleCachePath={}", path(&mirror.cache_folder(), "vitest"));
+                }
+                flags
             }
             Framework::Jest => {
                 words = without_flags(&words, &["--outputFile", "--cacheDirectory"], |_| true);
                 words.retain(|word| word != "--json" && word != "--ci");
-                if package.installed("ts-jest").is_some() {
-                    let preload = quote(&format!(" --require={:?}", runtime.join("own-jest.cjs")));
-                    words.insert(
-                        0,
-                        format!(
-                            "sh -c {} sh",
-                            quote(&format!("NODE_OPTIONS=$NODE_OPTIONS{preload} exec \"$@\""))
-                        ),
-                    );
-                }
+                words.splice(..0, package.without_jest_type_check(runtime));
                 let cache = path(&mirror.cache_folder(), "jest");
                 format!("--ci --coverage=false --json --outputFile={results} --cacheDirectory={cache}")
             }

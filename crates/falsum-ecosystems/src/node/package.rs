@@ -175,12 +175,47 @@ impl Package {
                 }
             }
             Role::Known(..) | Role::OtherTests => {
-                words =
-                    words.chunk_by(|_, next| !is_operator(next)).flat_map(with_single_run_flags).collect();
+                words = words
+                    .chunk_by(|_, next| !is_operator(next))
+                    .flat_map(|words| self.with_single_run_flags(words))
+                    .collect();
             }
             _ => {}
         }
         self.within(&format!("{} {}", step.variables.join(" "), words.join(" ")))
+    }
+
+    /// A command in which a known runner, whatever wraps it, neither watches nor measures coverage.
+    fn with_single_run_flags(&self, words: &[String]) -> Vec<String> {
+        let Some((start, runner)) =
+            words.iter().enumerate().find_map(|(at, word)| Some((at, framework(word)?)))
+        else {
+            return words.to_vec();
+        };
+        let sets_workers = words
+            .iter()
+            .any(|word| ["--maxWorkers", "--max-workers", "-w"].iter().any(|flag| word.starts_with(flag)));
+        let flags = match runner {
+            Framework::Vitest => self.vitest_flags(),
+            Framework::Jest if sets_workers => "--ci --coverage=false",
+            Framework::Jest => "--ci --coverage=false -i",
+            Framework::Mocha | Framework::NodeTest | Framework::Tape => "",
+        };
+        [&words[..start], &without_interactive_flags(runner, &words[start..]), &[flags.to_owned()]].concat()
+    }
+
+    pub fn vitest_flags(&self) -> &'static str {
+        match self.installed("vitest").is_some_and(|vitest| vitest.version.0 >= 1) {
+            true => "--run --coverage.enabled=false --typecheck.enabled=false",
+            false => "--run --coverage.enabled=false",
+        }
+    }
+
+    /// The words to put before a command that may run ts-jest, so that a type error fails no test.
+    pub fn without_jest_type_check(&self, runtime: &Path) -> Option<String> {
+        self.installed("ts-jest")?;
+        let preload = quote(&format!(" --require={:?}", runtime.join("own-jest.cjs")));
+        Some(format!("sh -c {} sh", quote(&format!("NODE_OPTIONS=$NODE_OPTIONS{preload} exec \"$@\""))))
     }
 
     /// Runs a command as `npm test` would: in this package's folder, with its tools on the path.
@@ -197,24 +232,6 @@ impl Package {
     }
 }
 
-/// A command in which a known runner, whatever wraps it, neither watches nor measures coverage.
-fn with_single_run_flags(words: &[String]) -> Vec<String> {
-    let Some((start, runner)) = words.iter().enumerate().find_map(|(at, word)| Some((at, framework(word)?)))
-    else {
-        return words.to_vec();
-    };
-    let sets_workers = words
-        .iter()
-        .any(|word| ["--maxWorkers", "--max-workers", "-w"].iter().any(|flag| word.starts_with(flag)));
-    let flags = match runner {
-        Framework::Vitest => "--run --coverage.enabled=false",
-        Framework::Jest if sets_workers => "--ci --coverage=false",
-        Framework::Jest => "--ci --coverage=false -i",
-        Framework::Mocha | Framework::NodeTest | Framework::Tape => "",
-    };
-    [&words[..start], &without_interactive_flags(runner, &words[start..]), &[flags.to_owned()]].concat()
-}
-
 /// A runner's arguments without those that watch, measure coverage or update snapshots.
 pub fn without_interactive_flags(framework: Framework, words: &[String]) -> Vec<String> {
     let switches = [
@@ -224,6 +241,7 @@ pub fn without_interactive_flags(framework: Framework, words: &[String]) -> Vec<
         "--watchAll",
         "--coverage",
         "--collectCoverage",
+        "--typecheck",
         "--ui",
         "--parallel",
         "--experimental-test-coverage",

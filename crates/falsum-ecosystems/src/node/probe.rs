@@ -157,7 +157,7 @@ impl NodeRunner {
             mirror.sync(tree, overlay)?;
             let began = SystemTime::now();
             let finished = job.worker.build(self.launch(line, mirror).env("CI", "true"))?;
-            Ok((finished, mirror.has_output_since(tree, began)))
+            Ok((finished, mirror.has_output_since(tree, began, "-probe")))
         };
         let (throwing, has_written) = run(&edited(files, |file| format!("{}{THROWING}", file.text)))?;
         let finding = match throwing.succeeded() {

@@ -20,7 +20,7 @@ use crate::common::driver::{DriverFile, StartMode};
 use crate::common::instrument::{embedded, instrument, withdraw};
 use crate::common::tools::{does_not_build, identity_of, quoted_args, run_step, version_of};
 
-pub(super) const RUNTIME: &[(&str, &str)] = embedded!("node/runtime": "control.cjs", "exits.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "own-jest.cjs", "own-mocha.cjs", "own-node-test.cjs", "own-results.cjs", "realm.cjs", "selection.cjs", "storages.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
+pub(super) const RUNTIME: &[(&str, &str)] = embedded!("node/runtime": "control.cjs", "exits.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "own-jest.cjs", "own-mocha.cjs", "own-node-test.cjs", "own-results.cjs", "own-vitest.mjs", "realm.cjs", "selection.cjs", "storages.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
 /// Test runners leave alone what is in a folder of this name.
 pub(super) const RUNTIME_FOLDER: &str = "node_modules/falsum";
 /// The first with `process.getBuiltinModule`, by which switched code finds its runtime.
@@ -110,6 +110,13 @@ impl NodeRunner {
                     folders.iter().any(|folder| folder == Path::new(&self.packages[**index].prefix))
                 })
             };
+            // A task runner may define its tasks elsewhere, or take the name of a project for an argument.
+            let is_script =
+                |script: &String| members.iter().any(|index| of(*index, script, &[]).next().is_some());
+            if !dispatch.scripts.iter().all(is_script) {
+                steps.push((0, Step { role: Role::Build, ..step.clone() }));
+                continue;
+            }
             for script in &dispatch.scripts {
                 for (index, mut inner) in
                     members.iter().filter(is_chosen).flat_map(|index| of(*index, script, &dispatch.args))

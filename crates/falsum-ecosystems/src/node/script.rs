@@ -49,10 +49,10 @@ fn expand(
     }
     let mut commands = shell::commands(scripts.get(name).map_or("", String::as_str));
     commands.last_mut().into_iter().for_each(|last| last.extend_from_slice(args));
-    // What follows a change of the shell's state must run in the same shell.
-    let stateful =
-        commands.iter().position(|words| ["cd", "source", ".", "set"].contains(&words[0].as_str()));
-    let together = commands.split_off(stateful.unwrap_or(commands.len())).join(&"&&".to_owned());
+    // What follows a change of the shell's state needs that change before it.
+    let is_stateful = |words: &[String]| ["cd", "source", ".", "set", "export"].contains(&words[0].as_str());
+    let stateful = commands.iter().position(|words| is_stateful(words) && words[0] != "export");
+    let in_one_shell = commands.split_off(stateful.unwrap_or(commands.len()));
     let mut exported = variables.to_vec();
     for words in commands {
         if words[0] == "export" {
@@ -69,14 +69,18 @@ fn expand(
             steps.push(Step { variables, role: role(&words), words });
         }
     }
-    if !together.is_empty() {
-        let exports =
-            exported.into_iter().flat_map(|variable| ["export".to_owned(), variable, "&&".to_owned()]);
-        steps.push(Step {
-            variables: Vec::new(),
-            words: exports.chain(together).collect(),
-            role: Role::Build,
-        });
+    let mut before: Vec<String> =
+        exported.into_iter().flat_map(|variable| ["export".to_owned(), variable, "&&".to_owned()]).collect();
+    for words in in_one_shell {
+        if is_stateful(&words) {
+            before.extend(words.into_iter().chain(["&&".to_owned()]));
+        } else {
+            steps.push(Step {
+                variables: Vec::new(),
+                words: [&before[..], &words].concat(),
+                role: Role::Build,
+            });
+        }
     }
     if scripts.contains_key(&format!("post{name}")) {
         expand(scripts, &format!("post{name}"), variables, &[], depth + 1, steps);
@@ -103,7 +107,15 @@ fn called_scripts(scripts: &BTreeMap<String, String>, words: &[String]) -> Vec<(
                 rest.iter().skip_while(|word| *word != if first == "npm" { "--" } else { name }).skip(1);
             vec![(name.to_owned(), after.filter(|word| *word != "--").cloned().collect())]
         }
-        "run-s" | "run-p" | "npm-run-all" => {
+        "run-s" | "run-p" | "npm-run-all" | "concurrently" => {
+            let starts: &[&str] =
+                if first == "concurrently" { &["npm:", "npm run ", "pnpm:", "yarn:"] } else { &[""] };
+            let names: Option<Vec<&str>> =
+                names.map(|name| starts.iter().find_map(|start| name.strip_prefix(start))).collect();
+            let names = names
+                .filter(|names| first != "concurrently" || !names.concat().contains(' '))
+                .into_iter()
+                .flatten();
             let matches = |pattern: &str, name: &str| {
                 name == pattern || (pattern.ends_with('*') && name.starts_with(pattern.trim_end_matches('*')))
             };
@@ -122,7 +134,7 @@ fn role(words: &[String]) -> Role {
     let inner = args.iter().position(|word| word.contains("node_modules") && framework(word).is_some());
     let known = match (name, inner) {
         _ if Dispatch::is_one(words) => {
-            return Dispatch::read(words).map_or(Role::OtherTests, Role::Dispatch);
+            return Dispatch::read(words).map_or(Role::Build, Role::Dispatch);
         }
         ("node", Some(at)) => {
             framework(&args[at]).map(|found| Role::Known(found, args[..at].to_vec(), args[at + 1..].to_vec()))
@@ -237,9 +249,25 @@ mod tests {
     #[test]
     fn the_state_of_the_shell_reaches_later_commands() {
         assert_eq!(
-            read(&[("test", "export A=1 && jest && cd test && mocha a.js")]),
-            ["A=1 Jest  |", "Build export A=1 && cd test && mocha a.js"]
+            read(&[("test", "export A=1 && jest && cd test && eslint . && mocha a.js")]),
+            [
+                "A=1 Jest  |",
+                "Build export A=1 && cd test && eslint .",
+                "Build export A=1 && cd test && mocha a.js"
+            ]
         );
+    }
+
+    #[test]
+    fn scripts_that_run_side_by_side_are_steps_of_their_own() {
+        let with = |line| read(&[("test", line), ("lint", "eslint ."), ("unit", "jest")]);
+        assert_eq!(with("concurrently npm:lint 'npm run unit'"), ["Build eslint .", "Jest  |"]);
+        assert_eq!(with("concurrently npm:lint jest"), ["Build concurrently npm:lint jest"]);
+    }
+
+    #[test]
+    fn a_task_runner_with_flags_that_falsum_does_not_know_may_do_anything() {
+        assert_eq!(read(&[("test", "turbo run lint --filter=x")]), ["Build turbo run lint --filter=x"]);
     }
 
     #[test]

@@ -49,6 +49,7 @@ impl Ecosystem for Python {
             // Python trusts its cached code if a file has the same size and second, as two mutants may.
             command_env: &[("PYTHONDONTWRITEBYTECODE", Some("1"))],
             unknown_forms: &["pyx"],
+            obeyed_variables: &["DJANGO_", "HYPOTHESIS_", "PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTHON"],
             ..Conventions::NONE
         }
     }

@@ -22,7 +22,7 @@ use crate::common::instrument::{embedded, instrument, withdraw};
 use crate::common::own_command::OwnCommand;
 use crate::common::tools::{does_not_build, identity_of, run_build_cmd, run_step};
 
-const RUNTIME: &[(&str, &str)] = embedded!("python/runtime": "falsum_bytecode.py", "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_options.py", "falsum_own.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
+const RUNTIME: &[(&str, &str)] = embedded!("python/runtime": "falsum_bytecode.py", "falsum_cache.py", "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_options.py", "falsum_own.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
 /// The folder of compiled code, in which each file has its whole path.
 const BYTECODE: &str = "python";
@@ -90,8 +90,9 @@ impl PythonRunner {
             needs_pytest |= name == "conftest.py" || name == "pytest.ini";
             if name.ends_with(".py") && path.to_string_lossy().contains("test") {
                 let text = tree.text(path).unwrap_or_default();
-                needs_pytest |=
-                    ["import pytest", "from pytest", "\ndef test"].iter().any(|sign| text.contains(sign));
+                let is_collected = name.starts_with("test_") || name.ends_with("_test.py");
+                needs_pytest |= ["import pytest", "from pytest"].iter().any(|sign| text.contains(sign))
+                    || (is_collected && text.contains("\ndef test"));
                 uses_django |= text.contains("from django.test");
                 // pytest would pass over these.
                 let is_odd = name.starts_with("test") && !name.starts_with("test_");
@@ -175,6 +176,20 @@ impl PythonRunner {
     }
 }
 
+/// Compiled code is trusted if its file has the same size and second, as a file with a mutant in it may.
+fn forget_bytecode(cache: &Path, mirror: &Mirror) -> std::io::Result<()> {
+    let root = cache.join(mirror.seen_root().strip_prefix("/").unwrap_or(Path::new("")));
+    for path in mirror.overlaid().iter().map(|path| root.join(path)) {
+        let beside = path.parent().and_then(|folder| folder.read_dir().ok()).into_iter().flatten().flatten();
+        let start = format!("{}.", path.file_stem().unwrap_or_default().display());
+        for entry in beside.filter(|entry| entry.file_name().to_string_lossy().starts_with(&start)) {
+            // Another worker may be doing the same.
+            remove(&entry.path()).or_else(|error| if entry.path().exists() { Err(error) } else { Ok(()) })?;
+        }
+    }
+    Ok(())
+}
+
 /// The top-level names that the sources are imported by, each with its folder.
 fn packages(job: &Preparation) -> BTreeSet<(String, String)> {
     let root = job.host.snapshot().root();
@@ -236,7 +251,9 @@ impl Runner for PythonRunner {
 
     fn own_command(&self, mirror: &Mirror) -> Option<Box<dyn TestGroup>> {
         let driver = self.driver.get().filter(|_| self.setup.skip_test.is_empty() && !self.setup.isolate)?;
-        let launch = self.launch(driver, "falsum_own.py", mirror);
+        let launch = self
+            .launch(driver, "falsum_own.py", mirror)
+            .env("FALSUM_BYTECODE", driver.bytecode.to_string_lossy());
         let result_files = usize::from(matches!(driver.framework, Framework::Pytest));
         Some(Box::new(OwnCommand { name: driver.framework.command().to_owned(), launch, result_files }))
     }
@@ -289,6 +306,7 @@ impl Runner for PythonRunner {
         _: BuildDepth,
         limit: Option<Duration>,
     ) -> Result<Build> {
+        self.driver.get().map_or(Ok(()), |driver| forget_bytecode(&driver.bytecode, mirror))?;
         if let Some(finished) = run_step(worker, self.compile(mirror), limit)? {
             return Ok(Build::Failed {
                 compile_error: finished.output.lines().next().map(str::to_owned),

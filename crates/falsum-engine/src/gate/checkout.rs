@@ -81,9 +81,9 @@ fn write(git: &Git, stale: &[(PathBuf, bool)], top: &Path, home: &Path) -> Resul
     let list = home.with_extension("paths");
     fs::write(&list, names).map_err(at_path(&list))?;
     let prefix = format!("--prefix={}/", top.display());
-    git.feed(
-        &["checkout-index", "-fz", "--ignore-skip-worktree-bits", "--stdin", &prefix],
-        File::open(&list)?,
-    )
-    .map(drop)
+    let check_out = |more: &[&str]| {
+        git.feed(&[&["checkout-index", "-fz", "--stdin", &prefix], more].concat(), File::open(&list)?)
+    };
+    // Before 2.36 git has no such flag, and needs none.
+    check_out(&["--ignore-skip-worktree-bits"]).or_else(|_| check_out(&[])).map(drop)
 }

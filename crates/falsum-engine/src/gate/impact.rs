@@ -73,6 +73,8 @@ pub(super) struct Analysis<'a> {
     settings: String,
     /// Changed source: its path, its text at the base, and the edit.
     pub edits: Vec<(String, String, Edit)>,
+    /// Source in a form that Falsum does not know.
+    pub unknown_forms: BTreeMap<PathBuf, Source>,
     pub impact: Impact,
 }
 
@@ -95,6 +97,7 @@ impl Impact {
             test_code: TestCode::among(tree, &sources, registry),
             settings: settings.collect::<Vec<_>>().join("\n"),
             edits: Vec::new(),
+            unknown_forms: change.project.sources_in_unknown_forms(tree),
             impact: Self::default(),
             change,
             tree,

@@ -133,7 +133,7 @@ impl Gate<'_> {
             Some(scope) => run_in(run, pool, &scope)?.whole()?,
             None => Outcome { code: run.state.digest_of_code(), ..Outcome::default() },
         };
-        outcome.report.unjudged.extend(impact.unjudged.iter().cloned());
+        outcome.report.unjudged.clone_from(&impact.unjudged);
         outcome.stopped = outcome.stopped.or(is_partial.then_some(StopReason::TimeLimit));
         Ok(Gated { impact, outcome, is_partial })
     }

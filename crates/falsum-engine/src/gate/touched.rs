@@ -16,8 +16,13 @@ impl Analysis<'_> {
     /// Takes in the functions that were touched. One that has only moved, or whose file was renamed, was not.
     pub fn touch_functions(&mut self, observe: Observer) -> Result<()> {
         let edits = std::mem::take(&mut self.edits);
+        let changed = self.change.differences.iter().map(|difference| &difference.path);
+        let unread: Vec<String> = changed
+            .filter(|path| self.unknown_forms.contains_key(*path))
+            .map(|path| path.display().to_string())
+            .collect();
         let scope = Scope {
-            files: Some(edits.iter().map(|(path, ..)| path.clone()).collect()),
+            files: Some(edits.iter().map(|(path, ..)| path).chain(&unread).cloned().collect()),
             shard: None,
             ..self.policy.scope.clone()
         };
@@ -26,7 +31,7 @@ impl Analysis<'_> {
             self.sources.keys().zip(chosen).filter_map(|(path, is)| is.then_some(path)).collect();
         let is_allowed: Vec<bool> =
             edits.iter().map(|(path, ..)| allowed.contains(&PathBuf::from(path))).collect();
-        let inventory = if allowed.is_empty() {
+        let inventory = if allowed.is_empty() && unread.is_empty() {
             Inventory::default()
         } else {
             Inventory::take(&self.change.project, self.tree, &scope, observe)?

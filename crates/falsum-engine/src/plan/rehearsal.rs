@@ -128,7 +128,7 @@ impl<'a> Rehearser<'a> {
         let guess = (run.prepared.build_time / 2 + time_of(suite)).as_secs_f64();
         let risks = chunks(switched).flat_map(|chunk| vec![risk_of_hang(chunk); chunk.len()]);
         let first = switched.iter().zip(risks).map(|(mutant, risk)| {
-            let plan = switched_plan(suite, mutant.probe, &[]);
+            let plan = switched_plan(suite, mutant.probe, &[], None);
             let kind = if mutant.is_static(suite) { Kind::LoadTime } else { Kind::Switched };
             let time = |batch| suite.cost(batch).time.as_secs_f64();
             (kind, plan.iter().map(time).sum::<f64>() + if plan.is_empty() { 0.0 } else { risk })
@@ -218,7 +218,7 @@ impl<'a> Rehearser<'a> {
         let near = killers.range(job - self.places[job]..job).rev().map(|(_, killer)| killer);
         let likely: Vec<TestId> = last.into_iter().chain(near).copied().collect();
         drop(killers);
-        Ok(match mutant.try_tests(run, worker, self.dir, &likely, times)?.0 {
+        Ok(match mutant.try_tests(run, worker, self.dir, &likely, true, times)?.0 {
             Decision::Judged(judgement) => {
                 self.killers.lock().extend(judgement.killer.map(|killer| (job, killer)));
                 Some(judgement.verdict)

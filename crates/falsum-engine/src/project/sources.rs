@@ -7,7 +7,7 @@ use std::process::Command;
 use falsum_core::ecosystem::{Conventions, FileRole, Unit};
 use falsum_core::{is_secondary_folder, is_test_side};
 use falsum_mutate::language_of;
-use falsum_sandbox::{Tree, output_of};
+use falsum_sandbox::{Tree, is_hidden, output_of};
 
 use super::Project;
 
@@ -27,7 +27,7 @@ impl Project {
     /// The files of the product itself, without tests, examples and build scripts.
     pub fn sources(&self, tree: &Tree) -> BTreeMap<PathBuf, Source> {
         let mut sources = sources_of(&self.units, tree);
-        self.set_ignored_aside(&mut sources);
+        self.set_ignored_aside(tree, &mut sources);
         sources
     }
 
@@ -40,25 +40,28 @@ impl Project {
                 path.extension().is_some_and(|end| unknown_forms.iter().any(|form| end == *form))
             }) {
                 let Ok(inside) = path.strip_prefix(folder) else { continue };
-                let is_hidden = inside.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
                 let is_secondary =
                     is_secondary_folder(inside) || vendor_folders.iter().any(|name| inside.starts_with(name));
-                if !is_hidden && !is_test_side(inside) {
+                if !is_hidden(inside) && !is_test_side(inside) {
                     sources.insert(path.to_owned(), Source { unit, is_secondary, is_unclaimed: false });
                 }
             }
         }
-        self.set_ignored_aside(&mut sources);
+        self.set_ignored_aside(tree, &mut sources);
         sources
     }
 
     /// What git ignores was generated or downloaded. If that is all, the project itself lies in an ignored folder.
-    fn set_ignored_aside(&self, sources: &mut BTreeMap<PathBuf, Source>) {
-        let ignored = self.ignored.get_or_init(|| ignored_by_git(self.root()));
-        let is_ignored = |path: &Path| path.ancestors().any(|above| ignored.contains(above));
-        if !sources.keys().all(|path| is_ignored(path)) {
-            sources.iter_mut().for_each(|(path, source)| source.is_secondary |= is_ignored(path));
-        }
+    fn set_ignored_aside(&self, tree: &Tree, sources: &mut BTreeMap<PathBuf, Source>) {
+        let holds =
+            |ignored: &HashSet<PathBuf>, path: &Path| path.ancestors().any(|above| ignored.contains(above));
+        let ignored = self.ignored.get_or_init(|| {
+            let ignored = ignored_by_git(self.root());
+            let is_all =
+                !ignored.is_empty() && sources_of(&self.units, tree).keys().all(|path| holds(&ignored, path));
+            if is_all { HashSet::new() } else { ignored }
+        });
+        sources.iter_mut().for_each(|(path, source)| source.is_secondary |= holds(ignored, path));
     }
 
     /// As [`Project::sources`], with the unclaimed files too. Those are secondary, and belong to the fallback unit.

@@ -23,6 +23,8 @@ pub struct ProcessWorker {
     state: Arc<State>,
     /// Whether its commands have a mutant in them.
     is_mutated: bool,
+    /// Until it has run a mutant of this build. Its tests are then observed more closely.
+    is_in_baseline: bool,
     memory: Arc<SharedMemory>,
     /// The least recently used comes first.
     warm: Vec<WarmProcess>,
@@ -49,6 +51,7 @@ impl ProcessWorker {
             tester: Supervisor::within(sandbox, stop.clone())?,
             state: Arc::clone(&run.state),
             is_mutated: false,
+            is_in_baseline: true,
             memory: Arc::new(SharedMemory::create(sandbox.new_shared_file(), 0)?),
             warm: Vec::new(),
             hidden: names.filter(|name| run.settings.hides_git && name.starts_with("GIT_")).collect(),
@@ -56,7 +59,8 @@ impl ProcessWorker {
         }))
     }
 
-    fn execute(&mut self, launch: Launch) -> Result<Finished> {
+    fn execute(&mut self, mut launch: Launch) -> Result<Finished> {
+        launch.sees_lookups = self.is_in_baseline && launch.role != Role::Build;
         let supervisor = if launch.role == Role::Test { &mut self.tester } else { &mut self.builder };
         run_checked(supervisor, &self.state, launch)
     }
@@ -90,6 +94,7 @@ impl Worker for ProcessWorker {
     }
 
     fn resize_memory(&mut self, last_site: Site) -> Result<()> {
+        self.is_in_baseline = true;
         if self.memory.last_site() != last_site {
             self.stop_warm_processes();
             self.memory = Arc::new(SharedMemory::create(self.memory.path().to_owned(), last_site)?);
@@ -106,6 +111,7 @@ impl Worker for ProcessWorker {
     }
 
     fn set_mutated(&mut self, is_mutated: bool) -> bool {
+        self.is_in_baseline &= !is_mutated;
         std::mem::replace(&mut self.is_mutated, is_mutated)
     }
 

@@ -8,7 +8,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use falsum_core::Result;
-use falsum_sandbox::{Tree, is_left_out};
+use falsum_core::ecosystem::Registry;
+use falsum_sandbox::{Tree, is_hidden, is_left_out, last_change};
 use regex::Regex;
 
 use crate::store::{Input, Store};
@@ -17,13 +18,33 @@ use crate::store::{Input, Store};
 const GENERATION: &str = "inputs";
 /// The shell changes these by itself.
 const SHELL_VARIABLES: &[&str] = &["_", "OLDPWD", "PWD", "SHLVL"];
+/// The starts of the names that differ from one terminal to the next.
+const TERMINAL_VARIABLES: &[&str] = &[
+    "DBUS_SESSION_",
+    "GNOME_TERMINAL_",
+    "GPG_TTY",
+    "ITERM_",
+    "KITTY_",
+    "SSH_",
+    "STY",
+    "TERM_SESSION_",
+    "TMUX",
+    "VSCODE_",
+    "WINDOWID",
+    "WT_SESSION",
+    "XDG_SESSION_",
+];
+/// Those that the system's libraries obey.
+const SYSTEM_VARIABLES: &[&str] = &["LANG", "LC_", "LD_", "TZ"];
+/// An input in this folder is the program of that name which is found first.
+const ON_PATH: &str = "$PATH";
 /// A linked program has the digest of all its parts near its start.
 const PROGRAM_MARK: &[u8] = b"\x7fELF";
 const PROGRAM_START: u64 = 1 << 20;
 
-/// Changes whenever the file does. Unlike the time of modification, no program can set the time of the last change.
+/// Changes whenever the file does.
 fn stamp(facts: &Metadata) -> String {
-    format!("{} {} {}.{}", facts.ino(), facts.len(), facts.ctime(), facts.ctime_nsec())
+    format!("{} {} {:?}", facts.ino(), facts.len(), last_change(facts))
 }
 
 fn content_digest(path: &Path, facts: &Metadata, is_installed: bool) -> io::Result<String> {
@@ -43,16 +64,28 @@ fn content_digest(path: &Path, facts: &Metadata, is_installed: bool) -> io::Resu
     Ok(hasher.finalize().to_hex()[..32].to_owned())
 }
 
+fn search_path() -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default())
+        .filter(|folder| folder.is_absolute())
+        .collect()
+}
+
 /// An input as it is now. Its content is read only if its stamp differs from that of `known`.
 fn examine(repository: &Path, path: PathBuf, known: Option<&Input>) -> Input {
-    let real = repository.join(&path);
+    let real = match path.strip_prefix(ON_PATH) {
+        Ok(name) => search_path()
+            .iter()
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file())
+            .unwrap_or_default(),
+        Err(_) => repository.join(&path),
+    };
     let Ok(facts) = fs::metadata(&real) else { return Input { path, ..Input::default() } };
     let stamp = stamp(&facts);
     let digest = match known.filter(|known| known.stamp == stamp) {
         Some(known) => known.digest.clone(),
-        None => {
-            content_digest(&real, &facts, path.is_absolute()).unwrap_or_else(|error| error.kind().to_string())
-        }
+        None => content_digest(&real, &facts, !real.starts_with(repository))
+            .unwrap_or_else(|error| error.kind().to_string()),
     };
     Input { path, stamp, digest }
 }
@@ -62,15 +95,12 @@ pub fn add(store: &Store, repository: &Path, paths: Vec<PathBuf>) -> Result<()> 
     if paths.is_empty() {
         return Ok(());
     }
-    let search_path: Vec<PathBuf> =
-        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
-    // A program of the same name that is installed later, in an earlier folder, would be started in its place.
-    let rivals = |path: &PathBuf| {
-        let place = search_path.iter().position(|folder| Some(&**folder) == path.parent());
-        let folders = search_path[..place.unwrap_or(0)].iter().filter(|folder| folder.is_absolute());
-        folders.map(|folder| folder.join(path.file_name().unwrap_or_default())).collect::<Vec<_>>()
-    };
-    let all = paths.iter().flat_map(rivals).chain(paths.iter().cloned());
+    // Another program of the same name may come to be started in its place.
+    let folders = search_path();
+    let programs = paths.iter().filter(|path| folders.iter().any(|folder| Some(&**folder) == path.parent()));
+    let all = programs
+        .map(|path| Path::new(ON_PATH).join(path.file_name().unwrap_or_default()))
+        .chain(paths.iter().cloned());
     let relative =
         all.map(|path| path.strip_prefix(repository).map_or_else(|_| path.clone(), Path::to_owned));
     let new = store.unknown_inputs(relative.collect())?;
@@ -100,27 +130,26 @@ fn digest_of_variables(counts: impl Fn(&str) -> bool) -> String {
 
 /// No read of a variable can be seen, so after any change the baseline runs again, and must show the same.
 pub fn environment() -> String {
-    digest_of_variables(|_| true)
+    digest_of_variables(|name| !TERMINAL_VARIABLES.iter().any(|start| name.starts_with(start)))
 }
 
 /// A test can check more under a variable and still run the same code, which no baseline shows. So the variables that
-/// the project names count as if they were among its files.
-pub fn named_variables(tree: &Tree) -> String {
+/// the project names, or that its tools are known to obey, count as if they were among its files.
+pub fn named_variables(tree: &Tree, registry: &Registry) -> String {
     let names: Vec<String> =
         std::env::vars_os().map(|(name, _)| regex::escape(&name.to_string_lossy())).collect();
     let Ok(any_name) = Regex::new(&format!(r"(?-u:\b)(?:{})(?-u:\b)", names.join("|"))) else {
         return environment();
     };
     // The workflows of CI name variables that differ in every run.
-    let is_hidden = |path: &&Path| {
-        path.parent().into_iter().flatten().any(|part| part.as_encoded_bytes().starts_with(b"."))
-    };
+    let is_in_hidden = |path: &&Path| path.parent().is_some_and(is_hidden);
     let is_prose = |path: &&Path| path.extension().is_some_and(|end| end == "md" || end == "rst");
     let mut named = BTreeSet::new();
     for text in
-        tree.files().filter(|path| !is_hidden(path) && !is_prose(path)).filter_map(|path| tree.text(path))
+        tree.files().filter(|path| !is_in_hidden(path) && !is_prose(path)).filter_map(|path| tree.text(path))
     {
         named.extend(any_name.find_iter(&text).map(|found| found.as_str().to_owned()));
     }
-    digest_of_variables(|name| named.contains(name))
+    let starts: Vec<_> = registry.conventional(|own| own.obeyed_variables).chain(SYSTEM_VARIABLES).collect();
+    digest_of_variables(|name| named.contains(name) || starts.iter().any(|start| name.starts_with(**start)))
 }

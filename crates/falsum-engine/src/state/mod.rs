@@ -18,7 +18,7 @@ use falsum_core::ecosystem::Registry;
 use falsum_core::{Error, Event, Note, Observer, RelativePath, Result, is_secondary_folder};
 use falsum_mutate::language_of;
 use falsum_sandbox::{
-    Confinement, Digests, Refusal, Sandbox, Snapshot, Tree, at_path, keep_to_owner, parse_time,
+    Confinement, Digests, Refusal, Sandbox, Snapshot, Tree, at_path, is_hidden, keep_to_owner, parse_time,
 };
 use parking_lot::Mutex;
 
@@ -120,7 +120,7 @@ impl State {
             outside: [
                 surroundings.digest(project.content(), project.registry)?,
                 generation,
-                inputs::named_variables(&frozen.tree),
+                inputs::named_variables(&frozen.tree, project.registry),
             ]
             .join(" "),
             snapshot: Arc::clone(&frozen.tree),
@@ -212,9 +212,7 @@ impl State {
     /// Leaves out what differs from one checkout of a commit to the next, such as logs, links and built code.
     pub fn digest_of_code(&self) -> String {
         let files: HashSet<&Path> = self.snapshot.files().collect();
-        let is_own = |path: &Path| {
-            !is_secondary_folder(path) && !path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."))
-        };
+        let is_own = |path: &Path| !is_secondary_folder(path) && !is_hidden(path);
         self.files.joined(|path| files.contains(path) && language_of(path).is_some() && is_own(path))
     }
 

@@ -9,7 +9,7 @@ use super::State;
 
 /// A copy of the store, which exists only until another run finishes.
 pub const LAST_WHOLE: &str = "last-whole.sqlite";
-/// The name of the fact that says whether the last run has finished.
+/// The name of the fact that says whether the store itself holds the last whole result.
 const IS_WHOLE: &str = "whole";
 
 impl State {
@@ -34,8 +34,9 @@ impl State {
             remove(&unfinished)?;
             self.store.copy_to(&unfinished)?;
             fs::rename(unfinished, path)?;
+            self.store.set_fact(IS_WHOLE, "")?;
         }
-        self.store.set_fact(IS_WHOLE, "")
+        Ok(())
     }
 
     pub(crate) fn mark_result_whole(&self) -> Result<()> {

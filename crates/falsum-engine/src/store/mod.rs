@@ -28,6 +28,7 @@ use crate::secrets::Secrets;
 /// The names of facts.
 const TREE: &str = "tree";
 const OUTLINES: &str = "outlines";
+const UNJUDGED: &str = "unjudged";
 /// In KiB, which SQLite takes as a negative number. The larger holds the indexes of some millions of mutants.
 const USUAL_CACHE: i32 = -2_000;
 const BULK_CACHE: i32 = -400_000;
@@ -100,6 +101,7 @@ impl Store {
                     "UPDATE verdicts SET predates_edit = 1; DELETE FROM mutants; DELETE FROM files",
                 )?;
                 set_fact(change, TREE, tree)?;
+                set_fact(change, UNJUDGED, "[]")?;
             }
             set_fact(change, OUTLINES, &outlines)?;
             let mut insert = change.prepare("REPLACE INTO mutants VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;

@@ -9,10 +9,7 @@ use falsum_mutate::{Mutant, MutantId, Span};
 use rusqlite::{Connection, Row, TransactionBehavior};
 
 use super::verdicts::{JUDGEMENT, MORE, judgement};
-use super::{Store, json, parsed};
-
-/// The name of a fact.
-const UNJUDGED: &str = "unjudged";
+use super::{Store, UNJUDGED, json, parsed};
 
 /// A mutant among those of its file.
 struct InFile {
@@ -25,13 +22,19 @@ struct InFile {
 impl Store {
     /// Every stored mutant with the verdict that it shows, and the tests that those verdicts name.
     pub(crate) fn report(&self) -> Result<Report> {
-        let unjudged =
-            self.fact(UNJUDGED)?.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-        Ok(Report { unjudged, ..self.query(|connection| read(connection, &self.environment))? })
+        Ok(Report {
+            unjudged: self.unjudged()?,
+            ..self.query(|connection| read(connection, &self.environment))?
+        })
     }
 
-    pub(crate) fn set_unjudged(&self, unjudged: &BTreeSet<Unjudged>) -> Result<()> {
-        self.set_fact(UNJUDGED, &json(unjudged)?)
+    fn unjudged(&self) -> Result<BTreeSet<Unjudged>> {
+        Ok(self.fact(UNJUDGED)?.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default())
+    }
+
+    /// Like mutants, these stay until the project changes.
+    pub(crate) fn add_unjudged(&self, more: &BTreeSet<Unjudged>) -> Result<()> {
+        self.set_fact(UNJUDGED, &json(&(&self.unjudged()? | more))?)
     }
 }
 

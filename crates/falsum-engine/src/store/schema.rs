@@ -72,4 +72,6 @@ pub const MIGRATIONS: &[&str] = &["
     -- Digests of the environment under which a verdict was last seen to hold, and of what the baseline showed there.
     ALTER TABLE verdicts ADD environment TEXT NOT NULL DEFAULT '';
     ALTER TABLE verdicts ADD outcomes TEXT NOT NULL DEFAULT '';
+    -- What is stored counts as a whole result, which a run that fails must not hide.
+    INSERT INTO facts SELECT 'whole', 'yes' FROM verdicts LIMIT 1;
 "];

@@ -26,7 +26,7 @@ use crate::decisions::{Decisions, Question};
 use crate::gate::{Change, Range, TestCode};
 use crate::names::mentions;
 use crate::run::RunContext;
-use crate::stored::stored_settings;
+use crate::stored::{Stored, stored_settings};
 use crate::{Project, Settings};
 
 const MOST_REMARKS: usize = 3;
@@ -124,8 +124,9 @@ pub fn verify(
     let change =
         Change::open(project.root(), &Range { staged: false, base: request.base.clone() }, project.registry)?;
     request.requirement.iter().try_for_each(|requirement| requirement.check(&change))?;
-    let settings =
-        settings.clone().continuing(stored_settings(project)?.unwrap_or_default(), project.registry);
+    let settings = settings
+        .clone()
+        .continuing(stored_settings(project, Stored::Latest)?.unwrap_or_default(), project.registry);
     let settings = Settings { plain: true, jobs: Some(1), ..settings };
     let run = RunContext::open(project, &settings, observe)?;
     let (state, decisions) = (&run.state, Decisions::load(project)?);

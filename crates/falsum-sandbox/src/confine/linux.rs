@@ -95,7 +95,7 @@ fn restrict_thread(policy: &Policy) -> io::Result<(OwnedFd, LandlockLimits)> {
     {
         let _ = canary.write_all(b"written");
     }
-    let listener = install_filter(limits).map_err(|error| {
+    let listener = install_filter(limits, policy.sees_lookups).map_err(|error| {
         io::Error::new(error.kind(), format!("the kernel refuses a seccomp filter with a monitor ({error})"))
     })?;
     Ok((listener, limits))

@@ -30,6 +30,8 @@ pub(crate) struct Policy {
     pub takes_turns: bool,
     /// A server's commands come and go, and leave each other files and sockets.
     pub is_server: bool,
+    /// Whether the monitor also sees the calls that only ask about a file.
+    pub sees_lookups: bool,
     /// The repository, and the outside packages that it is built with.
     pub project_folders: Vec<PathBuf>,
     pub env: Vec<(String, PathBuf)>,
@@ -120,6 +122,8 @@ pub(crate) struct Effects {
     pub written: Vec<PathBuf>,
     /// The files, folders and programs that were read, and that this supervisor has not reported before.
     pub opened: Vec<PathBuf>,
+    /// Likewise, those that were opened for writing too, and those that were looked for and not found.
+    pub consulted: Vec<PathBuf>,
     /// Why a view will not do for this project, if the run has shown that.
     pub against_view: Option<String>,
     /// Too much was written in a view to undo it, so the view must be replaced.

@@ -57,14 +57,18 @@ impl Mirror {
         }
         let sandbox = self.sandbox();
         effects.against_view.into_iter().for_each(|cause| sandbox.leave_view(cause));
-        for opened in &effects.opened {
-            let (path, is_copied) = self.users_file(opened);
-            sandbox.note_reading(path, is_copied, launch.role);
-        }
         finished.used_network = effects.usage.has_connection() || !self.undoes_writes();
         finished.refusal = sandbox.learn(launch, effects.usage, effects.refusals);
         let inside = effects.written.iter().filter_map(|path| path.strip_prefix(&self.root).ok());
         finished.written = inside.map(Path::to_owned).collect();
+    }
+
+    pub(crate) fn note_reading(&self, role: Role, Effects { opened, consulted, .. }: &Effects) {
+        let (sandbox, users) = (self.sandbox(), |path: &PathBuf| self.users_file(path));
+        let consulted = consulted.iter().map(users).filter(|(path, _)| !sandbox.is_tool_note(path));
+        for (path, is_copied) in opened.iter().map(users).chain(consulted) {
+            sandbox.note_reading(path, is_copied, role);
+        }
     }
 
     /// A program that follows links by itself, as SQLite and Node do, is refused at the real path. This replaces those

@@ -3,15 +3,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::surroundings::copy_git;
 use super::times::Times;
 use super::{Mirror, Overlay};
-use crate::files::{at_path, children, copy_folder, expand_link, link, make_folder, remove};
-use crate::installed::{GIT, PACKAGES, is_tool_cache};
+use crate::files::{at_path, children, copy_folder, expand_link, last_change, link, make_folder, remove};
+use crate::installed::{GIT, PACKAGES, is_hidden, is_tool_cache};
 use crate::tree::{Entry, Tree};
 
 #[derive(Default)]
@@ -93,29 +92,31 @@ impl Mirror {
             .any(|path| !contents.is_kept(path) && !contents.overlaid.contains(path))
     }
 
-    /// Whether a build has added or changed files since then. What is hidden, as the notes of most tools are, does not count.
-    pub fn has_output_since(&self, tree: &Tree, time: SystemTime) -> bool {
+    /// Whether a build has added or changed files since then. What is hidden, as the notes of most tools are, counts only
+    /// if it holds `mark`, a text from the sources.
+    pub fn has_output_since(&self, tree: &Tree, time: SystemTime, mark: &str) -> bool {
         // The clock of files may be a tick behind.
         let time = time - Duration::from_millis(10);
-        let is_hidden = |path: &PathBuf| {
-            path.iter().any(|part| part.as_encoded_bytes().starts_with(b".")) || path.ends_with(PACKAGES)
-        };
         let (overlaid, written) =
             (self.overlaid(), [self.untracked_files(tree), self.changed(tree)].concat());
-        let mut waiting: Vec<PathBuf> = written
+        let own = written
             .iter()
-            .filter(|path| !is_hidden(path) && !overlaid.contains(path))
-            .map(|path| self.own_root.join(path))
-            .collect();
-        while let Some(path) = waiting.pop() {
-            let Ok(facts) = path.symlink_metadata() else { return true };
-            if SystemTime::UNIX_EPOCH + Duration::new(facts.ctime() as u64, facts.ctime_nsec() as u32) >= time
-            {
-                return true;
+            .filter(|path| !path.iter().any(|part| part == PACKAGES) && !overlaid.contains(path));
+        let mut waiting: Vec<(PathBuf, bool)> =
+            own.map(|path| (self.own_root.join(path), is_hidden(path))).collect();
+        while let Some((path, needs_mark)) = waiting.pop() {
+            let has_mark =
+                || fs::read(&path).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains(mark));
+            match path.symlink_metadata() {
+                Err(_) if needs_mark => {}
+                Ok(facts)
+                    if last_change(&facts) < time || (needs_mark && !(facts.is_file() && has_mark())) =>
+                {
+                    let inside = facts.is_dir().then(|| children(&path)).into_iter().flatten();
+                    waiting.extend(inside.map(|child| (child.path(), needs_mark)));
+                }
+                _ => return true,
             }
-            waiting.extend(
-                facts.is_dir().then(|| children(&path)).into_iter().flatten().map(|child| child.path()),
-            );
         }
         false
     }

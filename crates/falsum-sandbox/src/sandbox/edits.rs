@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::fs;
 use std::io;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::files::last_change;
+
 const LEAST_PAUSE: Duration = Duration::from_millis(500);
 
-/// When a file or its name last changed. Unlike its time of modification, no program can set this.
 type Stamp = SystemTime;
 
 pub(super) struct Edits {
@@ -20,18 +20,14 @@ pub(super) struct Edits {
     next_look: Instant,
 }
 
-fn stamp(facts: &fs::Metadata) -> Stamp {
-    SystemTime::UNIX_EPOCH + Duration::new(facts.ctime().max(0) as u64, facts.ctime_nsec() as u32)
-}
-
 fn stamp_of(path: &Path) -> Option<Stamp> {
-    fs::metadata(path).ok().filter(fs::Metadata::is_file).as_ref().map(stamp)
+    fs::metadata(path).ok().filter(fs::Metadata::is_file).as_ref().map(last_change)
 }
 
 impl Edits {
     /// `new_folder` was made just now, and so tells the time by the clock of files.
     pub fn begin(new_folder: &Path) -> io::Result<Self> {
-        let began = stamp(&fs::metadata(new_folder)?);
+        let began = last_change(&fs::metadata(new_folder)?);
         Ok(Self { began, files: HashMap::new(), edited: None, next_look: Instant::now() })
     }
 

@@ -34,6 +34,7 @@ impl Sandbox {
             copy: None,
             takes_turns: false,
             is_server: role == Role::Server,
+            sees_lookups: false,
             project_folders: [std::slice::from_ref(&access.repository), &access.packages].concat(),
             env: Vec::new(),
             users: None,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::Sandbox;
 use crate::Role;
-use crate::installed::{GIT, is_left_out, is_tool_cache, source_of_bytecode};
+use crate::installed::{GIT, is_hidden, is_left_out, is_library_archive, is_tool_cache, source_of_bytecode};
 
 /// What is in these describes the moment, and is no input that could be compared.
 const KERNEL_FOLDERS: &[&str] = &["/dev", "/proc", "/run", "/sys"];
@@ -27,7 +27,8 @@ impl Sandbox {
             reading.by_tests.insert(path.clone());
         }
         let is_own = [&self.folder, &access.state_folder].iter().any(|folder| path.starts_with(folder));
-        if is_copied || is_own || self.is_written_in_place(&path) || path.iter().any(is_left_out) {
+        let is_cached = self.is_written_in_place(&path) && !is_library_archive(&path);
+        if is_copied || is_own || is_cached || path.iter().any(is_left_out) {
             return;
         }
         let is_history = path.iter().any(|part| part == GIT);
@@ -47,6 +48,11 @@ impl Sandbox {
         if !is_passing && reading.inputs.insert(path.clone()) {
             reading.new_inputs.push(path);
         }
+    }
+
+    /// Tools keep their notes and locks in hidden folders, and write them in each of the user's own runs.
+    pub(crate) fn is_tool_note(&self, path: &Path) -> bool {
+        self.access.root.ancestors().find_map(|above| path.strip_prefix(above).ok()).is_some_and(is_hidden)
     }
 
     /// The files, folders and programs outside the snapshot that were read since the last call. Some may not exist.

@@ -39,6 +39,8 @@ pub(super) enum Call {
     Rename(Name, Name, Option<usize>),
     Link(Name, Name, Option<usize>),
     Execute,
+    /// Asks about a file. With these flags, it may ask about a descriptor.
+    LookUp(Name, Option<usize>),
     Bind,
     Listen,
     Connect,
@@ -119,6 +121,19 @@ const OLDER: &[(i64, Call)] = &[
 #[cfg(not(target_arch = "x86_64"))]
 const OLDER: &[(i64, Call)] = &[];
 
+const LOOKUPS: &[(i64, Call)] = &[
+    (libc::SYS_newfstatat, Call::LookUp(at(0), Some(3))),
+    (libc::SYS_statx, Call::LookUp(at(0), Some(2))),
+    (libc::SYS_faccessat, Call::LookUp(at(0), None)),
+    (libc::SYS_faccessat2, Call::LookUp(at(0), Some(3))),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_stat, Call::LookUp(path(0), None)),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_lstat, Call::LookUp(path(0), None)),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_access, Call::LookUp(path(0), None)),
+];
+
 const SIGNALS: &[(i64, Call)] = &[
     (libc::SYS_kill, Call::SignalProcess),
     (libc::SYS_tkill, Call::SignalThread),
@@ -141,11 +156,17 @@ pub(super) const ARCHITECTURE: Option<u32> = if cfg!(target_arch = "x86_64") {
 };
 
 pub(super) fn call_of(number: i32) -> Option<Call> {
-    CALLS.iter().chain(OLDER).chain(SIGNALS).find(|(own, _)| *own == i64::from(number)).map(|(_, call)| *call)
+    CALLS
+        .iter()
+        .chain(OLDER)
+        .chain(LOOKUPS)
+        .chain(SIGNALS)
+        .find(|(own, _)| *own == i64::from(number))
+        .map(|(_, call)| *call)
 }
 
 /// Puts the filter on the calling thread, and gives the descriptor on which its calls arrive.
-pub(crate) fn install_filter(limits: LandlockLimits) -> io::Result<OwnedFd> {
+pub(crate) fn install_filter(limits: LandlockLimits, sees_lookups: bool) -> io::Result<OwnedFd> {
     let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
     let load = |offset: usize| step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, offset as u32, 0, 0);
     let jump = |test: u32, k: u32, jt: u8, jf: u8| step(libc::BPF_JMP | test | libc::BPF_K, k, jt, jf);
@@ -166,14 +187,16 @@ pub(crate) fn install_filter(limits: LandlockLimits) -> io::Result<OwnedFd> {
         give(libc::SECCOMP_RET_ERRNO),
         allow,
     ];
-    for (number, call) in CALLS.iter().chain(OLDER).chain(if limits.signals { SIGNALS } else { &[] }) {
-        let body = match call {
-            Call::Open(_, flags) => vec![
-                load(std::mem::offset_of!(libc::seccomp_data, args) + 8 * flags),
-                jump(libc::BPF_JSET, libc::O_PATH as u32, 0, 1),
-                allow,
-                notify,
-            ],
+    let unless = |place: usize, flag: i32| {
+        let flags = load(std::mem::offset_of!(libc::seccomp_data, args) + 8 * place);
+        vec![flags, jump(libc::BPF_JSET, flag as u32, 0, 1), allow, notify]
+    };
+    let (lookups, signals) =
+        (LOOKUPS.iter().filter(|_| sees_lookups), SIGNALS.iter().filter(|_| limits.signals));
+    for (number, call) in CALLS.iter().chain(OLDER).chain(lookups).chain(signals) {
+        let body = match *call {
+            Call::Open(_, flags) => unless(flags, libc::O_PATH),
+            Call::LookUp(_, Some(flags)) => unless(flags, libc::AT_EMPTY_PATH),
             _ => vec![notify],
         };
         program.push(jump(libc::BPF_JEQ, *number as u32, 0, body.len() as u8));

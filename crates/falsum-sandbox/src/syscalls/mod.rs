@@ -59,9 +59,10 @@ struct Run {
     effects: Effects,
     journal: Journal,
     has_used_temporary: bool,
-    /// These four last as long as the supervisor.
+    /// These five last as long as the supervisor.
     has_used_network: bool,
     opened: HashSet<PathBuf>,
+    consulted: HashSet<PathBuf>,
     own_sockets: HashSet<PathBuf>,
     own_ports: HashSet<u16>,
 }
@@ -92,6 +93,11 @@ impl Run {
         Err(Halt::Fails(libc::EACCES))
     }
 
+    fn consult(&mut self, spelled: Option<PathBuf>) {
+        let path = spelled.map(|path| simplified(&path)).filter(|path| path.to_str().is_some());
+        self.effects.consulted.extend(path.filter(|path| self.consulted.insert(path.clone())));
+    }
+
     fn refuse<T>(&mut self, refusal: Refusal, number: i32) -> Decision<T> {
         let is_text =
             !matches!(&refusal, Refusal::Write(path) | Refusal::Socket(path) if path.to_str().is_none());
@@ -113,6 +119,7 @@ impl Monitor {
             has_used_temporary: false,
             has_used_network: false,
             opened: HashSet::new(),
+            consulted: HashSet::new(),
             own_sockets: HashSet::new(),
             own_ports: HashSet::new(),
         };
@@ -239,6 +246,11 @@ impl Monitor {
                 caller.spelled(FIRST_PATH).inspect(|path| self.note_reading(run, path)).ok();
                 Ok(())
             }
+            Call::LookUp(name, _) => {
+                let is_missing = |path: &PathBuf| path.symlink_metadata().is_err();
+                run.consult(caller.spelled(name).ok().filter(is_missing));
+                Ok(())
+            }
             Call::Bind => self.bind(run, caller),
             Call::Listen => self.listen(run, caller),
             Call::Connect => self.connect(run, caller),
@@ -258,7 +270,12 @@ impl Monitor {
                 true => Write::Create { is_unique: true },
                 false => Write::Open { creates: has(libc::O_CREAT), follows: !has(libc::O_NOFOLLOW) },
             };
-            return self.write(run, caller, &caller.spelled(name)?, write).map(drop);
+            let path = caller.spelled(name)?;
+            run.consult(
+                (has(libc::O_RDWR) && !has(libc::O_TRUNC | libc::O_EXCL) && path.is_file())
+                    .then(|| path.clone()),
+            );
+            return self.write(run, caller, &path, write).map(drop);
         }
         let Ok(path) = caller.spelled(name) else { return Ok(()) };
         if let Some(users) = self.policy.users.as_ref().filter(|_| path == Path::new(USERS)) {

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use console::style;
 use falsum_core::{FileReport, Judged, PlainReason, Reason, Report, Result, Route, Verdict};
-use falsum_engine::{Scope, Stored, find_id, glob_set};
-use falsum_mutate::{Lines, decode, language_of};
+use falsum_engine::{Scope, Stored, find_id, glob_set, text_of};
+use falsum_mutate::Lines;
 use globset::GlobSet;
 use serde_json::json;
 
@@ -27,9 +27,7 @@ pub fn read(context: &Context, which: Stored) -> Result<Report> {
     }
     let is_changed = |file: &&FileReport| {
         let now = std::fs::read(context.project.root().join(&file.path)).ok();
-        let text =
-            now.zip(language_of(file.path.as_path())).and_then(|(bytes, language)| decode(language, bytes));
-        text.as_deref() != Some(&*file.source)
+        now.is_none_or(|bytes| text_of(file.path.as_path(), bytes) != *file.source)
     };
     if report.files.is_empty() {
         note("No verdict is stored; start with `falsum run`.");
@@ -54,7 +52,7 @@ pub fn results(context: &Context, filter: Filter, unfinished: bool, out: Out) ->
         Stored::LastWhole
     };
     let (destination, mut report) = (context.config.destination(out)?, read(context, which)?);
-    let settings = falsum_engine::stored_settings(context.project)?;
+    let settings = falsum_engine::stored_settings(context.project, which)?;
     let about = context.about(settings.as_ref(), None);
     if status.is_none()
         && target.is_none()

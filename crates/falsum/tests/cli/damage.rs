@@ -86,6 +86,15 @@ fn released() -> Fixture {
 }
 
 #[test]
+fn a_first_run_that_fails_leaves_the_result_of_a_release_to_be_read() {
+    let project = released();
+    let results = || project.falsum(&["results", "--status=all", "--format=json"]).expect(0).stdout;
+    let before = results();
+    project.falsum(&["run", "--test-cmd", "false"]).expect(3);
+    assert_eq!(results(), before);
+}
+
+#[test]
 fn the_store_and_the_settings_of_a_release_open_whole() {
     let project = released();
     let report = project.report(&["results", "--status=all"]);

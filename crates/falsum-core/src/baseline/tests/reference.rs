@@ -3,6 +3,7 @@
 use crate::fake::{A, B, FakeTest, Project, group, mutant, test};
 use crate::runner::Isolation::Forked;
 use crate::runner::Settling;
+use crate::suite::HealthReport;
 use crate::{Event, Note, PlainReason, Route};
 
 /// A project whose runner finds some tests, and whose own command runs others.
@@ -116,4 +117,23 @@ fn a_replay_runs_nothing_but_the_command() {
     let found = project.with_mutants([mutant(A).plain()]).with(replay).judge();
     assert_eq!(found.verdicts, ["killed by own: `a` failed"]);
     assert!(found.baseline.iter().all(|run| run.contains("own")), "{:?}", found.baseline);
+}
+
+#[test]
+fn code_that_only_a_flaky_command_runs_has_no_verdict() {
+    let found = differing([test("a"), test("b").flaky()], [test("a"), test("c").kills(A)]).judge();
+    assert_eq!(found.verdicts, ["flaky: only flaky tests run this code"]);
+    assert!(found.messages().contains(&Event::Note(Note::OwnCommandFlaky)));
+}
+
+#[test]
+fn the_kills_of_a_command_that_proves_flaky_are_judged_again() {
+    let unlucky = test("b").fails_if(|now| now.mutant == Some(A));
+    let project = differing([test("a")], [test("a"), unlucky]).with_mutants([mutant(A).plain()]);
+    let found = project.after_baseline(|run, pool, dir, subjects| {
+        run.judge(pool, dir, subjects)?;
+        let reference = run.reference.as_ref().unwrap();
+        reference.dispatcher.report(&reference.suite, 0, &HealthReport::Flaky { failed_tests: Vec::new() })
+    });
+    assert!(found.unwrap().verdicts.is_empty());
 }

@@ -86,15 +86,13 @@ fn a_repeat_that_breaks_confirms_no_failure_and_earns_no_trust() {
     const ERROR: &str = "=> error: no worker";
     let slow = given(SharedProcess).each_taking(1000);
     slow.expect(&["first a: fails", "repeat a: breaks", "control a: passes", ERROR]);
-    // Here the run after the preceding tests is the only repeat.
     given(SharedProcess).trusted("b").expect(&["first b: fails", "in order a b: breaks", ERROR]);
     given(SharedProcess).each_taking(1000).expect(&[
         "first b: fails",
         "repeat b: fails",
         "control b: passes",
         "in order a b: breaks",
-        "=> killed by b",
-        "=> b: ConfirmedKill",
+        ERROR,
     ]);
 }
 
@@ -230,7 +228,8 @@ fn a_deadlock_must_repeat() {
 }
 
 #[test]
-fn running_out_of_memory_counts_at_once() {
+fn running_out_of_memory_is_not_repeated_but_must_hold_after_the_preceding_tests() {
+    given(SharedProcess).expect(&["first b: eats memory", "in order a b: passes", "=> run a b c instead"]);
     given(SharedProcess).expect(&[
         "first a: eats memory",
         "=> timeout by a: it used more memory than the limit, and was stopped",
@@ -277,4 +276,13 @@ fn the_last_repeat_gives_the_verdict_unless_it_only_ran_out_of_time() {
     let trusted = given(SharedProcess).trusted("a");
     trusted.expect(&["first a: fails", "repeat a: times out", KILLED, CONFIRMED]);
     trusted.expect(&["first a: deadlocks", "repeat a: fails", KILLED, CONFIRMED]);
+}
+
+#[test]
+fn a_failure_in_a_fork_of_a_saved_state_must_also_show_without_that_state_or_end_with_the_mutant() {
+    let resuming = given(Forked).trusted("b").each_taking(500).with(|given| given.start = Some(1));
+    let killed = ["=> killed by b", "=> b: ConfirmedKill"];
+    resuming.expect(&[&["first b: fails, resumed and checked"], &killed[..]].concat());
+    resuming.expect(&[&["first b: fails, resumed", "repeat b: fails"], &killed[..]].concat());
+    resuming.expect(&["first b: fails, resumed", "repeat b: passes", "first b: fails", "=> cannot resume"]);
 }

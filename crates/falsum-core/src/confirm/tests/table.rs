@@ -3,7 +3,7 @@
 //! `3x repeat b: b fails` means that the rules ask three times to repeat the test `b`, and are told that it has failed.
 //! The first line names the batch that is judged. Lines with `=>` give the conclusion, and what was learned of tests.
 
-use crate::confirm::{BatchResult, Decision, Purpose, Request, Situation, Step, next_step};
+use crate::confirm::{BatchResult, Decision, Purpose, Request, Shortcuts, Situation, Step, next_step};
 use crate::fake::{batch_of, condensed, index_of, measured_suite, ms};
 use crate::runner::{Isolation, Outcome, Run};
 use crate::suite::{Health, HealthReport, Suite, TestHealth};
@@ -16,6 +16,8 @@ pub struct Given {
     pub path: JudgedOn,
     pub fresh: bool,
     pub workers: usize,
+    pub start: Option<usize>,
+    pub reaching: Vec<u32>,
 }
 
 /// The contained tests `a`, `b` and `c` of 10 ms each, on the switched path with two workers.
@@ -27,6 +29,8 @@ pub fn given(isolation: Isolation) -> Given {
         path: JudgedOn::Switched,
         fresh: false,
         workers: 2,
+        start: None,
+        reaching: Vec::new(),
     }
 }
 
@@ -63,8 +67,9 @@ impl Given {
     }
 
     pub fn situation(&self) -> Situation<'_> {
-        let Self { suite, health, options, path, fresh, workers } = self;
-        Situation { suite, health, options, path: *path, fresh: *fresh, workers: *workers }
+        let Self { suite, health, options, path, fresh, workers, start, reaching } = self;
+        let shortcuts = Shortcuts { start: *start, reaching };
+        Situation { suite, health, options, path: *path, fresh: *fresh, workers: *workers, shortcuts }
     }
 
     #[track_caller]
@@ -98,6 +103,7 @@ impl Given {
             Purpose::First => "first",
             Purpose::Repeat => "repeat",
             Purpose::InOrder => "in order",
+            Purpose::InPlace => "in place",
             Purpose::Control => "control",
         };
         let limit = time_limit.map(|limit| format!(" within {limit:?}")).unwrap_or_default();
@@ -110,6 +116,7 @@ impl Given {
             BatchResult::Inconsistent { test } => format!("{} is inconsistent", self.suite.tests[test].name),
             BatchResult::RunInstead(batch) => format!("run {} instead", self.suite.names(&batch).join(" ")),
             BatchResult::NeedsNewProcess => "needs a new process".to_owned(),
+            BatchResult::CannotResume => "cannot resume".to_owned(),
             BatchResult::StartAgain => "start again".to_owned(),
             BatchResult::Decided(Decision::NeedsPlain(reason)) => format!("plain path: {reason:?}"),
             BatchResult::Decided(Decision::Judged(judgement)) => {
@@ -155,6 +162,10 @@ fn run_that(answer: &str) -> Run {
         ["takes", time, "ms"] => run.finished.elapsed = ms(time.parse().unwrap()),
         ["busy", time, "ms"] => run.finished.busy = ms(time.parse().unwrap()),
         ["repeated", count, "times"] => run.repeats = count.parse().unwrap(),
+        ["resumed"] => run.has_resumed = true,
+        ["resumed", "and", "checked"] => {
+            (run.has_resumed, run.repeats, run.passes_without_mutant) = (true, 1, true)
+        }
         ["but", "not", "unmutated"] => run.passes_without_mutant = true,
         _ => panic!("unknown detail: {detail}"),
     }

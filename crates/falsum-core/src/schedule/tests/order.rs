@@ -19,7 +19,7 @@ fn names(suite: &Suite, plan: Vec<Batch>) -> Vec<String> {
 /// The plan for the mutant A.
 fn plan(suite: &Suite, likely: &[&str]) -> Vec<String> {
     let likely: Vec<_> = likely.iter().map(|name| suite.tests[index_of(suite, name)].id).collect();
-    names(suite, switched_plan(suite, A, &likely))
+    names(suite, switched_plan(suite, A, &likely, None))
 }
 
 fn cheap_groups(isolation: Isolation) -> Suite {
@@ -34,7 +34,7 @@ fn slow_group() -> Suite {
 #[test]
 fn a_mutant_that_no_test_reaches_meets_none() {
     let suite = reaching(cheap_groups(SharedProcess), B, "a");
-    assert!(switched_plan(&suite, A, &[100]).is_empty());
+    assert!(switched_plan(&suite, A, &[100], None).is_empty());
 }
 
 #[test]

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import falsum_unittest
+from falsum_cache import use_cache
 from falsum_imports import Imports
 
 
@@ -45,6 +46,7 @@ def run_pytest(args: list[str]) -> int:
     import pytest
     from falsum_options import Options
 
+    use_cache(writes=False)
     # pytest-django gives the test database this suffix.
     os.environ.setdefault("TOX_PARALLEL_ENV", f"falsum{os.environ['FALSUM_WORKER']}")
     flags = ["-x", "--tb=native", "--color=no", "-o", f"cache_dir={tempfile.gettempdir()}/pytest"]
@@ -59,6 +61,7 @@ def main() -> int:
     sys.argv = [framework, *args]
     if framework == "pytest":
         return run_pytest(args)
+    use_cache(writes=False)
     if framework == "django":
         falsum_unittest.set_up_django(args)
         management = importlib.import_module("django.core.management")

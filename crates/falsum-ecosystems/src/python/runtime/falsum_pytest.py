@@ -19,7 +19,7 @@ from falsum_server import Answer, Request, Server, places
 # With one of these options, pytest calls no test.
 DRY_RUNS = ("collectonly", "setuponly", "setupplan")
 LOADED_TOO_EARLY = 87
-MOST_REPEATS, REPEAT_TIME = 3, 0.01
+MOST_REPEATS, REPEAT_TIME, SLOW_TEST = 3, 0.01, 0.1
 
 
 class Plugin:
@@ -56,6 +56,8 @@ class Plugin:
         has_plugin = session.config.pluginmanager.hasplugin("warnings")
         with warnings.catch_warnings() if has_plugin else contextlib.nullcontext():
             session.perform_collect([str(self.imports.mirror / file) for file in request.files] or None)
+            if request.imported:
+                self.import_files(session, request.imported)
         self.imports.report_originals()
         if any(map(vars(session.config.option).get, DRY_RUNS)):
             session.items = []
@@ -68,6 +70,13 @@ class Plugin:
             ]
         return self.run(session, request) if self.answer.passed and not request.is_listing else self.answer
 
+    def import_files(self, session: pytest.Session, files: list[str]) -> None:
+        """Most of the time of a collection goes to making items, which change nothing that a test could see."""
+        items, session.items = session.items, []
+        for node in session.perform_collect([str(self.imports.mirror / file) for file in files], genitems=False):
+            getattr(node, "obj", None)
+        session.items = items
+
     def run(self, session: pytest.Session, request: Request) -> Answer:
         places = request.choose(self.places, self.answer)
         items = session.items = [self.items[place] for place in places]
@@ -78,11 +87,12 @@ class Plugin:
         try:
             for item, following in zip(items, [*items[1:], last], strict=False):
                 falsum_switch.allow(request.step_limits.get(item.nodeid))
+                began = monotonic()
                 self.run_one(item, following, request)
                 if request.stop and not self.answer.passed:
                     # The fixtures that the next test would have shared are still set up.
                     vars(session)["_setupstate"].teardown_exact(None)
-                    if request.repeat:
+                    if request.repeat and monotonic() - began < SLOW_TEST:
                         self.repeat(item, request)
                     break
         finally:
@@ -117,6 +127,13 @@ class Plugin:
                 first.repeats = 0
                 break
             first.repeats += 1
+        # That shows that the failure does not come from what this fork shares with earlier ones.
+        if request.resumes and first.repeats:
+            self.answer = Answer()
+            falsum_switch.turn_off()
+            with contextlib.suppress(Exception):
+                self.run_one(item, None, request)
+                first.passes_unmutated = self.answer.passed
         self.answer = first
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

@@ -26,7 +26,7 @@ KEPT_OUTPUT = 4000
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
 FIELDS = (
     "only", "except", "files", "stop", "seal", "fresh", "repeat", "longest_wait", "step_limits", "direct", "advance",
-    "ends_session",
+    "ends_session", "resumes", "imported",
 )  # fmt: skip
 _exit = os._exit
 
@@ -45,6 +45,8 @@ class Request:
     direct: bool
     advance: bool
     ends_session: bool
+    resumes: bool
+    imported: list[str]
 
     def confine(self) -> None:
         """Call it between loading the tests and running them."""
@@ -80,6 +82,7 @@ class Answer:
     output: str = ""
     missing: bool = False
     repeats: int = 0
+    passes_unmutated: bool = False
     direct: bool = False
     outward: bool = False
     broken: str | None = None
@@ -91,7 +94,7 @@ class Answer:
         self.output = f"{self.output}{name or ''}\n{text}\n"[-KEPT_OUTPUT:]
 
     def line(self) -> bytes:
-        return json.dumps(vars(self)).encode() + b"\n"
+        return json.dumps({**vars(self), "passesUnmutated": self.passes_unmutated}).encode() + b"\n"
 
 
 def seal(filters: list[list[int]]) -> None:

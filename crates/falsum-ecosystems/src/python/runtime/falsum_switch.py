@@ -81,10 +81,14 @@ def begin(*, loading: bool) -> None:
     site, mutant = struct.unpack_from("II", _words, 8 * SWITCH)
     _limit = _words[STEP_LIMIT]
     _most_turns = _limit // 1000
-    _answers[_last_site] = 0
+    turn_off()
     if mutant and site < len(_answers):
         _answers[site], _last_site = mutant, site
     _names["_falsum_"] = _answers if mutant else _Recorder(2 if loading else 1)
+
+
+def turn_off() -> None:
+    _answers[_last_site] = 0
 
 
 def allow(steps: int | None) -> None:

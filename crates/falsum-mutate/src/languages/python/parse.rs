@@ -21,7 +21,7 @@ pub fn declared_encoding(bytes: &[u8]) -> Option<Span> {
     None
 }
 
-/// The grammar knows neither `lazy import` nor unpacking in a comprehension, so it parses a copy without them.
+/// The grammar does not know `lazy import`, `case +1` or unpacking in a comprehension, so it parses a copy without them.
 pub fn parse<'a>(grammar: &Grammar, text: &'a str) -> SyntaxTree<'a> {
     let syntax = grammar.parse(text, text.as_bytes());
     if syntax.errors.is_empty() {
@@ -33,6 +33,9 @@ pub fn parse<'a>(grammar: &Grammar, text: &'a str) -> SyntaxTree<'a> {
             // The keyword moves to the front, so that the statement keeps its indentation.
             patched[at..at + found.len()].copy_from_slice(format!("{keyword:0$}", found.len()).as_bytes());
         }
+    }
+    for (at, found) in text.match_indices("case +") {
+        patched[at + found.len() - 1] = b'-';
     }
     for (at, _) in text.match_indices(['[', '{', '(']) {
         let inside = text[at + 1..].trim_start();

@@ -81,3 +81,57 @@ fn a_run_that_fails_leaves_the_last_whole_result_to_be_read() {
     comparisons(&fixture);
     assert_eq!(at_boundary(&fixture.report(&["results"])), "survived");
 }
+
+#[test]
+fn a_file_that_a_test_only_looks_for_or_opens_for_writing_too_counts() {
+    let fixture = adult_in_python(
+        "assert adult(18 if os.path.exists('../strict') else int(open('../age.db', 'r+').read()))",
+    );
+    let after = |line: &str| {
+        fixture.shell(line);
+        at_boundary(&comparisons(&fixture)).to_owned()
+    };
+    // In a repository, since tests may write nothing outside theirs.
+    assert_eq!(after("git init -q ..; printf 18 > ../age.db"), "killed");
+    assert_eq!(after("printf 40 > ../age.db"), "survived");
+    assert_eq!(after("touch ../strict"), "killed");
+}
+
+#[test]
+fn another_program_of_the_same_name_on_the_path_counts() {
+    let mut fixture = adult_in_python("assert adult(int(os.popen('years').read()))");
+    for (age, verdict) in [(18, "killed"), (40, "survived")] {
+        fixture.write(&format!("../{age}/years"), format!("#!/bin/sh\necho {age}\n"));
+        let folder = fixture.shell(&format!("cd ../{age}; chmod +x years; pwd"));
+        fixture.env.push(("PATH", format!("{}:{}", folder.trim(), std::env::var("PATH").unwrap())));
+        assert_eq!(at_boundary(&comparisons(&fixture)), verdict);
+    }
+}
+
+#[test]
+fn a_variable_that_only_the_tool_reads_counts() {
+    let mut fixture = adult_in_python("adult(18) or __import__('warnings').warn('a minor')");
+    assert_eq!(at_boundary(&comparisons(&fixture)), "survived");
+    fixture.env.push(("PYTHONWARNINGS", "error".to_owned()));
+    assert_eq!(at_boundary(&comparisons(&fixture)), "killed");
+}
+
+#[test]
+fn under_a_test_command_any_variable_counts_but_those_of_the_terminal() {
+    let mut fixture = adult_in_python("pass");
+    fixture.write("../check.py", "import os, age\nassert age.adult(int(os.environ.get('YEARS', 40)))\n");
+    let mut run_with = |name, value: &str| {
+        fixture.env.push((name, value.to_owned()));
+        fixture.report(&[
+            "run",
+            "--operators",
+            "comparison",
+            "--comprehensive",
+            "--test-cmd",
+            "python3 -B < ../check.py",
+        ])
+    };
+    assert_eq!(at_boundary(&run_with("TMUX_PANE", "%1")), "survived");
+    assert!(!run_with("TMUX_PANE", "%2").stderr.contains("Judging"));
+    assert_eq!(at_boundary(&run_with("YEARS", "18")), "killed");
+}

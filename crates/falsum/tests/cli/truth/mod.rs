@@ -4,8 +4,10 @@ mod generated;
 mod inputs;
 mod own_command;
 mod steps;
+mod tools;
 mod traps;
 mod unjudged;
+mod whole_commands;
 
 use crate::support::{Fixture, Report};
 

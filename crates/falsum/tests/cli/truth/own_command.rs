@@ -102,14 +102,86 @@ fn cargo_is_followed_to_its_configured_target() {
 fn the_value_of_a_flag_of_go_test_is_not_taken_for_packages() {
     let fixture = project(&[
         ("go.mod", "module age\n"),
-        ("age.go", "package age\nfunc adult(age int) bool { return age >= 18 }\n"),
+        ("age/age.go", "package age\nfunc adult(age int) bool { return age >= 18 }\n"),
         (
-            "age_test.go",
+            "age/age_test.go",
             "package age\nimport \"testing\"\nfunc TestAge(t *testing.T) { if !adult(18) { t.Fail() } }\n",
         ),
         ("_examples/main.go", "package main\nfunc main() { println(1 >= 2) }\n"),
     ]);
     let report = fixture.report(&["run", "--operators", "comparison", "--", "-coverpkg", "./..."]);
     assert_eq!(at_boundary(&report), "killed");
-    assert!(report.mutants.iter().all(|mutant| mutant.path == "age.go"));
+    assert!(report.mutants.iter().all(|mutant| mutant.path == "age/age.go"));
+    fixture.write(
+        "red/red_test.go",
+        "package red\nimport \"testing\"\nfunc TestRed(t *testing.T) { t.Fail() }\n",
+    );
+    assert_eq!(
+        at_boundary(&fixture.report(&["run", "--operators", "comparison", "--", "age/age"])),
+        "killed"
+    );
+}
+
+/// A project with a script of tests, of which one checks that 40 is adult.
+fn with_script(line: &str) -> Fixture {
+    let test = format!("const {{ it }} = require('node:test');\n{}", checking(40));
+    project(&[
+        ("package.json", &format!(r#"{{"scripts": {{"test": "{line}"}}}}"#)),
+        ("age.js", AGE),
+        ("age.test.js", &test),
+    ])
+}
+
+#[test]
+fn a_linter_of_any_name_kills_nothing() {
+    let fixture = with_script("cd . && node test/style.cjs && node --test age.test.js");
+    let style = "const text = require('fs').readFileSync('age.js', 'utf8');\nprocess.exitCode = +/debugger| > /.test(text);\n";
+    fixture.write("test/style.cjs", style);
+    assert_eq!(at_boundary(&comparisons(&fixture)), "survived");
+}
+
+#[test]
+fn a_build_into_a_hidden_folder_is_no_linter() {
+    let fixture = with_script("mkdir -p .out && cp age.js age.test.js .out && node --test .out/age.test.js");
+    fixture.edit("age.test.js", "40", "18");
+    assert_eq!(at_boundary(&comparisons(&fixture)), "killed");
+}
+
+#[test]
+fn a_test_that_is_skipped_only_in_ci_counts() {
+    let mut fixture = with_script("node --test");
+    fixture.append("age.test.js", &format!("if (!process.env.CI) {}", checking(18)));
+    fixture.env.push(("CI", String::new()));
+    assert_eq!(at_boundary(&comparisons(&fixture)), "killed");
+}
+
+#[test]
+#[ignore = "full tier"]
+fn a_type_error_kills_nothing_under_vitest_or_a_wrapped_jest() {
+    let checked = "{ test: { globals: true, typecheck: { enabled: true } } }";
+    let projects = format!("{{ test: {{ projects: [{checked}] }} }}");
+    for (line, file, settings) in [
+        ("vitest run", "vitest.config.mjs", checked),
+        ("vitest run", "vitest.config.mjs", &projects),
+        ("jest 2>&1", "jest.config.mjs", "{ preset: 'ts-jest' }"),
+    ] {
+        let fixture = project(&[
+            ("package.json", &format!(r#"{{"scripts": {{"test": "{line}"}}}}"#)),
+            (file, &format!("export default {settings};\n")),
+            ("tsconfig.json", r#"{"compilerOptions": {"strict": true, "skipLibCheck": true, "types": []}}"#),
+            ("size.ts", "export const size = (text?: string) => (text !== undefined ? text.length : 0);\n"),
+            (
+                "size.test.ts",
+                "import { size } from './size';\ndeclare const it: Function;\nit('size', () => void size(''));\n",
+            ),
+            ("size.test-d.ts", "declare const test: Function;\ntest('types', () => {});\nexport {};\n"),
+        ]);
+        let report = comparisons(&fixture);
+        assert_eq!(
+            Vec::from_iter(report.verdicts().into_values()),
+            ["survived"],
+            "{settings}\n{}",
+            report.stderr
+        );
+    }
 }

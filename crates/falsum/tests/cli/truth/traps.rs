@@ -29,6 +29,18 @@ pub const PYTHON: &[Trap] = &[
     ),
     Trap("def rate():\n    return int(open('rate.txt').read()) * 2", &["assert app.rate() >= 2 * {K}"], None),
     Trap("def unused(n):\n    return n > {K}", &["assert 'n > {K}' in open('app.py').read()"], None),
+    // The same, after a test that reaches the mutant too.
+    Trap(
+        "flags = {}\ndef enable(on):\n    if on:\n        flags['on'] = True\n    return flags.get('on')",
+        &["app.enable(False)", "app.flags['on'] = True; time.sleep(0.3)", "assert app.enable(True)"],
+        None,
+    ),
+    // An earlier test hides the mutant only when it runs with it.
+    Trap(
+        "sizes = []\ndef size():\n    return {K}",
+        &["app.sizes.append(app.size())", "time.sleep(0.3)", "assert app.size() <= (app.sizes or [{K}])[0]"],
+        None,
+    ),
     Trap("LIMIT = {K}\nNAME = 'n'", &["assert app.LIMIT > 1"], None),
 ];
 

@@ -19,6 +19,19 @@ fn source_that_cannot_be_read_is_in_every_report_and_holds_back_a_threshold() {
     }
     fixture.falsum(&["doctor"]).prints("Not judged: fast.pyx").prints("Not judged: broken.py");
     run(&["--exclude", "fast.pyx", "--exclude", "broken.py"]).expect(0);
+    fixture.falsum(&["results"]).prints("fast.pyx");
+}
+
+#[test]
+fn the_gate_answers_for_such_source_only_if_the_change_touches_it() {
+    let fixture = adult_in_python("assert adult(18) and adult(19) and not adult(17)");
+    fixture.write("fast.pyx", "cdef int one = 1\n");
+    fixture.commit();
+    let gate = || fixture.falsum(&["gate", "--operators", "comparison", "--min-score", "100"]);
+    fixture.write("falsum.toml", "skip-test = [\"slow\"]\n");
+    gate().expect(0).prints("Score 100");
+    fixture.append("fast.pyx", "cdef int two = 2\n");
+    gate().expect(1).prints("no threshold is met");
 }
 
 #[test]
@@ -40,7 +53,7 @@ fn python_is_read_in_the_encoding_that_it_declares() {
 #[test]
 fn the_syntax_of_python_3_15_is_parsed() {
     let fixture = adult_in_python("pass");
-    fixture.write("new.py", "lazy import json\nlazy from os import path\ndef flat(rows):\n    return [*row for row in rows if len(row) > 1]\n");
+    fixture.write("new.py", "lazy import json\nlazy from os import path\ndef flat(rows):\n    return [*row for row in rows if len(row) > 1]\nmatch 1:\n    case +1:\n        pass\n");
     let report = fixture.report(&["list", "new.py", "--operators", "comparison"]);
     assert!(!report.mutants.is_empty() && report.json.get("unjudged").is_none(), "{}", report.stderr);
 }
@@ -48,9 +61,13 @@ fn the_syntax_of_python_3_15_is_parsed() {
 #[test]
 fn what_git_ignores_is_mutated_only_if_it_is_named() {
     let fixture = adult_in_python("assert adult(18)");
-    fixture.write(".gitignore", "schema.py\n");
+    fixture.write(".gitignore", "schema.py\nmade.pyx\n");
+    fixture.write("made.pyx", "cdef int one = 1\n");
     fixture.write("schema.py", "def is_new(version):\n    return version >= 2\n");
     fixture.commit();
-    assert!(comparisons(&fixture).mutants.iter().all(|mutant| mutant.path == "age.py"));
+    let report = comparisons(&fixture);
+    assert!(
+        report.mutants.iter().all(|mutant| mutant.path == "age.py") && report.json.get("unjudged").is_none()
+    );
     assert!(!fixture.report(&["list", "schema.py"]).mutants.is_empty());
 }
