@@ -25,7 +25,12 @@ fn main() -> ExitCode {
     flags::IS_UNCONFINED.store(unconfined, std::sync::atomic::Ordering::Relaxed);
     // mewt's own --verbose means something else.
     log::start(verbose && !matches!(command, flags::Command::Mewt { .. } | flags::Command::Muton { .. }));
-    until_eof.then(falsum_sandbox::end_with_input);
+    if until_eof {
+        falsum_sandbox::end_with_input();
+        // A program reads this output. NO_COLOR would do the same, but the tests would inherit it.
+        console::set_colors_enabled(false);
+        console::set_colors_enabled_stderr(false);
+    }
     let exit = commands::dispatch(command).unwrap_or_else(|error| {
         progress::print_error(&error.to_string());
         exit::Exit::from(&error)

@@ -64,9 +64,7 @@ impl<'a> Replay<'a> {
             run = self.run(batch, Purpose::Repeat, None)?;
         }
         let mut time_limit = None;
-        if self.is_slowed_by_switches(run) {
-            return Ok(BatchResult::Decided(Decision::NeedsPlain(PlainReason::Slow)));
-        } else if run.outcome == Outcome::Overran(Overrun::Clock) {
+        if run.outcome == Outcome::Overran(Overrun::Clock) && !self.is_slowed_by_switches(run) {
             // The original is timed again, in case the machine has slowed down.
             let control = self.control(batch)?;
             if !control.passed() {
@@ -84,6 +82,9 @@ impl<'a> Replay<'a> {
             }
         }
         match run.outcome {
+            _ if self.is_slowed_by_switches(run) => {
+                Ok(BatchResult::Decided(Decision::NeedsPlain(PlainReason::Slow)))
+            }
             Outcome::Failed | Outcome::Overran(Overrun::Deadlock | Overrun::Steps) => {
                 self.confirm(batch, run, time_limit)
             }
@@ -97,10 +98,12 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// Switched code is several times slower, so the time that it takes proves no hang.
-    fn is_slowed_by_switches(&self, run: &Run) -> bool {
+    /// Switched code is several times slower, so the time that it takes proves no hang. The time that it waits does.
+    fn is_slowed_by_switches(&self, Run { outcome, finished, .. }: &Run) -> bool {
+        let has_only_waited = finished.idle > finished.elapsed.mul_f64(0.8);
         self.situation.path == JudgedOn::Switched
-            && matches!(run.outcome, Outcome::Overran(Overrun::Clock | Overrun::Work))
+            && matches!(outcome, Outcome::Overran(Overrun::Clock | Overrun::Work))
+            && !has_only_waited
     }
 
     /// A failure is a kill if it repeats, if the test passes with no mutant, and if it holds after the preceding tests.

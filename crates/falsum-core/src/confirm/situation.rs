@@ -131,8 +131,8 @@ impl Situation<'_> {
                 (true, false) => Switches::AllOff,
                 (true, true) => Switches::On,
             },
-            // A test that is cut short cannot clean up what it did outside. A driver stops only between tests.
-            stop_at_failure: is_contained_first_run || suite.isolation().is_warm(),
+            // A test that is cut short cannot clean up what it did outside.
+            stop_at_failure: suite.capabilities.stops_between_tests || (is_mutated && contained),
             repeat: is_switched && is_contained_first_run,
             // Nothing outside can wake a contained test.
             longest_wait: (limits.deadlock && contained).then(|| cost.longest_wait()),

@@ -6,6 +6,8 @@ pub struct Capabilities {
     pub start_cost: StartCost,
     pub step_rate: StepRate,
     pub settling: Settling,
+    /// A run can end at its first failure and still tear down.
+    pub stops_between_tests: bool,
 }
 
 /// How the whole suite gets the last word on the mutants that the search has not detected.

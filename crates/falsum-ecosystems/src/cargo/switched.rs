@@ -51,6 +51,7 @@ pub fn prepare(cargo: &CargoRunner, mut job: Preparation) -> Result<Prepared> {
         start_cost: StartCost::Low,
         step_rate: STEP_RATE,
         settling: Settling::Switched,
+        stops_between_tests: false,
     };
     Ok(Prepared { capabilities, build_time: began.elapsed(), ..prepared })
 }

@@ -15,6 +15,7 @@ use falsum_sandbox::{Ending, Launch, Limits, Question, seal_filters};
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::Checkpoints;
+use super::tools::without_colours;
 
 /// A driver prints this, and a path, when a test loads code from the user's own tree.
 const ORIGINAL_MARK: &str = "falsum-original: ";
@@ -181,6 +182,7 @@ fn read(mut run: Run) -> Result<(Run, Answer)> {
     let mut answer: Answer =
         serde_json::from_str(&std::mem::take(&mut run.finished.answer)).map_err(std::io::Error::from)?;
     run.finished.output += &answer.output;
+    run.finished = without_colours(run.finished);
     run.failed_tests = std::mem::take(&mut answer.failed);
     (run.repeats, run.passes_without_mutant) = (answer.repeats, answer.passes_unmutated);
     let refusal = answer.inputs.as_ref().and_then(|inputs| inputs.refusal.as_ref()?.lines().next());

@@ -8,6 +8,8 @@ use falsum_core::{Result, TestName};
 use falsum_sandbox::{Launch, Mirror, remove};
 use serde::Deserialize;
 
+use super::tools::without_colours;
+
 /// The variable that names a folder for the command's results. Each file there has the format of `jest --json`.
 pub const RESULTS: &str = "FALSUM_RESULTS";
 
@@ -96,7 +98,7 @@ impl TestGroup for OwnCommand {
         remove(&folder).and_then(|()| fs::create_dir_all(&folder))?;
         let launch = Launch { limits: conditions.limits, ..self.launch.clone() }
             .env(RESULTS, folder.to_string_lossy());
-        let mut run = Run::of(worker.test_whole(launch, falsum_sandbox::Role::Test)?);
+        let mut run = Run::of(without_colours(worker.test_whole(launch, falsum_sandbox::Role::Test)?));
         self.read_results(&folder, &mut run);
         Ok(run)
     }

@@ -70,6 +70,12 @@ pub fn version_of(tool: &str, folder: &Path, advice: &'static str) -> Result<Str
     })
 }
 
+/// Tests may look at the variables that turn colours off, so those are not set.
+pub fn without_colours(mut finished: Finished) -> Finished {
+    finished.output = console::strip_ansi_codes(&finished.output).into_owned();
+    finished
+}
+
 /// Compiles a regular expression that is a constant of this crate.
 pub fn pattern(text: &str) -> regex::Regex {
     regex::Regex::new(text).expect("the pattern is valid")

@@ -8,6 +8,7 @@ use falsum_core::runner::{Conditions, Outcome, Run, TestGroup, TestGroups, Worke
 use falsum_sandbox::{Launch, Role};
 
 use super::shell_runner::{CommandSupport, NoSupport};
+use super::tools::without_colours;
 use crate::REGISTRY;
 
 pub struct WholeCommand {
@@ -52,12 +53,14 @@ impl TestGroup for WholeCommand {
     fn run(&self, worker: &mut dyn Worker, _: &[&str], conditions: Conditions) -> Result<Run> {
         let mut launch = Launch { limits: conditions.limits, ..self.launch.clone() };
         launch.args[1] = self.support.without_ignored_tests(&launch.args[1]);
-        let mut run = Run::of(worker.test_whole(launch, self.role)?);
+        let finished = worker.test_whole(launch, self.role)?;
+        let is_cut = (finished.output.len() as u64) < finished.output_bytes;
+        let mut run = Run::of(without_colours(finished));
         let output = &run.finished.output;
         let signs = REGISTRY.read_output(output, self.mutated.as_deref());
         run.outcome = match (run.outcome, self.support.failed_tests(output)) {
             (Outcome::Passed, _) if signs.ran_no_test => Outcome::Broken("no test ran".to_owned()),
-            (Outcome::Failed, None) if (output.len() as u64) < run.finished.output_bytes => {
+            (Outcome::Failed, None) if is_cut => {
                 Outcome::Broken("the output is too long to tell which tests failed".to_owned())
             }
             (Outcome::Failed, None) => Outcome::Passed,

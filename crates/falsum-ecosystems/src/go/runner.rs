@@ -331,6 +331,7 @@ impl Runner for GoRunner {
                 isolation,
                 start_cost: StartCost::Medium,
                 settling: Settling::Switched,
+                stops_between_tests: true,
                 ..Capabilities::default()
             };
             let kept = fs::read_dir(job.mirror.side_folder().join(KEPT)).into_iter().flatten().flatten();

@@ -169,10 +169,8 @@ impl NodeRunner {
 
     pub(super) fn launch(&self, line: &str, mirror: &Mirror) -> Launch {
         let text = |path: &Path| path.to_string_lossy().into_owned();
-        let mut launch = mirror.shell(line).env("TS_NODE_TRANSPILE_ONLY", "true").env("NO_COLOR", "1");
-        launch.env.extend(
-            ["NODE_V8_COVERAGE", "NODE_TEST_CONTEXT", "FORCE_COLOR"].map(|name| (name.to_owned(), None)),
-        );
+        let mut launch = mirror.shell(line).env("TS_NODE_TRANSPILE_ONLY", "true");
+        launch.env.extend(["NODE_V8_COVERAGE", "NODE_TEST_CONTEXT"].map(|name| (name.to_owned(), None)));
         launch.env.insert("FALSUM_CONTRACTS".to_owned(), self.has_contracts.then(|| "1".to_owned()));
         launch
             .env("FALSUM_ORIGINAL", text(&self.setup.original))
@@ -313,8 +311,13 @@ impl Runner for NodeRunner {
         let is_serial =
             |step: &Step| matches!(step.role, Role::Known(Framework::Mocha | Framework::Tape, ..));
         let settling = Settling::Spliced { is_parallel: !self.tests().all(|(.., step)| is_serial(step)) };
-        let capabilities =
-            Capabilities { isolation, start_cost: StartCost::High, step_rate: STEP_RATE, settling };
+        let capabilities = Capabilities {
+            isolation,
+            start_cost: StartCost::High,
+            step_rate: STEP_RATE,
+            settling,
+            stops_between_tests: true,
+        };
         Ok(Prepared {
             groups: self.groups(plan, job.mirror, start_mode),
             capabilities,

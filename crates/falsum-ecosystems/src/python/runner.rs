@@ -295,6 +295,7 @@ impl Runner for PythonRunner {
             start_cost: StartCost::High,
             step_rate: STEP_RATE,
             settling: Settling::Spliced { is_parallel: false },
+            stops_between_tests: true,
         };
         Ok(Prepared { groups: self.groups(job.mirror, start_mode), capabilities, ..prepared })
     }

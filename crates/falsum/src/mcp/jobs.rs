@@ -128,8 +128,6 @@ impl Job {
             .arg("--until-eof")
             .args(IS_UNCONFINED.load(std::sync::atomic::Ordering::Relaxed).then_some("--unconfined"))
             .args(words)
-            .env("NO_COLOR", "1")
-            .env_remove("CLICOLOR_FORCE")
             .process_group(0);
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;

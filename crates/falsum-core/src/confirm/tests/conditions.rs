@@ -78,9 +78,11 @@ fn a_run_stops_at_a_failure_only_where_that_leaves_nothing_to_clean_up() {
     };
     assert_eq!(stops_and_repeats(given(SharedProcess), First), (true, true));
     assert_eq!(stops_and_repeats(given(SharedProcess).plain(), First), (true, false));
-    assert_eq!(stops_and_repeats(given(SharedProcess), Repeat), (false, false));
+    assert_eq!(stops_and_repeats(given(SharedProcess), Repeat), (true, false));
+    assert_eq!(stops_and_repeats(given(SharedProcess), Control), (false, false));
     assert_eq!(stops_and_repeats(given(SharedProcess).uncontained(), First), (false, false));
-    assert_eq!(stops_and_repeats(given(REUSED).uncontained(), First), (true, false));
+    let orderly = given(REUSED).with(|given| given.suite.capabilities.stops_between_tests = true);
+    assert_eq!(stops_and_repeats(orderly.uncontained(), First), (true, false));
 }
 
 #[test]

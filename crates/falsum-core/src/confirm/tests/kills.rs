@@ -286,3 +286,10 @@ fn a_failure_in_a_fork_of_a_saved_state_must_also_show_without_that_state_or_end
     resuming.expect(&[&["first b: fails, resumed", "repeat b: fails"], &killed[..]].concat());
     resuming.expect(&["first b: fails, resumed", "repeat b: passes", "first b: fails", "=> cannot resume"]);
 }
+
+#[test]
+fn switched_code_that_only_waits_is_judged_by_the_clock() {
+    let table = |last, end| ["first a: times out, waiting", "control a: passes", last, end];
+    given(SharedProcess).expect(&table("repeat a within 5.6s: times out, waiting", OUT_OF_TIME));
+    given(SharedProcess).expect(&table("repeat a within 5.6s: times out", "=> plain path: Slow"));
+}

@@ -160,6 +160,7 @@ fn run_that(answer: &str) -> Run {
     match detail.split(' ').collect::<Vec<_>>()[..] {
         [""] => {}
         ["takes", time, "ms"] => run.finished.elapsed = ms(time.parse().unwrap()),
+        ["waiting"] => (run.finished.idle, run.finished.elapsed) = (ms(4900), ms(5000)),
         ["busy", time, "ms"] => run.finished.busy = ms(time.parse().unwrap()),
         ["repeated", count, "times"] => run.repeats = count.parse().unwrap(),
         ["resumed"] => run.has_resumed = true,

@@ -148,10 +148,15 @@ fn a_build_into_a_hidden_folder_is_no_linter() {
 }
 
 #[test]
-fn a_test_that_is_skipped_only_in_ci_counts() {
+fn tests_see_the_users_own_variables_for_ci_and_colours() {
     let mut fixture = with_script("node --test");
-    fixture.append("age.test.js", &format!("if (!process.env.CI) {}", checking(18)));
-    fixture.env.push(("CI", String::new()));
+    fixture.append(
+        "age.test.js",
+        &format!("if (!process.env.CI && !process.env.NO_COLOR && process.env.FORCE_COLOR) {}", checking(18)),
+    );
+    fixture.env.extend(
+        [("CI", ""), ("NO_COLOR", ""), ("FORCE_COLOR", "1")].map(|(name, value)| (name, value.to_owned())),
+    );
     assert_eq!(at_boundary(&comparisons(&fixture)), "killed");
 }
 
