@@ -21,9 +21,12 @@ use crate::{Finished, Launch, Role, Sandbox, Stop, at_path};
 
 const STOP_CHECK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 
+/// A version of a mirror, a role, and whether lookups are seen.
+type Purpose = (Version, Role, bool);
+
 pub struct Supervisor {
-    /// A confined one serves one version of a mirror in one role, and is replaced for any other.
-    process: Option<(Process, Option<(Version, Role, bool)>)>,
+    /// A confined one serves one purpose, and is replaced for any other.
+    process: Option<(Process, Option<Purpose>)>,
     scratch: PathBuf,
     stop: Stop,
     sandbox: Option<Arc<Sandbox>>,
@@ -113,7 +116,7 @@ impl Supervisor {
     }
 }
 
-fn purpose(launch: &Launch) -> Option<(Version, Role, bool)> {
+fn purpose(launch: &Launch) -> Option<Purpose> {
     launch.mirror.as_ref().map(|mirror| (mirror.version(), launch.role, launch.sees_lookups))
 }
 

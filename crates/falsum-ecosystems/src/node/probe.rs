@@ -3,14 +3,16 @@
 use std::time::SystemTime;
 
 use falsum_core::runner::Preparation;
-use falsum_core::{Event, Result, SourceFile};
+use falsum_core::{Event, Result, SourceFile, normalize};
 use falsum_mutate::language_of;
 use falsum_sandbox::{Finished, Overlay};
 use serde::{Deserialize, Serialize};
 
 use super::LANGUAGES;
+use super::package::Package;
 use super::runner::{NodeRunner, Steps};
-use super::script::Role;
+use super::script::{Role, Step};
+use super::words::program;
 use crate::common::shell_runner::SPOILED;
 
 /// Both are untidy in the same ways. Only the second changes what the code does, and it prints `THROWN`.
@@ -93,7 +95,7 @@ impl NodeRunner {
     }
 
     pub(super) fn without_checks(&self, job: &Preparation, steps: Steps, findings: &[Finding]) -> Steps {
-        let is_kept = |((_, step), found): &((usize, super::script::Step), &Finding)| {
+        let is_kept = |((_, step), found): &((usize, Step), &Finding)| {
             let line = step.words.join(" ");
             tracing::debug!(line, ?found, "probed a step");
             if step.role == Role::Build && **found == Finding::Fails {
@@ -137,7 +139,7 @@ impl NodeRunner {
                 }
                 Role::Build => {
                     (job.observe)(Event::Step(format!("Finding out what `{}` does", step.words.join(" "))));
-                    self.probe(job, &self.packages[*owner].line(step))?
+                    self.probe(job, &self.packages[*owner], step)?
                 }
                 _ => Finding::RunsCode,
             });
@@ -150,8 +152,18 @@ impl NodeRunner {
     }
 
     /// What a step writes stays, so that later ones find the throwing code in it.
-    fn probe(&self, job: &mut Preparation, line: &str) -> Result<Finding> {
-        let (files, tree) = (job.files, job.host.snapshot());
+    fn probe(&self, job: &mut Preparation, package: &Package, step: &Step) -> Result<Finding> {
+        // A script that builds or lints may lie among the sources, and says nothing by running itself.
+        let is_started = ["node", "ts-node", "tsx"].contains(&program(&step.words[0]));
+        let script = step.words.iter().find(|word| is_started && is_script(word.as_ref()));
+        let script = script.map(|word| normalize(format!("{}{word}", package.prefix).as_ref()));
+        let files: &Vec<_> = &job
+            .files
+            .iter()
+            .copied()
+            .filter(|file| Some(file.path.as_path()) != script.as_deref())
+            .collect();
+        let (line, tree) = (&package.line(step), job.host.snapshot());
         let mirror = job.mirror;
         let mut run = |overlay: &Overlay| -> Result<(Finished, bool)> {
             mirror.sync(tree, overlay)?;

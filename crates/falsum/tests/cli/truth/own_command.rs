@@ -148,6 +148,14 @@ fn a_build_into_a_hidden_folder_is_no_linter() {
 }
 
 #[test]
+fn a_build_script_among_the_sources_is_no_test() {
+    let fixture = with_script("node ./pack.js && node --test");
+    fixture.write("pack.js", "require('fs').copyFileSync('age.js', 'age.out');\n");
+    let report = fixture.report(&["run", "age.js", "--operators", "comparison"]);
+    assert!(!report.stderr.contains("The whole test script runs"), "{}", report.stderr);
+}
+
+#[test]
 fn tests_see_the_users_own_variables_for_ci_and_colours() {
     let mut fixture = with_script("node --test");
     fixture.append(
