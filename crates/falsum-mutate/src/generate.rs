@@ -33,6 +33,8 @@ pub enum MutateError {
     TooLarge,
     #[error("its syntax nests too deeply")]
     TooDeep,
+    #[error("its lines end with a carriage return alone")]
+    BareCarriageReturns,
     #[error("its expressions are so long that its mutants would take more than {} MiB", MAX_REPLACED_BYTES >> 20)]
     TooRepetitive,
 }
@@ -74,6 +76,11 @@ pub fn mutate(language: &dyn Language, path: &str, text: &str) -> Result<FileMut
     let syntax = language.parse(text);
     if syntax.depth > MAX_DEPTH {
         return Err(MutateError::TooDeep);
+    }
+    // Some grammars then take the rest of the file for a part of the first comment.
+    let is_endless = |last: &Span| last.end == text.len() && text[last.range()].trim_end().contains('\r');
+    if !text.contains('\n') && syntax.comments.last().is_some_and(is_endless) {
+        return Err(MutateError::BareCarriageReturns);
     }
     let lines = Lines::new(text);
     let code_start = syntax.root().children().next().map_or(text.len(), |first| first.span().start);

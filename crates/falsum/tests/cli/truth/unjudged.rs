@@ -20,6 +20,8 @@ fn source_that_cannot_be_read_is_in_every_report_and_holds_back_a_threshold() {
     fixture.falsum(&["doctor"]).prints("Not judged: fast.pyx").prints("Not judged: broken.py");
     run(&["--exclude", "fast.pyx", "--exclude", "broken.py"]).expect(0);
     fixture.falsum(&["results"]).prints("fast.pyx");
+    fixture.write("old.py", "# From an old Mac\rdef one():\r    return 1\r");
+    fixture.falsum(&["list"]).says("old.py: not mutated, because its lines end with a carriage return alone");
 }
 
 #[test]
