@@ -44,11 +44,13 @@ fn harms_nothing(language: &str) {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn rust_harms_nothing() {
     harms_nothing("rust");
 }
 
 #[test]
+#[ignore = "full tier"]
 fn node_harms_nothing() {
     harms_nothing("node");
 }

@@ -127,8 +127,8 @@ macro_rules! conformance {
                 is_detected_and_only_its_product_is_mutated
                 $(#[$slow])? judges_and_sees_a_change_outside
                 $(#[$slow])? a_compile_error_is_no_kill
-                without_tests_it_gives_no_score
-                turning_tests_off_does_not_pass_the_gate
+                $(#[$slow])? without_tests_it_gives_no_score
+                $(#[$slow])? turning_tests_off_does_not_pass_the_gate
             );
         })*
 
@@ -146,7 +146,7 @@ macro_rules! conformance {
     };
 }
 
-// An attribute applies to the two checks that build many mutants.
+// An attribute applies to the checks that start the tool.
 conformance!(
     foundry #[ignore = "full tier"] hardhat #[ignore = "full tier"] blueprint cmake #[ignore = "full tier"] maven
     #[ignore = "full tier"] gradle cargo go python node command

@@ -4,6 +4,7 @@ use super::{small, under};
 use crate::support::BOOLEANS;
 
 #[test]
+#[ignore = "full tier"]
 fn a_trusted_test_that_wears_out_a_dependency_or_deletes_a_built_in_kills_no_survivor() {
     let list = |length| vec!["true"; length].join(", ");
     let source = format!("exports.checked = () => [{}];\nexports.unchecked = () => [{}];", list(5), list(15));
@@ -23,6 +24,7 @@ it('wears', () => {
 }
 
 #[test]
+#[ignore = "full tier"]
 fn async_storages_of_earlier_runs_do_not_pile_up() {
     let source = format!("exports.unchecked = () => [{}];", ["true"; 20].join(", "));
     // Before Node 24, each storage that is in use marks every promise.

@@ -4,6 +4,7 @@ use super::{judge_workspace, under};
 use crate::support::{BOOLEANS, Fixture};
 
 #[test]
+#[ignore = "full tier"]
 fn configuration_keeps_working_but_types_coverage_and_snapshot_updates_do_not() {
     for (script, tools) in [("vitest -u", "vi"), ("jest -u", "jest")] {
         let fixture = Fixture::new("node-configured").with_runners();
