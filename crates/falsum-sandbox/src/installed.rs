@@ -23,6 +23,30 @@ const LEFT_OUT: &[&str] = &[
 /// Tests may need these, but they are neither read nor copied.
 const UNLISTED: &[&str] = &[GIT, ".hg", ".jj", ".svn", ".nox", ".tox"];
 
+/// Tools keep their locks, counters and logs in these, and write them in each of the user's own runs.
+const TOOL_NOTES: &[&str] = &[
+    GIT,
+    ".bun",
+    ".cache",
+    ".cargo",
+    ".config/go",
+    ".foundry",
+    ".gradle",
+    ".local/share/pnpm",
+    ".local/state/pnpm",
+    ".m2",
+    ".npm",
+    ".pytest_cache",
+    ".yarn",
+];
+
+/// Whether a file that is not simply read is a tool's own. The project itself may lie in such a folder.
+pub(crate) fn is_tool_note(root: &Path, path: &Path) -> bool {
+    path.ancestors()
+        .take_while(|above| !root.starts_with(above))
+        .any(|above| TOOL_NOTES.iter().any(|folder| above.ends_with(folder)))
+}
+
 /// Whether a folder holds installed packages.
 pub fn is_installed(folder: &Path) -> bool {
     folder.ends_with(PACKAGES) || is_environment(folder)

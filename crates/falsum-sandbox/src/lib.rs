@@ -37,7 +37,7 @@ pub use log::{output_of, output_within};
 pub use mirror::{Mirror, Overlay, Snapshot, copy_with_surroundings};
 pub use output::last_lines;
 pub use process_tree::ending;
-pub use sandbox::{Access, Sandbox};
+pub use sandbox::{Access, ONLY_FOUND, Sandbox};
 pub use seal::{can_seal, seal_filters};
 pub use serve::serve_if_asked;
 pub use service::Service;

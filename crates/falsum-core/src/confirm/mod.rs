@@ -44,6 +44,18 @@ pub enum Purpose {
     InPlace,
     /// Runs the original as a repeat would.
     Control,
+    /// Runs the original as `InPlace` would.
+    ControlInPlace,
+}
+
+impl Purpose {
+    pub fn is_mutated(self) -> bool {
+        !matches!(self, Self::Control | Self::ControlInPlace)
+    }
+
+    fn is_in_place(self) -> bool {
+        matches!(self, Self::InPlace | Self::ControlInPlace)
+    }
 }
 
 pub enum BatchResult {
@@ -144,12 +156,18 @@ impl<'a, E: Executor> MutantRun<'a, E> {
         Ok((done > 0).then(|| before.tests.get(done).copied().unwrap_or(test)))
     }
 
-    /// Gives the run if a test fails with the mutant at its place in the suite.
+    /// Gives the run if a test, at its place in the suite, fails with the mutant and passes without it.
     pub fn fails_in_place(&mut self, test: usize) -> Result<Option<Run>> {
-        let request =
-            Request { batch: self.run.suite.alone(test), purpose: Purpose::InPlace, time_limit: None };
-        let run = self.execute(&self.situation(&self.run.dispatcher.health()), &request)?;
-        Ok((run.has_resumed && run.outcome == Outcome::Failed).then_some(run))
+        let health = self.run.dispatcher.health();
+        let (situation, batch) = (self.situation(&health), self.run.suite.alone(test));
+        let mut try_for = |purpose| {
+            let run = self.execute(&situation, &Request { batch: batch.clone(), purpose, time_limit: None });
+            run.map(|run| Some(run).filter(|run| run.has_resumed))
+        };
+        let Some(failure) = try_for(Purpose::InPlace)?.filter(|run| run.outcome == Outcome::Failed) else {
+            return Ok(None);
+        };
+        Ok(try_for(Purpose::ControlInPlace)?.filter(Run::passed).map(|_| failure))
     }
 
     /// Gives the decision, and the revision of the tests' health on which it rests.
@@ -225,16 +243,15 @@ impl<'a, E: Executor> MutantRun<'a, E> {
     fn execute(&mut self, situation: &Situation, request: &Request) -> Result<Run> {
         let mut start = situation.start_of(request);
         if let Some(wanted) = start {
-            start = self
-                .advance_to(wanted, request.purpose != Purpose::InPlace)?
-                .filter(|reached| *reached == wanted);
+            start =
+                self.advance_to(wanted, !request.purpose.is_in_place())?.filter(|reached| *reached == wanted);
         }
         let mut batch = request.batch.clone();
         let resumes = start.is_some_and(|start| Some(&start) > situation.whole(batch.group).tests.first());
         batch.tests.retain(|test| Some(*test) >= start);
         let request = &Request { batch, ..*request };
         let (Request { batch, purpose, .. }, suite) = (request, situation.suite);
-        let mutated = *purpose != Purpose::Control;
+        let mutated = purpose.is_mutated();
         if let Some(decided) = self.executor.prepare(self.worker, batch, mutated)? {
             return Ok(decided);
         }
@@ -264,7 +281,7 @@ impl<'a, E: Executor> MutantRun<'a, E> {
             );
             Ok(run)
         };
-        if *purpose == Purpose::InOrder || start.is_some() {
+        if *purpose == Purpose::InOrder || (start.is_some() && !purpose.is_in_place()) {
             suite.in_order(batch, alone, work)
         } else {
             suite.in_turn(batch, alone, work)

@@ -78,7 +78,7 @@ impl Situation<'_> {
         };
         match purpose {
             Purpose::First | Purpose::InOrder => self.shortcuts.start.filter(is_within),
-            Purpose::InPlace => batch.tests.first().copied(),
+            Purpose::InPlace | Purpose::ControlInPlace => batch.tests.first().copied(),
             Purpose::Repeat | Purpose::Control => None,
         }
         .filter(|_| self.is_warm(batch))
@@ -100,7 +100,7 @@ impl Situation<'_> {
     /// The step limit of the whole run, and of each test if the runner can hold each to its own.
     pub(super) fn step_limits(&self, Request { batch, purpose, .. }: &Request) -> (Option<u64>, Vec<u64>) {
         let (suite, rate) = (self.suite, self.suite.capabilities.step_rate);
-        if *purpose == Purpose::Control {
+        if !purpose.is_mutated() {
             return (None, Vec::new());
         }
         let mut cost = suite.cost(batch);
@@ -113,7 +113,7 @@ impl Situation<'_> {
     pub(super) fn conditions(&self, Request { batch, purpose, time_limit }: &Request) -> Conditions<'static> {
         let Self { suite, options, .. } = self;
         let (cost, contained, fresh) = (suite.cost(batch), suite.is_contained(batch), !self.is_warm(batch));
-        let (is_switched, is_mutated) = (self.path == JudgedOn::Switched, *purpose != Purpose::Control);
+        let (is_switched, is_mutated) = (self.path == JudgedOn::Switched, purpose.is_mutated());
         let is_contained_first_run = contained && *purpose == Purpose::First;
         let mut limits = cost.limits(options.timeout);
         limits.time = if is_mutated { time_limit.or(limits.time) } else { Some(2 * cost.second_try()) };

@@ -14,6 +14,7 @@ const CONTAINERS: &[&str] = &[
     "redirected_statement",
     "command",
     "declaration_command",
+    "unset_command",
     "variable_assignments",
 ];
 

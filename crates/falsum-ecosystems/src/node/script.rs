@@ -2,11 +2,20 @@
 
 use std::collections::BTreeMap;
 
+use regex::Regex;
+
 use super::dispatch::Dispatch;
-use super::words::{Framework, OTHER_RUNNERS, framework, node_takes_value, program, strip_wrappers};
+use super::words::{
+    Framework, OTHER_RUNNERS, framework, is_variable, node_takes_value, program, strip_wrappers,
+};
 use crate::common::shell::{self, is_operator};
 
 const DEEPEST_SCRIPT: usize = 8;
+/// The commands that change the shell itself. `nvm` is a function.
+const STATEFUL: &[&str] = &[
+    ".", "alias", "cd", "eval", "export", "nvm", "popd", "pushd", "readonly", "set", "source", "trap",
+    "ulimit", "umask", "unset",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -50,8 +59,11 @@ fn expand(
     let mut commands = shell::commands(scripts.get(name).map_or("", String::as_str));
     commands.last_mut().into_iter().for_each(|last| last.extend_from_slice(args));
     // What follows a change of the shell's state needs that change before it.
-    let is_stateful = |words: &[String]| ["cd", "source", ".", "set", "export"].contains(&words[0].as_str());
-    let stateful = commands.iter().position(|words| is_stateful(words) && words[0] != "export");
+    let last_two = commands.len().saturating_sub(2);
+    let stateful = commands.iter().enumerate().position(|(at, words)| match words[0].as_str() {
+        "export" => happens_once(words) && at < last_two,
+        _ => is_stateful(words),
+    });
     let in_one_shell = commands.split_off(stateful.unwrap_or(commands.len()));
     let mut exported = variables.to_vec();
     for words in commands {
@@ -71,13 +83,16 @@ fn expand(
     }
     let mut before: Vec<String> =
         exported.into_iter().flat_map(|variable| ["export".to_owned(), variable, "&&".to_owned()]).collect();
-    for words in in_one_shell {
-        if is_stateful(&words) {
-            before.extend(words.into_iter().chain(["&&".to_owned()]));
+    let mut is_one_step = false;
+    for (at, words) in in_one_shell.iter().enumerate() {
+        is_one_step |= is_stateful(words) && happens_once(words);
+        let goes_before = if is_one_step { at + 1 < in_one_shell.len() } else { is_stateful(words) };
+        if goes_before {
+            before.extend(words.iter().cloned().chain(["&&".to_owned()]));
         } else {
             steps.push(Step {
                 variables: Vec::new(),
-                words: [&before[..], &words].concat(),
+                words: [&before[..], words].concat(),
                 role: Role::Build,
             });
         }
@@ -85,6 +100,15 @@ fn expand(
     if scripts.contains_key(&format!("post{name}")) {
         expand(scripts, &format!("post{name}"), variables, &[], depth + 1, steps);
     }
+}
+
+fn is_stateful(words: &[String]) -> bool {
+    STATEFUL.contains(&words[0].as_str()) || words.iter().all(|word| is_variable(word))
+}
+
+/// Whether a change of the shell's state may come out differently if each step makes it again.
+fn happens_once(words: &[String]) -> bool {
+    words[0] == "trap" || words.iter().any(|word| word.contains("$(") || word.contains('`'))
 }
 
 /// The scripts that a command only calls, each with its arguments.
@@ -107,25 +131,45 @@ fn called_scripts(scripts: &BTreeMap<String, String>, words: &[String]) -> Vec<(
                 rest.iter().skip_while(|word| *word != if first == "npm" { "--" } else { name }).skip(1);
             vec![(name.to_owned(), after.filter(|word| *word != "--").cloned().collect())]
         }
-        "run-s" | "run-p" | "npm-run-all" | "concurrently" => {
-            let starts: &[&str] =
-                if first == "concurrently" { &["npm:", "npm run ", "pnpm:", "yarn:"] } else { &[""] };
-            let names: Option<Vec<&str>> =
-                names.map(|name| starts.iter().find_map(|start| name.strip_prefix(start))).collect();
-            let names = names
-                .filter(|names| first != "concurrently" || !names.concat().contains(' '))
-                .into_iter()
-                .flatten();
-            let matches = |pattern: &str, name: &str| {
-                name == pattern || (pattern.ends_with('*') && name.starts_with(pattern.trim_end_matches('*')))
-            };
-            names
-                .flat_map(|pattern| scripts.keys().filter(move |name| matches(pattern, name)))
-                .map(|name| (name.clone(), Vec::new()))
-                .collect()
-        }
+        "run-s" | "run-p" | "npm-run-all" | "concurrently" => listed_scripts(scripts, first, rest)
+            .into_iter()
+            .flatten()
+            .map(|name| (name.clone(), Vec::new()))
+            .collect(),
         _ => Vec::new(),
     }
+}
+
+/// What a tool that runs several scripts would run, if it is sure that they can run one after the other.
+fn listed_scripts<'a>(
+    scripts: &'a BTreeMap<String, String>,
+    tool: &str,
+    args: &[String],
+) -> Option<Vec<&'a String>> {
+    let (starts, harmless_flags, star): (&[&str], _, _) = match tool {
+        "concurrently" => (
+            &["npm:", "npm run ", "pnpm:", "yarn:"],
+            "-g --group -r --raw --kill-others-on-fail --no-color --timings",
+            ".*",
+        ),
+        _ => (
+            &[""],
+            "-c --continue-on-error -l --print-label -n --print-name -p --parallel -s --sequential --serial --silent --aggregate-output",
+            "[^:]*",
+        ),
+    };
+    let mut listed = Vec::new();
+    for word in args.iter().map(|word| shell::unquoted(word)) {
+        if !harmless_flags.split(' ').any(|flag| flag == word) {
+            let pattern = regex::escape(starts.iter().find_map(|start| word.strip_prefix(start))?);
+            let pattern =
+                Regex::new(&format!("^{}$", pattern.replace(r"\*\*", ".*").replace(r"\*", star))).ok()?;
+            let named: Vec<_> = scripts.keys().filter(|name| pattern.is_match(name)).collect();
+            named.first()?;
+            listed.extend(named);
+        }
+    }
+    Some(listed)
 }
 
 fn role(words: &[String]) -> Role {
@@ -263,6 +307,30 @@ mod tests {
         let with = |line| read(&[("test", line), ("lint", "eslint ."), ("unit", "jest")]);
         assert_eq!(with("concurrently npm:lint 'npm run unit'"), ["Build eslint .", "Jest  |"]);
         assert_eq!(with("concurrently npm:lint jest"), ["Build concurrently npm:lint jest"]);
+        for line in [
+            "concurrently npm:lint 'npm:u*(!watch)'",
+            "concurrently -k npm:lint npm:unit",
+            "run-p --race lint unit",
+        ] {
+            assert_eq!(with(line), [format!("Build {line}")]);
+        }
+    }
+
+    #[test]
+    fn a_star_means_what_it_does_to_the_tool() {
+        let with = |line| read(&[("test", line), ("t:a", "mocha"), ("t:a:watch", "jest")]);
+        assert_eq!(with("run-s -l t:*"), ["Mocha  |"]);
+        assert_eq!(with("run-s t:**"), ["Mocha  |", "Jest  |"]);
+        assert_eq!(with("concurrently npm:t*watch"), ["Jest  |"]);
+    }
+
+    #[test]
+    fn state_that_cannot_be_made_twice_keeps_its_commands_in_one_step() {
+        for line in ["export D=$(mktemp -d) && tsc && jest", "trap stop EXIT && start && jest"] {
+            assert_eq!(read(&[("test", line)]), [format!("Build {line}")]);
+        }
+        assert_eq!(read(&[("test", "export D=$(pwd) && jest")]), ["D=$(pwd) Jest  |"]);
+        assert_eq!(read(&[("test", "D=a && unset E && jest $D")]), ["Build D=a && unset E && jest $D"]);
     }
 
     #[test]

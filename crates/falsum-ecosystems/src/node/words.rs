@@ -40,11 +40,8 @@ pub fn strip_wrappers(
 ) -> (Vec<String>, Vec<String>) {
     let mut variables = Vec::new();
     while words.len() > 1 {
-        let is_variable = words[0]
-            .split_once('=')
-            .is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'));
         match (words[0].as_str(), words[1].as_str()) {
-            _ if is_variable => variables.push(words.remove(0)),
+            _ if is_variable(&words[0]) => variables.push(words.remove(0)),
             ("cross-env" | "env" | "npx", next) if !next.starts_with('-') => drop(words.remove(0)),
             ("npx", "--no-install" | "--no" | "--yes" | "-y" | "--") => drop(words.remove(1)),
             ("npm" | "pnpm" | "yarn", "exec") => drop(words.drain(..2)),
@@ -76,6 +73,10 @@ pub fn strip_wrappers(
         }
     }
     (variables, words)
+}
+
+pub fn is_variable(word: &str) -> bool {
+    word.split_once('=').is_some_and(|(name, _)| name.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
 /// Keeps the modules that nyc would load first, by its flags or its configuration.

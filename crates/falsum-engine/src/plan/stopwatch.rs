@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 use std::time::Duration;
 
 use falsum_core::Overrun;
-use falsum_core::confirm::{Purpose, Request, RunHook};
+use falsum_core::confirm::{Request, RunHook};
 use falsum_core::runner::{Conditions, Outcome, Run};
 use falsum_core::suite::{Batch, Suite, Test};
 
@@ -75,7 +75,7 @@ impl<'a> Stopwatch<'a> {
 impl RunHook for Stopwatch<'_> {
     fn before(&mut self, Request { batch, purpose, .. }: &Request, conditions: &mut Conditions) {
         // A whole command may have a build to do, which the baseline's time does not show.
-        let can_be_late = *purpose != Purpose::Control && !self.suite.isolation().is_whole_command();
+        let can_be_late = purpose.is_mutated() && !self.suite.isolation().is_whole_command();
         let real = conditions.limits.time.filter(|real| can_be_late && *real > self.late(batch));
         self.limit = real.map(|real| (real, self.hang_evidence.0.load(Relaxed) > 0));
         if let Some((_, true)) = self.limit {
@@ -85,7 +85,7 @@ impl RunHook for Stopwatch<'_> {
 
     fn after(&mut self, Request { batch, purpose, .. }: &Request, conditions: &Conditions, run: &mut Run) {
         let (HangEvidence(hang_evidence), late) = (self.hang_evidence, self.late(batch));
-        self.runs.push((run.finished.elapsed, *purpose != Purpose::Control && run.passed()));
+        self.runs.push((run.finished.elapsed, purpose.is_mutated() && run.passed()));
         match (run.outcome == Outcome::Overran(Overrun::Clock), self.limit) {
             (true, Some((real, true))) => {
                 self.saved += real - late;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use falsum_core::Result;
 use falsum_core::ecosystem::Registry;
-use falsum_sandbox::{Tree, is_hidden, is_left_out, last_change};
+use falsum_sandbox::{ONLY_FOUND, Tree, is_hidden, is_left_out, last_change};
 use regex::Regex;
 
 use crate::store::{Input, Store};
@@ -72,6 +72,11 @@ fn search_path() -> Vec<PathBuf> {
 
 /// An input as it is now. Its content is read only if its stamp differs from that of `known`.
 fn examine(repository: &Path, path: PathBuf, known: Option<&Input>) -> Input {
+    if let Some(found) = path.parent().filter(|_| path.ends_with(ONLY_FOUND)) {
+        let length =
+            fs::metadata(repository.join(found)).ok().map(|facts| facts.is_file().then_some(facts.len()));
+        return Input { path, digest: format!("{length:?}"), ..Input::default() };
+    }
     let real = match path.strip_prefix(ON_PATH) {
         Ok(name) => search_path()
             .iter()

@@ -124,6 +124,8 @@ pub(crate) struct Effects {
     pub opened: Vec<PathBuf>,
     /// Likewise, those that were opened for writing too, and those that were looked for and not found.
     pub consulted: Vec<PathBuf>,
+    /// Likewise, those that were looked for and found.
+    pub found: Vec<PathBuf>,
     /// Why a view will not do for this project, if the run has shown that.
     pub against_view: Option<String>,
     /// Too much was written in a view to undo it, so the view must be replaced.

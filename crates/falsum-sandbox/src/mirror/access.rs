@@ -7,7 +7,7 @@ use std::{fs, io};
 use super::{FILES, HOME, Mirror};
 use crate::confine::{Area, Effects, OverlayMount, Policy};
 use crate::files::{copy_over_link, expand_link};
-use crate::installed::PACKAGES;
+use crate::installed::{PACKAGES, is_tool_note};
 use crate::{Finished, Launch, Refusal, Role};
 
 impl Mirror {
@@ -63,11 +63,15 @@ impl Mirror {
         finished.written = inside.map(Path::to_owned).collect();
     }
 
-    pub(crate) fn note_reading(&self, role: Role, Effects { opened, consulted, .. }: &Effects) {
+    pub(crate) fn note_reading(&self, role: Role, Effects { opened, consulted, found, .. }: &Effects) {
         let (sandbox, users) = (self.sandbox(), |path: &PathBuf| self.users_file(path));
-        let consulted = consulted.iter().map(users).filter(|(path, _)| !sandbox.is_tool_note(path));
+        let consulted =
+            consulted.iter().map(users).filter(|(path, _)| !is_tool_note(&sandbox.access.root, path));
         for (path, is_copied) in opened.iter().map(users).chain(consulted) {
             sandbox.note_reading(path, is_copied, role);
+        }
+        for (path, is_copied) in found.iter().map(users) {
+            sandbox.note_finding(path, is_copied);
         }
     }
 

@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 
 use self::edits::Edits;
 pub(crate) use self::folder::private_folder;
+pub use self::reading::ONLY_FOUND;
 use self::reading::Reading;
 use crate::confine::{Confinement, Usage, mount_points};
 use crate::files::{link, make_folder, remove};

@@ -5,8 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::Sandbox;
 use crate::Role;
-use crate::installed::{GIT, is_hidden, is_left_out, is_library_archive, is_tool_cache, source_of_bytecode};
+use crate::installed::{
+    GIT, is_left_out, is_library_archive, is_tool_cache, is_tool_note, source_of_bytecode,
+};
 
+/// The last part of an input that was found and not opened.
+pub const ONLY_FOUND: &str = "$FOUND";
 /// What is in these describes the moment, and is no input that could be compared.
 const KERNEL_FOLDERS: &[&str] = &["/dev", "/proc", "/run", "/sys"];
 
@@ -18,41 +22,64 @@ pub(super) struct Reading {
     new_inputs: Vec<PathBuf>,
 }
 
+impl Reading {
+    fn add(&mut self, input: PathBuf) {
+        if self.inputs.insert(input.clone()) {
+            self.new_inputs.push(input);
+        }
+    }
+}
+
 impl Sandbox {
     /// `is_copied` says that the file came from the snapshot or from a build.
     pub(crate) fn note_reading(&self, path: PathBuf, is_copied: bool, role: Role) {
-        let (access, path) = (&self.access, source_of_bytecode(&path).unwrap_or(path));
+        let path = source_of_bytecode(&path).unwrap_or(path);
         let mut reading = self.reading.lock();
-        if role != Role::Build && path.starts_with(&access.root) {
+        if role != Role::Build && path.starts_with(&self.access.root) {
             reading.by_tests.insert(path.clone());
         }
-        let is_own = [&self.folder, &access.state_folder].iter().any(|folder| path.starts_with(folder));
-        let is_cached = self.is_written_in_place(&path) && !is_library_archive(&path);
-        if is_copied || is_own || is_cached || path.iter().any(is_left_out) {
+        if is_copied || self.is_made_by_runs(&path) {
             return;
         }
         let is_history = path.iter().any(|part| part == GIT);
-        let is_users =
-            access.packages.iter().chain([&access.repository]).any(|folder| path.starts_with(folder));
-        if is_users && !is_history {
+        if self.is_users(&path) && !is_history {
             self.edits.lock().watch(path.clone());
         }
         // Build tools look into the history only to list files, and it changes with every commit.
-        let is_passing = (is_history && role != Role::Test)
-            || path.ancestors().any(is_tool_cache)
-            || (!is_users && KERNEL_FOLDERS.iter().any(|folder| path.starts_with(folder)))
-            || (!is_users
-                && self
-                    .temporary_folders()
-                    .any(|folder| path == folder || (path.starts_with(folder) && !path.exists())));
-        if !is_passing && reading.inputs.insert(path.clone()) {
-            reading.new_inputs.push(path);
+        if (!is_history || role == Role::Test) && !self.is_passing(&path) {
+            reading.add(path);
         }
     }
 
-    /// Tools keep their notes and locks in hidden folders, and write them in each of the user's own runs.
-    pub(crate) fn is_tool_note(&self, path: &Path) -> bool {
-        self.access.root.ancestors().find_map(|above| path.strip_prefix(above).ok()).is_some_and(is_hidden)
+    /// A test has looked for this path, and found it.
+    pub(crate) fn note_finding(&self, path: PathBuf, is_copied: bool) {
+        let mut reading = self.reading.lock();
+        let is_known = is_copied || reading.inputs.contains(&path);
+        if !(is_known
+            || is_tool_note(&self.access.root, &path)
+            || self.is_made_by_runs(&path)
+            || self.is_passing(&path))
+        {
+            reading.add(path.join(ONLY_FOUND));
+        }
+    }
+
+    fn is_made_by_runs(&self, path: &Path) -> bool {
+        let is_own = [&self.folder, &self.access.state_folder].iter().any(|folder| path.starts_with(folder));
+        is_own
+            || (self.is_written_in_place(path) && !is_library_archive(path))
+            || path.iter().any(is_left_out)
+    }
+
+    fn is_users(&self, path: &Path) -> bool {
+        self.access.packages.iter().chain([&self.access.repository]).any(|folder| path.starts_with(folder))
+    }
+
+    fn is_passing(&self, path: &Path) -> bool {
+        let is_temporary = |folder: &Path| path == folder || (path.starts_with(folder) && !path.exists());
+        let is_of_kernel = KERNEL_FOLDERS.iter().any(|folder| path.starts_with(folder));
+        path.ancestors().any(is_tool_cache)
+            || (!self.is_users(path) && (is_of_kernel || self.temporary_folders().any(is_temporary)))
     }
 
     /// The files, folders and programs outside the snapshot that were read since the last call. Some may not exist.

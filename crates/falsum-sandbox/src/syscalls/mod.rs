@@ -59,10 +59,11 @@ struct Run {
     effects: Effects,
     journal: Journal,
     has_used_temporary: bool,
-    /// These five last as long as the supervisor.
+    /// These six last as long as the supervisor.
     has_used_network: bool,
     opened: HashSet<PathBuf>,
     consulted: HashSet<PathBuf>,
+    found: HashSet<PathBuf>,
     own_sockets: HashSet<PathBuf>,
     own_ports: HashSet<u16>,
 }
@@ -93,11 +94,6 @@ impl Run {
         Err(Halt::Fails(libc::EACCES))
     }
 
-    fn consult(&mut self, spelled: Option<PathBuf>) {
-        let path = spelled.map(|path| simplified(&path)).filter(|path| path.to_str().is_some());
-        self.effects.consulted.extend(path.filter(|path| self.consulted.insert(path.clone())));
-    }
-
     fn refuse<T>(&mut self, refusal: Refusal, number: i32) -> Decision<T> {
         let is_text =
             !matches!(&refusal, Refusal::Write(path) | Refusal::Socket(path) if path.to_str().is_none());
@@ -120,6 +116,7 @@ impl Monitor {
             has_used_network: false,
             opened: HashSet::new(),
             consulted: HashSet::new(),
+            found: HashSet::new(),
             own_sockets: HashSet::new(),
             own_ports: HashSet::new(),
         };
@@ -243,12 +240,18 @@ impl Monitor {
             Call::Rename(from, to, place) => self.rename(run, caller, [from, to], flags(place)),
             Call::Link(from, to, place) => self.link(run, caller, [from, to], flags(place)),
             Call::Execute => {
-                caller.spelled(FIRST_PATH).inspect(|path| self.note_reading(run, path)).ok();
+                caller
+                    .spelled(FIRST_PATH)
+                    .inspect(|path| note(path, &mut run.opened, &mut run.effects.opened))
+                    .ok();
                 Ok(())
             }
             Call::LookUp(name, _) => {
-                let is_missing = |path: &PathBuf| path.symlink_metadata().is_err();
-                run.consult(caller.spelled(name).ok().filter(is_missing));
+                match caller.spelled(name) {
+                    Ok(path) if path.exists() => note(&path, &mut run.found, &mut run.effects.found),
+                    Ok(path) => note(&path, &mut run.consulted, &mut run.effects.consulted),
+                    Err(_) => {}
+                }
                 Ok(())
             }
             Call::Bind => self.bind(run, caller),
@@ -271,25 +274,25 @@ impl Monitor {
                 false => Write::Open { creates: has(libc::O_CREAT), follows: !has(libc::O_NOFOLLOW) },
             };
             let path = caller.spelled(name)?;
-            run.consult(
-                (has(libc::O_RDWR) && !has(libc::O_TRUNC | libc::O_EXCL) && path.is_file())
-                    .then(|| path.clone()),
-            );
+            if has(libc::O_RDWR) && !has(libc::O_TRUNC | libc::O_EXCL) && path.is_file() {
+                note(&path, &mut run.consulted, &mut run.effects.consulted);
+            }
             return self.write(run, caller, &path, write).map(drop);
         }
         let Ok(path) = caller.spelled(name) else { return Ok(()) };
         if let Some(users) = self.policy.users.as_ref().filter(|_| path == Path::new(USERS)) {
             return Err(Halt::Opens(File::open(users)?, flags));
         }
-        self.note_reading(run, &path);
+        note(&path, &mut run.opened, &mut run.effects.opened);
         Ok(())
     }
+}
 
-    fn note_reading(&self, run: &mut Run, spelled: &Path) {
-        let path = simplified(spelled);
-        if path.to_str().is_some() && run.opened.insert(path.clone()) {
-            run.effects.opened.push(path);
-        }
+/// Adds a path to the `new` ones, unless it is `known`.
+fn note(spelled: &Path, known: &mut HashSet<PathBuf>, new: &mut Vec<PathBuf>) {
+    let path = simplified(spelled);
+    if path.to_str().is_some() && known.insert(path.clone()) {
+        new.push(path);
     }
 }
 

@@ -280,7 +280,7 @@ fn at_the_time_limit_a_hook_leaves_the_rest_to_ci_unless_the_threshold_is_out_of
     fixture.write(PYTHON.tests, "import subject\ndef test_one():\n    assert subject.one()\n");
     fixture
         .append(PYTHON.tests, "import os\ndef test_slow():\n    subject.two() or os.system('sleep 600')\n");
-    fixture.append("falsum.toml", "jobs = 1\ntimeout = 600\n[gate]\ntime-limit = 5\n");
+    fixture.append("falsum.toml", "jobs = 1\ntimeout = 600\n[gate]\ntime-limit = 7\n");
     fixture.git(&["commit", "-qam", "slow", "--no-verify"]);
 
     fixture.write(PYTHON.source, fixture.read(PYTHON.source).replacen("():\n", "():  # touched\n", 2));
@@ -290,8 +290,9 @@ fn at_the_time_limit_a_hook_leaves_the_rest_to_ci_unless_the_threshold_is_out_of
     assert_eq!(fixture.processes(), [""; 0]);
     fixture.try_commit(&["-a"]).expect(0).says("Left to CI").says("1 of the stored verdicts still hold");
 
-    // On the plain path a survivor does not wait to be settled.
+    // On the plain path a survivor does not wait to be settled, but each run of the baseline starts a process.
     fixture.edit("falsum.toml", "jobs = 1", "jobs = 1\nplain = true");
+    fixture.edit("falsum.toml", "time-limit = 7", "time-limit = 16");
     fixture.git(&["commit", "-qm", "plain", "--no-verify", "falsum.toml"]);
     let touched = fixture.read(PYTHON.source).replace("touched", "again");
     fixture.write(PYTHON.source, format!("def first():\n    return True\n{touched}"));

@@ -105,6 +105,7 @@ impl Given {
             Purpose::InOrder => "in order",
             Purpose::InPlace => "in place",
             Purpose::Control => "control",
+            Purpose::ControlInPlace => "control in place",
         };
         let limit = time_limit.map(|limit| format!(" within {limit:?}")).unwrap_or_default();
         format!("{verb} {}{limit}", self.suite.names(batch).join(" "))

@@ -56,6 +56,13 @@ fn a_kill_that_the_slow_test_hides_meets_all_tests_in_order() {
 }
 
 #[test]
+fn a_killer_that_fails_at_its_place_with_no_mutant_too_proves_nothing() {
+    let is_hidden = |now: &crate::fake::Moment| now.mutant.is_none() || now.before.contains(&"slow");
+    let killer = test("b").reaches(A).fails_if(move |now| now.conditions.resumes || !is_hidden(now));
+    assert_eq!(forking([test("a").reaches(A), slow(), killer]).judge().verdicts, ["survived"]);
+}
+
+#[test]
 fn a_test_that_hides_the_mutant_only_when_it_runs_with_it_is_not_passed_over() {
     let is_hidden = |now: &crate::fake::Moment| now.before.contains(&"a") && !now.unmutated.contains(&"a");
     let hidden = test("b").reaches(A).fails_if(move |now| now.mutant.is_some() && !is_hidden(now));
@@ -90,7 +97,10 @@ fn a_run_that_was_stopped_before_the_pass_goes_on_with_it() {
             Judgement { verdict: Verdict::Pending, reason: Some(Reason::KilledInSearch), ..found.clone() };
     }
     let found = project.judge();
-    assert_eq!((found.runs, found.verdicts), (vec!["A: .. b".to_owned()], vec!["killed by b".to_owned()]));
+    assert_eq!(
+        (found.runs, found.verdicts),
+        (vec!["A: .. b".to_owned(), ".. b".to_owned()], vec!["killed by b".to_owned()])
+    );
 }
 
 #[test]

@@ -85,6 +85,9 @@ class Plugin:
         request.confine()
         count = len(sys.modules)
         try:
+            if items:
+                # The fixtures that were kept may be those of a test that this run leaves out.
+                vars(session)["_setupstate"].teardown_exact(items[0])
             for item, following in zip(items, [*items[1:], last], strict=False):
                 falsum_switch.allow(request.step_limits.get(item.nodeid))
                 began = monotonic()

@@ -98,6 +98,19 @@ fn a_file_that_a_test_only_looks_for_or_opens_for_writing_too_counts() {
 }
 
 #[test]
+fn a_file_that_a_test_finds_and_does_not_open_counts_even_if_it_is_hidden() {
+    let fixture = adult_in_python("assert adult(18 if os.path.exists('../.config/strict') else 40)");
+    let after = |line: &str| {
+        fixture.shell(line);
+        at_boundary(&comparisons(&fixture)).to_owned()
+    };
+    assert_eq!(after("git init -q ..; mkdir ../.config; touch ../.config/strict"), "killed");
+    assert_eq!(after("rm ../.config/strict"), "survived");
+    fixture.shell("rm -r .falsum");
+    assert_eq!([after("true"), after("touch ../.config/strict")], ["survived", "killed"]);
+}
+
+#[test]
 fn another_program_of_the_same_name_on_the_path_counts() {
     let mut fixture = adult_in_python("assert adult(int(os.popen('years').read()))");
     for (age, verdict) in [(18, "killed"), (40, "survived")] {
