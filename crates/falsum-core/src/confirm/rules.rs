@@ -273,6 +273,8 @@ impl<'a> Replay<'a> {
     fn after_failed_control(&mut self, batch: &Batch, control: &Run) -> Pending<BatchResult> {
         let situation @ Situation { suite, fresh, .. } = self.situation;
         let whole = situation.whole(batch.group);
+        // The baseline ran each test alone in a process where the whole group had run, and may have left what it needs.
+        let lacks_leftovers = *fresh && suite.isolation().is_reused() && *batch != whole;
         if situation.reuses_process(batch) {
             return Ok(BatchResult::NeedsNewProcess);
         } else if suite.isolation() == Isolation::Forked && *fresh && *batch != whole {
@@ -282,12 +284,15 @@ impl<'a> Replay<'a> {
         } else if let Outcome::Broken(cause) | Outcome::DoesNotCompile(cause) = &control.outcome {
             let error = Judgement::new(Verdict::Error, Reason::RunError(cause.clone()));
             return Ok(BatchResult::Decided(Decision::Judged(error)));
-        } else if situation.is_untried(batch)
+        } else if (situation.is_untried(batch) || lacks_leftovers)
             && !self.control(batch)?.passed()
             && !self.control(batch)?.passed()
             && self.control(&whole)?.passed()
         {
             // These tests always fail without the others of their group.
+            if lacks_leftovers && batch.tests.len() == 1 {
+                self.report(&batch.tests, HealthReport::FailsFresh);
+            }
             return Ok(BatchResult::RunInstead(whole));
         }
         let named = suite.failed(batch, &control.failed_tests);

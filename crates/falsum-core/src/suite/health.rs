@@ -15,7 +15,7 @@ pub struct TestHealth {
     pub is_exclusive: bool,
     /// It was seen to pass in a new process that had loaded only its own file.
     pub passes_fresh: bool,
-    /// It was seen to fail that way.
+    /// It was seen to fail that way, with no other test before it.
     pub fails_fresh: bool,
     pub confirmed_kills: u8,
 }

@@ -161,9 +161,16 @@ fn any_doubt_in_a_reused_process_calls_for_a_new_one() {
 fn a_doubt_that_remains_in_a_new_process_is_held_against_the_test() {
     let table =
         ["first a: fails", "3x repeat a: fails", "control a: fails", "=> start again", "=> a: Flaky []"];
-    given(REUSED).fresh().expect(&table);
     given(REUSED).with(|given| given.suite.groups[0].needs_new_process = true).expect(&table);
     given(Forked).expect(&table);
+    given(REUSED).fresh().expect(&[
+        "first a: fails",
+        "3x repeat a: fails",
+        "3x control a: fails",
+        "control a b c: fails",
+        "=> start again",
+        "=> a: Flaky []",
+    ]);
 }
 
 #[test]
@@ -171,6 +178,25 @@ fn a_test_that_fails_unless_other_files_are_loaded_leaves_the_verdict_to_its_gro
     let fresh = given(Forked).fresh();
     fresh.expect(&["first a: loops", "control a: fails", "=> run a b c instead", "=> a: FailsFresh"]);
     fresh.expect(&["first a b c: loops", "control a b c: a fails", "=> start again", "=> a: Flaky [a]"]);
+}
+
+#[test]
+fn a_test_that_needs_what_earlier_ones_left_in_a_reused_process_is_not_flaky() {
+    let fresh = given(REUSED).fresh();
+    fresh.expect(&[
+        "first b: loops",
+        "3x control b: fails",
+        "control a b c: passes",
+        "=> run a b c instead",
+        "=> b: FailsFresh",
+    ]);
+    fresh.expect(&[
+        "first b: loops",
+        "control b: b fails",
+        "control b: passes",
+        "=> start again",
+        "=> b: Flaky [b]",
+    ]);
 }
 
 #[test]

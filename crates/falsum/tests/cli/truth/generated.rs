@@ -98,7 +98,8 @@ fn write(runner: Runner, Parts { source, tests, at_exit }: &Parts) -> (Fixture, 
     for (file, bodies) in tests.iter().enumerate().filter(|(_, bodies)| !bodies.is_empty()) {
         let each = |form: &str| -> String {
             let test = |(index, body): (usize, &String)| {
-                form.replace("NAME", &format!("{file}_{index}")).replace("BODY", body)
+                // unittest runs tests in the order of their names.
+                form.replace("NAME", &format!("{file}_{index:02}")).replace("BODY", body)
             };
             bodies.iter().enumerate().map(test).collect()
         };
@@ -202,6 +203,11 @@ fn compare_seeds(runners: &[Runner], seeds: std::ops::Range<u64>, traps: usize) 
 #[test]
 fn a_few_projects() {
     compare_seeds(&[Runner::Unittest, Runner::Mocha, Runner::Pytest, Runner::NodeTest], 0..4, 2);
+}
+
+#[test]
+fn a_test_that_needs_the_state_of_a_built_in_module_kills() {
+    compare_seeds(&[Runner::Mocha], 2..3, 3);
 }
 
 #[test]
