@@ -61,7 +61,7 @@ fn choose(runner: Runner, seed: u64, count: usize) -> Parts {
     parts
 }
 
-/// Gives the project and its own command.
+/// Gives the project and its own command, with lints off as in the definition of a verdict.
 fn write(runner: Runner, Parts { source, tests, at_exit }: &Parts) -> (Fixture, &'static str) {
     let script =
         |line: &str| project(&[("package.json", &format!(r#"{{"scripts": {{"test": "{line}"}}}}"#))]);
@@ -80,7 +80,7 @@ fn write(runner: Runner, Parts { source, tests, at_exit }: &Parts) -> (Fixture, 
                 "Cargo.toml",
                 "[package]\nname = \"app\"\nedition = \"2021\"\nversion = \"1.0.0\"\n",
             )]),
-            "cargo test --tests",
+            r#"cargo test --tests --config build.rustflags=["--cap-lints=allow"]"#,
         ),
     };
     fixture.env.push(("RUST_TEST_THREADS", "1".to_owned()));
