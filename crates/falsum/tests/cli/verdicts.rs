@@ -184,6 +184,13 @@ fn a_longer_loop_survives_and_an_endless_one_times_out() {
     let hang = report.mutants.iter().find(|mutant| mutant.old == "queue.pop();").unwrap();
     assert!(hang.verdict == "timeout" && hang.json["statusReason"].as_str().unwrap().contains("steps"));
     assert!(report.find("hand_over", "send", "").json["statusReason"].as_str().unwrap().contains("waits"));
+
+    let confirmed = fixture.report(&[&["run", "--confirm", "--timeout", "3"], &args[..]].concat());
+    assert_eq!(confirmed.verdicts(), report.verdicts());
+    assert_eq!(
+        confirmed.find("hand_over", "send", "").json["statusReason"],
+        "every thread waits for another"
+    );
 }
 
 #[test]
