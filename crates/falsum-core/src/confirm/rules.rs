@@ -128,10 +128,15 @@ impl<'a> Replay<'a> {
         let may_be_fork = first.has_resumed
             && !first.passes_without_mutant
             && first.outcome != Outcome::Overran(Overrun::Steps);
+        // The pass in suite order rules that out with a control of its own.
+        let part = in_order.as_ref().and_then(|all| situation.reaching_part(all));
+        let awaits_pass = first.outcome == Outcome::Failed
+            && killer.is_some()
+            && part.is_some_and(|part| batch.includes(&part));
 
         // Check 1: the failure repeats.
         let (reruns, mut last) = (self.reruns(batch, &failing, first, is_trusted, in_order.is_some()), first);
-        for _ in 0..reruns.saturating_sub(first.repeats).max(may_be_fork.into()) {
+        for _ in 0..reruns.saturating_sub(first.repeats).max((may_be_fork && !awaits_pass).into()) {
             let again = self.repeat(batch, &mut failing, time_limit)?;
             match again.outcome {
                 Outcome::Passed if may_be_fork && !self.run(batch, Purpose::First, None)?.passed() => {
@@ -172,8 +177,7 @@ impl<'a> Replay<'a> {
         let (situation, Some(all)) = (self.situation, all) else { return Ok(None) };
         // The other tests do the same under every mutant, so one pass can serve all kills.
         if let Some(part) = situation.reaching_part(&all).filter(|_| found.outcome == Outcome::Failed) {
-            let has_run = part.tests.iter().all(|test| batch.tests.contains(test));
-            let run = if has_run { found } else { self.run(&part, Purpose::InOrder, None)? };
+            let run = if batch.includes(&part) { found } else { self.run(&part, Purpose::InOrder, None)? };
             if let BatchResult::Decided(Decision::Judged(
                 kill @ Judgement { verdict: Verdict::Killed, killer: Some(_), .. },
             )) = self.conclude(&part, run)

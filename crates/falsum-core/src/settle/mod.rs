@@ -2,7 +2,7 @@
 //!
 //! The search runs only the tests that reach a mutant, and ends no process in the usual way. So it misses what a later
 //! test, a check at exit or a test that reads the source would see. Here many survivors go in at once, and the suite runs
-//! in order to its normal exit. If it passes, they have all survived. If it fails, the group is halved, and a single
+//! in order to its normal exit. If it passes, they have all survived. If it fails, the group is split, and a single
 //! mutant that fails it goes to the plain path.
 
 mod groups;
@@ -97,7 +97,7 @@ fn settle(
         let mut groups = grouping.of(waiting);
         while !groups.is_empty() {
             let failures = try_groups(&groups)?;
-            for (mut group, failure) in std::mem::take(&mut groups).into_iter().zip(failures) {
+            for (group, failure) in std::mem::take(&mut groups).into_iter().zip(failures) {
                 match (&group[..], failure) {
                     ([_], None) => {}
                     (_, None) => {
@@ -105,13 +105,12 @@ fn settle(
                     }
                     ([Candidate { mutant, .. }], Some(failed)) => {
                         // A test that runs the mutant's code has passed in the search, and may fail only by chance.
-                        let mut reaching = run.suite.reaching(mutant.probe);
-                        if !reaching.any(|test| failed.contains(&run.suite.tests[test].name)) {
+                        if !is_reached_by(&run.suite, mutant, &failed) {
                             grouping.keep_apart(&mutant.subject.file.path);
                         }
                         run.dispatcher.overrule(&mutant.subject)?;
                     }
-                    _ => groups.extend([group.split_off(group.len() / 2), group]),
+                    (_, Some(failed)) => groups.extend(split(&run.suite, group, &failed)),
                 }
             }
         }
@@ -127,6 +126,20 @@ fn settle(
                 verdicts.record([(*subject, proposal)])?;
             }
         }
+    }
+}
+
+fn is_reached_by(suite: &Suite, mutant: &SwitchedMutant, names: &[String]) -> bool {
+    suite.reaching(mutant.probe).any(|test| names.contains(&suite.tests[test].name))
+}
+
+/// Sets apart the members that the failed tests run, as the likeliest cause. If that is all or none, it halves the group.
+fn split<'a>(suite: &Suite, group: Vec<Candidate<'a>>, failed: &[String]) -> [Vec<Candidate<'a>>; 2] {
+    let (reached, others): (Vec<_>, Vec<_>) =
+        group.into_iter().partition(|member| is_reached_by(suite, &member.mutant, failed));
+    match (reached, others) {
+        (mut all, none) | (none, mut all) if none.is_empty() => [all.split_off(all.len() / 2), all],
+        (reached, others) => [reached, others],
     }
 }
 

@@ -63,6 +63,14 @@ fn a_group_that_fails_is_halved_and_the_last_mutant_is_judged_alone_on_the_plain
 }
 
 #[test]
+fn the_mutants_that_the_failed_test_runs_are_tried_first() {
+    let only_spliced = test("b").reaches(B).fails_if(|now| !now.is_switched && now.mutants.contains(&B));
+    let found = judged(spliced([reaching_all(), only_spliced]), [A, B, C, D].map(mutant));
+    assert_eq!(groups(&found)[..3], ["ABCD", "B", "ACD"]);
+    assert_eq!(found.verdicts, ["survived", "killed by b", "survived", "survived"]);
+}
+
+#[test]
 fn survivors_that_undid_each_other_are_found_once_the_suite_has_seen_one_of_their_file() {
     let sees_one = test("later").fails_if(|now| now.mutants.contains(&A) != now.mutants.contains(&B));
     let found = judged(spliced([reaching_all(), sees_one, test("last").sees(C)]), [A, B, C, D].map(mutant));

@@ -87,6 +87,12 @@ pub struct Batch {
     pub tests: Vec<usize>,
 }
 
+impl Batch {
+    pub fn includes(&self, other: &Self) -> bool {
+        other.tests.iter().all(|test| self.tests.binary_search(test).is_ok())
+    }
+}
+
 impl Suite {
     pub fn isolation(&self) -> Isolation {
         self.capabilities.isolation

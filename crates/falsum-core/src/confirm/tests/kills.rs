@@ -1,6 +1,7 @@
 //! What it takes for a failure or a hang to count.
 
 use super::table::given;
+use crate::Reason;
 use crate::fake::{COMMAND, REUSED, ms};
 use crate::runner::Isolation::{Forked, ResetPerTest, SharedProcess};
 use crate::suite::HealthReport;
@@ -285,6 +286,32 @@ fn a_failure_in_a_fork_of_a_saved_state_must_also_show_without_that_state_or_end
     resuming.expect(&[&["first b: fails, resumed and checked"], &killed[..]].concat());
     resuming.expect(&[&["first b: fails, resumed", "repeat b: fails"], &killed[..]].concat());
     resuming.expect(&["first b: fails, resumed", "repeat b: passes", "first b: fails", "=> cannot resume"]);
+}
+
+#[test]
+fn a_failure_in_a_fork_is_not_repeated_if_the_pass_in_suite_order_will_try_it() {
+    let with_reaching = |reaching: &[u32]| {
+        given(Forked).trusted("c").with(|given| {
+            given.suite.tests[1].time_in_order = ms(500);
+            (given.start, given.reaching) = (Some(0), reaching.to_vec());
+        })
+    };
+    let proposed = format!("=> killed by c: {}", Reason::KilledInSearch);
+    with_reaching(&[0, 2]).expect(&["first a c: c fails, resumed", &proposed, "=> c: ConfirmedKill"]);
+    // What the run in order shows is not known yet.
+    with_reaching(&[0, 2]).expect(&[
+        "first c: c fails, resumed",
+        "repeat c: c fails",
+        "in order a c: c fails",
+        &proposed,
+        "=> c: ConfirmedKill",
+    ]);
+    with_reaching(&[0, 2]).expect(&[
+        "first a c: fails, resumed",
+        "repeat a c: passes",
+        "first a c: fails",
+        "=> cannot resume",
+    ]);
 }
 
 #[test]
