@@ -277,11 +277,12 @@ impl<'a> Replay<'a> {
     fn after_failed_control(&mut self, batch: &Batch, control: &Run) -> Pending<BatchResult> {
         let situation @ Situation { suite, fresh, .. } = self.situation;
         let whole = situation.whole(batch.group);
+        let is_fresh_part = *fresh && *batch != whole;
         // The baseline ran each test alone in a process where the whole group had run, and may have left what it needs.
-        let lacks_leftovers = *fresh && suite.isolation().is_reused() && *batch != whole;
+        let lacks_leftovers = is_fresh_part && suite.isolation().is_reused();
         if situation.reuses_process(batch) {
             return Ok(BatchResult::NeedsNewProcess);
-        } else if suite.isolation() == Isolation::Forked && *fresh && *batch != whole {
+        } else if is_fresh_part && suite.isolation() == Isolation::Forked {
             // These tests may need what other files do when they are loaded.
             self.report(&batch.tests, HealthReport::FailsFresh);
             return Ok(BatchResult::RunInstead(whole));

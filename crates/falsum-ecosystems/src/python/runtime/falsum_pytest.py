@@ -20,6 +20,7 @@ from falsum_server import Answer, Request, Server, places
 DRY_RUNS = ("collectonly", "setuponly", "setupplan")
 LOADED_TOO_EARLY = 87
 MOST_REPEATS, REPEAT_TIME, SLOW_TEST = 3, 0.01, 0.1
+FRAME = re.compile(r'File ".*", line \d+')
 
 
 class Plugin:
@@ -173,7 +174,7 @@ def without_pytest(trace: str) -> str:
 
 
 def raised(trace: str) -> list[str]:
-    return re.findall(r'File ".*", line \d+', trace)[-1:]
+    return FRAME.findall(trace)[-1:]
 
 
 def session(server: Server, imports: Imports, args: list[str], request: Request | None) -> Answer:
