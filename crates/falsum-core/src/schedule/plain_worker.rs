@@ -108,9 +108,8 @@ impl<'a> PlainWorker<'a> {
             }
             // The other workers may take the machine meanwhile.
             let usual = suite.cost(&batch);
-            let mut limits = Cost { time: usual.time * (*workers).min(PARALLEL_COMMANDS) as u32, ..usual }
-                .limits(context.options.timeout);
-            limits.deadlock = true;
+            let limits = Cost { time: usual.time * (*workers).min(PARALLEL_COMMANDS) as u32, ..usual }
+                .settling_limits(context.options.timeout);
             let conditions = Conditions { limits, fresh: true, ..Conditions::default() };
             self.build.restore_files()?;
             let run = match self.build.prepare(worker, &batch, true)? {

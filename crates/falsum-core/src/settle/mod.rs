@@ -172,7 +172,7 @@ fn failure_switched(run: &PreparedRun, worker: &mut dyn Worker, group: &[Candida
             continue;
         }
         let (cost, memory) = (suite.cost(&batch), std::sync::Arc::clone(worker.memory()));
-        let limits = falsum_sandbox::Limits { deadlock: true, ..cost.limits(context.options.timeout) };
+        let limits = cost.settling_limits(context.options.timeout);
         let conditions = Conditions { limits, fresh: true, switches: Switches::On, ..Conditions::default() };
         let tests = || {
             worker.with_mutant(true, |worker| {

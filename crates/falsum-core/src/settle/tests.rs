@@ -1,5 +1,7 @@
 //! In these tests `own` is the project's own command, and `AB: own` is a run of it with two mutants at once.
 
+use std::time::Duration;
+
 use falsum_mutate::Operator;
 
 use crate::fake::{A, B, BuildEnd, C, Campaign, D, FakeMutant, FakeTest, Project, group, mutant, test};
@@ -47,6 +49,17 @@ fn a_survivor_is_pending_until_it_is_settled() {
         events,
         [Event::Judged(Verdict::Pending), Event::Settling { count: 1 }, Event::Judged(Verdict::Survived)]
     );
+}
+
+#[test]
+fn a_timeout_below_the_time_of_the_whole_suite_does_not_keep_it_from_settling() {
+    for kind in [spliced, switched] {
+        let project = kind([reaching_all(), test("slow").takes(2000)])
+            .with(|project| project.options.timeout = Some(Duration::from_secs(1)));
+        let found = judged(project, [A, B].map(mutant));
+        assert_eq!(found.verdicts, ["survived"; 2]);
+        assert!(found.judgements.iter().all(|judgement| judgement.route == Route::Switched));
+    }
 }
 
 #[test]

@@ -53,6 +53,12 @@ impl Cost {
         }
     }
 
+    /// For the whole suite as it settles mutants. A `timeout` that suits one mutant's tests may be too short for it.
+    pub fn settling_limits(self, timeout: Option<Duration>) -> Limits {
+        let usual = self.limits(None);
+        Limits { time: usual.time.max(timeout), deadlock: true, ..usual }
+    }
+
     /// How long tests that only wait may do so, before the runner puts their clock forward.
     pub fn longest_wait(self) -> Duration {
         Duration::from_millis(50) + 3 * self.time

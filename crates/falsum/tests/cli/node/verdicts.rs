@@ -41,9 +41,13 @@ export const it = (name, body, hook = before) =>
     for file in ["test/subject.test.js", "test/far.test.js"] {
         fixture.edit(file, "import", "import { beforeEach, describe, it } from './words.js';\nimport");
     }
-    // No test may start while a file is still loading.
-    let pause = "await new Promise((done) => setTimeout(done, 20));\nit('starts a thread'";
-    fixture.edit("test/far.test.js", "it('starts a thread'", pause);
+    // No test may start while a file is still loading. Tape 4 itself cannot load a file that waits.
+    let tape: serde_json::Value =
+        serde_json::from_str(&fixture.read("node_modules/tape/package.json")).unwrap();
+    if !tape["version"].as_str().unwrap().starts_with("4.") {
+        let pause = "await new Promise((done) => setTimeout(done, 20));\nit('starts a thread'";
+        fixture.edit("test/far.test.js", "it('starts a thread'", pause);
+    }
     hazards::verdicts_are_true(&fixture);
 }
 
