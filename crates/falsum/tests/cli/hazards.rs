@@ -4,7 +4,9 @@ use crate::support::{BOOLEANS, Fixture, finish, wait_until};
 
 /// For the `*-verdicts` fixtures.
 pub fn verdicts_are_true(fixture: &Fixture) {
-    let report = fixture.judged(&[BOOLEANS, &["--timeout", "3"]].concat());
+    // Only the plain path needs the clock. On a busy machine, it would stop a switched loop before its steps do.
+    let within = |seconds| [BOOLEANS, &["--timeout", seconds]].concat();
+    let report = fixture.judged_with(&within("120"), &within("3"));
     let killed = ["checked", "connect", "loads", "TABLE", "memoised", "open_door", "in_child", "in_thread"];
     let survived = ["unchecked", "UNCHECKED", "wreck", "after_wreck", "spin", "swallowed", "top_up"];
     report.assert_items(&killed.map(|item| (item, "killed")));

@@ -133,10 +133,15 @@ impl Fixture {
 
     /// Judges on both paths, asserts that they agree, and gives the switched path's report.
     pub fn judged(&self, args: &[&str]) -> Report {
-        let switched = self.report(&[&["run", "--jobs", "2"], args].concat());
+        self.judged_with(args, args)
+    }
+
+    pub fn judged_with(&self, switched_args: &[&str], plain_args: &[&str]) -> Report {
+        let switched = self.report(&[&["run", "--jobs", "2"], switched_args].concat());
         let notes = self.base.path().join("notes");
         fs::remove_dir_all(&notes).and_then(|()| fs::create_dir(notes)).unwrap();
-        let plain = self.report(&[&["run", "--jobs", "2", "--plain", "--comprehensive"], args].concat());
+        let plain =
+            self.report(&[&["run", "--jobs", "2", "--plain", "--comprehensive"], plain_args].concat());
         assert!(plain.mutants.iter().all(|mutant| mutant.json["judgedOn"] != "switched"));
         let (ours, theirs) = (switched.outcomes(), plain.outcomes());
         let differing: Vec<_> = ours.iter().zip(&theirs).filter(|(ours, theirs)| ours != theirs).collect();
