@@ -99,3 +99,24 @@ fn missing_dependencies_and_failing_tests_exit_with_3_and_the_next_step() {
     fixture.write("pnpm-lock.yaml", "");
     fixture.falsum(&["run"]).expect(3).says("pnpm install");
 }
+
+#[test]
+fn tests_that_a_helper_declares_belong_to_the_files_that_call_it() {
+    let fixture = Fixture::empty("project");
+    fixture.write("package.json", r#"{"scripts": {"test": "node --test test/*.test.js"}}"#);
+    fixture.write("flags.js", "exports.bare = () => true;\nexports.nested = () => true;\n");
+    fixture.write(
+        "test/helper.js",
+        "const { it } = require('node:test');
+module.exports = (name) => it(name, () => require('node:assert')(require('../flags.js')[name]()));\n",
+    );
+    fixture.write("test/bare.test.js", "require('./helper.js')('bare');\n");
+    fixture.write(
+        "test/nested.test.js",
+        "require('node:test').describe('outer', () => void require('./helper.js')('nested'));\n",
+    );
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    let killers: Vec<_> = report.mutants.iter().map(|mutant| report.killer(mutant)).collect();
+    assert_eq!(killers, ["bare", "outer > nested"]);
+    report.assert_all_switched();
+}
