@@ -114,9 +114,10 @@ impl Mirror {
 
     /// The user's own path for what a command has opened, and whether it came from the snapshot or a build.
     fn users_file(&self, opened: &Path) -> (PathBuf, bool) {
-        let ((seen, real), sandbox) = (&self.place.top, self.sandbox());
+        let (files, sandbox) = (self.place.folder.join(FILES), self.sandbox());
+        let in_copy = opened.strip_prefix(files).ok().filter(|_| !self.is_view());
         let in_home = || Some(sandbox.home()?.join(opened.strip_prefix(self.place.folder.join(HOME)).ok()?));
-        let path = opened.strip_prefix(seen).ok().map(|inside| real.join(inside)).or_else(in_home);
+        let path = in_copy.map(|inside| Path::new("/").join(inside)).or_else(in_home);
         let path: PathBuf = path.as_deref().unwrap_or(opened).components().collect();
         let is_copied = path.strip_prefix(&sandbox.access.root).is_ok_and(|relative| {
             (self.is_view() || relative.starts_with(&self.inside)) && !self.place.snapshot.is_live(relative)

@@ -54,7 +54,7 @@ struct Place {
     snapshot: Arc<Snapshot>,
     confinement: Confinement,
     folder: PathBuf,
-    /// The outermost folder of a copy, and the real one that it stands for.
+    /// The outermost folder that the build needs in a copy, and the real one that it stands for.
     top: (PathBuf, PathBuf),
     /// What leads programs to the home folder of a copy.
     home_variables: Vec<(String, PathBuf)>,
@@ -74,7 +74,7 @@ impl std::fmt::Debug for Mirror {
 
 impl Mirror {
     /// Makes an empty mirror of a folder of the project, in place of any other of that `name`. Its path is the same in
-    /// every run, since caches go by paths. A copy has the `levels` folders above it too.
+    /// every run, since caches go by paths. The build needs the `levels` folders above it too.
     pub fn open(
         sandbox: &Arc<Sandbox>,
         snapshot: &Arc<Snapshot>,
@@ -96,7 +96,7 @@ impl Mirror {
             make_folder(&own_root)?;
             (original.clone(), own_root)
         } else {
-            let root = surround(&folder.join(FILES), &joined(&snapshot.content), levels)?;
+            let root = surround(&folder.join(FILES), &joined(&snapshot.content), &original, levels)?;
             for (real, copy) in original.ancestors().zip(root.ancestors()).take(levels + 1).skip(1) {
                 copy_git(&real.join(GIT), &copy.join(GIT))?;
             }

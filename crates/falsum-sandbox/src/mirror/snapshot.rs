@@ -103,15 +103,15 @@ pub(crate) fn make_whiteout(path: &Path) -> io::Result<()> {
     made.map_err(at_path(path))
 }
 
-/// Copies a tree into `home`, with links to what is too large and to what lies in the `levels` folders above it.
-/// Gives the copy's root.
+/// Copies a tree into `home`, with links to what is too large and to what lies in the folders above it, of which
+/// the build needs `levels`. Gives the copy's root.
 pub fn copy_with_surroundings(
     tree: Tree,
     home: &Path,
     levels: usize,
     is_code: impl Fn(&Path) -> bool,
 ) -> io::Result<PathBuf> {
-    let root = surround(home, tree.root(), levels)?;
+    let root = surround(home, tree.root(), tree.root(), levels)?;
     copy(tree, &root, is_code, |_, _| true).map(|_| root)
 }
 

@@ -1,8 +1,9 @@
-//! What a copy of a project needs around it: the rest of its repository, a `.git` and a home folder of its own.
+//! What a copy of a project needs around it: the folders above it, a `.git` and a home folder of its own.
 //!
 //! They are made of links. The monitor replaces a link with a copy before a write passes through it.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -18,22 +19,28 @@ const XDG_VARIABLES: &[&str] = &["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_
 /// How many entries of one program's folder are made, from the top down.
 const SMALL_FOLDER: usize = 48;
 
-/// Rebuilds the `levels` folders above `original` in `home`, so that paths such as `../library` lead where they did.
-/// Gives the empty folder that stands for `original`.
-pub(super) fn surround(home: &Path, original: &Path, levels: usize) -> io::Result<PathBuf> {
-    let mut root = home.to_owned();
-    let steps: Vec<&Path> = original.ancestors().take(levels + 1).collect();
-    for (depth, step) in steps.iter().rev().enumerate() {
-        let name = step.file_name().unwrap_or("root".as_ref());
-        if let Some(above) = step.parent().filter(|_| depth > 0) {
-            let mut siblings =
-                children(above).filter(|sibling| sibling.file_name() != name && sibling.file_name() != GIT);
-            siblings.try_for_each(|sibling| link(&sibling.path(), &root.join(sibling.file_name())))?;
+/// Rebuilds the folders above `content` in `top`, which stands for `/`, so that paths such as `../data` lead where they
+/// do from `original`. Gives the empty folder that stands for both. The build needs the nearest `levels` folders.
+pub(super) fn surround(top: &Path, content: &Path, original: &Path, levels: usize) -> io::Result<PathBuf> {
+    let root = top.join(original.strip_prefix("/").unwrap_or(original));
+    make_folder(&root)?;
+    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let places = content.ancestors().zip(original.ancestors()).zip(root.ancestors());
+    for (level, ((above, real), copy)) in places.enumerate().skip(1) {
+        // A build tool would read the user's settings twice: in its home, and in a folder above the project.
+        let hides_settings = level > levels && home.as_deref() == Some(real);
+        for sibling in children(above) {
+            let (name, path) = (sibling.file_name(), copy.join(sibling.file_name()));
+            if !(root.starts_with(&path) || name == GIT || (hides_settings && is_hidden(&name))) {
+                link(&sibling.path(), &path)?;
+            }
         }
-        root.push(name);
-        make_folder(&root)?;
     }
     Ok(root)
+}
+
+fn is_hidden(name: &OsStr) -> bool {
+    name.as_bytes().starts_with(b".")
 }
 
 /// The folders that a `.git` stands for: the working tree's own, and the one that it shares with other working trees.
@@ -96,8 +103,7 @@ pub(super) fn copy_home(home: &Path, copy: &Path, stays_linked: impl Fn(&Path) -
     };
     PROGRAM_FOLDERS.iter().try_for_each(|folder| expand(Path::new(folder)).map(drop))?;
     for folder in PROGRAM_FOLDERS.iter().map(Path::new) {
-        let is_of_program =
-            |name: &PathBuf| !folder.as_os_str().is_empty() || name.as_os_str().as_bytes().starts_with(b".");
+        let is_of_program = |name: &PathBuf| !folder.as_os_str().is_empty() || is_hidden(name.as_os_str());
         let names =
             children(&home.join(folder)).map(|child| PathBuf::from(child.file_name())).filter(is_of_program);
         for own in names.map(|name| folder.join(name)) {

@@ -78,6 +78,22 @@ fn tests_may_write_to_a_neighbouring_folder_and_to_installed_packages() {
 }
 
 #[test]
+fn tests_find_what_lies_above_the_repository_and_a_mutant_cannot_remove_it() {
+    let tests = [
+        ("near", "if (fs.existsSync('../samples/one')) ok(subject());"),
+        ("far", "if (fs.existsSync('../../outside/two')) ok(subject());"),
+        ("cleans", "if (!subject()) fs.rmSync('../samples/one', { force: true });"),
+    ];
+    for machine in MACHINES {
+        let site = node_site(machine, &tests);
+        site.run("mkdir ../samples; touch ../samples/one ../../outside/two").expect(0);
+        let before = site.belongings();
+        site.judged("").assert_items(&[("near", "killed"), ("far", "killed"), ("cleans", "survived")]);
+        site.assert_unchanged(&before);
+    }
+}
+
+#[test]
 fn a_cache_folder_outside_the_home_can_be_written_and_is_not_changed() {
     let test = "for (const folder of [env.XDG_DATA_HOME, env.HOME + '/.cache']) fs.writeFileSync(folder + '/new', '', { flag: 'wx' });
         ok(subject());";
