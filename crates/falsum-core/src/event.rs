@@ -64,8 +64,8 @@ pub enum Note {
     #[display("The tests in {file} fail in one process and pass apart, so each gets its own.")]
     NeedsProcessPerTest { file: String },
     #[display(
-        "`{test}` clashes with other workers over a file or a port, so it now runs alone. \
-         Derive such names from FALSUM_WORKER to run in parallel."
+        "`{test}` has failed beside other workers and passed without them, so it now runs alone. \
+         If they share a file or a port, derive its name from FALSUM_WORKER."
     )]
     Clashes { test: String },
     #[display(

@@ -48,8 +48,7 @@ pub fn check_out(git: &Git, root: &Path, home: &Path, registry: &'static Registr
     }
 
     let tree = Tree::scan(root, &stale.iter().map(|(path, _)| path.clone()).collect::<Vec<_>>())?;
-    let levels = Surroundings::of(&tree, registry).levels;
-    let copy = copy_with_surroundings(tree, home, levels, is_code)?;
+    let copy = copy_with_surroundings(tree, home, is_code)?;
     let depth = root.ancestors().position(|above| above == git.top).unwrap_or(0);
     let top = copy.ancestors().nth(depth).unwrap_or(home);
     // It marks how far up the project's paths may lead.

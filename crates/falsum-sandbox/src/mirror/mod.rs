@@ -96,14 +96,14 @@ impl Mirror {
             make_folder(&own_root)?;
             (original.clone(), own_root)
         } else {
-            let root = surround(&folder.join(FILES), &joined(&snapshot.content), &original, levels)?;
+            let tool_homes = &sandbox.access.tool_homes;
+            let root = surround(&folder.join(FILES), &joined(&snapshot.content), &original, tool_homes)?;
             for (real, copy) in original.ancestors().zip(root.ancestors()).take(levels + 1).skip(1) {
                 copy_git(&real.join(GIT), &copy.join(GIT))?;
             }
             if let Some(home) = sandbox.home().filter(|_| confinement != Confinement::None) {
                 copy_home(home, &folder.join(HOME), |real| sandbox.is_written_in_place(real))?;
-                home_variables =
-                    [variables_for(home, &folder.join(HOME))?, sandbox.access.tool_homes.clone()].concat();
+                home_variables = [variables_for(home, &folder.join(HOME))?, tool_homes.clone()].concat();
                 users = copy_users(home, &folder.join(HOME))?;
             }
             (root.clone(), root)

@@ -103,15 +103,14 @@ pub(crate) fn make_whiteout(path: &Path) -> io::Result<()> {
     made.map_err(at_path(path))
 }
 
-/// Copies a tree into `home`, with links to what is too large and to what lies in the folders above it, of which
-/// the build needs `levels`. Gives the copy's root.
+/// Copies a tree into `home`, with links to what is too large and to what lies in the folders above it. Gives
+/// the copy's root.
 pub fn copy_with_surroundings(
     tree: Tree,
     home: &Path,
-    levels: usize,
     is_code: impl Fn(&Path) -> bool,
 ) -> io::Result<PathBuf> {
-    let root = surround(home, tree.root(), tree.root(), levels)?;
+    let root = surround(home, tree.root(), tree.root(), &[])?;
     copy(tree, &root, is_code, |_, _| true).map(|_| root)
 }
 
@@ -197,7 +196,7 @@ mod tests {
         }
         let tree = Tree::scan(&project, &[]).unwrap();
         let is_code = |path: &Path| path.ends_with("a.rs");
-        let copy = copy_with_surroundings(tree, &base.path().join("copy"), 0, is_code).unwrap();
+        let copy = copy_with_surroundings(tree, &base.path().join("copy"), is_code).unwrap();
         let linked = ["src/a.rs", "src/dump.bin", "data", "data/small/b", "data/many"]
             .map(|path| copy.join(path).is_symlink());
         assert_eq!(linked, [false, true, false, false, true]);

@@ -3,7 +3,6 @@
 //! They are made of links. The monitor replaces a link with a copy before a write passes through it.
 
 use std::collections::VecDeque;
-use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
@@ -20,27 +19,28 @@ const XDG_VARIABLES: &[&str] = &["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_
 const SMALL_FOLDER: usize = 48;
 
 /// Rebuilds the folders above `content` in `top`, which stands for `/`, so that paths such as `../data` lead where they
-/// do from `original`. Gives the empty folder that stands for both. The build needs the nearest `levels` folders.
-pub(super) fn surround(top: &Path, content: &Path, original: &Path, levels: usize) -> io::Result<PathBuf> {
+/// do from `original`. Gives the empty folder that stands for both.
+///
+/// The `tool_homes` are left out. A tool that finds its settings both there and above the project applies them twice.
+pub(super) fn surround(
+    top: &Path,
+    content: &Path,
+    original: &Path,
+    tool_homes: &[(String, PathBuf)],
+) -> io::Result<PathBuf> {
     let root = top.join(original.strip_prefix("/").unwrap_or(original));
     make_folder(&root)?;
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    let places = content.ancestors().zip(original.ancestors()).zip(root.ancestors());
-    for (level, ((above, real), copy)) in places.enumerate().skip(1) {
-        // A build tool would read the user's settings twice: in its home, and in a folder above the project.
-        let hides_settings = level > levels && home.as_deref() == Some(real);
+    let homes: Vec<PathBuf> = tool_homes.iter().filter_map(|(_, home)| home.canonicalize().ok()).collect();
+    let is_tool_home = |path: &Path| path.canonicalize().is_ok_and(|real| homes.contains(&real));
+    for (above, copy) in content.ancestors().zip(root.ancestors()).take(original.iter().count()).skip(1) {
         for sibling in children(above) {
             let (name, path) = (sibling.file_name(), copy.join(sibling.file_name()));
-            if !(root.starts_with(&path) || name == GIT || (hides_settings && is_hidden(&name))) {
+            if !(root.starts_with(&path) || name == GIT || is_tool_home(&sibling.path())) {
                 link(&sibling.path(), &path)?;
             }
         }
     }
     Ok(root)
-}
-
-fn is_hidden(name: &OsStr) -> bool {
-    name.as_bytes().starts_with(b".")
 }
 
 /// The folders that a `.git` stands for: the working tree's own, and the one that it shares with other working trees.
@@ -103,7 +103,8 @@ pub(super) fn copy_home(home: &Path, copy: &Path, stays_linked: impl Fn(&Path) -
     };
     PROGRAM_FOLDERS.iter().try_for_each(|folder| expand(Path::new(folder)).map(drop))?;
     for folder in PROGRAM_FOLDERS.iter().map(Path::new) {
-        let is_of_program = |name: &PathBuf| !folder.as_os_str().is_empty() || is_hidden(name.as_os_str());
+        let is_of_program =
+            |name: &PathBuf| !folder.as_os_str().is_empty() || name.as_os_str().as_bytes().starts_with(b".");
         let names =
             children(&home.join(folder)).map(|child| PathBuf::from(child.file_name())).filter(is_of_program);
         for own in names.map(|name| folder.join(name)) {

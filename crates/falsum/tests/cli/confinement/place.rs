@@ -81,16 +81,33 @@ fn tests_may_write_to_a_neighbouring_folder_and_to_installed_packages() {
 fn tests_find_what_lies_above_the_repository_and_a_mutant_cannot_remove_it() {
     let tests = [
         ("near", "if (fs.existsSync('../samples/one')) ok(subject());"),
+        ("hidden", "if (fs.existsSync('../.env')) ok(subject());"),
         ("far", "if (fs.existsSync('../../outside/two')) ok(subject());"),
         ("cleans", "if (!subject()) fs.rmSync('../samples/one', { force: true });"),
     ];
     for machine in MACHINES {
         let site = node_site(machine, &tests);
-        site.run("mkdir ../samples; touch ../samples/one ../../outside/two").expect(0);
+        site.run("mkdir ../samples; touch ../samples/one ../.env ../../outside/two").expect(0);
         let before = site.belongings();
-        site.judged("").assert_items(&[("near", "killed"), ("far", "killed"), ("cleans", "survived")]);
+        let verdicts = [("near", "killed"), ("hidden", "killed"), ("far", "killed"), ("cleans", "survived")];
+        site.judged("").assert_items(&verdicts);
         site.assert_unchanged(&before);
     }
+}
+
+#[test]
+#[ignore = "needs Rust 1.80"]
+fn an_old_cargo_reads_the_settings_in_the_home_folder_once() {
+    let manifest = "[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+    let source = "pub fn f() -> bool { true }\n#[test]\nfn checks() { assert!(f()); }";
+    let site = Site::of(LANDLOCK, &[("Cargo.toml", manifest), ("src/lib.rs", source)]);
+    // The compiler refuses this flag if it is given twice.
+    let settings =
+        r#"mkdir ~/.cargo; echo 'build.rustflags = ["--sysroot", "'$OLD'"]' > ~/.cargo/config.toml"#;
+    let old = crate::support::repository().join(".tools/programs-old-rust").canonicalize().unwrap();
+    let script =
+        format!("OLD={}; {settings}; PATH=$OLD/bin:$PATH falsum run --operators boolean", old.display());
+    site.report(&script).assert_items(&[("f", "killed")]);
 }
 
 #[test]
