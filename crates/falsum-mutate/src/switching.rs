@@ -88,13 +88,13 @@ pub struct Target<K> {
 
 /// Wraps each target in the opening and closing text that `wrap` returns for its site and variants.
 ///
-/// Only the original code contains nested switches. `extra_code` is inserted before any switch that opens at
-/// its offset.
+/// Only the original code contains nested switches. `extra_code` is told each mutant's switch. What it gives is
+/// inserted before any switch that opens at its offset.
 pub(crate) fn insert_switches<K: Ord>(
     text: &str,
     mutants: &[&Mutant],
     targets: Vec<Option<Target<K>>>,
-    extra_code: Vec<(usize, String)>,
+    extra_code: impl FnOnce(&[Option<(Site, u32)>]) -> Vec<(usize, String)>,
     last_site: &mut Site,
     wrap: impl Fn(Site, &Target<K>, Vec<String>) -> [String; 2],
 ) -> SwitchedFile {
@@ -108,9 +108,7 @@ pub(crate) fn insert_switches<K: Ord>(
             by_target.entry((target.span.start, Reverse(target.span.end), target)).or_default().push(index);
         }
     }
-    let mut switches = vec![None; mutants.len()];
-    // At one offset, closing text comes first (innermost first), then extra code, then opening text (outermost first).
-    let mut insertions: Vec<_> = extra_code.into_iter().map(|(offset, text)| (offset, 0, text)).collect();
+    let (mut switches, mut insertions) = (vec![None; mutants.len()], Vec::new());
     for (rank, ((.., target), members)) in (1i64..).zip(by_target) {
         *last_site += 1;
         (1..).zip(&members).for_each(|(number, index)| switches[*index] = Some((*last_site, number)));
@@ -126,13 +124,26 @@ pub(crate) fn insert_switches<K: Ord>(
         let [open, close] = wrap(*last_site, &target, variants.collect());
         insertions.extend([(target.span.start, rank, open), (target.span.end, -rank, close)]);
     }
+    insertions.extend(extra_code(&switches).into_iter().map(|(offset, text)| (offset, 0, text)));
+    // At one offset, closing text comes first (innermost first), then extra code, then opening text (outermost first).
     insertions.sort_by_key(|(offset, rank, _)| (*offset, *rank));
-    let (mut switched, mut copied) = (String::new(), 0);
-    for (offset, _, inserted) in insertions {
-        switched.extend([&text[copied..offset], &inserted]);
+    let insertions = insertions.iter().map(|(offset, _, inserted)| (*offset, inserted.as_str()));
+    let text = with_insertions(text, (0..text.len()).into(), insertions);
+    SwitchedFile { text, switches, probes: BTreeMap::new(), entries: Vec::new() }
+}
+
+/// A part of a text, with more text at offsets in it. Those must be in order.
+pub(crate) fn with_insertions<'a>(
+    text: &str,
+    part: Span,
+    insertions: impl Iterator<Item = (usize, &'a str)>,
+) -> String {
+    let (mut joined, mut copied) = (String::new(), part.start);
+    for (offset, inserted) in insertions {
+        joined.extend([&text[copied..offset], inserted]);
         copied = offset;
     }
-    SwitchedFile { text: switched + &text[copied..], switches, probes: BTreeMap::new(), entries: Vec::new() }
+    joined + &text[copied..part.end]
 }
 
 /// Joins the variants as `write` formats them. The last one is the `else` branch, so it gets no number.

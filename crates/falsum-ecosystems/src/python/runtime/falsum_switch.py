@@ -50,6 +50,8 @@ _last_site = 0
 # Past the step limit: for each frame, the line and the turns of each loop that is running, the outermost first.
 _loops: dict[int, list[list[int]]] = {}
 _most_turns = 0
+# Unswitched bodies count no calls. Past this many steps they are given up, so that a hang soon reaches the limit.
+_unswitched_until = 0
 was_used = needs_teardown = False
 
 
@@ -77,14 +79,15 @@ class _Live:
 
 def begin(*, loading: bool) -> None:
     """Read the switch again. What runs while `loading` is done before the fork, and so marked as stale."""
-    global _limit, _last_site, _most_turns
+    global _limit, _last_site, _most_turns, _unswitched_until
     site, mutant = struct.unpack_from("II", _words, 8 * SWITCH)
     _limit = _words[STEP_LIMIT]
-    _most_turns = _limit // 1000
+    _most_turns, _unswitched_until = _limit // 1000, _limit // 100
     turn_off()
     if mutant and site < len(_answers):
         _answers[site], _last_site = mutant, site
     _names["_falsum_"] = _answers if mutant else _Recorder(2 if loading else 1)
+    _names["_falsum_site_"] = site
 
 
 def turn_off() -> None:
@@ -92,15 +95,18 @@ def turn_off() -> None:
 
 
 def allow(steps: int | None) -> None:
-    """Hold the next test to a limit of its own, which may be far below that of all the tests together."""
-    global _most_turns
-    if steps is not None:
-        _most_turns = steps // 1000
-        _words[STEP_LIMIT] = min(_limit, _words[STEPS] + steps)
+    """Hold the next test to a limit of its own, which may be far below that of the run. `None` is the run's."""
+    global _most_turns, _unswitched_until
+    steps = _limit if steps is None else steps
+    _most_turns = steps // 1000
+    _words[STEP_LIMIT] = min(_limit, _words[STEPS] + steps)
+    _unswitched_until = min(_words[STEP_LIMIT], _words[STEPS] + steps // 100)
 
 
 def _refill() -> None:
     _words[STEPS] += REFILL
+    if _words[STEPS] > _unswitched_until:
+        _names["_falsum_site_"] = 0
     if _words[STEPS] > _words[STEP_LIMIT]:
         if __name__ == "falsum_live":
             _stop()
@@ -143,7 +149,7 @@ def _audit(event: str, args: tuple[Any, ...]) -> None:
 
 begin(loading=False)
 if __name__ == "falsum_live":
-    _names["_falsum_"] = _Live()
+    _names.update(_falsum_=_Live(), _falsum_site_=0)
 _names["_falsum_reach_"] = _reach
 sys.addaudithook(_audit)
 # Only one step in many runs any Python code.

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NoReturn
 
+import falsum_switch
 from falsum_imports import Imports
 from falsum_server import Answer, Request, Server, places
 
@@ -23,12 +24,26 @@ def flatten(suite: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.
         yield suite
 
 
+class Result(unittest.TestResult):
+    """Holds each test to its own step limit. The set-up of the next class is no part of it."""
+
+    step_limits: dict[str, int]
+
+    def startTest(self, test: unittest.TestCase) -> None:
+        falsum_switch.allow(self.step_limits.get(test.id()))
+        super().startTest(test)
+
+    def stopTest(self, test: unittest.TestCase) -> None:
+        super().stopTest(test)
+        falsum_switch.allow(None)
+
+
 class Suite:
     def __init__(self, imports: Imports, args: list[str]) -> None:
         self.imports, self.args = imports, args
         self.tests: list[unittest.TestCase] = []
         self.places: dict[str, list[int]] = {}
-        self.result = unittest.TestResult()
+        self.result = Result()
 
     def find(self) -> unittest.TestSuite:
         loader = unittest.TestLoader()
@@ -56,7 +71,7 @@ class Suite:
     def run(self, request: Request) -> Answer:
         answer, result, modules = Answer(), self.result, frozenset(sys.modules)
         chosen = [self.tests[place] for place in request.choose(self.places, answer)]
-        result.failfast = request.stop
+        result.failfast, result.step_limits = request.stop, request.step_limits
         request.confine()
         # A suite leaves its last class and module set up if it takes itself for a part of another.
         vars(result)["_testRunEntered"] = request.advance

@@ -34,8 +34,13 @@ pub fn switch(
     let mut extra_code = Vec::new();
     let enter = |site, _| format!("falsumEnter({site}); ");
     let entries = add_entry_probes(&bodies(&Go, text), &targets, &mut extra_code, last_site, enter);
-    let switched =
-        insert_switches(text, mutants, targets, extra_code, last_site, |site, target, variants| {
+    let switched = insert_switches(
+        text,
+        mutants,
+        targets,
+        |_| extra_code,
+        last_site,
+        |site, target, variants| {
             let on = format!("falsumAt({site})");
             // Line directives keep the original line numbers after each variant.
             let [start, end] = [target.span.start, target.span.end]
@@ -70,6 +75,7 @@ pub fn switch(
                     format!(" }} else {} }}(){end}", branches("return ")),
                 ],
             }
-        });
+        },
+    );
     SwitchedFile { entries, ..switched }
 }

@@ -43,8 +43,13 @@ pub fn switch(
     });
     extra_code.extend(loop_probes(&syntax));
     probes.thin_out(&bodies, &targets, &mut extra_code, &mut entries);
-    let switched =
-        insert_switches(text, mutants, targets, extra_code, last_site, |site, target, variants| {
+    let switched = insert_switches(
+        text,
+        mutants,
+        targets,
+        |_| extra_code,
+        last_site,
+        |site, target, variants| {
             let on = format!("__falsum({site})");
             let flat = |variant: &str, is_statement| {
                 flatten(language, variant, is_statement).unwrap_or_else(|| variant.to_owned())
@@ -66,7 +71,8 @@ pub fn switch(
                     [format!("{}(!{on}?(", if starts_statement { "0," } else { "" }), format!("):{others})")]
                 }
             }
-        });
+        },
+    );
     SwitchedFile { entries, ..switched }
 }
 

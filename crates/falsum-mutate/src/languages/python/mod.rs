@@ -5,6 +5,7 @@ mod operators;
 mod parse;
 mod switch;
 mod type_rules;
+mod unswitched;
 
 pub use switch::switch;
 

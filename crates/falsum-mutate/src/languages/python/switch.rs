@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Python, is_no_op};
+use super::{Python, is_no_op, unswitched};
 use crate::outline::bodies_in;
 use crate::switching::{Target, add_entry_probes, insert_switches, join_numbered};
 use crate::syntax::{Node, SyntaxTree};
@@ -19,9 +19,9 @@ enum SwitchKind {
     Expression,
 }
 
-/// Switches a file's mutants. `loader` is a statement that defines four built-in names: `_falsum_` maps a
-/// site to its active mutant, `_falsum_step_` counts a call, `_falsum_turn_` counts a turn of a loop, and
-/// `_falsum_reach_` has a coverage byte for each site.
+/// Switches a file's mutants. `loader` is a statement that defines five built-in names: `_falsum_` maps a
+/// site to its active mutant, `_falsum_step_` counts a call, `_falsum_turn_` counts a turn of a loop,
+/// `_falsum_reach_` has a coverage byte for each site, and `_falsum_site_` chooses the [unswitched](unswitched) bodies.
 pub fn switch(
     text: &str,
     mutants: &[&Mutant],
@@ -34,9 +34,10 @@ pub fn switch(
     let statements =
         syntax.root().subtree().filter(|node| node.is_named() && node.parent_is(&["block", "module"]));
     let sharing_a_line = statements.filter(|statement| written_indentation(*statement).is_none());
-    let mut extra_code: Vec<_> = sharing_a_line
+    let line_breaks: Vec<_> = sharing_a_line
         .map(|statement| (statement.span().start, format!("\n{}", indentation(statement))))
         .collect();
+    let mut extra_code = line_breaks.clone();
     let is_header = |statement: &Node| is_no_op(*statement) || statement.kind() == "future_import_statement";
     if let Some(first) = syntax.root().named_children().find(|statement| !is_header(statement)) {
         extra_code.push((first.span().start, format!("{loader}\n")));
@@ -67,14 +68,27 @@ pub fn switch(
         probes.insert(index, *site);
     }
     let bodies = bodies_in(&Python, &syntax);
-    let mut entries = add_entry_probes(&bodies, &targets, &mut counts, last_site, |site, start| {
+    let mut entry_probes = Vec::new();
+    let mut entries = add_entry_probes(&bodies, &targets, &mut entry_probes, last_site, |site, start| {
         format!(
             "_falsum_reach_[{site}] = 1\n{}",
             statement_at(&syntax, start).map(indentation).unwrap_or_default()
         )
     });
-    wanted.thin_out(&bodies, &targets, &mut counts, &mut entries);
-    extra_code.extend(counts);
+    for code in [&mut entry_probes, &mut counts] {
+        wanted.thin_out(&bodies, &targets, code, &mut entries);
+    }
+    let extra_code = |switches: &[Option<(Site, u32)>]| {
+        let sites =
+            mutants.iter().zip(switches).filter_map(|(mutant, on)| Some((mutant.span.start, (*on)?.0)));
+        let copies = match wanted {
+            Probes::Everywhere => {
+                unswitched::copies(&syntax, sites.collect(), [&line_breaks[..], &counts].concat())
+            }
+            Probes::WithSwitches => Vec::new(),
+        };
+        [extra_code, entry_probes, copies, counts].concat()
+    };
     let switched =
         insert_switches(text, mutants, targets, extra_code, last_site, |site, target, variants| {
             let on = format!("_falsum_[{site}]");
@@ -99,7 +113,7 @@ pub fn switch(
     SwitchedFile { probes, entries, ..switched }
 }
 
-fn first_statement(body: Node<'_>) -> Option<Node<'_>> {
+pub(super) fn first_statement(body: Node<'_>) -> Option<Node<'_>> {
     body.named_children()
         .find(|statement| !(body.parent_is(&["function_definition"]) && is_no_op(*statement)))
 }
@@ -160,7 +174,7 @@ fn written_indentation(statement: Node<'_>) -> Option<&str> {
 }
 
 /// The indentation that a statement will have once every statement is on a line of its own.
-fn indentation(statement: Node) -> String {
+pub(super) fn indentation(statement: Node) -> String {
     let first = statement.parent().and_then(|block| block.named_children().next()).unwrap_or(statement);
     match written_indentation(first) {
         Some(written) => written.to_owned(),

@@ -185,8 +185,13 @@ pub fn switch(
         targets.push(target);
     }
     extra_code.push((text.len(), library(name)));
-    let switched =
-        insert_switches(text, mutants, targets, extra_code, last_site, |site, target, variants| {
+    let switched = insert_switches(
+        text,
+        mutants,
+        targets,
+        |_| extra_code,
+        last_site,
+        |site, target, variants| {
             let is_in_body =
                 || syntax.covering(target.span).ancestors().skip(1).any(|outer| outer.field_name() == "body");
             let on = format!(
@@ -222,7 +227,8 @@ pub fn switch(
                 }
             };
             [format!(" /*falsum {site}<*/{open}"), format!("{close}/*falsum {site}>*/ ")]
-        });
+        },
+    );
     // Line ends are normalised before compiling in any case. Doing it here keeps the offsets of errors right.
     SwitchedFile {
         text: switched.text.replace("\r\n", "\n"),

@@ -153,3 +153,42 @@ int wait4(int id, int *status, int options, void *usage) {
     let report = fixture.report(&[&["run", "--plain", "--jobs", "2"], BOOLEANS].concat());
     report.assert_items(&[("one", "killed"), ("other", "killed")]);
 }
+
+#[test]
+fn under_unittest_a_hang_is_known_by_the_steps_of_its_own_test_and_a_long_class_set_up_is_none() {
+    let fixture = with_bare_environment(Fixture::empty("project"));
+    let source = "def ends():\n    return True\ndef unchecked():\n    return True\n\
+        def count(turns):\n    unchecked()\n    while turns or not ends():\n        turns = max(0, turns - 1)\n";
+    let tests = "import unittest\nfrom counting import count\n\
+        class A(unittest.TestCase):\n    def test(self):\n        count(1)\n\
+        class B(unittest.TestCase):\n    @classmethod\n    def setUpClass(cls):\n        count(1_000_000)\n    \
+        def test(self):\n        pass\n";
+    fixture.write("setup.cfg", "");
+    fixture.write("counting.py", source);
+    fixture.write("test_counting.py", tests);
+    let report = fixture.report(&[&["run"], BOOLEANS].concat());
+    report.assert_all_switched();
+    report.assert_items(&[("ends", "timeout"), ("unchecked", "survived")]);
+}
+
+#[test]
+fn functions_act_the_same_while_the_mutant_is_in_another() {
+    let source = "def checked():\n\treturn True\n\
+        def tabs(rows):\n\tfor row in rows:\n\t\tif row: return (row,\nTrue)\n\
+        def one_line(): done = True; return done\n\
+        def lines():\n    return ('''a\n    b''', True)\n\
+        def declares():\n    global seen\n    seen = True\n    return seen\n\
+        def gives():\n    yield True\n\
+        def appends(to):\n    to.append(True)  # once\n\
+        def unchecked():\n    return True\n";
+    let tests = "def test_all():\n    odd.unchecked()\n    odd.appends(added := [])\n    \
+        assert odd.checked() and odd.one_line() and odd.declares() and odd.tabs([0, 2]) == (2, True)\n    \
+        assert odd.lines() == ('a\\n    b', True) and list(odd.gives()) == added == [True]\n";
+    let killed =
+        ["checked", "tabs", "one_line", "lines", "declares", "gives", "appends"].map(|name| (name, "killed"));
+    for line_end in ["\n", "\r\n"] {
+        let report = without_plugins(&source.replace('\n', line_end), tests).judged(BOOLEANS);
+        report.assert_all_switched();
+        report.assert_items(&[&killed[..], &[("unchecked", "survived")]].concat());
+    }
+}
