@@ -108,6 +108,9 @@ pub trait VerdictStore: Sync {
     /// The number of each test, which stays the same from run to run.
     fn test_ids(&self, tests: &[TestName]) -> Result<Vec<TestId>>;
 
+    /// The output of tests without the secrets in it.
+    fn masked(&self, output: &str) -> String;
+
     /// What a group of tests was seen to depend on with no mutant.
     fn group_dependencies(&self, method: &str, group: &str) -> Result<Option<Dependencies>>;
 

@@ -37,6 +37,9 @@ pub enum Error {
     /// The engine answers this by starting again in a copy.
     #[error("a view of the project will not do, because {0}")]
     NeedsCopy(String),
+    /// The engine answers this by having the runner prepare again, with no build left out on trust.
+    #[error("the tests may need a build that was left out")]
+    NeedsBuild,
     /// An interrupt or the time limit. The verdicts so far are stored.
     #[error("stopped before the end; the same command goes on from here")]
     Stopped,

@@ -10,6 +10,11 @@ use crate::{JudgedOn, RelativePath, Unjudged, Verdict, quote};
 pub enum Event {
     /// A step of unknown length has begun.
     Step(String),
+    /// The baseline has done this much of its work.
+    Measured {
+        done: usize,
+        total: usize,
+    },
     /// This many mutants are about to be tried.
     Judging {
         count: usize,
@@ -47,8 +52,9 @@ pub enum Note {
     #[display("{kept} of {total} verdicts are stored from an earlier run; --fresh drops them.")]
     VerdictsStored { kept: usize, total: usize },
     #[display(
-        "{count} {}, because the tests enter no function that has changed.",
-        if *count == 1 { "verdict still holds" } else { "verdicts still hold" }
+        "{count} {}, because no edit bears on the tests that decide {}.",
+        if *count == 1 { "verdict still holds" } else { "verdicts still hold" },
+        if *count == 1 { "it" } else { "them" }
     )]
     VerdictsReused { count: usize },
     #[display(
@@ -59,8 +65,11 @@ pub enum Note {
         "{file}:{line}: a test fails with a switch here, so {count} of the mutants take the plain path. It says: {error}"
     )]
     SwitchAtFault { file: RelativePath, line: usize, count: usize, error: String },
-    #[display("The tests in {group} do not pass in a warm process, so they get a new one for each mutant.")]
-    NeedsNewProcess { group: String },
+    #[display(
+        "The tests in {group} do not pass in a warm process, so they get a new one for each mutant. \
+         There they say: {error}"
+    )]
+    NeedsNewProcess { group: String, error: String },
     #[display("The tests in {file} fail in one process and pass apart, so each gets its own.")]
     NeedsProcessPerTest { file: String },
     #[display(

@@ -42,7 +42,7 @@ pub use reason::{Overrun, PlainReason, Reason};
 pub use report::{FileReport, Judged, Report, Tally, TestName, Unjudged};
 pub use source::{SourceFile, Subject, by_file, spliced};
 pub use test_role::{
-    TestRole, is_secondary_folder, is_test_folder, is_test_side, may_be_kit, may_serve_tests,
+    TestRole, is_secondary_folder, is_test_code, is_test_folder, is_test_side, may_be_kit, may_serve_tests,
 };
 pub use text::{error_line, excerpt, names_test, quote};
 pub use verdict::{JudgedOn, Judgement, Route, TestId, Verdict};

@@ -42,6 +42,21 @@ impl Pool {
         Ok(())
     }
 
+    /// Does two pieces of work at once: `one` on the last worker, and `other` on the rest. There must be several.
+    pub(crate) fn side_by_side<A: Send, B>(
+        &mut self,
+        one: impl FnOnce(&mut Self) -> A + Send,
+        other: impl FnOnce(&mut Self) -> B,
+    ) -> (A, B) {
+        let mut last = Self::new(self.workers.split_off(self.size() - 1), self.stop.clone());
+        let results = std::thread::scope(|threads| {
+            let (started, done) = (threads.spawn(|| one(&mut last)), other(self));
+            (started.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), done)
+        });
+        self.workers.append(&mut last.workers);
+        results
+    }
+
     /// Does every job on whichever worker is free, and gives the results in the order of the jobs.
     pub fn map<J: Sync, R: Send>(
         &mut self,

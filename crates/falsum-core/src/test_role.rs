@@ -6,7 +6,8 @@ use falsum_mutate::language_of;
 
 /// Folders whose files directly inside are tests, whatever their names.
 const TEST_FOLDERS: &[&str] = &["__tests__", "tests"];
-const SUPPORT_FOLDERS: &[&str] = &["__fixtures__", "__mocks__", "fixtures", "spec", "test", "testdata"];
+const SUPPORT_FOLDERS: &[&str] = &["spec", "test"];
+const FIXTURE_FOLDERS: &[&str] = &["__fixtures__", "__mocks__", "fixtures", "testdata"];
 const EXAMPLE_FOLDERS: &[&str] =
     &["bench", "benches", "benchmark", "benchmarks", "cypress", "e2e", "example", "examples"];
 const SECONDARY_FOLDERS: &[&str] =
@@ -61,6 +62,13 @@ pub fn is_test_side(path: &Path) -> bool {
     TestRole::of(path).is_some_and(|role| role != TestRole::Kit)
 }
 
+/// Whether a file is code that defines or serves tests, and no sample that they may read as data.
+pub fn is_test_code(path: &Path) -> bool {
+    matches!(TestRole::of(path), Some(TestRole::Test | TestRole::Support))
+        && language_of(path).is_some()
+        && !has_part(path, FIXTURE_FOLDERS)
+}
+
 /// Whether a file may serve the unit tests, for callers that must miss none. In doubt, it does.
 pub fn may_serve_tests(path: &Path) -> bool {
     let text = path.to_string_lossy().to_lowercase();
@@ -83,7 +91,9 @@ pub fn may_be_kit(path: &Path) -> bool {
 
 /// Whether a path is, or lies in, a folder of tests, fixtures or examples.
 pub fn is_test_folder(path: &Path) -> bool {
-    [TEST_FOLDERS, SUPPORT_FOLDERS, EXAMPLE_FOLDERS].iter().any(|names| has_part(path, names))
+    [TEST_FOLDERS, SUPPORT_FOLDERS, FIXTURE_FOLDERS, EXAMPLE_FOLDERS]
+        .iter()
+        .any(|names| has_part(path, names))
 }
 
 /// Whether a folder's code looks built, copied or like a tool. Below the top, such names are often a product's modules.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Mirror;
+use crate::{Mirror, Stop};
 
 /// The descriptor under which a process and its children inherit [`Launch::shared_file`].
 pub const SHARED_DESCRIPTOR: i32 = 198;
@@ -38,6 +38,11 @@ pub struct Launch {
     pub may_build: bool,
     /// Also observes the files that it looks for without opening them, which slows it down.
     pub sees_lookups: bool,
+    /// It is given up as soon as it would meet another command on a port or a server.
+    pub is_offline: bool,
+    /// A part of the supervisor's stop, which gives up this command alone.
+    #[serde(skip)]
+    pub own_stop: Option<Stop>,
 }
 
 /// What a confined process may write, and what becomes of it.

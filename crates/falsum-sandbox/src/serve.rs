@@ -79,9 +79,9 @@ fn serve(scratch: &Path) -> io::Result<()> {
     let (mut waiting, mut last_usual) = (None, None);
     let take_requests = || {
         for request in requests {
-            let Request { launch, usual } = serde_json::from_str(&request?)?;
+            let Request::<Launch> { launch, usual } = serde_json::from_str(&request?)?;
             last_usual.clone_from(&usual);
-            confiner.begin(usual)?;
+            confiner.begin(usual, launch.is_offline)?;
             let finished = run(&launch, &mut waiting, scratch, &exits, &confiner);
             let has_loaded = waiting.is_some() && launch.question.is_some_and(|question| question.loads);
             let effects = confiner.finish(has_loaded, waiting.is_some());
@@ -92,7 +92,7 @@ fn serve(scratch: &Path) -> io::Result<()> {
     };
     let served = take_requests();
     if let Some(mut child) = waiting {
-        confiner.begin(last_usual)?;
+        confiner.begin(last_usual, false)?;
         child.dismiss(&exits, &confiner);
         confiner.finish(false, false)?;
     }

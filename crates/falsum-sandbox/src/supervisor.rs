@@ -75,7 +75,8 @@ impl Supervisor {
         self.process.as_ref().is_some_and(|(_, serves)| *serves == purpose(launch))
     }
 
-    /// Runs a command to its end, with an empty temporary folder. Gives `None` once work must stop.
+    /// Runs a command to its end, with an empty temporary folder. Gives `None` once work must stop, or if the
+    /// command is given up.
     pub fn run(&mut self, launch: &Launch) -> io::Result<Option<Finished>> {
         assert_eq!(
             launch.mirror.is_some(),
@@ -98,7 +99,10 @@ impl Supervisor {
         let usual =
             self.sandbox.as_ref().filter(|_| launch.is_mutated).map(|sandbox| sandbox.usage(launch.role));
         let (process, _) = self.process.as_mut().ok_or_else(gone)?;
-        let Some(Reply { mut finished, effects }) = process.run(launch, usual, &self.stop)? else {
+        let stop = launch.own_stop.as_ref().unwrap_or(&self.stop);
+        let reply = process.run(launch, usual, stop)?.filter(|reply| !reply.effects.needs_network);
+        let Some(Reply { mut finished, effects }) = reply else {
+            self.process.take_if(|_| launch.own_stop.is_some());
             return Ok(None);
         };
         log_launch(launch, &finished);

@@ -141,6 +141,7 @@ impl<'a> AppBuild<'a> {
                     subjects,
                     switching,
                     probes: falsum_mutate::Probes::Everywhere,
+                    may_leave_unbuilt: false,
                     last_site,
                     observe,
                 })
@@ -161,6 +162,7 @@ impl<'a> AppBuild<'a> {
             subjects: &subjects,
             switching,
             probes: falsum_mutate::Probes::Everywhere,
+            may_leave_unbuilt: false,
             last_site: self.last_site,
             observe: run.observe,
         };

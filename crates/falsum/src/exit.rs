@@ -25,6 +25,7 @@ impl From<&Error> for Exit {
             | Error::LoadsOriginal(_)
             | Error::Edited(_)
             | Error::NeedsCopy(_)
+            | Error::NeedsBuild
             | Error::NoTests
             | Error::Io(_)
             | Error::Store(_) => Self::CannotJudge,

@@ -108,6 +108,15 @@ impl Progress {
                 counts.total = 0;
                 self.show("{spinner:.cyan} {wide_msg} {elapsed:.dim}", &step);
             }
+            Event::Measured { done, total } => {
+                let message = format!("Running the tests without any mutant: {}%", 100 * done / total);
+                if !self.bar.is_hidden() {
+                    self.bar.set_message(message);
+                } else if counts.last_line.elapsed() >= LINE_INTERVAL && done < total {
+                    counts.last_line = Instant::now();
+                    self.print_line(message);
+                }
+            }
             Event::Judging { count, path } => {
                 let how =
                     if path == JudgedOn::Switched { "on the switched path" } else { "with a build each" };

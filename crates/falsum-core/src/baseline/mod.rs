@@ -3,32 +3,50 @@
 mod comparison;
 mod failures;
 mod faults;
+mod head_start;
 mod listing;
 mod measure;
+mod parts;
 mod reference;
 mod reliability;
+mod tester;
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use falsum_mutate::Site;
+#[cfg(not(test))]
+use falsum_sandbox::can_seal;
 
 use self::failures::Failure;
 pub use self::faults::{BrokenTests, Fault, find_faults};
+use self::head_start::HeadStart;
 pub use self::listing::{Listing, list};
+use self::listing::{assemble, list_group};
 use self::measure::Baseline;
 use self::reference::Reference;
+use self::tester::Tester;
+#[cfg(test)]
+use crate::fake::can_seal;
 use crate::reuse::unaffected;
-use crate::runner::{Conditions, Placement, Prepared, SwitchOn, Worker};
+use crate::runner::{Conditions, Placement, Prepared, Settling, SwitchOn, TestGroup, TestGroups, Worker};
 use crate::schedule::{Dispatcher, Verdicts};
 use crate::suite::{HealthReport, Suite};
-use crate::{BuildDir, Event, Note, Pool, PreparedRun, Result, Subject, TestName, UnitContext};
+use crate::{BuildDir, Error, Event, Note, Pool, PreparedRun, Result, Subject, TestName, UnitContext};
 
-/// No run of the baseline may take longer than this many times the project's own command, after the floor.
-const MOST_SLOWDOWN: u32 = 20;
-const LIMIT_FLOOR: Duration = Duration::from_secs(60);
+/// What is known when the search's own baseline begins.
+#[derive(Default)]
+struct Beginning {
+    /// The static sites that were reached while the runner prepared.
+    static_sites: Vec<Site>,
+    /// The groups that no edit and no mutant bears on.
+    left_out: TestGroups,
+    /// For the first of the other groups.
+    head_starts: Vec<HeadStart>,
+}
 
 impl<'a> PreparedRun<'a> {
     fn new(
@@ -50,20 +68,30 @@ impl<'a> PreparedRun<'a> {
         subjects: &[Subject],
         verdicts: &'a Verdicts<'a>,
     ) -> Result<Self> {
-        let mut reference = None;
-        if !context.options.replaying {
-            reference = Reference::measure(context, pool, (dir, &prepared), verdicts)?;
-        } else if let Some(command) = dir.own_command() {
-            prepared.use_only(command);
+        let static_sites = pool.first().memory().static_reach()?;
+        let (mut reference, mut beginning) = (None, Beginning { static_sites, ..Beginning::default() });
+        match dir.own_command() {
+            Some(command) if context.options.replaying => prepared.use_only(command),
+            Some(command) if matches!(prepared.capabilities.settling, Settling::Spliced { .. }) => {
+                beginning.left_out = unaffected::take_out(&context, &mut prepared, subjects, verdicts)?;
+                let measured;
+                (measured, beginning.head_starts) =
+                    run_reference(context, pool, command, (dir, &prepared), verdicts)?;
+                // Only the command shows that an edit has not broken a test file which reads the source.
+                if !measured.outcome.passed() {
+                    prepared.groups.append(&mut beginning.left_out);
+                }
+                reference = Some(measured);
+            }
+            _ => {}
         }
         let mut run =
             Self::new(context, prepared, Suite::default(), Dispatcher::new(context, verdicts, 0), pool);
-        let measured = run.measure(pool, dir, subjects, reference.as_ref());
+        let measured = run.measure(pool, dir, subjects, reference.as_ref(), beginning);
         let Some(reference) = reference else { return measured.map(|()| run) };
         match measured {
             Err(error) if reference.can_replace_search(&error) => {
-                let problem = error
-                    .to_string()
+                let problem = (context.store.masked(&error.to_string()))
                     .lines()
                     .filter(|line| !line.is_empty())
                     .take(4)
@@ -73,7 +101,7 @@ impl<'a> PreparedRun<'a> {
                 pool.stop.resume();
                 pool.reset()?;
                 run.prepared.use_only(dir.own_command().expect("the reference is that command"));
-                run.measure(pool, dir, subjects, None)?;
+                run.measure(pool, dir, subjects, None, Beginning::default())?;
             }
             Err(error) => return Err(error),
             Ok(()) => run.adopt(reference)?,
@@ -96,7 +124,7 @@ impl<'a> PreparedRun<'a> {
                 run: outcome,
             }]));
         }
-        self.reference = Some(Box::new(run));
+        self.reference = Some(Box::new(Self { workers: self.workers, ..run }));
         Ok(())
     }
 
@@ -107,6 +135,7 @@ impl<'a> PreparedRun<'a> {
         dir: &dyn BuildDir,
         subjects: &[Subject],
         reference: Option<&Reference>,
+        Beginning { static_sites, mut left_out, mut head_starts }: Beginning,
     ) -> Result<()> {
         let (context, verdicts, prepared) = (self.context, self.dispatcher.verdicts, &mut self.prepared);
         let placed = subjects.iter().zip(&prepared.placements);
@@ -114,19 +143,27 @@ impl<'a> PreparedRun<'a> {
             .filter(|(subject, _)| verdicts.needs_work(subject))
             .map(|(_, placement)| placement.clone())
             .collect();
-        // Only the project's own command shows that an edit has not broken a test file which reads the source.
-        let mut left_out = match reference.filter(|reference| reference.outcome.passed()) {
-            Some(_) => unaffected::take_out(&context, prepared, subjects, verdicts)?,
-            None => Vec::new(),
-        };
         pool.uses_one_worker = !left_out.is_empty() && prepared.groups.len() <= unaffected::FEW_GROUPS;
         let failures = loop {
             (context.observe)(Event::Step("Running the tests without any mutant".to_owned()));
             let is_listed = |test: &&TestName| left_out.iter().all(|group| *test.file != *group.file());
             let passed = reference.and_then(Reference::passed_tests);
-            let listed: Option<Vec<TestName>> =
+            let counted: Option<Vec<TestName>> =
                 passed.map(|tests| tests.iter().filter(is_listed).cloned().collect());
-            let Listing { mut suite, loaded, names } = list(&context, pool, prepared, listed.as_deref())?;
+            head_starts.resize_with(prepared.groups.len(), HeadStart::default);
+            let jobs: Vec<_> = prepared.groups.iter().zip(&head_starts).collect();
+            let rest = pool.map(&jobs, |worker, (group, start)| {
+                start.listed.is_none().then(|| list_group(worker, &***group)).transpose()
+            })?;
+            let (listed, wholes): (Vec<_>, Vec<_>) = (head_starts.drain(..).zip(rest))
+                .filter_map(|(start, listed)| Some((start.listed.or(listed)?, start.whole)))
+                .unzip();
+            let Listing { mut suite, names } = assemble(&context, prepared, &listed, counted.as_deref())?;
+            suite.static_sites.extend(&static_sites);
+            let others = passed.into_iter().flatten().filter(|test| !is_listed(test));
+            let others =
+                others.map(|test| TestName { file: context.folder.join(&test.file), ..test.clone() });
+            context.outlines.add_test_digests(&mut suite, &names, &others.collect::<Vec<_>>());
             suite.outcomes = digest_of(passed.unwrap_or(&names));
             self.dispatcher = Dispatcher::new(context, verdicts, suite.tests.len());
             for (group, profile) in prepared.groups.iter().zip(&suite.groups) {
@@ -134,11 +171,11 @@ impl<'a> PreparedRun<'a> {
                     self.dispatcher.report(&suite, *test, &HealthReport::NeedsPlain)?;
                 }
             }
-            let mut baseline = Baseline::new(&context, prepared, &self.dispatcher, suite);
-            baseline.limit =
-                reference.map(|reference| LIMIT_FLOOR + MOST_SLOWDOWN * reference.outcome.finished.elapsed);
+            let mut tester = Tester::new(context.options, prepared);
+            tester.limit = reference.map(Reference::longest_run);
+            let baseline = Baseline::new(&context, tester, &self.dispatcher, suite);
             let failures;
-            (self.suite, failures) = baseline.run(pool, &loaded, wanted_sites(&open))?;
+            (self.suite, failures) = baseline.run(pool, &listed, wholes, wanted_sites(&open))?;
             if left_out.is_empty() || !unaffected::are_needed(&self.suite, prepared)? {
                 break failures;
             }
@@ -177,6 +214,35 @@ impl<'a> PreparedRun<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// Runs the project's own command. Where confinement can keep the two apart, the search's baseline begins beside it.
+fn run_reference<'a>(
+    context: UnitContext<'a>,
+    pool: &mut Pool,
+    command: Box<dyn TestGroup>,
+    build @ (dir, prepared): (&dyn BuildDir, &Prepared),
+    verdicts: &'a Verdicts<'a>,
+) -> Result<(Reference<'a>, Vec<HeadStart>)> {
+    (context.observe)(Event::Step(format!("Running `{}`", command.key())));
+    if pool.size() < 2 || !dir.undoes_writes() || !prepared.capabilities.isolation.is_warm() {
+        return Ok((Reference::measure(context, pool, command, build, verdicts)?, Vec::new()));
+    }
+    let (stop, is_running) = (pool.stop.part(), AtomicBool::new(true));
+    let (reference, head_starts) = pool.side_by_side(
+        |pool| {
+            let reference = Reference::measure(context, pool, command, build, verdicts);
+            is_running.store(false, Relaxed);
+            stop.after(reference.as_ref().map_or(Duration::ZERO, Reference::longest_run));
+            reference
+        },
+        |pool| Tester::new(context.options, prepared).head_start(pool, &stop, || is_running.load(Relaxed)),
+    );
+    match (reference, head_starts) {
+        // The other failure is the one that has stopped it.
+        (Err(Error::Stopped), Err(error)) => Err(error),
+        (reference, head_starts) => Ok((reference?, head_starts?)),
     }
 }
 

@@ -1,16 +1,21 @@
 //! The baseline of the project's own command, against which that of the search is checked.
 
+use std::time::Duration;
+
 use falsum_mutate::Site;
 
 use super::listing::list;
-use super::measure::Baseline;
-use crate::runner::{Prepared, Run, Settling};
+use super::tester::{Tester, Trial};
+use crate::runner::{Prepared, Run, TestGroup};
 use crate::schedule::{Dispatcher, SplicedBuild, Verdicts};
 use crate::suite::{Cost, HealthReport};
-use crate::{BuildDir, Error, Event, Pool, PreparedRun, Result, TestName, UnitContext};
+use crate::{BuildDir, Error, Pool, PreparedRun, Result, TestName, UnitContext};
 
 /// A command that fails this often in a row on the code as written is not flaky.
 const TRIES: usize = 2;
+/// No run of the baseline may take longer than this many times the project's own command, after the floor.
+const MOST_SLOWDOWN: u32 = 20;
+const LIMIT_FLOOR: Duration = Duration::from_secs(60);
 
 pub(super) struct Reference<'a> {
     pub run: PreparedRun<'a>,
@@ -22,28 +27,34 @@ pub(super) struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// Runs the command on the build in `dir`, if the runner's groups are something else.
+    /// Runs the command on the build that was prepared for the search.
     pub fn measure(
         context: UnitContext<'a>,
         pool: &mut Pool,
+        command: Box<dyn TestGroup>,
         (dir, search): (&dyn BuildDir, &Prepared),
         verdicts: &'a Verdicts<'a>,
-    ) -> Result<Option<Self>> {
-        let is_needed = matches!(search.capabilities.settling, Settling::Spliced { .. });
-        let Some(command) = dir.own_command().filter(|_| is_needed) else { return Ok(None) };
-        (context.observe)(Event::Step(format!("Running `{}`", command.key())));
+    ) -> Result<Self> {
         let mut prepared =
             Prepared { base: search.base.clone(), build_time: search.build_time, ..Prepared::default() };
         prepared.use_only(command);
-        let mut suite = list(&context, pool, &prepared, None)?.suite;
+        let mut suite = list(&context, pool, &prepared)?.suite;
         let mut dispatcher = Dispatcher::new(context, verdicts, 1);
         dispatcher.is_for_reference = true;
         let batch = suite.whole(0);
-        let baseline = Baseline::new(&context, &prepared, &dispatcher, suite);
-        let first = baseline.measure(pool.first(), &batch, false)?;
+        let first = Tester::new(context.options, &prepared).run(
+            pool.first(),
+            0,
+            &suite.names(&batch),
+            Trial::default(),
+        )?;
+        if let Some(products) = &search.unbuilt
+            && (!first.passed() || products.iter().any(|path| dir.may_be_read_by_tests(path)))
+        {
+            return Err(Error::NeedsBuild);
+        }
         let (mut outcome, mut failures) = (first.run, 0);
         let reach = outcome.passed().then_some(first.reach);
-        suite = baseline.suite;
         if !outcome.passed() {
             failures += usize::from(search.overlay == search.base);
             let mut as_written = SplicedBuild::new(&prepared, &suite, context.dirs.open(1)?);
@@ -61,7 +72,7 @@ impl<'a> Reference<'a> {
         }
         let is_flaky = outcome.passed() && failures > 0;
         let run = PreparedRun::new(context, prepared, suite, dispatcher, pool);
-        Ok(Some(Self { run, outcome, reach, is_flaky }))
+        Ok(Self { run, outcome, reach, is_flaky })
     }
 
     /// Whether it can judge where the search has this error. A command that runs no test passes too.
@@ -74,6 +85,10 @@ impl<'a> Reference<'a> {
             }
             _ => false,
         }
+    }
+
+    pub fn longest_run(&self) -> Duration {
+        LIMIT_FLOOR + MOST_SLOWDOWN * self.outcome.finished.elapsed
     }
 
     pub fn passed_tests(&self) -> Option<&[TestName]> {

@@ -1,9 +1,11 @@
 //! Sorting the tests of a group into sound ones, flaky ones, those that depend on others, and those that always fail.
 
+use std::collections::{BTreeSet, HashSet};
 use std::time::Duration;
 
 use super::failures::Failure;
-use super::measure::{Baseline, Measurement};
+use super::measure::Baseline;
+use super::tester::Measurement;
 use crate::runner::Worker;
 use crate::suite::{Batch, Cost, HealthReport};
 use crate::{Event, Note, Result};
@@ -48,8 +50,12 @@ impl Baseline<'_> {
         alone: Vec<Measurement>,
     ) -> Result<Vec<Failure>> {
         let mut fail_alone = self.assess_tests(worker, group, whole.as_ref(), alone)?;
-        // A test that fails alone counts as dependent on the others only if it passes with them every time.
-        let mut is_unsure = whole.as_ref().is_some_and(|seen| !seen.passed() || !fail_alone.is_empty());
+        let (order_dependent, failed_apart) = whole.as_mut().map_or_else(Default::default, |seen| {
+            (std::mem::take(&mut seen.order_dependent), std::mem::take(&mut seen.failed_apart))
+        });
+        // A test that fails without the others counts as dependent on them only if it passes with them every time.
+        let has_dependent = !(fail_alone.is_empty() && failed_apart.is_empty());
+        let mut is_unsure = whole.as_ref().is_some_and(|seen| !seen.passed() || has_dependent);
         while is_unsure {
             let batch = self.dispatcher.health().without_flaky(self.suite.whole(group));
             if batch.tests.is_empty() {
@@ -64,7 +70,7 @@ impl Baseline<'_> {
                 suspects.iter().try_for_each(|test| self.report_flaky(*test, Vec::new()))?;
                 fail_alone.retain(|failure| !suspects.contains(&failure.tests[0]));
             } else if fail_alone.is_empty() {
-                let file = self.prepared.groups[group].file().to_owned();
+                let file = self.tester.prepared.groups[group].file().to_owned();
                 (self.context.observe)(Event::Note(Note::NeedsProcessPerTest { file }));
                 self.suite.groups[group].process_per_test = true;
             } else {
@@ -84,17 +90,36 @@ impl Baseline<'_> {
         };
         self.suite.groups[group].cost = whole.cost;
         fail_alone.iter().for_each(|failure| self.suite.tests[failure.tests[0]].dependent = true);
-        for site in whole.reach {
-            let last = self.suite.reach[site as usize].last();
-            let is_reached_alone = last.is_some_and(|test| self.suite.tests[*test as usize].group == group);
-            if !is_reached_alone || !fail_alone.is_empty() {
+        for test in &self.suite.groups[group].tests {
+            let test = &mut self.suite.tests[*test];
+            test.dependent |= failed_apart.contains(&test.name);
+        }
+        let needed = self.needed_by_dependent_tests(group);
+        for site in order_dependent.iter().copied().chain(whole.reach).collect::<BTreeSet<_>>() {
+            let reaching = self.suite.reach[site as usize].iter().rev().map(|test| *test as usize);
+            let mut own = reaching.take_while(|test| self.suite.tests[*test].group == group).peekable();
+            let is_unknown =
+                own.peek().is_none() || !fail_alone.is_empty() || order_dependent.contains(&site);
+            if is_unknown || (!needed.is_empty() && own.any(|test| needed.contains(&test))) {
                 self.suite.group_reach.entry(site).or_default().push(group);
             }
         }
         Ok(Vec::new())
     }
 
-    /// Gives the tests that fail alone every time.
+    /// The tests that come before a dependent one in its file. It may check what their code has left behind.
+    fn needed_by_dependent_tests(&self, group: usize) -> HashSet<usize> {
+        let (suite, mut files) = (&self.suite, HashSet::new());
+        let is_needed = |test: &usize| {
+            let file = self.tester.prepared.groups[group].file_of(&suite.tests[*test].name);
+            let is_needed = files.contains(file);
+            files.extend(suite.tests[*test].dependent.then_some(file));
+            is_needed
+        };
+        suite.groups[group].tests.iter().rev().copied().filter(is_needed).collect()
+    }
+
+    /// Gives the tests that cannot be relied on alone.
     fn assess_tests(
         &mut self,
         worker: &mut dyn Worker,
@@ -103,15 +128,19 @@ impl Baseline<'_> {
         alone: Vec<Measurement>,
     ) -> Result<Vec<Failure>> {
         let (all, mut failures) = (self.suite.whole(group), Vec::new());
-        let failed_together =
-            whole.map_or_else(Vec::new, |seen| self.suite.failed(&all, &seen.run.failed_tests));
+        let failed_together = whole
+            .filter(|seen| !seen.passed())
+            .map_or_else(Vec::new, |seen| self.suite.failed(&all, &seen.run.failed_tests));
         for (test, mut seen) in all.tests.into_iter().zip(alone) {
             // A first failure may have come from a clash with the other workers.
             if !seen.passed() || failed_together.contains(&test) {
                 let batch = self.suite.alone(test);
                 match self.repeat(worker, &batch)? {
                     Repeats { passed: Some(passed), failed: None } => seen = passed,
-                    Repeats { passed: None, failed: Some(failed) } if !seen.passed() => {
+                    // One that passes with its group may race only when it is alone. The group's repeats will tell.
+                    Repeats { passed, failed: Some(failed) }
+                        if (passed.is_none() && !seen.passed()) || whole.is_some_and(Measurement::passed) =>
+                    {
                         failures.push(Failure { batch, tests: vec![test], run: failed.run });
                         continue;
                     }

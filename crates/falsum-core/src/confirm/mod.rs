@@ -225,7 +225,7 @@ impl<'a, E: Executor> MutantRun<'a, E> {
         let PreparedRun { suite, dispatcher, .. } = self.run;
         let health = dispatcher.health();
         let situation = self.situation(&health);
-        let (batch, mut runs) = (situation.usable(batch.clone()), Vec::new());
+        let (batch, mut runs) = (situation.completed(batch.clone()), Vec::new());
         if batch.tests.is_empty() {
             return Ok(None);
         }

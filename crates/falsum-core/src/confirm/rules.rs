@@ -23,6 +23,8 @@ const CHEAP_RERUN: Duration = Duration::from_millis(100);
 const FEWEST_CONTROLS: usize = 3;
 const MOST_CONTROLS: usize = 12;
 const CONTROL_TIME: Duration = Duration::from_secs(3);
+/// How often a group must pass, to show that a test which races when it is alone is sound in its place.
+const CLEARING_CONTROLS: usize = 8;
 
 /// Decides what to do about one batch of tests under a mutant. `runs` answer the earlier requests, in order.
 pub fn next_step(situation: &Situation, batch: &Batch, runs: &[Run]) -> Step {
@@ -118,8 +120,7 @@ impl<'a> Replay<'a> {
             return Ok(self.conclude(batch, first));
         }
         let killer = suite.failed(batch, &first.failed_tests).first().copied();
-        let can_run_alone =
-            |test: &usize| !(suite.tests[*test].dependent || (*fresh && health.tests[*test].fails_fresh));
+        let can_run_alone = |test: &usize| !situation.needs_others(*test);
         let mut failing =
             killer.filter(can_run_alone).map_or_else(|| batch.clone(), |test| suite.alone(test));
         let is_trusted = killer.is_some_and(|test| health.tests[test].is_trusted());
@@ -238,11 +239,13 @@ impl<'a> Replay<'a> {
         let suite = self.situation.suite;
         let start = if self.situation.is_warm(batch) { Duration::ZERO } else { first.finished.elapsed };
         let (time, is_contained) = (suite.cost(failing).time.max(start), suite.is_contained(batch));
+        // A test that waits for what never comes takes much longer to fail than to pass.
+        let time_to_fail = time + first.finished.elapsed.saturating_sub(suite.cost(batch).time.max(start));
         match is_trusted {
             _ if is_contained && first.outcome == Outcome::Overran(Overrun::Steps) => 0,
             // The run after the preceding tests repeats the failure too.
             true if is_contained && (runs_in_order || (failing == batch && time > CHEAP_RERUN)) => 0,
-            false if first.outcome == Outcome::Failed && time < QUICK_RERUN => UNTRUSTED_RERUNS,
+            false if first.outcome == Outcome::Failed && time_to_fail < QUICK_RERUN => UNTRUSTED_RERUNS,
             _ => 1,
         }
     }
@@ -276,34 +279,45 @@ impl<'a> Replay<'a> {
     /// The batch has failed with no mutant, so its failure under the mutant means nothing.
     fn after_failed_control(&mut self, batch: &Batch, control: &Run) -> Pending<BatchResult> {
         let situation @ Situation { suite, fresh, .. } = self.situation;
-        let whole = situation.whole(batch.group);
+        let (whole, named) = (situation.whole(batch.group), suite.failed(batch, &control.failed_tests));
+        let suspects = if named.is_empty() { &batch.tests } else { &named };
         let is_fresh_part = *fresh && *batch != whole;
-        // The baseline ran each test alone in a process where the whole group had run, and may have left what it needs.
-        let lacks_leftovers = is_fresh_part && suite.isolation().is_reused();
-        if situation.reuses_process(batch) {
-            return Ok(BatchResult::NeedsNewProcess);
-        } else if is_fresh_part && suite.isolation() == Isolation::Forked {
-            // These tests may need what other files do when they are loaded.
-            self.report(&batch.tests, HealthReport::FailsFresh);
+        // A test that passes alone in a warm process may need what its group has left there, or what other files load.
+        let may_need_others = situation.is_untried(batch)
+            || (is_fresh_part && suite.isolation().is_warm())
+            || (*batch != whole && suite.members(batch).any(|test| test.is_recorded));
+        if is_fresh_part && suite.isolation() == Isolation::Forked {
+            self.report(suspects, HealthReport::FailsAlone);
             return Ok(BatchResult::RunInstead(whole));
         } else if let Outcome::Broken(cause) | Outcome::DoesNotCompile(cause) = &control.outcome {
             let error = Judgement::new(Verdict::Error, Reason::RunError(cause.clone()));
-            return Ok(BatchResult::Decided(Decision::Judged(error)));
-        } else if (situation.is_untried(batch) || lacks_leftovers)
-            && !self.control(batch)?.passed()
-            && !self.control(batch)?.passed()
-            && self.control(&whole)?.passed()
-        {
-            // These tests always fail without the others of their group.
-            if lacks_leftovers && batch.tests.len() == 1 {
-                self.report(&batch.tests, HealthReport::FailsFresh);
-            }
+            return Ok(match situation.reuses_process(batch) {
+                true => BatchResult::NeedsNewProcess,
+                false => BatchResult::Decided(Decision::Judged(error)),
+            });
+        } else if may_need_others && self.passes_only_with_others(batch, &whole)? {
+            self.report(suspects, HealthReport::FailsAlone);
             return Ok(BatchResult::RunInstead(whole));
+        } else if situation.reuses_process(batch) {
+            return Ok(BatchResult::NeedsNewProcess);
         }
-        let named = suite.failed(batch, &control.failed_tests);
         let report = HealthReport::Flaky { failed_tests: control.failed_tests.clone() };
-        self.report(if named.is_empty() { &batch.tests } else { &named }, report);
+        self.report(suspects, report);
         Ok(BatchResult::StartAgain)
+    }
+
+    /// For a batch that has failed with no mutant. If it also passes at times, its group must pass more often to clear it.
+    fn passes_only_with_others(&mut self, batch: &Batch, whole: &Batch) -> Pending<bool> {
+        let always_fails = !self.control(batch)?.passed() && !self.control(batch)?.passed();
+        if !always_fails && self.situation.reuses_process(batch) {
+            return Ok(false);
+        }
+        for _ in 0..if always_fails { 1 } else { CLEARING_CONTROLS } {
+            if !self.control(whole)?.passed() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// Takes a run at its word.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Purpose, Request};
 use crate::runner::{Conditions, Isolation, Run, Switches};
-use crate::suite::{Batch, Health, Suite};
+use crate::suite::{Batch, Cost, Health, Suite};
 use crate::{JudgedOn, Options};
 
 pub struct Situation<'a> {
@@ -39,9 +39,21 @@ impl Situation<'_> {
         self.usable(self.suite.whole(group))
     }
 
-    /// The baseline has run each test alone, and each group whole, but no other choice of tests.
+    /// Whether it is a choice of several tests that the baseline has not run.
     pub(super) fn is_untried(&self, batch: &Batch) -> bool {
         batch.tests.len() > 1 && *batch != self.whole(batch.group)
+    }
+
+    pub(super) fn needs_others(&self, test: usize) -> bool {
+        self.suite.tests[test].dependent || self.health.tests[test].fails_alone
+    }
+
+    /// The batch with all the tests that come before one that needs them.
+    pub(super) fn completed(&self, mut batch: Batch) -> Batch {
+        if let Some(last) = batch.tests.iter().rposition(|test| self.needs_others(*test)) {
+            batch.tests.splice(..=last, self.suite.up_to(batch.tests[last]).tests);
+        }
+        self.usable(batch)
     }
 
     /// The tests up to a killer, if a run of the batch has lacked some of them. What they leave behind may hide the mutant from it.
@@ -114,14 +126,17 @@ impl Situation<'_> {
         let Self { suite, options, .. } = self;
         let (cost, contained, fresh) = (suite.cost(batch), suite.is_contained(batch), !self.is_warm(batch));
         let (is_switched, is_mutated) = (self.path == JudgedOn::Switched, purpose.is_mutated());
-        let is_contained_first_run = contained && *purpose == Purpose::First;
-        let mut limits = cost.limits(options.timeout);
-        limits.time = if is_mutated { time_limit.or(limits.time) } else { Some(2 * cost.second_try()) };
+        // Each worker has its files to itself, so only the network can make a repeat on the spot fail by a clash.
+        let may_repeat = *purpose == Purpose::First && (contained || !suite.uses_network);
+        let shared = suite.groups[batch.group].shared_time;
+        let mut limits = Cost { time: cost.time + shared, ..cost }.limits(options.timeout);
+        limits.time =
+            if is_mutated { time_limit.or(limits.time) } else { Some(2 * cost.second_try() + 3 * shared) };
         limits.deadlock = is_mutated;
         // What a warm process took in the baseline says nothing about a new one.
         let is_like_baseline = is_switched && contained && !(fresh && suite.isolation().is_warm());
         limits.work = (limits.deadlock && is_like_baseline && options.timeout.is_none())
-            .then(|| cost.work_limit(suite.groups[batch.group].overhead));
+            .then(|| cost.work_limit(suite.groups[batch.group].overhead) + 3 * shared);
         Conditions {
             limits,
             fresh,
@@ -133,7 +148,7 @@ impl Situation<'_> {
             },
             // A test that is cut short cannot clean up what it did outside.
             stop_at_failure: suite.capabilities.stops_between_tests || (is_mutated && contained),
-            repeat: is_switched && is_contained_first_run,
+            repeat: is_switched && may_repeat,
             // Nothing outside can wake a contained test.
             longest_wait: (limits.deadlock && contained).then(|| cost.longest_wait()),
             ..Conditions::default()

@@ -9,7 +9,7 @@ use super::test_case::Moment;
 use super::worker::assert_told;
 use super::{A, D, FakeTest, letters};
 use crate::runner::{BuildDepth, Conditions, Outcome, RecordedTest, Run, SharedMemory, TestGroup, Worker};
-use crate::{Overrun, Result, TestName};
+use crate::{Error, Overrun, Result, TestName};
 
 const STEP_LIMIT_AT: u64 = 24;
 const STEP_COUNT_AT: u64 = 32;
@@ -31,12 +31,21 @@ pub struct FakeGroup {
     /// It is the project's own command, which is one test to Falsum and reports on those within.
     pub(super) is_command: bool,
     pub unsupported: Option<&'static str>,
-    /// A run of the whole group reports on each test.
-    pub records: Vec<(&'static str, RecordedTest)>,
+    pub recording: Recording,
     /// The names that a failure prints, as the tests inside a whole command.
     pub inner_failures: Vec<&'static str>,
     /// How many of its tests a saved state can have behind it.
     pub furthest: usize,
+}
+
+/// What a run can report on each test.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Recording {
+    #[default]
+    Nothing,
+    Reach,
+    /// Also whether the test is contained.
+    All,
 }
 
 pub fn group(key: &'static str, tests: impl IntoIterator<Item = FakeTest>) -> FakeGroup {
@@ -135,6 +144,20 @@ impl TestGroup for BuiltGroup {
                 conditions,
             };
             let mut outcome = self.run_test(test, &now, worker.memory())?;
+            if test.uses_network && history.tentative.contains(&worker.index()) {
+                return Err(Error::Stopped);
+            } else if outcome == Outcome::BrokeSeal {
+                return Ok(Run { outcome, ..run });
+            } else if conditions.records && self.group.recording != Recording::Nothing {
+                let contained = (self.group.recording == Recording::All).then_some(!test.uses_files);
+                let record = RecordedTest {
+                    time: test.time,
+                    steps: STEPS_OF_A_TEST,
+                    reach: test.reach(&now),
+                    contained,
+                };
+                run.records.insert((*name).to_owned(), record);
+            }
             history.is_polluted |= test.leaves_files;
             run.finished.used_network |= test.uses_network;
             run.finished.elapsed += test.time;
@@ -185,10 +208,6 @@ impl TestGroup for BuiltGroup {
 
     fn unsupported_reason(&self) -> Option<&'static str> {
         self.group.unsupported
-    }
-
-    fn recorded(&self, test: &str) -> Option<RecordedTest> {
-        self.group.records.iter().find(|(name, _)| *name == test).map(|(_, record)| record.clone())
     }
 }
 

@@ -19,6 +19,8 @@ pub(super) struct History {
     pub log: Vec<String>,
     /// The same, and also what was done to directories and warm processes.
     pub full_log: Vec<String>,
+    /// The workers whose commands are tentative.
+    pub tentative: Vec<usize>,
     pub is_judging: bool,
     pub is_polluted: bool,
     pub fault: Fault,

@@ -18,7 +18,7 @@ use std::time::Duration;
 use falsum_mutate::Site;
 
 pub use self::build::{BuildEnd, FakeRunner};
-pub use self::group::{FakeGroup, group};
+pub use self::group::{FakeGroup, Recording, group};
 pub use self::project::{Campaign, Project};
 pub use self::source::{FakeMutant, Files, mutant};
 pub use self::store::FakeStore;

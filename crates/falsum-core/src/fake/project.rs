@@ -1,5 +1,6 @@
 //! Putting the fakes together, and judging a project as the engine would.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use falsum_mutate::Site;
@@ -10,8 +11,8 @@ use super::build::{BASE_FILE, Dirs};
 use super::history::{History, MOST_STEPS, Shared};
 use super::source::{FILE, FOLDER};
 use super::{
-    A, BuildEnd, D, FakeGroup, FakeMutant, FakeRunner, FakeStore, FakeTest, FakeWorker, Files, condensed,
-    group, mutant,
+    A, BuildEnd, D, FakeGroup, FakeMutant, FakeRunner, FakeStore, FakeTest, FakeWorker, Files, Recording,
+    condensed, group, mutant,
 };
 use crate::baseline::BrokenTests;
 use crate::reuse::{Outlines, Revision};
@@ -29,6 +30,7 @@ pub struct Project {
     pub own_command: Option<Vec<FakeTest>>,
     pub tests_read_source: bool,
     pub embeds_source: bool,
+    pub unbuilt: Option<Vec<PathBuf>>,
     pub mutants: Vec<FakeMutant>,
     pub capabilities: Capabilities,
     pub options: Options,
@@ -60,6 +62,8 @@ pub struct Campaign {
     /// The same in words, such as `killed by a` or `flaky: only flaky tests run this code`.
     pub verdicts: Vec<String>,
     pub events: Vec<Event>,
+    /// How much of the baseline was done, each time that it said so. These are not among the events.
+    pub progress: Vec<Event>,
     pub baseline: Vec<String>,
     /// The runs and builds after the baseline.
     pub runs: Vec<String>,
@@ -107,6 +111,11 @@ impl Project {
         };
         self.own_command = Some(self.groups.iter().flat_map(in_file).chain(more).collect());
         self.capabilities.settling = Settling::Spliced { is_parallel: false };
+        self
+    }
+
+    pub fn recording(mut self, recording: Recording) -> Self {
+        self.groups.iter_mut().for_each(|group| group.recording = recording);
         self
     }
 
@@ -183,13 +192,16 @@ impl Project {
         let judgements: Vec<_> =
             source.mutants.iter().filter_map(|one| stored.get(&one.id)).cloned().collect();
         let History { log, full_log, .. } = std::mem::take(&mut *history.lock());
+        let (progress, events) =
+            events.lock().drain(..).partition(|event| matches!(event, Event::Measured { .. }));
         Ok(Campaign {
             health: Health::clone(&run.dispatcher.health()),
             broken_by_switches: run.broken_by_switches,
             suite: run.suite,
             verdicts: judgements.iter().map(|judgement| self.in_words(judgement)).collect(),
             judgements,
-            events: std::mem::take(&mut events.lock()),
+            events,
+            progress,
             baseline: condensed(&baseline),
             runs: condensed(&log),
             full_log,
@@ -222,6 +234,7 @@ impl Project {
             capabilities: self.capabilities,
             build_time: Duration::from_secs(7),
             embeds_source: self.embeds_source,
+            unbuilt: self.unbuilt.clone(),
         };
         prepared.overlay.extend(self.options.switching.then(|| (FILE.into(), "switches".into())));
         Ok(prepared)

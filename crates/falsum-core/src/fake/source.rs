@@ -121,6 +121,10 @@ impl Files {
 }
 
 impl ProjectFiles for Files {
+    fn paths(&self) -> Vec<&Path> {
+        self.0.keys().map(Path::new).collect()
+    }
+
     fn text(&self, path: &Path) -> Option<String> {
         self.0.get(path.to_str()?).cloned()
     }

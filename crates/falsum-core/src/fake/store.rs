@@ -34,7 +34,7 @@ impl FakeStore {
     /// Keeps what an edit has left alone, as the engine's store does.
     pub(super) fn take_in(&self, revision: &Revision) {
         let stored = &mut *self.stored.lock();
-        stored.before_edit = std::mem::take(&mut stored.verdicts);
+        stored.before_edit.extend(std::mem::take(&mut stored.verdicts));
         stored
             .before_edit
             .retain(|_, old| old.dependencies.as_ref().is_some_and(|own| revision.preserves(own)));
@@ -99,6 +99,10 @@ impl VerdictStore for FakeStore {
             FIRST_ID + known.iter().position(|other| other == test).unwrap() as TestId
         };
         Ok(tests.iter().map(id_of).collect())
+    }
+
+    fn masked(&self, output: &str) -> String {
+        output.replace("hunter2", "[masked]")
     }
 
     fn group_dependencies(&self, _: &str, group: &str) -> Result<Option<Dependencies>> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use falsum_mutate::Site;
-use falsum_sandbox::{Finished, Launch, Role};
+use falsum_sandbox::{Finished, Launch, Role, Stop};
 use parking_lot::Mutex;
 
 use super::history::Shared;
@@ -64,6 +64,12 @@ impl Worker for FakeWorker {
 
     fn set_mutated(&mut self, is_mutated: bool) -> bool {
         std::mem::replace(&mut self.is_mutated, is_mutated)
+    }
+
+    fn set_tentative(&mut self, until: Option<Stop>) {
+        let tentative = &mut self.history.lock().tentative;
+        tentative.retain(|index| *index != self.index);
+        tentative.extend(until.map(|_| self.index));
     }
 
     fn stop_last_warm_process(&mut self) {

@@ -1,4 +1,5 @@
-//! What a verdict depends on: the whole project, except the function bodies that its tests were seen not to enter.
+//! What a verdict depends on: the whole project, except the function bodies that its tests were seen not to enter, and
+//! the test code that did not run.
 
 use std::ops::Range;
 
@@ -14,6 +15,9 @@ pub struct Dependencies {
     pub place: (usize, usize),
     /// The bodies that would have reported being entered, and did not, in order.
     avoided: Vec<Range<BodyId>>,
+    /// A digest of the test code that it rests on. With none, it rests on all.
+    #[serde(default)]
+    pub tests: String,
 }
 
 impl Dependencies {
@@ -26,7 +30,7 @@ impl Dependencies {
                 _ => avoided.push(body..body + 1),
             }
         }
-        Self { place: (0, 0), avoided }
+        Self { avoided, ..Self::default() }
     }
 
     /// The same dependencies, and these bodies too.
@@ -42,7 +46,7 @@ impl Dependencies {
             avoided.push(start..end);
         }
         avoided.retain(|range| !range.is_empty());
-        Self { avoided, ..*self }
+        Self { avoided, place: self.place, tests: self.tests.clone() }
     }
 
     pub fn avoided(&self) -> impl Iterator<Item = BodyId> + use<> {

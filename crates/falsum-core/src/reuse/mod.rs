@@ -1,7 +1,10 @@
-//! Reusing work after an edit. A verdict still holds if its tests, with the mutant on, entered no function that changed.
+//! Reusing work after an edit. A verdict still holds if its tests, with the mutant on, entered no function that changed,
+//! and if the test code that has run up to its killer is the same.
 
 mod dependencies;
 mod outlines;
+mod test_code;
+mod test_digests;
 #[cfg(test)]
 mod tests;
 pub(crate) mod unaffected;
@@ -9,4 +12,8 @@ mod verdicts;
 
 pub use self::dependencies::{BodyId, Dependencies};
 pub use self::outlines::{Outlines, ProjectFiles, Revision};
-pub(crate) use self::verdicts::Reuse;
+pub(crate) use self::verdicts::{Earlier, Reuse};
+
+fn short_digest(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex()[..24].to_owned()
+}

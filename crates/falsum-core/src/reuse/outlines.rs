@@ -1,21 +1,24 @@
 //! Finding the function bodies that an edit has changed.
 //!
-//! A source file is seen as its function bodies and the frame around them. An edit to a frame, or to any other file,
-//! invalidates every verdict.
+//! A source file is seen as its function bodies and the frame around them. An edit to a frame, or to any file that is
+//! neither source nor test code, invalidates every verdict.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
 use falsum_mutate::outline::bodies_and_frame;
-use falsum_mutate::{Language, Operator, Span, language_of};
+use falsum_mutate::{Language, MAX_SOURCE_BYTES, Operator, Span, language_of};
 use serde::{Deserialize, Serialize};
 
-use super::{BodyId, Dependencies};
-use crate::{RelativePath, SourceFile, Subject};
+use super::test_code::{TestCode, split};
+use super::{BodyId, Dependencies, short_digest};
+use crate::{RelativePath, SourceFile, Subject, is_test_code};
 
 /// The files of the whole project as they are now.
 pub trait ProjectFiles {
+    fn paths(&self) -> Vec<&Path>;
+
     fn text(&self, path: &Path) -> Option<String>;
 
     fn digest_of(&self, path: &Path) -> Option<String>;
@@ -27,9 +30,15 @@ pub trait ProjectFiles {
 /// The project as the stored verdicts know it.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outlines {
-    /// The digest of all that is not in `files`.
+    /// The digest of all that is in neither `files` nor `tests`.
     rest: String,
     files: BTreeMap<RelativePath, Outline>,
+    /// The files that hold only test code, each with its digest.
+    #[serde(default)]
+    tests: BTreeMap<RelativePath, (String, TestCode)>,
+    /// The digests of the definitions of tests as they were before the last revision, each after its path.
+    #[serde(skip)]
+    old_definitions: HashSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,24 +48,26 @@ struct Outline {
     first: BodyId,
     /// The place and the digest of each.
     bodies: Vec<(Range<usize>, String)>,
+    /// The tests at its end.
+    #[serde(default)]
+    tests: Option<TestCode>,
 }
 
 /// The step from the stored state of the project to the present one.
 pub struct Revision {
     pub outlines: Outlines,
-    /// `None` if more than function bodies has changed.
+    /// `None` if more than function bodies and test code has changed.
     changed: Option<Vec<BodyId>>,
-}
-
-fn short_digest(text: &str) -> String {
-    blake3::hash(text.as_bytes()).to_hex()[..24].to_owned()
+    has_same_tests: bool,
 }
 
 impl Outline {
     fn new(language: &dyn Language, text: &str, digest: String, first: BodyId) -> Self {
+        let (text, tests) = split(language, text);
         let (spans, frame) = bodies_and_frame(language, text);
+        let tests = (!tests.is_empty()).then(|| TestCode::new(language, tests));
         let bodies = spans.iter().map(|span| (span.range(), short_digest(&text[span.range()]))).collect();
-        Self { digest, frame: short_digest(&frame), first, bodies }
+        Self { digest, frame: short_digest(&frame), first, bodies, tests }
     }
 
     /// How many bodies end before a span starts.
@@ -68,11 +79,24 @@ impl Outline {
 impl Revision {
     /// Brings the stored outlines up to date, and adds those of the sources that have mutants in scope.
     pub fn new(mut outlines: Outlines, project: &dyn ProjectFiles, sources: &[SourceFile]) -> Self {
+        let definitions = outlines.test_code().flat_map(|(path, code)| {
+            code.definitions.iter().map(move |(_, digest)| format!("{path} {digest}"))
+        });
+        outlines.old_definitions = definitions.collect();
+        let tests_before = outlines.digest_of_tests();
+        outlines.update_tests(project);
         let changed = outlines.update(project);
+        let has_same_tests = outlines.digest_of_tests() == tests_before;
         match &changed {
-            Some(bodies) => tracing::debug!(changed = bodies.len(), "only function bodies were edited"),
+            Some(bodies) => tracing::debug!(
+                changed = bodies.len(),
+                has_same_tests,
+                "only function bodies or tests were edited"
+            ),
             None => {
-                tracing::debug!("more than function bodies has changed, so no earlier verdict is reused");
+                tracing::debug!(
+                    "more than function bodies and tests has changed, so no earlier verdict is reused"
+                );
                 outlines.files.clear();
             }
         }
@@ -86,18 +110,58 @@ impl Revision {
             });
         }
         outlines.rest = outlines.digest_of_rest(project);
-        Self { outlines, changed }
+        Self { outlines, changed, has_same_tests }
     }
 
-    /// Whether the edits have left alone all that a verdict depends on.
+    /// Whether the edits have left alone all that a verdict depends on. A digest of its tests is compared later.
     pub fn preserves(&self, dependencies: &Dependencies) -> bool {
-        self.changed.as_ref().is_some_and(|changed| changed.iter().all(|body| dependencies.avoids(*body)))
+        (self.has_same_tests || !dependencies.tests.is_empty())
+            && self
+                .changed
+                .as_ref()
+                .is_some_and(|changed| changed.iter().all(|body| dependencies.avoids(*body)))
     }
 }
 
 impl Outlines {
     fn digest_of_rest(&self, project: &dyn ProjectFiles) -> String {
-        project.digest_of_all(&|path| path.to_str().is_none_or(|path| !self.files.contains_key(path)))
+        let is_outlined = |path: &str| self.files.contains_key(path) || self.tests.contains_key(path);
+        project.digest_of_all(&|path| !path.to_str().is_some_and(is_outlined))
+    }
+
+    pub(super) fn test_code(&self) -> impl Iterator<Item = (&RelativePath, &TestCode)> {
+        let within = self.files.iter().filter_map(|(path, outline)| Some((path, outline.tests.as_ref()?)));
+        self.tests.iter().map(|(path, (_, code))| (path, code)).chain(within)
+    }
+
+    pub(super) fn digest_of_tests(&self) -> String {
+        short_digest(&format!("{:?}", self.test_code().collect::<Vec<_>>()))
+    }
+
+    /// A digest of all but the test code.
+    pub(super) fn digest_of_product(&self) -> String {
+        let each = self.files.values().map(|outline| (&outline.frame, &outline.bodies));
+        short_digest(&format!("{} {:?}", self.rest, each.collect::<Vec<_>>()))
+    }
+
+    pub(super) fn is_new_definition(&self, path: &RelativePath, digest: &str) -> bool {
+        !self.old_definitions.contains(&format!("{path} {digest}"))
+    }
+
+    fn update_tests(&mut self, project: &dyn ProjectFiles) {
+        let mut known = std::mem::take(&mut self.tests);
+        let read = |path: &Path| {
+            let (key, digest) = (RelativePath::from(path.to_str()?), project.digest_of(path)?);
+            let code = match known.remove(&key).filter(|(old, _)| *old == digest) {
+                Some((_, code)) => code,
+                None => {
+                    let text = project.text(path).filter(|text| text.len() <= MAX_SOURCE_BYTES)?;
+                    TestCode::new(language_of(path)?, &text)
+                }
+            };
+            Some((key, (digest, code)))
+        };
+        self.tests = project.paths().into_iter().filter(|path| is_test_code(path)).filter_map(read).collect();
     }
 
     /// Takes in the edits, and gives the bodies that they changed if they changed nothing else.
@@ -118,7 +182,8 @@ impl Outlines {
 
     /// The number of a file's body at this index.
     pub(super) fn body(&self, path: &RelativePath, index: usize) -> Option<BodyId> {
-        Some(self.files.get(path)?.first + index)
+        let outline = self.files.get(path)?;
+        (index < outline.bodies.len()).then_some(outline.first + index)
     }
 
     /// What a mutant's verdict depends on, given what its tests do. `unit` leads to its file from the project's root.

@@ -1,14 +1,24 @@
 //! Noting which functions a mutant's tests did not enter, and taking up a verdict from before an edit.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use falsum_mutate::Site;
 
-use super::{BodyId, Dependencies};
+use super::{BodyId, Dependencies, short_digest};
+use crate::runner::Settling;
 use crate::schedule::SwitchedMutant;
 use crate::suite::Health;
 use crate::{Event, Judgement, Note, PreparedRun, Result, Subject, TestId, Verdict};
+
+/// What is left of a verdict after an edit.
+pub(crate) enum Earlier {
+    Kill(Judgement),
+    /// A survivor that the whole suite would treat just as it did.
+    Settled(Judgement),
+    /// It must meet these tests, and then be settled again.
+    Survivor(Judgement, Vec<usize>),
+}
 
 pub(crate) struct Reuse<'a> {
     run: &'a PreparedRun<'a>,
@@ -20,6 +30,8 @@ pub(crate) struct Reuse<'a> {
     reporting: HashSet<BodyId>,
     /// Each test's index in the suite.
     indexes: HashMap<TestId, usize>,
+    /// A digest of all but the test code, if survivors are settled. A whole suite may enter any function.
+    product: Option<String>,
     reused: AtomicUsize,
 }
 
@@ -46,6 +58,8 @@ impl<'a> Reuse<'a> {
             bodies: watched.into_iter().map(|(body, site)| (site, body)).collect(),
             reporting,
             indexes: suite.tests.iter().map(|test| test.id).zip(0..).collect(),
+            product: (suite.capabilities.settling != Settling::Needless)
+                .then(|| context.outlines.digest_of_product()),
             reused: AtomicUsize::new(0),
         })
     }
@@ -64,12 +78,21 @@ impl<'a> Reuse<'a> {
     }
 
     /// `reach` is what the runs that led to the verdict have recorded.
-    pub fn add_dependencies(&self, subject: &Subject, judgement: &mut Judgement, reach: &[Site]) {
-        let context = &self.run.context;
+    pub fn add_dependencies(&self, mutant: &SwitchedMutant, judgement: &mut Judgement, reach: &[Site]) {
+        let (context, subject) = (&self.run.context, &mutant.subject);
         if !judgement.verdict.is_unsettled() && judgement.verdict != Verdict::Uncovered {
             let found = context.outlines.dependencies(context.folder, subject, &self.dependencies(reach));
             judgement.dependencies = found.map(Box::new);
+            self.add_test_digest(mutant, judgement);
         }
+    }
+
+    pub fn add_test_digest(&self, mutant: &SwitchedMutant, judgement: &mut Judgement) {
+        let tests = match judgement.killer.and_then(|id| self.index_of(id)) {
+            Some(killer) => self.run.suite.tests[killer].digest.clone(),
+            None => self.digest_for_survivor(mutant),
+        };
+        judgement.dependencies.iter_mut().for_each(|dependencies| dependencies.tests.clone_from(&tests));
     }
 
     /// Adds what a later run has recorded.
@@ -83,41 +106,75 @@ impl<'a> Reuse<'a> {
         self.indexes.get(&test).copied()
     }
 
-    /// A kill from before an edit holds while its killer is sound, and a survivor while the same sound tests reach it.
+    /// What a survivor rests on. Where each group is a program of its own, the others cannot see it.
+    fn digest_for_survivor(&self, mutant: &SwitchedMutant) -> String {
+        let suite = &self.run.suite;
+        let reaching: BTreeSet<usize> = suite.groups_reaching(mutant.probe).collect();
+        let is_relevant = |group: &usize| self.is_seen_by_all(mutant) || reaching.contains(group);
+        let last_tests =
+            (0..suite.groups.len()).filter(is_relevant).filter_map(|group| suite.groups[group].tests.last());
+        short_digest(
+            &last_tests
+                .map(|test| &*suite.tests[*test].digest)
+                .chain(self.product.as_deref())
+                .collect::<String>(),
+        )
+    }
+
+    fn is_seen_by_all(&self, mutant: &SwitchedMutant) -> bool {
+        matches!(self.run.suite.capabilities.settling, Settling::Spliced { .. })
+            || mutant.is_static(&self.run.suite)
+    }
+
+    /// A kill from before an edit holds while its killer is sound, and the test code up to there is the same. A survivor
+    /// has only to meet the tests that are new to it.
     pub fn earlier_verdict(
         &self,
         mutant @ SwitchedMutant { subject, probe, .. }: &SwitchedMutant,
         covered_by: &[TestId],
         health: &Health,
-    ) -> Result<Option<Judgement>> {
+    ) -> Result<Option<Earlier>> {
         let PreparedRun { context, suite, dispatcher, .. } = self.run;
         if dispatcher.verdicts.is_fresh || !suite.is_reached(*probe) {
             return Ok(None);
         }
-        let is_sound = |id: &TestId| self.indexes.get(id).is_some_and(|test| !health.tests[*test].is_flaky);
-        let holds = |earlier: &Judgement| {
-            let now = context.outlines.dependencies(context.folder, subject, &Dependencies::default());
-            let is_same_mutant =
-                earlier.dependencies.as_ref().zip(now).is_some_and(|(was, is)| was.place == is.place);
-            let has_same_tests = earlier.covered_by == covered_by
-                && earlier.is_static == mutant.is_static(suite)
-                && !suite.group_reach.contains_key(probe);
-            is_same_mutant
-                && earlier.proposal() != Some(Verdict::Killed)
-                && earlier.outcomes == suite.outcomes
-                && match earlier.verdict {
-                    Verdict::Survived => has_same_tests && covered_by.iter().all(is_sound),
-                    _ => {
-                        earlier.killer.as_ref().is_some_and(is_sound)
-                            && (has_same_tests || !earlier.is_unchecked)
-                    }
-                }
+        let sound = |id: &TestId| self.index_of(*id).filter(|test| !health.tests[*test].is_flaky);
+        let take_up = |earlier: Judgement| {
+            let now = context.outlines.dependencies(context.folder, subject, &Dependencies::default())?;
+            let was = earlier
+                .dependencies
+                .as_ref()
+                .filter(|was| was.place == now.place && !was.tests.is_empty())?;
+            let is_alike =
+                earlier.is_static == mutant.is_static(suite) && !suite.group_reach.contains_key(probe);
+            let has_same_tests = is_alike && earlier.covered_by == covered_by;
+            if earlier.is_unchecked && !(has_same_tests && earlier.outcomes == suite.outcomes) {
+                return None;
+            } else if earlier.verdict.is_detected() {
+                let killer = &suite.tests[sound(&earlier.killer?)?];
+                return (was.tests == killer.digest).then_some(Earlier::Kill(earlier));
+            }
+            let tests: Vec<usize> = covered_by.iter().map(sound).collect::<Option<_>>()?;
+            (earlier.proposal().unwrap_or(earlier.verdict) == Verdict::Survived).then_some(())?;
+            let is_settled = earlier.verdict == Verdict::Survived && has_same_tests && !earlier.is_unchecked;
+            if is_settled && was.tests == self.digest_for_survivor(mutant) {
+                return Some(Earlier::Settled(earlier));
+            }
+            let met: HashSet<&TestId> = earlier.covered_by.iter().collect();
+            let is_new = |test: &usize| suite.tests[*test].is_edited || !met.contains(&suite.tests[*test].id);
+            let new = tests.into_iter().filter(is_new).collect();
+            // Only settling would show what an edit outside the tests' own definitions has done.
+            let may_spare = suite.capabilities.settling != Settling::Needless
+                && earlier.is_static == mutant.is_static(suite);
+            may_spare.then_some(Earlier::Survivor(earlier, new))
         };
         let earlier = context.store.verdict_before_edit(dispatcher.verdicts.method, subject.mutant.id)?;
-        Ok(earlier.filter(holds).inspect(|_| {
-            tracing::debug!(mutant = %subject.mutant.id, "its tests enter no edited function, so its verdict is reused");
-            self.reused.fetch_add(1, Relaxed);
-        }))
+        Ok(earlier.and_then(take_up))
+    }
+
+    pub fn count(&self, subject: &Subject) {
+        tracing::debug!(mutant = %subject.mutant.id, "no edit bears on its tests, so its verdict is reused");
+        self.reused.fetch_add(1, Relaxed);
     }
 
     pub fn announce(&self) {

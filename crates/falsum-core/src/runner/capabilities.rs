@@ -69,14 +69,12 @@ impl Isolation {
 }
 
 /// What it costs to start a run of tests.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum StartCost {
     /// About as much as one test.
     #[default]
     Low,
     /// As much as many tests, so a likely killer runs together with the quick tests before it.
-    Medium,
-    /// So much that the baseline runs a test alone only if it must learn the test's reach.
     High,
 }
 

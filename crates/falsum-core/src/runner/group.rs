@@ -51,18 +51,4 @@ pub trait TestGroup: Send + Sync {
     fn unsupported_reason(&self) -> Option<&'static str> {
         None
     }
-
-    /// What a run of the whole group has shown of one test, if the runner reports on each. It saves a run.
-    fn recorded(&self, _test: &str) -> Option<RecordedTest> {
-        None
-    }
-}
-
-#[derive(Clone)]
-pub struct RecordedTest {
-    /// This includes the start of a process.
-    pub time: Duration,
-    pub reach: Vec<Site>,
-    /// It writes no file, opens no socket and starts no process.
-    pub contained: bool,
 }

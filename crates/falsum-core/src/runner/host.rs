@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use falsum_mutate::Site;
-use falsum_sandbox::{Finished, Launch, Mirror, Role, Tree};
+use falsum_sandbox::{Finished, Launch, Mirror, Role, Stop, Tree};
 
 use super::SharedMemory;
 use crate::Result;
@@ -27,6 +27,10 @@ pub trait Worker: Send {
 
     /// Says whether the next commands have a mutant in them, and gives what held before.
     fn set_mutated(&mut self, is_mutated: bool) -> bool;
+
+    /// Tentative commands can run beside the project's own, since they get no port or server. They end with
+    /// [`Error::Stopped`](crate::Error::Stopped) if they ask for one, or once `until` is set off.
+    fn set_tentative(&mut self, until: Option<Stop>);
 
     /// Runs a step of the build. What it writes stays.
     fn build(&mut self, launch: Launch) -> Result<Finished>;

@@ -9,6 +9,7 @@ mod run;
 mod shared_memory;
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,9 +17,9 @@ use falsum_mutate::{EntrySites, Probes, Site};
 use falsum_sandbox::{Finished, Mirror, Overlay, Tree};
 
 pub use self::capabilities::{Capabilities, Isolation, Settling, StartCost, StepRate};
-pub use self::group::{RecordedTest, TestGroup, TestGroups};
+pub use self::group::{TestGroup, TestGroups};
 pub use self::host::{Host, Worker};
-pub use self::run::{Conditions, Outcome, Run, Switches, is_disk_full};
+pub use self::run::{Conditions, Outcome, RecordedTest, Run, Switches, is_disk_full};
 pub use self::shared_memory::{SharedMemory, SwitchOn};
 use crate::{Observer, PlainReason, RelativePath, Result, SourceFile, Subject};
 
@@ -105,6 +106,8 @@ pub struct Preparation<'a> {
     pub subjects: &'a [Subject<'a>],
     pub switching: bool,
     pub probes: Probes,
+    /// The project's own command will run next, so the runner may leave it to show [`Prepared::unbuilt`].
+    pub may_leave_unbuilt: bool,
     /// The sites up to this one are taken by other units of the same app.
     pub last_site: Site,
     pub observe: Observer<'a>,
@@ -128,6 +131,8 @@ pub struct Prepared {
     pub build_time: Duration,
     /// A compiled test holds source files as text, and so can see a mutant without running it.
     pub embeds_source: bool,
+    /// A build was left out, which is right if the project's own command passes and opens none of these files.
+    pub unbuilt: Option<Vec<PathBuf>>,
 }
 
 impl Prepared {

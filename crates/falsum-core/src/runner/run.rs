@@ -1,8 +1,10 @@
 //! One run of tests: the conditions that it is given, and what came of it.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use falsum_mutate::Site;
 use falsum_sandbox::{Ending, Finished, Limits};
 
 use crate::{Overrun, PlainReason, Result, TestName};
@@ -26,6 +28,8 @@ pub struct Conditions<'a> {
     pub longest_wait: Option<Duration>,
     /// The run starts from the state that [`TestGroup::advance`](super::TestGroup::advance) has just reached.
     pub resumes: bool,
+    /// Asks for [`Run::records`], which a runner need not give.
+    pub records: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -52,7 +56,21 @@ pub struct Run {
     pub has_resumed: bool,
     /// The files of the project that the tests have read, if the runner has seen all of their inputs.
     pub files_read: Option<Vec<PathBuf>>,
+    /// By name, for the tests that have run to their end.
+    pub records: HashMap<String, RecordedTest>,
     pub finished: Finished,
+}
+
+/// What a run of many tests has shown of one. It includes the set-up that the test shares with others.
+#[derive(Clone, Debug, Default)]
+pub struct RecordedTest {
+    /// What it would take alone, with the start of a run.
+    pub time: Duration,
+    pub steps: u64,
+    /// In order.
+    pub reach: Vec<Site>,
+    /// Whether it writes no file, opens no socket and starts no process, if the runner can tell.
+    pub contained: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -102,6 +120,7 @@ impl Run {
             passes_without_mutant,
             has_resumed,
             files_read,
+            records: HashMap::new(),
             finished,
         }
     }

@@ -11,6 +11,8 @@ use crate::suite::{Batch, Health, Suite, Test};
 
 /// How many likely killers get a run each, before the rest run together.
 const FIRST_TRIES: usize = 3;
+/// Of many tests in suite order, this many get a run first. They kill most mutants, and it takes time to name the rest.
+const FIRST_IN_ORDER: usize = 32;
 
 impl Suite {
     pub(crate) fn is_reached(&self, site: Site) -> bool {
@@ -23,6 +25,12 @@ impl Suite {
 
     pub(crate) fn reaching(&self, site: Site) -> impl Iterator<Item = usize> {
         self.reach[site as usize].iter().map(|test| *test as usize)
+    }
+
+    /// A group may come more than once.
+    pub(crate) fn groups_reaching(&self, site: Site) -> impl Iterator<Item = usize> {
+        let whole_only = self.group_reach.get(&site).into_iter().flatten().copied();
+        self.reaching(site).map(|test| self.tests[test].group).chain(whole_only)
     }
 
     /// Whether every test that reaches a site is flaky.
@@ -75,6 +83,9 @@ pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId], start: Option
     }
     let must_load = is_static && suite.isolation() == Isolation::Forked;
     let mut plan = Vec::from_iter(start.map(|start| in_suite_order(suite, site, start)));
+    if let Some(Batch { group, tests }) = plan.first().filter(|all| all.tests.len() > 4 * FIRST_IN_ORDER) {
+        plan.insert(0, Batch { group: *group, tests: tests[..FIRST_IN_ORDER].to_vec() });
+    }
     let mut tried: HashSet<usize> = plan.iter().flat_map(|batch| &batch.tests).copied().collect();
     for test in &reaching {
         let has_loaded_all = must_load && plan.iter().any(|batch| batch.tests.len() > 1);
@@ -129,7 +140,7 @@ fn in_suite_order(suite: &Suite, site: Site, start: usize) -> Batch {
 /// A kill must hold after the tests before it. Where those cost little beside a start, they run at once.
 fn first_try(suite: &Suite, test: usize, must_load: bool) -> Batch {
     let group = suite.tests[test].group;
-    let pays = suite.isolation().shares_state() && suite.capabilities.start_cost >= StartCost::Medium;
+    let pays = suite.isolation().shares_state() && suite.capabilities.start_cost == StartCost::High;
     let is_quick = |batch: &Batch| match must_load {
         true => {
             suite.members(batch).map(|test| test.time_in_order).sum::<Duration>()

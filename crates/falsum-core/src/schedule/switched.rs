@@ -8,9 +8,9 @@ use tracing::debug;
 use super::in_place;
 use super::order::switched_plan;
 use crate::confirm::{Decision, Executor, MutantRun, RunHook, Shortcuts};
-use crate::reuse::Reuse;
+use crate::reuse::{Earlier, Reuse};
 use crate::runner::{Conditions, Isolation, Outcome, Run, SwitchOn, Worker};
-use crate::settle::as_proposal;
+use crate::settle::{as_proposal, needs_splice};
 use crate::suite::{Batch, Suite};
 use crate::{
     BuildDir, Event, JudgedOn, Judgement, Overrun, PlainReason, Pool, PreparedRun, Reason, Result, Route,
@@ -19,6 +19,9 @@ use crate::{
 
 /// One worker judges this many mutants of a function in order, so what each learns from the last is the same in every run.
 const CHUNK: usize = 24;
+/// A small run has smaller chunks, so that each worker gets some.
+const FEWEST_CHUNKS: usize = 8;
+const SMALLEST_CHUNK: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct SwitchedMutant<'a> {
@@ -98,10 +101,16 @@ impl SwitchedMutant<'_> {
     }
 }
 
-/// The jobs for the workers, each of neighbouring mutants in one function.
-pub fn chunks<'a, 'b>(mutants: &'a [SwitchedMutant<'b>]) -> impl Iterator<Item = &'a [SwitchedMutant<'b>]> {
+/// The jobs for the workers, each of neighbouring mutants in one function. The run has `total` mutants.
+pub fn chunks<'a, 'b>(
+    mutants: &'a [SwitchedMutant<'b>],
+    total: usize,
+) -> impl Iterator<Item = &'a [SwitchedMutant<'b>]> {
+    let size = (total / FEWEST_CHUNKS).clamp(SMALLEST_CHUNK, CHUNK);
     let function = |mutant: &SwitchedMutant<'b>| (&mutant.subject.file.path, &mutant.subject.mutant.item);
-    mutants.chunk_by(move |a, b| function(a) == function(b)).flat_map(|neighbours| neighbours.chunks(CHUNK))
+    mutants
+        .chunk_by(move |a, b| function(a) == function(b))
+        .flat_map(move |neighbours| neighbours.chunks(size))
 }
 
 pub(super) fn judge(
@@ -115,15 +124,18 @@ pub(super) fn judge(
     let start = |mutant: &SwitchedMutant| mutant.first_reaching(&run.suite).unwrap_or(usize::MAX);
     let mut ordered = mutants.to_vec();
     ordered.sort_by_cached_key(start);
-    let jobs: Vec<_> = ordered.chunk_by(|a, b| start(a) == start(b)).flat_map(chunks).collect();
+    let jobs: Vec<_> = ordered
+        .chunk_by(|a, b| start(a) == start(b))
+        .flat_map(|alike| chunks(alike, mutants.len()))
+        .collect();
     let last_killers = run.context.store.last_killers()?;
     let subjects: Vec<Subject> = mutants.iter().map(|mutant| mutant.subject).collect();
     let mut in_doubt = HashSet::new();
     loop {
-        let earlier = Earlier { last_killers: &last_killers, in_doubt: &in_doubt, reuse };
+        let known = Known { last_killers: &last_killers, in_doubt: &in_doubt, reuse };
         run.dispatcher.drain(JudgedOn::Switched, &subjects, || {
             record_uncovered(run, dir, mutants)?;
-            pool.map(&jobs, |worker, chunk| judge_chunk(run, worker, dir, chunk, &earlier)).map(drop)
+            pool.map(&jobs, |worker, chunk| judge_chunk(run, worker, dir, chunk, &known)).map(drop)
         })?;
         match in_place::try_kills(run, pool, dir, mutants, reuse)?[..] {
             [] => return Ok(()),
@@ -133,7 +145,7 @@ pub(super) fn judge(
 }
 
 /// What is known of the mutants before a round of the search.
-struct Earlier<'a> {
+struct Known<'a> {
     last_killers: &'a HashMap<MutantId, TestId>,
     /// Their kills did not hold in the pass in suite order, so they meet all tests before their killer.
     in_doubt: &'a HashSet<MutantId>,
@@ -161,16 +173,25 @@ fn judge_chunk(
     worker: &mut dyn Worker,
     dir: &dyn BuildDir,
     chunk: &[SwitchedMutant],
-    Earlier { last_killers, in_doubt, reuse }: &Earlier,
+    Known { last_killers, in_doubt, reuse }: &Known,
 ) -> Result<()> {
     let (PreparedRun { suite, dispatcher, .. }, mut killers) = (run, Vec::new());
     for mutant @ SwitchedMutant { subject, probe, .. } in chunk {
         if dispatcher.is_queued(subject, JudgedOn::Switched) {
             let (covered_by, is_static) = (suite.covering(*probe), mutant.is_static(suite));
             let (health, may_wait) = (dispatcher.health(), !in_doubt.contains(&subject.mutant.id));
-            let (decision, revision) = match reuse.earlier_verdict(mutant, &covered_by, &health)? {
-                Some(earlier) => {
-                    (mutant.or_plain_path_if_unsure(run, Decision::Judged(earlier)), health.revision)
+            let earlier = reuse.earlier_verdict(mutant, &covered_by, &health)?;
+            let is_settled = matches!(earlier, Some(Earlier::Settled(_))) && !needs_splice(run, dir, mutant);
+            let (decision, revision) = match earlier {
+                Some(Earlier::Survivor(before, new)) if !new.is_empty() => {
+                    meet_new_tests(run, worker, dir, mutant, before, &new, reuse)?
+                }
+                Some(
+                    Earlier::Kill(mut found) | Earlier::Settled(mut found) | Earlier::Survivor(mut found, _),
+                ) => {
+                    reuse.count(subject);
+                    reuse.add_test_digest(mutant, &mut found);
+                    (mutant.or_plain_path_if_unsure(run, Decision::Judged(found)), health.revision)
                 }
                 None => {
                     let last = last_killers.get(&subject.mutant.id);
@@ -178,7 +199,7 @@ fn judge_chunk(
                     let (mut decision, revision) =
                         mutant.try_tests(run, worker, dir, &likely, may_wait, &mut ())?;
                     if let Decision::Judged(judgement) = &mut decision {
-                        reuse.add_dependencies(subject, judgement, &worker.memory().reach()?);
+                        reuse.add_dependencies(mutant, judgement, &worker.memory().reach()?);
                     }
                     (decision, revision)
                 }
@@ -186,7 +207,8 @@ fn judge_chunk(
             match decision {
                 Decision::Judged(judgement) => {
                     let judgement = Judgement { route: Route::Switched, covered_by, is_static, ..judgement };
-                    let judgement = as_proposal(run, dir, mutant, judgement);
+                    let judgement =
+                        if is_settled { judgement } else { as_proposal(run, dir, mutant, judgement) };
                     if judgement.proposal() == Some(Verdict::Survived) {
                         let (file, line) =
                             (run.context.folder.join(&subject.file.path), subject.line_number());
@@ -200,6 +222,32 @@ fn judge_chunk(
         killers.extend(dispatcher.verdicts.killer(subject));
     }
     Ok(())
+}
+
+/// Tries a survivor from `before` an edit against the tests that it has not met.
+fn meet_new_tests(
+    run: &PreparedRun,
+    worker: &mut dyn Worker,
+    dir: &dyn BuildDir,
+    mutant: &SwitchedMutant,
+    before: Judgement,
+    tests: &[usize],
+    reuse: &Reuse,
+) -> Result<(Decision, u32)> {
+    worker.memory().forget_reach()?;
+    let plan = run.suite.chosen(|test| tests.binary_search(&test).is_ok());
+    let (mut decision, revision) =
+        mutant.run_on(run, worker, &mut SwitchedBuild { run, dir, mutant }, &mut ()).judge(&plan)?;
+    if let Decision::Judged(judgement) = &mut decision {
+        let reach = worker.memory().reach()?;
+        reuse.add_dependencies(mutant, judgement, &reach);
+        if judgement.verdict == Verdict::Survived {
+            judgement.dependencies = before.dependencies;
+            reuse.widen_dependencies(judgement, &reach);
+            reuse.add_test_digest(mutant, judgement);
+        }
+    }
+    Ok((mutant.or_plain_path_if_unsure(run, decision), revision))
 }
 
 /// Why the switched path cannot be sure that no test detects a mutant in this file, if it cannot.

@@ -20,7 +20,7 @@ use crate::suite::Suite;
 use crate::{BuildDir, Event, Judgement, Pool, PreparedRun, Reason, Result, Subject, Verdict};
 
 /// Whether switched code may fool the tests of this mutant, since they can read its file.
-fn needs_splice(run: &PreparedRun, dir: &dyn BuildDir, mutant: &SwitchedMutant) -> bool {
+pub(crate) fn needs_splice(run: &PreparedRun, dir: &dyn BuildDir, mutant: &SwitchedMutant) -> bool {
     match run.suite.capabilities.settling {
         Settling::Needless => false,
         Settling::Switched => {
@@ -161,7 +161,7 @@ fn failure_switched(run: &PreparedRun, worker: &mut dyn Worker, group: &[Candida
     let PreparedRun { context, suite, prepared, dispatcher, .. } = run;
     let switches: Vec<_> = group.iter().map(|member| member.mutant.on).collect();
     let mut reaching: Vec<usize> =
-        group.iter().flat_map(|member| reaching_groups(suite, &member.mutant)).collect();
+        group.iter().flat_map(|member| suite.groups_reaching(member.mutant.probe)).collect();
     reaching.sort_unstable();
     reaching.dedup();
     for batch in reaching.into_iter().flat_map(|index| suite.as_written(index)) {
@@ -189,9 +189,4 @@ fn failure_switched(run: &PreparedRun, worker: &mut dyn Worker, group: &[Candida
         }
     }
     Ok(None)
-}
-
-fn reaching_groups(suite: &Suite, mutant: &SwitchedMutant) -> impl Iterator<Item = usize> {
-    let whole_only = suite.group_reach.get(&mutant.probe).into_iter().flatten().copied();
-    suite.reaching(mutant.probe).map(|test| suite.tests[test].group).chain(whole_only)
 }

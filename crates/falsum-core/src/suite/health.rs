@@ -15,8 +15,8 @@ pub struct TestHealth {
     pub is_exclusive: bool,
     /// It was seen to pass in a new process that had loaded only its own file.
     pub passes_fresh: bool,
-    /// It was seen to fail that way, with no other test before it.
-    pub fails_fresh: bool,
+    /// It was seen to fail without the tests before it, and to pass after them.
+    pub fails_alone: bool,
     pub confirmed_kills: u8,
 }
 
@@ -31,7 +31,7 @@ impl TestHealth {
             HealthReport::NeedsPlain => Self { needs_plain: true, ..self },
             HealthReport::Clashes | HealthReport::Pollutes => Self { is_exclusive: true, ..self },
             HealthReport::PassesFresh => Self { passes_fresh: true, ..self },
-            HealthReport::FailsFresh => Self { fails_fresh: true, ..self },
+            HealthReport::FailsAlone => Self { fails_alone: true, ..self },
             HealthReport::ConfirmedKill => {
                 Self { confirmed_kills: KILLS_TO_EARN_TRUST.min(self.confirmed_kills + 1), ..self }
             }
@@ -50,7 +50,7 @@ pub enum HealthReport {
     Clashes,
     Pollutes,
     PassesFresh,
-    FailsFresh,
+    FailsAlone,
     ConfirmedKill,
 }
 

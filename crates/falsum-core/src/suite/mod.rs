@@ -25,9 +25,9 @@ pub struct Suite {
     pub groups: Vec<GroupProfile>,
     pub tests: Vec<Test>,
     pub capabilities: Capabilities,
-    /// For each site, the tests that reach it when they run alone.
+    /// For each site, the tests that reach it.
     pub reach: Vec<Vec<u32>>,
-    /// The sites that some groups reach only when they run whole, with those groups.
+    /// The sites that some groups must run whole for, with those groups. The order of tests decides which reach them.
     pub group_reach: HashMap<Site, Vec<usize>>,
     /// The sites in code that a warm process does not load again. Their mutants need a new process.
     pub static_sites: HashSet<Site>,
@@ -60,6 +60,8 @@ pub struct GroupProfile {
     pub reach: Option<Vec<Site>>,
     /// What a run takes besides its tests, as the quickest of them shows.
     pub overhead: Duration,
+    /// The time of its slowest recorded test. Any other may take as much longer alone, if it must do that one's set-up.
+    pub shared_time: Duration,
     /// The steps that it takes to load.
     pub load_steps: u64,
     /// What it took to start a process and list the tests.
@@ -78,6 +80,12 @@ pub struct Test {
     pub contained: bool,
     /// It passes only after others in its group, or was never run without them.
     pub dependent: bool,
+    /// Its cost and its reach come from a run among other tests, so it may yet prove dependent.
+    pub is_recorded: bool,
+    /// Of all test code that has run in its process by the time it ends. It is empty if that is not known.
+    pub digest: String,
+    /// Its definition has changed since the last run.
+    pub is_edited: bool,
 }
 
 /// Some tests of one group, which run in one process and in suite order.
@@ -124,6 +132,9 @@ impl Suite {
         for group in self.groups.iter_mut().filter(|group| !group.process_per_test) {
             group.overhead =
                 group.tests.iter().map(|test| self.tests[*test].cost.time).min().unwrap_or_default();
+            let recorded = group.tests.iter().map(|test| &self.tests[*test]).filter(|test| test.is_recorded);
+            group.shared_time =
+                recorded.map(|test| test.cost.time - group.overhead).max().unwrap_or_default();
             // Alone, each test repeats the set-up that it would share with others.
             let own = |test: &Test| test.cost.time - group.overhead;
             let sum: Duration = group.tests.iter().map(|test| own(&self.tests[*test])).sum();

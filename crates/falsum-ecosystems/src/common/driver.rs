@@ -3,7 +3,7 @@
 //! `docs/runtimes.md` describes the protocol.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -15,6 +15,7 @@ use falsum_sandbox::{Ending, Launch, Limits, Question, seal_filters};
 use serde::{Deserialize, Serialize};
 
 use super::checkpoint::Checkpoints;
+use super::records::{self, Records};
 use super::tools::without_colours;
 
 /// A driver prints this, and a path, when a test loads code from the user's own tree.
@@ -57,6 +58,9 @@ struct Request<'a> {
     ends_session: bool,
     /// It goes to the server that has advanced.
     resumes: bool,
+    /// The file to which a line is added for each test.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    records: Option<&'a Path>,
 }
 
 #[derive(Default, Deserialize)]
@@ -110,6 +114,9 @@ pub struct DriverFile {
     /// The longest that a process took to start and load it, in milliseconds.
     #[serde(skip)]
     startup: AtomicU64,
+    /// What a warm process takes for a run of no test.
+    #[serde(skip)]
+    empty_run: OnceLock<Duration>,
     /// Some test was seen to pass only when its runner calls it.
     #[serde(skip)]
     needs_runner: AtomicBool,
@@ -223,6 +230,9 @@ impl DrivenTests {
         if request.fresh || is_listing {
             limits.time = limits.time.map(|time| time + 3 * startup);
         }
+        if let Some(path) = request.records {
+            path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, ""))?;
+        }
         let once = Question { may_start: true, ..Question::default() };
         if request.fresh && self.start_mode != StartMode::Forked {
             return read(Run::of(worker.test(asking(&self.launch, request, limits, once))?));
@@ -231,8 +241,14 @@ impl DrivenTests {
         if !is_listing && !worker.is_warm(&process, &self.key, &self.launch) {
             let loading = Limits { time: Some(Duration::from_secs(60) + 10 * startup), ..Limits::default() };
             let listing = Request { resumes: request.resumes, ..self.request(request.fresh) };
-            let (run, _) =
-                Arc::clone(worker.memory()).without_mutant(|| self.exchange(worker, &listing, loading))??;
+            let load = |worker: &mut dyn Worker| {
+                Arc::clone(worker.memory()).without_mutant(|| self.exchange(worker, &listing, loading))?
+            };
+            let (mut run, _) = load(worker)?;
+            // What other files have left in the process may have ended it.
+            if run.finished.ending != Ending::Answered && self.start_mode == StartMode::Reused {
+                (run, _) = load(worker)?;
+            }
             if run.outcome != Outcome::Passed {
                 worker.stop_warm_processes();
                 let outcome = Outcome::Broken("the tests do not load".to_owned());
@@ -253,6 +269,32 @@ impl DrivenTests {
             worker.stop_last_warm_process();
         }
         Ok((run, answer))
+    }
+
+    /// Adds to each test's time the start of a run. That of a whole session may load far more than one test needs.
+    fn add_records(
+        &self,
+        worker: &mut dyn Worker,
+        run: &mut Run,
+        Records { mut tests, time }: Records,
+        fresh: bool,
+    ) -> Result<()> {
+        let (mut start, empty_run) = (run.finished.elapsed.saturating_sub(time), &self.driver_file.empty_run);
+        if self.driver_file.file.is_empty() && !self.request(fresh).fresh {
+            let file = tests.keys().min().and_then(|test| self.file_of(test).strip_prefix(&self.folder));
+            if empty_run.get().is_none() && file.is_some() && run.passed() {
+                let empty = Request { only: Some(&[]), files: Vec::from_iter(file), ..self.request(false) };
+                let limits =
+                    Limits { time: Some(Duration::from_secs(5) + run.finished.elapsed), ..Limits::default() };
+                let (ran, _) = Arc::clone(worker.memory())
+                    .without_mutant(|| self.exchange(worker, &empty, limits))??;
+                empty_run.get_or_init(|| ran.finished.elapsed);
+            }
+            start = empty_run.get().map_or(start, |empty| start.min(*empty));
+        }
+        tests.values_mut().for_each(|test| test.time += start);
+        run.records = tests;
+        Ok(())
     }
 }
 
@@ -321,7 +363,9 @@ impl TestGroup for DrivenTests {
             let chosen: HashSet<&str> = tests.iter().copied().collect();
             listed.iter().map(String::as_str).filter(|name| !chosen.contains(name)).collect()
         };
+        let path = conditions.records.then(|| worker.spare_folder().join("records"));
         let mut request = Request {
+            records: path.as_deref(),
             stop: conditions.stop_at_failure,
             seal: conditions.sealed.then(seal_filters),
             repeat: conditions.repeat,
@@ -379,6 +423,14 @@ impl TestGroup for DrivenTests {
         }
         if answer.outward && conditions.sealed {
             run.outcome = Outcome::BrokeSeal;
+        }
+        if let Some(path) = &path {
+            self.add_records(
+                worker,
+                &mut run,
+                records::read(&std::fs::read_to_string(path).unwrap_or_default()),
+                conditions.fresh,
+            )?;
         }
         Ok(run)
     }

@@ -6,6 +6,7 @@ pub mod driver;
 pub mod instrument;
 pub mod manifest;
 pub mod own_command;
+mod records;
 pub mod shell;
 pub mod shell_runner;
 pub mod sources;

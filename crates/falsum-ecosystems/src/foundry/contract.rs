@@ -9,7 +9,6 @@ use falsum_core::{PlainReason, Result};
 use falsum_mutate::Site;
 use falsum_mutate::solidity::{NO_MUTANT, RECORD_REACH, site_in_log, switch_value};
 use falsum_sandbox::{Ending, Limits, Mirror};
-use parking_lot::Mutex;
 use serde::Deserialize;
 
 use super::artifacts::Artifacts;
@@ -39,7 +38,6 @@ pub struct Contract {
     forge: Arc<Forge>,
     tests: Arc<Tests>,
     build: Build,
-    records: Mutex<HashMap<String, RecordedTest>>,
 }
 
 #[derive(Deserialize)]
@@ -115,20 +113,24 @@ impl Report {
 
 impl Contract {
     pub fn new(forge: &Arc<Forge>, tests: &Arc<Tests>, build: Build) -> Self {
-        Self { forge: Arc::clone(forge), tests: Arc::clone(tests), build, records: Mutex::default() }
+        Self { forge: Arc::clone(forge), tests: Arc::clone(tests), build }
     }
 
-    fn remember(&self, reports: &BTreeMap<String, Report>, elapsed: Duration) {
+    fn records(
+        &self,
+        reports: &BTreeMap<String, Report>,
+        elapsed: Duration,
+    ) -> HashMap<String, RecordedTest> {
         let start = elapsed.saturating_sub(reports.values().map(Report::time).sum());
         let each = self.tests.signatures.iter().filter_map(|(signature, contained)| {
             let report = reports.get(signature)?;
             let reach = report.reach().into_iter().collect();
             Some((
                 self.tests.name(signature),
-                RecordedTest { time: start + report.time(), reach, contained: *contained },
+                RecordedTest { time: start + report.time(), steps: 0, reach, contained: Some(*contained) },
             ))
         });
-        self.records.lock().extend(each);
+        each.collect()
     }
 }
 
@@ -147,10 +149,6 @@ impl TestGroup for Contract {
 
     fn unsupported_reason(&self) -> Option<&'static str> {
         self.tests.unsupported_reason
-    }
-
-    fn recorded(&self, test: &str) -> Option<RecordedTest> {
-        self.records.lock().get(test).cloned()
     }
 
     fn list(&self, _: &mut dyn Worker) -> Result<Vec<String>> {
@@ -224,7 +222,7 @@ impl TestGroup for Contract {
                 .map_or(Outcome::Broken("forge ran no test".to_owned()), Outcome::DoesNotCompile),
         };
         if value == RECORD_REACH && run.outcome == Outcome::Passed {
-            self.remember(&reports, run.finished.elapsed);
+            run.records = self.records(&reports, run.finished.elapsed);
             worker.memory().mark(reports.values().flat_map(Report::reach))?;
         }
         Ok(run)

@@ -329,7 +329,7 @@ impl Runner for GoRunner {
                 if self.setup.isolate { Isolation::ProcessPerTest } else { Isolation::SharedProcess };
             let capabilities = Capabilities {
                 isolation,
-                start_cost: StartCost::Medium,
+                start_cost: StartCost::High,
                 settling: Settling::Switched,
                 stops_between_tests: true,
                 ..Capabilities::default()

@@ -40,6 +40,7 @@ impl NodeRunner {
                 return Ok(Some("tape is given flags".to_owned()));
             }
             Framework::Tape => 4..=5,
+            Framework::Ava => 3..=8,
             Framework::NodeTest => {
                 return Ok(flags
                     .iter()
@@ -63,6 +64,7 @@ impl NodeRunner {
         let (program, own) = match framework {
             Framework::Vitest => (path(runtime, "vitest-host.mjs"), String::new()),
             Framework::Tape => (path(runtime, "tape.cjs"), String::new()),
+            Framework::Ava => (path(runtime, "ava-host.cjs"), String::new()),
             Framework::Jest => (
                 path(&home, "bin/jest.js"),
                 format!(

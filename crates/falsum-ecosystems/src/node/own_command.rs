@@ -21,7 +21,9 @@ impl NodeRunner {
         let launch = self.launch(&lines.collect::<Vec<_>>().join(" && "), mirror);
         // It goes by the content of each file.
         let launch = launch.env("NODE_COMPILE_CACHE", mirror.cache_folder().join("node").to_string_lossy());
-        let reports = self.tests().all(|(.., step)| !matches!(step.role, Role::Known(Framework::Tape, ..)));
+        let reports = self
+            .tests()
+            .all(|(.., step)| !matches!(step.role, Role::Known(Framework::Ava | Framework::Tape, ..)));
         let result_files = if reports { self.tests().count() } else { 0 };
         Box::new(OwnCommand { name: "npm test".to_owned(), launch, result_files })
     }
@@ -69,7 +71,7 @@ impl NodeRunner {
                 words.iter_mut().filter(|word| *word == "--test").for_each(|word| *word += &reporters);
                 String::new()
             }
-            Framework::Tape => String::new(),
+            Framework::Ava | Framework::Tape => String::new(),
         };
         let home = package.installed(framework.name()).map(|installed| installed.folder).unwrap_or_default();
         let (home, variables) = (quote(&home.to_string_lossy()), step.variables.join(" "));

@@ -73,6 +73,7 @@ impl Framework {
             Self::Mocha => "mocha",
             Self::NodeTest => "node:test",
             Self::Tape => "tape",
+            Self::Ava => "ava",
         }
     }
 }
@@ -199,7 +200,7 @@ impl Package {
             Framework::Vitest => self.vitest_flags(),
             Framework::Jest if sets_workers => "--ci --coverage=false",
             Framework::Jest => "--ci --coverage=false -i",
-            Framework::Mocha | Framework::NodeTest | Framework::Tape => "",
+            Framework::Mocha | Framework::NodeTest | Framework::Tape | Framework::Ava => "",
         };
         [&words[..start], &without_interactive_flags(runner, &words[start..]), &[flags.to_owned()]].concat()
     }
@@ -236,6 +237,7 @@ impl Package {
 pub fn without_interactive_flags(framework: Framework, words: &[String]) -> Vec<String> {
     let switches = [
         "--update",
+        "--update-snapshots",
         "--updateSnapshot",
         "--watch",
         "--watchAll",
@@ -247,7 +249,11 @@ pub fn without_interactive_flags(framework: Framework, words: &[String]) -> Vec<
         "--experimental-test-coverage",
         "--test-update-snapshots",
     ];
-    let short: &[&str] = if framework == Framework::Mocha { &[] } else { &["-u"] };
+    let short: &[&str] = match framework {
+        Framework::Mocha => &[],
+        Framework::Ava => &["-u", "-w"],
+        _ => &["-u"],
+    };
     let words = without_flags(words, &[&switches, short].concat(), |next| next == "true" || next == "false");
     without_flags(
         &words,

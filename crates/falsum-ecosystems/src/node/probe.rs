@@ -49,6 +49,10 @@ fn edited(files: &[&SourceFile], edit: impl Fn(&SourceFile) -> String) -> Overla
         .collect()
 }
 
+pub fn throwing_sources(files: &[&SourceFile]) -> Overlay {
+    edited(files, |file| format!("{}{THROWING}", file.text))
+}
+
 impl NodeRunner {
     /// Gives each step its role, and leaves out those that only check or come after the last test.
     pub(super) fn probed_test_steps(&self, job: &mut Preparation) -> Result<Steps> {
@@ -90,7 +94,7 @@ impl NodeRunner {
         }
         let builds: Vec<String> =
             with(Finding::Writes).map(|(owner, step)| self.packages[*owner].line(step)).collect();
-        let throwing = edited(job.files, |file| format!("{}{THROWING}", file.text));
+        let throwing = throwing_sources(job.files);
         Ok(self.passes_after(job, &throwing, &builds)?.1.contains(THROWN))
     }
 
@@ -171,7 +175,7 @@ impl NodeRunner {
             let finished = job.worker.build(self.launch(line, mirror).env("CI", "true"))?;
             Ok((finished, mirror.has_output_since(tree, began, "-probe")))
         };
-        let (throwing, has_written) = run(&edited(files, |file| format!("{}{THROWING}", file.text)))?;
+        let (throwing, has_written) = run(&throwing_sources(files))?;
         let finding = match throwing.succeeded() {
             _ if throwing.output.contains(THROWN) => Finding::RunsCode,
             true if has_written => Finding::Writes,

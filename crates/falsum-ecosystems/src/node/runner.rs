@@ -1,4 +1,4 @@
-//! The runner for Node: vitest, jest, mocha, tape and `node:test` under drivers, and any other test script as a whole.
+//! The runner for Node: vitest, jest, mocha, tape, AVA and `node:test` under drivers, and any other test script as a whole.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -20,7 +20,7 @@ use crate::common::driver::{DriverFile, StartMode};
 use crate::common::instrument::{embedded, instrument, withdraw};
 use crate::common::tools::{does_not_build, identity_of, quoted_args, run_step, version_of};
 
-pub(super) const RUNTIME: &[(&str, &str)] = embedded!("node/runtime": "control.cjs", "exits.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "own-jest.cjs", "own-mocha.cjs", "own-node-test.cjs", "own-results.cjs", "own-vitest.mjs", "realm.cjs", "selection.cjs", "storages.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
+pub(super) const RUNTIME: &[(&str, &str)] = embedded!("node/runtime": "ava-host.cjs", "ava-worker.cjs", "control.cjs", "exits.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "own-jest.cjs", "own-mocha.cjs", "own-node-test.cjs", "own-results.cjs", "own-vitest.mjs", "page.cjs", "realm.cjs", "records.cjs", "selection.cjs", "starting.cjs", "storages.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "vitest-host.mjs", "vitest-runner.mjs");
 /// Test runners leave alone what is in a folder of this name.
 pub(super) const RUNTIME_FOLDER: &str = "node_modules/falsum";
 /// The first with `process.getBuiltinModule`, by which switched code finds its runtime.
@@ -190,6 +190,68 @@ impl NodeRunner {
             run_step(worker, self.launch(&builds.join(" && "), mirror), limit)
         }
     }
+
+    /// Whether the tests that Falsum is asked for are those that the project's own command runs.
+    fn can_follow_own_command(&self) -> bool {
+        self.setup.skip_test.is_empty() && !self.setup.isolate && !self.has_contracts
+    }
+
+    /// Puts in the switches, runs `builds`, and asks the runners for their files.
+    fn prepare_after(&self, job: &mut Preparation, builds: Vec<String>) -> Result<Prepared> {
+        let runtime = job.host.install(RUNTIME_FOLDER, RUNTIME)?;
+        let switch = serde_json::json!(runtime.join("switch.cjs"));
+        let loader = format!(
+            "(globalThis.__falsumSwitch||globalThis[\"process\"].getBuiltinModule(\"module\").createRequire({switch})({switch}).attach)()"
+        );
+        let probes = job.probes;
+        let mut prepared = instrument(job, &runtime, |file, mutants, _, last_site| {
+            falsum_mutate::javascript::switch(file.language, &file.text, mutants, &loader, probes, last_site)
+        })?;
+        let began = Instant::now();
+        while let Some(finished) = self.run_builds(&builds, job.worker, job.mirror, None)? {
+            if !withdraw(job, &mut prepared, |path| finished.output.contains(path))?
+                && !withdraw(job, &mut prepared, |_| true)?
+            {
+                return Err(self
+                    .advice(&finished.output)
+                    .map_or_else(|| does_not_build(&finished), Error::CannotJudge));
+            }
+        }
+        let build_time = began.elapsed();
+        job.mirror.keep_products(job.host.snapshot());
+        job.mirror.keep_changes(job.host.snapshot());
+        let suites = self.suites(job, &runtime)?;
+        if let Err(reason) = &suites {
+            (job.observe)(Event::note(format!(
+                "The whole test script runs in a new process for each mutant, because {reason}."
+            )));
+        }
+        let is_whole_command = suites.is_err();
+        let plan =
+            &Arc::clone(self.plan.lock().insert(Arc::new(Plan { runtime, builds, suites: suites.ok() })));
+        let start_mode =
+            if job.switching && !is_whole_command { StartMode::Reused } else { StartMode::NewProcess };
+        let isolation = match is_whole_command {
+            true => Isolation::WholeCommand { needs_leftovers: false },
+            false => start_mode.isolation(self.setup.isolate),
+        };
+        let is_serial =
+            |step: &Step| matches!(step.role, Role::Known(Framework::Mocha | Framework::Tape, ..));
+        let settling = Settling::Spliced { is_parallel: !self.tests().all(|(.., step)| is_serial(step)) };
+        let capabilities = Capabilities {
+            isolation,
+            start_cost: StartCost::High,
+            step_rate: STEP_RATE,
+            settling,
+            stops_between_tests: true,
+        };
+        Ok(Prepared {
+            groups: self.groups(plan, job.mirror, start_mode),
+            capabilities,
+            build_time,
+            ..prepared
+        })
+    }
 }
 
 impl Runner for NodeRunner {
@@ -237,8 +299,7 @@ impl Runner for NodeRunner {
     }
 
     fn own_command(&self, mirror: &Mirror) -> Option<Box<dyn TestGroup>> {
-        let can_follow = self.setup.skip_test.is_empty() && !self.setup.isolate && !self.has_contracts;
-        let plan = self.plan().filter(|plan| can_follow && plan.suites.is_some())?;
+        let plan = self.plan().filter(|plan| self.can_follow_own_command() && plan.suites.is_some())?;
         Some(self.test_script(&plan.runtime, mirror))
     }
 
@@ -270,60 +331,21 @@ impl Runner for NodeRunner {
             (job.observe)(Event::warning(format!("{age}, so no mutant can be switched.")));
             job.switching = false;
         }
-        let builds = self.builds(&mut job)?;
-        let runtime = job.host.install(RUNTIME_FOLDER, RUNTIME)?;
-        let switch = serde_json::json!(runtime.join("switch.cjs"));
-        let loader = format!(
-            "(globalThis.__falsumSwitch||globalThis[\"process\"].getBuiltinModule(\"module\").createRequire({switch})({switch}).attach)()"
-        );
-        let probes = job.probes;
-        let mut prepared = instrument(&mut job, &runtime, |file, mutants, _, last_site| {
-            falsum_mutate::javascript::switch(file.language, &file.text, mutants, &loader, probes, last_site)
-        })?;
-        let began = Instant::now();
-        while let Some(finished) = self.run_builds(&builds, job.worker, job.mirror, None)? {
-            if !withdraw(&job, &mut prepared, |path| finished.output.contains(path))?
-                && !withdraw(&job, &mut prepared, |_| true)?
-            {
-                return Err(self
-                    .advice(&finished.output)
-                    .map_or_else(|| does_not_build(&finished), Error::CannotJudge));
+        let stated = self.stated_builds(&mut job)?;
+        let may_trust = job.may_leave_unbuilt && stated.is_empty() && self.can_follow_own_command();
+        if let Some(products) = self.products_in_doubt(&job)?.filter(|_| may_trust) {
+            let observe = std::mem::replace(&mut job.observe, &|_| {});
+            match self.prepare_after(&mut job, stated) {
+                Ok(prepared) if !prepared.capabilities.isolation.is_whole_command() => {
+                    return Ok(Prepared { unbuilt: Some(products), ..prepared });
+                }
+                Err(error) if !error.is_about_project() => return Err(error),
+                _ => job.worker.stop_warm_processes(),
             }
+            job.observe = observe;
         }
-        let build_time = began.elapsed();
-        job.mirror.keep_products(job.host.snapshot());
-        job.mirror.keep_changes(job.host.snapshot());
-        let suites = self.suites(&mut job, &runtime)?;
-        if let Err(reason) = &suites {
-            (job.observe)(Event::note(format!(
-                "The whole test script runs in a new process for each mutant, because {reason}."
-            )));
-        }
-        let is_whole_command = suites.is_err();
-        let plan =
-            &Arc::clone(self.plan.lock().insert(Arc::new(Plan { runtime, builds, suites: suites.ok() })));
-        let start_mode =
-            if job.switching && !is_whole_command { StartMode::Reused } else { StartMode::NewProcess };
-        let isolation = match is_whole_command {
-            true => Isolation::WholeCommand { needs_leftovers: false },
-            false => start_mode.isolation(self.setup.isolate),
-        };
-        let is_serial =
-            |step: &Step| matches!(step.role, Role::Known(Framework::Mocha | Framework::Tape, ..));
-        let settling = Settling::Spliced { is_parallel: !self.tests().all(|(.., step)| is_serial(step)) };
-        let capabilities = Capabilities {
-            isolation,
-            start_cost: StartCost::High,
-            step_rate: STEP_RATE,
-            settling,
-            stops_between_tests: true,
-        };
-        Ok(Prepared {
-            groups: self.groups(plan, job.mirror, start_mode),
-            capabilities,
-            build_time,
-            ..prepared
-        })
+        let builds = self.builds(&mut job)?;
+        self.prepare_after(&mut job, builds)
     }
 
     fn build(

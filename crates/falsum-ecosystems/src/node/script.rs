@@ -341,8 +341,8 @@ mod tests {
     #[test]
     fn other_runners_pipes_and_workspaces_are_not_taken_for_builds() {
         assert_eq!(
-            read(&[("test", "ava && jest | tee log && pnpm -r test")]),
-            ["OtherTests ava", "OtherTests jest | tee log", "Dispatch pnpm -r test"]
+            read(&[("test", "uvu && jest | tee log && pnpm -r test")]),
+            ["OtherTests uvu", "OtherTests jest | tee log", "Dispatch pnpm -r test"]
         );
     }
 }

@@ -7,19 +7,8 @@ use std::sync::LazyLock;
 use crate::common::shell;
 use crate::common::tools::ask_tool;
 
-pub const OTHER_RUNNERS: &[&str] = &[
-    "ava",
-    "borp",
-    "cucumber-js",
-    "cypress",
-    "jasmine",
-    "karma",
-    "lab",
-    "playwright",
-    "qunit",
-    "tap",
-    "uvu",
-];
+pub const OTHER_RUNNERS: &[&str] =
+    &["borp", "cucumber-js", "cypress", "jasmine", "karma", "lab", "playwright", "qunit", "tap", "uvu"];
 const COVERAGE_TOOLS: &[&str] = &["c8", "nyc"];
 /// The variable that holds Node's flags for the `require` list of nyc's configuration.
 pub const NYC_PRELOADS: &str = "FALSUM_NYC";
@@ -31,6 +20,7 @@ pub enum Framework {
     Mocha,
     NodeTest,
     Tape,
+    Ava,
 }
 
 /// Takes off what only wraps a command. Gives its variables and its own words.
@@ -50,6 +40,7 @@ pub fn strip_wrappers(
             }
             (tool, _) if COVERAGE_TOOLS.contains(&tool) => {
                 let programs = [
+                    "ava",
                     "jest",
                     "mocha",
                     "_mocha",
@@ -102,6 +93,7 @@ pub fn framework(word: &str) -> Option<Framework> {
         "jest" => Some(Framework::Jest),
         "mocha" | "_mocha" => Some(Framework::Mocha),
         "tape" => Some(Framework::Tape),
+        "ava" => Some(Framework::Ava),
         _ => None,
     }
 }

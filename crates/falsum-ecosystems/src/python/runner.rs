@@ -22,7 +22,7 @@ use crate::common::instrument::{embedded, instrument, withdraw};
 use crate::common::own_command::OwnCommand;
 use crate::common::tools::{does_not_build, identity_of, run_build_cmd, run_step};
 
-const RUNTIME: &[(&str, &str)] = embedded!("python/runtime": "falsum_bytecode.py", "falsum_cache.py", "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_imports.py", "falsum_options.py", "falsum_own.py", "falsum_pytest.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
+const RUNTIME: &[(&str, &str)] = embedded!("python/runtime": "falsum_bytecode.py", "falsum_cache.py", "falsum_clock.py", "falsum_direct.py", "falsum_driver.py", "falsum_fixtures.py", "falsum_imports.py", "falsum_options.py", "falsum_own.py", "falsum_pytest.py", "falsum_records.py", "falsum_scratch.py", "falsum_server.py", "falsum_switch.py", "falsum_unittest.py");
 const COMPILE: &str = "import sys\nfor path in sys.argv[1:]:\n try: compile(open(path, 'rb').read(), path, 'exec')\n except (SyntaxError, RecursionError, MemoryError) as error: print(f'{path}: {error!r}'); sys.failed = 1\nsys.exit(getattr(sys, 'failed', 0))";
 /// The folder of compiled code, in which each file has its whole path.
 const BYTECODE: &str = "python";

@@ -36,7 +36,7 @@ pub fn reach(
     if prepared.capabilities.isolation.is_whole_command() {
         return Ok(None);
     }
-    let Listing { suite, names, .. } = match list(&unit.context(), pool, &prepared, None) {
+    let Listing { suite, names } = match list(&unit.context(), pool, &prepared) {
         Err(Error::NoTests) => return Ok(Some(vec![Reach::Missed; subjects.len()])),
         listed => listed?,
     };

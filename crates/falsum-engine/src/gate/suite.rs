@@ -60,7 +60,7 @@ fn run_unit(unit: &UnitRun, pool: &mut Pool) -> Result<Option<String>> {
 /// For tests that only Falsum can lead to the mirror, choose among, or give a process each.
 fn run_groups(unit: &UnitRun, pool: &mut Pool) -> Result<Option<String>> {
     let (_dir, prepared) = unit.prepare(pool, &[])?;
-    let suite = list(&unit.context(), pool, &prepared, None)?.suite;
+    let suite = list(&unit.context(), pool, &prepared)?.suite;
     for batch in suite.chosen(|_| true) {
         let mut run = |fresh: bool| {
             pool.first().memory().set_switch(SwitchOn::default(), None)?;

@@ -126,7 +126,7 @@ impl<'a> Rehearser<'a> {
         let mut plain: Vec<Vec<Plain>> = plain.chunk_by(is_one_job).map(<[_]>::to_vec).collect();
         plain.iter_mut().for_each(|line| line.sort_by_key(|(subject, _)| subject.mutant.operator.severity()));
         let guess = (run.prepared.build_time / 2 + time_of(suite)).as_secs_f64();
-        let risks = chunks(switched).flat_map(|chunk| vec![risk_of_hang(chunk); chunk.len()]);
+        let risks = chunks(switched, switched.len()).flat_map(|chunk| vec![risk_of_hang(chunk); chunk.len()]);
         let first = switched.iter().zip(risks).map(|(mutant, risk)| {
             let plan = switched_plan(suite, mutant.probe, &[], None);
             let kind = if mutant.is_static(suite) { Kind::LoadTime } else { Kind::Switched };
@@ -139,7 +139,7 @@ impl<'a> Rehearser<'a> {
             dir,
             switched,
             plain,
-            places: chunks(switched).flat_map(|chunk| 0..chunk.len()).collect(),
+            places: chunks(switched, switched.len()).flat_map(|chunk| 0..chunk.len()).collect(),
             sample: Mutex::new(Sample::new(&jobs, guess)),
             hang_evidence: HangEvidence::default(),
             killers: Mutex::default(),

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use falsum_core::baseline::{BrokenTests, Fault, find_faults};
-use falsum_core::runner::{Conditions, Placement, Prepared, Run, Switches, TestGroup, Worker};
+use falsum_core::runner::{Conditions, Placement, Preparation, Prepared, Run, Switches, TestGroup, Worker};
 use falsum_core::schedule::Verdicts;
 use falsum_core::suite::Cost;
 use falsum_core::{
-    BuildDir, Event, Note, PlainReason, Pool, PreparedRun, Result, Subject, Warning, error_line,
+    BuildDir, Error, Event, Note, PlainReason, Pool, PreparedRun, Result, Subject, Warning, error_line,
 };
 use falsum_mutate::Probes;
 
@@ -23,8 +23,16 @@ impl UnitRun<'_> {
         subjects: &[Subject],
         verdicts: &'b Verdicts,
     ) -> Result<(Box<dyn BuildDir + 'b>, PreparedRun<'b>)> {
-        let (mut dir, prepared) = self.prepare(pool, subjects)?;
-        let mut run = self.run_baseline(pool, (&*dir, prepared), subjects, verdicts)?;
+        let mut attempt = |may_leave_unbuilt| {
+            let (dir, prepared) =
+                self.prepare_with(pool, subjects, |job| job.may_leave_unbuilt = may_leave_unbuilt)?;
+            let run = self.run_baseline(pool, (&*dir, prepared), subjects, verdicts)?;
+            Ok((dir, run))
+        };
+        let (mut dir, mut run) = match attempt(!self.method.options.replaying) {
+            Err(Error::NeedsBuild) => attempt(false),
+            started => started,
+        }?;
         if !run.broken_by_switches.is_empty() && run.prepared.has_switches() {
             (self.run.observe)(Event::Step("Looking for the switches that break a test".to_owned()));
             let usual = Cost::of_time(run.suite.groups.iter().map(|group| group.cost.time).sum());
@@ -70,7 +78,7 @@ impl UnitRun<'_> {
             .filter(|(index, _)| !at_fault.contains(index))
             .map(|(_, subject)| *subject)
             .collect();
-        let (dir, mut prepared) = self.prepare_with(pool, &others, Probes::WithSwitches, &|_| {})?;
+        let (dir, mut prepared) = self.prepare_with(pool, &others, for_trial)?;
         let mut placements = std::mem::take(&mut prepared.placements).into_iter();
         let mut place = |index| match at_fault.contains(&index) {
             true => Some(Placement::Plain(Some(PlainReason::SwitchBreaksTest))),
@@ -88,7 +96,7 @@ impl UnitRun<'_> {
         broken: &[BrokenTests],
         usual: Cost,
     ) -> Result<Option<String>> {
-        let (dir, mut prepared) = self.prepare_with(pool, subjects, Probes::WithSwitches, &|_| {})?;
+        let (dir, mut prepared) = self.prepare_with(pool, subjects, for_trial)?;
         prepared.groups.extend(dir.own_command());
         let conditions =
             Conditions { limits: usual.limits(Some(2 * usual.second_try())), ..Conditions::default() };
@@ -105,6 +113,11 @@ impl UnitRun<'_> {
         }
         Ok(None)
     }
+}
+
+/// A trial says nothing, and has no code of Falsum's but the switches that it tries.
+fn for_trial(job: &mut Preparation) {
+    (job.probes, job.observe) = (Probes::WithSwitches, &|_| {});
 }
 
 /// If a group did not load, it had none of the names that it has now, and all its tests run.

@@ -8,8 +8,8 @@ use std::time::Duration;
 use falsum_core::runner::{Build, BuildDepth, Host, Preparation, Prepared, TestGroup, Worker};
 use falsum_core::schedule::Verdicts;
 use falsum_core::{
-    BuildDir, BuildDirs, Error, Event, Judgement, Note, Observer, Pool, PreparedRun, Reason, RelativePath,
-    Result, SourceFile, Subject, UnitContext, Verdict, Warning,
+    BuildDir, BuildDirs, Error, Event, Judgement, Note, Pool, PreparedRun, Reason, RelativePath, Result,
+    SourceFile, Subject, UnitContext, Verdict, Warning,
 };
 use falsum_mutate::Probes;
 use falsum_sandbox::{Mirror, Overlay};
@@ -152,6 +152,7 @@ impl UnitRun<'_> {
             subjects,
             switching,
             probes: Probes::Everywhere,
+            may_leave_unbuilt: false,
             last_site: 0,
             observe,
         }
@@ -163,23 +164,20 @@ impl UnitRun<'_> {
         pool: &mut Pool,
         subjects: &[Subject],
     ) -> Result<(Box<dyn BuildDir + '_>, Prepared)> {
-        self.prepare_with(pool, subjects, Probes::Everywhere, self.run.observe)
+        self.prepare_with(pool, subjects, |_| {})
     }
 
     pub(super) fn prepare_with(
         &self,
         pool: &mut Pool,
         subjects: &[Subject],
-        probes: Probes,
-        observe: Observer,
+        adjust: impl FnOnce(&mut Preparation),
     ) -> Result<(Box<dyn BuildDir + '_>, Prepared)> {
         pool.reset()?;
         let mirror = self.state.mirror("0")?;
-        let prepared = self.method.runner.prepare(Preparation {
-            probes,
-            observe,
-            ..self.job(pool.first(), &mirror, subjects)
-        })?;
+        let mut job = self.job(pool.first(), &mirror, subjects);
+        adjust(&mut job);
+        let prepared = self.method.runner.prepare(job)?;
         tracing::debug!(mutants = subjects.len(), groups = prepared.groups.len(), isolation = ?prepared.capabilities.isolation, "built");
         pool.resize_memory(prepared.last_site)?;
         self.run.wait_for_suite()?;

@@ -30,6 +30,7 @@ pub struct ProcessWorker {
     warm: Vec<WarmProcess>,
     /// Variables that no command gets.
     hidden: Vec<String>,
+    tentative: Option<Stop>,
     stop: Stop,
 }
 
@@ -55,6 +56,7 @@ impl ProcessWorker {
             memory: Arc::new(SharedMemory::create(sandbox.new_shared_file(), 0)?),
             warm: Vec::new(),
             hidden: names.filter(|name| run.settings.hides_git && name.starts_with("GIT_")).collect(),
+            tentative: None,
             stop: stop.clone(),
         }))
     }
@@ -67,6 +69,7 @@ impl ProcessWorker {
 
     fn for_any_command(&self, mut launch: Launch) -> Launch {
         launch.env.extend(self.hidden.iter().map(|name| (name.clone(), None)));
+        (launch.is_offline, launch.own_stop) = (self.tentative.is_some(), self.tentative.clone());
         Launch { is_mutated: self.is_mutated, ..launch.env("FALSUM_WORKER", (self.index + 1).to_string()) }
     }
 
@@ -113,6 +116,10 @@ impl Worker for ProcessWorker {
     fn set_mutated(&mut self, is_mutated: bool) -> bool {
         self.is_in_baseline &= !is_mutated;
         std::mem::replace(&mut self.is_mutated, is_mutated)
+    }
+
+    fn set_tentative(&mut self, until: Option<Stop>) {
+        self.tentative = until;
     }
 
     fn build(&mut self, mut launch: Launch) -> Result<Finished> {

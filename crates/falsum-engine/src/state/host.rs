@@ -88,6 +88,10 @@ impl Host for State {
 }
 
 impl ProjectFiles for State {
+    fn paths(&self) -> Vec<&Path> {
+        self.snapshot.files().collect()
+    }
+
     fn text(&self, path: &Path) -> Option<String> {
         decode(language_of(path)?, fs::read(self.snapshot.place(path)).ok()?)
     }

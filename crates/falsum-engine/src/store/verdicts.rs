@@ -143,6 +143,10 @@ impl VerdictStore for Store {
         })
     }
 
+    fn masked(&self, output: &str) -> String {
+        self.mask(output)
+    }
+
     fn group_dependencies(&self, method: &str, group: &str) -> Result<Option<Dependencies>> {
         self.query(|connection| {
             let mut query =

@@ -59,7 +59,7 @@ pub fn run_tests(
     choose: impl FnOnce(&[TestName]) -> HashSet<usize>,
 ) -> Result<TestRuns> {
     let (dir, prepared) = unit.prepare(pool, subjects)?;
-    let Listing { suite, names, .. } = list(&unit.context(), pool, &prepared, None)?;
+    let Listing { suite, names } = list(&unit.context(), pool, &prepared)?;
     let (chosen, is_whole_command) = (choose(&names), suite.isolation().is_whole_command());
     let batches = suite.chosen(|test| is_whole_command || chosen.contains(&test));
     let tests = batches.iter().flat_map(|batch| &batch.tests).map(|test| names[*test].clone()).collect();

@@ -44,7 +44,7 @@ impl Enforcer {
         start(command, setup)
     }
 
-    pub fn begin(&self, _: Option<Usage>) -> io::Result<()> {
+    pub fn begin(&self, _: Option<Usage>, _: bool) -> io::Result<()> {
         Ok(())
     }
 

@@ -108,8 +108,8 @@ impl Confiner {
     }
 
     /// A run begins, once no other worker has shared files to itself. `usual` is what a mutant is held to.
-    pub fn begin(&self, usual: Option<Usage>) -> io::Result<()> {
-        self.enforcer.as_ref().map_or(Ok(()), |enforcer| enforcer.begin(usual))
+    pub fn begin(&self, usual: Option<Usage>, is_offline: bool) -> io::Result<()> {
+        self.enforcer.as_ref().map_or(Ok(()), |enforcer| enforcer.begin(usual, is_offline))
     }
 
     /// How long this run has been paused for other workers.

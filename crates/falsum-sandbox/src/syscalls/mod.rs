@@ -56,6 +56,7 @@ pub(crate) struct Monitor {
 struct Run {
     /// What a mutant is held to. The unmutated code is held to nothing.
     usual: Option<Usage>,
+    is_offline: bool,
     effects: Effects,
     journal: Journal,
     has_used_temporary: bool,
@@ -110,6 +111,7 @@ impl Monitor {
         let is_view = policy.confinement == Confinement::View;
         let run = Run {
             usual: None,
+            is_offline: false,
             effects: Effects::default(),
             journal: Journal::new(policy.own_folder.join("journal"), is_view.then_some(VIEW_BUDGET))?,
             has_used_temporary: false,
@@ -124,8 +126,10 @@ impl Monitor {
         Ok(Self { policy, limits, turns, run: Mutex::new(run) })
     }
 
-    pub fn begin(&self, usual: Option<Usage>) -> io::Result<()> {
-        self.run.lock().usual = usual;
+    pub fn begin(&self, usual: Option<Usage>, is_offline: bool) -> io::Result<()> {
+        let mut run = self.run.lock();
+        (run.usual, run.is_offline) = (usual, is_offline);
+        drop(run);
         self.turns.as_ref().map_or(Ok(()), Turns::begin)
     }
 

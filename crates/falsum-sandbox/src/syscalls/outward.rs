@@ -5,7 +5,7 @@ use std::net::{IpAddr, TcpListener};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use rustix::process::{Pid, getpgid};
+use rustix::process::{Pid, Signal, getpgid, kill_process};
 
 use super::caller::Caller;
 use super::calls::Call;
@@ -69,6 +69,7 @@ impl Monitor {
                 self.write(run, caller, &path, Write::Create { is_unique: false })?
             }
             Address::Local(name) => Some(name),
+            Address::Loopback(1..) | Address::Remote => end_if_offline(run).map(|()| None)?,
             _ => None,
         };
         run.own_sockets.extend(own);
@@ -92,6 +93,10 @@ impl Monitor {
                 let may_use_files = !PLAIN_PORTS.contains(&port) && is_listened_on(port);
                 return if may_use_files { keep_from_server(run, format!("port {port}")) } else { Ok(()) };
             }
+            Address::Loopback(port) if run.is_offline && run.own_ports.contains(&port) => {
+                run.effects.usage.network = true;
+                return Ok(());
+            }
             Address::Loopback(_) | Address::Remote => return use_network(run),
             Address::Local(path) if path.is_absolute() => caller.resolve(&path, true).path,
             Address::Local(name) => name,
@@ -100,6 +105,7 @@ impl Monitor {
         if is_own || (name.is_absolute() && !name.exists()) {
             return Ok(());
         }
+        end_if_offline(run)?;
         let name = if name.is_absolute() && name.to_str().is_some() { name } else { PathBuf::new() };
         if run.usual.as_ref().is_some_and(|usual| !usual.sockets.contains(&name)) {
             return run.refuse(Refusal::Socket(name), libc::EACCES);
@@ -133,7 +139,19 @@ fn keep_from_server(run: &mut Run, server: String) -> Decision {
     }
 }
 
+fn end_if_offline(run: &mut Run) -> Decision {
+    if !run.is_offline {
+        return Ok(());
+    }
+    run.effects.needs_network = true;
+    for process in process_tree::descendant_ids().filter_map(Pid::from_raw) {
+        let _ = kill_process(process, Signal::KILL);
+    }
+    Err(Halt::Fails(libc::EACCES))
+}
+
 fn use_network(run: &mut Run) -> Decision {
+    end_if_offline(run)?;
     if run.usual.as_ref().is_some_and(|usual| !usual.network) {
         return run.refuse(Refusal::Network, libc::EACCES);
     }

@@ -1,6 +1,6 @@
 use crate::fake::{A, B, C, COMMAND, Campaign, D, Project, REUSED, group, ms, mutant, test};
-use crate::runner::Isolation::{Forked, ProcessPerTest, ResetPerTest, SharedProcess};
-use crate::runner::{Placement, RecordedTest, StartCost, SwitchOn, Switches};
+use crate::runner::Isolation::{Forked, ProcessPerTest, SharedProcess};
+use crate::runner::{Placement, SwitchOn, Switches};
 use crate::{Event, Note};
 
 fn contained(campaign: &Campaign) -> Vec<bool> {
@@ -23,6 +23,7 @@ fn a_group_runs_whole_and_then_each_test_alone_which_gives_its_cost_and_reach() 
     assert_eq!((whole.time, whole.steps, alone.time, alone.steps), (ms(40), 10, ms(30), 5));
     assert_eq!(found.suite.groups[0].overhead, ms(10));
     assert_eq!(found.events, [Event::Step("Running the tests without any mutant".to_owned())]);
+    assert_eq!(found.progress, [2, 3, 4].map(|done| Event::Measured { done, total: 4 }));
 }
 
 #[test]
@@ -104,30 +105,6 @@ fn no_group_is_idle_if_any_test_may_matter() {
 }
 
 #[test]
-fn where_starts_are_costly_and_no_reach_is_needed_a_contained_group_only_runs_whole() {
-    let costly = |second| {
-        Project::new(SharedProcess, [test("a").reaches(A), second])
-            .with(|project| project.capabilities.start_cost = StartCost::High)
-    };
-    let found = costly(test("b")).with_mutants([mutant(A).plain()]).measure();
-    assert_eq!(found.baseline, ["a b", "a b sealed"]);
-    assert_eq!((contained(&found), dependent(&found)), (vec![true, true], vec![true, true]));
-    let found = costly(test("b").uses_files()).with_mutants([mutant(A).plain()]).measure();
-    assert_eq!(found.baseline, ["a b", "a b sealed", "a sealed", "b sealed", "b"]);
-    assert_eq!(costly(test("b")).measure().baseline, ["a b", "a sealed", "b sealed"]);
-}
-
-#[test]
-fn what_the_runner_has_recorded_of_a_test_saves_its_run() {
-    let record = RecordedTest { time: ms(7), reach: vec![A], contained: false };
-    let project = Project::new(ResetPerTest, [test("a").reaches(A), test("b")]);
-    let found = project.with(|project| project.groups[0].records = vec![("a", record)]).measure();
-    assert_eq!(found.baseline, ["a b", "b sealed"]);
-    assert_eq!((found.suite.tests[0].cost.time, &found.suite.reach[A as usize]), (ms(7), &vec![0]));
-    assert_eq!(contained(&found), [false, true]);
-}
-
-#[test]
 fn code_that_a_reused_process_runs_only_once_is_static() {
     let once = test("a").reaches(A).reaches_if(B, |now| now.count == 0);
     let found = Project::new(REUSED, [once]).with(|project| project.groups[0].loads = vec![A, C]).measure();
@@ -145,7 +122,8 @@ fn a_fork_reports_static_code_by_itself() {
 fn a_group_that_passes_only_in_a_new_process_always_gets_one() {
     let cold = test("a").reaches(A).reaches_static(B).fails_if(|now| !now.conditions.fresh);
     let found = Project::new(REUSED, [cold, test("b")]).measure();
-    assert_eq!(found.messages(), [Event::Note(Note::NeedsNewProcess { group: "tests".to_owned() })]);
+    let (group, error) = ("tests".to_owned(), "output of a".to_owned());
+    assert_eq!(found.messages(), [Event::Note(Note::NeedsNewProcess { group, error })]);
     assert_eq!(found.baseline, ["17x a b", "a sealed", "b sealed"]);
     assert!(found.suite.groups[0].needs_new_process);
     assert!(found.suite.static_sites.is_empty() && found.suite.groups[0].reach.is_none());

@@ -4,5 +4,6 @@ mod failures;
 mod faults;
 mod listing;
 mod measuring;
+mod recording;
 mod reference;
 mod reliability;

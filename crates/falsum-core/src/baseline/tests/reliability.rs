@@ -102,3 +102,10 @@ fn a_flaky_test_inside_a_command_costs_the_whole_command_unless_the_runner_can_i
     assert!(flaky(&found).is_empty());
     assert_eq!(found.messages(), [Event::Warning(Warning::FlakyTest { test: "inner".to_owned() })]);
 }
+
+#[test]
+fn a_test_that_races_only_when_it_is_alone_is_dependent_and_not_flaky() {
+    let races = test("b").fails_if(|now| now.before.is_empty() && now.count % 3 != 0);
+    let found = Project::new(SharedProcess, [test("a").reaches(A), races]).measure();
+    assert!(flaky(&found).is_empty() && found.suite.tests[1].dependent);
+}

@@ -80,9 +80,10 @@ fn a_run_stops_at_a_failure_only_where_that_leaves_nothing_to_clean_up() {
     assert_eq!(stops_and_repeats(given(SharedProcess).plain(), First), (true, false));
     assert_eq!(stops_and_repeats(given(SharedProcess), Repeat), (true, false));
     assert_eq!(stops_and_repeats(given(SharedProcess), Control), (false, false));
-    assert_eq!(stops_and_repeats(given(SharedProcess).uncontained(), First), (false, false));
+    assert_eq!(stops_and_repeats(given(SharedProcess).uncontained(), First), (false, true));
     let orderly = given(REUSED).with(|given| given.suite.capabilities.stops_between_tests = true);
-    assert_eq!(stops_and_repeats(orderly.uncontained(), First), (true, false));
+    let online = orderly.uncontained().with(|given| given.suite.uses_network = true);
+    assert_eq!(stops_and_repeats(online, First), (true, false));
 }
 
 #[test]
@@ -100,4 +101,16 @@ fn the_step_limit_allows_for_loading_and_a_fork_holds_each_test_to_its_own() {
     assert_eq!(step_limits(&forked, "a b", First), (Some(27_000), vec![3000, 4000]));
     assert_eq!(step_limits(&forked, "a", First), (Some(23_000), Vec::new()));
     assert_eq!(step_limits(&counting_steps(given(SharedProcess)), "a b", First), (Some(27_000), Vec::new()));
+}
+
+#[test]
+fn a_recorded_test_gets_the_time_for_a_set_up_that_another_has_done() {
+    let limits = |shared, purpose| {
+        let given = given(SharedProcess).with(|given| given.suite.groups[0].shared_time = ms(shared));
+        conditions(&given, purpose).limits
+    };
+    let (usual, longer) = (limits(0, First), limits(1000, First));
+    assert_eq!(longer.time.unwrap() - usual.time.unwrap(), ms(3000));
+    assert_eq!(longer.work.unwrap() - usual.work.unwrap(), ms(3000));
+    assert_eq!(limits(1000, Control).time.unwrap() - limits(0, Control).time.unwrap(), ms(3000));
 }

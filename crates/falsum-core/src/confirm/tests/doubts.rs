@@ -87,17 +87,31 @@ fn a_control_that_cannot_run_is_an_error_and_blames_no_test() {
 }
 
 #[test]
-fn tests_that_always_fail_without_the_rest_of_their_group_leave_the_verdict_to_it() {
-    let (first, whole) = ("first b c: times out", "control a b c: passes");
-    given(SharedProcess).plain().expect(&[first, "3x control b c: c fails", whole, "=> run a b c instead"]);
+fn tests_that_fail_only_without_the_rest_of_their_group_leave_the_verdict_to_it() {
+    let (first, end) = ("first b c: times out", ["=> run a b c instead", "=> c: FailsAlone"]);
+    let always = [first, "3x control b c: c fails", "control a b c: passes"];
+    let at_times = [first, "control b c: c fails", "control b c: passes", "8x control a b c: passes"];
+    given(SharedProcess).plain().expect(&[&always[..], &end].concat());
+    given(SharedProcess).plain().expect(&[&at_times[..], &end].concat());
 }
 
 #[test]
-fn such_tests_are_flaky_if_they_ever_pass_or_if_the_group_fails_too() {
-    let table = |failed, last| ["first b c: times out", failed, last, "=> start again", "=> c: Flaky [c]"];
-    given(SharedProcess).plain().expect(&table("control b c: c fails", "control b c: passes"));
-    given(SharedProcess).plain().expect(&table("2x control b c: c fails", "control b c: passes"));
-    given(SharedProcess).plain().expect(&table("3x control b c: c fails", "control a b c: c fails"));
+fn such_tests_are_flaky_if_the_group_fails_too() {
+    let (first, end) =
+        ("first b c: times out", ["control a b c: c fails", "=> start again", "=> c: Flaky [c]"]);
+    let at_times = [first, "2x control b c: c fails", "control b c: passes", "7x control a b c: passes"];
+    given(SharedProcess).plain().expect(&[&[first, "3x control b c: c fails"][..], &end].concat());
+    given(SharedProcess).plain().expect(&[&at_times[..], &end].concat());
+}
+
+#[test]
+fn a_recorded_test_may_prove_to_need_others_without_a_new_process() {
+    let (recorded, first) =
+        (given(REUSED).with(|given| given.suite.tests[1].is_recorded = true), "first b: loops");
+    let end = ["=> run a b c instead", "=> b: FailsAlone"];
+    recorded.expect(&[first, "3x control b: fails", "control a b c: passes", end[0], end[1]]);
+    recorded.expect(&[first, "control b: fails", "control b: passes", "=> needs a new process"]);
+    recorded.expect(&[first, "control b: breaks", "=> needs a new process"]);
 }
 
 #[test]
@@ -176,7 +190,7 @@ fn a_doubt_that_remains_in_a_new_process_is_held_against_the_test() {
 #[test]
 fn a_test_that_fails_unless_other_files_are_loaded_leaves_the_verdict_to_its_group() {
     let fresh = given(Forked).fresh();
-    fresh.expect(&["first a: loops", "control a: fails", "=> run a b c instead", "=> a: FailsFresh"]);
+    fresh.expect(&["first a: loops", "control a: fails", "=> run a b c instead", "=> a: FailsAlone"]);
     fresh.expect(&["first a b c: loops", "control a b c: a fails", "=> start again", "=> a: Flaky [a]"]);
 }
 
@@ -188,12 +202,13 @@ fn a_test_that_needs_what_earlier_ones_left_in_a_reused_process_is_not_flaky() {
         "3x control b: fails",
         "control a b c: passes",
         "=> run a b c instead",
-        "=> b: FailsFresh",
+        "=> b: FailsAlone",
     ]);
     fresh.expect(&[
         "first b: loops",
         "control b: b fails",
         "control b: passes",
+        "control a b c: b fails",
         "=> start again",
         "=> b: Flaky [b]",
     ]);

@@ -35,10 +35,10 @@ fn a_new_killer_that_takes_a_second_is_repeated_only_once() {
 }
 
 #[test]
-fn a_slow_first_run_makes_repeats_costly_unless_the_process_is_now_warm() {
+fn a_test_that_is_slow_to_fail_is_repeated_only_once() {
     let first = "first a: fails, takes 2000 ms";
     given(SharedProcess).expect(&[first, "repeat a: fails", "control a: passes", KILLED, CONFIRMED]);
-    given(Forked).expect(&[first, "3x repeat a: fails", "control a: passes", KILLED, CONFIRMED]);
+    given(Forked).expect(&[first, "repeat a: fails", "control a: passes", KILLED, CONFIRMED]);
 }
 
 #[test]
@@ -126,9 +126,7 @@ fn a_killer_that_cannot_run_alone_is_repeated_in_its_batch() {
     let table =
         ["first a b c: a fails", "3x repeat a b c: a fails", "control a b c: passes", KILLED, CONFIRMED];
     given(SharedProcess).with(|given| given.suite.tests[0].dependent = true).expect(&table);
-    given(SharedProcess).fresh().knowing("a", HealthReport::FailsFresh).expect(&table);
-    let alone = ["first a b c: a fails", "3x repeat a: fails", "control a: passes", KILLED, CONFIRMED];
-    given(SharedProcess).knowing("a", HealthReport::FailsFresh).expect(&alone);
+    given(SharedProcess).knowing("a", HealthReport::FailsAlone).expect(&table);
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! What is reused after an edit. The fake project has the functions `A` to `D`, whose bodies have the numbers 0 to 3.
 
 mod outlines;
+mod test_code;
+mod test_edits;
 mod unaffected;
 mod verdicts;
 

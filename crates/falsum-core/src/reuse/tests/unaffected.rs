@@ -117,7 +117,7 @@ fn one_static_mutant_among_others_brings_all_files_back() {
 
 #[test]
 fn one_flaky_test_is_enough_to_store_nothing_and_the_next_file_is_still_stored() {
-    let unsteady = test("b").fails_if(|now| [2, 3, 4].contains(&now.count));
+    let unsteady = test("b").fails_if(|now| [2, 3, 4, 7].contains(&now.count));
     let groups = [group("first", [test("a").reaches(A), unsteady]), group("second", [test("c").reaches(A)])];
     let mut project = Project::of_groups(REUSED, groups);
     project.revise();

@@ -144,8 +144,19 @@ fn a_dependent_test_covers_a_site_only_if_no_other_can_have_reached_it() {
 #[test]
 fn tests_that_ran_in_a_first_try_do_not_run_again_with_the_rest() {
     let mut suite = reaching(slow_group(), A, "b f g h");
-    suite.capabilities.start_cost = StartCost::Medium;
+    suite.capabilities.start_cost = StartCost::High;
     suite.tests[7].cost.time = suite.tests[5].cost.time;
     suite.tests[6].cost.time = suite.tests[5].cost.time;
     assert_eq!(plan(&suite, &[]), ["a b", "f", "g", "h"]);
+}
+
+#[test]
+fn the_first_of_many_tests_in_suite_order_get_a_run_of_their_own() {
+    let lengths = |count| {
+        let mut suite = measured_suite(Isolation::Forked, &[&vec![("a", 10); count]]);
+        suite.reach[A as usize] = (0..count as u32).collect();
+        let plan = switched_plan(&suite, A, &[], Some(0));
+        plan.iter().map(|batch| batch.tests.len()).filter(|length| *length > 0).collect::<Vec<_>>()
+    };
+    assert_eq!((lengths(128), lengths(129)), (vec![128], vec![32, 129]));
 }

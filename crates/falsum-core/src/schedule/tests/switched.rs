@@ -85,7 +85,9 @@ fn the_mutants_of_a_long_function_are_shared_among_workers() {
     let source = crate::fake::Files::default().source(&[vec![mutant(A); 30], vec![mutant(B)]].concat());
     let switched = |subject| SwitchedMutant { subject, on: SwitchOn::default(), probe: 0 };
     let mutants: Vec<_> = source.subjects().map(switched).collect();
-    assert_eq!(chunks(&mutants).map(<[_]>::len).collect::<Vec<_>>(), [24, 6, 1]);
+    let sizes = |total| chunks(&mutants, total).map(<[_]>::len).collect::<Vec<_>>();
+    assert_eq!((sizes(1000), sizes(80)), (vec![24, 6, 1], vec![10, 10, 10, 1]));
+    assert_eq!(sizes(2)[0], 3);
 }
 
 #[test]

@@ -20,6 +20,7 @@ const switches = require('./switch.cjs');
  * @property {boolean} stop
  * @property {boolean} fresh
  * @property {boolean} repeat
+ * @property {string} [records]
  */
 
 const { parse, stringify } = JSON;

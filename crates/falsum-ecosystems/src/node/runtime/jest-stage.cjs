@@ -80,10 +80,14 @@ class Stage {
     } else if (event.name === 'run_start') {
       if (!hasTests(state.rootDescribeBlock)) selection?.fail(undefined, 'the file has no test');
       this.#prune(state.rootDescribeBlock, []);
-      const isSimple = !isRetrying() && [...this.#names.keys()].every((/** @type {any} */ test) => !test.concurrent);
-      if (selection?.request.repeat && isSimple)
+      const isConcurrent = [...this.#names.keys()].some((/** @type {any} */ test) => test.concurrent);
+      if (isConcurrent) selection?.records?.giveUp();
+      if (selection?.request.repeat && !isRetrying() && !isConcurrent)
         Object.assign(global, { [RETRY_TIMES]: OWN_RETRIES, [RETRY_IMMEDIATELY]: true });
+    } else if (event.name === 'run_describe_start') {
+      selection?.records?.startSuite(titlesOf(event.describeBlock));
     } else if (event.name === 'test_start') {
+      if (name !== undefined) selection?.records?.startTest(titlesOf(event.test.parent), name);
       if (selection?.shouldStop && selection.suspect !== name) event.test.mode = 'skip';
       selection?.beginTry();
     } else if (event.name === 'test_done' && !isRetrying()) {
@@ -160,6 +164,11 @@ class Stage {
     for (const path of this.internals.keys()) if (path.includes('/jest-circus/build/')) this.internals.delete(path);
     delete environment.global[Symbol.for('EVENT_HANDLERS')];
   }
+}
+
+/** @param {any} block @returns {string[]} */
+function titlesOf(block) {
+  return block.parent ? [...titlesOf(block.parent), block.name] : [];
 }
 
 /** @param {any} block @returns {boolean} */

@@ -42,6 +42,20 @@ function prune(suite, selection, names) {
 }
 
 /**
+ * @param {any} runner
+ * @param {import('./records.cjs').Records} records
+ * @param {Map<unknown, string>} names
+ */
+function record(runner, records, names) {
+  const pathOf = (/** @type {any} */ suite) => (suite.root ? [] : [suite.file, ...suite.titlePath()]);
+  runner.on('suite', (/** @type {any} */ suite) => records.startSuite(pathOf(suite)));
+  runner.on('test', (/** @type {any} */ test) => {
+    const name = names.get(test.retriedTest?.() ?? test);
+    if (name !== undefined) records.startTest(pathOf(test.parent), name);
+  });
+}
+
+/**
  * @param {any} model The instance that mocha's command made.
  * @param {Control} control
  * @param {Modules} modules
@@ -76,6 +90,8 @@ async function runOnce(model, control, modules, selection) {
     runner = mocha.run(done).on('fail', (/** @type {any} */ test, /** @type {unknown} */ error) => {
       selection.fail(names.get(test.retriedTest?.() ?? test), error);
     });
+    const { records } = selection;
+    if (records) record(runner, records, names);
   });
   // A promise that was rejected with nobody waiting is reported a moment later.
   await new Promise((done) => setImmediate(done));

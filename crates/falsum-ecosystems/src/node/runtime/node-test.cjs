@@ -73,20 +73,37 @@ function choosing(inner, isSuite) {
     if (at < 0 || options?.skip || options?.todo) return Promise.resolve();
     const title = typeof args[0] === 'string' ? args[0] : args[at].name || '<anonymous>';
     const path = [...(outer ?? []), title];
-    if (!isSuite) {
-      const name = current.selection.choose(path);
-      if (name === undefined) return Promise.resolve();
-      if (!current.names.has(title)) current.names.set(title, name);
-    }
     const { selection } = current;
+    const name = isSuite ? undefined : selection.choose(path);
+    if (!isSuite && name === undefined) return Promise.resolve();
+    if (name !== undefined && !current.names.has(title)) current.names.set(title, name);
+    if (isSuite && options?.concurrency) selection.records?.giveUp();
     args[at] = new Proxy(args[at], {
       apply(body, self, given) {
         if (!isSuite && selection.shouldStop) return body.length > 1 ? given[1]() : undefined;
+        if (name !== undefined) selection.records?.startTest(outer ?? [], name);
         return titles.run(isSuite ? path : null, () => Reflect.apply(body, self, given));
       },
     });
     return register(inner, args);
   };
+}
+
+/**
+ * Makes a hook that comes before tests count to them, and not to the test that ran last.
+ * @param {string} name
+ * @param {Function} hook
+ */
+function recorded(name, hook) {
+  const [{ records }, path] = [current.selection, titles.getStore()];
+  if (!records || path === null || !name.startsWith('before') || typeof hook !== 'function') return hook;
+  return new Proxy(hook, {
+    apply(body, self, given) {
+      if (name === 'before') records.startSuite(path ?? []);
+      else records.startUnnamedTest();
+      return Reflect.apply(body, self, given);
+    },
+  });
 }
 
 /** Gives what stands in for the `node:test` module. */
@@ -97,7 +114,8 @@ function standIn() {
   const [test, describe] = [variants(real.test, false), variants(real.describe, true)];
   const hook = (/** @type {string} */ name) => [
     name,
-    (/** @type {unknown[]} */ ...args) => (current.selection.isListing ? undefined : register(real[name], args)),
+    (/** @type {Function} */ body, /** @type {unknown[]} */ ...rest) =>
+      current.selection.isListing ? undefined : register(real[name], [recorded(name, body), ...rest]),
   ];
   const hooks = Object.fromEntries(['after', 'afterEach', 'before', 'beforeEach'].map(hook));
   return Object.assign(test, { ...real, ...test, ...hooks, test, it: test, describe, suite: describe });

@@ -9,7 +9,7 @@ const net = require('node:net');
 
 const WRITES = 'appendFile chmod copyFile cp link mkdir mkdtemp rename rm rmdir symlink truncate unlink writeFile';
 
-let [reached, hasAddon] = [false, false];
+let [reached, wasTaken, hasAddon, isRunning] = [false, false, false, false];
 /** @type {(() => void)[]} */
 let closers = [];
 /** @type {any[]} */
@@ -60,7 +60,13 @@ watch(net.Server.prototype, 'listen', (server) => {
   servers.push(server);
   opening(() => server.listening && server.close())(server);
 });
-watch(net.Socket.prototype, 'connect');
+/** A test may use a connection that an earlier one has made. */
+const connected = new WeakSet();
+watch(net.Socket.prototype, 'connect', (socket) => {
+  reached = true;
+  if (isRunning) connected.add(socket);
+});
+watch(net.Socket.prototype, 'write', (socket) => (reached ||= connected.has(socket)));
 watch(dgram.Socket.prototype, 'bind');
 // Nothing can be known of what native code does.
 watch(
@@ -72,7 +78,14 @@ syncBuiltinESMExports();
 
 /** What was opened before this call stays open, such as a compiler's service. */
 function begin() {
-  [reached, closers, servers] = [false, [], []];
+  [reached, wasTaken, isRunning, closers, servers] = [false, false, true, [], []];
+}
+
+/** Gives whether anything outside was reached since the last call. */
+function take() {
+  const was = reached;
+  [reached, wasTaken] = [false, wasTaken || was];
+  return was || hasAddon;
 }
 
 /** How many milliseconds to wait after some of the tests, which may lack the one that closes what is open. */
@@ -86,7 +99,8 @@ function hangUp() {
 /** Gives whether anything outside was reached since `begin`. */
 function end() {
   closers.splice(0).forEach((close) => close());
-  return reached || hasAddon;
+  isRunning = false;
+  return reached || wasTaken || hasAddon;
 }
 
-module.exports = { LONGEST_WAIT, begin, end, hangUp, watch };
+module.exports = { LONGEST_WAIT, begin, end, hangUp, take, watch };

@@ -3,6 +3,7 @@
 
 const { isWarm } = require('./control.cjs');
 const outward = require('./outward.cjs');
+const { lastingNodes, savePage } = require('./page.cjs');
 const { Selection } = require('./selection.cjs');
 const storages = require('./storages.cjs');
 const switches = require('./switch.cjs');
@@ -80,6 +81,11 @@ class Shape {
 class Realm {
   /** @type {Shape[]} */
   #shapes = [];
+  /**
+   * Each with its own keys. React marks a node that it listens on, and the mark must go with the listeners.
+   * @type {[object, Set<string | symbol>][]}
+   */
+  #nodes = [];
   /** @type {(() => void)[]} */
   #undo = [];
   /**
@@ -101,22 +107,13 @@ class Realm {
     const { clearTimeout, clearInterval } = global;
     this.#track(global, 'setTimeout', (timer) => clearTimeout(timer));
     this.#track(global, 'setInterval', (timer) => clearInterval(timer));
-    for (const target of global.document ? [global, global.document] : []) {
+    for (const target of global.document ? [global, ...lastingNodes(global)] : []) {
       this.#track(target, 'addEventListener', (_, args) => target.removeEventListener(...args));
     }
     for (const name of ['on', 'addListener', 'prependListener']) {
       this.#track(global.process, name, (_, [event, listener]) => global.process.removeListener(event, listener));
     }
-    const document = global.document;
-    const [markup, address] = [document?.documentElement.innerHTML, global.location?.href];
-    this.resetPage = () => {
-      if (!document) return;
-      document.documentElement.innerHTML = markup;
-      for (const name of document.documentElement.getAttributeNames()) document.documentElement.removeAttribute(name);
-      if (global.location.href !== address) global.history.replaceState(null, '', address);
-      if (address.startsWith('http'))
-        [global.localStorage, global.sessionStorage].forEach((storage) => storage?.clear?.());
-    };
+    this.resetPage = global.document?.documentElement ? savePage(global) : undefined;
   }
 
   /**
@@ -158,6 +155,7 @@ class Realm {
       const builtIns = BUILT_INS.split(' ').flatMap((name) => [this.global[name], this.global[name].prototype]);
       const owners = [this.global, this.global.process.env, this.global.process, ...builtIns];
       this.#shapes = owners.filter(Boolean).map((owner) => new Shape(owner));
+      this.#nodes = lastingNodes(this.global).map((node) => [node, new Set(ownKeys(node))]);
     }
     const first = await this.#attempt(request, work);
     const hooks = this.#noticed;
@@ -179,16 +177,18 @@ class Realm {
    * @param {(selection: Selection) => Promise<void>} work
    */
   async #attempt(request, work) {
+    switches.begin();
     const selection = new Selection(request);
     [this.#isListing, this.#isRunning, this.#noticed] = [selection.isListing, true, new Map()];
-    switches.begin();
     outward.begin();
     await work(selection).catch((error) => selection.fail(undefined, error));
     this.#isRunning = false;
+    selection.records?.close();
     const changes = this.#shapes.map((shape) => shape.restore());
     this.#undo.splice(0).forEach((undo) => undo());
     storages.release();
     this.resetPage?.();
+    for (const [node, keys] of this.#nodes) ownKeys(node).forEach((key) => keys.has(key) || deleteProperty(node, key));
     if (cwd() !== this.#folder) chdir(this.#folder);
     return { changes, answer: { ...selection.answer(), outward: !selection.isListing && outward.end() } };
   }

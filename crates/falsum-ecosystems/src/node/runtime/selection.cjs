@@ -1,6 +1,7 @@
 'use strict';
 // One request's tests: naming them, choosing among them, and gathering what came of them.
 
+const { Records } = require('./records.cjs');
 const switches = require('./switch.cjs');
 
 const KEPT_OUTPUT = 8000;
@@ -34,6 +35,7 @@ class Selection {
     this.#named = new Set(request.only ?? request.except);
     this.isListing = !request.only && !request.except;
     this.isWhole = request.except?.length === 0;
+    this.records = request.records ? new Records(request.records) : undefined;
   }
 
   /**

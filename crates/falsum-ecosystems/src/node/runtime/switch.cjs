@@ -32,7 +32,7 @@ function open() {
 }
 
 const shared = open();
-let seen = new Uint8Array(0);
+let [seen, taken] = [new Uint8Array(0), new Uint8Array(0)];
 let [fuel, site, mutant, throws, generation] = [0, 0, 0, 0, 0];
 let [isStarting, isRetrying] = [false, false];
 /** Past the step limit, one run of a loop may take this many more turns. That is more than the usual steps. */
@@ -98,6 +98,32 @@ function record(reached, mark) {
   writeSync(shared, byte, 0, 1, HEADER_BYTES + reached);
 }
 
+function stepsTaken() {
+  readSync(shared, words, 8 * STEPS, 8, 8 * STEPS);
+  return Number(words[STEPS]) + REFILL - fuel;
+}
+
+/** Gives the sites that are marked, by this process or its children, and starts marking anew. */
+function takeReach() {
+  if (taken.length !== seen.length) taken = new Uint8Array(seen.length);
+  readSync(shared, seen, 0, seen.length, HEADER_BYTES);
+  const sites = [];
+  for (const mark of [REACHED, STALE, REACHED | STALE]) {
+    for (let at = seen.indexOf(mark); at >= 0; at = seen.indexOf(mark, at + 1)) {
+      taken[at] |= mark;
+      sites.push(at);
+    }
+  }
+  if (sites.length > 0) writeSync(shared, seen.fill(0), 0, seen.length, HEADER_BYTES);
+  return sites;
+}
+
+/** Puts back all marks that were taken. */
+function restoreReach() {
+  writeSync(shared, taken, 0, taken.length, HEADER_BYTES);
+  taken = new Uint8Array(0);
+}
+
 /**
  * Gives one instance of a module the function that tells which mutant is on at a site, or zero.
  * A negative site is the entry of a function, which is recorded with a mutant on too.
@@ -126,4 +152,4 @@ function attach() {
 }
 
 begin();
-module.exports = { attach, begin, retry, starting };
+module.exports = { attach, begin, restoreReach, retry, starting, stepsTaken, takeReach };

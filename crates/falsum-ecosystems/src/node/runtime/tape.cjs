@@ -98,6 +98,7 @@ async function runOnce(selection) {
     const watch = (/** @type {any} */ test) => {
       if (!test._skip) unended.add(test);
       test.on('end', () => unended.delete(test));
+      if (names.has(test)) test.on('prerun', () => selection.records?.startTest([], names.get(test) ?? ''));
       test.on('prerun', () => (running = names.get(test) ?? running)).on('test', watch);
       test.on('result', (/** @type {any} */ result) => {
         if (typeof result !== 'string' && !result.ok && !result.todo) fail(result.error ?? result.name);

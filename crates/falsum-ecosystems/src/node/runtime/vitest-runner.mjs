@@ -84,6 +84,11 @@ function forgetModules(state) {
   }
 }
 
+/** @param {any} suite @returns {string[]} */
+function titlesOf(suite) {
+  return suite && suite !== suite.file ? [...titlesOf(suite.suite), suite.name] : [];
+}
+
 export default class extends Base {
   /** @type {Selection | undefined} */
   #selection;
@@ -151,6 +156,7 @@ export default class extends Base {
       const isDue = task.mode === 'run' || task.mode === 'queued';
       const name = isDue && !task.tasks ? this.#selection?.choose([...titles, task.name]) : undefined;
       if (name !== undefined) this.#names.set(task, name);
+      if (name !== undefined && task.concurrent) this.#selection?.records?.giveUp();
       const isSimple = !task.retry && !task.repeats && !task.concurrent && !task.fails;
       if (name !== undefined && isSimple && this.#selection?.request.repeat) {
         task.retry = 2;
@@ -162,6 +168,19 @@ export default class extends Base {
       else if (isDue) task.mode = 'skip';
     }
     return any;
+  }
+
+  /** @param {any} suite */
+  onBeforeRunSuite(suite) {
+    if (suite.mode !== 'skip') this.#selection?.records?.startSuite(titlesOf(suite));
+    return super.onBeforeRunSuite(suite);
+  }
+
+  /** @param {any} test */
+  onBeforeRunTask(test) {
+    const name = this.#names.get(test);
+    if (name !== undefined) this.#selection?.records?.startTest(titlesOf(test.suite), name);
+    return super.onBeforeRunTask(test);
   }
 
   /**

@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import falsum_switch
 import pytest
 from falsum_direct import Direct
+from falsum_fixtures import Recorder
 from falsum_imports import Imports
 from falsum_options import Options
 from falsum_server import Answer, Request, Server, places
@@ -83,6 +84,8 @@ class Plugin:
         items = session.items = [self.items[place] for place in places]
         # A server that advances keeps the fixtures that the next test shares.
         last = self.items[places[-1] + 1] if request.advance and places[-1] + 1 < len(self.items) else None
+        if recorder := Recorder(request.records) if request.records else None:
+            session.config.pluginmanager.register(recorder)
         request.confine()
         count = len(sys.modules)
         try:
@@ -93,6 +96,8 @@ class Plugin:
                 falsum_switch.allow(request.step_limits.get(item.nodeid))
                 began = monotonic()
                 self.run_one(item, following, request)
+                if recorder:
+                    recorder.end_test(item)
                 if request.stop and not self.answer.passed:
                     # The fixtures that the next test would have shared are still set up.
                     vars(session)["_setupstate"].teardown_exact(None)
@@ -100,6 +105,8 @@ class Plugin:
                         self.repeat(item, request)
                     break
         finally:
+            if recorder:
+                recorder.records.close()
             if not request.advance:
                 vars(session)["_setupstate"].teardown_exact(None)
             if request.ends_session and self.server.is_fork and self.request is None:
@@ -131,8 +138,8 @@ class Plugin:
                 first.repeats = 0
                 break
             first.repeats += 1
-        # That shows that the failure does not come from what this fork shares with earlier ones.
-        if request.resumes and first.repeats:
+        # That shows that the failure does not come from what this fork shares with others.
+        if first.repeats:
             self.answer = Answer()
             falsum_switch.turn_off()
             with contextlib.suppress(Exception):

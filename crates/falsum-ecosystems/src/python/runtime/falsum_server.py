@@ -26,7 +26,7 @@ KEPT_OUTPUT = 4000
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
 FIELDS = (
     "only", "except", "files", "stop", "seal", "fresh", "repeat", "longest_wait", "step_limits", "direct", "advance",
-    "ends_session", "resumes", "imported",
+    "ends_session", "resumes", "imported", "records",
 )  # fmt: skip
 _exit = os._exit
 
@@ -47,6 +47,7 @@ class Request:
     ends_session: bool
     resumes: bool
     imported: list[str]
+    records: str | None
 
     def confine(self) -> None:
         """Call it between loading the tests and running them."""

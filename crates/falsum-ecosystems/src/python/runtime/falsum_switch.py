@@ -8,7 +8,7 @@ import mmap
 import os
 import struct
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import cycle, repeat
 from typing import Any
 
@@ -37,7 +37,8 @@ def _attach() -> mmap.mmap:
         return mmap.mmap(file.fileno(), 0)
 
 
-_shared = memoryview(_attach())
+_mapped = _attach()
+_shared = memoryview(_mapped)
 _words = _shared[:HEADER_BYTES].cast("Q")
 _reach = _shared[HEADER_BYTES : _words[TABLE]]
 _switch = _shared[8 * SWITCH : 8 * STEP_LIMIT].cast("I")
@@ -92,6 +93,28 @@ def begin(*, loading: bool) -> None:
 
 def turn_off() -> None:
     _answers[_last_site] = 0
+
+
+def steps_taken() -> int:
+    return _words[STEPS]
+
+
+def take_reach() -> list[int]:
+    """Give the sites that are marked, by this process or its children, and start marking anew."""
+    sites, end = [], _words[TABLE]
+    at = _mapped.find(b"\1", HEADER_BYTES, end)
+    while at >= 0:
+        sites.append(at - HEADER_BYTES)
+        _mapped[at] = 0
+        at = _mapped.find(b"\1", at, end)
+    if isinstance(_names["_falsum_"], _Recorder):
+        _names["_falsum_"].clear()
+    return sites
+
+
+def mark(sites: Iterable[int]) -> None:
+    for site in sites:
+        _reach[site] |= 1
 
 
 def allow(steps: int | None) -> None:

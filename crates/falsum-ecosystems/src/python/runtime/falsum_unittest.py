@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 
 import falsum_switch
 from falsum_imports import Imports
+from falsum_records import Records
 from falsum_server import Answer, Request, Server, places
 
 
@@ -25,17 +26,34 @@ def flatten(suite: unittest.TestSuite | unittest.TestCase) -> Iterator[unittest.
 
 
 class Result(unittest.TestResult):
-    """Holds each test to its own step limit. The set-up of the next class is no part of it."""
+    """Holds each test to its own step limit, and records it. The set-up of the next class is no part of it."""
 
     step_limits: dict[str, int]
+    records: Records | None = None
+    # The class of the last test, and the number of its set-up.
+    set_up: tuple[type | None, int] = (None, 0)
+
+    def startTestRun(self) -> None:
+        """Every test needs what has run so far, such as the migrations of a database."""
+        if self.records:
+            self.records.add_set_up(self.records.take())
 
     def startTest(self, test: unittest.TestCase) -> None:
+        if self.records and type(test) is not self.set_up[0]:
+            self.set_up = type(test), self.records.add_set_up(self.records.take())
         falsum_switch.allow(self.step_limits.get(test.id()))
         super().startTest(test)
 
     def stopTest(self, test: unittest.TestCase) -> None:
         super().stopTest(test)
         falsum_switch.allow(None)
+        if self.records:
+            self.records.add_test(test.id(), self.records.take(), [0, self.set_up[1]])
+
+
+def run_suite(suite: unittest.TestSuite, result: unittest.TestResult) -> None:
+    result.startTestRun()
+    suite.run(result)
 
 
 class Suite:
@@ -56,7 +74,7 @@ class Suite:
     def execute(self, suite: unittest.TestSuite, result: unittest.TestResult) -> None:
         if not sys.warnoptions:
             warnings.simplefilter("default")
-        suite.run(result)
+        run_suite(suite, result)
 
     def load(self, _: Request) -> Answer:
         self.tests = list(flatten(self.find()))
@@ -72,10 +90,13 @@ class Suite:
         answer, result, modules = Answer(), self.result, frozenset(sys.modules)
         chosen = [self.tests[place] for place in request.choose(self.places, answer)]
         result.failfast, result.step_limits = request.stop, request.step_limits
+        result.records = Records(request.records) if request.records else None
         request.confine()
         # A suite leaves its last class and module set up if it takes itself for a part of another.
         vars(result)["_testRunEntered"] = request.advance
         self.execute(unittest.TestSuite(chosen), result)
+        if result.records:
+            result.records.close()
         for test, trace in [*result.errors, *result.failures]:
             answer.fail(getattr(test, "test_case", test).id(), trace)
         for test in result.unexpectedSuccesses:
@@ -143,13 +164,13 @@ class DjangoSuite(Suite):
 
     def execute(self, suite: unittest.TestSuite, result: unittest.TestResult) -> None:
         if self.has_databases:
-            suite.run(result)
+            run_suite(suite, result)
             return
         aliases = self.runner.get_databases(suite)
         databases = self.runner.setup_databases(aliases=aliases)
         try:
             self.runner.run_checks(aliases)
-            suite.run(result)
+            run_suite(suite, result)
         finally:
             self.runner.teardown_databases(databases)
 

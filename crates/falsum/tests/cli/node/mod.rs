@@ -3,6 +3,7 @@
 mod failures;
 mod leftovers;
 mod setup;
+mod speed;
 mod verdicts;
 
 use crate::support::{BOOLEANS, Fixture, runners};

@@ -1,8 +1,8 @@
 //! The shared hazards under each runner, and odd syntax.
 
-use super::{BUILD, under};
+use super::{BUILD, small, under};
 use crate::hazards::{self, ODD_FOLDER};
-use crate::support::Fixture;
+use crate::support::{BOOLEANS, Fixture};
 
 #[test]
 fn vitest_gives_true_verdicts() {
@@ -49,6 +49,44 @@ export const it = (name, body, hook = before) =>
         fixture.edit("test/far.test.js", "it('starts a thread'", pause);
     }
     hazards::verdicts_are_true(&fixture);
+}
+
+#[test]
+fn ava_gives_true_verdicts_on_es_modules() {
+    let fixture = under("ava 'test/*.test.js'", "project");
+    fixture.write(
+        "test/words.js",
+        "import test from 'ava';
+let before;
+export const beforeEach = (hook) => (before = hook);
+export const describe = (_, body) => (body(), (before = undefined));
+let count = 0;
+export const it = (name, body, hook = before) => test.serial(`${name} ${count++}`, async (t) => (hook?.(), await body(), t.pass()));",
+    );
+    for file in ["test/subject.test.js", "test/far.test.js"] {
+        fixture.edit(file, "import", "import { beforeEach, describe, it } from './words.js';\nimport");
+    }
+    hazards::verdicts_are_true(&fixture);
+}
+
+#[test]
+fn ava_runs_its_hooks_and_concurrent_tests_warm_and_fails_what_never_ends() {
+    let source = ["hooked", "awaited", "ends", "handled", "skipped", "unchecked"]
+        .map(|name| format!("function {name}() {{ return true; }}\nexports.{name} = {name};\n"));
+    let tests = "const test = require('ava');\nconst one = require('../src/one.js');
+test.beforeEach((t) => { t.context.on = one.hooked(); });
+test('hooked', (t) => t.true(t.context.on));
+test('awaited', async (t) => { await new Promise((done) => setTimeout(done, 5)); t.true(one.awaited()); });
+test('ends', (t) => new Promise((done) => one.ends() && done(t.pass())));
+test('handled', (t) => { const failure = Promise.reject(new Error('no')); if (one.handled()) failure.catch(() => {}); t.pass(); });
+test.skip('skipped', (t) => t.true(one.skipped()));
+test('unchecked', (t) => t.notThrows(one.unchecked));";
+    let report = small("ava", &source.concat(), tests).report(&[&["run"], BOOLEANS].concat());
+    report.assert_items(&["hooked", "awaited", "ends", "handled"].map(|item| (item, "killed")));
+    report.assert_items(&[("skipped", "uncovered"), ("unchecked", "survived")]);
+    assert_eq!(report.covering(report.find("awaited", "true", "false")), ["awaited"]);
+    assert!(!report.stderr.contains("note:"), "{}", report.stderr);
+    report.assert_all_switched();
 }
 
 #[test]
