@@ -92,6 +92,9 @@ pub trait VerdictStore: Sync {
     /// A mutant's verdict from before an edit, if the edit changed nothing that it depends on.
     fn verdict_before_edit(&self, method: &str, id: MutantId) -> Result<Option<Judgement>>;
 
+    /// The output that is stored with a mutant's verdict.
+    fn output(&self, method: &str, id: MutantId) -> Result<String>;
+
     fn record(&self, method: &str, verdicts: &[(MutantId, Judgement)]) -> Result<()>;
 
     /// Says that these verdicts hold under the present environment too.

@@ -71,6 +71,7 @@ pub(super) fn assemble(
             depth: group.depth(),
             tests: (first..suite.tests.len()).collect(),
             process_per_test: isolation == Isolation::ProcessPerTest,
+            takes_trials: group.takes_trials(),
             load_steps: listed.steps,
             load_time: listed.time,
             ..GroupProfile::default()

@@ -18,7 +18,7 @@ pub struct Situation<'a> {
     pub shortcuts: Shortcuts<'a>,
 }
 
-/// What a runner that forks can do in place of running all tests before a killer.
+/// What some runners can do in place of running all tests before a killer.
 #[derive(Clone, Copy, Default)]
 pub struct Shortcuts<'a> {
     /// A run can start at this test, since those before it have run with no mutant and have not reached it.
@@ -74,6 +74,7 @@ impl Situation<'_> {
     /// The tests up to a killer that reach the mutant, if the others among them take too long to run for each mutant.
     pub(super) fn reaching_part(&self, in_order: &Batch) -> Option<Batch> {
         let (suite, Shortcuts { start, reaching }) = (self.suite, self.shortcuts);
+        (suite.isolation() == Isolation::Forked || suite.groups[in_order.group].takes_trials).then_some(())?;
         let (tests, others): (Vec<usize>, Vec<usize>) =
             in_order.tests.iter().partition(|test| reaching.binary_search(&(**test as u32)).is_ok());
         let to_run = others.iter().filter(|test| Some(**test) >= start);

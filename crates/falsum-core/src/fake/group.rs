@@ -34,6 +34,7 @@ pub struct FakeGroup {
     pub recording: Recording,
     /// The names that a failure prints, as the tests inside a whole command.
     pub inner_failures: Vec<&'static str>,
+    pub takes_trials: bool,
     /// How many of its tests a saved state can have behind it.
     pub furthest: usize,
 }
@@ -63,6 +64,41 @@ pub(super) struct BuiltGroup {
 impl BuiltGroup {
     fn test(&self, name: &str) -> &FakeTest {
         self.group.tests.iter().find(|test| test.name == name).expect("the group has this test")
+    }
+
+    fn run_trials(&self, worker: &mut dyn Worker, names: &[&str], conditions: Conditions) -> Result<Run> {
+        let (mut history, mut before) = (self.history.lock(), Vec::new());
+        let trials = conditions.trials.iter().map(|(name, on)| format!("{} at {name}", letters(&[on.site])));
+        history.note(format!("{} with {}", names.join(" "), trials.collect::<Vec<_>>().join(", ")));
+        let mut run = Run::unstarted(Outcome::Passed, String::new());
+        for name in names {
+            let mut fails = |mutants: &[Site]| {
+                let mutant = mutants.first().copied();
+                let (count, is_baseline, is_switched) =
+                    (history.count(self.test(name).name, mutant), false, true);
+                let now = Moment {
+                    mutant,
+                    mutants,
+                    before: &before,
+                    unmutated: &[],
+                    count,
+                    is_baseline,
+                    is_switched,
+                    conditions,
+                };
+                let outcome = self.run_test(self.test(name), &now, worker.memory());
+                before.push(*name);
+                outcome.map(|outcome| outcome != Outcome::Passed)
+            };
+            for (_, on) in conditions.trials.iter().filter(|(killer, _)| killer == name) {
+                match (fails(&[on.site])?, fails(&[])?) {
+                    (has_failed, false) => run.failed_trials.push(has_failed),
+                    _ => return Ok(run),
+                }
+            }
+            fails(&[])?;
+        }
+        Ok(run)
     }
 
     fn run_test(&self, test: &FakeTest, now: &Moment, memory: &SharedMemory) -> Result<Outcome> {
@@ -120,6 +156,9 @@ impl TestGroup for BuiltGroup {
     }
 
     fn run(&self, worker: &mut dyn Worker, names: &[&str], conditions: Conditions) -> Result<Run> {
+        if !conditions.trials.is_empty() {
+            return self.run_trials(worker, names, conditions);
+        }
         let mutants = &if self.is_switched { switched_on(worker.memory())? } else { self.spliced.clone() };
         let (mutant, all) =
             (mutants.first().copied(), Vec::from_iter(self.group.tests.iter().map(|test| test.name)));
@@ -192,6 +231,10 @@ impl TestGroup for BuiltGroup {
         worker.memory().mark(done.iter().flat_map(|test| test.usual_reach()))?;
         self.history.lock().saved = done.iter().map(|test| test.name).collect();
         Ok(done.len())
+    }
+
+    fn takes_trials(&self) -> bool {
+        self.group.takes_trials
     }
 
     fn file_of(&self, test: &str) -> &str {

@@ -63,6 +63,10 @@ impl VerdictStore for FakeStore {
         Ok(self.open()?.before_edit.get(&id).cloned())
     }
 
+    fn output(&self, _: &str, id: MutantId) -> Result<String> {
+        Ok(self.open()?.verdicts[&id].output.clone())
+    }
+
     fn record(&self, _: &str, verdicts: &[(MutantId, Judgement)]) -> Result<()> {
         let mut stored = self.open()?;
         stored.killers.extend(verdicts.iter().filter_map(|(id, judgement)| Some((*id, judgement.killer?))));

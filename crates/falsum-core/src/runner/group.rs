@@ -33,6 +33,11 @@ pub trait TestGroup: Send + Sync {
         Ok(0)
     }
 
+    /// Whether a run obeys [`Conditions::trials`].
+    fn takes_trials(&self) -> bool {
+        false
+    }
+
     /// The file of a listed test, in a group that spans several.
     fn file_of(&self, _test: &str) -> &str {
         self.file()

@@ -7,6 +7,7 @@ use std::time::Duration;
 use falsum_mutate::Site;
 use falsum_sandbox::{Ending, Finished, Limits};
 
+use super::SwitchOn;
 use crate::{Overrun, PlainReason, Result, TestName};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -30,6 +31,8 @@ pub struct Conditions<'a> {
     pub resumes: bool,
     /// Asks for [`Run::records`], which a runner need not give.
     pub records: bool,
+    /// Mutants to try where a test stands, in the order of the tests. Each test runs with the mutant and then without it.
+    pub trials: &'a [(&'a str, SwitchOn)],
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,6 +61,8 @@ pub struct Run {
     pub files_read: Option<Vec<PathBuf>>,
     /// By name, for the tests that have run to their end.
     pub records: HashMap<String, RecordedTest>,
+    /// For each of the first trials, whether the test has failed with the mutant. They end where a test fails with none.
+    pub failed_trials: Vec<bool>,
     pub finished: Finished,
 }
 
@@ -121,6 +126,7 @@ impl Run {
             has_resumed,
             files_read,
             records: HashMap::new(),
+            failed_trials: Vec::new(),
             finished,
         }
     }

@@ -61,9 +61,11 @@ impl SwitchedMutant<'_> {
             worker.memory().forget_reach()?;
             let executor = &mut SwitchedBuild { run, dir, mutant: self };
             let mut trial = self.run_on(run, worker, executor, hook);
+            if may_wait && !self.is_static(suite) {
+                trial.shortcuts.reaching = &suite.reach[self.probe as usize];
+            }
             if let Some(first) = self.first_reaching(suite) {
-                let reaching = if may_wait { &suite.reach[self.probe as usize][..] } else { &[] };
-                trial.shortcuts = Shortcuts { start: trial.advance_to(first, true)?, reaching };
+                trial.shortcuts.start = trial.advance_to(first, true)?;
             }
             let plan = switched_plan(suite, self.probe, likely, trial.shortcuts.start);
             trial.judge(&plan)?

@@ -115,6 +115,11 @@ impl<'a> Verdicts<'a> {
         self.known.lock().get(&subject.mutant.id).map_or(Verdict::Pending, |judgement| judgement.verdict)
     }
 
+    /// Only the store keeps what a test has printed.
+    pub(super) fn output(&self, subject: &Subject) -> Result<String> {
+        self.store.output(self.method, subject.mutant.id)
+    }
+
     pub(crate) fn killer(&self, subject: &Subject) -> Option<TestId> {
         self.known.lock().get(&subject.mutant.id)?.killer
     }

@@ -54,6 +54,8 @@ pub struct GroupProfile {
     pub process_per_test: bool,
     /// Its tests do not pass in a warm process.
     pub needs_new_process: bool,
+    /// Its runner can try mutants where a test stands in a run of the others.
+    pub takes_trials: bool,
     /// It reaches no mutant that is to be judged, so its tests were not run alone.
     pub is_idle: bool,
     /// The sites that it reaches as a whole in a reused process, if it passes there.

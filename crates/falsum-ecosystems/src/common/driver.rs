@@ -61,6 +61,9 @@ struct Request<'a> {
     /// The file to which a line is added for each test.
     #[serde(skip_serializing_if = "Option::is_none")]
     records: Option<&'a Path>,
+    /// Each is a test, a site and a mutant.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    trials: Vec<(&'a str, Site, u32)>,
 }
 
 #[derive(Default, Deserialize)]
@@ -78,6 +81,8 @@ pub struct Answer {
     /// The failed test passes in the same process with the mutant off.
     #[serde(rename = "passesUnmutated")]
     passes_unmutated: bool,
+    #[serde(rename = "failedTrials")]
+    failed_trials: Vec<bool>,
     /// A test was called without its runner.
     direct: bool,
     /// A test wrote a file, used the network or started a process.
@@ -109,6 +114,8 @@ pub struct DriverFile {
     pub project: String,
     /// Files with the same environment can share a process.
     pub environment: String,
+    #[serde(rename = "takesTrials")]
+    takes_trials: bool,
     #[serde(skip)]
     listing: OnceLock<Listing>,
     /// The longest that a process took to start and load it, in milliseconds.
@@ -191,6 +198,7 @@ fn read(mut run: Run) -> Result<(Run, Answer)> {
     run.finished.output += &answer.output;
     run.finished = without_colours(run.finished);
     run.failed_tests = std::mem::take(&mut answer.failed);
+    run.failed_trials = std::mem::take(&mut answer.failed_trials);
     (run.repeats, run.passes_without_mutant) = (answer.repeats, answer.passes_unmutated);
     let refusal = answer.inputs.as_ref().and_then(|inputs| inputs.refusal.as_ref()?.lines().next());
     run.outcome = match &answer.broken {
@@ -315,6 +323,10 @@ impl TestGroup for DrivenTests {
             .map_or(&self.key, String::as_str)
     }
 
+    fn takes_trials(&self) -> bool {
+        self.driver_file.takes_trials
+    }
+
     fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>> {
         let (mut run, mut answer) = self.exchange(worker, &self.request(false), Limits::default())?;
         if run.outcome != Outcome::Passed && self.start_mode == StartMode::Reused {
@@ -366,6 +378,7 @@ impl TestGroup for DrivenTests {
         let path = conditions.records.then(|| worker.spare_folder().join("records"));
         let mut request = Request {
             records: path.as_deref(),
+            trials: conditions.trials.iter().map(|(test, on)| (*test, on.site, on.number)).collect(),
             stop: conditions.stop_at_failure,
             seal: conditions.sealed.then(seal_filters),
             repeat: conditions.repeat,

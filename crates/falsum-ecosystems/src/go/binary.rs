@@ -1,9 +1,10 @@
 //! A package's test binary, as `go test` built it and would have run it.
 
 use std::collections::{HashMap, HashSet};
+use std::fs;
 
 use falsum_core::Result;
-use falsum_core::runner::{Conditions, Outcome, Run, TestGroup, Worker};
+use falsum_core::runner::{Conditions, Outcome, Run, SwitchOn, TestGroup, Worker};
 use falsum_sandbox::Launch;
 
 /// What `main_test.go` prints last, once it has checked a failure.
@@ -20,6 +21,7 @@ pub struct Binary {
     pub filter: (String, String),
     /// The file of each test function.
     pub files: HashMap<String, String>,
+    pub takes_trials: bool,
 }
 
 impl Binary {
@@ -30,6 +32,9 @@ impl Binary {
             .args([format!("-test.run=^({})${}", tests.join("|"), self.filter.1)])
             .args(conditions.stop_at_failure.then_some("-test.failfast"));
         (launch.limits, launch.sealed) = (conditions.limits, conditions.sealed);
+        if !conditions.trials.is_empty() {
+            return run_trials(worker, launch, conditions.trials);
+        }
         let first = if conditions.repeat { launch.clone().env("FALSUM_REPEAT", "1") } else { launch.clone() };
         let mut run = Run::of(worker.test(first)?);
         if let Some(output) = run.finished.output.strip_suffix(REPEATED) {
@@ -65,6 +70,20 @@ impl Binary {
     }
 }
 
+/// The test binary reads the trials from a file, and adds a line to it for each.
+fn run_trials(worker: &mut dyn Worker, launch: Launch, trials: &[(&str, SwitchOn)]) -> Result<Run> {
+    let path = worker.spare_folder().join("trials");
+    let lines: String =
+        trials.iter().map(|(test, on)| format!("{test} {} {}\n", on.site, on.number)).collect();
+    fs::create_dir_all(worker.spare_folder()).and_then(|()| fs::write(&path, lines))?;
+    let run = Run::of(worker.test(launch.env("FALSUM_TRIALS", path.to_string_lossy()))?);
+    let text = fs::read_to_string(&path).unwrap_or_default();
+    Ok(Run {
+        failed_trials: text.lines().skip(trials.len()).map_while(|line| line.parse().ok()).collect(),
+        ..run
+    })
+}
+
 impl TestGroup for Binary {
     fn key(&self) -> &str {
         &self.key
@@ -76,6 +95,10 @@ impl TestGroup for Binary {
 
     fn file_of(&self, test: &str) -> &str {
         self.files.get(test).unwrap_or(&self.key)
+    }
+
+    fn takes_trials(&self) -> bool {
+        self.takes_trials
     }
 
     fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>> {

@@ -16,7 +16,7 @@ use falsum_sandbox::{Finished, Launch, Mirror, Overlay, Tree, at_path, write_scr
 
 use super::binary::Binary;
 use super::places::{self, Place};
-use super::runtime_files::RuntimeFiles;
+use super::runtime_files::{RuntimeFiles, TRIALS_FILE};
 use super::{WORKSPACE, config};
 use crate::common::instrument::{UNTRACKED_MEMORY, any_holds, instrument};
 use crate::common::own_command::OwnCommand;
@@ -179,6 +179,7 @@ impl GoRunner {
             launch: Launch { folder: folder.to_owned(), ..launch },
             filter: (tests.to_owned(), subtests.to_owned()),
             files,
+            takes_trials: mirror.path_to_read(inside.join(TRIALS_FILE)).exists(),
         })
     }
 }

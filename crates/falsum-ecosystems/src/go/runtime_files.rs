@@ -8,6 +8,8 @@ use falsum_sandbox::{Mirror, Overlay};
 
 const SWITCH: &str = include_str!("runtime/switches/switch.go");
 const TEST_MAIN: &str = include_str!("runtime/switches/main_test.go");
+const TRIALS: &str = include_str!("runtime/switches/trials_test.go");
+pub const TRIALS_FILE: &str = "falsum_trials_test.go";
 
 pub struct RuntimeFiles {
     switch: String,
@@ -35,7 +37,7 @@ impl RuntimeFiles {
         };
         let mut files = Overlay::from([file("falsum_switch.go", &self.switch)]);
         if source.parent().is_some_and(|folder| self.without_main.contains(folder)) {
-            files.extend([file("falsum_main_test.go", TEST_MAIN)]);
+            files.extend([file("falsum_main_test.go", TEST_MAIN), file(TRIALS_FILE, TRIALS)]);
         }
         files
     }

@@ -97,6 +97,17 @@ impl VerdictStore for Store {
         })
     }
 
+    fn output(&self, method: &str, id: MutantId) -> Result<String> {
+        let query = "SELECT output FROM verdicts WHERE mutant = ? AND method = ?";
+        let found = self.query(|connection| {
+            connection
+                .prepare_cached(query)?
+                .query_row([&id.to_string(), method], |row| row.get(0))
+                .optional()
+        });
+        found.map(Option::unwrap_or_default)
+    }
+
     fn record(&self, method: &str, verdicts: &[(MutantId, Judgement)]) -> Result<()> {
         let write = |change: &Transaction| {
             verdicts.iter().try_for_each(|(id, found)| self.write(change, method, *id, found))

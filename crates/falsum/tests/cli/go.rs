@@ -153,3 +153,26 @@ func TestEarly(t *testing.T) { if !saved { t.Fail() } }\n",
     report.assert_items(&["panics", "once", "early"].map(|item| (item, "killed")));
     report.assert_items(&[("deep", "survived")]);
 }
+
+#[test]
+fn a_slow_test_does_not_run_for_each_kill_after_it_and_still_hides_what_it_hides() {
+    let fixture = Fixture::empty("project");
+    fixture.write("go.mod", "module example.test/one\n\ngo 1.22\n");
+    let source = "package one
+func many() []bool { return []bool{true, true, true, true, true, true} }
+func hidden() bool { return true }";
+    let tests = r#"package one
+import ("os"; "slices"; "testing"; "time")
+var extra int
+func TestSlow(t *testing.T) {
+	notes, _ := os.OpenFile(os.Getenv("NOTES")+"/slow", os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	notes.WriteString(".")
+	extra = 1
+	time.Sleep(500 * time.Millisecond)
+}
+func TestMany(t *testing.T) { if slices.Contains(many(), false) { t.Fatal() } }
+func TestHidden(t *testing.T) { if !hidden() && extra == 0 { t.Fatal() } }"#;
+    fixture.write("one.go", source);
+    fixture.write("one_test.go", tests);
+    hazards::a_slow_test_runs_for_few_kills(&fixture);
+}

@@ -1,7 +1,9 @@
-//! Kills under a runner that forks. `A: .. b` is a run of `b` from the state that the tests before it leave unmutated.
+//! Kills in suite order. `A: .. b` is a run of `b` from the state that the tests before it leave unmutated.
 
-use crate::fake::{A, B, Campaign, FakeTest, Project, mutant, test};
-use crate::runner::Isolation::Forked;
+use falsum_mutate::Site;
+
+use crate::fake::{A, B, C, Campaign, FakeTest, Moment, Project, mutant, test};
+use crate::runner::Isolation::{Forked, SharedProcess};
 use crate::{Event, Judgement, Reason, Verdict};
 
 fn forking(tests: impl IntoIterator<Item = FakeTest>) -> Project {
@@ -57,14 +59,14 @@ fn a_kill_that_the_slow_test_hides_meets_all_tests_in_order() {
 
 #[test]
 fn a_killer_that_fails_at_its_place_with_no_mutant_too_proves_nothing() {
-    let is_hidden = |now: &crate::fake::Moment| now.mutant.is_none() || now.before.contains(&"slow");
+    let is_hidden = |now: &Moment| now.mutant.is_none() || now.before.contains(&"slow");
     let killer = test("b").reaches(A).fails_if(move |now| now.conditions.resumes || !is_hidden(now));
     assert_eq!(forking([test("a").reaches(A), slow(), killer]).judge().verdicts, ["survived"]);
 }
 
 #[test]
 fn a_test_that_hides_the_mutant_only_when_it_runs_with_it_is_not_passed_over() {
-    let is_hidden = |now: &crate::fake::Moment| now.before.contains(&"a") && !now.unmutated.contains(&"a");
+    let is_hidden = |now: &Moment| now.before.contains(&"a") && !now.unmutated.contains(&"a");
     let hidden = test("b").reaches(A).fails_if(move |now| now.mutant.is_some() && !is_hidden(now));
     assert_eq!(forking([test("first"), test("a").reaches(A), slow(), hidden]).judge().verdicts, ["survived"]);
 }
@@ -109,4 +111,53 @@ fn a_kill_rests_on_the_code_that_the_tests_before_its_killer_enter() {
     project.revise();
     let dependencies = project.judge().judgements.remove(0).dependencies.unwrap();
     assert_eq!(dependencies.avoided().collect::<Vec<_>>(), [2, 3]);
+}
+
+fn with_trials(tests: impl IntoIterator<Item = FakeTest>, sites: &[Site]) -> Project {
+    let project = Project::new(SharedProcess, tests).with_mutants(sites.iter().copied().map(mutant));
+    project.with(|project| project.groups[0].takes_trials = true)
+}
+
+fn with_slow(found: &Campaign) -> Vec<&str> {
+    found.runs.iter().map(String::as_str).filter(|run| run.contains("slow")).collect()
+}
+
+#[test]
+fn a_runner_that_cannot_fork_tries_all_kills_in_one_run_of_the_slow_test() {
+    let tests = [slow(), test("a").kills(B), test("b").kills(A).kills(C), test("c")];
+    let found = with_trials(tests.clone(), &[A, B, C]).judge();
+    assert_eq!(with_slow(&found), ["slow a b with B at a, A at b, C at b"]);
+    assert_eq!(found.verdicts, ["killed by b", "killed by a", "killed by b"]);
+    assert_eq!(found.judgements[0].output, "output of b");
+    assert_eq!(with_slow(&Project::new(SharedProcess, tests).judge()), ["A: slow a b"]);
+}
+
+#[test]
+fn a_kill_that_does_not_hold_in_its_trial_meets_all_tests_in_order() {
+    let hidden =
+        test("b").kills(B).reaches(A).fails_if(|now| now.mutant == Some(A) && !now.before.contains(&"slow"));
+    let found = with_trials([slow(), hidden], &[A, B]).judge();
+    assert_eq!(found.verdicts, ["survived", "killed by b"]);
+    assert_eq!(with_slow(&found), ["slow b with A at b, B at b", "2x A: slow b"]);
+}
+
+#[test]
+fn the_trials_after_a_test_that_cannot_run_twice_get_another_run() {
+    let once = test("a")
+        .kills(A)
+        .kills(B)
+        .fails_if(|now| now.before.contains(&"a") && now.conditions.trials.len() > 1);
+    let found = with_trials([slow(), once, test("b").kills(C)], &[A, B, C]).judge();
+    assert_eq!(found.verdicts, ["killed by a", "killed by a", "killed by b"]);
+    let runs = ["slow a b with A at a, B at a, C at b", "slow a b with C at b", "A: slow a", "B: slow a"];
+    assert_eq!(with_slow(&found), runs);
+}
+
+#[test]
+fn a_mutant_that_spoils_its_test_costs_only_its_own_trial() {
+    let is_spoiled =
+        |now: &Moment| now.mutant.is_none() && now.before.len() == 4 && now.conditions.trials.len() == 3;
+    let found =
+        with_trials([slow(), test("a").kills(A).kills(B).kills(C).fails_if(is_spoiled)], &[A, B, C]).judge();
+    assert_eq!(with_slow(&found), ["slow a with A at a, B at a, C at a", "slow a with C at a", "B: slow a"]);
 }

@@ -21,6 +21,7 @@ const switches = require('./switch.cjs');
  * @property {boolean} fresh
  * @property {boolean} repeat
  * @property {string} [records]
+ * @property {[string, number, number][]} [trials]
  */
 
 const { parse, stringify } = JSON;

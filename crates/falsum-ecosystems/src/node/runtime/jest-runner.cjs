@@ -55,7 +55,7 @@ module.exports = class extends TestRunner {
       const request = await control.next();
       if (request.discover) {
         const isForeign = projects.some((config) => !config.testRunner.includes('jest-circus'));
-        const files = [...byKey.keys()].sort().map((key) => describe(byKey.get(key)));
+        const files = [...byKey.keys()].sort().map((key) => ({ ...describe(byKey.get(key)), takesTrials: true }));
         control.answer(
           isForeign ? { broken: 'jest has a testRunner other than jest-circus' } : { passed: true, files },
         );

@@ -86,8 +86,12 @@ class Stage {
         Object.assign(global, { [RETRY_TIMES]: OWN_RETRIES, [RETRY_IMMEDIATELY]: true });
     } else if (event.name === 'run_describe_start') {
       selection?.records?.startSuite(titlesOf(event.describeBlock));
+      selection?.trials?.start();
+    } else if (event.name === 'run_describe_finish') {
+      selection?.trials?.start();
     } else if (event.name === 'test_start') {
       if (name !== undefined) selection?.records?.startTest(titlesOf(event.test.parent), name);
+      selection?.trials?.start(name);
       if (selection?.shouldStop && selection.suspect !== name) event.test.mode = 'skip';
       selection?.beginTry();
     } else if (event.name === 'test_done' && !isRetrying()) {
@@ -103,11 +107,14 @@ class Stage {
    * @returns {boolean} Whether there are any.
    */
   #prune(block, titles) {
-    block.children = block.children.filter((/** @type {any} */ child) => {
-      if (child.mode === 'skip' || child.mode === 'todo') return false;
-      if (child.children) return this.#prune(child, [...titles, child.name]);
+    block.children = block.children.flatMap((/** @type {any} */ child) => {
+      if (child.mode === 'skip' || child.mode === 'todo') return [];
+      if (child.children) return this.#prune(child, [...titles, child.name]) ? [child] : [];
       const name = this.#selection?.choose([...titles, child.name]);
-      return name !== undefined && this.#names.set(child, name);
+      if (name === undefined) return [];
+      const more = child.concurrent ? 0 : (this.#selection?.trials?.copies(name) ?? 1) - 1;
+      const copies = [child, ...Array.from({ length: more }, () => ({ ...child, errors: [], retryReasons: [] }))];
+      return copies.filter((copy) => this.#names.set(copy, name));
     });
     if (block.children.length === 0) block.hooks = [];
     return block.children.length > 0;

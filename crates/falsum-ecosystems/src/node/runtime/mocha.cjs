@@ -27,6 +27,11 @@ function countHooks(suite) {
   return ['_beforeAll', '_beforeEach', '_afterEach', '_afterAll'].reduce((sum, kind) => sum + suite[kind].length, 0);
 }
 
+/** @param {any} test */
+function copyOf(test) {
+  return Object.assign(test.clone(), { _retriedTest: undefined });
+}
+
 /**
  * Leaves only the chosen tests in a suite.
  * @param {any} suite
@@ -34,9 +39,11 @@ function countHooks(suite) {
  * @param {Map<unknown, string>} names
  */
 function prune(suite, selection, names) {
-  suite.tests = suite.tests.filter((/** @type {any} */ test) => {
+  suite.tests = suite.tests.flatMap((/** @type {any} */ test) => {
     const name = test.isPending() ? undefined : selection.choose(test.titlePath(), relative(folder, test.file ?? ''));
-    return name !== undefined && names.set(test, name);
+    if (name === undefined) return [];
+    const copies = [test, ...Array.from({ length: (selection.trials?.copies(name) ?? 1) - 1 }, () => copyOf(test))];
+    return copies.filter((copy) => names.set(copy, name));
   });
   for (const inner of suite.suites) prune(inner, selection, names);
 }
@@ -53,6 +60,17 @@ function record(runner, records, names) {
     const name = names.get(test.retriedTest?.() ?? test);
     if (name !== undefined) records.startTest(pathOf(test.parent), name);
   });
+}
+
+/**
+ * @param {any} runner
+ * @param {import('./trials.cjs').Trials} trials
+ * @param {Map<unknown, string>} names
+ */
+function runTrials(runner, trials, names) {
+  const start = (/** @type {string | undefined} */ name) => (trials.start(name), trials.isOver && runner.abort());
+  runner.on('test', (/** @type {any} */ test) => start(names.get(test)));
+  for (const event of ['suite', 'suite end']) runner.on(event, () => start(undefined));
 }
 
 /**
@@ -90,8 +108,8 @@ async function runOnce(model, control, modules, selection) {
     runner = mocha.run(done).on('fail', (/** @type {any} */ test, /** @type {unknown} */ error) => {
       selection.fail(names.get(test.retriedTest?.() ?? test), error);
     });
-    const { records } = selection;
-    if (records) record(runner, records, names);
+    if (selection.records) record(runner, selection.records, names);
+    if (selection.trials) runTrials(runner, selection.trials, names);
   });
   // A promise that was rejected with nobody waiting is reported a moment later.
   await new Promise((done) => setImmediate(done));
@@ -111,7 +129,11 @@ async function serve(model) {
   for (;;) {
     const request = await control.next();
     if (request.discover) {
-      control.answer(model.options.delay ? { broken: 'the tests run with --delay' } : { passed: true, files: [{}] });
+      control.answer(
+        model.options.delay
+          ? { broken: 'the tests run with --delay' }
+          : { passed: true, files: [{ takesTrials: true }] },
+      );
     } else {
       control.answer(
         await realm.run(request, (selection) =>

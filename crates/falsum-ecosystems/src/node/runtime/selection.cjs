@@ -3,6 +3,7 @@
 
 const { Records } = require('./records.cjs');
 const switches = require('./switch.cjs');
+const { Trials } = require('./trials.cjs');
 
 const KEPT_OUTPUT = 8000;
 /** In milliseconds. A test that took longer to fail is not tried again on the spot. */
@@ -36,6 +37,7 @@ class Selection {
     this.isListing = !request.only && !request.except;
     this.isWhole = request.except?.length === 0;
     this.records = request.records ? new Records(request.records) : undefined;
+    this.trials = request.trials ? new Trials(request.trials) : undefined;
   }
 
   /**
@@ -60,6 +62,7 @@ class Selection {
    * @param {unknown} error
    */
   fail(name, error) {
+    this.trials?.fail();
     if (name !== undefined && this.failed.includes(name)) return;
     const { stack, message } = Object(error);
     const lines = String(stack?.includes?.(message) ? stack : (message ?? error)).split('\n');
@@ -94,13 +97,14 @@ class Selection {
   }
 
   get shouldStop() {
-    return this.request.stop && !this.passed;
+    return this.trials?.isOver ?? (this.request.stop && !this.passed);
   }
 
   answer() {
     const { tests, failed, passed, output } = this;
     const missing = this.#chosen < (this.request.only?.length ?? 0);
-    return { tests, failed, passed, output, missing, repeats: this.#repeats, passesUnmutated: this.#passesUnmutated };
+    const [repeats, passesUnmutated, failedTrials] = [this.#repeats, this.#passesUnmutated, this.trials?.failed];
+    return { tests, failed, passed, output, missing, repeats, passesUnmutated, failedTrials };
   }
 }
 

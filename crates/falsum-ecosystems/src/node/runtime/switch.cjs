@@ -63,6 +63,15 @@ function retry(isMutated) {
   return mutant !== 0 && throws === 0;
 }
 
+/**
+ * Turns on a mutant in this process alone.
+ * @param {number} chosen Its site.
+ * @param {number} number
+ */
+function choose(chosen, number) {
+  [site, mutant] = [chosen, number];
+}
+
 /** @param {number} word */
 function store(word) {
   writeSync(shared, words, 8 * word, 8, 8 * word);
@@ -152,4 +161,4 @@ function attach() {
 }
 
 begin();
-module.exports = { attach, begin, restoreReach, retry, starting, stepsTaken, takeReach };
+module.exports = { attach, begin, choose, restoreReach, retry, starting, stepsTaken, takeReach };

@@ -1,6 +1,7 @@
 //! What keeps a run quick, seen in how often tests and builds run.
 
 use super::small;
+use crate::hazards;
 use crate::support::{BOOLEANS, Fixture, Report};
 
 fn run(fixture: &Fixture) -> Report {
@@ -110,5 +111,26 @@ fn a_build_that_no_test_needs_runs_for_no_mutant_and_may_fail() {
         assert_eq!(report.stderr.contains("need a build"), setting.starts_with("build"), "{}", report.stderr);
         let log = fixture.read(".falsum/debug.log");
         assert!(!log.rsplit_once("Running `npm test`").unwrap().1.contains("cp src/one.js"), "{log}");
+    }
+}
+
+#[test]
+fn a_slow_test_does_not_run_for_each_kill_after_it_and_still_hides_what_it_hides() {
+    let source = "function many() { return [true, true, true, true, true, true]; }
+function hidden() { return true; }
+Object.assign(exports, { hidden, many });";
+    let tests =
+        "const { ok } = require('node:assert');\nconst one = require('../src/one.js');\nconst state = {};
+it('is slow', () => {
+  require('node:fs').appendFileSync(process.env.NOTES + '/slow', '.');
+  state.extra = 1;
+  return new Promise((done) => setTimeout(done, 1200));
+});
+describe('later', () => {
+  it('checks many', () => void ok(one.many().every(Boolean)));
+  it('checks less after the slow test', () => void ok(one.hidden() || state.extra));
+});";
+    for script in ["mocha", "jest"] {
+        hazards::a_slow_test_runs_for_few_kills(&small(script, source, tests));
     }
 }

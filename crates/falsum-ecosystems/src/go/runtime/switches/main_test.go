@@ -22,6 +22,10 @@ func TestMain(m *falsumTesting.M) {
 			tests[index].F = falsumWatch(tests[index], failed)
 		}
 	}
+	if path := falsumOS.Getenv("FALSUM_TRIALS"); path != "" {
+		_ = falsumOS.Unsetenv("FALSUM_TRIALS")
+		falsumAddTrials(falsumTests(m), path)
+	}
 	code := m.Run()
 	select {
 	case test := <-failed:
@@ -71,21 +75,22 @@ func falsumTry(run func(*falsumTesting.T), t *falsumTesting.T) (cause interface{
 	return nil, nil
 }
 
+func falsumPasses(test falsumTesting.InternalTest) bool {
+	return falsumTesting.RunTests(falsumRegexp.MatchString, []falsumTesting.InternalTest{test})
+}
+
 // falsumRepeat says whether a test fails again with the mutant, and then passes without it.
 func falsumRepeat(test falsumTesting.InternalTest) {
 	output := falsumOS.Stdout
 	falsumOS.Stdout, _ = falsumOS.OpenFile(falsumOS.DevNull, falsumOS.O_WRONLY, 0)
 	_ = falsumFlag.Set("test.failfast", "false")
-	passes := func() bool {
-		return falsumTesting.RunTests(falsumRegexp.MatchString, []falsumTesting.InternalTest{test})
-	}
-	if passes() {
+	if falsumPasses(test) {
 		return
 	}
 	shared, verdict := falsumReport(0), "in doubt"
 	site := shared.site
 	shared.site = 0
-	if passes() {
+	if falsumPasses(test) {
 		verdict = "repeated"
 	}
 	// The next process reads the same shared memory.
