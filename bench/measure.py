@@ -29,6 +29,8 @@ class Usage:
     # The largest of the tool's descendants, in megabytes, once a second.
     largest_child: list[float]
     exit_code: int = 0
+    # The peak of all its processes together. Memory that they share counts once.
+    total_megabytes: float = 0
     log: Path | None = None
 
     def read(self, report: Path) -> str:
@@ -56,14 +58,15 @@ class Campaign:
     survivors: list[Survivor]
 
 
-def largest_below(parent: int | str) -> float:
-    sizes = [0.0]
+def sizes_from(process: int | str) -> list[float]:
+    """The megabytes of a process and of each descendant. A page that several share is divided among them."""
+    sizes = []
     with contextlib.suppress(OSError):
-        for listing in Path(f"/proc/{parent}/task").glob("*/children"):
-            for child in listing.read_text().split():
-                pages = int(Path(f"/proc/{child}/statm").read_text().split()[1])
-                sizes += [pages * resource.getpagesize() / 2**20, largest_below(child)]
-    return max(sizes)
+        found = re.search(r"Pss:\s*(\d+)", Path(f"/proc/{process}/smaps_rollup").read_text())
+        sizes.append(int(found[1]) / 1024 if found else 0)
+        for listing in Path(f"/proc/{process}/task").glob("*/children"):
+            sizes += [size for child in listing.read_text().split() for size in sizes_from(child)]
+    return sizes
 
 
 def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
@@ -71,7 +74,7 @@ def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
     # Or the disk would still be busy with the installation.
     os.sync()
     with (folder.parent / f"{Path(command[0]).name}.log").open("w") as log:
-        began, peak, stopped = time.monotonic(), 0, False
+        began, peak, total, stopped = time.monotonic(), 0, 0.0, False
         children: list[float] = []
         tool = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         resource.prlimit(tool.pid, resource.RLIMIT_DATA, (MEMORY_LIMIT, MEMORY_LIMIT))
@@ -79,12 +82,14 @@ def timed(command: Sequence[str | Path], folder: Path, limit: float) -> Usage:
             found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{tool.pid}/status").read_text())
             peak = int(found[1]) if found else peak
             if len(children) < time.monotonic() - began:
-                children.append(largest_below(tool.pid))
+                sizes = sizes_from(tool.pid)
+                children.append(max(sizes[1:], default=0))
+                total = max(total, sum(sizes))
             if not stopped and time.monotonic() - began > limit:
                 tool.send_signal(signal.SIGINT)
                 stopped = True
             time.sleep(0.02)
-    return Usage(time.monotonic() - began, peak / 1024, stopped, children, tool.returncode, Path(log.name))
+    return Usage(time.monotonic() - began, peak / 1024, stopped, children, tool.returncode, total, Path(log.name))
 
 
 def falsum(program: Path, folder: Path, paths: list[str], command: str = "run") -> tuple[Campaign, Report]:

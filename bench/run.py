@@ -24,7 +24,7 @@ def ratio(peer: Campaign, ours: Campaign) -> float:
 
 def cells(campaign: Campaign) -> list[str]:
     time = f"{campaign.usage.seconds:.1f} s" + (" (stopped)" if campaign.usage.stopped else "")
-    memory = f"{campaign.usage.peak_megabytes:.0f} MB" if campaign.usage.peak_megabytes else ""
+    memory = f"{campaign.usage.total_megabytes:.0f} MB" if campaign.usage.total_megabytes else ""
     return [campaign.tool, str(campaign.tested), time, memory]
 
 

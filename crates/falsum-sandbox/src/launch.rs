@@ -179,7 +179,7 @@ pub struct Finished {
     pub written: Vec<PathBuf>,
     /// The first thing that a mutant was kept from, and that the unmutated code never tried.
     pub refusal: Option<Refusal>,
-    /// It has made a connection, or may have where that cannot be seen.
+    /// It has used a fixed port or a server that is not its own, or may have where that cannot be seen.
     pub used_network: bool,
 }
 

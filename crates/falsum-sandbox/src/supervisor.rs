@@ -100,7 +100,9 @@ impl Supervisor {
             self.sandbox.as_ref().filter(|_| launch.is_mutated).map(|sandbox| sandbox.usage(launch.role));
         let (process, _) = self.process.as_mut().ok_or_else(gone)?;
         let stop = launch.own_stop.as_ref().unwrap_or(&self.stop);
-        let reply = process.run(launch, usual, stop)?.filter(|reply| !reply.effects.needs_network);
+        let reply = process
+            .run(launch, usual, stop)?
+            .filter(|reply| !(launch.is_offline && reply.effects.may_meet_others));
         let Some(Reply { mut finished, effects }) = reply else {
             self.process.take_if(|_| launch.own_stop.is_some());
             return Ok(None);

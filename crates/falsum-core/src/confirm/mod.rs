@@ -281,7 +281,8 @@ impl<'a, E: Executor> MutantRun<'a, E> {
             );
             Ok(run)
         };
-        if *purpose == Purpose::InOrder || (start.is_some() && !purpose.is_in_place()) {
+        let is_many = *purpose == Purpose::First && batch.tests.len() > 1;
+        if *purpose == Purpose::InOrder || is_many || (start.is_some() && !purpose.is_in_place()) {
             suite.in_order(batch, alone, work)
         } else {
             suite.in_turn(batch, alone, work)

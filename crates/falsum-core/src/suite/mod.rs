@@ -39,7 +39,7 @@ pub struct Suite {
     pub may_miss_sites: bool,
     /// A digest of which tests there are, and which of them pass under the project's own command.
     pub outcomes: String,
-    /// Some test has made a connection, so it may share a server or a port with other workers.
+    /// Some test uses a server or a port that it may share with other workers.
     pub uses_network: bool,
     pub(crate) turns: Turns,
 }

@@ -19,7 +19,7 @@ impl Turns {
 }
 
 impl Suite {
-    /// As [`Suite::in_turn`], for the first tests of a group. All workers run those, and would always wait for each other.
+    /// As [`Suite::in_turn`], for many tests of a group. All workers run those, and would always wait for each other.
     pub(crate) fn in_order<T>(&self, batch: &Batch, alone: bool, work: impl FnOnce() -> T) -> T {
         if alone || self.uses_network {
             return self.in_turn(batch, alone, work);

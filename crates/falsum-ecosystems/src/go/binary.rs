@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
+use std::sync::Arc;
 
 use falsum_core::Result;
 use falsum_core::runner::{Conditions, Outcome, Run, SwitchOn, TestGroup, Worker};
@@ -70,18 +71,26 @@ impl Binary {
     }
 }
 
-/// The test binary reads the trials from a file, and adds a line to it for each.
+/// The test binary reads the trials from a file, and adds to it. One that ends the process has failed its test, and the
+/// rest get another process.
 fn run_trials(worker: &mut dyn Worker, launch: Launch, trials: &[(&str, SwitchOn)]) -> Result<Run> {
-    let path = worker.spare_folder().join("trials");
-    let lines: String =
-        trials.iter().map(|(test, on)| format!("{test} {} {}\n", on.site, on.number)).collect();
-    fs::create_dir_all(worker.spare_folder()).and_then(|()| fs::write(&path, lines))?;
-    let run = Run::of(worker.test(launch.env("FALSUM_TRIALS", path.to_string_lossy()))?);
-    let text = fs::read_to_string(&path).unwrap_or_default();
-    Ok(Run {
-        failed_trials: text.lines().skip(trials.len()).map_while(|line| line.parse().ok()).collect(),
-        ..run
-    })
+    let (path, memory) = (worker.spare_folder().join("trials"), Arc::clone(worker.memory()));
+    let (launch, mut failed_trials) = (launch.env("FALSUM_TRIALS", path.to_string_lossy()), Vec::new());
+    loop {
+        let rest = &trials[failed_trials.len()..];
+        let lines: String =
+            rest.iter().map(|(test, on)| format!("{test} {} {}\n", on.site, on.number)).collect();
+        fs::create_dir_all(worker.spare_folder()).and_then(|()| fs::write(&path, lines))?;
+        memory.set_switch(SwitchOn::NOTHING, None)?;
+        let run = Run::of(worker.test(launch.clone())?);
+        let text = fs::read_to_string(&path).unwrap_or_default();
+        failed_trials.extend(text.lines().filter_map(|line| line.parse::<bool>().ok()));
+        let has_crashed = text.ends_with("\nmutated\n") && run.outcome == Outcome::Failed;
+        failed_trials.extend(has_crashed.then_some(true));
+        if !has_crashed || failed_trials.len() >= trials.len() {
+            return Ok(Run { failed_trials, ..run });
+        }
+    }
 }
 
 impl TestGroup for Binary {

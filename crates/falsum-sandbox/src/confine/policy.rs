@@ -130,6 +130,6 @@ pub(crate) struct Effects {
     pub against_view: Option<String>,
     /// Too much was written in a view to undo it, so the view must be replaced.
     pub is_spoiled: bool,
-    /// An offline command has asked for the network, and was ended.
-    pub needs_network: bool,
+    /// It has asked for a port or a server that other runs could use too. An offline command is ended there.
+    pub may_meet_others: bool,
 }

@@ -57,7 +57,7 @@ impl Mirror {
         }
         let sandbox = self.sandbox();
         effects.against_view.into_iter().for_each(|cause| sandbox.leave_view(cause));
-        finished.used_network = effects.usage.has_connection() || !self.undoes_writes();
+        finished.used_network = effects.may_meet_others || !self.undoes_writes();
         finished.refusal = sandbox.learn(launch, effects.usage, effects.refusals);
         let inside = effects.written.iter().filter_map(|path| path.strip_prefix(&self.root).ok());
         finished.written = inside.map(Path::to_owned).collect();

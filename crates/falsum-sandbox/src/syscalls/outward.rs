@@ -69,7 +69,8 @@ impl Monitor {
                 self.write(run, caller, &path, Write::Create { is_unique: false })?
             }
             Address::Local(name) => Some(name),
-            Address::Loopback(1..) | Address::Remote => end_if_offline(run).map(|()| None)?,
+            Address::Loopback(port) if port == 0 || run.own_ports.contains(&port) => None,
+            Address::Loopback(_) | Address::Remote => meet_others(run).map(|()| None)?,
             _ => None,
         };
         run.own_sockets.extend(own);
@@ -77,10 +78,8 @@ impl Monitor {
     }
 
     pub(super) fn listen(&self, run: &mut Run, caller: &Caller) -> Decision {
-        if self.is_view() {
-            let address = caller.descriptor(0).and_then(|socket| TcpListener::from(socket).local_addr());
-            run.own_ports.extend(address.map(|address| address.port()));
-        }
+        let address = caller.descriptor(0).and_then(|socket| TcpListener::from(socket).local_addr());
+        run.own_ports.extend(address.map(|address| address.port()));
         Ok(())
     }
 
@@ -88,14 +87,11 @@ impl Monitor {
         let name = match address_of(caller)? {
             _ if self.policy.is_server => return Ok(()),
             Address::Other => return Ok(()),
-            Address::Loopback(port) if self.is_view() && !run.own_ports.contains(&port) => {
+            Address::Loopback(port) if run.own_ports.contains(&port) => return connect_to_port(run),
+            Address::Loopback(port) if self.is_view() => {
                 use_network(run)?;
                 let may_use_files = !PLAIN_PORTS.contains(&port) && is_listened_on(port);
                 return if may_use_files { keep_from_server(run, format!("port {port}")) } else { Ok(()) };
-            }
-            Address::Loopback(port) if run.is_offline && run.own_ports.contains(&port) => {
-                run.effects.usage.network = true;
-                return Ok(());
             }
             Address::Loopback(_) | Address::Remote => return use_network(run),
             Address::Local(path) if path.is_absolute() => caller.resolve(&path, true).path,
@@ -105,7 +101,7 @@ impl Monitor {
         if is_own || (name.is_absolute() && !name.exists()) {
             return Ok(());
         }
-        end_if_offline(run)?;
+        meet_others(run)?;
         let name = if name.is_absolute() && name.to_str().is_some() { name } else { PathBuf::new() };
         if run.usual.as_ref().is_some_and(|usual| !usual.sockets.contains(&name)) {
             return run.refuse(Refusal::Socket(name), libc::EACCES);
@@ -139,11 +135,12 @@ fn keep_from_server(run: &mut Run, server: String) -> Decision {
     }
 }
 
-fn end_if_offline(run: &mut Run) -> Decision {
+/// The run uses a port or a server that other runs could use too.
+fn meet_others(run: &mut Run) -> Decision {
+    run.effects.may_meet_others = true;
     if !run.is_offline {
         return Ok(());
     }
-    run.effects.needs_network = true;
     for process in process_tree::descendant_ids().filter_map(Pid::from_raw) {
         let _ = kill_process(process, Signal::KILL);
     }
@@ -151,7 +148,10 @@ fn end_if_offline(run: &mut Run) -> Decision {
 }
 
 fn use_network(run: &mut Run) -> Decision {
-    end_if_offline(run)?;
+    meet_others(run).and_then(|()| connect_to_port(run))
+}
+
+fn connect_to_port(run: &mut Run) -> Decision {
     if run.usual.as_ref().is_some_and(|usual| !usual.network) {
         return run.refuse(Refusal::Network, libc::EACCES);
     }

@@ -170,7 +170,11 @@ func TestSlow(t *testing.T) {
 	extra = 1
 	time.Sleep(500 * time.Millisecond)
 }
-func TestMany(t *testing.T) { if slices.Contains(many(), false) { t.Fatal() } }
+func TestMany(t *testing.T) {
+	if slices.Contains(many()[:2], false) { t.Fatal() }
+	if !many()[2] { os.Exit(3) }
+	t.Run("panics", func(*testing.T) { if slices.Contains(many(), false) { panic("no") } })
+}
 func TestHidden(t *testing.T) { if !hidden() && extra == 0 { t.Fatal() } }"#;
     fixture.write("one.go", source);
     fixture.write("one_test.go", tests);
