@@ -34,6 +34,8 @@ class Project:
     replay: int = 60
     # A change of one line to time the gate on: the file, the old text and the new.
     edit: list[str] = field(default_factory=list)
+    # A test to time a rerun with: the file, and the text to add at its end.
+    new_test: list[str] = field(default_factory=list)
     peers: list[str] = field(default_factory=list)
     # Programs that the manifest names but the package leaves out. Cargo needs something there.
     left_out: list[str] = field(default_factory=list)

@@ -173,8 +173,10 @@ impl<'a> Baseline<'a> {
         };
         let tests: Vec<usize> = (0..suite.tests.len()).collect();
         let found = pool.map(&tests, |worker, test| {
-            if let Some((whole, RecordedTest { time, steps, reach, contained })) = record(*test) {
-                let cost = Cost { time: *time, steps: *steps, idle: Duration::ZERO, ..whole.cost };
+            if let Some((whole, RecordedTest { time, idle, steps, reach, contained })) = record(*test) {
+                // A test that waits for a busy child process is not idle.
+                let idle = whole.cost.idle.min(*idle);
+                let cost = Cost { time: *time, steps: *steps, idle, ..whole.cost };
                 return Ok((Measurement::assumed(cost, reach.clone()), *contained == Some(true)));
             }
             let group = suite.tests[*test].group;

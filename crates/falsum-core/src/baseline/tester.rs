@@ -91,7 +91,8 @@ impl<'a> Tester<'a> {
         let again = match self.repeat_in_parts(worker, group, names, &mut first)? {
             Some(reach) => reach,
             None => {
-                let second = self.run(worker, group, names, trial)?;
+                let mut second = self.run(worker, group, names, trial)?;
+                second.run.finished.used_network |= first.run.finished.used_network;
                 first.static_reach.extend(&second.static_reach);
                 (first.run, first.cost, first.reach) = (second.run, second.cost, second.reach);
                 first.reach.iter().copied().collect()

@@ -191,6 +191,7 @@ impl TestGroup for BuiltGroup {
                 let contained = (self.group.recording == Recording::All).then_some(!test.uses_files);
                 let record = RecordedTest {
                     time: test.time,
+                    idle: std::time::Duration::ZERO,
                     steps: STEPS_OF_A_TEST,
                     reach: test.reach(&now),
                     contained,

@@ -10,7 +10,8 @@ use super::short_digest;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct TestCode {
-    /// The digest of all but the definitions.
+    pub whole: String,
+    /// The digest of all but the definitions, and the blank lines around them.
     pub frame: String,
     /// The title and the digest of each, in order.
     pub definitions: Vec<(String, String)>,
@@ -20,7 +21,7 @@ pub(super) struct TestCode {
 
 impl TestCode {
     pub fn new(language: &dyn Language, text: &str) -> Self {
-        let (mut frame, mut definitions, mut end) = (String::new(), Vec::new(), 0);
+        let (mut frame, mut definitions, mut end) = (Vec::new(), Vec::new(), 0);
         let (sections, mut words) = (sections(language, text), HashMap::<&str, usize>::new());
         for section in &sections {
             let in_code = section.code.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
@@ -29,13 +30,12 @@ impl TestCode {
                 && section.span.start >= end
             {
                 let start = end + without_last_comments(&text[end..section.span.start]).len();
-                frame += &text[end..start];
+                frame.extend(without_blank_ends(&text[end..start]));
                 end = section.span.end;
                 definitions.push((title.clone(), short_digest(text[start..end].trim())));
             }
         }
-        frame += &text[end..];
-        let lines: Vec<&str> = frame.lines().filter(|line| !line.trim().is_empty()).collect();
+        frame.extend(without_blank_ends(&text[end..]));
         for (title, _) in &definitions {
             words.entry(title).and_modify(|count| *count = count.saturating_sub(1));
         }
@@ -43,8 +43,14 @@ impl TestCode {
         let may_be_test = |word: &str| titles.contains(word) || word.to_lowercase().starts_with("test");
         let calls = words.iter().filter(|(word, count)| **count > 0 && may_be_test(word));
         let calls = calls.map(|(word, _)| (*word).to_owned()).collect();
-        Self { frame: short_digest(&lines.join("\n")), calls, definitions }
+        Self { whole: short_digest(text), frame: short_digest(&frame.join("\n")), calls, definitions }
     }
+}
+
+/// Gives `None` for blank text. The first line keeps its indentation.
+fn without_blank_ends(text: &str) -> Option<&str> {
+    let first = text.find(|letter: char| !letter.is_whitespace())?;
+    Some(text[text[..first].rfind('\n').map_or(0, |end| end + 1)..].trim_end())
 }
 
 /// The comments just above a test belong to it.

@@ -22,14 +22,17 @@ struct Definitions<'a> {
 }
 
 impl Definitions<'_> {
-    /// The indexes of those that may define a test. Its own file comes first, but it may inherit from any other.
+    /// The indexes of those that may define a test. It may inherit from any file, unless its own has that title.
     fn of(&self, test: &TestName) -> BTreeSet<usize> {
         let mut found: BTreeSet<usize> =
             self.titles.find_overlapping_iter(&test.name).map(|found| found.pattern().as_usize()).collect();
-        let file = |index: &usize| self.all[*index].0;
-        if found.iter().any(|index| *file(index) == test.file) {
-            found.retain(|index| *file(index) == test.file || !self.homes.contains(file(index)));
-        }
+        let each = found.iter().map(|index| self.all[*index]);
+        let own: HashSet<&str> =
+            each.filter(|(file, ..)| **file == test.file).map(|(_, title, _)| title).collect();
+        found.retain(|index| {
+            let (file, title, _) = self.all[*index];
+            *file == test.file || !self.homes.contains(file) || !own.contains(title)
+        });
         found
     }
 }
@@ -54,9 +57,14 @@ impl Outlines {
             .chain(others.iter().flat_map(|test| definitions.of(test)))
             .collect();
 
+        // A file that defines no test of the suite's may be a sample, in which every byte counts.
+        let defining: HashSet<_> = used.iter().map(|index| definitions.all[*index].0).collect();
+        let frame_of = |path: &RelativePath, code: &TestCode| {
+            format!("{path} {}", if defining.contains(path) { &code.frame } else { &code.whole })
+        };
         // A definition that is no test of the suite's is a helper like any other.
         let mut frames: BTreeMap<&RelativePath, String> =
-            files.iter().map(|(path, code)| (*path, format!("{path} {}", code.frame))).collect();
+            files.iter().map(|(path, code)| (*path, frame_of(path, code))).collect();
         let (calls, mut shared): (HashSet<&str>, _) =
             (files.values().flat_map(|code| &code.calls).map(String::as_str).collect(), String::new());
         for (index, (path, title, digest)) in definitions.all.iter().enumerate() {

@@ -71,6 +71,8 @@ pub struct Run {
 pub struct RecordedTest {
     /// What it would take alone, with the start of a run.
     pub time: Duration,
+    /// The part of `time` in which it may have waited.
+    pub idle: Duration,
     pub steps: u64,
     /// In order.
     pub reach: Vec<Site>,

@@ -437,6 +437,8 @@ impl TestGroup for DrivenTests {
         if answer.outward && conditions.sealed {
             run.outcome = Outcome::BrokeSeal;
         }
+        // The tests may use a connection that was made as they loaded.
+        run.finished.used_network |= self.driver_file.loads_with_network.load(Relaxed);
         if let Some(path) = &path {
             self.add_records(
                 worker,

@@ -16,6 +16,9 @@ struct Span {
     needs: Vec<usize>,
     reach: Vec<Site>,
     seconds: f64,
+    /// The part of the seconds in which the driver's process used no processor.
+    #[serde(default)]
+    idle: f64,
     steps: u64,
     outward: Option<bool>,
 }
@@ -41,6 +44,7 @@ pub fn read(text: &str) -> Records {
         let test = records.tests.entry(name).or_default();
         for part in span.needs.iter().filter_map(|number| shared.get(*number)).chain([&span]) {
             (test.time, test.steps) = (test.time + time(part), test.steps + part.steps);
+            test.idle += Duration::try_from_secs_f64(part.idle).unwrap_or_default();
             test.contained = part.outward.map(|is_outward| !is_outward && test.contained != Some(false));
             test.reach.extend(&part.reach);
         }
@@ -58,7 +62,7 @@ mod tests {
     fn a_test_takes_in_the_set_ups_that_it_needs_and_a_cut_line_ends_the_records() {
         let lines = [
             r#"{"reach": [1, 5], "seconds": 1, "steps": 10, "outward": true}"#,
-            r#"{"test": "a", "needs": [0], "reach": [3, 5], "seconds": 2, "steps": 5, "outward": false}"#,
+            r#"{"test": "a", "needs": [0], "reach": [3, 5], "seconds": 2, "idle": 1, "steps": 5, "outward": false}"#,
             r#"{"test": "b", "reach": [2], "seconds": 4, "steps": 1, "outward": false}"#,
             r#"{"test": "c", "rea"#,
         ];
@@ -66,6 +70,7 @@ mod tests {
         let facts = |name: &str| (&tests[name].reach[..], tests[name].time.as_secs(), tests[name].steps);
         assert_eq!((facts("a"), facts("b")), ((&[1, 3, 5][..], 3, 15), (&[2][..], 4, 1)));
         assert_eq!((tests["a"].contained, tests["b"].contained), (Some(false), Some(true)));
+        assert_eq!((tests["a"].idle.as_secs(), tests["b"].idle.as_secs()), (1, 0));
         assert_eq!((tests.len(), time.as_secs()), (2, 7));
     }
 }

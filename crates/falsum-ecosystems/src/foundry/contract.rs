@@ -127,7 +127,12 @@ impl Contract {
             let reach = report.reach().into_iter().collect();
             Some((
                 self.tests.name(signature),
-                RecordedTest { time: start + report.time(), steps: 0, reach, contained: Some(*contained) },
+                RecordedTest {
+                    time: start + report.time(),
+                    reach,
+                    contained: Some(*contained),
+                    ..RecordedTest::default()
+                },
             ))
         });
         each.collect()

@@ -60,13 +60,15 @@ struct Run {
     effects: Effects,
     journal: Journal,
     has_used_temporary: bool,
-    /// These six last as long as the supervisor.
+    /// These last as long as the supervisor.
     has_used_network: bool,
     opened: HashSet<PathBuf>,
     consulted: HashSet<PathBuf>,
     found: HashSet<PathBuf>,
     own_sockets: HashSet<PathBuf>,
     own_ports: HashSet<u16>,
+    /// Those that it has asked for by number.
+    fixed_ports: HashSet<u16>,
 }
 
 /// Why a call does not simply go on to the kernel.
@@ -121,6 +123,7 @@ impl Monitor {
             found: HashSet::new(),
             own_sockets: HashSet::new(),
             own_ports: HashSet::new(),
+            fixed_ports: HashSet::new(),
         };
         let turns = policy.takes_turns.then(|| Turns::open(&policy.run_folder)).transpose()?;
         Ok(Self { policy, limits, turns, run: Mutex::new(run) })

@@ -69,8 +69,12 @@ impl Monitor {
                 self.write(run, caller, &path, Write::Create { is_unique: false })?
             }
             Address::Local(name) => Some(name),
-            Address::Loopback(port) if port == 0 || run.own_ports.contains(&port) => None,
-            Address::Loopback(_) | Address::Remote => meet_others(run).map(|()| None)?,
+            Address::Loopback(port) if port == 0 || has_to_itself(run, port) => None,
+            Address::Loopback(port) => {
+                run.fixed_ports.insert(port);
+                meet_others(run).map(|()| None)?
+            }
+            Address::Remote => meet_others(run).map(|()| None)?,
             _ => None,
         };
         run.own_sockets.extend(own);
@@ -87,8 +91,8 @@ impl Monitor {
         let name = match address_of(caller)? {
             _ if self.policy.is_server => return Ok(()),
             Address::Other => return Ok(()),
-            Address::Loopback(port) if run.own_ports.contains(&port) => return connect_to_port(run),
-            Address::Loopback(port) if self.is_view() => {
+            Address::Loopback(port) if has_to_itself(run, port) => return connect_to_port(run),
+            Address::Loopback(port) if self.is_view() && !run.own_ports.contains(&port) => {
                 use_network(run)?;
                 let may_use_files = !PLAIN_PORTS.contains(&port) && is_listened_on(port);
                 return if may_use_files { keep_from_server(run, format!("port {port}")) } else { Ok(()) };
@@ -133,6 +137,11 @@ fn keep_from_server(run: &mut Run, server: String) -> Decision {
             "it uses the server at {server}, which would find your own files at the project's path"
         )),
     }
+}
+
+/// Whether the run listens on a port that the system has chosen for it.
+fn has_to_itself(run: &Run, port: u16) -> bool {
+    run.own_ports.contains(&port) && !run.fixed_ports.contains(&port)
 }
 
 /// The run uses a port or a server that other runs could use too.

@@ -206,6 +206,40 @@ fn a_verdict_rests_on_the_code_that_only_the_mutant_reaches() {
 }
 
 #[test]
+fn kills_outlive_a_new_test_unless_it_runs_before_their_killer() {
+    let fixture = PYTHON.empty("");
+    fixture
+        .write(PYTHON.source, "seen = []\ndef first():\n    return True\ndef second():\n    return True\n");
+    let tests =
+        "def test_first(): assert subject.first() or subject.seen\ndef test_second(): subject.second()\n";
+    fixture.append(PYTHON.tests, tests);
+    fixture.report(&["run"]).assert_items(&[("first", "killed"), ("second", "survived")]);
+
+    fixture.append(PYTHON.tests, "\n# It checks more.\ndef test_more(): assert subject.second()\n");
+    let rerun = fixture.report(&["run"]);
+    rerun.assert_items(&[("first", "killed"), ("second", "killed")]);
+    assert!(rerun.stderr.contains("1 verdict still holds"), "{}", rerun.stderr);
+
+    fixture.edit(PYTHON.tests, "def test_first", "def test_hides(): subject.seen.append(1)\ndef test_first");
+    fixture.report(&["run"]).assert_items(&[("first", "survived"), ("second", "killed")]);
+}
+
+#[test]
+fn in_rust_a_test_added_to_a_source_file_is_no_edit_of_its_product() {
+    let fixture = RUST.empty("");
+    let product = "pub fn first() -> bool { true }\npub fn second() -> bool { true }\n";
+    let tests = "#[cfg(test)]\nmod tests {\n#[test]\nfn a_one() { assert!(super::first()); }\n// End.\n}\n";
+    fixture.write(RUST.source, [product, tests].concat());
+    fixture.report(&["run"]).assert_items(&[("first", "killed"), ("second", "uncovered")]);
+    fixture.edit(RUST.source, "// End.", "#[test]\nfn b_two() { assert!(super::second()); }\n// End.");
+    let rerun = fixture.report(&["run"]);
+    rerun.assert_items(&[("first", "killed"), ("second", "killed")]);
+    assert!(rerun.stderr.contains("1 verdict still holds"), "{}", rerun.stderr);
+    fixture.edit(RUST.source, "assert!(super::first())", "super::first()");
+    fixture.report(&["run"]).assert_items(&[("first", "survived"), ("second", "killed")]);
+}
+
+#[test]
 fn a_test_file_is_spared_only_while_it_enters_nothing_that_changed() {
     let fixture = NODE.empty("");
     fixture.write("package.json", r#"{ "scripts": { "test": "vitest run" } }"#);

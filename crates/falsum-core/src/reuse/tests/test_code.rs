@@ -40,6 +40,12 @@ fn a_new_test_and_the_comment_above_it_leave_the_frame_and_the_other_tests_alone
 #[test]
 fn any_other_code_belongs_to_the_frame() {
     let frame = |text: &str| code("a.py", text).frame;
+    assert_ne!(
+        frame("A = '''a\n\nb'''\ndef test_a(): pass\n"),
+        frame("A = '''a\nb'''\ndef test_a(): pass\n")
+    );
+    let in_class = |last| frame(&format!("class T:\n    def test_a(s): pass\n{last}\n"));
+    assert_ne!(in_class("    A = 1"), in_class("A = 1"));
     assert_ne!(frame("A = 1\ndef test_a(): pass\n"), frame("A = 2\ndef test_a(): pass\n"));
     assert_ne!(frame("def test_a(): pass\nA = 1\n"), frame("def test_a(): pass\nA = 2\n"));
 }

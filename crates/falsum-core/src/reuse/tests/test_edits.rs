@@ -72,6 +72,7 @@ fn it_is_tried_again_if_any_test_code_that_runs_before_the_end_of_its_killer_has
     assert!(!is_kept(replace(ONE, "test_k(): check()", "test_k(): pass")));
     assert!(!is_kept(replace(ONE, "import app", "import os")));
     assert!(!is_kept(replace(HELPERS, "pass", "return")));
+    assert!(!is_kept(replace(HELPERS, "pass\n", "pass")));
     assert!(!is_kept(|project| drop(project.files.0.insert("unit/tests/conftest.py", String::new()))));
     assert!(!is_kept(|project| drop(project.files.0.insert("unit/tests/fixtures/a.py", String::new()))));
 }
@@ -91,6 +92,11 @@ fn a_definition_that_a_killer_may_use_counts_wherever_it_stands() {
     };
     assert!(!survives_edit(inherits, TWO, "one", "two"));
     assert!(!survives_edit(inherits, TWO, "import app", "import os"));
+    let overrides_another = |project: &mut Project| {
+        replace(ONE, "test_k(): check()", "test_(): check()")(project);
+        replace(TWO, "import app", "import app\ndef test_k(): one")(project);
+    };
+    assert!(!survives_edit(overrides_another, TWO, "one", "two"));
     let has_namesake = |project: &mut Project| define(project, TWO, [idle("test_k")]);
     assert!(survives_edit(has_namesake, TWO, "check()", "pass"));
     let shares_helpers = |project: &mut Project| project.capabilities.isolation = ResetPerTest;

@@ -43,6 +43,9 @@ if (isWarm && /^1[23]\./.test(process.versions.v8)) {
   ['--no-parallel-scavenge', '--invocation-count-for-turbofan=30000'].forEach((flag) => setFlagsFromString(flag));
 }
 
+// Each test notes its stack as it is declared. In code from this compiler, that takes longer the longer its file is.
+if (isWarm) setFlagsFromString('--no-sparkplug');
+
 class Control {
   /** @type {string[]} */
   #lines = [''];

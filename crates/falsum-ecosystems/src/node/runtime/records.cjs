@@ -9,6 +9,7 @@ const switches = require('./switch.cjs');
 
 const { stringify } = JSON;
 const now = performance.now.bind(performance);
+const cpuUsage = process.cpuUsage.bind(process);
 
 class Records {
   #file;
@@ -24,6 +25,7 @@ class Records {
    */
   #owner = {};
   #began = now();
+  #busy = cpuUsage();
   #steps = switches.stepsTaken();
   #isGivenUp = false;
 
@@ -68,7 +70,9 @@ class Records {
     const [{ path, test }, steps] = [this.#owner, switches.stepsTaken()];
     // Falsum times the start of a run by itself.
     const seconds = path ? (now() - this.#began) / 1000 : 0;
-    const span = { reach: switches.takeReach(), seconds, steps: steps - this.#steps, outward: outward.take() };
+    const { user, system } = cpuUsage(this.#busy);
+    const idle = Math.max(0, seconds - (user + system) / 1e6);
+    const span = { reach: switches.takeReach(), seconds, idle, steps: steps - this.#steps, outward: outward.take() };
     if (path && test) {
       const keys = [[], ...path.map((_, index) => path.slice(0, index + 1))].map((each) => stringify(each));
       Object.assign(span, { test, needs: keys.flatMap((key) => this.#suites.get(key) ?? []) });
@@ -77,7 +81,7 @@ class Records {
       this.#suites.set(key, [...(this.#suites.get(key) ?? []), this.#setUps++]);
     }
     writeSync(this.#file, `${stringify(span)}\n`);
-    [this.#began, this.#steps] = [now(), steps];
+    [this.#began, this.#busy, this.#steps] = [now(), cpuUsage(), steps];
   }
 }
 

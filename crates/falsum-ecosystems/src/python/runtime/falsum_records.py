@@ -2,7 +2,7 @@
 
 import os
 from json import dumps
-from time import monotonic
+from time import monotonic, process_time
 
 import falsum_switch
 
@@ -10,11 +10,13 @@ _write = os.write
 
 
 class Span:
-    def __init__(self, reach: list[int], seconds: float, steps: int) -> None:
-        self.reach, self.seconds, self.steps = reach, seconds, steps
+    def __init__(self, reach: list[int], seconds: float, steps: int, idle: float = 0) -> None:
+        self.reach, self.seconds, self.steps, self.idle = reach, seconds, steps, idle
 
     def __add__(self, other: "Span") -> "Span":
-        return Span(self.reach + other.reach, self.seconds + other.seconds, self.steps + other.steps)
+        return Span(
+            self.reach + other.reach, self.seconds + other.seconds, self.steps + other.steps, self.idle + other.idle
+        )
 
 
 class Records:
@@ -23,14 +25,18 @@ class Records:
         self.file = os.open(path, os.O_WRONLY | os.O_APPEND)
         self.set_ups = 0
         self.all: set[int] = set()
-        self.began, self.steps = monotonic(), falsum_switch.steps_taken()
+        self.begin()
+
+    def begin(self) -> None:
+        self.began, self.busy, self.steps = monotonic(), process_time(), falsum_switch.steps_taken()
 
     def take(self) -> Span:
         """What has happened since the last call."""
-        steps = falsum_switch.steps_taken() - self.steps
-        span = Span(falsum_switch.take_reach(), monotonic() - self.began, steps)
+        seconds, steps = monotonic() - self.began, falsum_switch.steps_taken() - self.steps
+        idle = max(0, seconds - (process_time() - self.busy))
+        span = Span(falsum_switch.take_reach(), seconds, steps, idle)
         self.all.update(span.reach)
-        self.began, self.steps = monotonic(), falsum_switch.steps_taken()
+        self.begin()
         return span
 
     def add_set_up(self, span: Span) -> int:

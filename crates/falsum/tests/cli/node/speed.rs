@@ -134,3 +134,18 @@ describe('later', () => {
         hazards::a_slow_test_runs_for_few_kills(&small(script, source, tests));
     }
 }
+
+#[test]
+fn tests_on_a_fixed_port_take_turns_though_a_warm_process_has_had_that_port_before() {
+    let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let source = "function unchecked() { return [true, true, true, true, true, true]; }\nexports.unchecked = unchecked;";
+    let tests =
+        "const { ok } = require('node:assert');\nconst one = require('../src/one.js');\nlet server, isMade;
+before((done) => void (server = require('node:net').createServer().listen(PORT, done)));
+after((done) => void setTimeout(() => server.close(done), 100));
+it('makes', () => void (isMade = one.unchecked()));
+it('reads', () => ok(isMade));";
+    let report = run(&small("mocha", source, &tests.replace("PORT", &port.to_string())));
+    assert_eq!(report.count("survived"), 6);
+    assert!(!report.stderr.contains("note:") && !report.stderr.contains("warning:"), "{}", report.stderr);
+}
