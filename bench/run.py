@@ -24,8 +24,8 @@ def ratio(peer: Campaign, ours: Campaign) -> float:
 
 def cells(campaign: Campaign) -> list[str]:
     time = f"{campaign.usage.seconds:.1f} s" + (" (stopped)" if campaign.usage.stopped else "")
-    memory = f"{campaign.usage.total_megabytes:.0f} MB" if campaign.usage.total_megabytes else ""
-    return [campaign.tool, str(campaign.tested), time, memory]
+    sizes = [campaign.usage.peak_megabytes, campaign.usage.total_megabytes]
+    return [campaign.tool, str(campaign.tested), time, *(f"{size:.0f} MB" if size else "" for size in sizes)]
 
 
 def run_falsum(
@@ -84,7 +84,8 @@ def main() -> int:
         truth.append([project.name, project.kind, *map(str, figures)])
         progress(" ".join(truth[-1]))
 
-    print_table(["Project", "Tool", "Tested", "Time", "Peak memory", "Falsum's ratio", "Gaps missed"], speed)
+    heads = ["Project", "Tool", "Tested", "Time", "Peak memory", "All processes", "Falsum's ratio", "Gaps missed"]
+    print_table(heads, speed)
     print_table(gate.HEADS, gates)
     print_table(["Project", "Kind", "Mutants", "Plain path", "Replayed", "Wrong"], truth)
     for problem in problems:
