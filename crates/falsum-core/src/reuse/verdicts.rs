@@ -110,7 +110,8 @@ impl<'a> Reuse<'a> {
     fn digest_for_survivor(&self, mutant: &SwitchedMutant) -> String {
         let suite = &self.run.suite;
         let reaching: BTreeSet<usize> = suite.groups_reaching(mutant.probe).collect();
-        let is_relevant = |group: &usize| self.is_seen_by_all(mutant) || reaching.contains(group);
+        let is_seen_by_all = self.is_seen_by_all(mutant);
+        let is_relevant = |group: &usize| is_seen_by_all || reaching.contains(group);
         let last_tests =
             (0..suite.groups.len()).filter(is_relevant).filter_map(|group| suite.groups[group].tests.last());
         short_digest(

@@ -333,7 +333,7 @@ impl Runner for NodeRunner {
         }
         let stated = self.stated_builds(&mut job)?;
         let may_trust = job.may_leave_unbuilt && stated.is_empty() && self.can_follow_own_command();
-        if let Some(products) = self.products_in_doubt(&job)?.filter(|_| may_trust) {
+        if may_trust && let Some(products) = self.products_in_doubt(&job)? {
             let observe = std::mem::replace(&mut job.observe, &|_| {});
             match self.prepare_after(&mut job, stated) {
                 Ok(prepared) if !prepared.capabilities.isolation.is_whole_command() => {

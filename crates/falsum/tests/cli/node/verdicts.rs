@@ -24,12 +24,20 @@ fn mocha_gives_true_verdicts_on_es_modules() {
     hazards::verdicts_are_true(&under("mocha", "project"));
 }
 
+/// Gives the tests a module with `describe`, `it` and `beforeEach`, for a runner that lacks them.
+fn define_words(fixture: &Fixture, module: &str) {
+    fixture.write("test/words.js", module);
+    for file in ["test/subject.test.js", "test/far.test.js"] {
+        fixture.edit(file, "import", "import { beforeEach, describe, it } from './words.js';\nimport");
+    }
+}
+
 #[test]
 #[ignore = "full tier"]
 fn tape_gives_true_verdicts_on_es_modules() {
     let fixture = under("tape 'test/*.test.js'", "project");
-    fixture.write(
-        "test/words.js",
+    define_words(
+        &fixture,
         "import test from 'tape';
 let before;
 export const beforeEach = (hook) => (before = hook);
@@ -38,9 +46,6 @@ export const describe = (_, body) => (body(), (before = undefined));
 export const it = (name, body, hook = before) =>
   test(name, (t) => void (async () => (hook?.(), body()))().then(() => t.end(), (error) => t.end(error)));",
     );
-    for file in ["test/subject.test.js", "test/far.test.js"] {
-        fixture.edit(file, "import", "import { beforeEach, describe, it } from './words.js';\nimport");
-    }
     // No test may start while a file is still loading. Tape 4 itself cannot load a file that waits.
     let tape: serde_json::Value =
         serde_json::from_str(&fixture.read("node_modules/tape/package.json")).unwrap();
@@ -54,8 +59,8 @@ export const it = (name, body, hook = before) =>
 #[test]
 fn ava_gives_true_verdicts_on_es_modules() {
     let fixture = under("ava 'test/*.test.js'", "project");
-    fixture.write(
-        "test/words.js",
+    define_words(
+        &fixture,
         "import test from 'ava';
 let before;
 export const beforeEach = (hook) => (before = hook);
@@ -63,9 +68,6 @@ export const describe = (_, body) => (body(), (before = undefined));
 let count = 0;
 export const it = (name, body, hook = before) => test.serial(`${name} ${count++}`, async (t) => (hook?.(), await body(), t.pass()));",
     );
-    for file in ["test/subject.test.js", "test/far.test.js"] {
-        fixture.edit(file, "import", "import { beforeEach, describe, it } from './words.js';\nimport");
-    }
     hazards::verdicts_are_true(&fixture);
 }
 
