@@ -71,7 +71,7 @@ async function serve(socket) {
     storage: () => withTimeout(options.timeout, tab.page.context().storageState({ indexedDB: true })),
     close: (request) => tab.close(request),
   };
-  socket.on('error', () => socket.destroy());
+  socket.on('error', () => socket.destroy()).write('\n');
   for await (const line of createInterface({ input: socket }).on('error', () => {})) {
     const request = JSON.parse(line);
     const reply = await answers[request.op](request).then(

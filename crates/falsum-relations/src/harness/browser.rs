@@ -1,6 +1,7 @@
 //! Starts the sidecar, a Node process that keeps one browser open, and connects workers to it.
 //!
-//! A worker sends one line of JSON for each request, and gets one line back. `runtime/main.cjs` is the other end.
+//! A worker is greeted with an empty line. It then sends one line of JSON for each request, and gets one line back.
+//! `runtime/main.cjs` is the other end.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -114,12 +115,11 @@ impl Browser {
         let mut sidecar = self.sidecar.lock();
         let mut may_restart = true;
         loop {
-            if let Ok(socket) = UnixStream::connect(self.scratch("socket")) {
-                return Ok(Connection {
-                    replies: BufReader::new(socket),
-                    stop: &self.stop,
-                    activity: PageActivity::default(),
-                });
+            // The socket of a sidecar that is being killed still takes connections, so only its greeting counts.
+            if let Ok(mut replies) = UnixStream::connect(self.scratch("socket")).map(BufReader::new)
+                && replies.skip_until(b'\n').is_ok_and(|length| length > 0)
+            {
+                return Ok(Connection { replies, stop: &self.stop, activity: PageActivity::default() });
             } else if self.stop.reason().is_some() {
                 return Err(Error::Stopped);
             } else if sidecar.ending().is_some() && std::mem::take(&mut may_restart) {
