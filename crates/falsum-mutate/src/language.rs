@@ -95,6 +95,11 @@ pub trait Language: Sync {
         None
     }
 
+    /// The parts of a test's declaration that may have an effect as its file is loaded, such as a call in an argument.
+    fn load_time_parts_of_test<'a>(&self, _test: Node<'a>) -> Vec<&'a str> {
+        Vec::new()
+    }
+
     /// Whether this node is documentation that the grammar parses as code.
     fn is_docstring(&self, _node: Node) -> bool {
         false

@@ -13,6 +13,8 @@ pub struct Section {
     /// The section's code, without comments, blank lines and nested sections.
     pub code: String,
     pub comments: String,
+    /// For a test, the parts of its code that may have an effect before any test runs.
+    pub load_time_code: String,
     /// The section is test code, even if it is in a source file.
     pub is_for_tests: bool,
 }
@@ -52,6 +54,7 @@ pub fn sections(language: &dyn Language, text: &str) -> Vec<Section> {
         let names: Vec<&str> = names.into_iter().flatten().filter(|name| !name.is_empty()).collect();
         let section = Section {
             name: names.join(language.tables().separator),
+            load_time_code: test_title.iter().flat_map(|_| language.load_time_parts_of_test(node)).collect(),
             kind: test_title.map(SectionKind::Test).unwrap_or(if item.is_some() {
                 SectionKind::Item
             } else {
@@ -103,6 +106,7 @@ fn in_comments(syntax: &SyntaxTree, pragmas: &[&str]) -> Vec<Section> {
         span,
         code,
         comments: String::new(),
+        load_time_code: String::new(),
         is_for_tests: false,
     };
     let mut sections = Vec::new();

@@ -11,7 +11,7 @@ use super::short_digest;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct TestCode {
     pub whole: String,
-    /// The digest of all but the definitions, and the blank lines around them.
+    /// The digest of all that runs on load. That leaves out most of each definition, and the blank lines around it.
     pub frame: String,
     /// The title and the digest of each, in order.
     pub definitions: Vec<(String, String)>,
@@ -31,6 +31,7 @@ impl TestCode {
             {
                 let start = end + without_last_comments(&text[end..section.span.start]).len();
                 frame.extend(without_blank_ends(&text[end..start]));
+                frame.extend(without_blank_ends(&section.load_time_code));
                 end = section.span.end;
                 definitions.push((title.clone(), short_digest(text[start..end].trim())));
             }

@@ -12,7 +12,7 @@ fn a_new_test_and_the_comment_above_it_leave_the_frame_and_the_other_tests_alone
         (
             "a.py",
             "import a\nclass T:\n    def test_a(s): a.f()\n",
-            "\n    # Why.\n    @slow\n    def test_b(s): pass\n",
+            "\n    # Why.\n    @pytest.mark.slow\n    def test_b(s): pass\n",
             "",
         ),
         ("a.js", "describe('d', () => {\n  it('a', f);\n", "\n  // Why.\n  it('b', f);\n", "});\n"),
@@ -48,6 +48,24 @@ fn any_other_code_belongs_to_the_frame() {
     assert_ne!(in_class("    A = 1"), in_class("A = 1"));
     assert_ne!(frame("A = 1\ndef test_a(): pass\n"), frame("A = 2\ndef test_a(): pass\n"));
     assert_ne!(frame("def test_a(): pass\nA = 1\n"), frame("def test_a(): pass\nA = 2\n"));
+}
+
+#[test]
+fn what_a_test_runs_as_it_is_declared_belongs_to_the_frame() {
+    for (path, inert, active) in [
+        (
+            "a.py",
+            "@pytest.mark.parametrize('a', [pytest.param(1)])\ndef test_a(a): f()",
+            "@pytest.mark.parametrize('a', [f()])\ndef test_a(a): pass",
+        ),
+        ("a.py", "@mock.patch('a')\ndef test_a(a): f()", "@registered\ndef test_a(): pass"),
+        ("a.py", "def test_a(a=1): f()", "def test_a(a=f()): pass"),
+        ("a.js", "it('a', { retry: 1 }, () => f(), LIMIT);", "it('a', wrapped(() => {}));"),
+        ("a.js", "it('a', async function () { await f(); });", "it('a', { skip: count++ }, f);"),
+    ] {
+        assert_eq!(code(path, inert).frame, code(path, "").frame, "{inert}");
+        assert_ne!(code(path, active).frame, code(path, "").frame, "{active}");
+    }
 }
 
 #[test]

@@ -82,6 +82,14 @@ const TABLES: Tables = Tables {
 };
 const TYPED: Tables = Tables { quirks: Quirks { tuples: &["tuple_type"], ..TABLES.quirks }, ..TABLES };
 
+/// The expressions that run code or change a variable.
+const EFFECTS: &[&str] = &[
+    "assignment_expression",
+    "augmented_assignment_expression",
+    "call_expression",
+    "new_expression",
+    "update_expression",
+];
 const FUNCTIONS: &[&str] = &[
     "arrow_function",
     "function_declaration",
@@ -209,6 +217,18 @@ impl Language for EcmaScript {
         let is_single_test =
             !callee.contains('(') && !callee.ends_with(".only") && !callee.contains(".describe");
         (is_test && is_single_test && !title.contains('\\')).then(|| title.to_owned())
+    }
+
+    fn load_time_parts_of_test<'a>(&self, test: Node<'a>) -> Vec<&'a str> {
+        let arguments = test.children().next().and_then(|call| call.field("arguments"));
+        let is_inert =
+            |argument: Node| argument.is(FUNCTIONS) || !argument.subtree().any(|part| part.is(EFFECTS));
+        arguments
+            .into_iter()
+            .flat_map(Node::named_children)
+            .filter(|argument| !is_inert(*argument))
+            .map(Node::text)
+            .collect()
     }
 
     fn holds_tests(&self, node: Node) -> bool {

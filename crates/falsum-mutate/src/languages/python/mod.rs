@@ -171,6 +171,18 @@ impl Language for Python {
             .then_some(name)
     }
 
+    fn load_time_parts_of_test<'a>(&self, test: Node<'a>) -> Vec<&'a str> {
+        let body = test.field("definition").unwrap_or(test).field("body");
+        let head = test.subtree().take_while(|node| Some(*node) != body);
+        let only_marks = |node: Node| {
+            let text = node.text().trim_start_matches('@');
+            MARKS_OF_TESTS.iter().any(|start| text.starts_with(start))
+        };
+        let may_have_effect =
+            |node: &Node| node.is(&["call", "decorator", "named_expression"]) && !only_marks(*node);
+        head.filter(may_have_effect).map(Node::text).collect()
+    }
+
     fn is_docstring(&self, node: Node) -> bool {
         node.kind() == "expression_statement"
             && node.parent_is(&["module", "block"])
@@ -186,6 +198,10 @@ impl Language for Python {
         operators::adjust_edit(node, edit)
     }
 }
+
+/// How the decorators and their helpers start that change nothing but the test which has them.
+const MARKS_OF_TESTS: &[&str] =
+    &["pytest.mark.", "pytest.param(", "unittest.", "mock.patch", "patch(", "patch."];
 
 fn is_not_code(node: Node) -> bool {
     let names =
