@@ -1,110 +1,20 @@
 //! Tests that run under a driver: a program of Falsum's inside the test runner, which answers questions in JSON.
-//!
-//! `docs/runtimes.md` describes the protocol.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use falsum_core::runner::{Conditions, Isolation, Outcome, Run, Switches, TestGroup, Worker, is_disk_full};
+use falsum_core::runner::{Conditions, Isolation, Outcome, Run, Switches, TestGroup, Worker};
 use falsum_core::{Error, Result, excerpt};
 use falsum_mutate::Site;
 use falsum_sandbox::{Ending, Launch, Limits, Question, seal_filters};
-use serde::{Deserialize, Serialize};
+use parking_lot::Mutex;
+use serde::Deserialize;
 
 use super::checkpoint::Checkpoints;
+use super::protocol::{Answer, Request, asking, read};
 use super::records::{self, Records};
-use super::tools::without_colours;
-
-/// A driver prints this, and a path, when a test loads code from the user's own tree.
-const ORIGINAL_MARK: &str = "falsum-original: ";
-
-/// With neither `only` nor `except`, the tests are loaded and listed but not run.
-#[derive(Default, Serialize)]
-struct Request<'a> {
-    /// Asks for the test files.
-    discover: bool,
-    file: &'a str,
-    project: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    only: Option<&'a [&'a str]>,
-    /// Tests whose names a mutant has changed are run too.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    except: Option<Vec<&'a str>>,
-    /// The files that hold the tests, if it is enough to load those.
-    files: Vec<&'a str>,
-    /// The other files, of which it is enough to run the top level.
-    imported: Vec<&'a str>,
-    /// Stop at the first failure.
-    stop: bool,
-    /// BPF programs for a driver that can use them.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    seal: Option<Vec<Vec<u8>>>,
-    fresh: bool,
-    /// A test that fails may be run again at once.
-    repeat: bool,
-    #[serde(skip)]
-    contained: bool,
-    /// In seconds.
-    longest_wait: Option<f64>,
-    step_limits: HashMap<&'a str, u64>,
-    /// Tests that need nothing of their runner may be called without it.
-    direct: bool,
-    /// The server runs these tests itself, and later forks start from the state that they leave.
-    advance: bool,
-    /// A fork may end the whole session, since the server has set up nothing outside its files.
-    ends_session: bool,
-    /// It goes to the server that has advanced.
-    resumes: bool,
-    /// The file to which a line is added for each test.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    records: Option<&'a Path>,
-    /// Each is a test, a site and a mutant.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    trials: Vec<(&'a str, Site, u32)>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Answer {
-    pub files: Vec<DriverFile>,
-    /// Each with its file.
-    tests: Vec<(String, String)>,
-    passed: bool,
-    failed: Vec<String>,
-    output: String,
-    /// Not every test asked for was there.
-    missing: bool,
-    repeats: usize,
-    /// The failed test passes in the same process with the mutant off.
-    #[serde(rename = "passesUnmutated")]
-    passes_unmutated: bool,
-    #[serde(rename = "failedTrials")]
-    failed_trials: Vec<bool>,
-    /// A test was called without its runner.
-    direct: bool,
-    /// A test wrote a file, used the network or started a process.
-    outward: bool,
-    /// The process should not be used again.
-    #[serde(rename = "mustExit")]
-    must_exit: bool,
-    /// Why the answer says nothing about the tests.
-    pub broken: Option<String>,
-    inputs: Option<Inputs>,
-}
-
-/// What tests of contracts have taken in.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Inputs {
-    files: Vec<PathBuf>,
-    /// They have run a compiler, or a program that may be one.
-    has_compiled: bool,
-    /// What a compiler has said against the code.
-    refusal: Option<String>,
-}
 
 /// What a driver loads and lists as one: a test file, or a whole session.
 #[derive(Default, Deserialize)]
@@ -132,6 +42,9 @@ pub struct DriverFile {
     loads_with_network: AtomicBool,
     #[serde(skip)]
     checkpoints: Checkpoints,
+    /// For the tests that have failed with the clock put forward, whether they pass that way with no mutant.
+    #[serde(skip)]
+    bears_skipped_time: Mutex<HashMap<Vec<String>, bool>>,
 }
 
 /// How a driver starts each run.
@@ -170,11 +83,6 @@ pub struct DrivenTests {
     pub start_mode: StartMode,
 }
 
-fn asking(launch: &Launch, request: &Request, limits: Limits, question: Question) -> Launch {
-    let text = serde_json::to_string(request).unwrap_or_default();
-    Launch { limits, question: Some(Question { text, ..question }), ..launch.clone() }
-}
-
 /// Asks a driver for its test files. `process` names the process, if it is to stay.
 pub fn discover(worker: &mut dyn Worker, process: Option<&str>, launch: &Launch) -> Result<(Run, Answer)> {
     let question = Question { may_start: true, stay: process.is_some(), loads: true, ..Question::default() };
@@ -184,31 +92,6 @@ pub fn discover(worker: &mut dyn Worker, process: Option<&str>, launch: &Launch)
         Some(key) => worker.ask(&format!("{key} false"), "", launch.env("FALSUM_WARM", "1"))?,
         None => worker.test(launch)?,
     }))
-}
-
-fn read(mut run: Run) -> Result<(Run, Answer)> {
-    if let Some(path) = run.finished.output.lines().find_map(|line| line.split_once(ORIGINAL_MARK)) {
-        return Err(Error::LoadsOriginal(path.1.into()));
-    }
-    if run.finished.ending != Ending::Answered {
-        return Ok((run, Answer::default()));
-    }
-    let mut answer: Answer =
-        serde_json::from_str(&std::mem::take(&mut run.finished.answer)).map_err(std::io::Error::from)?;
-    run.finished.output += &answer.output;
-    run.finished = without_colours(run.finished);
-    run.failed_tests = std::mem::take(&mut answer.failed);
-    run.failed_trials = std::mem::take(&mut answer.failed_trials);
-    (run.repeats, run.passes_without_mutant) = (answer.repeats, answer.passes_unmutated);
-    let refusal = answer.inputs.as_ref().and_then(|inputs| inputs.refusal.as_ref()?.lines().next());
-    run.outcome = match &answer.broken {
-        Some(cause) => Outcome::Broken(cause.clone()),
-        None if answer.passed => Outcome::Passed,
-        None if is_disk_full(&run.finished) => Outcome::disk_full(),
-        None => refusal.map_or(Outcome::Failed, |refusal| Outcome::DoesNotCompile(refusal.trim().to_owned())),
-    };
-    run.files_read = answer.inputs.take().filter(|inputs| !inputs.has_compiled).map(|inputs| inputs.files);
-    Ok((run, answer))
 }
 
 impl DrivenTests {
@@ -277,6 +160,25 @@ impl DrivenTests {
             worker.stop_last_warm_process();
         }
         Ok((run, answer))
+    }
+
+    /// Whether tests that have `failed` pass with no mutant when every wait is cut short. They may read another clock.
+    fn bears_skipped_time(
+        &self,
+        worker: &mut dyn Worker,
+        request: &Request,
+        failed: &Run,
+        limits: Limits,
+    ) -> Result<bool> {
+        let known = &self.driver_file.bears_skipped_time;
+        if let Some(bears) = known.lock().get(&failed.failed_tests) {
+            return Ok(*bears);
+        }
+        let hasty = Request { longest_wait: Some(0.0), repeat: false, ..request.clone() };
+        let (control, _) =
+            Arc::clone(worker.memory()).without_mutant(|| self.exchange(worker, &hasty, limits))??;
+        known.lock().insert(failed.failed_tests.clone(), control.passed());
+        Ok(control.passed())
     }
 
     /// Adds to each test's time the start of a run. That of a whole session may load far more than one test needs.
@@ -417,6 +319,13 @@ impl TestGroup for DrivenTests {
                 imported: Vec::new(),
                 ..request
             };
+            (run, answer) = self.exchange(worker, &request, conditions.limits)?;
+        }
+        if answer.has_skipped_time
+            && !run.passed()
+            && !self.bears_skipped_time(worker, &request, &run, conditions.limits)?
+        {
+            request.longest_wait = None;
             (run, answer) = self.exchange(worker, &request, conditions.limits)?;
         }
         if answer.direct && run.outcome == Outcome::Failed && conditions.switches != Switches::On {

@@ -6,6 +6,7 @@ pub mod driver;
 pub mod instrument;
 pub mod manifest;
 pub mod own_command;
+mod protocol;
 mod records;
 pub mod shell;
 pub mod shell_runner;

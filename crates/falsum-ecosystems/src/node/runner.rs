@@ -20,7 +20,7 @@ use crate::common::driver::{DriverFile, StartMode};
 use crate::common::instrument::{embedded, instrument, withdraw};
 use crate::common::tools::{does_not_build, identity_of, quoted_args, run_step, version_of};
 
-pub(super) const RUNTIME: &[(&str, &str)] = embedded!("node/runtime": "ava-host.cjs", "ava-worker.cjs", "control.cjs", "exits.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "own-jest.cjs", "own-mocha.cjs", "own-node-test.cjs", "own-results.cjs", "own-vitest.mjs", "page.cjs", "realm.cjs", "records.cjs", "selection.cjs", "starting.cjs", "storages.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "trials.cjs", "vitest-host.mjs", "vitest-runner.mjs");
+pub(super) const RUNTIME: &[(&str, &str)] = embedded!("node/runtime": "ava-host.cjs", "ava-worker.cjs", "clock.cjs", "control.cjs", "exits.cjs", "hooks.mjs", "jest-runner.cjs", "jest-stage.cjs", "mocha.cjs", "modules.cjs", "node-test.cjs", "node-test-reporter.cjs", "outward.cjs", "own-jest.cjs", "own-mocha.cjs", "own-node-test.cjs", "own-results.cjs", "own-vitest.mjs", "page.cjs", "realm.cjs", "records.cjs", "selection.cjs", "starting.cjs", "storages.cjs", "switch.cjs", "tape.cjs", "ton-builder.cjs", "ton-memory.cjs", "trials.cjs", "vitest-host.mjs", "vitest-runner.mjs");
 /// Test runners leave alone what is in a folder of this name.
 pub(super) const RUNTIME_FOLDER: &str = "node_modules/falsum";
 /// The first with `process.getBuiltinModule`, by which switched code finds its runtime.

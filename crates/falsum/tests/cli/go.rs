@@ -159,7 +159,7 @@ fn a_slow_test_does_not_run_for_each_kill_after_it_and_still_hides_what_it_hides
     let fixture = Fixture::empty("project");
     fixture.write("go.mod", "module example.test/one\n\ngo 1.22\n");
     let source = "package one
-func many() []bool { return []bool{true, true, true, true, true, true} }
+func many() []bool { return []bool{true, true, true, true, true, true, true, true, true, true, true, true} }
 func hidden() bool { return true }";
     let tests = r#"package one
 import ("os"; "slices"; "testing"; "time")

@@ -62,12 +62,12 @@ pub fn a_killed_run_leaves_nothing_and_resumes(mut fixture: Fixture) {
 
 pub const ODD_FOLDER: &str = "it's a \"größe\" $x";
 
-/// A slow test notes each of its runs. Later tests kill the six mutants of `many`, and that of `hidden` only without it.
+/// A slow test notes each of its runs. Later tests kill the twelve mutants of `many`, and that of `hidden` only without it.
 pub fn a_slow_test_runs_for_few_kills(fixture: &Fixture) {
     let report = fixture.report(&[&["run"], BOOLEANS].concat());
     report.assert_items(&[("many", "killed"), ("hidden", "survived")]);
-    assert_eq!(report.count("killed"), 6);
-    assert!(report.stderr.contains("Trying 7 kills in suite order"), "{}", report.stderr);
+    assert_eq!(report.count("killed"), 12);
+    assert!(report.stderr.contains("Trying 13 kills in suite order"), "{}", report.stderr);
     let runs = std::fs::read(fixture.base.path().join("notes/slow")).unwrap().len();
-    assert!(runs <= 7, "it has run {runs} times");
+    assert!(runs <= 10, "it has run {runs} times");
 }

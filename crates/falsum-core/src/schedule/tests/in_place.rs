@@ -2,7 +2,7 @@
 
 use falsum_mutate::Site;
 
-use crate::fake::{A, B, C, Campaign, FakeTest, Moment, Project, mutant, test};
+use crate::fake::{A, B, C, Campaign, D, FakeTest, Moment, Project, mutant, test};
 use crate::runner::Isolation::{Forked, SharedProcess};
 use crate::{Event, Judgement, Reason, Verdict};
 
@@ -123,41 +123,42 @@ fn with_slow(found: &Campaign) -> Vec<&str> {
 }
 
 #[test]
-fn a_runner_that_cannot_fork_tries_all_kills_in_one_run_of_the_slow_test() {
-    let tests = [slow(), test("a").kills(B), test("b").kills(A).kills(C), test("c")];
-    let found = with_trials(tests.clone(), &[A, B, C]).judge();
-    assert_eq!(with_slow(&found), ["slow a b with B at a, A at b, C at b"]);
-    assert_eq!(found.verdicts, ["killed by b", "killed by a", "killed by b"]);
+fn a_runner_that_cannot_fork_deals_the_kills_of_each_test_over_a_few_runs() {
+    let tests = [slow(), test("a").kills(B), test("b").kills(A).kills(C).kills(D), test("c")];
+    let found = with_trials(tests.clone(), &[A, B, C, D]).judge();
+    assert_eq!(with_slow(&found), ["slow a b with B at a, A at b, D at b", "slow a b with C at b"]);
+    assert_eq!(found.verdicts, ["killed by b", "killed by a", "killed by b", "killed by b"]);
     assert_eq!(found.judgements[0].output, "output of b");
     assert_eq!(with_slow(&Project::new(SharedProcess, tests).judge()), ["A: slow a b"]);
 }
 
 #[test]
-fn a_kill_that_does_not_hold_in_its_trial_meets_all_tests_in_order() {
-    let hidden =
-        test("b").kills(B).reaches(A).fails_if(|now| now.mutant == Some(A) && !now.before.contains(&"slow"));
-    let found = with_trials([slow(), hidden], &[A, B]).judge();
-    assert_eq!(found.verdicts, ["survived", "killed by b"]);
-    assert_eq!(with_slow(&found), ["slow b with A at b, B at b", "2x A: slow b"]);
+fn a_killer_that_misses_one_mutant_in_its_place_proves_nothing_once_it_has_run() {
+    let is_blind = |now: &Moment| now.before.last() == Some(&"slow");
+    let sees = move |now: &Moment| now.mutant == Some(A) || (now.mutant.is_some() && !is_blind(now));
+    let killer = test("b").reaches(A).reaches(B).reaches(C).fails_if(sees);
+    let found = with_trials([slow(), killer], &[A, B, C]).judge();
+    assert_eq!(found.verdicts, ["killed by b", "survived", "survived"]);
+    let runs = ["slow b with A at b, C at b", "slow b with B at b", "2x B: slow b", "2x C: slow b"];
+    assert_eq!(with_slow(&found), runs);
 }
 
 #[test]
 fn the_trials_after_a_test_that_cannot_run_twice_get_another_run() {
-    let once = test("a")
-        .kills(A)
-        .kills(B)
-        .fails_if(|now| now.before.contains(&"a") && now.conditions.trials.len() > 1);
-    let found = with_trials([slow(), once, test("b").kills(C)], &[A, B, C]).judge();
-    assert_eq!(found.verdicts, ["killed by a", "killed by a", "killed by b"]);
-    let runs = ["slow a b with A at a, B at a, C at b", "slow a b with C at b", "A: slow a", "B: slow a"];
-    assert_eq!(with_slow(&found), runs);
+    let is_spent = |now: &Moment| now.before.contains(&"a") && now.conditions.trials.len() > 1;
+    let once = test("a").kills(A).kills(B).kills(C).fails_if(is_spent);
+    let found = with_trials([slow(), once, test("b").kills(D)], &[A, B, C, D]).judge();
+    assert_eq!(found.verdicts, ["killed by a", "killed by a", "killed by a", "killed by b"]);
+    let trials = ["slow a b with A at a, C at a, D at b", "slow a b with D at b", "slow a with B at a"];
+    assert_eq!(with_slow(&found), [&trials[..], &["A: slow a", "C: slow a"]].concat());
 }
 
 #[test]
 fn a_mutant_that_spoils_its_test_costs_only_its_own_trial() {
     let is_spoiled =
         |now: &Moment| now.mutant.is_none() && now.before.len() == 4 && now.conditions.trials.len() == 3;
-    let found =
-        with_trials([slow(), test("a").kills(A).kills(B).kills(C).fails_if(is_spoiled)], &[A, B, C]).judge();
-    assert_eq!(with_slow(&found), ["slow a with A at a, B at a, C at a", "slow a with C at a", "B: slow a"]);
+    let spoiled = test("a").kills(A).kills(B).kills(C).fails_if(is_spoiled);
+    let found = with_trials([slow(), spoiled, test("b").kills(D)], &[A, B, C, D]).judge();
+    let trials = ["slow a b with A at a, C at a, D at b", "slow a b with D at b", "slow a with B at a"];
+    assert_eq!(with_slow(&found), [&trials[..], &["C: slow a"]].concat());
 }

@@ -20,6 +20,7 @@ const switches = require('./switch.cjs');
  * @property {boolean} stop
  * @property {boolean} fresh
  * @property {boolean} repeat
+ * @property {number | null} longest_wait
  * @property {string} [records]
  * @property {[string, number, number][]} [trials]
  */

@@ -1,6 +1,7 @@
 'use strict';
 // Giving each run in a warm process the globals, environment and working folder that a new process would have.
 
+const { Clock } = require('./clock.cjs');
 const { isWarm } = require('./control.cjs');
 const outward = require('./outward.cjs');
 const { lastingNodes, savePage } = require('./page.cjs');
@@ -102,6 +103,7 @@ class Realm {
   /** @param {any} global */
   constructor(global) {
     this.global = global;
+    this.clock = new Clock(global);
     defineProperty(global, '__falsumSwitch', { value: switches.attach, configurable: true });
     if (!isWarm) return;
     const { clearTimeout, clearInterval } = global;
@@ -181,7 +183,9 @@ class Realm {
     const selection = new Selection(request);
     [this.#isListing, this.#isRunning, this.#noticed] = [selection.isListing, true, new Map()];
     outward.begin();
+    this.clock.start(request.longest_wait);
     await work(selection).catch((error) => selection.fail(undefined, error));
+    this.clock.stop();
     this.#isRunning = false;
     selection.records?.close();
     const changes = this.#shapes.map((shape) => shape.restore());
@@ -190,7 +194,8 @@ class Realm {
     this.resetPage?.();
     for (const [node, keys] of this.#nodes) ownKeys(node).forEach((key) => keys.has(key) || deleteProperty(node, key));
     if (cwd() !== this.#folder) chdir(this.#folder);
-    return { changes, answer: { ...selection.answer(), outward: !selection.isListing && outward.end() } };
+    const seen = { outward: !selection.isListing && outward.end(), hasSkippedTime: this.clock.skipped > 0 };
+    return { changes, answer: { ...selection.answer(), ...seen } };
   }
 }
 

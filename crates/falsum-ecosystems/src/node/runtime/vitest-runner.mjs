@@ -45,16 +45,25 @@ vm.runInThisContext = (code, options) => {
 /**
  * Keeps results from the main process, which has no use for them.
  * @param {any} rpc
+ * @param {Realm['clock']} clock
  * @param {(error: unknown) => void} onError
  */
-function quiet(rpc, onError) {
+function quiet(rpc, clock, onError) {
+  const ask = async (/** @type {string} */ name, /** @type {unknown[]} */ ...args) => {
+    clock.awaited++;
+    try {
+      return await rpc[name](...args);
+    } finally {
+      clock.awaited--;
+    }
+  };
   /** @type {Map<string, unknown>} */
   const answers = new Map();
   const remembering =
     (/** @type {string} */ name) =>
     (/** @type {unknown[]} */ ...args) => {
       const key = JSON.stringify([name, args]);
-      if (!answers.has(key)) answers.set(key, rpc[name](...args));
+      if (!answers.has(key)) answers.set(key, ask(name, ...args));
       return answers.get(key);
     };
   return new Proxy(
@@ -64,7 +73,8 @@ function quiet(rpc, onError) {
         if (name === 'onUnhandledError') return onError;
         if (typeof name !== 'string' || name === 'then') return undefined;
         if (REMEMBERED.includes(name)) return remembering(name);
-        return /^(on[A-Z]|snapshotSaved)/.test(name) ? async (/** @type {unknown[]} */ ...args) => args[1] : rpc[name];
+        if (/^(on[A-Z]|snapshotSaved)/.test(name)) return async (/** @type {unknown[]} */ ...args) => args[1];
+        return name.startsWith('$') ? rpc[name] : ask.bind(undefined, name);
       },
     },
   );
@@ -100,10 +110,10 @@ export default class extends Base {
   async onBeforeCollect() {
     if (this.#selection) return;
     const state = global.__vitest_worker__;
-    state.rpc = quiet(state.rpc, (error) => ignoresErrors || this.#selection?.fail(undefined, error));
     // Vitest forbids `process.exit` here. The host runs the teardown once this worker is gone.
     const [control, realm] = [new Control(() => kill(pid, 'SIGKILL')), new Realm(globalThis)];
     this.realm = realm;
+    state.rpc = quiet(state.rpc, realm.clock, (error) => ignoresErrors || this.#selection?.fail(undefined, error));
     // Nobody reads the diff of a failure, which takes longer than the test.
     if (isWarm) chai.config.showDiff = false;
     for (;;) control.answer(await realm.run(await control.next(), (selection) => this.#runOnce(state, selection)));

@@ -116,7 +116,8 @@ fn a_build_that_no_test_needs_runs_for_no_mutant_and_may_fail() {
 
 #[test]
 fn a_slow_test_does_not_run_for_each_kill_after_it_and_still_hides_what_it_hides() {
-    let source = "function many() { return [true, true, true, true, true, true]; }
+    let source =
+        "function many() { return [true, true, true, true, true, true, true, true, true, true, true, true]; }
 function hidden() { return true; }
 Object.assign(exports, { hidden, many });";
     let tests =
@@ -148,4 +149,31 @@ it('reads', () => ok(isMade));";
     let report = run(&small("mocha", source, &tests.replace("PORT", &port.to_string())));
     assert_eq!(report.count("survived"), 6);
     assert!(!report.stderr.contains("note:") && !report.stderr.contains("warning:"), "{}", report.stderr);
+}
+
+#[test]
+fn a_test_that_waits_in_vain_does_not_wait_by_the_real_clock() {
+    let source = "function ready() { return true; }
+function eager() { return true; }
+Object.assign(exports, { ready, eager });";
+    // The second test reads a clock that cannot be put forward.
+    let tests = "const { ok } = require('node:assert');\nconst { setTimeout: sleep } = require('node:timers/promises');
+const one = require('../src/one.js');
+it('gets ready', async () => {
+  const [began, realStart] = [new Date(), process.uptime()];
+  while (!one.ready() && Date.now() - began < 1500) await sleep(100);
+  ok(one.ready(), process.uptime() - realStart < 1.5 ? 'time was skipped' : 'time has passed');
+});
+it('sleeps long enough', async () => {
+  const [began, wait] = [process.uptime(), one.eager() ? 20 : 900];
+  await sleep(wait);
+  ok(1000 * (process.uptime() - began) > wait - 5);
+});";
+    for script in ["mocha", "jest", "vitest run --globals"] {
+        let fixture = small(script, source, tests);
+        let report = run(&fixture);
+        report.assert_items(&[("ready", "killed"), ("eager", "survived")]);
+        let shown = fixture.falsum(&["show", &report.find("ready", "true", "false").id]).expect(0).stdout;
+        assert!(shown.contains("time was skipped"), "{script}: {shown}");
+    }
 }
