@@ -40,6 +40,7 @@ fn twice_the_code_takes_twice_the_work() {
         ("a.rs", "fn f() { x = [«§, »]; }"),
         ("a.rs", "fn f() { «let mut w = 0; let v§ = g(); for i in 0..w { m!(i, v§); }» }"),
         ("a.rs", "fn f() { «let v§ = g();» spawn(move || { «h(v§);» }) }"),
+        ("a.rs", "fn f() { let mut w = g(); match a { «§ => { let v = g(); if w { return v; } w = v; }» } }"),
         ("a.rs", "«const C§: u8 = 1; const fn f§() -> u8 { C§ }»"),
         ("a.js", "x = [«§, »]; y = {«k§: §, »};"),
         ("a.js", "function f() { «// falsum: ignore\ng(§);\n» }"),
@@ -52,7 +53,9 @@ fn twice_the_code_takes_twice_the_work() {
         ("a.java", "class C { int[] x = {«§, »}; }"),
     ];
     for (path, template) in templates {
-        let [few, more, most] = [20, 40, 80].map(|count| visits(path, &expand(template, count)));
+        // A long Rust function is switched in another way than a short one.
+        let least = if template.starts_with("fn f() { «") || template.contains("match") { 100 } else { 20 };
+        let [few, more, most] = [1, 2, 4].map(|times| visits(path, &expand(template, times * least)));
         assert!(10 * (most - more) < 21 * (more - few), "{template}: {few}, {more}, {most}");
     }
 }

@@ -9,7 +9,7 @@ const REFUSED: Placement = Plain("the compiler refuses a switch there");
 const AT_COMPILE_TIME: Placement = Plain("its function runs at compile time");
 const IN_CONSTANT: Placement = Plain("it is in a constant");
 
-/// A plan with one mutant for each pair: the first that replaces the old text with the new.
+/// A plan with one mutant for each pair: the shortest that replaces the old text with the new.
 fn plan(text: &str, chosen: &[(&str, &str)]) -> SwitchPlan {
     let all = mutate(&Rust, "src/lib.rs", text).unwrap().mutants;
     let find = |(old, new): &(&str, &str)| -> &Mutant {
@@ -17,7 +17,10 @@ fn plan(text: &str, chosen: &[(&str, &str)]) -> SwitchPlan {
             let was = &text[mutant.span.range()];
             was.contains(old) && !was.contains(new) && mutant.replacement.contains(new)
         };
-        all.iter().find(is_it).unwrap_or_else(|| panic!("no `{old}` to `{new}` in {text}"))
+        all.iter()
+            .filter(is_it)
+            .min_by_key(|mutant| mutant.span.range().len())
+            .unwrap_or_else(|| panic!("no `{old}` to `{new}` in {text}"))
     };
     SwitchPlan::new(text.into(), &(1..).zip(chosen.iter().map(find)).collect::<Vec<_>>(), &mut 0)
 }
@@ -266,4 +269,77 @@ fn other_files_can_rule_a_switch_out() {
     let one_line = Plain("its function cannot be repeated with the mutant in it");
     assert_eq!(after(located, ("..", "..="), &locator.replace("() }", "().line() }")), one_line);
     assert_eq!(after("fn f() { here(1 + 2); }", ("+", "-"), &locator.replace("() }", "().line() }")), Inline);
+}
+
+/// A function that is long enough for its inner blocks to be copied.
+fn long(body: &str) -> String {
+    format!("fn f(p: P) {{ start(); {body} /* {} */ }}", "long ".repeat(400))
+}
+
+fn copies_of_function(plan: &SwitchPlan) -> usize {
+    plan.render().text.matches("start()").count() - 1
+}
+
+#[test]
+fn in_a_long_function_the_compiler_is_asked_whether_a_value_settles_its_type() {
+    let text = long("let a = Own::new(); let b = a; if p { g(b + p); }");
+    let mut kept = plan(&text, &[("g(b + p)", "panic!"), ("+", "-")]);
+    assert_eq!(placements(&kept), [Inline, Inline]);
+    report_errors(&mut kept, &[("E0369", "b - p", "")]);
+    assert_eq!(placements(&kept), [Inline, unviable()]);
+    assert!(report_errors(&mut kept, &[("E0282", "let _ = Own::new()", "")]));
+    assert_eq!((placements(&kept), copies_of_function(&kept)), (vec![Copied, Copied], 2));
+    assert!(!kept.render().text.contains("let _"));
+
+    // A function without switches is not checked, so the error has proved nothing.
+    let mut withdrawn = plan(&text, &[("+", "-")]);
+    report_errors(&mut withdrawn, &[("E0369", "b - p", "")]);
+    withdrawn.withdraw_switches("why");
+    assert_eq!(placements(&withdrawn), [Plain("why")]);
+    for open in ["Vec::new()", "own(1)", "own![0; p]", "p.collect()"] {
+        assert_eq!(
+            copies_of_function(&plan(&long(&format!("let a = {open}; g(a);")), &[("g(a)", "panic!")])),
+            1
+        );
+    }
+}
+
+#[test]
+fn in_a_long_function_the_nearest_block_that_settles_no_type_outside_it_is_copied() {
+    let copied = |body: &str| {
+        let plan = plan(&long(body), &[("g(a);", "panic!")]);
+        ["inner()", "outer()", "start()"].map(|call| plan.render().text.matches(call).count() - 1)
+    };
+    assert_eq!(copied("while p { outer(); if p { inner(); let a = None; g(a); } }"), [1, 0, 0]);
+    assert_eq!(copied("while p { outer(); let a = None; if p { inner(); g(a); } }"), [1, 1, 0]);
+    assert_eq!(copied("let b = None; while p { outer(); if p { inner(); let a = b; g(a); } }"), [1, 1, 1]);
+    assert_eq!(
+        copied("while p { outer(); h(if p { inner(); let a = None; g(a); a } else { p }); }"),
+        [1, 1, 0]
+    );
+}
+
+#[test]
+fn only_an_error_of_types_in_the_copy_of_a_closed_block_is_proof() {
+    let after = |body: &str, code| {
+        let mut plan = plan(&long(body), &[("..", "..=")]);
+        report_errors(&mut plan, &[(code, "..=", "")]);
+        (placements(&plan).remove(0), copies_of_function(&plan))
+    };
+    assert_eq!(after("if p { g(p..p); }", "E0308"), (unviable(), 0));
+    assert_eq!(after("if p { g(p..p); }", "E0382"), (Copied, 1));
+    assert_eq!(after("let a = None; if p { g(p..p); h(a); }", "E0308"), (Copied, 1));
+}
+
+#[test]
+fn a_quick_check_has_only_the_functions_with_errors() {
+    let text = "fn f(a: u8) -> u8 { a + 1 }\nfn g(b: u8) -> u8 { b * 2 }\nfn h(c: u8) -> impl Copy { c % 3 }";
+    let mut plan = plan(text, &[("+", "-"), ("*", "/"), ("%", "/")]);
+    report_errors(&mut plan, &[("E0382", "a - 1", "")]);
+    let quick = plan.render_suspects().text;
+    let others =
+        ["fn g(b: u8) -> u8 {#[cfg(any())] { b * 2 } loop {}}", "fn h(c: u8) -> impl Copy { c % 3 }"];
+    assert!(quick.contains("a - 1") && quick.lines().skip(1).eq(others), "{quick}");
+    plan.forget_errors();
+    assert!(!plan.render_suspects().text.contains("a - 1"));
 }

@@ -7,6 +7,9 @@ use crate::runner::{Conditions, Isolation, Run, Switches};
 use crate::suite::{Batch, Cost, Health, Suite};
 use crate::{JudgedOn, Options};
 
+/// How many times their usual steps the tests before a killer may take, before a loop can count as endless.
+const IN_ORDER_FACTOR: u64 = 10;
+
 pub struct Situation<'a> {
     pub suite: &'a Suite,
     pub health: &'a Health,
@@ -118,9 +121,16 @@ impl Situation<'_> {
         }
         let mut cost = suite.cost(batch);
         cost.steps += suite.groups[batch.group].load_steps;
+        let mut limit = cost.step_limit(rate);
+        // The last test has failed already, so there is no need to be as patient with those before it.
+        if let (Purpose::InOrder, Some(last)) = (purpose, batch.tests.last()) {
+            limit = limit.min(
+                suite.cost(&suite.alone(*last)).step_limit(rate).saturating_add(IN_ORDER_FACTOR * cost.steps),
+            );
+        }
         let has_own = batch.tests.len() > 1 && suite.isolation() == Isolation::Forked;
         let own = batch.tests.iter().filter(|_| has_own).map(|test| suite.cost(&suite.alone(*test)));
-        (Some(cost.step_limit(rate)), own.map(|cost| cost.step_limit(rate)).collect())
+        (Some(limit), own.map(|cost| cost.step_limit(rate)).collect())
     }
 
     pub(super) fn conditions(&self, Request { batch, purpose, time_limit }: &Request) -> Conditions<'static> {
@@ -131,6 +141,10 @@ impl Situation<'_> {
         let may_repeat = *purpose == Purpose::First && (contained || !suite.uses_network);
         let shared = suite.groups[batch.group].shared_time;
         let mut limits = Cost { time: cost.time + shared, ..cost }.limits(options.timeout);
+        // A second try would cost two more builds, and is needless after a first that was as long and undisturbed.
+        if !is_switched && contained && options.timeout.is_none() && !self.reuses_process(batch) {
+            limits.time = limits.time.max(Some(cost.second_try()));
+        }
         limits.time =
             if is_mutated { time_limit.or(limits.time) } else { Some(2 * cost.second_try() + 3 * shared) };
         limits.deadlock = is_mutated;

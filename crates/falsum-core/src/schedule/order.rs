@@ -14,6 +14,9 @@ const FIRST_TRIES: usize = 3;
 /// Of many tests in suite order, this many get a run first. They kill most mutants, and it takes time to name the rest.
 const FIRST_IN_ORDER: usize = 32;
 
+/// How many short tests a mutant meets after it has made a long one slow.
+const SHORT_TRIES: usize = 16;
+
 impl Suite {
     pub(crate) fn is_reached(&self, site: Site) -> bool {
         !self.reach[site as usize].is_empty() || self.is_reached_by_unknown_tests(site)
@@ -114,6 +117,17 @@ pub fn switched_plan(suite: &Suite, site: Site, likely: &[TestId], start: Option
         plan.extend(batches.into_iter().filter(|batch| !first_tries.contains(batch)));
     }
     plan
+}
+
+/// The few tests that reach a site in far fewer steps than a batch which has been `tried`, each alone.
+pub(super) fn shortest_tests(suite: &Suite, site: Site, tried: &Batch) -> Vec<Batch> {
+    let steps = |test: &usize| suite.tests[*test].cost.steps;
+    let most = suite.cost(tried).steps / 10;
+    let mut tests: Vec<usize> = suite.reaching(site).filter(|test| steps(test) < most).collect();
+    tests.sort_by_key(steps);
+    // The very shortest may not get into the loop at all.
+    let stride = tests.len().div_ceil(SHORT_TRIES).max(1);
+    tests.into_iter().step_by(stride).map(|test| suite.alone(test)).collect()
 }
 
 /// A class of time: 0 is under 100 ms, and each further one starts at four times the last.

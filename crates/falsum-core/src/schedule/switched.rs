@@ -6,7 +6,7 @@ use falsum_mutate::{MutantId, Site};
 use tracing::debug;
 
 use super::in_place;
-use super::order::switched_plan;
+use super::order::{shortest_tests, switched_plan};
 use crate::confirm::{Decision, Executor, MutantRun, RunHook, Shortcuts};
 use crate::reuse::{Earlier, Reuse};
 use crate::runner::{Conditions, Isolation, Outcome, Run, SwitchOn, Worker};
@@ -68,7 +68,18 @@ impl SwitchedMutant<'_> {
                 trial.shortcuts.start = trial.advance_to(first, true)?;
             }
             let plan = switched_plan(suite, self.probe, likely, trial.shortcuts.start);
-            trial.judge(&plan)?
+            match trial.judge(&plan)? {
+                // A test of few steps soon knows an endless loop, and may spare the mutant a build and the clock.
+                slow @ (Decision::NeedsPlain(PlainReason::Slow), _) => {
+                    match trial.judge(&shortest_tests(suite, self.probe, &plan[0]))? {
+                        (Decision::Judged(found), revision) if found.verdict.is_detected() => {
+                            (Decision::Judged(found), revision)
+                        }
+                        _ => slow,
+                    }
+                }
+                decided => decided,
+            }
         } else {
             (Decision::Judged(Verdict::Uncovered.into()), run.dispatcher.health().revision)
         };

@@ -1,6 +1,6 @@
 //! The switches of a whole workspace: placed in every file, and moved when the compiler objects.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -14,12 +14,24 @@ use falsum_mutate::{EntrySites, MAX_SOURCE_BYTES, Site, Span};
 use falsum_sandbox::{Overlay, at_path};
 
 use super::markers::Markers;
-use super::messages;
+use super::messages::{self, Messages};
 use super::runner::CargoRunner;
 
 const RUNTIME: &str = include_str!("runtime/switch.rs");
 const FORKS: &str = include_str!("runtime/forks.rs");
 const REFUSED: &str = "the compiler refuses the switches in its file";
+/// An error that the compiler finds last, and that keeps it from making code which nobody needs.
+const STOP: &str = "\nfn __falsum_stop() -> &'static u8 { let __falsum_stop = 0; &__falsum_stop }\n";
+
+/// A round of the compiler that only checks what has had errors.
+pub struct Narrowed {
+    roots: HashSet<PathBuf>,
+    files: HashSet<PathBuf>,
+}
+
+pub fn is_stop(error: &Diagnostic) -> bool {
+    error.message.contains("`__falsum_stop`")
+}
 
 struct File {
     plan: SwitchPlan,
@@ -118,10 +130,34 @@ impl Instrumenter {
         self.constants.apply_to(self.files.values_mut().map(|file| &mut file.plan));
     }
 
-    pub fn render(&self, job: &Preparation, base: &Overlay) -> (Overlay, HashMap<PathBuf, Rendering>) {
+    /// The crates to check again with only the switches of the functions that had errors, if that spares enough to
+    /// pay for one more round.
+    pub fn narrowed(&self, cargo: &CargoRunner, mirror: &Path, messages: &Messages) -> Option<Narrowed> {
+        let package_of = |path: &Path| Some(cargo.workspace.package_of(path)?.folder.clone());
+        let inside = |root: &PathBuf| Some(resolve(mirror, root.strip_prefix(mirror).ok()?));
+        let roots: HashSet<PathBuf> = messages.failed_roots.iter().map(inside).collect::<Option<_>>()?;
+        let packages: HashSet<PathBuf> = roots.iter().map(|root| package_of(root)).collect::<Option<_>>()?;
+        let is_inside = |path: &Path| package_of(path).is_some_and(|package| packages.contains(&package));
+        // A library that is built would have to be built again.
+        (!messages.built_roots.iter().filter_map(inside).any(|root| is_inside(&root))).then_some(())?;
+        let files: HashSet<PathBuf> = self.files.keys().filter(|path| is_inside(path)).cloned().collect();
+        let added = |render: fn(&SwitchPlan) -> Rendering| {
+            files.iter().map(|path| render(&self.files[path].plan).added_bytes()).sum::<usize>()
+        };
+        (3 * added(SwitchPlan::render_suspects) < 2 * added(SwitchPlan::render))
+            .then_some(Narrowed { roots, files })
+    }
+
+    pub fn render(
+        &self,
+        job: &Preparation,
+        base: &Overlay,
+        narrowed: Option<&Narrowed>,
+    ) -> (Overlay, HashMap<PathBuf, Rendering>) {
         let (mut overlay, mut renderings) = (base.clone(), HashMap::new());
         for (path, file) in &self.files {
-            let mut rendering = file.plan.render();
+            let is_narrowed = narrowed.is_some_and(|narrowed| narrowed.files.contains(path));
+            let mut rendering = if is_narrowed { file.plan.render_suspects() } else { file.plan.render() };
             overlay.insert(path.clone(), (std::mem::take(&mut rendering.text) + &file.markers).into());
             renderings.insert(path.clone(), rendering);
         }
@@ -131,7 +167,9 @@ impl Instrumenter {
                     .get(path)
                     .map(|text| text.to_string())
                     .or_else(|| fs::read_to_string(job.host.snapshot().root().join(path)).ok());
-                overlay.extend(text.map(|text| (path.clone(), (text + module).into())));
+                let stop =
+                    if narrowed.is_some_and(|narrowed| narrowed.roots.contains(path)) { STOP } else { "" };
+                overlay.extend(text.map(|text| (path.clone(), (text + module + stop).into())));
             }
         }
         (overlay, renderings)
@@ -144,6 +182,7 @@ impl Instrumenter {
         renderings: &HashMap<PathBuf, Rendering>,
         errors: &[&Diagnostic],
     ) -> bool {
+        self.files.values_mut().for_each(|file| file.plan.forget_errors());
         let summaries: Vec<String> = errors.iter().map(|error| messages::summary(error)).collect();
         let mut by_file: HashMap<PathBuf, Vec<CompileError>> = HashMap::new();
         for (error, message) in errors.iter().zip(&summaries) {

@@ -1,6 +1,6 @@
 //! What Cargo prints during a build: errors, the test programs that it made, and rustdoc's report.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
@@ -19,6 +19,10 @@ pub struct Messages {
     other_errors: Vec<String>,
     pub tests: HashMap<PathBuf, Artifact>,
     pub manifests: Vec<PathBuf>,
+    /// The roots of the crates with errors.
+    pub failed_roots: HashSet<PathBuf>,
+    /// The roots of the crates that were built, other than build scripts.
+    pub built_roots: HashSet<PathBuf>,
     pub built: bool,
     pub text: String,
 }
@@ -27,13 +31,14 @@ impl Messages {
     /// With `refuses_long_constants`, the warning of such a constant counts as an error.
     pub fn read(log: &Path, refuses_long_constants: bool) -> io::Result<Self> {
         let mut messages = Self::default();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         for message in Message::parse_stream(BufReader::new(File::open(log).map_err(at_path(log))?)) {
             match message? {
                 Message::CompilerMessage(said)
                     if matches!(said.message.level, DiagnosticLevel::Error | DiagnosticLevel::Ice)
                         || (refuses_long_constants && is_long_constant(&said.message)) =>
                 {
+                    messages.failed_roots.insert(said.target.src_path.into());
                     let mut error = said.message;
                     // Explanations run to pages, and a switched line is as long as all its copies.
                     error.code.iter_mut().for_each(|code| code.explanation = None);
@@ -52,6 +57,9 @@ impl Messages {
                     }
                 }
                 Message::CompilerArtifact(artifact) => {
+                    messages.built_roots.extend(
+                        (!artifact.target.is_custom_build()).then(|| artifact.target.src_path.clone().into()),
+                    );
                     messages.manifests.push(artifact.manifest_path.clone().into());
                     if let Some(program) = artifact.executable.clone().filter(|_| artifact.profile.test) {
                         messages.tests.insert(program.into(), artifact);

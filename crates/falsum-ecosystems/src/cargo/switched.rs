@@ -10,9 +10,9 @@ use falsum_core::runner::{
 use falsum_core::{Error, Event, Result, excerpt};
 use falsum_sandbox::Overlay;
 
-use super::instrumenter::{Instrumenter, code};
+use super::instrumenter::{Instrumenter, code, is_stop};
 use super::manifests;
-use super::messages::is_long_constant;
+use super::messages::{is_long_constant, summary};
 use super::runner::{Attempt, CargoRunner};
 use crate::common::instrument::{UNTRACKED_MEMORY, any_holds};
 
@@ -65,12 +65,18 @@ fn build(
     let untracked_path = job.host.writable_file_at(&job.host.folder().join(UNTRACKED_MEMORY))?;
     let mut instrumenter = Instrumenter::new(cargo, job, &untracked_path)?;
     let untracked = SharedMemory::create(untracked_path, instrumenter.last_site)?;
+    let mut narrowed = None;
     for round in 1.. {
-        let (overlay, renderings) = instrumenter.render(job, &base);
+        let (overlay, renderings) = instrumenter.render(job, &base, narrowed.as_ref());
         job.mirror.sync(job.host.snapshot(), &overlay)?;
         let mut attempt = cargo.attempt(job.worker, job.mirror, BuildDepth::Full, None, false)?;
+        attempt.messages.errors.retain(|error| !is_stop(error));
         let errors = &attempt.messages.errors;
         job.mirror.keep_products(job.host.snapshot());
+        if narrowed.take().is_some() && errors.is_empty() {
+            announce_round(job, round + 1);
+            continue;
+        }
         // A doctest can need a `const fn` too.
         let said =
             errors.iter().filter(|error| code(error) == NOT_CONSTANT).map(|error| error.message.as_str());
@@ -105,6 +111,10 @@ fn build(
         }
         let errors: Vec<&Diagnostic> =
             errors.iter().filter(|error| !needs_const || code(error) != NOT_CONSTANT).collect();
+        for error in &errors {
+            let place = error.spans.first().map(|span| format!("{}:{}", span.file_name, span.line_start));
+            tracing::debug!(round, place, error = summary(error), "the compiler has refused");
+        }
         let moved = round < MAX_ROUNDS
             && (instrumenter.handle_errors(job.mirror.seen_root(), &renderings, &errors) || needs_const);
         if !moved && errors.iter().any(|error| is_long_constant(error)) {
@@ -118,12 +128,17 @@ fn build(
                 .attempt(job.worker, job.mirror, BuildDepth::Quick, None, false)
                 .map(|plain| if plain.groups.is_some() { attempt } else { plain })?));
         }
+        // After the first round, nearly every function has had an error.
+        if moved && !needs_const && round > 1 {
+            narrowed = instrumenter.narrowed(cargo, job.mirror.seen_root(), &attempt.messages);
+        }
         if !errors.is_empty() || needs_const {
-            (job.observe)(Event::Step(format!(
-                "Building again without what the compiler refused (round {})",
-                round + 1
-            )));
+            announce_round(job, round + 1);
         }
     }
     unreachable!("the rounds end once nothing is left to withdraw")
+}
+
+fn announce_round(job: &Preparation, round: usize) {
+    (job.observe)(Event::Step(format!("Building again without what the compiler refused (round {round})")));
 }

@@ -79,3 +79,57 @@ fn a_doctest_that_must_not_compile_kills_mutants_of_compile_time_checks() {
         .judged(&[])
         .assert(&[("sized", "N != 0", "true", "killed"), ("refuse", "always", "false", "killed")]);
 }
+
+const LONG_FUNCTIONS: &str = r#"pub struct Bag<T>(Vec<T>);
+impl<T> Bag<T> {
+    pub fn new() -> Self { Self(Vec::new()) }
+}
+pub fn only_seems_open(words: &[&str]) -> usize { LONG
+    let mut total = usize::default();
+    for word in words {
+        let mut letters = Vec::new();
+        letters.extend(word.chars());
+        if word.is_empty() { continue; }
+        total += letters.len();
+    }
+    total
+}
+pub fn is_open(word: &str) -> usize { LONG
+    let mut bag = Bag::new();
+    let mut other = Bag::new();
+    if word.is_empty() { bag.0.push(word); }
+    if word.is_ascii() { other.0.push(word); }
+    bag.0.len().max(other.0.len())
+}
+pub fn leaves(word: Option<&str>) -> Result<usize, ()> { LONG
+    let first;
+    let length = match word {
+        Some(word) => { first = word.chars().next(); word.len() }
+        None => { return Err(()); }
+    };
+    if first.is_none() { return Ok(length); }
+    let all = if first.is_some() { let mut all = Vec::new(); all.push(length); all } else { Vec::new() };
+    Ok(all.len())
+}
+#[test]
+fn all() {
+    assert_eq!((only_seems_open(&["", "ab"]), is_open("a"), leaves(Some("ab"))), (2, 1, Ok(1)));
+}"#;
+
+#[test]
+fn a_long_function_is_not_repeated_whole_and_gets_the_plain_verdicts() {
+    let fixture = Fixture::new("inference");
+    fixture.write("src/lib.rs", LONG_FUNCTIONS.replace("LONG", &format!("/* {} */", "long ".repeat(400))));
+    let report = fixture.judged(&["--operators", "CR"]);
+    let verdict = |old: &str| &*report.mutants.iter().find(|mutant| mutant.old == old).unwrap().verdict;
+    let needed = [
+        "letters.extend(word.chars());",
+        "bag.0.push(word);",
+        "other.0.push(word);",
+        "first = word.chars().next();",
+        "return Err(());",
+        "all.push(length);",
+    ];
+    assert_eq!((needed.map(verdict), verdict("total += letters.len();")), (["unviable"; 6], "killed"));
+    report.assert_all_switched();
+}

@@ -27,8 +27,10 @@ impl CallerLineUse {
 
     pub fn rule_out_copies(&self, plan: &mut SwitchPlan) {
         let mut known = HashMap::new();
-        for switch in plan.switches.iter_mut().filter(|_| self.are_read) {
-            let copied = switch.copy_block.map(|copy_block| plan.copy_blocks[copy_block].span);
+        for index in (0..plan.switches.len()).filter(|_| self.are_read) {
+            let copied =
+                plan.switches[index].copy_block.map(|block| plan.copy_blocks[plan.widest(block)].span);
+            let switch = &mut plan.switches[index];
             let Some(block) = copied.filter(|block| *block != switch.span) else { continue };
             let calls_one = || self.calls.iter().any(|call| plan.source[block.range()].contains(call));
             if *known.entry(block).or_insert_with(calls_one) {

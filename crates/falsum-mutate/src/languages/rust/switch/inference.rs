@@ -1,13 +1,10 @@
-//! Finds the locals whose type is inferred from later code. Removing that code can change the type or break the build.
-//!
-//! An inline switch keeps the original code next to the mutant, and would hide this. Such mutants are copied instead.
+//! Tells from the syntax whether a value may leave its type to later code.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
 use crate::Span;
 use crate::languages::rust::callee;
 use crate::syntax::Node;
-use crate::text::words;
 
 /// Functions whose return type is chosen by the caller.
 const CHOSEN_BY_CALLER: &[&str] = &[
@@ -45,166 +42,81 @@ const CHOSEN_BY_CALLER: &[&str] = &[
 const FIXED_RESULT: &[&str] =
     &["contains", "contains_key", "count", "format!", "is_empty", "len", "to_string"];
 
-#[derive(Clone, Copy, PartialEq)]
-enum Inference {
+/// The values of `let`s that are taken to settle their own types. The compiler is asked about each.
+pub type Assumptions = BTreeSet<Span>;
+
+#[derive(Clone, PartialEq)]
+pub enum Inference {
+    /// The type is settled where the value stands, if these assumptions hold.
+    Settled(Assumptions),
     /// A number without a suffix. Any one use in a typed position settles its type.
     Number,
-    Other,
+    Open,
 }
 
-struct Local {
-    /// From this offset on, its name counts as a use of it, even where a later local shadows it.
-    from: usize,
-    declared: Span,
-}
+/// Knows the locals that are in scope.
+pub trait Scope {
+    fn inference_of(&self, name: Node) -> Option<&Inference>;
 
-/// The inferred locals that share one name, and their uses, in source order.
-#[derive(Default)]
-struct SameNameLocals {
-    numbers: Vec<Local>,
-    others: Vec<Local>,
-    /// The offset of the last use as the receiver of a field or a method.
-    last_receiver: Option<usize>,
-    settling: Vec<Span>,
-}
-
-#[derive(Default)]
-pub struct InferredLocals<'a> {
-    names: HashMap<&'a str, SameNameLocals>,
-    uses: Vec<Node<'a>>,
-    declared: Vec<Span>,
-}
-
-impl SameNameLocals {
-    /// Whether the use at offset `used` may refer to a local from outside `span` whose type no other code settles.
-    fn is_unsettled_without(&self, span: Span, used: usize) -> bool {
-        let [mut numbers, mut others] = [&self.numbers, &self.others].map(|locals| {
-            let begun = &locals[..locals.partition_point(|local| local.from <= used)];
-            begun.iter().filter(|local| !span.contains(local.declared))
-        });
-        let last_settling = self.settling.iter().rfind(|used| !span.contains(**used));
-        let is_unsettled = |number: &Local| {
-            self.last_receiver.is_some_and(|receiver| receiver >= number.from)
-                || last_settling.is_none_or(|settling| settling.start < number.from)
-        };
-        // Two numbers are enough to check: the first has the most receivers after it, and the last the fewest
-        // settling uses.
-        others.next().is_some()
-            || [numbers.next(), numbers.next_back()].into_iter().flatten().any(is_unsettled)
-    }
-}
-
-impl<'a> InferredLocals<'a> {
-    pub fn of(item: Node<'a>) -> Self {
-        let mut locals = Self::default();
-        for node in item.subtree() {
-            if node.kind() == "identifier" {
-                let Some(named) = locals.names.get_mut(node.text()) else { continue };
-                named.last_receiver = node
-                    .parent_is(&["field_expression"])
-                    .then_some(node.span().start)
-                    .or(named.last_receiver);
-                named.settling.extend(settles(node).then_some(node.span()));
-                locals.uses.push(node);
-            } else if let Some((pattern, inference)) = locals.binding(node) {
-                let names = pattern
-                    .subtree()
-                    .filter(|part| part.kind() == "identifier" && !part.parent_is(&["parameter"]));
-                let bound_names = names.filter(|name| {
-                    !name.text().starts_with(char::is_uppercase)
-                        && !name.ancestors().any(|outer| {
-                            outer.field_name() == "condition" && pattern.span().contains(outer.span())
-                        })
-                });
-                for name in bound_names {
-                    let named = locals.names.entry(name.text()).or_default();
-                    let list =
-                        if inference == Inference::Number { &mut named.numbers } else { &mut named.others };
-                    list.push(Local { from: node.span().start, declared: name.span() });
-                    locals.declared.push(name.span());
-                }
-            }
-        }
-        locals.declared.sort_unstable();
-        locals
-    }
-
-    /// The pattern that a node binds, if the types in it are inferred.
-    fn binding(&self, node: Node<'a>) -> Option<(Node<'a>, Inference)> {
-        let inference = match node.kind() {
-            "let_declaration" => match (node.field("value"), node.field("type")) {
-                // Without an initial value, the local depends on its later assignments.
-                (None, _) => Some(Inference::Other),
-                (_, Some(stated)) => {
-                    stated.subtree().any(|part| part.text() == "_").then_some(Inference::Other)
-                }
-                (Some(value), None) => self.inference(value),
-            },
-            "let_condition" | "for_expression" => self.inference(node.field("value")?),
-            "match_arm" => self.inference(node.ancestors().nth(2)?.field("value")?),
-            "closure_expression" => {
-                return Some((node.field("parameters")?, self.inference_of_closure_parameters(node)?));
-            }
-            _ => None,
-        };
-        Some((node.field("pattern")?, inference?))
-    }
-
-    fn inference(&self, value: Node) -> Option<Inference> {
-        let is_fixed = value.kind() == "type_cast_expression"
-            || callee(value).is_some_and(|name| FIXED_RESULT.contains(&name));
+    /// If it `may_assume`, a value that is only in doubt is taken to be settled.
+    fn infer(&self, value: Node, may_assume: bool) -> Inference {
         if self.is_number(value) {
-            Some(Inference::Number)
+            Inference::Number
+        } else if value.kind() == "closure_expression" {
+            Inference::Open
+        } else if value.kind() == "type_cast_expression"
+            || callee(value).is_some_and(|name| FIXED_RESULT.contains(&name))
+        {
+            Inference::Settled(Assumptions::new())
         } else {
-            (value.kind() == "closure_expression"
-                || (!is_fixed && value.subtree().any(|part| self.is_inferred(part))))
-            .then_some(Inference::Other)
+            self.infer_from(value.subtree(), Some(value).filter(|_| may_assume && !is_surely_open(value)))
         }
     }
 
     /// A closure's parameters get their types from the chain of calls that it is passed to.
-    fn inference_of_closure_parameters(&self, closure: Node) -> Option<Inference> {
+    fn infer_parameters(&self, closure: Node) -> Inference {
         let call = closure.ancestors().nth(2).filter(|_| closure.parent_is(&["arguments"]));
-        let Some(call) = call else { return Some(Inference::Other) };
-        let mut around = call.subtree().filter(|part| *part != call && !closure.span().contains(part.span()));
-        around
-            .any(|part| {
-                self.is_inferred(part)
-                    || (part.kind() == "range_expression" && self.is_number(part))
-                    || (part.parent() == closure.parent() && part.is_named() && self.is_number(part))
-            })
-            .then_some(Inference::Other)
+        let Some(call) = call else { return Inference::Open };
+        let around = || call.subtree().filter(|part| *part != call && !closure.span().contains(part.span()));
+        let is_source = |part: &Node| {
+            part.kind() == "range_expression" || (part.parent() == closure.parent() && part.is_named())
+        };
+        if around().filter(is_source).any(|part| self.is_number(part)) {
+            Inference::Open
+        } else {
+            self.infer_from(around(), None)
+        }
     }
 
-    fn is_known_as(&self, name: Node, inference: Inference) -> bool {
-        self.names.get(name.text()).is_some_and(|named| match inference {
-            Inference::Number => !named.numbers.is_empty(),
-            Inference::Other => !named.others.is_empty(),
-        })
+    fn infer_from<'a>(&self, parts: impl Iterator<Item = Node<'a>>, assumable: Option<Node>) -> Inference {
+        let mut assumptions = Assumptions::new();
+        for part in parts {
+            match (self.inference_of(part), assumable) {
+                (Some(Inference::Open), _) => return Inference::Open,
+                (Some(Inference::Settled(theirs)), _) => assumptions.extend(theirs),
+                // A number falls back to `i32` or `f64`, so the compiler would not object to it.
+                _ if self.passes_number_on(part) => return Inference::Open,
+                (_, Some(value)) if may_be_open(part) => drop(assumptions.insert(value.span())),
+                _ if may_be_open(part) => return Inference::Open,
+                _ => {}
+            }
+        }
+        Inference::Settled(assumptions)
     }
 
-    fn is_inferred(&self, node: Node) -> bool {
+    /// Whether a number without a type may become a part of this node's type.
+    fn passes_number_on(&self, node: Node) -> bool {
         let holds_number = |list: Node| list.named_children().any(|part| self.is_number(part));
         match node.kind() {
-            "identifier" => node.text() == "None" || self.is_known_as(node, Inference::Other),
-            "array_expression" | "tuple_expression" => {
-                node.named_children().next().is_none() || holds_number(node)
+            "array_expression" | "tuple_expression" | "reference_expression" => holds_number(node),
+            "macro_invocation" => {
+                node.subtree().any(|part| part.children().next().is_none() && self.is_number(part))
             }
-            "reference_expression" => holds_number(node),
-            "macro_invocation" => true,
-            "call_expression" => {
-                let (Some(function), Some(arguments)) = (node.field("function"), node.field("arguments"))
-                else {
-                    return false;
-                };
-                let is_stated = function.text().starts_with("String::")
-                    || (function.kind() == "generic_function"
-                        && !function.subtree().any(|part| part.text() == "_"));
-                let gives_no_type = match function.field("value") {
+            "call_expression" if !states_type(node) => {
+                match node.field("function").and_then(|function| function.field("value")) {
                     Some(receiver) => self.is_number(receiver),
-                    None => arguments.named_children().next().is_none() || holds_number(arguments),
-                };
-                !is_stated && (CHOSEN_BY_CALLER.contains(&callee(node).unwrap_or_default()) || gives_no_type)
+                    None => node.field("arguments").is_some_and(holds_number),
+                }
             }
             _ => false,
         }
@@ -217,7 +129,7 @@ impl<'a> InferredLocals<'a> {
             "integer_literal" | "float_literal" => {
                 !["u", "i", "f32", "f64"].iter().any(|suffix| value.text().contains(suffix))
             }
-            "identifier" => self.is_known_as(value, Inference::Number),
+            "identifier" => self.inference_of(value) == Some(&Inference::Number),
             "binary_expression"
                 if value.field("operator").is_some_and(|symbol| ["<<", ">>"].contains(&symbol.text())) =>
             {
@@ -234,32 +146,39 @@ impl<'a> InferredLocals<'a> {
             _ => false,
         }
     }
+}
 
-    /// Whether code in `span` uses an inferred local that is declared outside it.
-    pub fn named_in(&self, span: Span) -> bool {
-        self.names_at_risk(span).next().is_some()
-    }
+fn states_type(call: Node) -> bool {
+    call.field("function").is_some_and(|function| {
+        function.text().starts_with("String::")
+            || (function.kind() == "generic_function" && !function.subtree().any(|part| part.text() == "_"))
+    })
+}
 
-    pub fn declared_in(&self, span: Span) -> bool {
-        let first = self.declared.partition_point(|declared| declared.start < span.start);
-        self.declared.get(first).is_some_and(|declared| span.contains(*declared))
-    }
+fn is_chosen_by_caller(call: Node) -> bool {
+    !states_type(call) && callee(call).is_some_and(|name| CHOSEN_BY_CALLER.contains(&name))
+}
 
-    /// Whether putting `replacement` in the place of `span` may leave a local's type unsettled.
-    pub fn unsettled_by(&self, span: Span, replacement: &str) -> bool {
-        let mut names: HashSet<&str> = self.names_at_risk(span).collect();
-        !names.is_empty() && !words(replacement).any(|word| names.remove(word) && names.is_empty())
+fn may_be_open(node: Node) -> bool {
+    let is_empty = |list: Node| list.named_children().next().is_none();
+    match node.kind() {
+        "identifier" => node.text() == "None",
+        "array_expression" | "tuple_expression" => is_empty(node),
+        "macro_invocation" => true,
+        "call_expression" => {
+            let has_receiver =
+                node.field("function").is_some_and(|function| function.field("value").is_some());
+            is_chosen_by_caller(node)
+                || (!states_type(node) && !has_receiver && node.field("arguments").is_some_and(is_empty))
+        }
+        _ => false,
     }
+}
 
-    fn names_at_risk(&self, span: Span) -> impl Iterator<Item = &'a str> {
-        let [first, end] =
-            [span.start, span.end].map(|offset| self.uses.partition_point(|used| used.span().start < offset));
-        let mut seen = HashSet::new();
-        let last_uses = self.uses[first..end].iter().rev().filter(move |used| seen.insert(used.text()));
-        last_uses
-            .filter(move |used| self.names[used.text()].is_unsettled_without(span, used.span().start))
-            .map(|used| used.text())
-    }
+/// It would take a round of the compiler to learn this.
+fn is_surely_open(value: Node) -> bool {
+    ["None", "vec![]", "Vec::new()", "Default::default()"].contains(&value.text())
+        || is_chosen_by_caller(value)
 }
 
 /// Whether code in `span` gives a result to the closure, async block or loop around it, and so may decide its type.
@@ -277,25 +196,4 @@ pub fn gives_result(target: Node, span: Span) -> bool {
         "break_expression" => part.named_children().any(|value| value.kind() != "label"),
         _ => false,
     })
-}
-
-/// Whether this use of a number gives it a type.
-fn settles(used: Node) -> bool {
-    let Some(parent) = used.parent() else { return false };
-    match parent.kind() {
-        "index_expression" | "return_expression" | "field_initializer" | "shorthand_field_initializer" => {
-            true
-        }
-        "block" => parent.parent_is(&["function_item"]),
-        "binary_expression" | "compound_assignment_expr" | "assignment_expression" => {
-            let is_shift = parent
-                .field("operator")
-                .is_some_and(|symbol| symbol.text().starts_with("<<") || symbol.text().starts_with(">>"));
-            let is_typed = |other: Node| {
-                other != used && other.is(&["call_expression", "field_expression", "type_cast_expression"])
-            };
-            !is_shift && parent.named_children().any(is_typed)
-        }
-        _ => false,
-    }
 }

@@ -2,8 +2,8 @@
 //! compile errors.
 //!
 //! A mutant starts *inline*, as one arm of a `match` around its expression or statement. Where that could
-//! mislead the type checker, it is *copied*: the function's body is repeated with the mutant in it, so that
-//! the compiler checks the same code as in a plain build. If neither works, the mutant gets a plain build.
+//! mislead the type checker, it is *copied*: the function's body or a block in it is repeated with the mutant in
+//! it, so that the compiler checks the same code as in a plain build. If neither works, the mutant gets a plain build.
 //!
 //! The caller makes a [`SwitchPlan`], builds the text from [`SwitchPlan::render`], passes any errors to
 //! [`SwitchPlan::handle_errors`], and repeats until the build succeeds.
@@ -12,9 +12,11 @@ mod caller_lines;
 mod compile_errors;
 mod compile_time;
 mod constants;
+mod copy_blocks;
 mod drops;
 mod flatten;
 mod inference;
+mod locals;
 mod placement;
 mod render;
 
@@ -22,8 +24,10 @@ pub use compile_errors::CompileError;
 pub use compile_time::CompileTimeUse;
 pub use render::Rendering;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use self::copy_blocks::CopyBlock;
+use self::inference::Assumptions;
 use crate::limits::switches_that_fit;
 use crate::{EntrySites, Site, Span};
 
@@ -34,7 +38,7 @@ const CANNOT_COPY: &str = "its function cannot be repeated with the mutant in it
 const TOO_LARGE: &str = "its switch would repeat too much code";
 const IN_CONSTANT: &str = "it is in a constant";
 
-/// How a mutant is built. A compile error only ever moves it down this list.
+/// How a mutant is built. A compile error moves it down this list, unless that refutes what its placement rests on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Placement {
     Inline,
@@ -84,25 +88,15 @@ pub struct Switch {
     probe: (usize, Site),
     copy_block: Option<usize>,
     function: Option<usize>,
-    /// The mutant uses a local whose type the original arm may have decided, so a compile error in it proves nothing.
-    depends_on_inference: bool,
+    /// What it takes for the mutated code to settle no type around it. If it may, an inline error proves nothing.
+    types: Option<Assumptions>,
+    /// What its placement rests on.
+    assumptions: Assumptions,
     assigns: bool,
     /// The mutant changes a compile-time value, which a `compile_fail` test can see.
     touches_constant: bool,
     /// The index of the constant that the mutant changes, if a mutated copy of it is written.
     constant: Option<usize>,
-}
-
-/// A block that can be repeated with a mutant in it.
-struct CopyBlock {
-    span: Span,
-    /// The offset after the opening brace and any inner attributes.
-    entry: usize,
-    site: Site,
-    /// A copy compiles if and only if a plain build of the mutant does.
-    exact: bool,
-    /// The function returns `impl Iterator`, so `Either` joins the types of the copies into one.
-    joins_iterators: bool,
 }
 
 struct Function {
@@ -112,6 +106,10 @@ struct Function {
     const_keyword: Option<Span>,
     /// The function stays exactly as it was written, with no switch or probe.
     is_left_unchanged: bool,
+    /// The last build has had an error in it.
+    had_error: bool,
+    /// The inside of its body, if other code compiles the same without that.
+    private_code: Option<Span>,
     /// Where each loop's body starts.
     loops: Vec<usize>,
     /// The probe that reports a call of the function: the index of its body, the offset and the site.
@@ -129,6 +127,8 @@ pub struct SwitchPlan {
     copy_blocks: Vec<CopyBlock>,
     functions: Vec<Function>,
     constants: Vec<constants::Constant>,
+    /// Where the `let` starts, for each value that may be among the assumptions.
+    declarations: HashMap<Span, usize>,
 }
 
 impl SwitchPlan {
@@ -234,7 +234,10 @@ impl Switch {
             Placement::Equivalent => 3,
             Placement::Unviable(_) => 4,
         };
-        let moves = rank(&placement) > rank(&self.placement);
+        // No assumption is checked in a function without switches.
+        let is_unproven =
+            matches!(placement, Placement::Plain(_)) && !std::mem::take(&mut self.assumptions).is_empty();
+        let moves = rank(&placement) > rank(&self.placement) || is_unproven;
         if moves {
             self.placement = placement;
         }

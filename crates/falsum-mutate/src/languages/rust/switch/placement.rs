@@ -6,17 +6,18 @@ use std::sync::Arc;
 
 use super::compile_time::{Callee, is_evaluated_by_compiler};
 use super::constants::Constant;
+use super::copy_blocks::{self, CopyBlock, LONG_FUNCTION, LOOPS, entry_of, has_known_type, is_global};
 use super::flatten::flatten;
-use super::inference::{InferredLocals, gives_result};
-use super::{CopyBlock, Function, IN_CONSTANT, Placement, Site, Switch, SwitchKind, SwitchPlan, drops};
+use super::inference::{Assumptions, gives_result};
+use super::locals::InferredLocals;
+use super::{Function, IN_CONSTANT, Placement, Site, Switch, SwitchKind, SwitchPlan, drops};
 use crate::languages::rust::{
-    Rust, attributes, callee, const_keyword, enclosing_function, is_macro, return_values,
+    Rust, attributes, callee, const_keyword, enclosing_function, is_const_function, is_macro,
 };
 use crate::outline::bodies_in;
 use crate::syntax::Node;
 use crate::{Language, Mutant, Operator, Span};
 
-const LOOPS: &[&str] = &["loop_expression", "while_expression", "for_expression"];
 const DIVERGING_CALLS: &[&str] = &["abort", "bail", "exit", "panic", "todo", "unimplemented", "unreachable"];
 
 /// Gives equal keys the same site, and new keys the next one.
@@ -43,6 +44,7 @@ impl SwitchPlan {
                 .any(|top| top.kind() == "expression_statement" && !top.text().ends_with(';')),
             copy_blocks: Vec::new(),
             constants: Vec::new(),
+            declarations: HashMap::new(),
             functions: functions.iter().map(|function| describe(*function)).collect(),
         };
         let unquoted =
@@ -79,22 +81,43 @@ impl SwitchPlan {
                 (if kind == SwitchKind::Constant { item } else { target }.span(), kind),
                 last_site,
             );
-            let locals = locals.entry(item.span()).or_insert_with(|| InferredLocals::of(item));
+            let locals = locals.entry(item.span()).or_insert_with(|| {
+                let is_long = function.is_some() && item.span().range().len() >= LONG_FUNCTION;
+                let lets = item.subtree().filter(|node| is_long && node.kind() == "let_declaration");
+                plan.declarations
+                    .extend(lets.filter_map(|node| Some((node.field("value")?.span(), node.span().start))));
+                InferredLocals::of(item, is_long)
+            });
             // A closure captures its values when it is created, whether or not it ever runs.
             let anchor = function.and_then(|function| drops::changes_captures(function, target, mutant));
-            let copy_block = copy_block_of(anchor.unwrap_or(target)).map(|copy_block| {
-                *copy_blocks.entry(copy_block.span).or_insert_with(|| {
+            let held = anchor.unwrap_or(target);
+            let mut add_block = |plan: &mut Self, span: Span, make: &mut dyn FnMut() -> CopyBlock| {
+                *copy_blocks.entry(span).or_insert_with(|| {
                     *last_site += 1;
-                    plan.copy_blocks.push(CopyBlock { site: *last_site, ..copy_block });
+                    plan.copy_blocks.push(CopyBlock { site: *last_site, ..make() });
                     plan.copy_blocks.len() - 1
                 })
+            };
+            let mut widest = copy_blocks::widest_around(held);
+            let probe = widest.as_ref().map_or(0, |widest| probe_offset(held, widest));
+            let inner = widest.as_ref().map(|widest| (widest.span, copy_blocks::inner_around(held, widest)));
+            let copy_block = inner.map(|(span, inner)| {
+                let outer = add_block(&mut plan, span, &mut || widest.take().expect("it is made once"));
+                inner.into_iter().fold(outer, |outer, block| {
+                    add_block(&mut plan, block.span(), &mut || copy_blocks::inner_block(block, outer, locals))
+                })
             });
-            let probe = copy_block.map_or(0, |copy_block| {
-                probe_offset(anchor.unwrap_or(target), &plan.copy_blocks[copy_block])
-            });
+            let types = assumptions_of(target, kind, mutant, locals.used_in(mutant.span), locals);
+            let kept = assumptions_of(
+                target,
+                kind,
+                mutant,
+                locals.dropped_by(mutant.span, &mutant.replacement),
+                locals,
+            );
             let cfg =
                 cfg_of(syntax.covering(Span { end: mutant.span.start + 1, ..mutant.span }), target, mutant);
-            let mut switch = Switch {
+            let switch = Switch {
                 number: *number,
                 placement: Placement::Inline,
                 cfg: *cfgs.entry(cfg).or_insert_with_key(|cfg| {
@@ -114,15 +137,23 @@ impl SwitchPlan {
                 constant,
                 touches_constant: is_evaluated_by_compiler(target)
                     || target.subtree().any(|part| part.is(&["const_block", "const_item"])),
-                depends_on_inference: locals.named_in(mutant.span),
+                types,
+                assumptions: Assumptions::new(),
                 assigns: target
                     .children()
                     .next()
                     .is_some_and(|inner| inner.kind() == "assignment_expression"),
             };
-            switch.demote(first_placement(target, kind, mutant, locals));
-            switch.demote(anchor.map_or(Placement::Inline, |_| Placement::Copied));
+            let index = plan.switches.len();
             plan.switches.push(switch);
+            match (first_placement(target, kind, mutant), kept) {
+                (Placement::Inline, _) if kind == SwitchKind::Constant => {}
+                (Placement::Inline, Some(kept)) if anchor.is_none() => {
+                    plan.switches[index].assumptions = kept
+                }
+                (Placement::Inline | Placement::Copied, _) => drop(plan.copy_nearby(index, true)),
+                (placement, _) => drop(plan.switches[index].demote(placement)),
+            }
         }
         plan.keep_within_limits();
         plan
@@ -133,10 +164,22 @@ fn describe(function: Node) -> Function {
     let own_loops =
         function.subtree().filter(|node| node.is(LOOPS) && enclosing_function(*node) == Some(function));
     let counted = own_loops.filter(|node| !is_evaluated_by_compiler(*node) && !is_inside_assert(*node));
+    let is_opaque =
+        |returned: Node| returned.subtree().any(|part| part.is(&["abstract_type", "macro_invocation"]));
+    let is_private = !(function.field("return_type").is_some_and(is_opaque)
+        || is_const_function(function)
+        || function.has_error()
+        || function.ancestors().any(is_macro)
+        || function.subtree().any(is_global));
     Function {
         span: function.span(),
         name: Callee::of_function(function),
         entry: None,
+        had_error: false,
+        private_code: function
+            .field("body")
+            .filter(|_| is_private)
+            .map(|body| Span { start: entry_of(body), end: body.span().end - 1 }),
         const_keyword: const_keyword(function).map(Node::span),
         is_left_unchanged: function.has_error(),
         loops: counted.filter_map(|node| node.field("body")).map(entry_of).collect(),
@@ -164,7 +207,23 @@ fn target_of<'a>(node: Node<'a>, mutant: &Mutant) -> (Node<'a>, SwitchKind) {
     }
 }
 
-fn first_placement(target: Node, kind: SwitchKind, mutant: &Mutant, locals: &InferredLocals) -> Placement {
+/// Adds to what the locals of the mutated code need, if the mutant may unsettle a type in some other way.
+fn assumptions_of(
+    target: Node,
+    kind: SwitchKind,
+    mutant: &Mutant,
+    of_locals: Option<Assumptions>,
+    locals: &InferredLocals,
+) -> Option<Assumptions> {
+    let may_drop_result = kind != SwitchKind::Expression || mutant.operator == Operator::UnwrapError;
+    let mut assumptions = of_locals.filter(|_| !(may_drop_result && gives_result(target, mutant.span)))?;
+    if let SwitchKind::Arm { pattern_end } = kind {
+        assumptions.extend(locals.declared_in(Span { end: pattern_end, ..target.span() })?);
+    }
+    Some(assumptions)
+}
+
+fn first_placement(target: Node, kind: SwitchKind, mutant: &Mutant) -> Placement {
     let function = enclosing_function(target);
     if function.is_none() && is_evaluated_by_compiler(target) {
         return if kind == SwitchKind::Constant { Placement::Inline } else { Placement::Plain(IN_CONSTANT) };
@@ -178,19 +237,14 @@ fn first_placement(target: Node, kind: SwitchKind, mutant: &Mutant, locals: &Inf
         Operator::DeleteStatement => diverges(target) || may_declare(target),
         Operator::StatementError => may_declare(target),
         Operator::LoopControl => target.ancestors().any(|outer| outer.kind() == "loop_expression"),
-        Operator::MatchArm => {
-            locals.declared_in(target.span()) || !has_known_type(target.ancestors().nth(2).unwrap_or(target))
-        }
+        Operator::MatchArm => !has_known_type(target.ancestors().nth(2).unwrap_or(target)),
         _ => false,
     };
     let cannot_wrap = is_evaluated_by_compiler(target)
         || is_inside_assert(target)
         || depends_on_cast_or_borrow(target)
         || (kind == SwitchKind::Expression && drops::ends_temporaries_early(target));
-    let may_unsettle = locals.unsettled_by(mutant.span, &mutant.replacement)
-        || ((kind != SwitchKind::Expression || mutant.operator == Operator::UnwrapError)
-            && gives_result(target, mutant.span));
-    if needs_copy || cannot_wrap || may_unsettle { Placement::Copied } else { Placement::Inline }
+    if needs_copy || cannot_wrap { Placement::Copied } else { Placement::Inline }
 }
 
 /// Whether later code may rely on this statement never finishing.
@@ -211,26 +265,6 @@ fn may_declare(statement: Node) -> bool {
     statement.children().next().is_some_and(|inner| {
         inner.kind() == "macro_invocation"
             && !callee(inner).is_some_and(|name| DIVERGING_CALLS.contains(&name))
-    })
-}
-
-/// Whether an expression's position gives it a type, because it is a statement or a function's result.
-fn has_known_type(expression: Node) -> bool {
-    let passes_on = [
-        "block",
-        "expression_statement",
-        "match_arm",
-        "match_block",
-        "match_expression",
-        "if_expression",
-        "else_clause",
-    ];
-    let mut outer = expression
-        .ancestors()
-        .skip(1)
-        .skip_while(|outer| outer.is(&passes_on) && !outer.text().ends_with(';'));
-    outer.next().is_some_and(|outer| {
-        outer.is(&["function_item", "expression_statement", "return_expression"]) || outer.is(LOOPS)
     })
 }
 
@@ -257,67 +291,6 @@ fn depends_on_cast_or_borrow(target: Node) -> bool {
     (cast.is_some_and(|outer| outer.kind() == "type_cast_expression")
         || borrowed.is_some_and(|outer| outer.kind() == "reference_expression"))
         && is_literal()
-}
-
-/// The block to repeat for a copied mutant. Its site is not chosen yet.
-fn copy_block_of(target: Node) -> Option<CopyBlock> {
-    let copy_block = |block: Node, exact, joins_iterators| CopyBlock {
-        span: block.span(),
-        entry: entry_of(block),
-        site: 0,
-        exact,
-        joins_iterators,
-    };
-    let within = target.ancestors().take_while(|outer| outer.kind() != "function_item");
-    let inner = within
-        .filter(|outer| outer.kind() == "block")
-        .find(|block| block.parent_is(&["closure_expression", "async_block"]));
-    let Some(function) = enclosing_function(target) else {
-        return inner.map(|block| copy_block(block, false, false));
-    };
-    let body = function.field("body")?;
-    // A copy is written on one line, which would change what `line!` and `column!` return.
-    let uses_line_number = |body: Node| {
-        body.subtree().any(|node| is_macro(node) && matches!(callee(node), Some("line" | "column")))
-    };
-    if target != body && *body.cached(uses_line_number) {
-        return None;
-    }
-    let count_opaque =
-        |returned: Node| returned.subtree().filter(|part| part.kind() == "abstract_type").count();
-    let opaque = function.field("return_type").map_or(0, |returned| *returned.cached(count_opaque));
-    let exact = !*body.cached(|body| body.subtree().any(is_global));
-    // Each copy of a closure is a new type, and `impl Trait` stands for only one.
-    match opaque {
-        0 => Some(copy_block(body, exact, false)),
-        1 if *function.cached(returns_iterator_at_end) => Some(copy_block(body, exact, true)),
-        _ if target == body => None,
-        _ => Some(copy_block(inner.unwrap_or(body), false, false)),
-    }
-}
-
-fn is_global(node: Node) -> bool {
-    node.kind() == "impl_item"
-        || (node.kind() == "attribute"
-            && ["export", "no_mangle"].iter().any(|word| node.text().contains(word)))
-}
-
-fn returns_iterator_at_end(function: Node) -> bool {
-    let owner = |node: Node<'_>| {
-        node.ancestors().find(|outer| outer.is(&["function_item", "closure_expression"])).map(Node::span)
-    };
-    let returns_early = function
-        .subtree()
-        .any(|node| node.kind() == "return_expression" && owner(node) == Some(function.span()));
-    !returns_early
-        && function
-            .field("return_type")
-            .is_some_and(|returned| return_values::of(returned) == [return_values::EMPTY_ITERATOR])
-}
-
-fn entry_of(block: Node) -> usize {
-    let opening = block.children().take_while(|part| part.is(&["label", ":", "{", "inner_attribute_item"]));
-    opening.last().unwrap_or(block).span().end
 }
 
 fn probe_offset(target: Node, copy_block: &CopyBlock) -> usize {

@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::flatten::flatten;
-use super::{Placement, RUNTIME_MODULE, Site, Switch, SwitchKind, SwitchPlan};
+use super::{Function, Placement, RUNTIME_MODULE, Site, Switch, SwitchKind, SwitchPlan};
 use crate::Span;
 
 /// A switched file, and the map from its offsets back to the original.
@@ -15,6 +15,8 @@ pub struct Rendering {
     pub(super) arms: Vec<Arm>,
     /// Each insertion's span in the switched text, and its offset in the original.
     inserted: Vec<(Span, usize)>,
+    /// The span of each check of an assumption, with the value that it checks.
+    pub(super) checks: Vec<(Span, Span)>,
 }
 
 /// The span of the switched text that holds a mutant's code.
@@ -23,6 +25,7 @@ pub(super) struct Arm {
     /// The switch's index in the plan.
     pub switch: usize,
     pub placement: Placement,
+    pub copy_block: Option<usize>,
     pub part: Part,
 }
 
@@ -35,6 +38,10 @@ pub(super) enum Part {
 }
 
 impl Rendering {
+    pub fn added_bytes(&self) -> usize {
+        self.inserted.iter().map(|(span, _)| span.range().len()).sum()
+    }
+
     pub(super) fn to_original(&self, span: Span) -> Span {
         let back = |offset: usize| match self.inserted
             [..self.inserted.partition_point(|(span, _)| span.start <= offset)]
@@ -55,6 +62,8 @@ enum Order {
     Guard,
     Entry,
     Probe,
+    /// The check of this value.
+    Check(Span),
     Open(Reverse<usize>, u8),
 }
 
@@ -93,16 +102,40 @@ fn mutated_constant_name(switch: &Switch) -> String {
 
 impl SwitchPlan {
     pub fn render(&self) -> Rendering {
+        self.rendering(self.insertions())
+    }
+
+    /// For a quick check of the functions that had errors in the last build. The others lose their switches, and their
+    /// code too if nothing else needs it.
+    pub fn render_suspects(&self) -> Rendering {
+        let mut outermost: Vec<(&Function, bool)> = Vec::new();
+        for function in &self.functions {
+            match outermost.last_mut().filter(|(outer, _)| outer.span.contains(function.span)) {
+                Some((_, has_any)) => *has_any |= function.had_error,
+                None => outermost.push((function, function.had_error)),
+            }
+        }
+        outermost.retain(|(_, had_error)| !had_error);
+        let mut insertions = self.insertions();
+        insertions.retain(|(offset, _), _| {
+            let next = outermost.get(outermost.partition_point(|(function, _)| function.span.end <= *offset));
+            next.is_none_or(|(function, _)| *offset <= function.span.start)
+        });
+        for Span { start, end } in outermost.iter().filter_map(|(function, _)| function.private_code) {
+            insertions.insert((start, Order::Entry), vec![("#[cfg(any())] {".to_owned(), None)]);
+            insertions.insert((end, Order::Probe), vec![("} loop {}".to_owned(), None)]);
+        }
+        self.rendering(insertions)
+    }
+
+    fn insertions(&self) -> Insertions {
         let mut insertions = Insertions::new();
         self.inline_switches(&mut insertions);
         self.copies(&mut insertions);
         self.mutated_constants(&mut insertions);
-        let mut source = self.source.to_string();
+        self.checks(&mut insertions);
         let counts_steps = self.has_switches();
         for function in self.functions.iter().filter(|function| !function.is_left_unchanged) {
-            if let Some(keyword) = function.const_keyword {
-                source.replace_range(keyword.range(), "     ");
-            }
             if let Some((_, start, site)) = function.entry.filter(|_| counts_steps) {
                 let report = format!("crate::{RUNTIME_MODULE}::enter({site});");
                 insertions.entry((start, Order::Entry)).or_default().push((report, None));
@@ -113,9 +146,19 @@ impl SwitchPlan {
             }
         }
 
-        let mut rendering = Rendering { text: String::new(), arms: Vec::new(), inserted: Vec::new() };
+        insertions
+    }
+
+    fn rendering(&self, insertions: Insertions) -> Rendering {
+        let mut source = self.source.to_string();
+        let switched = self.functions.iter().filter(|function| !function.is_left_unchanged);
+        for keyword in switched.filter_map(|function| function.const_keyword) {
+            source.replace_range(keyword.range(), "     ");
+        }
+        let mut rendering =
+            Rendering { text: String::new(), arms: Vec::new(), inserted: Vec::new(), checks: Vec::new() };
         let mut copied = 0;
-        for ((offset, _), chunks) in insertions {
+        for ((offset, order), chunks) in insertions {
             let text = &mut rendering.text;
             text.push_str(&source[copied..offset]);
             copied = offset;
@@ -126,11 +169,15 @@ impl SwitchPlan {
                     span,
                     switch,
                     placement: self.switches[switch].placement.clone(),
+                    copy_block: self.switches[switch].copy_block,
                     part,
                 }));
                 text.push_str(&chunk);
             }
             rendering.inserted.push((Span::from(start..text.len()), offset));
+            if let Order::Check(value) = order {
+                rendering.checks.push((Span::from(start..text.len()), value));
+            }
         }
         rendering.text.push_str(&source[copied..]);
         rendering
@@ -248,6 +295,18 @@ impl SwitchPlan {
         }
     }
 
+    /// Repeats each assumed value where nothing uses it. That compiles only if the value settles its own type.
+    fn checks(&self, insertions: &mut Insertions) {
+        for value in self.switches.iter().flat_map(|switch| &switch.assumptions) {
+            insertions.entry((self.declarations[value], Order::Check(*value))).or_insert_with(|| {
+                vec![(
+                    format!("if false {{ let _ = {}; loop {{}} }} ", flatten(&self.source[value.range()])),
+                    None,
+                )]
+            });
+        }
+    }
+
     /// The text of a block with the mutant in it, on one line. Its loops count steps as the original's do.
     fn copy(&self, switch: &Switch, block: Span) -> String {
         let loops = switch.function.iter().flat_map(|function| &self.functions[*function].loops);
@@ -283,6 +342,15 @@ impl SwitchPlan {
         }
         for (copy_block, members) in copy_blocks {
             let copy_block = &self.copy_blocks[copy_block];
+            let last = (copy_block.span.end - 1, Order::Close(Reverse(copy_block.span.start), Reverse(0)));
+            if copy_block.inner.is_some() {
+                let open = format!("match {} {{ 0 => {{", at(copy_block.site));
+                let mut close = vec![("}".to_owned(), None)];
+                close.extend(self.arms(&members, ["", ""], |switch| self.copy(switch, copy_block.span)));
+                close.push((" }".to_owned(), None));
+                insertions.extend([((copy_block.entry, Order::Entry), vec![(open, None)]), (last, close)]);
+                continue;
+            }
             let joined = |index: usize| {
                 if copy_block.joins_iterators { either(index, members.len() + 1) } else { Default::default() }
             };
@@ -300,7 +368,6 @@ impl SwitchPlan {
             let (before, after) = joined(members.len());
             open.push((format!("_ => {{}} }}; {before}{{"), None));
             insertions.insert((copy_block.entry, Order::Entry), open);
-            let last = (copy_block.span.end - 1, Order::Close(Reverse(copy_block.span.start), Reverse(0)));
             insertions.insert(last, vec![(format!("}}{after}"), None)]);
         }
     }
