@@ -191,9 +191,11 @@ impl<'a> Baseline<'a> {
             }
         })?;
         let recorded: Vec<bool> = tests.iter().map(|test| record(*test).is_some()).collect();
-        for ((test, (_, is_contained)), is_recorded) in self.suite.tests.iter_mut().zip(&found).zip(recorded)
+        for ((test, (seen, is_contained)), is_recorded) in
+            self.suite.tests.iter_mut().zip(&found).zip(recorded)
         {
             (test.contained, test.is_recorded) = (*is_contained, is_recorded && isolation.shares_state());
+            test.is_inert = *is_contained && seen.run.leaves_no_state;
             test.dependent = self.suite.groups[test.group].is_idle && !is_recorded;
         }
         Ok(found.into_iter().map(|(seen, _)| seen).collect())

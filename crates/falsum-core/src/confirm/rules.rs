@@ -136,7 +136,10 @@ impl<'a> Replay<'a> {
             && part.is_some_and(|part| batch.includes(&part));
 
         // Check 1: the failure repeats.
-        let (reruns, mut last) = (self.reruns(batch, &failing, first, is_trusted, in_order.is_some()), first);
+        // A run of several tests is cut short at its failure, and only a repeat can show that the killer leaves nothing.
+        let may_be_inert = batch.tests.len() > 1 && killer.is_some_and(|test| suite.tests[test].is_inert);
+        let runs_in_order = in_order.is_some() && !may_be_inert;
+        let (reruns, mut last) = (self.reruns(batch, &failing, first, is_trusted, runs_in_order), first);
         for _ in 0..reruns.saturating_sub(first.repeats).max((may_be_fork && !awaits_pass).into()) {
             let again = self.repeat(batch, &mut failing, time_limit)?;
             match again.outcome {
@@ -160,6 +163,11 @@ impl<'a> Replay<'a> {
         }
 
         // Check 3: the test also fails after the tests that precede it.
+        let in_order = if last.leaves_no_state {
+            situation.with_missing_predecessors(batch, killer, last)
+        } else {
+            in_order
+        };
         let instead = self.check_order(batch, in_order, first)?;
         let result = instead.unwrap_or_else(|| self.conclude(&failing, last));
         if matches!(&result, BatchResult::Decided(Decision::Judged(found)) if found.verdict.is_detected()) {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use super::{Purpose, Request};
-use crate::runner::{Conditions, Isolation, Run, Switches};
+use crate::runner::{Conditions, Isolation, Outcome, Run, Switches};
 use crate::suite::{Batch, Cost, Health, Suite};
-use crate::{JudgedOn, Options};
+use crate::{JudgedOn, Options, Overrun};
 
 /// How many times their usual steps the tests before a killer may take, before a loop can count as endless.
 const IN_ORDER_FACTOR: u64 = 10;
@@ -68,7 +68,13 @@ impl Situation<'_> {
     ) -> Option<Batch> {
         let last =
             killer.or(batch.tests.last().copied()).filter(|_| self.suite.isolation().shares_state())?;
-        let in_order = self.usable(self.suite.up_to(last));
+        let mut in_order = self.usable(self.suite.up_to(last));
+        // A mutant that makes its killer leave something behind may do that to any test.
+        if run.leaves_no_state
+            || (run.outcome == Outcome::Overran(Overrun::Steps) && self.suite.tests[last].is_inert)
+        {
+            in_order.tests.retain(|test| *test == last || !self.suite.tests[*test].is_inert);
+        }
         let start = self.shortcuts.start.filter(|_| run.has_resumed);
         let is_missing = |test: &usize| Some(*test) >= start && batch.tests.binary_search(test).is_err();
         in_order.tests.iter().any(is_missing).then_some(in_order)

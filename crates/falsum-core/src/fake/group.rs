@@ -214,6 +214,8 @@ impl TestGroup for BuiltGroup {
             file: self.test(name).file.unwrap_or("tests").into(),
             name: (*name).to_owned(),
         };
+        run.leaves_no_state =
+            names.iter().all(|name| self.test(name).is_inert[usize::from(mutant.is_some())]);
         run.passed_tests = self.group.is_command.then(|| names.iter().map(name_of).collect());
         if !run.passed() && !self.group.inner_failures.is_empty() {
             run.failed_tests = self.group.inner_failures.iter().map(|name| (*name).to_owned()).collect();

@@ -35,6 +35,8 @@ pub struct FakeTest {
     pub(super) uses_files: bool,
     pub(super) leaves_files: bool,
     pub(super) uses_network: bool,
+    /// Whether it is seen to leave no state with no mutant, and with one.
+    pub(super) is_inert: [bool; 2],
     pub(super) loops_on: Option<Site>,
     pub(super) static_reach: Vec<Site>,
     reach: Vec<(Site, Condition)>,
@@ -87,6 +89,14 @@ impl FakeTest {
 
     pub fn uses_network(self) -> Self {
         Self { uses_network: true, ..self.uses_files() }
+    }
+
+    pub fn inert(self) -> Self {
+        Self { is_inert: [true; 2], ..self }
+    }
+
+    pub fn inert_without_mutant(self) -> Self {
+        Self { is_inert: [true, false], ..self }
     }
 
     pub fn loops_on(self, site: Site) -> Self {

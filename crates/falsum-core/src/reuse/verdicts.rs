@@ -8,7 +8,7 @@ use falsum_mutate::Site;
 use super::{BodyId, Dependencies, short_digest};
 use crate::runner::Settling;
 use crate::schedule::SwitchedMutant;
-use crate::suite::Health;
+use crate::suite::{Health, Suite};
 use crate::{Event, Judgement, Note, PreparedRun, Result, Subject, TestId, Verdict};
 
 /// What is left of a verdict after an edit.
@@ -30,6 +30,8 @@ pub(crate) struct Reuse<'a> {
     reporting: HashSet<BodyId>,
     /// Each test's index in the suite.
     indexes: HashMap<TestId, usize>,
+    /// What a kill by each test rests on.
+    digests_of_killers: Vec<String>,
     /// A digest of all but the test code, if survivors are settled. A whole suite may enter any function.
     product: Option<String>,
     reused: AtomicUsize,
@@ -58,6 +60,7 @@ impl<'a> Reuse<'a> {
             bodies: watched.into_iter().map(|(body, site)| (site, body)).collect(),
             reporting,
             indexes: suite.tests.iter().map(|test| test.id).zip(0..).collect(),
+            digests_of_killers: digests_of_killers(suite),
             product: (suite.capabilities.settling != Settling::Needless)
                 .then(|| context.outlines.digest_of_product()),
             reused: AtomicUsize::new(0),
@@ -89,7 +92,7 @@ impl<'a> Reuse<'a> {
 
     pub fn add_test_digest(&self, mutant: &SwitchedMutant, judgement: &mut Judgement) {
         let tests = match judgement.killer.and_then(|id| self.index_of(id)) {
-            Some(killer) => self.run.suite.tests[killer].digest.clone(),
+            Some(killer) => self.digests_of_killers[killer].clone(),
             None => self.digest_for_survivor(mutant),
         };
         judgement.dependencies.iter_mut().for_each(|dependencies| dependencies.tests.clone_from(&tests));
@@ -152,8 +155,8 @@ impl<'a> Reuse<'a> {
             if earlier.is_unchecked && !(has_same_tests && earlier.outcomes == suite.outcomes) {
                 return None;
             } else if earlier.verdict.is_detected() {
-                let killer = &suite.tests[sound(&earlier.killer?)?];
-                return (was.tests == killer.digest).then_some(Earlier::Kill(earlier));
+                return (was.tests == self.digests_of_killers[sound(&earlier.killer?)?])
+                    .then_some(Earlier::Kill(earlier));
             }
             let tests: Vec<usize> = covered_by.iter().map(sound).collect::<Option<_>>()?;
             (earlier.proposal().unwrap_or(earlier.verdict) == Verdict::Survived).then_some(())?;
@@ -183,4 +186,22 @@ impl<'a> Reuse<'a> {
             (self.run.context.observe)(Event::Note(Note::VerdictsReused { count }));
         }
     }
+}
+
+/// A kill has passed over the inert tests before its killer, so it lasts only while the same ones are inert.
+fn digests_of_killers(suite: &Suite) -> Vec<String> {
+    let mut digests = vec![String::new(); suite.tests.len()];
+    for group in &suite.groups {
+        let mut inert = String::new();
+        for index in &group.tests {
+            let test = &suite.tests[*index];
+            if !test.digest.is_empty() {
+                digests[*index] = format!("{}{inert}", test.digest);
+            }
+            if test.is_inert {
+                inert = short_digest(&(inert + &test.name));
+            }
+        }
+    }
+    digests
 }

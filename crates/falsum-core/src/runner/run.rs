@@ -55,6 +55,8 @@ pub struct Run {
     pub repeats: usize,
     /// The runner has then turned the mutant off, and seen the test pass in the same process.
     pub passes_without_mutant: bool,
+    /// The process was seen to end with the state that it began with.
+    pub leaves_no_state: bool,
     /// It started from the state that earlier tests had left with no mutant.
     pub has_resumed: bool,
     /// The files of the project that the tests have read, if the runner has seen all of their inputs.
@@ -125,6 +127,7 @@ impl Run {
             passed_tests,
             repeats,
             passes_without_mutant,
+            leaves_no_state: false,
             has_resumed,
             files_read,
             records: HashMap::new(),

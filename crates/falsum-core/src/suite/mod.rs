@@ -80,6 +80,8 @@ pub struct Test {
     pub time_in_order: Duration,
     /// It was shown to write no file, open no socket and start no process.
     pub contained: bool,
+    /// It is contained, and was seen to leave nothing in its process either. So it can hide no mutant from a later test.
+    pub is_inert: bool,
     /// It passes only after others in its group, or was never run without them.
     pub dependent: bool,
     /// Its cost and its reach come from a run among other tests, so it may yet prove dependent.

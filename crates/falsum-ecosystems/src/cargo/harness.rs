@@ -1,6 +1,8 @@
 //! Test binaries: those with Rust's own harness, whose tests run by name, and those with `harness = false`.
 
 use std::fs;
+use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use cargo_metadata::Artifact;
@@ -10,8 +12,8 @@ use falsum_sandbox::{Ending, Finished, Launch, Mirror, Question, ending};
 use toml_edit::{DocumentMut, Item};
 
 use super::capture::Capture;
-use super::libtest;
 use super::messages::Messages;
+use super::{libtest, statics};
 
 /// Eight times the usual stack: room for the larger frames of switched code.
 const ROOMY_STACK: &str = "16777216";
@@ -28,7 +30,11 @@ pub fn groups(captures: Vec<Capture>, messages: &Messages, mirror: &Mirror) -> T
         let file = source.strip_prefix(mirror.seen_root()).unwrap_or(source).to_string_lossy().into_owned();
         let key = format!("{file} {}", artifact.target.name);
         Some(if has_harness(artifact, mirror) {
-            Box::new(Harness { key, file, launch, args, needs_room: false.into(), forks: true.into() })
+            let program = program
+                .strip_prefix(mirror.seen_root())
+                .map_or(program.clone(), |inside| mirror.own_path(inside));
+            let (needs_room, forks, statics) = (false.into(), true.into(), OnceLock::new());
+            Box::new(Harness { key, file, program, launch, args, needs_room, forks, statics })
         } else {
             Box::new(Program { key, file, name: artifact.target.name.clone(), launch: launch.args(args) })
         })
@@ -65,6 +71,8 @@ pub(super) fn under(mut launch: Launch, conditions: Conditions) -> Launch {
 struct Harness {
     key: String,
     file: String,
+    /// Where Falsum can read the binary.
+    program: PathBuf,
     launch: Launch,
     /// What the user gave for the tests, such as a filter.
     args: Vec<String>,
@@ -72,6 +80,7 @@ struct Harness {
     needs_room: AtomicBool,
     /// Until it is seen not to, as on a platform that `forks.rs` leaves out.
     forks: AtomicBool,
+    statics: OnceLock<Option<String>>,
 }
 
 impl Harness {
@@ -94,6 +103,11 @@ impl Harness {
             .args(tests.iter().copied());
         launch.stop_at =
             (conditions.stop_at_failure && tests.len() > 1).then(|| libtest::FAILURE_MARK.to_owned());
+        if conditions.switches != Switches::None
+            && let Some(watched) = self.statics.get_or_init(|| statics::watched(&self.program))
+        {
+            launch = launch.env(statics::VARIABLE, watched);
+        }
         let roomy = launch.clone().env("RUST_MIN_STACK", ROOMY_STACK);
         let has_room = self.needs_room.load(Relaxed);
         let may_fork =
@@ -117,6 +131,10 @@ impl Harness {
                     "it needs much stack, and switched code needs more",
                 ));
             }
+        }
+        if let Some(start) = run.finished.output.rfind(statics::UNCHANGED) {
+            run.finished.output.drain(start..start + statics::UNCHANGED.len());
+            run.leaves_no_state = true;
         }
         let output = &run.finished.output;
         match run.outcome {

@@ -13,6 +13,7 @@ mod markers;
 mod messages;
 mod runner;
 mod settings;
+mod statics;
 mod switched;
 mod toolchain;
 mod workspace;

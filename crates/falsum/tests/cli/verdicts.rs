@@ -162,6 +162,39 @@ fn tests_that_depend_on_order_give_the_whole_suites_verdict() {
 }
 
 #[test]
+fn only_the_earlier_tests_that_leave_something_in_the_process_run_again_for_a_kill() {
+    let fixture = Fixture::new("test-order");
+    let functions =
+        ["checked", "heap", "variable", "folder"].map(|name| format!("pub fn {name}() -> bool {{ true }}\n"));
+    let tests = r#"#[cfg(test)]
+mod tests {
+    use std::env::*;
+    static SEEN: std::sync::Mutex<Vec<u8>> = std::sync::Mutex::new(Vec::new());
+    #[test] fn a_leaves_nothing() { assert!(vec![1].len() == 1) }
+    #[test] fn b_fills() { SEEN.lock().unwrap().push(1) }
+    #[test] fn c_sets() { unsafe { set_var("IS_SET", "1") } }
+    #[test] fn d_moves() { set_current_dir("src").unwrap() }
+    #[test] fn e_checks() { assert!(super::checked()) }
+    #[test] fn f_heap() { assert!(super::heap() || !SEEN.lock().unwrap().is_empty()) }
+    #[test] fn g_variable() { assert!(super::variable() || var("IS_SET").is_ok()) }
+    #[test] fn h_folder() { assert!(super::folder() || current_dir().unwrap().ends_with("src")) }
+}"#;
+    fixture.write("src/lib.rs", functions.concat() + tests);
+    let report = fixture.report(&["run", "--operators", "boolean"]);
+    report.assert_items(&[
+        ("checked", "killed"),
+        ("heap", "survived"),
+        ("variable", "survived"),
+        ("folder", "survived"),
+    ]);
+    let in_order = format!(
+        "mutant={} purpose=InOrder first=\"tests::b_fills\" tests=4",
+        report.find("checked", "true", "false").id
+    );
+    assert!(fixture.read(".falsum/debug.log").contains(&in_order));
+}
+
+#[test]
 fn a_test_that_would_wait_for_ever_without_the_one_before_it_still_kills() {
     let fixture = Fixture::new("test-order");
     fixture.write(

@@ -65,6 +65,20 @@ fn a_kill_outlives_changes_to_the_tests_after_its_killer_and_in_other_processes(
 }
 
 #[test]
+fn it_is_tried_again_once_a_test_before_its_killer_is_no_longer_inert() {
+    let with_first = |first: FakeTest| {
+        let mut before = project(killer());
+        define(&mut before, ONE, [named("test_a", FakeTest::inert), killer()]);
+        after(before, |project| {
+            define(project, ONE, [("test_a", first), killer()]);
+            super::edit('D')(project);
+        })
+    };
+    assert!(with_first(test("test_a").inert()).runs.is_empty());
+    assert!(!with_first(test("test_a")).runs.is_empty());
+}
+
+#[test]
 fn it_is_tried_again_if_any_test_code_that_runs_before_the_end_of_its_killer_has_changed() {
     assert!(!is_kept(|project| define(project, ONE, [idle("test_new"), idle("test_a"), killer()])));
     assert!(!is_kept(|project| define(project, ONE, [killer(), idle("test_z")])));

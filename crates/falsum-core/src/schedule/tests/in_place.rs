@@ -162,3 +162,19 @@ fn a_mutant_that_spoils_its_test_costs_only_its_own_trial() {
     let trials = ["slow a b with A at a, C at a, D at b", "slow a b with D at b", "slow a with B at a"];
     assert_eq!(with_slow(&found), [&trials[..], &["C: slow a"]].concat());
 }
+
+#[test]
+fn inert_tests_do_not_run_before_a_killer_that_leaves_nothing_with_the_mutant_either() {
+    let before = |killer: FakeTest| {
+        let tests = [
+            test("a").inert().reaches(A).takes(500),
+            test("b"),
+            test("c").inert().uses_files(),
+            killer.kills(A),
+        ];
+        in_order(&Project::new(SharedProcess, tests).judge()).join(", ")
+    };
+    assert_eq!(before(test("k").inert()), "A: b c k");
+    assert_eq!(before(test("k").inert_without_mutant()), "A: a b c k");
+    assert_eq!(before(test("k").inert_without_mutant().loops_on(A)), "A: b c k");
+}
