@@ -1,6 +1,6 @@
 //! What judging one unit works with: its options, and the store and the folders that the engine provides.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::Duration;
 
@@ -91,6 +91,9 @@ pub trait VerdictStore: Sync {
 
     /// A mutant's verdict from before an edit, if the edit changed nothing that it depends on.
     fn verdict_before_edit(&self, method: &str, id: MutantId) -> Result<Option<Judgement>>;
+
+    /// The mutants that the compiler had refused before an edit which has left all product code alone.
+    fn unviable_before_edit(&self, method: &str) -> Result<HashSet<MutantId>>;
 
     /// The output that is stored with a mutant's verdict.
     fn output(&self, method: &str, id: MutantId) -> Result<String>;

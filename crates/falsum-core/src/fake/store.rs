@@ -1,13 +1,13 @@
 //! A store in memory, for one method.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use falsum_mutate::MutantId;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::fault::Fault;
 use crate::reuse::{Dependencies, Revision};
-use crate::{Judgement, Result, TestId, TestName, VerdictStore};
+use crate::{Judgement, Result, TestId, TestName, Verdict, VerdictStore};
 
 #[derive(Default)]
 pub struct FakeStore {
@@ -61,6 +61,16 @@ impl VerdictStore for FakeStore {
 
     fn verdict_before_edit(&self, _: &str, id: MutantId) -> Result<Option<Judgement>> {
         Ok(self.open()?.before_edit.get(&id).cloned())
+    }
+
+    fn unviable_before_edit(&self, _: &str) -> Result<HashSet<MutantId>> {
+        let stored = self.open()?;
+        Ok(stored
+            .before_edit
+            .iter()
+            .filter(|(_, old)| old.verdict == Verdict::Unviable)
+            .map(|(id, _)| *id)
+            .collect())
     }
 
     fn output(&self, _: &str, id: MutantId) -> Result<String> {

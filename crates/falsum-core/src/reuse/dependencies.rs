@@ -21,6 +21,11 @@ pub struct Dependencies {
 }
 
 impl Dependencies {
+    /// For what rests on all product code, and on no test code but what `tests` stands for.
+    pub fn on_product(tests: &str) -> Self {
+        Self { tests: tests.to_owned(), ..Self::default() }
+    }
+
     /// The bodies come in order.
     pub fn avoiding(bodies: impl Iterator<Item = BodyId>) -> Self {
         let mut avoided: Vec<Range<BodyId>> = Vec::new();

@@ -3,15 +3,18 @@
 
 mod dependencies;
 mod outlines;
+mod settled;
 mod test_code;
 mod test_digests;
 #[cfg(test)]
 mod tests;
 pub(crate) mod unaffected;
+pub mod unviable;
 mod verdicts;
 
 pub use self::dependencies::{BodyId, Dependencies};
 pub use self::outlines::{Outlines, ProjectFiles, Revision};
+pub(crate) use self::settled::SettledBefore;
 pub(crate) use self::verdicts::{Earlier, Reuse};
 
 fn short_digest(text: &str) -> String {

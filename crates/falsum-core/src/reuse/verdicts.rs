@@ -111,10 +111,13 @@ impl<'a> Reuse<'a> {
 
     /// What a survivor rests on. Where each group is a program of its own, the others cannot see it.
     fn digest_for_survivor(&self, mutant: &SwitchedMutant) -> String {
-        let suite = &self.run.suite;
-        let reaching: BTreeSet<usize> = suite.groups_reaching(mutant.probe).collect();
+        let reaching: BTreeSet<usize> = self.run.suite.groups_reaching(mutant.probe).collect();
         let is_seen_by_all = self.is_seen_by_all(mutant);
-        let is_relevant = |group: &usize| is_seen_by_all || reaching.contains(group);
+        self.digest_of_groups(|group| is_seen_by_all || reaching.contains(group))
+    }
+
+    fn digest_of_groups(&self, is_relevant: impl Fn(&usize) -> bool) -> String {
+        let suite = &self.run.suite;
         let last_tests =
             (0..suite.groups.len()).filter(is_relevant).filter_map(|group| suite.groups[group].tests.last());
         short_digest(
@@ -123,6 +126,14 @@ impl<'a> Reuse<'a> {
                 .chain(self.product.as_deref())
                 .collect::<String>(),
         )
+    }
+
+    /// What an undetected mutant rests on, if the project's own command runs each group by itself.
+    pub fn digest_of_isolated_suite(&self) -> Option<String> {
+        let PreparedRun { suite, prepared, reference, .. } = self.run;
+        let is_known = reference.is_some() && suite.tests.iter().all(|test| !test.digest.is_empty());
+        (is_known && prepared.groups.iter().all(|group| group.is_isolated()))
+            .then(|| self.digest_of_groups(|_| true))
     }
 
     fn is_seen_by_all(&self, mutant: &SwitchedMutant) -> bool {

@@ -38,6 +38,11 @@ pub trait TestGroup: Send + Sync {
         false
     }
 
+    /// Whether the project's own command gives these tests modules and globals of their own, and can run them alone.
+    fn is_isolated(&self) -> bool {
+        false
+    }
+
     /// The file of a listed test, in a group that spans several.
     fn file_of(&self, _test: &str) -> &str {
         self.file()

@@ -31,6 +31,8 @@ pub struct Conditions<'a> {
     pub resumes: bool,
     /// Asks for [`Run::records`], which a runner need not give.
     pub records: bool,
+    /// For the project's own command: the only test files that it needs to run. With none, it must run all.
+    pub files: &'a [&'a str],
     /// Mutants to try where a test stands, in the order of the tests. Each test runs with the mutant and then without it.
     pub trials: &'a [(&'a str, SwitchOn)],
 }

@@ -21,7 +21,7 @@ pub(crate) use self::plain_worker::PlainWorkers;
 pub use self::spliced::SplicedBuild;
 pub use self::switched::{SwitchedMutant, chunks};
 pub use self::verdicts::Verdicts;
-use crate::reuse::{Reuse, unaffected};
+use crate::reuse::{Reuse, SettledBefore, unaffected, unviable};
 use crate::runner::Placement;
 use crate::{
     BuildDir, Event, Judgement, Note, PlainReason, Pool, PreparedRun, Reason, Result, Route, Subject,
@@ -49,13 +49,16 @@ impl<'a> PreparedRun<'a> {
             }
         }
         let reuse = Reuse::new(self)?;
+        let settled_before = SettledBefore::find(self, &reuse, &switched)?;
         switched::judge(self, pool, &*dir, &switched, &reuse)?;
         reuse.announce();
         unaffected::record(self, &reuse)?;
         pool.reset()?;
         let to_splice = settle::with_switches(self, pool, &*dir, &switched)?;
         let mut workers = PlainWorkers::new(self, dir);
-        settle::spliced(self, pool, &mut workers, &to_splice)?;
+        for (changed, mutants) in settled_before.sort(&to_splice) {
+            settle::spliced(self, pool, &mut workers, &mutants, changed)?;
+        }
         plain::judge(self, pool, &mut workers, subjects)
     }
 
@@ -105,6 +108,7 @@ impl<'a> PreparedRun<'a> {
                 Placement::Plain(reason) => queues.plain.push((subject, *reason)),
                 Placement::Unviable(error) => decide(Judgement {
                     route: if options.switching { Route::Switched } else { Route::Plain },
+                    dependencies: Some(Box::new(unviable::dependencies())),
                     ..Judgement::new(Verdict::Unviable, Reason::CompileError(error.clone()))
                 }),
                 Placement::Equivalent(proof) => {

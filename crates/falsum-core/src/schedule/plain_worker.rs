@@ -1,5 +1,7 @@
 //! A worker of the plain path, which builds spliced code and has the project's own command test it, if there is one.
 
+use std::collections::HashSet;
+
 use super::order::plain_plan;
 use super::spliced::SplicedBuild;
 use crate::confirm::{Decision, Executor, MutantRun, RunHook, Shortcuts};
@@ -95,29 +97,34 @@ impl<'a> PlainWorker<'a> {
         Ok((judgement, before))
     }
 
+    /// Whether the project's own command passes these test files with all these mutants in the source.
+    pub(crate) fn passes_with(
+        &mut self,
+        worker: &mut dyn Worker,
+        subjects: &[Subject],
+        files: &[&str],
+    ) -> Result<bool> {
+        self.give_up_flaky_reference();
+        if files.is_empty() || !self.uses_own_command() {
+            return Ok(files.is_empty());
+        }
+        self.build.load(subjects);
+        let run = self.run_settling(worker, &self.plan[0].clone(), files)?;
+        tracing::debug!(mutants = subjects.len(), outcome = ?run.outcome, files = files.len(), "ran the edited test files");
+        let ran: HashSet<&str> = run.passed_tests.iter().flatten().map(|test| test.file.as_str()).collect();
+        Ok(run.passed() && files.iter().all(|file| ran.contains(file)))
+    }
+
     /// Runs the whole suite with all these mutants in the source.
     pub(crate) fn failure_with(&mut self, worker: &mut dyn Worker, subjects: &[Subject]) -> Result<Failure> {
         self.give_up_flaky_reference();
-        let PreparedRun { context, suite, dispatcher, workers, .. } = self.run;
         self.build.load(subjects);
         for batch in self.plan.clone() {
-            let health = dispatcher.health();
-            let batch = health.without_flaky(batch);
+            let batch = self.run.dispatcher.health().without_flaky(batch);
             if batch.tests.is_empty() {
                 continue;
             }
-            // The other workers may take the machine meanwhile.
-            let usual = suite.cost(&batch);
-            let limits = Cost { time: usual.time * (*workers).min(PARALLEL_COMMANDS) as u32, ..usual }
-                .settling_limits(context.options.timeout);
-            let conditions = Conditions { limits, fresh: true, ..Conditions::default() };
-            self.build.restore_files()?;
-            let run = match self.build.prepare(worker, &batch, true)? {
-                Some(decided) => decided,
-                None => suite.in_turn(&batch, health.is_exclusive(&batch), || {
-                    self.build.run(worker, &batch, true, conditions, None)
-                })?,
-            };
+            let run = self.run_settling(worker, &batch, &[])?;
             tracing::debug!(mutants = subjects.len(), outcome = ?run.outcome, failed = run.failed_tests.first(), "ran the whole suite");
             if !run.passed() {
                 return self.check_original(worker).map(|()| Some(run.failed_tests));
@@ -125,6 +132,22 @@ impl<'a> PlainWorker<'a> {
         }
         self.is_checked = true;
         Ok(None)
+    }
+
+    fn run_settling(&mut self, worker: &mut dyn Worker, batch: &Batch, files: &[&str]) -> Result<Run> {
+        let PreparedRun { context, suite, dispatcher, workers, .. } = self.run;
+        // The other workers may take the machine meanwhile.
+        let usual = suite.cost(batch);
+        let limits = Cost { time: usual.time * (*workers).min(PARALLEL_COMMANDS) as u32, ..usual }
+            .settling_limits(context.options.timeout);
+        let conditions = Conditions { limits, fresh: true, files, ..Conditions::default() };
+        self.build.restore_files()?;
+        match self.build.prepare(worker, batch, true)? {
+            Some(decided) => Ok(decided),
+            None => suite.in_turn(batch, dispatcher.health().is_exclusive(batch), || {
+                self.build.run(worker, batch, true, conditions, None)
+            }),
+        }
     }
 
     fn judge(

@@ -8,7 +8,7 @@ use tracing::debug;
 use super::in_place;
 use super::order::{shortest_tests, switched_plan};
 use crate::confirm::{Decision, Executor, MutantRun, RunHook, Shortcuts};
-use crate::reuse::{Earlier, Reuse};
+use crate::reuse::{Dependencies, Earlier, Reuse};
 use crate::runner::{Conditions, Isolation, Outcome, Run, SwitchOn, Worker};
 use crate::settle::{as_proposal, needs_splice};
 use crate::suite::{Batch, Suite};
@@ -147,7 +147,7 @@ pub(super) fn judge(
     loop {
         let known = Known { last_killers: &last_killers, in_doubt: &in_doubt, reuse };
         run.dispatcher.drain(JudgedOn::Switched, &subjects, || {
-            record_uncovered(run, dir, mutants)?;
+            record_uncovered(run, dir, mutants, reuse)?;
             pool.map(&jobs, |worker, chunk| judge_chunk(run, worker, dir, chunk, &known)).map(drop)
         })?;
         match in_place::try_kills(run, pool, dir, mutants, reuse)?[..] {
@@ -166,7 +166,13 @@ struct Known<'a> {
 }
 
 /// These cost no run and may be a million, so they are stored in one step.
-fn record_uncovered(run: &PreparedRun, dir: &dyn BuildDir, mutants: &[SwitchedMutant]) -> Result<()> {
+fn record_uncovered(
+    run: &PreparedRun,
+    dir: &dyn BuildDir,
+    mutants: &[SwitchedMutant],
+    reuse: &Reuse,
+) -> Result<()> {
+    let rests_on = reuse.digest_of_isolated_suite().map(|digest| Box::new(Dependencies::on_product(&digest)));
     let files = mutants.chunk_by(|a, b| a.subject.file.path == b.subject.file.path);
     let sure =
         files.filter(|in_file| reason_to_doubt(run, &in_file[0].subject.file.path).is_none()).flatten();
@@ -176,7 +182,12 @@ fn record_uncovered(run: &PreparedRun, dir: &dyn BuildDir, mutants: &[SwitchedMu
     run.dispatcher.verdicts.record(sure.filter(is_uncovered).map(|mutant| {
         debug!(mutant = %mutant.subject.mutant.id, "no test reaches it");
         let is_static = mutant.is_static(&run.suite);
-        let uncovered = Judgement { route: Route::Switched, is_static, ..Verdict::Uncovered.into() };
+        let uncovered = Judgement {
+            route: Route::Switched,
+            is_static,
+            dependencies: rests_on.clone(),
+            ..Verdict::Uncovered.into()
+        };
         (mutant.subject, as_proposal(run, dir, mutant, uncovered))
     }))
 }

@@ -61,16 +61,22 @@ pub(crate) fn with_switches<'a>(
     Ok(to_splice)
 }
 
+/// If the mutants were settled before, `changed` are the groups of tests that are not as they were then.
 pub(crate) fn spliced(
     run: &PreparedRun,
     pool: &mut Pool,
     workers: &mut PlainWorkers,
     mutants: &[SwitchedMutant],
+    changed: Option<&[usize]>,
 ) -> Result<()> {
+    let files: Option<Vec<&str>> =
+        changed.map(|groups| groups.iter().map(|group| run.prepared.groups[*group].file()).collect());
     settle(run, mutants, |groups| {
         pool.map_with(workers.for_jobs(groups.len())?, groups, |worker, plain, group| {
             let subjects: Vec<Subject> = group.iter().map(|member| member.mutant.subject).collect();
-            accept_unless(run, group, plain.failure_with(worker, &subjects)?)
+            let has_passed =
+                files.as_ref().map_or(Ok(false), |files| plain.passes_with(worker, &subjects, files))?;
+            accept_unless(run, group, if has_passed { None } else { plain.failure_with(worker, &subjects)? })
         })
     })
 }

@@ -26,6 +26,8 @@ pub struct DriverFile {
     pub environment: String,
     #[serde(rename = "takesTrials")]
     takes_trials: bool,
+    #[serde(rename = "isIsolated")]
+    is_isolated: bool,
     #[serde(skip)]
     listing: OnceLock<Listing>,
     /// The longest that a process took to start and load it, in milliseconds.
@@ -227,6 +229,10 @@ impl TestGroup for DrivenTests {
 
     fn takes_trials(&self) -> bool {
         self.driver_file.takes_trials
+    }
+
+    fn is_isolated(&self) -> bool {
+        self.driver_file.is_isolated
     }
 
     fn list(&self, worker: &mut dyn Worker) -> Result<Vec<String>> {

@@ -18,6 +18,8 @@ pub struct OwnCommand {
     pub launch: Launch,
     /// How many files of results a run must write for them to tell of all its tests. With 0 they never do.
     pub result_files: usize,
+    /// If the launch can be limited to some test files, the arguments that come before their paths.
+    pub before_files: Option<&'static [&'static str]>,
 }
 
 #[derive(Deserialize)]
@@ -45,11 +47,14 @@ struct TestResult {
 impl OwnCommand {
     /// For a command that reports nothing but its exit status.
     pub fn boxed(name: &str, launch: Launch) -> Box<dyn TestGroup> {
-        Box::new(Self { name: name.to_owned(), launch, result_files: 0 })
+        Box::new(Self { name: name.to_owned(), launch, result_files: 0, before_files: None })
+    }
+
+    fn root(&self) -> &Path {
+        self.launch.mirror.as_ref().map_or(&*self.launch.folder, Mirror::seen_root)
     }
 
     fn read_results(&self, folder: &Path, run: &mut Run) {
-        let root = self.launch.mirror.as_ref().map_or(&*self.launch.folder, Mirror::seen_root);
         let files = fs::read_dir(folder).into_iter().flatten().flatten();
         let all: Vec<Results> =
             files.filter_map(|file| serde_json::from_slice(&fs::read(file.path()).ok()?).ok()).collect();
@@ -57,7 +62,7 @@ impl OwnCommand {
         for FileResults { name: path, assertion_results } in
             all.into_iter().flat_map(|results| results.test_results)
         {
-            let file = path.strip_prefix(root).unwrap_or(&path);
+            let file = path.strip_prefix(self.root()).unwrap_or(&path);
             let mut counts = std::collections::HashMap::new();
             for TestResult { mut ancestor_titles, title, status } in assertion_results {
                 if status != "passed" && status != "failed" {
@@ -96,8 +101,13 @@ impl TestGroup for OwnCommand {
     fn run(&self, worker: &mut dyn Worker, _: &[&str], conditions: Conditions) -> Result<Run> {
         let folder = worker.spare_folder().join("results");
         remove(&folder).and_then(|()| fs::create_dir_all(&folder))?;
-        let launch = Launch { limits: conditions.limits, ..self.launch.clone() }
+        let mut launch = Launch { limits: conditions.limits, ..self.launch.clone() }
             .env(RESULTS, folder.to_string_lossy());
+        if let Some(before) = self.before_files.filter(|_| !conditions.files.is_empty()) {
+            let paths =
+                conditions.files.iter().map(|file| self.root().join(file).to_string_lossy().into_owned());
+            launch = launch.args(before.iter().copied()).args(paths);
+        }
         let mut run = Run::of(without_colours(worker.test_whole(launch, falsum_sandbox::Role::Test)?));
         self.read_results(&folder, &mut run);
         Ok(run)

@@ -25,7 +25,14 @@ impl NodeRunner {
             .tests()
             .all(|(.., step)| !matches!(step.role, Role::Known(Framework::Ava | Framework::Tape, ..)));
         let result_files = if reports { self.tests().count() } else { 0 };
-        Box::new(OwnCommand { name: "npm test".to_owned(), launch, result_files })
+        // The shell takes the first argument for its own name.
+        let before_files: Option<&[&str]> =
+            match &self.tests().map(|(.., step)| &step.role).collect::<Vec<_>>()[..] {
+                [Role::Known(Framework::Jest, ..)] => Some(&["sh", "--runTestsByPath"]),
+                [Role::Known(Framework::Vitest, ..)] => Some(&["sh"]),
+                _ => None,
+            };
+        Box::new(OwnCommand { name: "npm test".to_owned(), launch, result_files, before_files })
     }
 
     fn reporting_line(
@@ -76,7 +83,7 @@ impl NodeRunner {
         let home = package.installed(framework.name()).map(|installed| installed.folder).unwrap_or_default();
         let (home, variables) = (quote(&home.to_string_lossy()), step.variables.join(" "));
         package.within(&format!(
-            "FALSUM_RUNNER={home} {variables} {} {flags}{}",
+            "FALSUM_RUNNER={home} {variables} {} {flags}{} \"$@\"",
             words.join(" "),
             quoted_args(&self.setup)
         ))

@@ -255,7 +255,12 @@ impl Runner for PythonRunner {
             .launch(driver, "falsum_own.py", mirror)
             .env("FALSUM_BYTECODE", driver.bytecode.to_string_lossy());
         let result_files = usize::from(matches!(driver.framework, Framework::Pytest));
-        Some(Box::new(OwnCommand { name: driver.framework.command().to_owned(), launch, result_files }))
+        Some(Box::new(OwnCommand {
+            name: driver.framework.command().to_owned(),
+            launch,
+            result_files,
+            before_files: None,
+        }))
     }
 
     fn prepare(&self, mut job: Preparation) -> Result<Prepared> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use falsum_core::reuse::unviable;
 use falsum_core::runner::{Build, BuildDepth, Host, Preparation, Prepared, TestGroup, Worker};
 use falsum_core::schedule::Verdicts;
 use falsum_core::{
@@ -70,7 +71,8 @@ impl RunContext<'_> {
             (self.observe)(Event::Note(Note::EnteringUnit(method.folder.clone())));
         }
         self.in_unit(method, inventory, subjects, |unit, subjects| {
-            let builds = method.builds(subjects);
+            let viable = unviable::leave_out(&unit.context(), subjects, verdicts)?;
+            let builds = method.builds(&viable);
             let count = builds.len();
             // A test that proves flaky in one build opens its kills in the earlier ones again.
             let turns = (1..).zip(builds).cycle().take(if count > 1 { 2 * count } else { 1 });

@@ -1,6 +1,6 @@
 //! Reading and writing verdicts.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use falsum_core::reuse::Dependencies;
@@ -94,6 +94,13 @@ impl VerdictStore for Store {
         };
         self.query(|connection| {
             connection.prepare_cached(&query)?.query_row([&id.to_string(), method], read).optional()
+        })
+    }
+
+    fn unviable_before_edit(&self, method: &str) -> Result<HashSet<MutantId>> {
+        let query = "SELECT mutant FROM verdicts WHERE method = ? AND predates_edit AND verdict = 'unviable'";
+        self.query(|connection| {
+            connection.prepare(query)?.query_map([method], |row| parsed(row, 0))?.collect()
         })
     }
 

@@ -322,3 +322,45 @@ fn watching_judges_again_on_each_save_and_outlasts_a_red_suite() {
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(130));
 }
+
+#[test]
+fn only_an_edited_test_file_settles_the_survivors_again_if_it_runs_by_itself() {
+    for (script, is_isolated) in
+        [("jest", true), ("vitest run --globals", true), ("vitest run --globals --no-isolate", false)]
+    {
+        let source = "function weak() { return true; }\nfunction read() { return true; }\nObject.assign(exports, { weak, read });";
+        let other = "it('calls', () => void require('../src/one.js').weak());";
+        let fixture = crate::node::small(script, source, other);
+        fixture.write("test/two.test.js", "it('passes', () => {});\n");
+        let run = || fixture.report(&["run", "--operators", "boolean"]);
+        run().assert_items(&[("weak", "survived"), ("read", "uncovered")]);
+        fixture.append("test/two.test.js", "it('passes too', () => {});\n");
+        run().assert_items(&[("weak", "survived"), ("read", "uncovered")]);
+        assert_eq!(
+            fixture.read(".falsum/debug.log").contains("ran the whole suite"),
+            !is_isolated,
+            "{script}"
+        );
+        let reading = "it('reads', () => expect(require('node:fs').readFileSync('src/one.js', 'utf8')).not.toContain('read() { return false'));";
+        fixture.append("test/two.test.js", reading);
+        run().assert_items(&[("weak", "survived"), ("read", "killed")]);
+    }
+}
+
+#[test]
+fn a_mutant_that_did_not_compile_is_not_built_again_until_product_code_changes() {
+    let fixture = Fixture::new("inference");
+    fixture.write(
+        "src/lib.rs",
+        "pub struct Age(pub u8);\npub fn age() -> Age { Age(6) }\n#[test]\nfn one() { age(); }\n",
+    );
+    let run = || {
+        let report = fixture.report(&["run", "--operators", "function-body,number"]);
+        (report.count("unviable"), report.stderr.contains("round 2"))
+    };
+    assert_eq!(run(), (1, true));
+    fixture.append("src/lib.rs", "#[test]\nfn two() { age(); }\n");
+    assert_eq!(run(), (1, false));
+    fixture.edit("src/lib.rs", "pub struct", "#[derive(Default)]\npub struct");
+    assert_eq!(run(), (0, false));
+}

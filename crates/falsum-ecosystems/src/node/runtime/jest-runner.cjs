@@ -55,7 +55,9 @@ module.exports = class extends TestRunner {
       const request = await control.next();
       if (request.discover) {
         const isForeign = projects.some((config) => !config.testRunner.includes('jest-circus'));
-        const files = [...byKey.keys()].sort().map((key) => ({ ...describe(byKey.get(key)), takesTrials: true }));
+        const files = [...byKey.keys()]
+          .sort()
+          .map((key) => ({ ...describe(byKey.get(key)), takesTrials: true, isIsolated: true }));
         control.answer(
           isForeign ? { broken: 'jest has a testRunner other than jest-circus' } : { passed: true, files },
         );

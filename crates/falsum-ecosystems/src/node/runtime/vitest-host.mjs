@@ -36,7 +36,7 @@ const specifications = all
 
 /** @type {string[]} */
 const environments = [];
-const files = specifications.map(({ moduleId, project }) => {
+const files = specifications.map(({ moduleId, project, pool }) => {
   const comments = readFileSync(moduleId, 'utf8').match(/@(vitest|jest)-environment.*/g);
   // Vitest 3 can choose an environment by a file's name.
   const byName = project.config.environmentMatchGlobs?.length ? moduleId.replace(/[^/.]*(?=\.[^/]*$)/, '') : '';
@@ -46,6 +46,13 @@ const files = specifications.map(({ moduleId, project }) => {
     file: relative(folder, moduleId),
     project: project.name,
     environment: String(environments.indexOf(environment) || ''),
+    isIsolated: [project.config, vitest.config].every(
+      ({ isolate, poolOptions }) =>
+        isolate !== false &&
+        poolOptions?.[pool]?.isolate !== false &&
+        !poolOptions?.[pool]?.singleFork &&
+        !poolOptions?.[pool]?.singleThread,
+    ),
   };
 });
 

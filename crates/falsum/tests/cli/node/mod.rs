@@ -42,7 +42,7 @@ pub fn judge_workspace(fixture: &mut Fixture, install: &str) {
 }
 
 /// A project of one source file and one test file.
-fn small(script: &str, source: &str, test: &str) -> Fixture {
+pub fn small(script: &str, source: &str, test: &str) -> Fixture {
     let fixture = under(script, "project");
     fixture.shell("rm src/* test/*");
     fixture.edit("package.json", r#""type": "module", "#, "");
