@@ -9,7 +9,7 @@
     any(target_arch = "x86_64", target_arch = "aarch64")
 ))]
 
-use super::base::ptr::addr_of_mut;
+use super::base::ptr::{addr_of_mut, null};
 use super::{_exit, close, getenv};
 
 const VARIABLE: &str = "FALSUM_CONTROL\0";
@@ -25,7 +25,7 @@ const NAME_BYTES: usize = 1024;
 
 static mut NAME: [u8; NAME_BYTES] = [0; NAME_BYTES];
 /// The text that says which memory to watch, and the digest of the state at the start.
-static mut WATCHED: (*const u8, u64) = (0 as *const u8, 0);
+static mut WATCHED: (*const u8, u64) = (null(), 0);
 
 // It comes before every other constructor, so that none of the user's code has run at the fork.
 #[used]

@@ -104,13 +104,12 @@ impl SwitchPlan {
             let spans: Vec<Span> =
                 error.primary.iter().chain(&error.others).map(|span| rendering.to_original(*span)).collect();
             let function = spans.iter().find_map(|span| self.function_at(*span));
-            if !explained.contains(&function) {
-                if self.copy_suspects(function, &spans, error.code)
-                    || (!suspected.contains(&function) && self.escalate(function, &spans))
-                {
-                    suspected.insert(function);
-                    changed = true;
-                }
+            if !explained.contains(&function)
+                && (self.copy_suspects(function, &spans, error.code)
+                    || (!suspected.contains(&function) && self.escalate(function, &spans)))
+            {
+                suspected.insert(function);
+                changed = true;
             }
         }
         explained
