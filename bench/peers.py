@@ -46,7 +46,8 @@ def located(line: str) -> Survivor:
 
 
 def cargo_mutants(race: Race) -> Campaign:
-    usage = timed([race.cargo_install(), "mutants", "--jobs", WORKERS], race.folder, math.inf)
+    files = [f"--file={path if path.endswith('.rs') else f'{path}/**'}" for path in race.paths]
+    usage = timed([race.cargo_install(), "mutants", "--jobs", WORKERS, *files], race.folder, math.inf)
     results = race.folder / "mutants.out"
     outcomes = {name: usage.read(results / f"{name}.txt").splitlines() for name in ["caught", "missed", "timeout"]}
     return Campaign(race.tool, usage, sum(map(len, outcomes.values())), list(map(located, outcomes["missed"])))
@@ -67,7 +68,8 @@ def stryker(race: Race) -> Campaign:
     runner = "vitest" if (race.folder / "node_modules/vitest").exists() else "jest"
     packages = " ".join(f"@stryker-mutator/{name}@{race.version}" for name in ["core", f"{runner}-runner"])
     shell(f"npm install -D --ignore-scripts {packages}", race.folder)
-    globs = ",".join(path if path.endswith(".ts") else f"{path}/**/*.ts" for path in race.paths)
+    patterns = [path if Path(path).suffix else f"{path}/**/*.ts?(x)" for path in race.paths]
+    globs = ",".join([*patterns, "!**/*.spec.*"])
     flags = ["--testRunner", runner, "--coverageAnalysis", "perTest", "--reporters", "json", "--concurrency", WORKERS]
     usage = timed([race.folder / "node_modules/.bin/stryker", "run", "--mutate", globs, *flags], race.folder, math.inf)
     return from_schema(race.tool, usage, json.loads(usage.read(race.folder / "reports/mutation/mutation.json")))

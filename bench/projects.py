@@ -57,6 +57,9 @@ def shell(command: str, folder: Path) -> str:
 def download(registry: str, package: str, scratch: Path) -> Path:
     """Return a folder with the package's files."""
     name, version = package.rsplit("@", 1)
+    if registry == "debian":
+        shell(f"apt-get download {name}={version} && dpkg-deb -x *.deb files", scratch)
+        return min(scratch.glob("files/**/go.mod"), key=lambda manifest: len(manifest.parts)).parent
     if registry == "go":
         return Path(json.loads(shell(f"go mod download -json {package}", scratch))["Dir"])
     if registry == "cargo":
@@ -106,5 +109,5 @@ def install(project: Project, folder: Path) -> None:
         (folder / path).write_text(text)
     for command in ["cargo fetch"] if project.registry == "cargo" else project.setup:
         shell(command, folder)
-    if project.registry == "go":
+    if project.registry in ("debian", "go"):
         renew_go_cache(folder.parent.parent)
