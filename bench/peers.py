@@ -78,7 +78,10 @@ def stryker(race: Race) -> Campaign:
 def mutmut(race: Race) -> Campaign:
     program = race.pip_install("mutmut")
     with (race.folder / "pyproject.toml").open("a") as settings:
-        settings.write(f"\n[tool.mutmut]\nsource_paths = {race.paths}\n")
+        # It copies only its source paths, and a file cannot be imported without its package.
+        folders = sorted({Path(path).parts[0] for path in race.paths})
+        chosen = [path if path.endswith(".py") else f"{path}/*" for path in race.paths]
+        settings.write(f"\n[tool.mutmut]\nsource_paths = {folders}\nonly_mutate = {chosen}\n")
     usage = timed([program, "run", "--max-children", WORKERS], race.folder, math.inf)
     listing = shell(".venv/bin/mutmut results --all true", race.folder)
     verdicts = re.findall(r"(\S+)\.x[_ǁ](\S+)__mutmut_(\d+): (killed|survived|timeout)", listing)
