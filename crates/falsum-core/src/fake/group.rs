@@ -35,6 +35,7 @@ pub struct FakeGroup {
     /// The names that a failure prints, as the tests inside a whole command.
     pub inner_failures: Vec<&'static str>,
     pub takes_trials: bool,
+    pub is_isolated: bool,
     /// How many of its tests a saved state can have behind it.
     pub furthest: usize,
 }
@@ -160,8 +161,13 @@ impl TestGroup for BuiltGroup {
             return self.run_trials(worker, names, conditions);
         }
         let mutants = &if self.is_switched { switched_on(worker.memory())? } else { self.spliced.clone() };
-        let (mutant, all) =
-            (mutants.first().copied(), Vec::from_iter(self.group.tests.iter().map(|test| test.name)));
+        let is_asked = |test: &&FakeTest| {
+            conditions.files.is_empty() || test.file.is_some_and(|file| conditions.files.contains(&file))
+        };
+        let (mutant, all) = (
+            mutants.first().copied(),
+            Vec::from_iter(self.group.tests.iter().filter(is_asked).map(|test| test.name)),
+        );
         assert_told(worker, mutant);
         let mut history = self.history.lock();
         history.fault.check()?;
@@ -240,6 +246,10 @@ impl TestGroup for BuiltGroup {
         self.group.takes_trials
     }
 
+    fn is_isolated(&self) -> bool {
+        self.group.is_isolated
+    }
+
     fn file_of(&self, test: &str) -> &str {
         if self.group.is_command { "" } else { self.test(test).file.unwrap_or(self.group.key) }
     }
@@ -261,9 +271,10 @@ impl TestGroup for BuiltGroup {
 fn describe(mutants: &[Site], names: &[&str], conditions: Conditions) -> String {
     let mutant = if mutants.is_empty() { String::new() } else { format!("{}: ", letters(mutants)) };
     format!(
-        "{mutant}{}{}{}",
+        "{mutant}{}{}{}{}",
         if conditions.resumes { ".. " } else { "" },
         names.join(" "),
+        conditions.files.iter().map(|file| format!(" in {file}")).collect::<String>(),
         if conditions.sealed { " sealed" } else { "" }
     )
 }

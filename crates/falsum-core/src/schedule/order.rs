@@ -203,3 +203,21 @@ fn quick_then_slow(suite: &Suite, tests: &[usize]) -> Vec<Batch> {
     batches.sort_by_key(|(is_slow, _)| *is_slow);
     batches.into_iter().map(|(_, batch)| batch).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fake::{batch_of, measured_suite};
+
+    #[test]
+    fn the_shortest_tests_take_under_a_tenth_of_the_steps_of_what_was_tried() {
+        let mut suite =
+            measured_suite(Isolation::SharedProcess, &[&[("a", 1), ("b", 1), ("c", 1), ("d", 1), ("e", 1)]]);
+        suite.tests.iter_mut().zip([1000, 100, 99, 5, 1]).for_each(|(test, steps)| test.cost.steps = steps);
+        suite.reach = vec![vec![0, 1, 2, 3]];
+        assert_eq!(
+            shortest_tests(&suite, 0, &batch_of(&suite, "a")),
+            ["d", "c"].map(|test| batch_of(&suite, test))
+        );
+    }
+}

@@ -73,7 +73,8 @@ fn build(
         attempt.messages.errors.retain(|error| !is_stop(error));
         let errors = &attempt.messages.errors;
         job.mirror.keep_products(job.host.snapshot());
-        if narrowed.take().is_some() && errors.is_empty() {
+        let was_narrowed = narrowed.take().is_some();
+        if was_narrowed && errors.is_empty() {
             announce_round(job, round + 1);
             continue;
         }
@@ -117,7 +118,9 @@ fn build(
         }
         let moved = round < MAX_ROUNDS
             && (instrumenter.handle_errors(job.mirror.seen_root(), &renderings, &errors) || needs_const);
-        if !moved && errors.iter().any(|error| is_long_constant(error)) {
+        if !moved && was_narrowed {
+            tracing::debug!("the errors may come from the code that was left out, so all is built next");
+        } else if !moved && errors.iter().any(|error| is_long_constant(error)) {
             cargo.has_long_constant.store(true, Relaxed);
         } else if !moved
             && !instrumenter.withdraw(job.mirror.seen_root(), if round < MAX_ROUNDS { &errors } else { &[] })

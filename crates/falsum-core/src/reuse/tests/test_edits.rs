@@ -1,9 +1,12 @@
 //! What is reused after an edit to the tests.
 
+use std::cell::Cell;
+
 use super::after;
 use crate::fake::{A, B, Campaign, FakeGroup, FakeTest, Project, group, test};
+use crate::reuse::unviable;
 use crate::runner::Isolation::{ResetPerTest, SharedProcess};
-use crate::runner::Settling;
+use crate::runner::{Placement, Settling};
 
 const ONE: &str = "unit/tests/one.py";
 const TWO: &str = "unit/tests/two.py";
@@ -160,4 +163,71 @@ fn a_survivor_is_settled_again_unless_only_programs_that_do_not_run_it_have_chan
 fn where_nothing_settles_a_survivor_meets_all_its_tests_again() {
     let project = project(weak()).with(|project| project.capabilities.settling = Settling::Needless);
     assert_eq!(after(project, replace(ONE, "import app", "import os")).runs, ["A: test_w"]);
+}
+
+/// The runs of the project's own command after a change, and the verdict.
+fn settled_again(
+    middle: (&'static str, FakeTest),
+    are_isolated: [bool; 2],
+    change: impl FnOnce(&mut Project),
+) -> (Vec<String>, String) {
+    let with_command = |project: &mut Project| {
+        project.groups.iter_mut().zip(are_isolated).for_each(|(group, is)| group.is_isolated = is);
+        *project = std::mem::take(project).with_own_command([]);
+    };
+    let mut found = after(project(middle).with(with_command), |project| {
+        change(project);
+        with_command(project);
+    });
+    found.runs.retain(|run| run.contains("A: own"));
+    (found.runs, found.verdicts.remove(0))
+}
+
+fn add_test(project: &mut Project) {
+    define(project, TWO, [idle("test_y"), idle("test_new")]);
+}
+
+#[test]
+fn where_each_file_runs_by_itself_only_the_edited_one_settles_a_mutant_again() {
+    let edited = vec!["A: own in tests/two.py".to_owned()];
+    assert_eq!(settled_again(weak(), [true; 2], add_test), (edited.clone(), "survived".to_owned()));
+    assert_eq!(settled_again(idle("test_m"), [true; 2], add_test), (edited, "uncovered".to_owned()));
+    assert_eq!(settled_again(weak(), [true, false], add_test).0, ["A: own"]);
+    let edit_both = |project: &mut Project| {
+        add_test(project);
+        super::edit('D')(project);
+    };
+    assert_eq!(settled_again(weak(), [true; 2], edit_both).0, ["A: own"]);
+}
+
+#[test]
+fn if_the_edited_file_fails_the_whole_suite_decides() {
+    let seeing = |project: &mut Project| define(project, TWO, [named("test_new", |test| test.sees(A))]);
+    let (runs, verdict) = settled_again(weak(), [true; 2], seeing);
+    assert_eq!(
+        (&runs[..2], &*verdict),
+        (&["A: own in tests/two.py", "A: own"].map(String::from)[..], "killed by test_new")
+    );
+}
+
+#[test]
+fn a_mutant_that_the_compiler_refused_is_left_out_until_product_code_changes() {
+    let count_built = |change: fn(&mut Project)| {
+        let mut project = project(killer());
+        project.mutants[0].placement = Placement::Unviable("no".to_owned());
+        project.revise();
+        project.judge();
+        change(&mut project);
+        project.revise();
+        let count = Cell::new(0);
+        let ran = project.after_baseline(|run, _, _, subjects| {
+            unviable::leave_out(&run.context, subjects, run.dispatcher.verdicts)
+                .map(|rest| count.set(rest.len()))
+        });
+        (count.get(), ran.unwrap().verdicts.len())
+    };
+    assert_eq!(count_built(add_test), (0, 1));
+    assert_eq!(count_built(|project| super::edit('D')(project)), (1, 0));
+    assert_eq!(count_built(|project| project.is_fresh = true), (1, 0));
+    assert_eq!(count_built(|project| project.store.change_environment()), (1, 0));
 }
