@@ -12,8 +12,9 @@ pub const VARIABLE: &str = "FALSUM_STATICS";
 /// What it prints at the end, if that memory, the environment and the working folder are as they were.
 pub const UNCHANGED: &str = "falsum: no state is left\n";
 
-/// Their statics serve the harness, or remember what the processor can do.
-const HARMLESS_CRATES: &[&str] = &["alloc", "core", "memchr", "std", "std_detect", "test"];
+/// Their statics serve the harness, or remember what the processor can do. `test` and `core` are not among them, since
+/// projects give those names to crates of their own.
+const HARMLESS_CRATES: &[&str] = &["memchr", "std", "std_detect"];
 /// Any other shared library has memory of its own.
 const SYSTEM_LIBRARIES: &[&str] =
     &["ld-linux", "libc.", "libdl.", "libgcc_s.", "libm.", "libpthread.", "librt."];

@@ -195,6 +195,19 @@ mod tests {
 }
 
 #[test]
+fn the_statics_of_a_crate_that_is_named_like_the_harness_are_watched_too() {
+    let fixture = Fixture::new("test-order");
+    fixture.write("src/lib.rs", "pub fn on() -> bool { true }\n");
+    fixture.write(
+        "tests/test.rs",
+        "static SEEN: std::sync::OnceLock<()> = std::sync::OnceLock::new();
+        #[test] fn a_fills() { SEEN.set(()).unwrap() }
+        #[test] fn b_is_fooled() { assert!(test_order::on() || SEEN.get().is_some()) }",
+    );
+    fixture.report(&["run", "--operators", "boolean"]).assert(&[("on", "true", "false", "survived")]);
+}
+
+#[test]
 fn a_test_that_would_wait_for_ever_without_the_one_before_it_still_kills() {
     let fixture = Fixture::new("test-order");
     fixture.write(
